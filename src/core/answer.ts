@@ -1,0 +1,32 @@
+/** An answer in no particular wire format. */
+export interface Answer {
+  /** The bare id: a codec adds its own prefix (`chatcmpl-`, `resp_`), and derives item ids from it. */
+  readonly id: string;
+  readonly model: string;
+  /** Seconds since the epoch. */
+  readonly created: number;
+  readonly choices: readonly Choice[];
+  readonly usage: Usage;
+}
+
+export interface Choice {
+  readonly parts: readonly Part[];
+  readonly finish: Finish;
+  /** The stop sequence that ended it, if one did. */
+  readonly stopSequence?: string;
+}
+
+/** `pieces` are the deltas of a stream. Joined, they are the text, or a call's JSON arguments. */
+export type Part =
+  | { readonly type: "text" | "reasoning" | "refusal"; readonly pieces: readonly string[] }
+  | { readonly type: "tool"; readonly id: string; readonly name: string; readonly pieces: readonly string[] };
+
+export const FINISHES = ["stop", "length", "tool_calls", "content_filter"] as const;
+export type Finish = (typeof FINISHES)[number];
+
+export interface Usage {
+  readonly input: number;
+  /** Reasoning included. */
+  readonly output: number;
+  readonly reasoning: number;
+}

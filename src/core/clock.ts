@@ -1,0 +1,18 @@
+/** Time is injected, so that tests need not wait for it. */
+export interface Clock {
+  /** Monotonic milliseconds. */
+  now(): number;
+  /** Calls back once, at about `deadline`. Returns the way to cancel. */
+  at(deadline: number, callback: () => void): () => void;
+}
+
+/** Node fires a longer timer at once. */
+export const LONGEST_WAIT_MS = 2 ** 31 - 1;
+
+export const systemClock: Clock = {
+  now: () => performance.now(),
+  at(deadline, callback) {
+    const timer = setTimeout(callback, Math.min(Math.ceil(deadline - performance.now()), LONGEST_WAIT_MS));
+    return () => clearTimeout(timer);
+  },
+};

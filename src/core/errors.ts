@@ -1,0 +1,37 @@
+import type { HeaderMap } from "./reply.js";
+
+/** A fault in what the user gave us. The command prints it as one line, with no stack. */
+export class TapeError extends Error {
+  override readonly name = "TapeError";
+}
+
+export interface RefusalDetails {
+  /** The path of the offending field: `messages[0].role`. */
+  readonly param?: string | undefined;
+  /** Left out, these two take the provider's usual values for the status. */
+  readonly code?: string | undefined;
+  readonly type?: string | undefined;
+  readonly headers?: HeaderMap | undefined;
+}
+
+/** A request turned down. The client gets it as an HTTP error in its provider's shape. */
+export class Refusal extends Error {
+  override readonly name = "Refusal";
+
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly details: RefusalDetails = {},
+  ) {
+    super(message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}

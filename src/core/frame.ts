@@ -1,0 +1,92 @@
+/** A wait in real time, whatever the speed. It shifts every later frame. */
+export interface Pause {
+  /** `Infinity` never ends. Zero only separates two writes. */
+  readonly ms: number;
+  /** Whether to send heartbeats meanwhile. Left out: as the provider does. */
+  readonly heartbeats?: boolean | undefined;
+}
+
+/** Something the player does on reaching a frame, once all before it is written. */
+export interface Cue {
+  /** Called before the pause. */
+  readonly reached?: () => void;
+  readonly pause?: Pause;
+}
+
+/**
+ * A timed piece of a response body: an SSE event or comment, a line, or any bytes.
+ * It is a range of a buffer, so that neighbours go out in one write with no copy.
+ */
+export interface Frame {
+  /** Milliseconds since the request, at speed 1. */
+  readonly at: number;
+  readonly source: Buffer;
+  readonly start: number;
+  readonly end: number;
+  /** Whether the client has one more event once it has these bytes. */
+  readonly isEvent: boolean;
+  /** Output tokens that these bytes deliver, where the source counts them. */
+  readonly tokens: number;
+  readonly cue: Cue | undefined;
+}
+
+const NO_BYTES = Buffer.alloc(0);
+
+export function frameOf(
+  at: number,
+  content: Buffer | string,
+  { isEvent = false, tokens = 0, cue }: { isEvent?: boolean; tokens?: number; cue?: Cue | undefined } = {},
+): Frame {
+  const source = typeof content === "string" ? Buffer.from(content) : content;
+  return { at, source, start: 0, end: source.length, isEvent, tokens, cue };
+}
+
+export function cueFrame(at: number, cue: Cue): Frame {
+  return frameOf(at, NO_BYTES, { cue });
+}
+
+export function bytesOf(frame: Frame): Buffer {
+  return frame.source.subarray(frame.start, frame.end);
+}
+
+export function textOf(frame: Frame): string {
+  return frame.source.toString("utf8", frame.start, frame.end);
+}
+
+export interface FrameDraft {
+  readonly at: number;
+  readonly content: Buffer | string;
+  readonly isEvent: boolean;
+  readonly tokens: number;
+}
+
+/** Lays frames end to end in one buffer. */
+export function packFrames(drafts: readonly FrameDraft[]): Frame[] {
+  let size = 0;
+  for (const { content } of drafts) size += Buffer.byteLength(content);
+  const source = Buffer.allocUnsafe(size);
+  let end = 0;
+  return drafts.map(({ at, content, isEvent, tokens }) => {
+    const start = end;
+    end += typeof content === "string" ? source.write(content, start) : content.copy(source, start);
+    return { at, source, start, end, isEvent, tokens, cue: undefined };
+  });
+}
+
+/** The bytes of `frames[from..to)`, copied only if they are not neighbours already. */
+export function joinFrames(frames: readonly Frame[], from = 0, to = frames.length): Buffer {
+  const runs: Buffer[] = [];
+  let source: Buffer = NO_BYTES;
+  let start = 0;
+  let end = 0;
+  for (let index = from; index < to; index++) {
+    const frame = frames[index] as Frame;
+    if (frame.source !== source || frame.start !== end) {
+      if (end > start) runs.push(source.subarray(start, end));
+      ({ source, start } = frame);
+    }
+    end = frame.end;
+  }
+  const last = end - start === source.length ? source : source.subarray(start, end);
+  return runs.length === 0 ? last : Buffer.concat([...runs, last]);
+}

@@ -1,0 +1,46 @@
+import { hash } from "node:crypto";
+
+/** Seeded randomness (sfc32). The same seed always gives the same draws. */
+export class Random {
+  private a: number;
+  private b: number;
+  private c: number;
+  private d: number;
+
+  constructor(seed: string) {
+    const hex = hash("sha1", seed);
+    const word = (index: number): number => Number.parseInt(hex.slice(index * 8, index * 8 + 8), 16) | 0;
+    this.a = word(0);
+    this.b = word(1);
+    this.c = word(2);
+    this.d = word(3);
+  }
+
+  /** From 0 up to, but never, 1. */
+  next(): number {
+    const sum = (((this.a + this.b) | 0) + this.d) | 0;
+    this.d = (this.d + 1) | 0;
+    this.a = this.b ^ (this.b >>> 9);
+    this.b = (this.c + (this.c << 3)) | 0;
+    this.c = (((this.c << 21) | (this.c >>> 11)) + sum) | 0;
+    return (sum >>> 0) / 2 ** 32;
+  }
+
+  /** Both ends included. */
+  integer(min: number, max: number): number {
+    return min + Math.floor(this.next() * (max - min + 1));
+  }
+
+  pick<Item>(items: readonly Item[]): Item {
+    return items[this.integer(0, items.length - 1)] as Item;
+  }
+
+  /** Letters and digits, as in providers' ids. */
+  id(length = 24): string {
+    const codes: number[] = [];
+    for (let index = 0; index < length; index++) codes.push(ID_ALPHABET.charCodeAt(this.integer(0, 61)));
+    return String.fromCharCode(...codes);
+  }
+}
+
+const ID_ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";

@@ -1,0 +1,43 @@
+import { type Cue, type Frame, frameOf } from "./frame.js";
+
+export type HeaderMap = Record<string, string | string[]>;
+
+/** A clean HTTP end; the connection closed, or reset, in mid-body; or no end at all. */
+export type Ending = "finish" | "close" | "reset" | "hang";
+
+/**
+ * A batch of frames, and what follows it. A recording is one reel; a long or live body is a chain,
+ * which costs a call for each batch and not for each frame. `next` is called at most once.
+ */
+export type Reel =
+  | { readonly frames: readonly Frame[]; readonly ending: Ending; readonly next?: undefined }
+  | { readonly frames: readonly Frame[]; readonly next: () => Reel | Promise<Reel> };
+
+/** Every answer takes this form, whatever its source, so one player and one set of faults serve all. */
+export interface Reply {
+  readonly status: number;
+  /** Lower-case names, with no `content-length`: the player derives it. */
+  readonly headers: HeaderMap;
+  /** When the head is sent: milliseconds since the request, at speed 1. */
+  readonly headAt: number;
+  /** Played in order before the head. */
+  readonly headCues?: readonly Cue[];
+  readonly body: Reel;
+  /** Whether the body is server-sent events. */
+  readonly isStream: boolean;
+  /** The body is still being made (live, or endless): its length is unknown and speed does not apply. */
+  readonly isLive?: boolean;
+}
+
+export const JSON_TYPE = "application/json";
+export const SSE_TYPE = "text/event-stream; charset=utf-8";
+
+export function plainReply(status: number, body: string, headers: HeaderMap = {}): Reply {
+  return {
+    status,
+    headers: { "content-type": JSON_TYPE, ...headers },
+    headAt: 0,
+    body: { frames: [frameOf(0, body)], ending: "finish" },
+    isStream: false,
+  };
+}

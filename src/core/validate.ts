@@ -1,0 +1,49 @@
+import * as z from "zod";
+import { TapeError } from "./errors.js";
+import { formatPath } from "./json.js";
+
+export interface Problem {
+  /** The path of the field, or "" for the whole value. */
+  readonly field: string;
+  readonly message: string;
+  readonly issue: z.core.$ZodIssue;
+}
+
+/** The most telling of a failed parse's issues. Inside a union, that is the branch that got furthest. */
+export function firstProblem(
+  issues: readonly z.core.$ZodIssue[],
+  within: readonly PropertyKey[] = [],
+): Problem {
+  const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? (issues[0] as z.core.$ZodIssue);
+  const path = [...within, ...issue.path];
+  if (issue.code === "invalid_union") {
+    const furthest = issue.errors
+      .map((branch) => firstProblem(branch, path))
+      .reduce<Problem | undefined>(
+        (best, next) => (next.field.length > (best?.field ?? formatPath(path)).length ? next : best),
+        undefined,
+      );
+    if (furthest) return furthest;
+  }
+  if (issue.code === "unrecognized_keys") path.push(issue.keys[0] as string);
+  return { field: formatPath(path), message: issue.message, issue };
+}
+
+function listChoices(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === "unrecognized_keys" && issue.inst instanceof z.ZodObject) {
+    return `unknown key; the valid ones are ${Object.keys(issue.inst.shape).join(", ")}`;
+  }
+  return issue.code === "invalid_type" && issue.input === undefined ? "is required" : undefined;
+}
+
+/** Parses a user's input, or throws one line that names `subject`, the field and the valid choices. */
+export function validate<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  subject: string,
+): z.output<Schema> {
+  const result = schema.safeParse(value, { error: listChoices });
+  if (result.success) return result.data;
+  const { field, message } = firstProblem(result.error.issues);
+  throw new TapeError([subject, field, message].filter(Boolean).join(": "));
+}

@@ -1,0 +1,33 @@
+import * as z from "zod";
+
+/** The ways in which providers of one format differ. */
+export const dialectSchema = z.strictObject({
+  chatUsage: z
+    .enum(["on-request", "always"])
+    .describe(
+      "on-request: with stream_options.include_usage, a last chunk with no choices. always: a last chunk with one empty delta.",
+    ),
+  chatReasoning: z.boolean().describe("Whether Chat sends reasoning, as reasoning_content."),
+  chatDoneAfterError: z
+    .boolean()
+    .describe("Whether [DONE] follows an error in a Chat or Completions stream."),
+  responsesFailure: z
+    .enum(["error", "failed", "error-then-failed"])
+    .describe("The events that end a failed Responses stream."),
+  messagesPing: z.boolean().describe("Whether Messages sends a ping after the first block starts."),
+  completionsEmptyFinish: z
+    .boolean()
+    .describe("Whether the finishing Completions chunk always has empty text."),
+});
+
+export type Dialect = z.infer<typeof dialectSchema>;
+
+/** As OpenAI and Anthropic speak their own formats. */
+export const STANDARD_DIALECT: Dialect = {
+  chatUsage: "on-request",
+  chatReasoning: false,
+  chatDoneAfterError: true,
+  responsesFailure: "error-then-failed",
+  messagesPing: true,
+  completionsEmptyFinish: false,
+};

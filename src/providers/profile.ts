@@ -1,0 +1,72 @@
+import * as z from "zod";
+import { LONGEST_WAIT_MS } from "../core/clock.js";
+import type { JsonObject } from "../core/json.js";
+import { FORMATS, type Format } from "../core/prompt.js";
+import { dialectSchema } from "../formats/dialect.js";
+
+export const ENDPOINTS = [...FORMATS, "models", "embeddings", "count_tokens"] as const;
+export type Endpoint = (typeof ENDPOINTS)[number];
+
+const duration = z.number().positive().max(LONGEST_WAIT_MS);
+const tokens = z.int().positive();
+const names = z.array(z.string().min(1));
+
+const continuousSchema = z.strictObject({
+  path: z.string().startsWith("/"),
+  contextSuffix: z.string().startsWith("/"),
+  stopSuffix: z.string().startsWith("/"),
+  startedEvent: z.string(),
+  deltaEvent: z.string(),
+  contextEvent: z.string(),
+  stoppedEvent: z.string(),
+});
+
+const modesSchema = z.strictObject({
+  names: names.describe("The values of `mode`. A key whose text holds one is restricted to it."),
+  keys: z.record(z.string(), z.string()).describe('Keys with their kinds: a mode, or "unrestricted".'),
+});
+
+/** How a provider behaves. None of it names a host or a file, so any scope may change it. */
+const behaviourSchema = z.strictObject({
+  routes: z.record(z.string().startsWith("/"), z.enum(ENDPOINTS)).describe("The emulated paths."),
+  models: names.describe("What the models endpoint lists."),
+  anyModel: z.boolean().describe("Whether an unlisted model is accepted."),
+  requireKey: z.boolean().describe("Whether a request with no key gets a 401."),
+  dialect: dialectSchema,
+  style: z.enum(["openai", "anthropic"]).describe("Whose error bodies, headers and model list to copy."),
+  reasoning: z
+    .enum(["always", "on-request", "never"])
+    .describe("When generated answers begin with reasoning."),
+  contextTokens: tokens.nullable(),
+  maxOutputTokens: tokens.nullable(),
+  heartbeatMs: duration.nullable().describe("How often a gap in a stream gets a comment."),
+  readTimeoutMs: duration.nullable().describe("How long a connection may go without a byte."),
+  streamErrorMessage: z.string().describe("The default message of an error in mid-stream."),
+  httpErrorBeforeFirstEvent: z.boolean().describe("Whether an error before any event is an HTTP error."),
+  efforts: names.nullable().describe("The accepted reasoning efforts."),
+  responsesFields: names.nullable().describe("The only fields that Responses accepts."),
+  modes: modesSchema.nullable(),
+  continuous: continuousSchema.nullable(),
+});
+
+export const behaviourOverrideSchema = behaviourSchema
+  .extend({
+    dialect: dialectSchema.partial(),
+    modes: modesSchema.partial().nullable(),
+    continuous: continuousSchema.partial().nullable(),
+  })
+  .partial();
+
+export type Behaviour = z.infer<typeof behaviourSchema>;
+export type BehaviourOverride = z.infer<typeof behaviourOverrideSchema>;
+
+/** One API: where it lives, and how it behaves. */
+export interface Profile extends Behaviour {
+  readonly name: string;
+  /** What the path after `/<name>` is appended to. A generic provider has none until it is given one. */
+  readonly upstream: string | undefined;
+  /** What an SDK's base URL has after `/<name>`. */
+  readonly basePath: string;
+  /** Refuses what this provider does not accept, though the format allows it. */
+  readonly restrict?: (format: Format, request: JsonObject, profile: Profile) => void;
+}
