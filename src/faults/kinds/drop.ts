@@ -1,0 +1,18 @@
+import * as z from "zod";
+import { cueFrame, type Frame } from "../../core/frame.js";
+import { after, always, needsStream, placedFault } from "../kind.js";
+import { editFrom } from "../position.js";
+import { cuesOf, editNextEvents, prepend } from "../reels.js";
+
+export const drop = placedFault({
+  schema: z.strictObject({ type: z.literal("drop"), after }).describe("The next event lost."),
+  role: "edit",
+  withholds: always,
+  objection: needsStream,
+  apply: (reply, { position, reached }) =>
+    editFrom(reply, position, (rest) =>
+      editNextEvents(rest, 1, (span, later) =>
+        prepend([...cuesOf(span), cueFrame((span[0] as Frame).at, { reached })], later),
+      ),
+    ),
+});

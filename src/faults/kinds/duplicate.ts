@@ -1,0 +1,17 @@
+import * as z from "zod";
+import type { Frame } from "../../core/frame.js";
+import { after, needsStream, placedFault } from "../kind.js";
+import { editFrom } from "../position.js";
+import { editNextEvents, prepend } from "../reels.js";
+
+export const duplicate = placedFault({
+  schema: z.strictObject({ type: z.literal("duplicate"), after }).describe("The next event sent twice."),
+  role: "edit",
+  objection: needsStream,
+  apply: (reply, { position, reached }) =>
+    editFrom(reply, position, (rest) =>
+      editNextEvents(rest, 1, (span, later) =>
+        prepend([...span, { ...(span[0] as Frame), cue: { reached } }], later),
+      ),
+    ),
+});

@@ -1,0 +1,29 @@
+import * as z from "zod";
+import { errorReply, styleOf } from "../../providers/error-reply.js";
+import { endStream } from "../endings.js";
+import { after, always, placedFault } from "../kind.js";
+
+export const error = placedFault({
+  schema: z
+    .strictObject({
+      type: z.literal("error"),
+      after,
+      message: z.string().optional().describe("Default: the provider's usual message."),
+      errorType: z.string().min(1).optional().describe("The error's `type`, such as overloaded_error."),
+      code: z.string().min(1).optional().describe("The error's `code`, such as rate_limit_exceeded."),
+    })
+    .describe("The provider's in-stream error."),
+  role: "end",
+  withholds: always,
+  apply(reply, strike, { message = strike.profile.streamErrorMessage, errorType, code }) {
+    const { profile, codec, position, reached } = strike;
+    if (reply.isStream && !(position === 0 && profile.httpErrorBeforeFirstEvent)) {
+      return endStream(reply, strike, { kind: "error", message, errorType, code });
+    }
+    return {
+      ...errorReply(styleOf(profile, codec?.format), 500, message, { type: errorType, code }),
+      headAt: reply.headAt,
+      headCues: [...(reply.headCues ?? []), { reached }],
+    };
+  },
+});

@@ -1,0 +1,13 @@
+import * as z from "zod";
+import { finishEarly, needsFormat } from "../endings.js";
+import { after, always, placedFault } from "../kind.js";
+
+export const filter = placedFault({
+  schema: z
+    .strictObject({ type: z.literal("filter"), after })
+    .describe("A well-formed early ending: the content filter."),
+  role: "end",
+  withholds: always,
+  objection: needsFormat,
+  apply: (reply, strike) => finishEarly(reply, strike, "content_filter"),
+});

@@ -1,0 +1,13 @@
+import * as z from "zod";
+import { finishEarly, needsFormat } from "../endings.js";
+import { after, always, placedFault } from "../kind.js";
+
+export const length = placedFault({
+  schema: z
+    .strictObject({ type: z.literal("length"), after })
+    .describe("A well-formed early ending: the output limit."),
+  role: "end",
+  withholds: always,
+  objection: needsFormat,
+  apply: (reply, strike) => finishEarly(reply, strike, "length"),
+});

@@ -1,0 +1,47 @@
+import * as z from "zod";
+import type { Format } from "../../core/prompt.js";
+import { needsStream, wholeFault } from "../kind.js";
+import { emptyChoices, noDelta, runningUsage } from "../quirks/chunks.js";
+import { errorThenDone, noFinishReason, stopOnToolTurn } from "../quirks/finishes.js";
+import { changingItemIds } from "../quirks/item-ids.js";
+import { longLine } from "../quirks/long-line.js";
+import { toolBlankId, toolNoIndex, unfinishedToolArguments } from "../quirks/tools.js";
+
+const BY_NAME = {
+  "error-then-done": errorThenDone,
+  "long-line": longLine,
+  "empty-choices": emptyChoices,
+  "no-delta": noDelta,
+  "tool-no-index": toolNoIndex,
+  "tool-blank-id": toolBlankId,
+  "unfinished-tool-arguments": unfinishedToolArguments,
+  "no-finish-reason": noFinishReason,
+  "stop-on-tool-turn": stopOnToolTurn,
+  "changing-item-ids": changingItemIds,
+  "running-usage": runningUsage,
+};
+
+type QuirkName = keyof typeof BY_NAME;
+
+/** The formats that each quirk applies to. */
+export const QUIRKS = Object.fromEntries(
+  Object.entries(BY_NAME).map(([name, { formats }]) => [name, formats]),
+) as Record<QuirkName, readonly Format[]>;
+
+export const quirk = wholeFault({
+  schema: z
+    .strictObject({
+      type: z.literal("quirk"),
+      name: z.enum(Object.keys(BY_NAME) as QuirkName[]).describe("Which deviation."),
+    })
+    .describe("A way in which real gateways depart from the format."),
+  stage: "content",
+  withholds: ({ name }) => BY_NAME[name].withholds === true,
+  objection(target, { name }) {
+    const formats = QUIRKS[name];
+    if (target.format && formats.includes(target.format)) return needsStream(target);
+    return `named ${name} applies only to these formats: ${formats.join(", ")}`;
+  },
+  apply: (reply, strike, { name }) =>
+    strike.codec ? BY_NAME[name].apply(reply, { ...strike, codec: strike.codec }) : reply,
+});

@@ -1,0 +1,10 @@
+import * as z from "zod";
+import { breakOff } from "../endings.js";
+import { after, always, placedFault } from "../kind.js";
+
+export const reset = placedFault({
+  schema: z.strictObject({ type: z.literal("reset"), after }).describe("The connection reset in mid-body."),
+  role: "end",
+  withholds: always,
+  apply: (reply, strike) => breakOff(reply, strike, "reset"),
+});

@@ -1,0 +1,21 @@
+import * as z from "zod";
+import { cueFrame } from "../../core/frame.js";
+import { after, duration, placedFault } from "../kind.js";
+import { editFrom } from "../position.js";
+import { prepend } from "../reels.js";
+
+export const stall = placedFault({
+  schema: z
+    .strictObject({
+      type: z.literal("stall"),
+      after,
+      ms: duration.optional().describe("How long, in real time. Default: no end."),
+      heartbeats: z.boolean().optional().describe("Whether to send them. Default: as the provider does."),
+    })
+    .describe("A pause."),
+  role: "pause",
+  apply(reply, { position, reached }, { ms = Number.POSITIVE_INFINITY, heartbeats }) {
+    const pause = { ms, heartbeats: reply.isStream && heartbeats };
+    return editFrom(reply, position, (rest, at) => prepend([cueFrame(at, { reached, pause })], rest));
+  },
+});

@@ -1,0 +1,134 @@
+import { type Frame, textOf } from "../core/frame.js";
+import type { Format } from "../core/prompt.js";
+import type { Reel, Reply } from "../core/reply.js";
+import type { Codec, StreamReader } from "../formats/codec.js";
+import { parseEvents } from "../sse/events.js";
+import type { Setting } from "./kind.js";
+import { continueWith, headOf, prepend, sizeOf, tailOf } from "./reels.js";
+
+/** Where the first output usually ends. A live stream cannot be read ahead to find the real place. */
+const USUAL_FIRST_OUTPUT: Record<Format, number> = { chat: 2, completions: 1, messages: 4, responses: 5 };
+/** The same for a live plain body: inside even the shortest JSON. */
+const LIVE_PLAIN_POSITION = 1;
+
+export function readerFor(codec: Codec, { profile, request }: Setting): StreamReader {
+  return codec.reader({ dialect: profile.dialect, request });
+}
+
+/** Returns the output tokens that the frame delivers. */
+export function feed(reader: StreamReader, frame: Frame): number {
+  let tokens = 0;
+  if (frame.isEvent) for (const event of parseEvents(textOf(frame))) tokens += reader.push(event);
+  return tokens;
+}
+
+/** Turns each `after` into a count from the start, reading no further ahead than that takes. */
+export class Locator {
+  private readonly frames: Frame[];
+  private last: Reel;
+  private isWaiting: boolean;
+
+  constructor(
+    private readonly source: Reply,
+    private readonly setting: Setting,
+  ) {
+    this.frames = [...source.body.frames];
+    this.last = source.body;
+    this.isWaiting = source.isLive === true;
+  }
+
+  /** The source, with whatever was read ahead put back. */
+  get reply(): Reply {
+    return { ...this.source, body: { ...this.last, frames: this.frames } };
+  }
+
+  /** `undefined` for a place before the start, or counted from an end that is not in sight. */
+  locate(after: number | undefined): number | undefined {
+    if (after === undefined) return this.source.isStream ? this.firstOutput() : this.middle();
+    if (after >= 0) return after;
+    const length = this.length();
+    return length === undefined || length + after < 0 ? undefined : length + after;
+  }
+
+  private middle(): number {
+    const length = this.length();
+    return length === undefined ? LIVE_PLAIN_POSITION : Math.floor(length / 2);
+  }
+
+  /** Just after the first output, but before the event that ends the answer. */
+  private firstOutput(): number {
+    const { codec } = this.setting;
+    if (!codec) return 1;
+    const reader = readerFor(codec, this.setting);
+    let events = 0;
+    for (let index = 0; this.has(index); index++) {
+      const frame = this.frames[index] as Frame;
+      if (!frame.isEvent) continue;
+      const tokens = feed(reader, frame);
+      const { choices, error } = reader.decoded();
+      if (error !== undefined || choices.some(({ finish }) => finish)) return events;
+      events++;
+      if (tokens > 0) return events;
+    }
+    return this.last.next ? USUAL_FIRST_OUTPUT[codec.format] : Math.floor(events / 2);
+  }
+
+  private length(): number | undefined {
+    let length = 0;
+    for (let index = 0; this.has(index); index++) {
+      length += unitsOf(this.frames[index] as Frame, this.source.isStream);
+    }
+    return this.last.next ? undefined : length;
+  }
+
+  private has(index: number): boolean {
+    while (index >= this.frames.length && this.last.next && !this.isWaiting) {
+      const next = this.last.next();
+      if (next instanceof Promise) {
+        // A fault may end the reply before anyone awaits this.
+        next.catch(() => {});
+        this.isWaiting = true;
+        this.last = { frames: [], next: () => next };
+      } else {
+        for (const frame of next.frames) this.frames.push(frame);
+        this.last = next;
+      }
+    }
+    return index < this.frames.length;
+  }
+}
+
+function unitsOf(frame: Frame, isStream: boolean): number {
+  return isStream ? Number(frame.isEvent) : sizeOf(frame);
+}
+
+/**
+ * Passes the body on up to `position`, and lets `edit` replace the rest, if the body gets that far.
+ * `at` is the time of that place, and `observe` sees each whole frame before it.
+ */
+export function editFrom(
+  reply: Reply,
+  position: number,
+  edit: (rest: Reel, at: number) => Reel,
+  observe?: (frame: Frame) => void,
+): Reply {
+  if (position === 0) return { ...reply, body: edit(reply.body, reply.headAt) };
+  let left = position;
+  const seek = (reel: Reel): Reel => {
+    for (const [index, frame] of reel.frames.entries()) {
+      const units = unitsOf(frame, reply.isStream);
+      if (units <= left) observe?.(frame);
+      if (units < left) {
+        left -= units;
+        continue;
+      }
+      const before = reel.frames.slice(0, index);
+      const rest = reel.frames.slice(index + 1);
+      before.push(units > left ? headOf(frame, left) : frame);
+      if (units > left) rest.unshift(tailOf(frame, left));
+      return prepend(before, edit({ ...reel, frames: rest }, frame.at));
+    }
+    return continueWith(reel, reel.frames, seek);
+  };
+  return { ...reply, body: seek(reply.body) };
+}

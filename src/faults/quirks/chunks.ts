@@ -1,0 +1,42 @@
+import { inputTokens } from "../../core/tokens.js";
+import { feed, readerFor } from "../position.js";
+import { addChunk, type Quirk, rewriteEvents } from "./rewrite.js";
+
+export const emptyChoices: Quirk = {
+  formats: ["chat", "completions"],
+  apply: (reply, strike) =>
+    addChunk(reply, strike, "before", ({ id, object, created, model }) => ({
+      id,
+      object,
+      created,
+      model,
+      choices: [],
+      prompt_filter_results: [{ prompt_index: 0, content_filter_results: {} }],
+    })),
+};
+
+export const noDelta: Quirk = {
+  formats: ["chat"],
+  apply: (reply, strike) =>
+    addChunk(reply, strike, "after", ({ id, object, created, model }) => ({
+      id,
+      object,
+      created,
+      model,
+      choices: [{ index: 0, finish_reason: null, content_filter_results: {} }],
+    })),
+};
+
+export const runningUsage: Quirk = {
+  formats: ["chat", "completions"],
+  apply(reply, strike) {
+    const reader = readerFor(strike.codec, strike);
+    const input = inputTokens(strike.codec.readPrompt(strike.request));
+    let output = 0;
+    return rewriteEvents(reply, strike, (chunk, frame) => {
+      output += feed(reader, frame);
+      if (!chunk.choices) return;
+      chunk.usage ??= { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
+    });
+  },
+};

@@ -1,0 +1,43 @@
+import type { JsonObject } from "../../core/json.js";
+import { endStream } from "../endings.js";
+import { Locator } from "../position.js";
+import { objectsIn, type Quirk, rewriteEvents } from "./rewrite.js";
+
+export const errorThenDone: Quirk = {
+  formats: ["chat", "completions"],
+  withholds: true,
+  apply(reply, strike) {
+    const locator = new Locator(reply, strike);
+    const position = locator.locate(undefined) ?? 0;
+    const profile = { ...strike.profile, dialect: { ...strike.profile.dialect, chatDoneAfterError: true } };
+    const message = profile.streamErrorMessage;
+    return endStream(locator.reply, { ...strike, profile, position }, { kind: "error", message });
+  },
+};
+
+export const noFinishReason: Quirk = {
+  formats: ["chat", "completions", "messages"],
+  apply: (reply, strike) => rewriteEvents(reply, strike, (data) => replaceReasons(data, () => null)),
+};
+
+const PLAIN_STOPS = new Map([
+  ["tool_calls", "stop"],
+  ["tool_use", "end_turn"],
+]);
+
+export const stopOnToolTurn: Quirk = {
+  formats: ["chat", "messages"],
+  apply: (reply, strike) =>
+    rewriteEvents(reply, strike, (data) =>
+      replaceReasons(data, (reason) => PLAIN_STOPS.get(reason) ?? reason),
+    ),
+};
+
+function replaceReasons(data: JsonObject, replace: (reason: string) => string | null): void {
+  for (const holder of [...objectsIn(data.choices), ...objectsIn(data.delta)]) {
+    for (const field of ["finish_reason", "stop_reason"]) {
+      const reason = holder[field];
+      if (typeof reason === "string") holder[field] = replace(reason);
+    }
+  }
+}

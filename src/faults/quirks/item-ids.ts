@@ -1,0 +1,13 @@
+import { itemsIn, type Quirk, rewriteEvents } from "./rewrite.js";
+
+export const changingItemIds: Quirk = {
+  formats: ["responses"],
+  apply(reply, strike) {
+    let changes = 0;
+    return rewriteEvents(reply, strike, (data) => {
+      if (data.type === "response.output_item.added") return;
+      if (typeof data.item_id === "string") data.item_id += `_${++changes}`;
+      for (const item of itemsIn(data)) if (typeof item.id === "string") item.id += `_${++changes}`;
+    });
+  },
+};

@@ -1,0 +1,15 @@
+import { FORMATS } from "../../core/prompt.js";
+import { type Quirk, rewriteEvents } from "./rewrite.js";
+
+/** The default limit of common line scanners, such as Go's. */
+const LINE_LIMIT = 64 * 1024;
+
+export const longLine: Quirk = {
+  formats: FORMATS,
+  apply(reply, strike) {
+    let events = 0;
+    return rewriteEvents(reply, strike, (data) => {
+      if (events++ === 0) data.padding = "x".repeat(LINE_LIMIT);
+    });
+  },
+};

@@ -1,0 +1,71 @@
+import { cueFrame, type Frame, frameOf, textOf } from "../../core/frame.js";
+import { isObject, type JsonObject, tryParse } from "../../core/json.js";
+import type { Format } from "../../core/prompt.js";
+import type { Reply } from "../../core/reply.js";
+import type { Codec } from "../../formats/codec.js";
+import { formatEvent, parseEvents } from "../../sse/events.js";
+import type { Strike } from "../kind.js";
+import { editFrom } from "../position.js";
+import { editNextEvents, mapFrames, prepend, withContent } from "../reels.js";
+
+export interface Quirk {
+  readonly formats: readonly Format[];
+  /** Whether the client is left without the whole answer. */
+  readonly withholds?: boolean;
+  apply(reply: Reply, strike: Strike & { readonly codec: Codec }): Reply;
+}
+
+/** `edit` changes a fresh copy of each event's JSON. The quirk fires at the first one that comes out different. */
+export function rewriteEvents(
+  reply: Reply,
+  { reached }: Strike,
+  edit: (data: JsonObject, frame: Frame) => void,
+): Reply {
+  let hasStruck = false;
+  const body = mapFrames(reply.body, (frame) => {
+    const { event, data } = jsonEventOf(frame);
+    if (!data) return frame;
+    const before = JSON.stringify(data);
+    edit(data, frame);
+    const edited = JSON.stringify(data);
+    if (edited === before) return frame;
+    const rewritten = withContent(frame, formatEvent({ event, data: edited }));
+    if (hasStruck) return rewritten;
+    hasStruck = true;
+    return [cueFrame(frame.at, { reached }), rewritten];
+  });
+  return { ...reply, body };
+}
+
+/** Adds a chunk that is modelled on the stream's first one, before or after that. */
+export function addChunk(
+  reply: Reply,
+  { reached }: Strike,
+  side: "before" | "after",
+  make: (first: JsonObject) => JsonObject,
+): Reply {
+  return editFrom(reply, 0, (body) =>
+    editNextEvents(body, 1, (span, rest) => {
+      const first = span[0] as Frame;
+      const text = formatEvent({ data: JSON.stringify(make(jsonEventOf(first).data ?? {})) });
+      const added = frameOf(first.at, text, { isEvent: true, cue: { reached } });
+      return prepend(side === "before" ? [added, first] : [first, added], rest);
+    }),
+  );
+}
+
+function jsonEventOf(frame: Frame): { event?: string | undefined; data?: JsonObject } {
+  const [parsed] = frame.isEvent ? parseEvents(textOf(frame)) : [];
+  const data = parsed && tryParse(parsed.data);
+  return isObject(data) ? { event: parsed?.event, data } : {};
+}
+
+/** The objects in a list, or the value itself if it is one. A real stream may hold anything. */
+export function objectsIn(value: unknown): JsonObject[] {
+  return [value].flat().filter(isObject);
+}
+
+/** The whole output items that a Responses event carries. */
+export function itemsIn(data: JsonObject): JsonObject[] {
+  return [...objectsIn(data.item), ...objectsIn(data.response).flatMap(({ output }) => objectsIn(output))];
+}

@@ -1,0 +1,57 @@
+import { isObject, type JsonObject } from "../../core/json.js";
+import { itemsIn, objectsIn, type Quirk, rewriteEvents } from "./rewrite.js";
+
+export const toolNoIndex: Quirk = {
+  formats: ["chat"],
+  apply: (reply, strike) =>
+    rewriteEvents(reply, strike, (chunk) => {
+      for (const call of objectsIn(chunk.choices).flatMap(callsIn)) call.index = undefined;
+    }),
+};
+
+export const toolBlankId: Quirk = {
+  formats: ["chat"],
+  apply: (reply, strike) =>
+    rewriteEvents(reply, strike, (chunk) => {
+      for (const call of objectsIn(chunk.choices).flatMap(callsIn)) {
+        call.id ??= "";
+        if (isObject(call.function)) call.function.name ??= "";
+      }
+    }),
+};
+
+/** Each call keeps half of its first fragment: that is unfinished for certain, with no need to read ahead. */
+export const unfinishedToolArguments: Quirk = {
+  formats: ["chat", "responses", "messages"],
+  withholds: true,
+  apply(reply, strike) {
+    const kept = new Map<unknown, string>();
+    const shorten = (call: unknown, holder: JsonObject, field: string, isFragment: boolean): void => {
+      const text = holder[field];
+      if (typeof text !== "string" || text === "") return;
+      const earlier = kept.get(call);
+      if (earlier === undefined) kept.set(call, firstHalf(text));
+      holder[field] = isFragment && earlier !== undefined ? "" : kept.get(call);
+    };
+    return rewriteEvents(reply, strike, (data) => {
+      for (const choice of objectsIn(data.choices)) {
+        for (const { index, function: target } of callsIn(choice)) {
+          if (isObject(target)) shorten(`${choice.index} ${index}`, target, "arguments", true);
+        }
+      }
+      if (isObject(data.delta)) shorten(data.index, data.delta, "partial_json", true);
+      if (data.type === "response.function_call_arguments.delta") shorten(data.item_id, data, "delta", true);
+      shorten(data.item_id, data, "arguments", false);
+      for (const item of itemsIn(data)) shorten(item.id, item, "arguments", false);
+    });
+  },
+};
+
+function callsIn(choice: JsonObject): JsonObject[] {
+  return objectsIn(choice.delta).flatMap((delta) => objectsIn(delta.tool_calls));
+}
+
+function firstHalf(text: string): string {
+  const characters = [...text];
+  return characters.slice(0, Math.ceil(characters.length / 2)).join("");
+}
