@@ -1,0 +1,57 @@
+// In every phrase, `§` stands for a word of the prompt.
+
+export const OPENINGS = [
+  "Here is a short overview of **§**.",
+  "Good question — let’s start with **§**.",
+  "There are a few things to know about **§**.",
+  "The key point here is **§**.",
+  "Let’s take a closer look at **§**.",
+  "Happy to help with **§** 🙂.",
+];
+
+export const STATEMENTS = [
+  "In practice, § depends on the details.",
+  "Most accounts of § agree on the basics.",
+  "A naïve view of § misses the context.",
+  "It helps to treat § one step at a time.",
+  "With §, small changes can add up quickly.",
+  "The usual advice on § is to start simple.",
+  "Much of § comes down to trade-offs.",
+  "Opinions on § differ — often for good reason.",
+  "A worked example makes § easier to follow.",
+  "What matters most for § is consistency.",
+  "The role of § is easy to underestimate.",
+  "Experience with § tends to bear this out.",
+];
+
+export const POINTS = [
+  "\n- **Context:** see where § fits in",
+  "\n- **Scope:** keep § small at first",
+  "\n- **Evidence:** check § against a source",
+  "\n- **Method:** plan → try → review",
+  "\n- **Cost:** allow ±10% for the unknown",
+  "\n- **Next:** note what `§` leaves open",
+];
+
+export const CLOSINGS = [
+  "That’s the gist — ask if you’d like more.",
+  "In short: start small, then refine ✨",
+  "Voilà — that covers the essentials.",
+  "I can go deeper on § if that’s useful.",
+];
+
+export const FIRST_THOUGHTS = [
+  "The user is asking about §.",
+  "This is a question about §.",
+  "Let me think about § first.",
+];
+
+export const THOUGHTS = [
+  "I should work out what matters for §.",
+  "A short, direct answer would be best.",
+  "I need to check what is known about §.",
+  "It is worth keeping the steps in order.",
+  "Nothing about § seems ambiguous.",
+];
+
+export const SINGLE_WORDS = ["Yes", "Certainly", "Probably", "Indeed", "Likely", "Agreed", "Sure", "Perhaps"];

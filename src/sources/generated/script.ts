@@ -1,0 +1,116 @@
+import * as z from "zod";
+import { FINISHES } from "../../core/answer.js";
+import { splitPieces } from "./pieces.js";
+
+function isWritable(value: unknown): boolean {
+  try {
+    return JSON.stringify(value) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
+const NOT_JSON = "cannot be written as JSON";
+const count = z.int().nonnegative().optional();
+
+const toolCallSchema = z.strictObject({
+  name: z.string().min(1),
+  arguments: z
+    .union([z.record(z.string(), z.unknown()), z.string()])
+    .refine(isWritable, NOT_JSON)
+    .optional()
+    .describe("An object, or a string that is sent as it stands, valid or not. Default: {}."),
+  id: z.string().min(1).optional(),
+});
+
+const fieldsSchema = z.strictObject({
+  text: z.string().optional(),
+  chunks: z.array(z.string()).optional().describe("The text, as the exact deltas to send."),
+  json: z.unknown().refine(isWritable, NOT_JSON).optional().describe("A value to send as JSON text."),
+  reasoning: z.string().optional(),
+  refusal: z.string().optional(),
+  toolCalls: z.array(toolCallSchema).min(1).optional(),
+  finish: z.enum(FINISHES).optional(),
+  usage: z
+    .strictObject({ input: count, output: count, reasoning: count })
+    .optional()
+    .describe("Token counts to report in place of the estimates. Output includes reasoning."),
+});
+
+/** A rule's reply, in no particular wire format. With no content of its own, content is generated. */
+export type Script = z.input<typeof fieldsSchema>;
+
+function contradiction(script: Script): [field: string, reason: string] | undefined {
+  const { text, chunks, json, refusal, toolCalls, finish, usage } = script;
+  const hasText = text !== undefined || chunks !== undefined;
+  if (json !== undefined && hasText)
+    return ["json", "is sent as the text, so it cannot go with text or chunks"];
+  if (text !== undefined && chunks && chunks.join("") !== text) {
+    return ["chunks", "do not join up to text; give only one of the two"];
+  }
+  if (refusal !== undefined && (hasText || json !== undefined || toolCalls)) {
+    return ["refusal", "takes the place of an answer, so it cannot go with text, chunks, json or toolCalls"];
+  }
+  if (finish === "tool_calls" && !toolCalls && (hasText || json !== undefined || refusal !== undefined)) {
+    return ["finish", "is tool_calls, but the reply has no toolCalls"];
+  }
+  if ((usage?.reasoning ?? 0) > (usage?.output ?? Number.POSITIVE_INFINITY)) {
+    return ["usage", "output includes reasoning, so it cannot be the smaller of the two"];
+  }
+  return undefined;
+}
+
+export const scriptSchema = fieldsSchema.superRefine((script, context) => {
+  const found = contradiction(script);
+  if (found) context.addIssue({ code: "custom", path: [found[0]], message: found[1] });
+});
+
+export interface Call {
+  readonly id?: string | undefined;
+  readonly name: string;
+  readonly pieces: readonly string[];
+}
+
+/** What a choice says, cut into deltas, before any limit applies. */
+export interface Content {
+  readonly text?: readonly string[] | undefined;
+  readonly refusal?: readonly string[] | undefined;
+  readonly calls?: readonly Call[] | undefined;
+}
+
+interface SplitScript {
+  readonly reasoning: readonly string[] | undefined;
+  readonly content: Content | undefined;
+}
+
+const splitScripts = new WeakMap<Script, SplitScript>();
+
+function splitGiven(text: string | undefined): string[] | undefined {
+  return text === undefined ? undefined : splitPieces(text);
+}
+
+export function splitScript(script: Script): SplitScript {
+  let split = splitScripts.get(script);
+  if (split) return split;
+  const text = script.chunks ?? splitGiven(script.text ?? JSON.stringify(script.json));
+  const refusal = splitGiven(script.refusal);
+  const calls = script.toolCalls?.map(({ id, name, arguments: given = {} }) => ({
+    id,
+    name,
+    pieces: splitPieces(typeof given === "string" ? given : JSON.stringify(given)),
+  }));
+  const content = text || refusal || calls ? { text, refusal, calls } : undefined;
+  split = { reasoning: splitGiven(script.reasoning), content };
+  splitScripts.set(script, split);
+  return split;
+}
+
+/** For a stream that carries only text: each call becomes a line of JSON. */
+export function asText({ text, refusal, calls = [] }: Content): readonly string[] {
+  let pieces = text ?? refusal ?? [];
+  for (const call of calls) {
+    const opening = `${pieces.length > 0 ? "\n" : ""}{"name":${JSON.stringify(call.name)},"arguments":`;
+    pieces = pieces.concat(splitPieces(opening), call.pieces, "}");
+  }
+  return pieces;
+}
