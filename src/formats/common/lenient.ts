@@ -1,0 +1,48 @@
+// Reading JSON that nobody has validated: a value of the wrong type counts as absent.
+import { isObject, type JsonObject, tryParse } from "../../core/json.js";
+import { LIMITS } from "../../core/limits.js";
+
+const NO_FIELDS: JsonObject = Object.freeze({});
+
+export function asObject(value: unknown): JsonObject {
+  return isObject(value) ? value : NO_FIELDS;
+}
+
+export function asArray(value: unknown): readonly unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function objectsIn(value: unknown): JsonObject[] {
+  return Array.isArray(value) ? value.filter(isObject) : [];
+}
+
+export function asString(value: unknown): string | undefined {
+  return typeof value === "string" ? value : undefined;
+}
+
+export function asNumber(value: unknown): number | undefined {
+  return typeof value === "number" ? value : undefined;
+}
+
+/** An object on which any key is safe to set, `__proto__` included. */
+export function emptyRecord(): JsonObject {
+  return Object.create(null);
+}
+
+function nestsWithin(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return depth > 0 && Object.values(value).every((item) => nestsWithin(item, depth - 1));
+}
+
+/** The object in a JSON text, unless it nests too deep to be written out again. */
+export function parseObject(text: string): JsonObject | undefined {
+  const value = tryParse(text);
+  if (!isObject(value)) return undefined;
+  return text.length <= 2 * LIMITS.jsonDepth || nestsWithin(value, LIMITS.jsonDepth) ? value : undefined;
+}
+
+/** The message of an `error` field, which gateways also send as a bare string. */
+export function errorMessage(error: unknown): string | undefined {
+  if (!error) return undefined;
+  return asString(error) ?? asString(asObject(error).message) ?? "unknown error";
+}
