@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../core/json.js";
-import type { ChoiceDraft } from "../chunks/format.js";
+import type { ChoiceDraft, CountPiece } from "../chunks/format.js";
 import { mergeDelta } from "../chunks/merge.js";
 import { asNumber, asObject, asString, emptyRecord, objectsIn } from "../common/lenient.js";
 import { piecesOf } from "../common/pieces.js";
@@ -14,18 +14,18 @@ export class ChatDraft implements ChoiceDraft {
 
   constructor(private readonly index: number) {}
 
-  add(choice: JsonObject, count: (piece: unknown, isReasoning?: boolean) => void): void {
+  add(choice: JsonObject, count: CountPiece): void {
     // Perplexity repeats the whole message so far beside each delta.
     const { index, delta, message, ...fields } = choice;
     const { tool_calls, ...texts } = flattenContent(asObject(delta));
     mergeDelta(this.fields, fields);
     mergeDelta(this.message, texts);
-    count(texts.reasoning_content || texts.reasoning, true);
-    count(texts.content);
-    count(texts.refusal);
+    count(texts.reasoning_content || texts.reasoning, "reasoning");
+    count(texts.content, "text");
+    count(texts.refusal, "refusal");
     for (const { index: position, ...fragment } of objectsIn(tool_calls)) {
       mergeDelta(this.callFor(asNumber(position), asString(fragment.id)), fragment);
-      count(asObject(fragment.function).arguments);
+      count(asObject(fragment.function).arguments, "tool");
     }
   }
 

@@ -11,10 +11,12 @@ export interface Envelope {
   readonly close: string;
 }
 
+export type CountPiece = (piece: unknown, type: Part["type"]) => void;
+
 /** One choice of a stream that is being read. */
 export interface ChoiceDraft {
   /** Takes in a chunk's choice, and reports each piece of output in it. */
-  add(choice: JsonObject, count: (piece: unknown, isReasoning?: boolean) => void): void;
+  add(choice: JsonObject, count: CountPiece): void;
   /** The choice as a plain body has it. */
   plain(): JsonObject;
 }

@@ -75,10 +75,12 @@ export class ChunkReader extends BaseReader {
     const index = asNumber(choice.index) ?? 0;
     const draft = this.drafts.get(index) ?? this.format.draft(index);
     this.drafts.set(index, draft);
-    draft.add(choice, (piece, isReasoning) => {
-      if (piece && this.finished.has(index))
-        this.flag("events out of order: output follows the finish_reason");
-      this.count(piece, isReasoning);
+    draft.add(choice, (piece, type) => {
+      // Together sends a finish_reason after each of several tool calls.
+      if (piece && type !== "tool" && this.finished.has(index)) {
+        this.flag("events out of order: text follows the finish_reason");
+      }
+      this.count(piece, type === "reasoning");
     });
     if (choice.finish_reason) this.finished.add(index);
   }

@@ -14,7 +14,7 @@ function draft(index: number): ChoiceDraft {
     // Together repeats the text as a Chat delta.
     add({ delta, ...choice }, count): void {
       mergeDelta(fields, choice);
-      count(choice.text);
+      count(choice.text, "text");
     },
     plain: (): JsonObject => ({ text: "", index, logprobs: null, finish_reason: null, ...fields }),
   };

@@ -2,7 +2,7 @@ import type { JsonObject } from "../../core/json.js";
 import { asNumber, asObject, asString } from "../common/lenient.js";
 import { appendPiece } from "../common/pieces.js";
 import { CALL_KINDS, PART_KINDS, type PartKind } from "./parts.js";
-import type { EventWriter, Place } from "./writer.js";
+import { type EventWriter, itemPlace, type Place, partPlace } from "./writer.js";
 
 interface OpenPart {
   readonly kind: PartKind;
@@ -49,7 +49,7 @@ export class ItemDraft {
     const kind = PART_KINDS.get(part.type);
     if (!kind) return true;
     append(this.item, kind.list, part);
-    this.open.set(key, { kind, place: { ...this.place(), [indexField]: position }, part, isTextDone: false });
+    this.open.set(key, { kind, place: partPlace(this.place(), kind, position), part, isTextDone: false });
     return true;
   }
 
@@ -84,6 +84,6 @@ export class ItemDraft {
   }
 
   private place(): Place {
-    return { item_id: this.item.id, output_index: this.index };
+    return itemPlace(this.item, this.index);
   }
 }

@@ -4,7 +4,7 @@ import { bareEvent } from "../common/events.js";
 import { asArray, objectsIn } from "../common/lenient.js";
 import { deltasOf } from "../common/pieces.js";
 import { CALL_KINDS, PART_KINDS, PART_LISTS, type PartKind } from "./parts.js";
-import { EventWriter, type Place } from "./writer.js";
+import { EventWriter, itemPlace, partPlace } from "./writer.js";
 
 /** An item as it is first announced. A hosted tool's item keeps all but its status. */
 function openingItem(item: JsonObject): JsonObject {
@@ -26,7 +26,7 @@ export function* streamResponse(body: JsonObject): Generator<EncodedEvent> {
   const writer = new EventWriter();
   yield* writer.opening(body).map(bareEvent);
   for (const [index, item] of objectsIn(body.output).entries()) {
-    const itemPlace: Place = { item_id: item.id, output_index: index };
+    const ofItem = itemPlace(item, index);
     yield bareEvent(
       writer.frame("response.output_item.added", { output_index: index, item: openingItem(item) }),
     );
@@ -34,13 +34,13 @@ export function* streamResponse(body: JsonObject): Generator<EncodedEvent> {
       for (const [position, part] of objectsIn(item[list]).entries()) {
         const kind = PART_KINDS.get(part.type);
         if (!kind) continue;
-        const place = { ...itemPlace, [`${list}_index`]: position };
-        yield bareEvent(writer.frame(`${kind.partEvent}.added`, { ...place, part: openingPart(kind, part) }));
+        const place = partPlace(ofItem, kind, position);
+        yield bareEvent(writer.frameAt(`${kind.partEvent}.added`, place, { part: openingPart(kind, part) }));
         const delta = writer.deltas(kind.textEvent, place);
         for (const piece of deltasOf(part[kind.field])) yield delta(piece);
         for (const [annotation_index, annotation] of asArray(part.annotations).entries()) {
-          const fields = { ...place, annotation_index, annotation };
-          yield bareEvent(writer.frame("response.output_text.annotation.added", fields));
+          const fields = { annotation_index, annotation };
+          yield bareEvent(writer.frameAt("response.output_text.annotation.added", place, fields));
         }
         yield bareEvent(writer.textDone(kind, place, part));
         yield bareEvent(writer.partDone(kind, place, part));
@@ -48,9 +48,9 @@ export function* streamResponse(body: JsonObject): Generator<EncodedEvent> {
     }
     const call = CALL_KINDS.get(item.type);
     if (call) {
-      const delta = writer.deltas(call.textEvent, itemPlace);
+      const delta = writer.deltas(call.textEvent, ofItem);
       for (const piece of deltasOf(item[call.field])) yield delta(piece);
-      yield* writer.callDone(itemPlace, item).map(bareEvent);
+      yield* writer.callDone(ofItem, item).map(bareEvent);
     }
     yield bareEvent(writer.itemDone(index, item));
   }
