@@ -1,8 +1,9 @@
+import { isIP, isIPv4, isIPv6 } from "node:net";
 import type { Random } from "../../../core/random.js";
 
 export interface StringFormat {
-  /** Loose: enough to tell formats apart, and to judge a string that was made from a pattern. */
-  readonly shape: RegExp;
+  /** Judges strings that were resized, or made from a pattern, and tells the branches of a union apart. */
+  readonly shape: { test(text: string): boolean };
   /** `word` is lower-case letters. A format that holds it once can be made to any length. */
   sample(random: Random, word: string): string;
 }
@@ -15,7 +16,8 @@ const date = (random: Random): string =>
   `${random.integer(2024, 2026)}-${digits(random, 1, 12)}-${digits(random, 1, 28)}`;
 const time = (random: Random): string => `${digits(random, 0, 23)}:${digits(random, 0, 59)}:00Z`;
 
-const DATE = String.raw`\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])`;
+const LEAP_DAY = String.raw`(?:\d\d(?:0[48]|[2468][048]|[13579][26])|(?:[02468][048]|[13579][26])00)-02-29`;
+const DATE = String.raw`(?:${LEAP_DAY}|\d{4}-(?!02-(?:29|3)|(?:0[469]|11)-31)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01]))`;
 const TIME = String.raw`(?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?`;
 
 const email: StringFormat = {
@@ -37,7 +39,7 @@ const uuid: StringFormat = {
     `${hex(random, 8)}-${hex(random, 4)}-4${hex(random, 3)}-a${hex(random, 3)}-${hex(random, 12)}`,
 };
 const base64: StringFormat = {
-  shape: /^[A-Za-z\d+/]*={0,2}$/,
+  shape: { test: (text) => Buffer.from(text, "base64").toString("base64") === text },
   sample: (_, word) => Buffer.from(word).toString("base64"),
 };
 const ipv4 = (random: Random): string => `192.0.2.${random.integer(1, 254)}`;
@@ -51,7 +53,10 @@ const FORMATS: Record<string, StringFormat> = {
     shape: new RegExp(`^${DATE}[T ]${TIME}$`, "i"),
     sample: (random) => `${date(random)}T${time(random)}`,
   },
-  duration: { shape: /^P[\dT][\d.,YMWDTHS]+$/, sample: (random) => `PT${random.integer(1, 59)}M` },
+  duration: {
+    shape: /^P(?!$)(?:\d+W|(?:\d+Y)?(?:\d+M)?(?:\d+D)?(?:T(?=\d)(?:\d+H)?(?:\d+M)?(?:\d+(?:[.,]\d+)?S)?)?)$/,
+    sample: (random) => `PT${random.integer(1, 59)}M`,
+  },
   email,
   "idn-email": email,
   hostname,
@@ -70,9 +75,9 @@ const FORMATS: Record<string, StringFormat> = {
   byte: base64,
   base64,
   base64url: { shape: /^[\w-]*={0,2}$/, sample: (_, word) => base64url(word) },
-  ipv4: { shape: /^\d{1,3}(?:\.\d{1,3}){3}$/, sample: ipv4 },
-  ipv6: { shape: /^[\da-f]*:[\da-f:.]+$/i, sample: ipv6 },
-  ipvanyaddress: { shape: /^[\da-f:.]+$/i, sample: ipv4 },
+  ipv4: { shape: { test: isIPv4 }, sample: ipv4 },
+  ipv6: { shape: { test: isIPv6 }, sample: ipv6 },
+  ipvanyaddress: { shape: { test: (text) => isIP(text) > 0 }, sample: ipv4 },
   cidrv4: { shape: /^[\d.]+\/\d+$/, sample: (random) => `${ipv4(random)}/32` },
   cidrv6: { shape: /^[\da-f:.]+\/\d+$/i, sample: (random) => `${ipv6(random)}/128` },
   emoji: { shape: /^/, sample: (random) => random.pick(["🙂", "🌍", "🚀", "🎉"]) },

@@ -36,6 +36,12 @@ export class PatternWriter {
     return this.choose(this.tree.alternatives);
   }
 
+  /** Aims at a length: what the first draft misses by corrects the second. */
+  writeAbout(length: number, isPlain: boolean): string {
+    const excess = [...this.write(length, isPlain)].length - length;
+    return this.write(length - Math.max(excess, 0), isPlain);
+  }
+
   private choose(alternatives: readonly AST.Alternative[]): string {
     let text = "";
     for (const element of this.random.pick(alternatives).elements) text += this.element(element);

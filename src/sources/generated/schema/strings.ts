@@ -102,12 +102,10 @@ export function* stringCandidates(nodes: readonly JsonObject[], context: StringC
       (pattern) => new PatternWriter(document.regExp(pattern), random, document.budget),
     );
     const isPlain = tries < PLAIN_TRIES;
-    const spare = random.integer(
-      tries === 0 ? Math.min(low + 4, high) : 0,
-      Math.min(low + USUAL_SPARE, high),
-    );
-    const parts = writers.map((writer) => writer.write(spare, isPlain));
-    yield* parts;
+    const length = Math.min(low + random.integer(USUAL_SPARE / 2, USUAL_SPARE), high);
+    for (const writer of writers) {
+      yield tries % 2 === 0 ? writer.write(length, isPlain) : writer.writeAbout(length, isPlain);
+    }
     // A pattern need not match the whole string: startsWith, includes and endsWith each add their own.
     const shortest = shuffled(writers, random).map((writer) => writer.write(0, isPlain));
     const missing = Math.max(low - [...shortest.join("")].length, 0);
