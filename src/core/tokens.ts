@@ -1,6 +1,6 @@
 import type { Prompt } from "./prompt.js";
 
-const BYTES_PER_TOKEN = 4;
+export const BYTES_PER_TOKEN = 4;
 const TOKENS_PER_TURN = 3;
 
 /** The one estimate behind usage, limits and rate windows. A real tokenizer takes 100 ms just to load. */

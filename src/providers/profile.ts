@@ -11,6 +11,15 @@ const duration = z.number().positive().max(LONGEST_WAIT_MS);
 const tokens = z.int().positive();
 const names = z.array(z.string().min(1));
 
+export const rateLimitSchema = z.strictObject({
+  requests: z.int().nonnegative().optional().describe("Requests in each window."),
+  tokens: z.int().nonnegative().optional().describe("Input and output tokens in each window."),
+  concurrent: z.int().nonnegative().optional().describe("Responses open at once."),
+  windowMs: duration.optional().describe("The length of a window. Default: a minute."),
+});
+
+export type RateLimit = z.infer<typeof rateLimitSchema>;
+
 const continuousSchema = z.strictObject({
   path: z.string().startsWith("/"),
   contextSuffix: z.string().startsWith("/"),
@@ -45,6 +54,7 @@ const behaviourSchema = z.strictObject({
   httpErrorBeforeFirstEvent: z.boolean().describe("Whether an error before any event is an HTTP error."),
   efforts: names.nullable().describe("The accepted reasoning efforts."),
   responsesFields: names.nullable().describe("The only fields that Responses accepts."),
+  rateLimit: rateLimitSchema.nullable(),
   modes: modesSchema.nullable(),
   continuous: continuousSchema.nullable(),
 });
@@ -68,5 +78,5 @@ export interface Profile extends Behaviour {
   /** What an SDK's base URL has after `/<name>`. */
   readonly basePath: string;
   /** Refuses what this provider does not accept, though the format allows it. */
-  readonly restrict?: (format: Format, request: JsonObject, profile: Profile) => void;
+  readonly restrict?: (format: Format, request: JsonObject) => void;
 }

@@ -1,0 +1,262 @@
+import type { ServerResponse } from "node:http";
+import type { Clock } from "../core/clock.js";
+import { type Cue, type Frame, joinFrames, type Pause } from "../core/frame.js";
+import type { Ending, HeaderMap, Reel, Reply } from "../core/reply.js";
+import { breakConnection } from "./break-connection.js";
+
+/** What a provider does while it has nothing to say. */
+export interface Silence {
+  readonly heartbeatMs: number | null;
+  readonly readTimeoutMs: number | null;
+}
+
+export interface PlayerObserver {
+  headSent(status: number): void;
+  /** `bytes` are `frames[from..to)`, joined. */
+  framesSent(frames: readonly Frame[], from: number, to: number, bytes: Buffer): void;
+  heartbeatSent(bytes: Buffer): void;
+  /** The player has done all that the reply asked, or met the read timeout. */
+  ended(how: Ending | "timeout"): void;
+  failed(error: unknown): void;
+}
+
+export interface PlayerOptions {
+  readonly clock: Clock;
+  readonly startedAt: number;
+  /** `Infinity` waits for nothing but pauses. */
+  readonly speed: number;
+  /** Applies in pauses, and in the gaps of an emulated reply. Recorded gaps are left as they were. */
+  readonly silence: Silence;
+  readonly isEmulated: boolean;
+  readonly extraHeaders: HeaderMap;
+  readonly observer: PlayerObserver;
+}
+
+const HEARTBEAT = Buffer.from(": heartbeat\n\n");
+const DEFAULT_HEARTBEAT_MS = 1000;
+const UNWATCHED: Silence = { heartbeatMs: null, readTimeoutMs: null };
+/** Bounds how far the count of delivered events runs ahead of a slow reader. */
+const BATCH_BYTES = 512 * 1024;
+
+/** Plays one reply into one response, to absolute deadlines, with all due frames in one write. */
+export class Player {
+  private reel: Reel;
+  private position = 0;
+  /** The index of the last frame whose cue has been played. */
+  private cuedPosition = -1;
+  /** The time at which the reply's own times start. Pauses move it. */
+  private origin: number;
+  private lastByteAt: number;
+  private readonly speed: number;
+  private isHeadFlushed = false;
+  private isStopped = false;
+  private cancelWait: (() => void) | undefined;
+
+  constructor(
+    private readonly response: ServerResponse,
+    private readonly reply: Reply,
+    private readonly options: PlayerOptions,
+  ) {
+    this.reel = reply.body;
+    this.origin = options.startedAt;
+    this.lastByteAt = options.startedAt;
+    this.speed = reply.isLive ? 1 : options.speed;
+  }
+
+  start(): void {
+    const due = this.dueAt(this.reply.headAt);
+    if (due <= this.origin || due <= this.options.clock.now()) this.playHead(0);
+    else this.wait(due, this.gapSilence(), () => this.playHead(0));
+  }
+
+  /** Leaves nothing running. */
+  stop(): void {
+    this.isStopped = true;
+    this.cancelWait?.();
+  }
+
+  private dueAt(at: number): number {
+    return this.origin + at / this.speed;
+  }
+
+  private playHead(cueIndex: number): void {
+    const cue = this.reply.headCues?.[cueIndex];
+    if (cue) {
+      this.playCue(cue, this.reply.headAt, () => this.playHead(cueIndex + 1));
+      return;
+    }
+    const { status, headers } = this.reply;
+    const head: HeaderMap = { ...headers, ...this.options.extraHeaders };
+    const length = this.knownLength();
+    if (length !== undefined) head["content-length"] = String(length);
+    this.response.writeHead(status, head);
+    this.options.observer.headSent(status);
+    this.pump(this.origin);
+  }
+
+  private knownLength(): number | undefined {
+    const { reel, reply } = this;
+    if (reply.isStream || reel.next || reel.ending !== "finish") return undefined;
+    if (reply.status === 204 || reply.status === 304 || this.response.req.method === "HEAD") return undefined;
+    return reel.frames.reduce((length, frame) => length + frame.end - frame.start, 0);
+  }
+
+  /** Sends all that is due. Timers can fire a little early, so `notBefore` counts as reached. */
+  private pump(notBefore: number): void {
+    while (!this.isStopped) {
+      const { reel } = this;
+      const now = Math.max(this.options.clock.now(), notBefore);
+      const from = this.position;
+      const to = this.endOfBatch(now);
+      const isLast = to === reel.frames.length && !reel.next && reel.ending === "finish";
+      if (to > from || isLast) {
+        this.position = to;
+        const bytes = joinFrames(reel.frames, from, to);
+        this.options.observer.framesSent(reel.frames, from, to, bytes);
+        if (isLast) {
+          this.options.observer.ended("finish");
+          this.response.end(bytes);
+          return;
+        }
+        if (this.write(bytes, now)) continue;
+        this.response.once("drain", () => this.resume(() => this.pump(now)));
+        return;
+      }
+      const frame = reel.frames[to];
+      if (frame) {
+        this.reach(frame, now);
+        return;
+      }
+      if (!reel.next) {
+        this.endAbruptly(reel.ending);
+        return;
+      }
+      const next = reel.next();
+      if (next instanceof Promise) {
+        this.awaitReel(next);
+        return;
+      }
+      this.load(next);
+    }
+  }
+
+  private endOfBatch(now: number): number {
+    const { frames } = this.reel;
+    const latestAt = this.speed === Infinity ? Infinity : (now - this.origin) * this.speed + 1e-6;
+    let end = this.position;
+    for (let size = 0; end < frames.length && size < BATCH_BYTES; end++) {
+      const frame = frames[end] as Frame;
+      if (frame.at > latestAt || (frame.cue && end !== this.cuedPosition)) break;
+      size += frame.end - frame.start;
+    }
+    return end;
+  }
+
+  /** The next frame is not due yet, or has a cue to play first. */
+  private reach(frame: Frame, now: number): void {
+    this.flushHead(now);
+    const due = this.dueAt(frame.at);
+    if (due > now || !frame.cue) {
+      this.wait(due, this.gapSilence(), () => this.pump(due));
+      return;
+    }
+    this.cuedPosition = this.position;
+    this.playCue(frame.cue, frame.at, () => this.pump(this.dueAt(frame.at)));
+  }
+
+  private playCue({ reached, pause }: Cue, at: number, then: () => void): void {
+    reached?.();
+    const until = this.options.clock.now() + (pause?.ms ?? 0);
+    const resume = (): void => {
+      if (pause) this.origin += Math.max(0, until - this.dueAt(at));
+      then();
+    };
+    if (pause?.ms) this.wait(until, this.pauseSilence(pause), resume);
+    // A later turn of the event loop keeps the writes apart, and a long run of cues off the stack.
+    else setImmediate(() => this.resume(resume));
+  }
+
+  private load(reel: Reel): void {
+    this.reel = reel;
+    this.position = 0;
+    this.cuedPosition = -1;
+  }
+
+  private awaitReel(next: Promise<Reel>): void {
+    this.flushHead(this.options.clock.now());
+    next.then(
+      (reel) =>
+        this.resume(() => {
+          this.load(reel);
+          this.pump(this.origin);
+        }),
+      (error: unknown) => this.options.observer.failed(error),
+    );
+  }
+
+  private endAbruptly(ending: Ending): void {
+    const { clock, observer } = this.options;
+    this.flushHead(clock.now());
+    if (ending === "hang") {
+      this.wait(Infinity, this.pauseSilence({ ms: Infinity }), () => {});
+      return;
+    }
+    observer.ended(ending);
+    this.cancelWait = breakConnection(this.response, ending === "reset");
+  }
+
+  private gapSilence(): Silence {
+    return this.options.isEmulated ? this.options.silence : UNWATCHED;
+  }
+
+  private pauseSilence({ heartbeats }: Pause): Silence {
+    const { silence } = this.options;
+    if (heartbeats === undefined) return silence;
+    return { ...silence, heartbeatMs: heartbeats ? (silence.heartbeatMs ?? DEFAULT_HEARTBEAT_MS) : null };
+  }
+
+  private wait(deadline: number, silence: Silence, then: () => void): void {
+    const canBeat = this.reply.isStream && this.isHeadFlushed;
+    const beatAt = this.lastByteAt + ((canBeat ? silence.heartbeatMs : null) ?? Infinity);
+    const timeoutAt = this.lastByteAt + (silence.readTimeoutMs ?? Infinity);
+    const wakeAt = Math.min(deadline, beatAt, timeoutAt);
+    if (wakeAt === Infinity) return;
+    const wake = (): void => {
+      if (wakeAt === deadline) {
+        then();
+      } else if (wakeAt === beatAt) {
+        this.options.observer.heartbeatSent(HEARTBEAT);
+        this.write(HEARTBEAT, Math.max(beatAt, this.options.clock.now()));
+        this.wait(deadline, silence, then);
+      } else {
+        this.options.observer.ended("timeout");
+        this.response.destroy();
+      }
+    };
+    this.cancelWait = this.options.clock.at(wakeAt, () => this.resume(wake));
+  }
+
+  /** Reels are made lazily by other code, and a throw from a timer would end the process. */
+  private resume(step: () => void): void {
+    if (this.isStopped) return;
+    try {
+      step();
+    } catch (error) {
+      this.options.observer.failed(error);
+    }
+  }
+
+  private write(bytes: Buffer, now: number): boolean {
+    if (bytes.length === 0) return true;
+    this.isHeadFlushed = true;
+    this.lastByteAt = now;
+    return this.response.write(bytes);
+  }
+
+  private flushHead(now: number): void {
+    if (this.isHeadFlushed) return;
+    this.isHeadFlushed = true;
+    this.lastByteAt = now;
+    this.response.flushHeaders();
+  }
+}

@@ -1,0 +1,29 @@
+import { STANDARD_DIALECT } from "../formats/dialect.js";
+import type { Profile } from "./profile.js";
+
+/** A provider known only by its cassettes. The built-in profiles start from it too. */
+export function genericProfile(name: string): Profile {
+  return {
+    name,
+    upstream: undefined,
+    basePath: "",
+    routes: {},
+    models: [],
+    anyModel: true,
+    requireKey: false,
+    dialect: STANDARD_DIALECT,
+    style: "openai",
+    reasoning: "on-request",
+    contextTokens: null,
+    maxOutputTokens: null,
+    heartbeatMs: null,
+    readTimeoutMs: null,
+    streamErrorMessage: "the request failed; retry later",
+    httpErrorBeforeFirstEvent: false,
+    efforts: null,
+    responsesFields: null,
+    rateLimit: null,
+    modes: null,
+    continuous: null,
+  };
+}

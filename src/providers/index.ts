@@ -1,0 +1,76 @@
+import * as z from "zod";
+import { TapeError } from "../core/errors.js";
+import type { Format } from "../core/prompt.js";
+import { anthropic } from "./anthropic.js";
+import { avey } from "./avey.js";
+import { genericProfile } from "./generic.js";
+import { leiolai } from "./leiolai.js";
+import { openai } from "./openai.js";
+import { type BehaviourOverride, behaviourOverrideSchema, type Profile } from "./profile.js";
+
+export const BUILT_IN: readonly Profile[] = [leiolai, avey, openai, anthropic];
+
+/** With no provider in the URL, these first segments stand for one, so the providers' own samples work. */
+export const BARE_PREFIXES: ReadonlyMap<string, string> = new Map([
+  ["v1", leiolai.name],
+  ["llm", avey.name],
+]);
+
+export const PROVIDER_NAME = /^(?!(?:s|v1|llm)$)[a-z][a-z0-9_-]{0,39}$/;
+
+export const providerNameSchema = z
+  .string()
+  .regex(PROVIDER_NAME, "a provider's name is lower-case letters, digits, - and _, and not s, v1 or llm");
+
+export const upstreamSchema = z
+  .url({ protocol: /^https?$/, error: "must be an http or https URL", abort: true })
+  .refine((url) => !/[@?#]/.test(url), "must hold no credentials or query");
+
+export const providerConfigSchema = behaviourOverrideSchema.extend({
+  extends: z
+    .enum(BUILT_IN.map(({ name }) => name))
+    .optional()
+    .describe("The built-in profile to start from."),
+  upstream: upstreamSchema.optional().describe("Where record and drift send its requests."),
+  basePath: z.string().optional().describe("What an SDK's base URL has after the provider's name."),
+});
+
+export type ProviderConfig = z.infer<typeof providerConfigSchema>;
+
+/** Groups of options merge one level deep, so that an override names only what it changes. */
+export function overrideProfile(profile: Profile, override: BehaviourOverride): Profile {
+  const merged: Record<string, unknown> = { ...profile };
+  for (const [key, value] of Object.entries(override)) {
+    if (value === undefined) continue;
+    const isGroup = value !== null && ["dialect", "routes", "modes", "continuous"].includes(key);
+    merged[key] = isGroup
+      ? { ...((merged[key] ?? leiolai[key as keyof Profile]) as object), ...(value as object) }
+      : value;
+  }
+  return merged as unknown as Profile;
+}
+
+export function buildProfiles(configs: Record<string, ProviderConfig> = {}): Map<string, Profile> {
+  const profiles = new Map(BUILT_IN.map((profile) => [profile.name, profile]));
+  for (const [name, { extends: parent, ...override }] of Object.entries(configs)) {
+    const own = BUILT_IN.find((profile) => profile.name === name);
+    const base = BUILT_IN.find((profile) => profile.name === parent) ?? own ?? genericProfile(name);
+    // A new provider never inherits a host: its key must not go to the one it resembles.
+    profiles.set(name, overrideProfile({ ...base, name, upstream: own?.upstream }, override));
+  }
+  return profiles;
+}
+
+/** `AVEY`, as in `AVEY_API_KEY` and `AVEY_BASE_URL`. */
+export function environmentPrefix(provider: string): string {
+  return provider.toUpperCase().replaceAll("-", "_");
+}
+
+/** What an SDK's base URL has after the scope. Anthropic's SDK adds `/v1` itself. */
+export function basePathOf(profile: Profile, format?: Format): string {
+  const routes = Object.values(profile.routes);
+  if (format && routes.length > 0 && !routes.includes(format)) {
+    throw new TapeError(`${profile.name} has no ${format} endpoint; it has ${routes.join(", ")}`);
+  }
+  return `/${profile.name}${format === "messages" ? profile.basePath.replace(/\/v1$/, "") : profile.basePath}`;
+}

@@ -1,0 +1,74 @@
+import * as z from "zod";
+import { Refusal } from "../core/errors.js";
+import type { JsonObject } from "../core/json.js";
+import { firstProblem } from "../core/validate.js";
+
+function buildSchema(): z.ZodType {
+  const absent = (reason: string): z.ZodType => z.null({ error: reason }).optional();
+  const inlineOnly = absent("files must be sent inline");
+  const part = z.discriminatedUnion(
+    "type",
+    [
+      z.looseObject({ type: z.enum(["input_text", "output_text"]), text: z.string() }),
+      z.looseObject({ type: z.literal("refusal") }),
+      z.looseObject({
+        type: z.literal("input_image"),
+        image_url: z.string().regex(/^data:[^,]*;base64,/, "images must be base64 data URLs"),
+      }),
+      z.looseObject({ type: z.literal("input_file"), file_id: inlineOnly, file_url: inlineOnly }),
+    ],
+    { error: "content must be input_text, input_image or input_file" },
+  );
+  const chatShape = absent(
+    "this is the Chat Completions shape; send function_call and function_call_output items",
+  );
+  const item = z.discriminatedUnion(
+    "type",
+    [
+      z.looseObject({
+        type: z.literal("message").optional(),
+        tool_calls: chatShape,
+        tool_call_id: chatShape,
+        role: z.enum(["system", "developer", "user", "assistant"]),
+        content: z.union([z.string(), z.array(part)]),
+      }),
+      z.looseObject({ type: z.enum(["function_call", "function_call_output"]), call_id: z.string() }),
+    ],
+    { error: "input items must be message, function_call or function_call_output" },
+  );
+  const format = z.discriminatedUnion("type", [
+    z.strictObject({ type: z.enum(["text", "json_object"]) }),
+    z.strictObject({
+      type: z.literal("json_schema"),
+      name: z.string(),
+      schema: z.looseObject({}),
+      description: z.string().nullish(),
+      strict: z.boolean().nullish(),
+    }),
+  ]);
+  return z
+    .object({
+      input: z.union([z.string(), z.array(item)], { error: "must be text, or a list of typed items" }),
+      store: z.literal(false, "responses are not stored; send the earlier items back in input").nullish(),
+      reasoning: z.strictObject({ effort: z.string().nullish() }).nullish(),
+      text: z.strictObject({ format: format.nullish() }).nullish(),
+      tools: z
+        .array(z.looseObject({ type: z.literal("function", "only function tools are supported") }))
+        .nullish(),
+    })
+    .refine(({ text, tools }) => !tools?.length || (text?.format?.type ?? "text") === "text", {
+      path: ["text", "format"],
+      error: "structured output cannot be combined with function tools",
+    });
+}
+
+let schema: z.ZodType | undefined;
+
+/** Leiolai accepts only part of the Responses format. */
+export function restrictResponses(request: JsonObject): void {
+  schema ??= buildSchema();
+  const result = schema.safeParse(request);
+  if (result.success) return;
+  const { field, message } = firstProblem(result.error.issues);
+  throw new Refusal(400, `Invalid '${field}': ${message}.`, { param: field });
+}
