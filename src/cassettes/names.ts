@@ -1,0 +1,46 @@
+import { hash } from "node:crypto";
+import { isObject } from "../core/json.js";
+import { lastUserText } from "../core/prompt.js";
+import { CODECS, formatOfPath } from "../formats/index.js";
+import { requestKey } from "./request.js";
+import type { StoredRequest } from "./schema.js";
+
+const SLUG_LENGTH = 48;
+const NAME_WITH_HINT = /(?:^|\/)([a-z][\w-]*)\.[^/]*\.([0-9a-f]{16})\.json$/;
+const RESERVED_ON_WINDOWS = /^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)/i;
+
+function slugOf(text: string): string {
+  const words = text
+    .slice(0, 400)
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .match(/[a-z0-9]+/g);
+  return (words ?? []).join("-").slice(0, SLUG_LENGTH).replace(/-$/, "");
+}
+
+/** The last thing that the human asked, if this is a generation request. */
+export function promptOf({ path, body }: StoredRequest): string | undefined {
+  const format = formatOfPath(path);
+  return format && isObject(body) ? lastUserText(CODECS[format].readPrompt(body)) : undefined;
+}
+
+/** `avey.chat-what-is-angina.<hash>.json`, from a redacted request. `attempt` sidesteps a name in use. */
+export function cassetteName(request: StoredRequest, attempt = 1): string {
+  const slug =
+    slugOf(`${formatOfPath(request.path) ?? request.path} ${promptOf(request) ?? ""}`) || "request";
+  const name = `${request.provider}.${slug}${attempt > 1 ? `-${attempt}` : ""}.${requestKey(request)}.json`;
+  return RESERVED_ON_WINDOWS.test(name) ? `_${name}` : name;
+}
+
+/** What a file's name suggests about it. Only its content is the truth. */
+export function hintOf(path: string): { provider: string; key: string } | undefined {
+  const [, provider, key] = NAME_WITH_HINT.exec(path) ?? [];
+  return provider && key ? { provider, key } : undefined;
+}
+
+/** A folder name for any title: itself if every system can hold it, else a short slug and a hash. */
+export function folderName(title: string): string {
+  const isPortable = /^\w(?:[\w.-]{0,62}\w)?$/.test(title) && !RESERVED_ON_WINDOWS.test(title);
+  return isPortable ? title : `${slugOf(title) || "scope"}-${hash("sha256", title).slice(0, 8)}`;
+}

@@ -1,0 +1,121 @@
+import { isUtf8 } from "node:buffer";
+import { hash } from "node:crypto";
+import { canonicalJson, isObject, type JsonObject } from "../core/json.js";
+import { decodeText, parseJson } from "../core/json-text.js";
+import { describeSyntaxError } from "./file.js";
+import { isSecretParameter } from "./redaction/secrets.js";
+import type { StoredPart, StoredRequest } from "./schema.js";
+
+export interface RawRequest {
+  readonly provider: string;
+  readonly method: string;
+  /** The provider's own path, with its query. */
+  readonly target: string;
+  readonly contentType: string | undefined;
+  readonly bytes: Buffer;
+}
+
+export interface ParsedRequest {
+  /** As a cassette holds it, but not yet redacted. */
+  readonly stored: StoredRequest;
+  /** The body, if it is a JSON object. */
+  readonly json: JsonObject | undefined;
+  /** Why a body that claims to be JSON or multipart is not. It is then held as it came. */
+  readonly problem: string | undefined;
+}
+
+export function isMultipart(contentType: string | undefined): boolean {
+  return contentType !== undefined && /^multipart\/form-data/i.test(contentType);
+}
+
+/** Any request. Only multipart needs to wait. */
+export function parseRequest(raw: RawRequest): ParsedRequest | Promise<ParsedRequest> {
+  const stored = withoutBody(raw);
+  if (raw.bytes.length === 0) return { stored, json: undefined, problem: undefined };
+  if (isMultipart(raw.contentType)) return parseMultipart(raw, stored);
+  const asItCame = (problem?: string): ParsedRequest => ({
+    stored: { ...stored, ...storeBytes(raw.bytes) },
+    json: undefined,
+    problem,
+  });
+  const claimsJson = /[/+]json\s*(?:;|$)/i.test(raw.contentType ?? "");
+  if (!isUtf8(raw.bytes))
+    return asItCame(claimsJson ? "The body is not valid JSON: it is not UTF-8." : undefined);
+  const text = decodeText(raw.bytes);
+  // curl -d sends JSON as a form, and providers take it.
+  if (!claimsJson && !/^\s*[[{]/.test(text)) return asItCame();
+  try {
+    const { value, exact } = parseJson(text);
+    stored.body = exact;
+    return { stored, json: isObject(value) ? value : undefined, problem: undefined };
+  } catch (error) {
+    if (!claimsJson) return asItCame();
+    const verdict = error instanceof RangeError ? "is past a limit" : "is not valid JSON";
+    return asItCame(`The body ${verdict}: ${describeSyntaxError(error, text)}.`);
+  }
+}
+
+function withoutBody({ provider, method, target }: RawRequest): StoredRequest {
+  const queryAt = target.indexOf("?");
+  if (queryAt === -1) return { provider, method, path: target };
+  const values = new Map<string, string | string[]>();
+  for (const [name, value] of new URLSearchParams(target.slice(queryAt))) {
+    const earlier = values.get(name);
+    values.set(name, earlier === undefined ? value : [earlier, value].flat());
+  }
+  const path = target.slice(0, queryAt);
+  return values.size
+    ? { provider, method, path, query: Object.fromEntries(values) }
+    : { provider, method, path };
+}
+
+async function parseMultipart(raw: RawRequest, stored: StoredRequest): Promise<ParsedRequest> {
+  const parts: StoredPart[] = [];
+  try {
+    const form = await new Response(raw.bytes, {
+      headers: { "content-type": `${raw.contentType}` },
+    }).formData();
+    for (const [name, value] of form) {
+      if (typeof value === "string") parts.push({ name, text: value });
+      else parts.push({ name, filename: value.name, ...storeBytes(Buffer.from(await value.arrayBuffer())) });
+    }
+  } catch {
+    const problem = "The body is not valid multipart/form-data.";
+    return { stored: { ...stored, ...storeBytes(raw.bytes) }, json: undefined, problem };
+  }
+  return { stored: { ...stored, parts }, json: undefined, problem: undefined };
+}
+
+export function storeBytes(bytes: Buffer): { text: string } | { base64: string } {
+  return isUtf8(bytes) ? { text: bytes.toString() } : { base64: bytes.toString("base64") };
+}
+
+/** The path with its query, as it would be sent again. */
+export function targetOf({ path, query = {} }: StoredRequest): string {
+  const pairs = Object.entries(query).flatMap(([name, values]) =>
+    [values].flat().map((value): [string, string] => [name, value]),
+  );
+  return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
+}
+
+/** The request as it is compared: keys never count, nor does the order of a form's fields. */
+export function comparable(request: StoredRequest): StoredRequest {
+  if (!request.query && !request.parts) return request;
+  const query = Object.entries(request.query ?? {}).filter(([name]) => !isSecretParameter(name));
+  return {
+    ...request,
+    query: query.length ? Object.fromEntries(query) : undefined,
+    parts: request.parts?.toSorted(
+      (one, other) => Number(one.name > other.name) - Number(one.name < other.name),
+    ),
+  };
+}
+
+export function hashOf(value: unknown): string {
+  return hash("sha256", canonicalJson(value)).slice(0, 16);
+}
+
+/** The same for two requests only if they match exactly. It is the hash in a cassette's name. */
+export function requestKey(request: StoredRequest): string {
+  return hashOf(comparable(request));
+}

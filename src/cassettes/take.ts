@@ -1,0 +1,112 @@
+import { isUtf8 } from "node:buffer";
+import type { IncomingHttpHeaders } from "node:http";
+import type { HeaderMap } from "../core/reply.js";
+import { splitterFor } from "../sse/splitter.js";
+import { redactFrames } from "./redaction/frames.js";
+import type { Redactor } from "./redaction/redactor.js";
+import { isSecretHeader, secretsInHeaders } from "./redaction/secrets.js";
+import type { Cause, StoredFrame, Take } from "./schema.js";
+
+export interface TimedBytes {
+  readonly at: number;
+  readonly bytes: Buffer;
+}
+
+/** A response as it was seen: decompressed, not yet redacted. */
+export interface RawTake extends Omit<Take, "headers" | "frames"> {
+  readonly headers: IncomingHttpHeaders;
+  /** Whole frames for SSE and NDJSON. For any other body, pieces as they came. */
+  readonly pieces: readonly TimedBytes[];
+  /** Requests that came in mid-stream, each after so many pieces. */
+  readonly causes?: readonly { readonly after: number; readonly at: number; readonly cause: Cause }[];
+}
+
+/** These describe one connection or one encoding of the body, and are derived anew for each response. */
+const TRANSPORT_HEADER =
+  /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|content-(?:length|encoding)|access-control-.*|x-tokentape-.*|:.*)$/;
+/** These change with every call, or speak of the provider's edge network. */
+const NOISY_HEADER =
+  /^(?:date|server|via|vary|alt-svc|age|expires|nel|report-to|server-timing|strict-transport-security|content-(?:md5|digest|security-policy)|cf-.*|x-amz-cf-.*|x-envoy-.*|x-(?:content-type|frame)-options|x-xss-protection|x-robots-tag|(?:referrer|permissions)-policy)$/;
+/** Pieces of an unframed body that come closer together than this were split by the network, not by the provider. */
+const SAME_FRAME_MS = 20;
+
+export function isTransportHeader(name: string): boolean {
+  return TRANSPORT_HEADER.test(name);
+}
+
+export function selectHeaders(headers: IncomingHttpHeaders, keep: (name: string) => boolean): HeaderMap {
+  const entries = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value] as const);
+  return Object.fromEntries(
+    entries.filter(([name, value]) => value !== undefined && keep(name)),
+  ) as HeaderMap;
+}
+
+/** Joins the pieces of a body with no frames of its own, keeping real pauses and whole characters. */
+function regroup(pieces: readonly TimedBytes[], whole: Buffer, isJson: boolean): TimedBytes[] {
+  const isText = isUtf8(whole);
+  const groups: TimedBytes[] = [];
+  let start = 0;
+  let end = 0;
+  let groupAt = pieces[0]?.at ?? 0;
+  pieces.forEach(({ at, bytes }, index) => {
+    end += bytes.length;
+    const next = pieces[index + 1];
+    if (next) {
+      if (next.at - groupAt < SAME_FRAME_MS) return;
+      if (isText && ((whole[end] ?? 0) & 0xc0) === 0x80) return;
+      if (isJson && !"\n}".includes(whole.toString("latin1", end - 1, end))) return;
+      groupAt = next.at;
+    }
+    groups.push({ at, bytes: whole.subarray(start, end) });
+    start = end;
+  });
+  return groups;
+}
+
+function redactPieces({ headers, pieces, status }: RawTake, redactor: Redactor): TimedBytes[] {
+  const contentType = headers["content-type"];
+  const allBytes = pieces.map(({ bytes }) => bytes);
+  if (splitterFor(contentType)) {
+    const redacted = redactFrames(allBytes, redactor, status >= 400);
+    return pieces.map(({ at }, index) => ({ at, bytes: redacted[index] as Buffer }));
+  }
+  const whole = Buffer.concat(allBytes);
+  const [redacted = whole] = redactFrames([whole], redactor, status >= 400);
+  if (redacted !== whole) return [{ at: pieces.at(-1)?.at ?? 0, bytes: redacted }];
+  return regroup(pieces, whole, /json/i.test(contentType ?? ""));
+}
+
+const rounded = (milliseconds: number): number => Math.round(milliseconds * 10) / 10;
+
+/** The take to store. `redactor` should know the request's secrets. */
+export function buildTake(raw: RawTake, redactor: Redactor): Take {
+  const { recordedAt, synthetic, timing, status, headers, headersAt, ending, causes = [] } = raw;
+  const informed = redactor.knowing(secretsInHeaders(headers));
+  const frames = redactPieces(raw, informed).map(({ at, bytes }): StoredFrame => {
+    return [rounded(at), isUtf8(bytes) ? bytes.toString() : { base64: bytes.toString("base64") }];
+  });
+  for (const { after, at, cause } of causes.toReversed())
+    frames.splice(after, 0, [rounded(at), { waitFor: cause }]);
+  const isUseful = (name: string): boolean =>
+    !isTransportHeader(name) && !NOISY_HEADER.test(name) && !isSecretHeader(name);
+  const kept = informed.headers(selectHeaders(headers, isUseful));
+  return {
+    recordedAt,
+    synthetic,
+    timing,
+    status,
+    headers: kept,
+    headersAt: rounded(headersAt),
+    ending,
+    frames,
+  };
+}
+
+export function frameBytes([, content]: StoredFrame): Buffer {
+  if (typeof content === "string") return Buffer.from(content);
+  return Buffer.from("base64" in content ? content.base64 : "", "base64");
+}
+
+export function takeBody({ frames }: Take): Buffer {
+  return Buffer.concat(frames.map(frameBytes));
+}

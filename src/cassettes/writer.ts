@@ -1,0 +1,145 @@
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, readdir, realpath, rm, rmdir, writeFile } from "node:fs/promises";
+import { basename, dirname, join, posix, sep } from "node:path";
+import { type Adapter, Low } from "lowdb";
+import { lock } from "proper-lockfile";
+import writeFileAtomic from "write-file-atomic";
+import { codeOf, messageOf, TapeError } from "../core/errors.js";
+import { LIMITS, megabytes } from "../core/limits.js";
+import { formatCassette, readCassette } from "./file.js";
+import { LOCK_SUFFIX, listFolder } from "./folder.js";
+import { cassetteName } from "./names.js";
+import { requestKey } from "./request.js";
+import type { Cassette, StoredRequest } from "./schema.js";
+
+/** Gives the new content from the old, or `undefined` to leave the file as it is. */
+export type Update = (current: Cassette | undefined) => Cassette | undefined;
+
+const LOCK_OPTIONS = {
+  realpath: false,
+  // A holder renews its lock, so only a dead one's is ever this old.
+  stale: 5000,
+  retries: { retries: 600, minTimeout: 2, maxTimeout: 100, factor: 1.5, randomize: true },
+};
+
+/** lowdb's own file adapter has one fixed temporary name and no fsync, so two writers can corrupt a file. */
+function atomicAdapter(path: string): Adapter<Cassette | undefined> {
+  return {
+    read: async () => (existsSync(path) ? readCassette(path) : null),
+    async write(cassette) {
+      const bytes = Buffer.from(formatCassette(cassette as Cassette));
+      if (bytes.length > LIMITS.cassetteBytes)
+        throw new Error(`it would be over ${megabytes(LIMITS.cassetteBytes)}`);
+      // The library writes once and ignores a short write, so on a full disk it would install half a file.
+      await writeFileAtomic(path, "", { tmpfileCreated: (temporary) => writeFile(temporary, bytes) });
+    },
+  };
+}
+
+async function withLock<Result>(
+  path: string,
+  work: (assertHeld: () => void) => Promise<Result>,
+): Promise<Result> {
+  let lost: Error | undefined;
+  const onCompromised = (error: Error): void => {
+    lost = error;
+  };
+  // The library would retry even a folder that cannot be written, for a minute.
+  const release = await lock(path, { ...LOCK_OPTIONS, retries: 0, onCompromised }).catch((error) => {
+    if (error.code !== "ELOCKED") throw error;
+    return lock(path, { ...LOCK_OPTIONS, onCompromised });
+  });
+  try {
+    return await work(() => {
+      if (lost) throw lost;
+    });
+  } finally {
+    if (!lost) await release();
+  }
+}
+
+function nearestExisting(path: string): string {
+  return existsSync(path) ? path : nearestExisting(dirname(path));
+}
+
+/** Changes cassettes atomically, safely beside other processes. A damaged file is never overwritten. */
+export class CassetteWriter {
+  /** Changes to one file queue here, and not at its lock. */
+  private readonly queues = new Map<string, Promise<unknown>>();
+
+  constructor(private readonly root: string) {}
+
+  /** `path` is inside the root. Resolves to whether the file was written. */
+  update(path: string, update: Update): Promise<boolean> {
+    const run = (): Promise<boolean> => this.updateNow(join(this.root, path), update);
+    const result = (this.queues.get(path) ?? Promise.resolve()).then(run, run);
+    this.queues.set(path, result);
+    return result.finally(() => {
+      if (this.queues.get(path) === result) this.queues.delete(path);
+    });
+  }
+
+  /** Updates the file named for a redacted request, in `folder`. Resolves to its path. */
+  async updateFor(request: StoredRequest, folder: string, update: Update): Promise<string> {
+    const key = requestKey(request);
+    for (let attempt = 1; ; attempt++) {
+      const path = posix.join(folder, cassetteName(request, attempt));
+      let holdsAnother = false;
+      await this.update(path, (current) => {
+        // The file of that name may have been edited to hold another request.
+        holdsAnother = current !== undefined && requestKey(current.request) !== key;
+        return holdsAnother ? undefined : update(current);
+      });
+      if (!holdsAnother) return path;
+    }
+  }
+
+  /** Finds out before a paid call, and not after it. */
+  async checkWritable(): Promise<void> {
+    try {
+      await rmdir(await mkdtemp(join(nearestExisting(this.root), ".tokentape-")));
+    } catch (error) {
+      throw new TapeError(`cannot write to the cassette folder ${this.root} (${codeOf(error)})`);
+    }
+  }
+
+  /** Removes the locks and half-written files of a recorder that was killed. */
+  async clearLeftovers(): Promise<void> {
+    const clear = (path: string): Promise<void> =>
+      withLock(path, async () => {
+        const prefix = `${basename(path)}.`;
+        for (const name of await readdir(dirname(path))) {
+          if (name.startsWith(prefix) && /^\d+$/.test(name.slice(prefix.length)))
+            await rm(join(dirname(path), name));
+        }
+      });
+    await Promise.all(
+      listFolder(this.root).locks.map((name) => clear(join(this.root, name.slice(0, -LOCK_SUFFIX.length)))),
+    );
+  }
+
+  private async updateNow(path: string, update: Update): Promise<boolean> {
+    try {
+      await this.prepareFolder(path);
+      return await withLock(path, async (assertHeld) => {
+        const db = new Low<Cassette | undefined>(atomicAdapter(path), null as never);
+        await db.read();
+        db.data = update(db.data ?? undefined);
+        if (!db.data) return false;
+        assertHeld();
+        await db.write();
+        return true;
+      });
+    } catch (error) {
+      throw error instanceof TapeError ? error : new TapeError(`cannot write ${path}: ${messageOf(error)}`);
+    }
+  }
+
+  /** A link inside the cassette folder must not carry a write outside it. */
+  private async prepareFolder(path: string): Promise<void> {
+    await mkdir(this.root, { recursive: true });
+    const [root, target] = await Promise.all([realpath(this.root), realpath(nearestExisting(path))]);
+    if (!(target + sep).startsWith(root + sep)) throw new Error("it is outside the cassette folder");
+    await mkdir(dirname(path), { recursive: true });
+  }
+}
