@@ -1,0 +1,51 @@
+import { frameOf, joinFrames, packFrames } from "../../core/frame.js";
+import { isObject, tryParse } from "../../core/json.js";
+import { JSON_TYPE, type Reply, SSE_TYPE } from "../../core/reply.js";
+import type { Codec } from "../../formats/codec.js";
+import { errorReply, styleOf } from "../../providers/error-reply.js";
+import { parseEvents } from "../../sse/events.js";
+import type { Call } from "../call.js";
+import { plainTokens } from "../token-counter.js";
+import type { PreparedTake } from "./prepared-take.js";
+
+/** A plain answer says only how long it took in all. This share of that goes before the first event. */
+const FIRST_EVENT_SHARE = 0.3;
+
+/** A recorded stream as plain JSON, or the reverse. A recorded failure stays a failure. */
+export function convertTake({ reply, ending }: PreparedTake, call: Call, codec: Codec): Reply {
+  const wantsStream = call.body.stream === true;
+  if (reply.status >= 300 || reply.isStream === wantsStream) return reply;
+  const text = joinFrames(reply.body.frames).toString();
+  const duration = reply.body.frames.at(-1)?.at ?? reply.headAt;
+  const headers = { ...reply.headers, "content-type": wantsStream ? SSE_TYPE : JSON_TYPE };
+  const converted = { status: reply.status, headers, headAt: duration, isStream: wantsStream };
+  const broken: Reply = {
+    ...converted,
+    body: { frames: [], ending: ending === "finish" ? "close" : ending },
+  };
+  if (ending !== "finish") return broken;
+
+  if (wantsStream) {
+    const body = tryParse(text);
+    if (!isObject(body) || body.error) return reply;
+    const events = [...codec.plainToStream(body, call.codecContext)];
+    const headAt = duration * FIRST_EVENT_SHARE;
+    const step = (duration - headAt) / events.length;
+    const drafts = events.map(({ text: content, tokens }, index) => {
+      return { at: headAt + step * (index + 1), content, tokens, isEvent: true };
+    });
+    return { ...converted, headAt, body: { frames: packFrames(drafts), ending } };
+  }
+
+  const reader = codec.reader(call.codecContext);
+  for (const event of parseEvents(text)) reader.push(event);
+  const { error, choices } = reader.decoded();
+  if (error !== undefined)
+    return { ...errorReply(styleOf(call.profile, call.format), 500, error), headAt: duration };
+  if (choices.length === 0 || choices.some(({ finish }) => !finish)) return broken;
+  const body = JSON.stringify(reader.toPlain());
+  return {
+    ...converted,
+    body: { frames: [frameOf(duration, body, { tokens: plainTokens(call, body) })], ending },
+  };
+}

@@ -1,0 +1,35 @@
+import type { Reply } from "../core/reply.js";
+
+export const SOURCE_NAMES = ["cassette", "converted", "rule", "generated", "live", "miss"] as const;
+export type SourceName = (typeof SOURCE_NAMES)[number];
+
+/** Why a response was given up: its client left, or a fault or the read timeout ended it. */
+export type AbortReason = "client" | "fault";
+
+export interface Playing {
+  readonly startedAt: number;
+  /** Aborts, with an `AbortReason`, once the response is over. */
+  readonly signal: AbortSignal;
+  /** Faults rearrange frames, so each frame must then carry its own token count. */
+  readonly hasFaults: boolean;
+}
+
+export interface Opened {
+  readonly reply: Reply;
+  /** Returns the take that was reserved, so that a retry gets it. */
+  readonly giveBack?: () => void;
+  /** Set where the frames are a cassette's own: shared, and with no token counts until someone asks. */
+  readonly tokensByFrame?: () => readonly number[];
+  /** Whether the answer's last event has been read, though its response may not have ended. */
+  readonly isComplete?: () => boolean;
+}
+
+/** Who will answer a request. Nothing is reserved, made or called until it is opened. */
+export interface Source {
+  readonly name: SourceName;
+  readonly isStream: boolean;
+  readonly isLive: boolean;
+  /** The cassette, inside the cassette folder. */
+  readonly file?: string;
+  open(playing: Playing): Opened | Promise<Opened>;
+}
