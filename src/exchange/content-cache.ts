@@ -1,0 +1,44 @@
+import { crc32 } from "node:zlib";
+import { LRUCache } from "lru-cache";
+import type { Matcher } from "../cassettes/matcher.js";
+import { parseRequest, type RawRequest } from "../cassettes/request.js";
+import { RequestContent } from "../sources/call.js";
+
+const CACHE_BYTES = 48 * 1024 * 1024;
+const ENTRY_BYTES = 1024;
+
+/** Knows a request by its raw bytes, so that one that a cassette has answered is never parsed or hashed again. */
+export class ContentCache {
+  private readonly known = new LRUCache<number, RequestContent>({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: ({ raw }) => ENTRY_BYTES + raw.bytes.length * 2,
+  });
+
+  constructor(private readonly matcher: Matcher) {}
+
+  contentOf(raw: RawRequest): RequestContent | Promise<RequestContent> {
+    const known = this.known.size > 0 ? this.known.get(checksumOf(raw)) : undefined;
+    if (known && isSame(known.raw, raw)) return known;
+    const parsed = parseRequest(raw);
+    if (parsed instanceof Promise) return parsed.then((done) => new RequestContent(raw, done, this.matcher));
+    return new RequestContent(raw, parsed, this.matcher);
+  }
+
+  remember(content: RequestContent): void {
+    this.known.set(checksumOf(content.raw), content);
+  }
+}
+
+function checksumOf({ provider, target, bytes }: RawRequest): number {
+  return (crc32(bytes) ^ crc32(provider + target)) >> 1;
+}
+
+function isSame(one: RawRequest, other: RawRequest): boolean {
+  return (
+    one.target === other.target &&
+    one.provider === other.provider &&
+    one.method === other.method &&
+    one.contentType === other.contentType &&
+    one.bytes.equals(other.bytes)
+  );
+}
