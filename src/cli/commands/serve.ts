@@ -1,0 +1,73 @@
+import { existsSync } from "node:fs";
+import { messageOf, TapeError } from "../../core/errors.js";
+import { plural } from "../../core/printable.js";
+import { basePathOf, environmentPrefix } from "../../providers/index.js";
+import { appEnvironment } from "../../server/app-environment.js";
+import { CONTROL_PREFIX } from "../../server/route.js";
+import { startServer, type TapeServer } from "../../server/server.js";
+import { configFrom, type Flags } from "../flags.js";
+import { logRequests } from "../request-lines.js";
+import { STOP_SIGNALS } from "../signals.js";
+import { say, tell, warn } from "../terminal.js";
+
+function describeRecording({ services }: TapeServer, print: (line: string) => void): void {
+  for (const { name, upstream } of services.profiles.values()) {
+    if (!services.recorder?.records(name)) continue;
+    const variable = `${environmentPrefix(name)}_API_KEY`;
+    const key = process.env[variable]
+      ? `the key in ${variable}`
+      : `the client's own key (${variable} is not set)`;
+    print(services.redactor.text(`  recording  ${name} from ${upstream}, with ${key}`));
+  }
+}
+
+function describeServer({ url, services }: TapeServer, print: (line: string) => void): void {
+  const store = services.cassettes?.store;
+  if (store) {
+    const contents = existsSync(store.root) ? plural(store.size, "file") : "no such folder yet";
+    print(`  cassettes  ${store.label()} (${contents})`);
+  }
+  print(`  inspector  ${url}/${CONTROL_PREFIX}/`);
+  for (const profile of services.profiles.values())
+    print(`  ${profile.name.padEnd(9)}  ${url}${basePathOf(profile)}`);
+}
+
+/** `serve`, and `record` when providers are named. */
+export async function serve(flags: Flags, record: string[], command: string[] | undefined): Promise<void> {
+  if (command?.length === 0) throw new TapeError("a command must follow --");
+  // The handlers stay, so that a second signal cannot cut a write short.
+  const stopped = new Promise<number>((resolve) => {
+    for (const signal of STOP_SIGNALS) process.on(signal, () => resolve(0));
+  });
+  const config = await configFrom(flags);
+  const upstream = record.length > 0 ? config.upstream : undefined;
+  const server = await startServer({ ...config, upstream, record, environment: process.env, notify: warn });
+  const { services } = server;
+  // Beyond its first line, standard output belongs to the command.
+  const print = command ? tell : say;
+  say(`tokentape is listening on ${server.url}`);
+  describeRecording(server, print);
+  if (!config.quiet && !command) describeServer(server, print);
+  if (!config.quiet) logRequests(services, print);
+
+  let status = 2;
+  try {
+    if (command) {
+      const { runCommand } = await import("../child.js");
+      status = await runCommand(command, appEnvironment(server, services.scopes.root, process.env));
+      const { misses } = services.totals;
+      if (misses > 0) warn(`${plural(misses, "request")} had no cassette`);
+      if (misses > 0 && config.quiet) for (const problem of services.scopes.root.problems) warn(problem);
+      status ||= Math.min(misses, 1);
+    } else {
+      status = await stopped;
+    }
+  } finally {
+    await server.close().catch((error: unknown) => {
+      warn(messageOf(error));
+      status ||= 1;
+    });
+  }
+  if (services.recorder && !config.quiet) print(`Stored ${plural(services.recorder.takesWritten, "take")}.`);
+  process.exitCode = status;
+}

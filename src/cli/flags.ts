@@ -1,0 +1,78 @@
+import type { Command } from "commander";
+import { messageOf, TapeError } from "../core/errors.js";
+import { parseFaults } from "../faults/index.js";
+import { findConfigFile, loadConfigFile } from "../server/config-file.js";
+import { type Config, DEFAULT_PORT, mergeConfigs, parseConfig } from "../server/options.js";
+
+export interface Flags {
+  readonly cassettes?: string;
+  readonly config?: string;
+  readonly port?: string;
+  readonly host?: string;
+  readonly speed?: string;
+  readonly strict?: boolean;
+  readonly fault?: string[];
+  readonly seed?: string;
+  readonly quiet?: boolean;
+  readonly upstream?: string;
+  readonly overwrite?: boolean;
+  readonly keepFailures?: boolean;
+}
+
+/** The end of a command's help. */
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+}
+
+export function withFolderFlags(command: Command): Command {
+  return command
+    .option("--cassettes <DIR>", "the cassette folder (default: ./cassettes)")
+    .option("--config <FILE>", "the config file (default: tokentape.config.json or .yaml)");
+}
+
+export function withServeFlags(command: Command): Command {
+  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+  return withFolderFlags(command)
+    .option("--port <N>", `the port, or 0 for any free one (default: ${DEFAULT_PORT})`)
+    .option("--host <H>", "the address to bind (default: 127.0.0.1)")
+    .option("--speed <N|max>", "1 is recorded time, max is no waiting (default: 1)")
+    .option("--strict", "answer 404 where there is no rule or cassette")
+    .option("--fault <FAULT>", "inject a fault, by type or as JSON, into every request; repeatable", collect)
+    .option("--seed <N>", "seeds generated answers and the chance of rules (default: 0)")
+    .option("--quiet", "print no line for each request");
+}
+
+/** Text that is not a number is left for the schema to refuse. */
+function numberIn(text: string | undefined): number | string | undefined {
+  return text?.trim() && !Number.isNaN(Number(text)) ? Number(text) : text;
+}
+
+/** The config file, with the flags on top. */
+export async function configFrom(flags: Flags): Promise<Config & { readonly cassettes: string }> {
+  const { cassettes, host, strict, quiet, upstream, overwrite, keepFailures } = flags;
+  const numbers = { port: numberIn(flags.port), speed: numberIn(flags.speed), seed: numberIn(flags.seed) };
+  const given = Object.entries({
+    cassettes,
+    host,
+    strict,
+    quiet,
+    upstream,
+    overwrite,
+    keepFailures,
+    ...numbers,
+  });
+  const config = mergeConfigs(
+    await loadConfigFile(flags.config ?? findConfigFile()),
+    ...given.flatMap(([name, value]) => (value === undefined ? [] : [parseFlag(name, value)])),
+    { rules: flags.fault?.map((fault) => ({ faults: parseFaults(fault, "--fault") })) },
+  );
+  return { cassettes: "cassettes", ...config };
+}
+
+function parseFlag(name: string, value: unknown): Config {
+  try {
+    return parseConfig({ [name]: value }, "");
+  } catch (error) {
+    throw new TapeError(`--${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,22 @@
+import { CommanderError } from "commander";
+import { messageOf } from "../core/errors.js";
+import { buildProgram } from "./program.js";
+import { warn } from "./terminal.js";
+
+// A reader that has had enough, such as `head`, is not a failure.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+const separator = process.argv.indexOf("--");
+const own = separator === -1 ? process.argv : process.argv.slice(0, separator);
+const command = separator === -1 ? undefined : process.argv.slice(separator + 1);
+
+try {
+  await buildProgram(command).parseAsync(own);
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode && 2;
+  } else {
+    warn(messageOf(error));
+    process.exitCode = 2;
+  }
+}

@@ -1,0 +1,69 @@
+import { Command } from "commander";
+import { VERSION } from "../core/version.js";
+import { addCassetteCommands } from "./cassette-commands.js";
+import { examples, withServeFlags } from "./flags.js";
+import { warn } from "./terminal.js";
+
+/** `command` is what follows `--`. Each action loads its own code, so that starting stays quick. */
+export function buildProgram(command: string[] | undefined): Command {
+  const program = new Command("tokentape")
+    .description("A record-and-replay mock server for streaming LLM APIs.")
+    .version(VERSION)
+    .exitOverride()
+    .configureOutput({
+      outputError: (text) =>
+        warn(
+          text
+            .replace(/^error: /, "")
+            .trim()
+            .replaceAll("\n", " "),
+        ),
+    })
+    .addHelpText(
+      "after",
+      examples(
+        "tokentape serve                        fake every provider, offline",
+        "tokentape record avey -- npm test      record what the tests ask",
+        "tokentape serve --strict -- npm test   replay it, and fail on a miss",
+      ),
+    );
+
+  withServeFlags(program.command("serve"))
+    .summary("answer from rules, cassettes and generated text")
+    .description("Answer from rules, cassettes and generated text. No outside connection is ever opened.")
+    .usage("[options] [-- COMMAND...]")
+    .addHelpText(
+      "after",
+      examples(
+        "tokentape serve",
+        "tokentape serve --strict --speed max -- pytest",
+        `tokentape serve --fault '{"type":"error","after":3}'`,
+      ),
+    )
+    .action(async (flags) => (await import("./commands/serve.js")).serve(flags, [], command));
+
+  withServeFlags(program.command("record"))
+    .summary("forward to live providers, and store what they send")
+    .description(
+      "Serve, but forward what has no cassette to these providers. The key is <NAME>_API_KEY, else the client's.",
+    )
+    .usage("PROVIDER... [options] [-- COMMAND...]")
+    .argument("<PROVIDER...>", "leiolai, avey, openai, anthropic, or any new name with --upstream")
+    .option("--upstream <URL>", "where the provider is")
+    .option("--overwrite", "record anew what has a cassette already")
+    .option("--keep-failures", "also store 401, 403, 408, 429, 5xx and broken streams")
+    .addHelpText(
+      "after",
+      examples(
+        "tokentape record leiolai avey",
+        "tokentape record openai --overwrite -- npm test",
+        "tokentape record groq --upstream https://api.groq.com/openai",
+      ),
+    )
+    .action(async (providers, flags) =>
+      (await import("./commands/serve.js")).serve(flags, providers, command),
+    );
+
+  addCassetteCommands(program, command);
+  return program;
+}

@@ -1,0 +1,48 @@
+import { describeDifferences } from "../cassettes/nearest.js";
+import { plural } from "../core/printable.js";
+import type { LogEntry } from "../exchange/log-entry.js";
+import { nearestTo } from "../exchange/miss.js";
+import type { Services } from "../exchange/services.js";
+import { scopePath } from "../server/route.js";
+import { formatDuration } from "./terminal.js";
+
+/** Seeking a near miss looks at every cassette. Under load, the lines that wait for it would pile up. */
+const MOST_SEARCHES = 16;
+
+function requestLine(entry: LogEntry): string {
+  const { method, provider, path } = entry.call.content.stored;
+  const place = entry.redactor.text(`${scopePath(entry.scope)}/${provider}${path}`).slice(0, 200);
+  const faults = entry.strikes.map(({ fault }) => fault.type).join(", ");
+  const columns = [
+    new Date().toTimeString().slice(0, 8),
+    (entry.source ?? "-").padEnd(9),
+    entry.status ?? "---",
+    `${method} ${place}`,
+    plural(entry.events, "event"),
+    formatDuration(entry.totalMs ?? 0),
+    entry.outcome === "completed" ? "" : entry.outcome,
+    faults && `(${faults})`,
+  ];
+  return columns.filter(Boolean).join("  ");
+}
+
+/** Prints a line for each request as it ends, and below it whatever needs explaining. */
+export function logRequests(services: Services, print: (line: string) => void): void {
+  let searches = 0;
+  const explainNearMiss = async (entry: LogEntry): Promise<void> => {
+    searches++;
+    const nearest = await nearestTo(entry.call, services).finally(() => searches--);
+    if (!nearest?.isNear) return;
+    const file = services.cassettes?.store.label(nearest.file);
+    print(
+      `  near miss: ${file} differs in ${describeDifferences(nearest)}; tokentape record ${entry.provider} records it`,
+    );
+  };
+  services.listeners.add((entry) => {
+    print(requestLine(entry));
+    if (entry.message) print(`  ${entry.message}`);
+    for (const fault of entry.unreached) print(`  the fault ${JSON.stringify(fault)} was never reached`);
+    const couldHaveMatched = entry.source === "generated" && entry.rawMessage === undefined;
+    if (couldHaveMatched && searches < MOST_SEARCHES) explainNearMiss(entry).catch(() => {});
+  });
+}

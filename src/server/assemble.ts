@@ -1,0 +1,103 @@
+import { Matcher } from "../cassettes/matcher.js";
+import { Redactor } from "../cassettes/redaction/redactor.js";
+import { CassetteStore } from "../cassettes/store.js";
+import { usageReporter } from "../cassettes/usage.js";
+import { systemClock } from "../core/clock.js";
+import { TapeError } from "../core/errors.js";
+import { validate } from "../core/validate.js";
+import { ContentCache } from "../exchange/content-cache.js";
+import { RequestLog } from "../exchange/request-log.js";
+import { Scopes } from "../exchange/scopes.js";
+import type { Services } from "../exchange/services.js";
+import { DEFAULT_SETTINGS, mergeSettings } from "../exchange/settings.js";
+import { Totals } from "../exchange/totals.js";
+import { genericProfile } from "../providers/generic.js";
+import { buildProfiles, providerNameSchema } from "../providers/index.js";
+import type { Profile } from "../providers/profile.js";
+import { Replays } from "../sources/cassette/replays.js";
+import type { Recorder } from "../sources/upstream/recorder.js";
+import type { Config, ServerOptions } from "./options.js";
+
+const DEFAULT_IDLE_MS = 30 * 60_000;
+
+/** The profiles, with a host for each provider that is to be called. */
+export function profilesFor(
+  { providers, upstream }: Config,
+  called: readonly string[],
+): Map<string, Profile> {
+  const profiles = buildProfiles(providers);
+  if (upstream && called.length > 1) {
+    throw new TapeError(
+      "--upstream serves one provider; for several, set providers.NAME.upstream in the config file",
+    );
+  }
+  for (const name of called) {
+    const profile =
+      profiles.get(name) ?? genericProfile(validate(providerNameSchema, name, `provider "${name}"`));
+    if (!upstream && !profile.upstream) {
+      const known = [...profiles.values()]
+        .flatMap((other) => (other.upstream ? [other.name] : []))
+        .join(", ");
+      throw new TapeError(`no host is known for "${name}": give --upstream URL, or name one of ${known}`);
+    }
+    profiles.set(name, { ...profile, upstream: upstream ?? profile.upstream });
+  }
+  return profiles;
+}
+
+/** Wires the parts of one server together. */
+export async function assemble(options: ServerOptions): Promise<Services> {
+  const {
+    record = [],
+    environment,
+    clock = systemClock,
+    rules,
+    speed,
+    strict,
+    seed,
+    pace,
+    rateLimit,
+  } = options;
+  const profiles = profilesFor(options, record);
+  if (record.length > 0 && !options.cassettes) throw new TapeError("recording needs a cassette folder");
+  const redactor = Redactor.create(options.redact, environment);
+  const notify = (message: string): void => options.notify(redactor.text(message));
+  const matcher = new Matcher(options.match);
+  const log = new RequestLog(redactor);
+  const settings = mergeSettings(DEFAULT_SETTINGS, { speed, strict, seed, pace, rateLimit });
+  const scopes = new Scopes(
+    { settings, profiles, rules, clock, log },
+    options.scopeIdleMs ?? DEFAULT_IDLE_MS,
+  );
+  const shared = {
+    clock,
+    redactor,
+    profiles,
+    scopes,
+    log,
+    totals: new Totals(),
+    contents: new ContentCache(matcher),
+  };
+  if (!options.cassettes)
+    return { ...shared, listeners: new Set(), cassettes: undefined, recorder: undefined };
+
+  const store = new CassetteStore(options.cassettes, matcher, notify);
+  const onUse = usageReporter(store.root, environment);
+  let recorder: Recorder | undefined;
+  if (record.length > 0) {
+    const { overwrite = false, keepFailures = false } = options;
+    const recording = await import("../sources/upstream/recorder.js");
+    const context = { store, redactor, clock, environment, notify, onUse };
+    recorder = new recording.Recorder({ providers: record, overwrite, keepFailures, ...context });
+    await recorder.prepare().catch((error: unknown) => {
+      store.close();
+      throw error;
+    });
+  }
+  return {
+    ...shared,
+    listeners: new Set(),
+    cassettes: { store, replays: new Replays(store, onUse) },
+    recorder,
+  };
+}

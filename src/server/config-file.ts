@@ -1,0 +1,44 @@
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { describeSyntaxError } from "../cassettes/file.js";
+import { messageOf, TapeError } from "../core/errors.js";
+import { decodeText, parseJson } from "../core/json-text.js";
+import { type Config, parseConfig } from "./options.js";
+
+const DEFAULT_FILES = ["tokentape.config.json", "tokentape.config.yaml", "tokentape.config.yml"];
+
+/** The config file in the working folder, if there is one. */
+export function findConfigFile(): string | undefined {
+  const found = DEFAULT_FILES.filter((name) => existsSync(name));
+  if (found.length > 1)
+    throw new TapeError(`${found.join(" and ")} are both here; keep one, or name it with --config`);
+  return found[0];
+}
+
+async function parseText(text: string, path: string): Promise<unknown> {
+  if (/\.ya?ml$/i.test(path)) {
+    const { parse } = await import("yaml");
+    try {
+      return parse(text, { merge: true, logLevel: "error" }) ?? {};
+    } catch (error) {
+      throw new TapeError(`${path}: not valid YAML: ${messageOf(error).replace(/:?\n.*/s, "")}`);
+    }
+  }
+  try {
+    return parseJson(text).value;
+  } catch (error) {
+    throw new TapeError(`${path}: not valid JSON: ${describeSyntaxError(error, text)}`);
+  }
+}
+
+export async function loadConfigFile(path: string | undefined): Promise<Partial<Config>> {
+  if (path === undefined) return {};
+  let text: string;
+  try {
+    text = decodeText(readFileSync(path));
+  } catch (error) {
+    throw new TapeError(`cannot read the config file ${path}: ${messageOf(error)}`);
+  }
+  const config = parseConfig(await parseText(text, path), path);
+  return config.cassettes ? { ...config, cassettes: resolve(dirname(path), config.cassettes) } : config;
+}

@@ -1,0 +1,83 @@
+import * as z from "zod";
+import { matchSchema } from "../cassettes/matcher.js";
+import { redactSchema } from "../cassettes/redaction/redactor.js";
+import type { Clock } from "../core/clock.js";
+import { validate } from "../core/validate.js";
+import { type FaultInput, parseRule, type Rule, type RuleInput, ruleSchema } from "../exchange/rule.js";
+import { commonSettingsSchema } from "../exchange/settings.js";
+import { faultSchema, parseFaults } from "../faults/index.js";
+import { providerConfigSchema, providerNameSchema, upstreamSchema } from "../providers/index.js";
+
+export const DEFAULT_PORT = 8273;
+
+const serverSchema = commonSettingsSchema.extend(
+  z
+    .object({
+      $schema: z.string(),
+      cassettes: z.string().min(1).describe("The cassette folder. In a config file, relative to that file."),
+      port: z.int().min(0).max(65_535),
+      host: z.string().min(1),
+      quiet: z.boolean().describe("Whether to leave out the line for each request."),
+      upstream: upstreamSchema.describe("Where record sends its one provider's requests."),
+      overwrite: z.boolean(),
+      keepFailures: z.boolean(),
+      match: matchSchema,
+      redact: redactSchema,
+      providers: z.record(providerNameSchema, providerConfigSchema),
+      allowOrigins: z.array(z.url()).describe("Origins beyond localhost whose pages may call the server."),
+      scopeIdleMs: z.number().positive().describe("How long an unused scope lasts. Default: 30 minutes."),
+    })
+    .partial().shape,
+);
+
+/** A config file, for its published JSON Schema. */
+export const configSchema = serverSchema
+  .extend({
+    rules: z.array(ruleSchema).optional(),
+    faults: z.array(faultSchema).optional().describe("Injected into every request."),
+  })
+  .meta({ title: "tokentape config" });
+
+/** `rules` and `faults` have parsers of their own, which know their short forms. */
+const looseConfigSchema = serverSchema.extend({
+  rules: z.array(z.unknown()).optional(),
+  faults: z.unknown().optional(),
+});
+
+export interface ConfigInput extends Omit<z.input<typeof serverSchema>, "$schema"> {
+  readonly rules?: readonly RuleInput[];
+  readonly faults?: readonly FaultInput[];
+}
+
+export interface Config extends z.output<typeof serverSchema> {
+  readonly rules: readonly Rule[];
+}
+
+/** All that a server is started with. */
+export interface ServerOptions extends Config {
+  /** The providers to forward to. A config file cannot set it, so that only asking to record spends money. */
+  readonly record?: readonly string[] | undefined;
+  readonly clock?: Clock | undefined;
+  readonly environment: NodeJS.ProcessEnv;
+  /** Told of anything that a person should know, such as a take that was not stored. */
+  readonly notify: (message: string) => void;
+}
+
+export function parseConfig(input: unknown, subject: string): Config {
+  const { rules = [], faults, ...settings } = validate(looseConfigSchema, input, subject);
+  const parsed = rules.map((rule, index) => parseRule(rule, `${subject}: rules[${index}]`));
+  if (faults !== undefined) parsed.push({ faults: parseFaults(faults, `${subject}: faults`) });
+  return { ...settings, rules: parsed };
+}
+
+/** Later ones win. Rules and providers add up. */
+export function mergeConfigs(...configs: readonly Partial<Config>[]): Config {
+  const given = configs
+    .flatMap((config) => Object.entries(config))
+    .filter(([, value]) => value !== undefined);
+  const providers: NonNullable<Config["providers"]> = {};
+  for (const [name, provider] of configs.flatMap((config) => Object.entries(config.providers ?? {}))) {
+    providers[name] = { ...providers[name], ...provider };
+  }
+  return { ...Object.fromEntries(given), providers, rules: configs.flatMap(({ rules = [] }) => rules) };
+}
