@@ -1,7 +1,7 @@
 import { cueFrame, frameOf, joinFrames } from "../core/frame.js";
 import { isObject, tryParse } from "../core/json.js";
 import type { Ending, Reply } from "../core/reply.js";
-import type { EarlyEnd } from "../formats/codec.js";
+import type { EarlyEnd, StreamReader } from "../formats/codec.js";
 import { formatEvent, isEventFrame } from "../sse/events.js";
 import type { PlacedStrike, Target } from "./kind.js";
 import { editFrom, feed, readerFor } from "./position.js";
@@ -12,20 +12,27 @@ export function breakOff(reply: Reply, { position, reached }: PlacedStrike, endi
   return editFrom(reply, position, (_rest, at) => ({ frames: [cueFrame(at, { reached })], ending }));
 }
 
-/** Ends a stream with the events that its provider would send there. */
+/** Ends a stream with the events that its provider would send there, unless it is too late for them. */
 export function endStream(reply: Reply, strike: PlacedStrike, end: EarlyEnd): Reply {
   const { codec, position, reached } = strike;
   const reader = codec && readerFor(codec, strike);
   return editFrom(
     reply,
     position,
-    (_rest, at) => {
-      const texts = reader?.endEarly(end) ?? genericEnding(end);
+    (rest, at) => {
+      const texts = reader ? nativeEnding(reader, end) : genericEnding(end);
+      if (texts.length === 0) return rest;
       const events = texts.map((text) => frameOf(at, text, { isEvent: isEventFrame(text) }));
       return { frames: [cueFrame(at, { reached }), ...events], ending: "finish" };
     },
     reader && ((frame) => feed(reader, frame)),
   );
+}
+
+function nativeEnding(reader: StreamReader, end: EarlyEnd): string[] {
+  const { choices } = reader.decoded();
+  const hasFinished = choices.length > 0 && choices.every(({ finish }) => finish);
+  return end.kind === "finish" && hasFinished ? [] : reader.endEarly(end);
 }
 
 function genericEnding(end: EarlyEnd): string[] {

@@ -1,6 +1,6 @@
-import type { Fault } from "./schema.js";
+import { type Fault, kindOf } from "./schema.js";
 
 /** Whether a correct client still gets the whole answer, unchanged, if it waits. */
-export function isHarmless({ type }: Fault): boolean {
-  return ["delay", "stall", "split", "coalesce", "reframe"].includes(type);
+export function isHarmless(fault: Fault): boolean {
+  return kindOf(fault).isHarmless === true;
 }

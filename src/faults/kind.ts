@@ -36,6 +36,7 @@ export const STAGES = ["replace", "content", "placed", "framing", "buffering", "
 
 interface Traits<Schema extends z.ZodObject> {
   readonly schema: Schema;
+  readonly isHarmless?: boolean;
   /** Whether the client is left without the whole answer. */
   withholds?(fault: z.output<Schema>): boolean;
   /** Why the fault has no meaning for this target, if it has none. */

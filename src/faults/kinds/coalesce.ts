@@ -8,6 +8,7 @@ export const coalesce = wholeFault({
     .strictObject({ type: z.literal("coalesce") })
     .describe("The whole body in one write, as from a buffering proxy."),
   stage: "buffering",
+  isHarmless: true,
   apply: (reply, { reached }) => ({
     ...reply,
     body: gather(reply.body, (frames) => {

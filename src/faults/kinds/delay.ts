@@ -11,6 +11,7 @@ export const delay = wholeFault({
     })
     .describe("Late headers."),
   stage: "head",
+  isHarmless: true,
   apply: (reply, { reached }, { ms = DEFAULT_MS }) => ({
     ...reply,
     headCues: [{ reached, pause: { ms, heartbeats: false } }, ...(reply.headCues ?? [])],

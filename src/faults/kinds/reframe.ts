@@ -26,6 +26,7 @@ export const reframe = wholeFault({
     })
     .describe("The same events, in another legal spelling of SSE."),
   stage: "framing",
+  isHarmless: true,
   objection: needsStream,
   apply(reply, { reached }, { style }) {
     const styles = style ? [STYLES[style]] : Object.values(STYLES);

@@ -22,6 +22,7 @@ export const split = wholeFault({
     })
     .describe("The same bytes in small separate writes."),
   stage: "packets",
+  isHarmless: true,
   apply: (reply, { reached }, { bytes }) => ({
     ...reply,
     body: prepend([cueFrame(reply.headAt, { reached })], splitReel(reply.body, bytes)),

@@ -14,6 +14,7 @@ export const stall = placedFault({
     })
     .describe("A pause."),
   role: "pause",
+  isHarmless: true,
   apply(reply, { position, reached }, { ms = Number.POSITIVE_INFINITY, heartbeats }) {
     const pause = { ms, heartbeats: reply.isStream && heartbeats };
     return editFrom(reply, position, (rest, at) => prepend([cueFrame(at, { reached, pause })], rest));
