@@ -19,7 +19,7 @@ mkdirSync("dist");
 await Promise.all([
   build({
     ...shared,
-    entryPoints: { index: "src/index.ts", cli: "src/cli/main.ts" },
+    entryPoints: { index: "src/index.ts", vitest: "src/testing/vitest.ts", cli: "src/cli/main.ts" },
     outdir: "dist",
     format: "esm",
     splitting: true,

@@ -12,6 +12,7 @@ import { appEnvironment } from "../server/app-environment.js";
 import { scopePath } from "../server/route.js";
 import type { TapeServer } from "../server/server.js";
 import { type LoggedRequest, viewOf } from "./logged-request.js";
+import { problemsOf } from "./verdict.js";
 
 export type ProviderName = "leiolai" | "avey" | "openai" | "anthropic" | (string & {});
 
@@ -24,13 +25,15 @@ export interface ScopeOptions extends ScopeSettings {
 export class TapeScope {
   /** The root of this scope. */
   readonly url: string;
+  /** @internal Where set, it collects every scope that is opened below this one. */
+  family: TapeScope[] | undefined;
 
   /** @internal */
   constructor(
     /** @internal */
     protected readonly server: TapeServer,
     /** @internal */
-    protected readonly state: Scope,
+    readonly state: Scope,
     /** @internal */
     protected readonly environment: NodeJS.ProcessEnv,
   ) {
@@ -94,10 +97,7 @@ export class TapeScope {
 
   /** Throws if a request missed, or a fault never struck, whatever the code under test made of it. */
   verify(): void {
-    const unused = this.state.rules.own
-      .filter(({ rule, uses }) => uses === 0 && rule.faults?.length && (rule.chance ?? 1) === 1)
-      .map(({ rule }) => `No request met the fault ${JSON.stringify(rule.faults)}.`);
-    const problems = [...this.state.problems, ...unused];
+    const problems = problemsOf(this.state);
     if (problems.length > 0) throw new TapeError(problems.join("\n"));
   }
 
@@ -110,11 +110,11 @@ export class TapeScope {
   scope(options: ScopeOptions | string = {}): TapeScope {
     const { name, ...settings } = typeof options === "string" ? { name: options } : options;
     const checked = validate(scopeSettingsSchema, settings, "scope");
-    return new TapeScope(
-      this.server,
-      this.server.services.scopes.hold(this.state, checked, name),
-      this.environment,
-    );
+    const state = this.server.services.scopes.hold(this.state, checked, name);
+    const scope = new TapeScope(this.server, state, this.environment);
+    scope.family = this.family;
+    this.family?.push(scope);
+    return scope;
   }
 
   /** Ends open streams at once. */
