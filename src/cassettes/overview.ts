@@ -1,0 +1,157 @@
+import type { Finish, Part, Usage } from "../core/answer.js";
+import type { Format, Prompt } from "../core/prompt.js";
+import { estimateTokens } from "../core/tokens.js";
+import type { Codec, Decoded, StreamReader } from "../formats/codec.js";
+import { asObject, asString, errorMessage, parseObject } from "../formats/common/lenient.js";
+import { STANDARD_DIALECT } from "../formats/dialect.js";
+import { CODECS, formatOfPath } from "../formats/index.js";
+import { isEventStream, parseEvents, type SseEvent } from "../sse/events.js";
+import { SseSplitter } from "../sse/splitter.js";
+import { passingFailureOf } from "./failures.js";
+import { promptOf } from "./names.js";
+import type { Cassette, StoredRequest, Take } from "./schema.js";
+import { frameBytes, takeBody } from "./take.js";
+
+export type AnswerPart =
+  | { readonly type: "text" | "reasoning" | "refusal"; readonly text: string }
+  | { readonly type: "tool"; readonly id: string; readonly name: string; readonly arguments: string };
+
+/** What a client would have in hand at the end. It has no choices on a path of no known format. */
+export interface AssembledAnswer {
+  readonly model: string | undefined;
+  readonly choices: readonly { readonly parts: readonly AnswerPart[]; readonly finish: Finish | undefined }[];
+  readonly usage: Usage | undefined;
+  /** The provider's message, from an HTTP error or one in the stream. */
+  readonly error: string | undefined;
+}
+
+export interface TakeTimings {
+  readonly headersMs: number;
+  readonly firstTokenMs: number | undefined;
+  readonly totalMs: number;
+  /** Comments aside. A plain body has none. */
+  readonly events: number;
+  /** Output tokens: the provider's own count where it gave one, else an estimate. */
+  readonly tokens: number;
+}
+
+export interface TakeReading {
+  readonly isStream: boolean;
+  readonly answer: AssembledAnswer;
+  readonly timings: TakeTimings;
+  /** How a stream breaks its format's contract. */
+  readonly violations: readonly string[];
+}
+
+/** One row about a cassette, from the take that plays first. */
+export interface CassetteOverview extends TakeTimings {
+  readonly provider: string;
+  readonly method: string;
+  readonly path: string;
+  readonly format: Format | undefined;
+  readonly model: string | undefined;
+  /** The last thing that the human asked. */
+  readonly prompt: string | undefined;
+  readonly takes: number;
+  readonly status: number;
+  readonly isStream: boolean;
+  readonly ending: Take["ending"];
+  /** Why the take is a kept failure, if it is one. */
+  readonly failure: string | undefined;
+  readonly recordedAt: string | undefined;
+  readonly timing: Take["timing"];
+  readonly synthetic: boolean;
+}
+
+const NOTHING: Decoded = { id: undefined, model: undefined, choices: [], usage: undefined, error: undefined };
+
+function codecOf({ method, path }: StoredRequest): Codec | undefined {
+  const format = method === "POST" ? formatOfPath(path) : undefined;
+  return format && CODECS[format];
+}
+
+/** What a generation request asks for. */
+export function conversationOf(request: StoredRequest): Prompt | undefined {
+  return codecOf(request)?.readPrompt(asObject(request.body));
+}
+
+export function streamReaderFor(request: StoredRequest): StreamReader | undefined {
+  return codecOf(request)?.reader({ dialect: STANDARD_DIALECT, request: asObject(request.body) });
+}
+
+/** A stream's events, each with the time of the frame that completes it. */
+export function timedEvents({ frames }: Take): { at: number; event: SseEvent }[] {
+  const splitter = new SseSplitter();
+  return frames.flatMap((frame, index) => {
+    const whole = splitter.push(frameBytes(frame));
+    if (index === frames.length - 1) whole.push(...splitter.flush());
+    return whole.flatMap((bytes) => parseEvents(bytes.toString())).map((event) => ({ at: frame[0], event }));
+  });
+}
+
+function joined({ pieces, ...part }: Part): AnswerPart {
+  return part.type === "tool" ? { ...part, arguments: pieces.join("") } : { ...part, text: pieces.join("") };
+}
+
+function decodePlain(request: StoredRequest, take: Take): Decoded {
+  const body = parseObject(takeBody(take).toString());
+  if (!body) return NOTHING;
+  if (take.status >= 400) return { ...NOTHING, error: errorMessage(body.error) ?? asString(body.message) };
+  return codecOf(request)?.decodePlain(body) ?? NOTHING;
+}
+
+/** The answer in a take, and how long it took. It never throws, whatever the take holds. */
+export function readTake(request: StoredRequest, take: Take): TakeReading {
+  const isStream = isEventStream(take.headers["content-type"]);
+  const events = isStream ? timedEvents(take) : [];
+  const reader = events.length > 0 || (isStream && take.status < 400) ? streamReaderFor(request) : undefined;
+  const carriers = events.filter(({ event }) => reader?.push(event));
+  const { model, choices, usage, error } = reader?.decoded() ?? decodePlain(request, take);
+  const output = choices.flatMap(({ parts }) => parts.flatMap(({ pieces }) => pieces)).join("");
+  const totalMs = Math.max(take.headersAt, take.frames.at(-1)?.[0] ?? 0);
+  return {
+    isStream,
+    answer: {
+      model,
+      choices: choices.map(({ parts, finish }) => ({ parts: parts.map(joined), finish })),
+      usage,
+      error,
+    },
+    timings: {
+      headersMs: take.headersAt,
+      firstTokenMs: isStream || output === "" ? carriers[0]?.at : totalMs,
+      totalMs,
+      events: events.length,
+      tokens: usage?.output ?? estimateTokens(output),
+    },
+    violations: reader?.violations() ?? [],
+  };
+}
+
+/** A cut take is passed over once a whole one exists. */
+export function firstPlayed({ takes }: Cassette): Take {
+  return takes.find(({ ending }) => ending !== "cut") ?? (takes[0] as Take);
+}
+
+export function overviewOf(cassette: Cassette): CassetteOverview {
+  const { request, takes } = cassette;
+  const take = firstPlayed(cassette);
+  const { isStream, answer, timings } = readTake(request, take);
+  return {
+    provider: request.provider,
+    method: request.method,
+    path: request.path,
+    format: codecOf(request)?.format,
+    model: asString(asObject(request.body).model) ?? answer.model,
+    prompt: promptOf(request),
+    takes: takes.length,
+    status: take.status,
+    isStream,
+    ending: take.ending,
+    failure: passingFailureOf(take),
+    recordedAt: take.recordedAt,
+    timing: take.timing,
+    synthetic: take.synthetic === true,
+    ...timings,
+  };
+}
