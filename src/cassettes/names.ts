@@ -39,8 +39,14 @@ export function hintOf(path: string): { provider: string; key: string } | undefi
   return provider && key ? { provider, key } : undefined;
 }
 
+/** Whether a folder of this name can be made anywhere, and would be read again. */
+export function isUsableFolder(name: string): boolean {
+  const isPassedOver = /^\.|^node_modules$|\.json(?:\.|$)/.test(name);
+  return /^[^\\/:*?"<>|\p{Cc}]{1,200}$/u.test(name) && !isPassedOver && !RESERVED_ON_WINDOWS.test(name);
+}
+
 /** A folder name for any title: itself if every system can hold it, else a short slug and a hash. */
 export function folderName(title: string): string {
-  const isPortable = /^\w(?:[\w.-]{0,62}\w)?$/.test(title) && !RESERVED_ON_WINDOWS.test(title);
+  const isPortable = /^\w(?:[\w.-]{0,62}\w)?$/.test(title) && isUsableFolder(title);
   return isPortable ? title : `${slugOf(title) || "scope"}-${hash("sha256", title).slice(0, 8)}`;
 }

@@ -231,9 +231,10 @@ export class CassetteStore {
     for (const file of this.redacted) {
       if (walkDifferences(file.shape.request, shape.request, isStreamSetting)) candidates.push(file);
     }
+    const isOwn = (path: string): boolean => ownFolder !== "" && folderOf(path) === ownFolder;
     const rank = (file: Summary): number =>
       (file.isWhole ? 0 : 4) +
-      (folderOf(file.path) === ownFolder ? 0 : 2) +
+      (isOwn(file.path) ? 0 : 2) +
       (file.key === sought.key ? 0 : 1);
     candidates.sort((one, other) => rank(one) - rank(other) || (one.path < other.path ? -1 : 1));
     const match = candidates.find(
@@ -244,10 +245,7 @@ export class CassetteStore {
       const couldWin = (path: string): boolean =>
         !match ||
         hintOf(path)?.key === sought.key ||
-        (!hintOf(path) &&
-          ownFolder !== "" &&
-          folderOf(path) === ownFolder &&
-          folderOf(match.path) !== ownFolder);
+        (!hintOf(path) && isOwn(path) && !isOwn(match.path));
       const problems = [...this.unreadable].flatMap(([path, problem]) => (couldWin(path) ? [problem] : []));
       if (problems.length > 0) return { kind: "unreadable", problems };
     }

@@ -25,6 +25,7 @@ export function firstProblem(
       );
     if (furthest) return furthest;
   }
+  if (issue.code === "invalid_key") return firstProblem(issue.issues, path);
   if (issue.code === "unrecognized_keys") path.push(issue.keys[0] as string);
   return { field: formatPath(path), message: issue.message, issue };
 }

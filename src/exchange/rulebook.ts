@@ -24,6 +24,8 @@ export interface Selection {
 }
 
 export const NO_RULES: Selection = { reply: undefined, faults: [], reserve: () => undefined };
+/** Every request passes over the spent rules, so they are cleared now and then. */
+const SPENT_RULES_KEPT = 32;
 const REQUESTS_COUNTED = 50_000;
 
 /** One scope's rules, and how far it has used them and its parents'. */
@@ -37,7 +39,7 @@ export class Rulebook {
   constructor(private readonly parent: () => Rulebook | undefined) {}
 
   add(rule: Rule): ListedRule {
-    if (this.listed.length >= LIMITS.rulesPerScope) this.listed = [...this.own];
+    if (this.lastId % SPENT_RULES_KEPT === 0) this.listed = [...this.own];
     if (this.listed.length >= LIMITS.rulesPerScope) {
       throw new TapeError(`a scope holds at most ${LIMITS.rulesPerScope} rules`);
     }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isUsableFolder } from "../cassettes/names.js";
 import { providerNameSchema } from "../providers/index.js";
 import { behaviourOverrideSchema, rateLimitSchema } from "../providers/profile.js";
 import { paceSchema } from "../sources/generated/pace.js";
@@ -16,14 +17,12 @@ export const commonSettingsSchema = z
   })
   .partial();
 
-const FOLDER_STEP = /^[^./\\:*?"<>|\p{Cc}][^/\\:*?"<>|\p{Cc}]{0,199}$/u;
-
 /** Nothing here can name a host, or a file outside the cassette folder: it is also set over HTTP. */
 export const scopeSettingsSchema = commonSettingsSchema.extend({
   folder: z
     .string()
     .refine(
-      (folder) => folder === "" || folder.split("/").every((step) => FOLDER_STEP.test(step)),
+      (folder) => folder === "" || folder.split("/").every(isUsableFolder),
       "must be a path inside the cassette folder, such as checkout/refunds",
     )
     .optional()

@@ -1,0 +1,63 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { readCassettes } from "../support/folders.js";
+import { post, readerOf } from "../support/http.js";
+import { recording } from "../support/recording.js";
+import { JSON_TYPE, SSE } from "../support/upstream.js";
+
+/** A made-up protocol: a stream that echoes what is pushed to it, until it is told "end". */
+function sessionProvider() {
+  const session = {};
+  return (response, { url, json }) => {
+    if (url === "/talk") {
+      session.stream = response.writeHead(200, SSE);
+      session.stream.write('data: {"sessionId":"talk-42"}\n\n');
+      return;
+    }
+    if (json.fail) return response.writeHead(503).end();
+    response.writeHead(200, JSON_TYPE).end("{}");
+    if (json.text === "end") session.stream.end("data: bye\n\n");
+    else session.stream.write(`data: heard ${json.text}\n\n`);
+  };
+}
+
+const push = async ({ url }, path, body) => (await post(`${url}/openai${path}`, body)).text();
+
+async function open({ url }) {
+  const reader = readerOf(await post(`${url}/openai/talk`, {}));
+  await reader.until("talk-42");
+  return reader;
+}
+
+const isHeld = (pending) => Promise.race([pending.then(() => false), sleep(80, true)]);
+
+test("a session replays with its causes in order, each in its own scope", async () => {
+  const { tape, replay } = await recording(sessionProvider());
+  const live = await open(tape);
+  await push(tape, "/talk/talk-42/push", { text: "one" });
+  await live.until("heard one");
+  await push(tape, "/push", { session: "talk-42", text: "end" });
+  const whole = await live.until(undefined);
+
+  const server = await replay();
+  const reader = await open(server);
+  const heard = reader.until("heard one");
+  await push(server.scope(), "/talk/talk-42/push", { text: "one" });
+  await push(server, "/talk/talk-42/push", { text: "never recorded" });
+  expect(await isHeld(heard)).toBe(true);
+  await push(server, "/talk/talk-42/push", { text: "one" });
+  expect(await heard).not.toContain("bye");
+  await push(server, "/push", { session: "talk-42", text: "end" });
+  expect(await reader.until(undefined)).toBe(whole);
+});
+
+test("requests that only overlapped, failed or came from another scope are not waited for", async () => {
+  const { tape, cassettes, replay } = await recording(sessionProvider());
+  const live = await open(tape);
+  await push(tape, "/push", { text: "unrelated" });
+  await push(tape, "/push", { session: "talk-42", fail: true });
+  await push(tape.scope(), "/push", { session: "talk-42", text: "end" });
+  const whole = await live.until(undefined);
+  expect(JSON.stringify(readCassettes(cassettes))).not.toContain("waitFor");
+  expect(await (await open(await replay())).until(undefined)).toBe(whole);
+});

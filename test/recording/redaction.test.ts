@@ -1,0 +1,169 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { redactFrames } from "../../src/cassettes/redaction/frames.js";
+import { Redactor } from "../../src/cassettes/redaction/redactor.js";
+import { cassetteFiles } from "../support/folders.js";
+import { answerOf, ask, chat, post } from "../support/http.js";
+import { answering, recording } from "../support/recording.js";
+import { chatStream, chunk, JSON_TYPE, SSE } from "../support/upstream.js";
+
+// Made up, and with no shape that gives it away.
+const KEY = "q7Zr41xv-9mmT0b2";
+const SHAPED = `sk-proj-${"a1B2".repeat(10)}`;
+const bearer = (key) => ({ headers: { authorization: `Bearer ${key}` } });
+
+/** The names and contents of every file. */
+function everything(folder) {
+  const files = cassetteFiles(folder);
+  expect(files).not.toEqual([]);
+  return files.map((name) => name + readFileSync(join(folder, name), "utf8")).join();
+}
+
+function textOf(stream) {
+  return [...stream.matchAll(/^data: (\{.*)$/gm)]
+    .map(([, data]) => JSON.parse(data).choices[0].delta.content)
+    .join("");
+}
+
+test("no secret is kept, wherever it turns up, and the request still matches", async () => {
+  const secrets = {
+    cookie: "c00k1e-v4lue-77",
+    organization: "acme-4711-corp",
+    query: "qu3ry-s3cret-99",
+    mine: "s3ss10n-0f-m1ne",
+  };
+  const { tape, cassettes, replay } = await recording((response) => {
+    const message = `bad key ${KEY} of ${secrets.organization}, ${secrets.cookie}, ${secrets.mine}, ${secrets.query}`;
+    response.writeHead(400, {
+      ...JSON_TYPE,
+      "set-cookie": `id=${secrets.cookie}; Path=/`,
+      "openai-organization": secrets.organization,
+      "x-echo": `was ${KEY}`,
+      "x-request-id": "req_1",
+    });
+    response.end(JSON.stringify({ error: { message } }));
+  });
+  const send = ({ url }, key, query, shaped) =>
+    post(`${url}/openai/v1/chat/completions?key=${query}`, ask(`${key} is mine, and\n${shaped} too`), {
+      headers: { authorization: `Bearer ${key}`, cookie: `session=${secrets.mine}` },
+    });
+  expect(await answerOf(send(tape, KEY, secrets.query, SHAPED))).toContain(KEY);
+  const log = JSON.stringify(tape.requests);
+  for (const secret of [KEY, SHAPED, ...Object.values(secrets)]) {
+    expect((everything(cassettes) + log).toLowerCase()).not.toContain(secret.toLowerCase());
+  }
+
+  const response = await send(await replay(), "test", "other", "none");
+  const text = await response.text();
+  expect(JSON.parse(text).error.message).toBe(
+    "bad key [REDACTED] of [REDACTED], [REDACTED], [REDACTED], [REDACTED]",
+  );
+  expect(Object.fromEntries(response.headers)).toMatchObject({
+    "content-length": String(text.length),
+    "x-request-id": "req_1",
+    "x-tokentape-source": "cassette",
+  });
+});
+
+test("the place of a key does not match a longer prompt", async () => {
+  const { tape, replay } = await recording(answering("ok"));
+  await answerOf(chat(tape, ask(`My key is ${SHAPED}`)));
+  const server = await replay();
+  expect(await answerOf(chat(server, ask("My key is anything")))).toBe("ok");
+  expect((await chat(server, ask("My key is lost, so write a poem"))).status).toBe(404);
+});
+
+test("a key that spans deltas is taken out, and the stream keeps its events", async () => {
+  const pieces = ["It is ", KEY.slice(0, 4), KEY.slice(4, 9), `${KEY.slice(9)}, yes`];
+  const { tape, replay } = await recording((response) =>
+    response.writeHead(200, SSE).end(chatStream(...pieces)),
+  );
+  await (await chat(tape, ask("Key?", { stream: true }), bearer(KEY))).text();
+  const replayed = await (await chat(await replay(), ask("Key?", { stream: true }))).text();
+  expect(replayed).toBe(chatStream("It is ", "[REDACTED]", "", ", yes"));
+});
+
+test("wherever a text is cut into deltas, its key goes and the rest stays", () => {
+  const text = `Use "${SHAPED}"\nor ${KEY}.`;
+  const redactor = Redactor.create().knowing([KEY]);
+  const cuts = fc.uniqueArray(fc.integer({ min: 1, max: text.length - 1 }), { maxLength: 30 });
+  fc.assert(
+    fc.property(cuts, (places) => {
+      const ends = [0, ...places.sort((one, other) => one - other)];
+      const frames = ends.map((start, index) => Buffer.from(chunk(text.slice(start, ends[index + 1]))));
+      expect(textOf(redactFrames(frames, redactor, false).join(""))).toBe('Use "[REDACTED]"\nor [REDACTED].');
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+test("a key in a tool call's arguments goes, though only the first fragment has a type", () => {
+  const fragment = (call) =>
+    Buffer.from(`data: ${JSON.stringify({ choices: [{ index: 0, delta: { tool_calls: [call] } }] })}\n\n`);
+  const frames = [
+    fragment({ index: 0, type: "function", function: { name: "f", arguments: `{"k":"${KEY.slice(0, 5)}` } }),
+    fragment({ index: 1, type: "function", function: { name: "g", arguments: "{}" } }),
+    fragment({ index: 0, function: { arguments: `${KEY.slice(5)}"}` } }),
+  ];
+  const redacted = redactFrames(frames, Redactor.create().knowing([KEY]), false).join("");
+  expect(redacted).toContain("[REDACTED]");
+  expect(redacted).not.toContain(KEY.slice(5));
+});
+
+test.each(["test", "placeholder", "not-needed", "sk-test-key"])(
+  "the stand-in key %s damages no answer",
+  async (key) => {
+    const answer = `This ${key} is a task-list for scikit sk-learn-compatible-estimators, by user_name.`;
+    const { tape, replay } = await recording(answering(answer), { env: { OPENAI_API_KEY: key } });
+    await answerOf(chat(tape, ask(`A ${key}`), bearer(key)));
+    expect(await answerOf(chat(await replay(), ask(`A ${key}`)))).toBe(answer);
+  },
+);
+
+test("signed fields stay as they are", () => {
+  const frame = Buffer.from(`data: {"signature":"Ab-${SHAPED}", "encrypted_content":"gAAA_${SHAPED}"}\n\n`);
+  expect(redactFrames([frame], Redactor.create(), false)).toEqual([frame]);
+});
+
+test("config adds patterns, which may take several words", async () => {
+  const { tape, cassettes, replay } = await recording(answering("Dear Patient Number 12"), {
+    redact: ["Patient Number \\d+"],
+  });
+  await answerOf(chat(tape, ask("Write to Patient Number 12 now")));
+  expect(everything(cassettes).toLowerCase()).not.toContain("patient");
+  expect(await answerOf(chat(await replay(), ask("Write to some one else now")))).toBe(
+    "Dear [REDACTED TEXT]",
+  );
+});
+
+test("a miss shows no secret, not even the part of one that an excerpt would hold", async () => {
+  const { tape, replay } = await recording(answering("ok"));
+  await answerOf(chat(tape, ask("My key is here")));
+  const server = await replay();
+  const message = await answerOf(
+    chat(server, ask(`My key is ${"x ".repeat(60)}${SHAPED} ${KEY}`), bearer(KEY)),
+  );
+  expect(message).toContain("messages[0].content");
+  expect(message + JSON.stringify(server.requests)).not.toMatch(/sk-proj|q7Zr/);
+});
+
+test("a key in an uploaded file or a form is not kept, and the upload still matches", async () => {
+  const { tape, cassettes, replay } = await recording(answering("ok"));
+  const upload = ({ url }, key) => {
+    const body = new FormData();
+    body.append("file", new File([Uint8Array.of(255), key], "a.bin"));
+    body.append("notes", new File([`key ${key}`], `${key}.txt`));
+    return answerOf(fetch(`${url}/openai/v1/files`, { method: "POST", body, ...bearer(key) }));
+  };
+  await upload(tape, KEY);
+  await answerOf(
+    post(`${tape.url}/openai/token`, "a=1&client_secret=f0rm-s3cret", {
+      headers: { "content-type": "text/plain" },
+    }),
+  );
+  expect(everything(cassettes)).not.toMatch(/q7Zr|f0rm/);
+  expect(everything(cassettes)).toContain(Buffer.from("\xff[REDACTED]", "latin1").toString("base64"));
+  expect(await upload(await replay(), "test")).toBe("ok");
+});
