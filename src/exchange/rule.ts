@@ -6,6 +6,7 @@ import { validate } from "../core/validate.js";
 import { type Fault, faultSchema, parseFaults } from "../faults/index.js";
 import { providerNameSchema } from "../providers/index.js";
 import type { Call } from "../sources/call.js";
+import { textIn } from "../sources/continuous.js";
 import { type Script, scriptSchema } from "../sources/generated/script.js";
 
 const text = z.union([z.string(), z.instanceof(RegExp)], { error: "must be text, or in code a RegExp" });
@@ -122,8 +123,7 @@ function ruleRequestOf({ content, format, headers, body, prompt }: Call): RuleRe
 
 /** Continuous sessions and embeddings have no conversation, only an `input`. */
 function promptText(prompt: Call["prompt"], { input }: JsonObject): string {
-  if (prompt) return lastUserText(prompt);
-  return typeof input === "string" ? input : "";
+  return prompt ? lastUserText(prompt) : textIn(input);
 }
 
 // `search` leaves a global RegExp as it was, where `test` would move it on.

@@ -14,6 +14,11 @@ export const dialectSchema = z.strictObject({
   responsesFailure: z
     .enum(["error", "failed", "error-then-failed"])
     .describe("The events that end a failed Responses stream."),
+  responsesStore: z.boolean().describe("The `store` that a response shows if the request left it out."),
+  responsesEffort: z
+    .string()
+    .nullable()
+    .describe("The `reasoning.effort` that a response shows if the request left it out."),
   messagesPing: z.boolean().describe("Whether Messages sends a ping after the first block starts."),
   completionsEmptyFinish: z
     .boolean()
@@ -28,6 +33,8 @@ export const STANDARD_DIALECT: Dialect = {
   chatReasoning: false,
   chatDoneAfterError: true,
   responsesFailure: "error-then-failed",
+  responsesStore: true,
+  responsesEffort: null,
   messagesPing: true,
   completionsEmptyFinish: false,
 };

@@ -54,7 +54,7 @@ export function checkRequest(profile: Profile, format: Format, request: JsonObje
       },
     );
   }
-  profile.restrict?.(format, request);
+  profile.restrict?.(format, request, profile);
   CODECS[format].validate(request);
   checkEffort(profile, format, request);
 }

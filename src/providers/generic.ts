@@ -16,6 +16,7 @@ export function genericProfile(name: string): Profile {
     reasoning: "on-request",
     contextTokens: null,
     maxOutputTokens: null,
+    defaultCompletionTokens: null,
     heartbeatMs: null,
     readTimeoutMs: null,
     streamErrorMessage: "the request failed; retry later",

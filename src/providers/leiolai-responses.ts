@@ -3,7 +3,7 @@ import { Refusal } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { firstProblem } from "../core/validate.js";
 
-function buildSchema(): z.ZodType {
+function buildSchema(sendsReasoning: boolean): z.ZodType {
   const absent = (reason: string): z.ZodType => z.null({ error: reason }).optional();
   const inlineOnly = absent("files must be sent inline");
   const part = z.discriminatedUnion(
@@ -33,6 +33,8 @@ function buildSchema(): z.ZodType {
         content: z.union([z.string(), z.array(part)]),
       }),
       z.looseObject({ type: z.enum(["function_call", "function_call_output"]), call_id: z.string() }),
+      // What was sent can always be sent back.
+      ...(sendsReasoning ? [z.looseObject({ type: z.literal("reasoning") })] : []),
     ],
     { error: "input items must be message, function_call or function_call_output" },
   );
@@ -62,11 +64,12 @@ function buildSchema(): z.ZodType {
     });
 }
 
-let schema: z.ZodType | undefined;
+const schemas = new Map<boolean, z.ZodType>();
 
 /** Leiolai accepts only part of the Responses format. */
-export function restrictResponses(request: JsonObject): void {
-  schema ??= buildSchema();
+export function restrictResponses(request: JsonObject, sendsReasoning: boolean): void {
+  const schema = schemas.get(sendsReasoning) ?? buildSchema(sendsReasoning);
+  schemas.set(sendsReasoning, schema);
   const result = schema.safeParse(request);
   if (result.success) return;
   const { field, message } = firstProblem(result.error.issues);

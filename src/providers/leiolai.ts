@@ -20,6 +20,8 @@ export const leiolai: Profile = {
     ...STANDARD_DIALECT,
     chatDoneAfterError: false,
     responsesFailure: "failed",
+    responsesStore: false,
+    responsesEffort: "low",
     messagesPing: false,
     completionsEmptyFinish: true,
   },
@@ -48,7 +50,7 @@ export const leiolai: Profile = {
     contextEvent: "context.accepted",
     stoppedEvent: "session.stopped",
   },
-  restrict: (format, request) => {
-    if (format === "responses") restrictResponses(request);
+  restrict: (format, request, { reasoning }) => {
+    if (format === "responses") restrictResponses(request, reasoning !== "never");
   },
 };

@@ -45,9 +45,12 @@ const behaviourSchema = z.strictObject({
   style: z.enum(["openai", "anthropic"]).describe("Whose error bodies, headers and model list to copy."),
   reasoning: z
     .enum(["always", "on-request", "never"])
-    .describe("When generated answers begin with reasoning."),
+    .describe("When generated answers begin with reasoning. never also leaves out a rule's."),
   contextTokens: tokens.nullable(),
   maxOutputTokens: tokens.nullable(),
+  defaultCompletionTokens: tokens
+    .nullable()
+    .describe("The max_tokens of a text Completions request with none."),
   heartbeatMs: duration.nullable().describe("How often a gap in a stream gets a comment."),
   readTimeoutMs: duration.nullable().describe("How long a connection may go without a byte."),
   streamErrorMessage: z.string().describe("The default message of an error in mid-stream."),
@@ -78,5 +81,5 @@ export interface Profile extends Behaviour {
   /** What an SDK's base URL has after `/<name>`. */
   readonly basePath: string;
   /** Refuses what this provider does not accept, though the format allows it. */
-  readonly restrict?: (format: Format, request: JsonObject) => void;
+  readonly restrict?: (format: Format, request: JsonObject, behaviour: Behaviour) => void;
 }

@@ -25,7 +25,7 @@ export function continuousRoute(profile: Profile, method: string, path: string):
 }
 
 /** The text of a string, or of messages and content parts in the shape that Responses takes. */
-function textIn(input: unknown): string {
+export function textIn(input: unknown): string {
   if (typeof input === "string") return input;
   if (Array.isArray(input)) return input.map(textIn).join("\n");
   return isObject(input) ? textIn(input.content ?? input.text) : "";

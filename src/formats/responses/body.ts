@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { Answer, Finish, Part, Usage } from "../../core/answer.js";
 import type { JsonObject } from "../../core/json.js";
+import type { CodecContext } from "../codec.js";
 import { asArray, asObject, objectsIn } from "../common/lenient.js";
 import { Pieces } from "../common/pieces.js";
 
@@ -54,7 +55,7 @@ function echoTool(tool: JsonObject): JsonObject {
 }
 
 /** The response to a request, which echoes its settings. The format has one choice. */
-export function bodyOf(answer: Answer, request: JsonObject): JsonObject {
+export function bodyOf(answer: Answer, { request, dialect }: CodecContext): JsonObject {
   const { parts = [], finish = "stop" } = answer.choices[0] ?? {};
   const details = incompleteDetails(finish);
   const status = details ? "incomplete" : "completed";
@@ -80,10 +81,10 @@ export function bodyOf(answer: Answer, request: JsonObject): JsonObject {
     parallel_tool_calls: request.parallel_tool_calls ?? true,
     previous_response_id: request.previous_response_id ?? null,
     prompt_cache_key: request.prompt_cache_key ?? null,
-    reasoning: { effort: reasoning.effort ?? null, summary: reasoning.summary ?? null },
+    reasoning: { effort: reasoning.effort ?? dialect.responsesEffort, summary: reasoning.summary ?? null },
     safety_identifier: request.safety_identifier ?? null,
     service_tier: request.service_tier === "auto" ? "default" : (request.service_tier ?? "default"),
-    store: request.store ?? true,
+    store: request.store ?? dialect.responsesStore,
     temperature: request.temperature ?? 1,
     text: { format: text.format ?? { type: "text" }, verbosity: text.verbosity ?? "medium" },
     tool_choice: request.tool_choice ?? "auto",

@@ -131,7 +131,7 @@ export class ResponsesReader extends BaseReader {
   }
 
   private body(): JsonObject {
-    const response = this.response ?? inProgress(bodyOf(this.blankAnswer(), this.context.request));
+    const response = this.response ?? inProgress(bodyOf(this.blankAnswer(), this.context));
     if (this.hasEnded && asArray(response.output).length > 0) return response;
     return { ...response, output: [...this.drafts.values()].map((draft) => draft.current()) };
   }

@@ -1,7 +1,9 @@
 import { frameOf, joinFrames, packFrames } from "../../core/frame.js";
-import { isObject, tryParse } from "../../core/json.js";
+import { isObject, type JsonObject, tryParse } from "../../core/json.js";
 import { JSON_TYPE, type Reply, SSE_TYPE } from "../../core/reply.js";
-import type { Codec } from "../../formats/codec.js";
+import type { Codec, EncodedEvent } from "../../formats/codec.js";
+import { bareEvent } from "../../formats/common/events.js";
+import { asObject, asString } from "../../formats/common/lenient.js";
 import { errorReply, styleOf } from "../../providers/error-reply.js";
 import { parseEvents } from "../../sse/events.js";
 import type { Call } from "../call.js";
@@ -10,6 +12,14 @@ import type { PreparedTake } from "./prepared-take.js";
 
 /** A plain answer says only how long it took in all. This share of that goes before the first event. */
 const FIRST_EVENT_SHARE = 0.3;
+
+/** An error under HTTP 200 must become an event: an SDK would take bare JSON for an empty stream. */
+function eventsOf(body: JsonObject, { codecContext }: Call, codec: Codec): EncodedEvent[] {
+  const { error } = body;
+  if (!error) return [...codec.plainToStream(body, codecContext)];
+  const message = asString(error) ?? asString(asObject(error).message) ?? JSON.stringify(error);
+  return codec.reader(codecContext).endEarly({ kind: "error", message }).map(bareEvent);
+}
 
 /** A recorded stream as plain JSON, or the reverse. A recorded failure stays a failure. */
 export function convertTake({ reply, ending }: PreparedTake, call: Call, codec: Codec): Reply {
@@ -27,8 +37,8 @@ export function convertTake({ reply, ending }: PreparedTake, call: Call, codec: 
 
   if (wantsStream) {
     const body = tryParse(text);
-    if (!isObject(body) || body.error) return reply;
-    const events = [...codec.plainToStream(body, call.codecContext)];
+    if (!isObject(body)) return reply;
+    const events = eventsOf(body, call, codec);
     const headAt = duration * FIRST_EVENT_SHARE;
     const step = (duration - headAt) / events.length;
     const drafts = events.map(({ text: content, tokens }, index) => {

@@ -20,17 +20,19 @@ export interface Commission {
   readonly inputTokens: number;
 }
 
-function outputLimit({ prompt, profile, inputTokens }: Commission): number {
+function outputLimit({ prompt, format, profile, inputTokens }: Commission): number {
   const context = (profile.contextTokens ?? NO_LIMIT) - inputTokens;
-  return Math.max(0, Math.min(prompt.maxTokens ?? NO_LIMIT, profile.maxOutputTokens ?? NO_LIMIT, context));
+  const asked = prompt.maxTokens ?? (format === "completions" ? profile.defaultCompletionTokens : null);
+  return Math.max(0, Math.min(asked ?? NO_LIMIT, profile.maxOutputTokens ?? NO_LIMIT, context));
 }
 
 function carriesReasoning({ format, profile }: Commission): boolean {
+  if (profile.reasoning === "never") return false;
   return format === "chat" ? profile.dialect.chatReasoning : format !== "completions";
 }
 
 function wantsReasoning({ prompt: { effort }, profile: { reasoning } }: Commission): boolean {
-  return reasoning === "always" || (reasoning === "on-request" && effort !== undefined && effort !== "none");
+  return reasoning === "always" || (effort !== undefined && effort !== "none");
 }
 
 function contentParts(content: Content, { format, random }: Commission): Part[] {
