@@ -33,6 +33,8 @@ await Promise.all([
     entryPoints: ["src/index.ts"],
     outfile: "dist/index.cjs",
     format: "cjs",
+    // Only given to createRequire, which also takes a path.
+    define: { "import.meta.url": "__filename" },
     // Jest cannot run import() without a flag.
     supported: { "dynamic-import": false },
   }),

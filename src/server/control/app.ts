@@ -4,6 +4,8 @@ import { messageOf, Refusal, TapeError } from "../../core/errors.js";
 import type { Scope } from "../../exchange/scope.js";
 import type { Services } from "../../exchange/services.js";
 import type { Route } from "../route.js";
+import { pageRoutes } from "./inspect/page.js";
+import { inspectRoutes } from "./inspect/routes.js";
 import { controlRoutes } from "./routes.js";
 
 export type ControlHandler = (route: Route, request: IncomingMessage, response: ServerResponse) => void;
@@ -32,7 +34,7 @@ export function createControl(services: Services): ControlHandler {
     services.scopes.revive(nameOf(request));
     next();
   });
-  app.use(controlRoutes(services, scopeOf));
+  app.use(controlRoutes(services, scopeOf), inspectRoutes(services, scopeOf), pageRoutes());
   app.use(({ method, path }) => {
     throw new Refusal(404, `The control API has no ${method} ${path}; openapi.json lists what it has.`);
   });

@@ -8,6 +8,8 @@ import { ruleSchema } from "../../exchange/rule.js";
 import { scopeSettingsSchema } from "../../exchange/settings.js";
 import { faultSchema } from "../../faults/index.js";
 import { SOURCE_NAMES } from "../../sources/source.js";
+import { querySchema } from "./inspect/routes.js";
+import { VIEW_SCHEMAS } from "./inspect/views.js";
 
 const milliseconds = z.number().optional();
 
@@ -43,6 +45,12 @@ const reference = (name: string): JsonObject => ({ $ref: `#/components/schemas/$
 const listOf = (name: string): JsonObject => ({ type: "array", items: reference(name) });
 const oneOrList = (name: string): JsonObject => ({ oneOf: [reference(name), listOf(name)] });
 const json = (schema: JsonObject): JsonObject => ({ content: { "application/json": { schema } } });
+const pathId = (type: string): JsonObject => ({ name: "id", in: "path", required: true, schema: { type } });
+const query = (name: keyof typeof querySchema.shape): JsonObject => ({
+  name,
+  in: "query",
+  schema: jsonSchemaOf(querySchema.shape[name]),
+});
 
 function operation(summary: string, status: number, result?: JsonObject, body?: JsonObject): JsonObject {
   return {
@@ -61,6 +69,7 @@ export function openApiDocument(): JsonObject {
     ListedRule: z.looseObject({ id: z.int(), uses: z.int() }),
     Settings: scopeSettingsSchema,
     Request: requestRecordSchema,
+    ...VIEW_SCHEMAS,
     Error: z.object({ error: z.object({ message: z.string() }) }),
   };
   const settings = json(reference("Settings"));
@@ -73,6 +82,9 @@ export function openApiDocument(): JsonObject {
     ],
     security: [{}, { token: [] }],
     paths: {
+      "/": {
+        get: operation("The inspector. It never needs the token.", 200, { content: { "text/html": {} } }),
+      },
       "/health": {
         get: operation("Whether the server is up. It never needs the token.", 200, json({ type: "object" })),
       },
@@ -82,7 +94,7 @@ export function openApiDocument(): JsonObject {
         delete: operation("Remove this scope's rules.", 204),
       },
       "/rules/{id}": {
-        parameters: [{ name: "id", in: "path", required: true, schema: { type: "integer" } }],
+        parameters: [pathId("integer")],
         delete: operation("Remove one rule.", 204),
       },
       "/settings": {
@@ -91,6 +103,34 @@ export function openApiDocument(): JsonObject {
       },
       "/requests": {
         get: operation("This scope's request log, oldest first.", 200, json(listOf("Request"))),
+      },
+      "/requests/{id}": {
+        parameters: [pathId("integer"), query("base")],
+        get: operation(
+          "One request of the feed, with its frames and answer.",
+          200,
+          json(reference("RequestDetail")),
+        ),
+      },
+      "/feed": {
+        parameters: [query("since")],
+        get: operation(
+          "A row for each request that has changed. At the root, those of every scope.",
+          200,
+          json(reference("Feed")),
+        ),
+      },
+      "/cassettes": {
+        parameters: [query("since")],
+        get: operation("A row for each cassette, and the unreadable files.", 200, json(reference("Shelf"))),
+      },
+      "/cassettes/{id}": {
+        parameters: [pathId("string"), query("take"), query("base")],
+        get: operation(
+          "One take of a cassette, with its frames and answer.",
+          200,
+          json(reference("CassetteDetail")),
+        ),
       },
       "/reset": { post: operation("Reset rules, settings, take positions, rate windows and the log.", 204) },
       "/scope": { delete: operation("End this scope's responses, and free it.", 204) },
