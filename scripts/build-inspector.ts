@@ -1,0 +1,17 @@
+import { build } from "esbuild";
+
+await build({
+  entryPoints: [
+    { in: "src/inspector/index.html", out: "index" },
+    { in: "src/inspector/main.tsx", out: "assets/inspector" },
+    { in: "src/inspector/styles/index.css", out: "assets/inspector" },
+    { in: "src/inspector/icon.svg", out: "assets/icon" },
+  ],
+  outdir: "dist/inspector",
+  loader: { ".html": "copy", ".svg": "copy" },
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: ["chrome123", "firefox120", "safari17.5"],
+  logLevel: "warning",
+});

@@ -1,0 +1,68 @@
+import { diffArrays, diffWordsWithSpace } from "diff";
+
+export interface Stretch {
+  readonly text: string;
+  readonly isChanged: boolean;
+}
+
+/** A side with no line is `undefined`. */
+export type DiffRow =
+  | { readonly kind: "same"; readonly text: string }
+  | { readonly kind: "skipped"; readonly lines: number }
+  | { readonly kind: "changed"; readonly recorded?: Stretch[]; readonly sent?: Stretch[] };
+
+const CONTEXT_LINES = 6;
+const CONTEXT_CHARACTERS = 200;
+/** Past these, the whole is marked as changed: a diff's time grows with the square of the edits. */
+const MOST_LINE_EDITS = 1000;
+const MOST_WORD_EDITS = 300;
+
+function shortened(text: string): string {
+  if (text.length <= CONTEXT_CHARACTERS * 3) return text;
+  return `${text.slice(0, CONTEXT_CHARACTERS)} … ${text.slice(-CONTEXT_CHARACTERS)}`;
+}
+
+function changedRow(recorded: string | undefined, sent: string | undefined): DiffRow {
+  const words = recorded && sent && diffWordsWithSpace(recorded, sent, { maxEditLength: MOST_WORD_EDITS });
+  const side = (text: string | undefined, other: "added" | "removed"): Stretch[] | undefined => {
+    if (!words) return text === undefined ? undefined : [{ text, isChanged: true }];
+    return words
+      .filter((change) => !change[other])
+      .map(({ value, added, removed }) =>
+        added || removed ? { text: value, isChanged: true } : { text: shortened(value), isChanged: false },
+      );
+  };
+  return { kind: "changed", recorded: side(recorded, "added"), sent: side(sent, "removed") };
+}
+
+function sameRows(lines: readonly string[]): DiffRow[] {
+  const rows = (some: readonly string[]): DiffRow[] =>
+    some.map((text) => ({ kind: "same", text: shortened(text) }));
+  const skipped = lines.length - CONTEXT_LINES * 2;
+  if (skipped < 3) return rows(lines);
+  return [
+    ...rows(lines.slice(0, CONTEXT_LINES)),
+    { kind: "skipped", lines: skipped },
+    ...rows(lines.slice(-CONTEXT_LINES)),
+  ];
+}
+
+function changedRows(recorded: readonly string[], sent: readonly string[]): DiffRow[] {
+  return Array.from({ length: Math.max(recorded.length, sent.length) }, (_, index) =>
+    changedRow(recorded[index], sent[index]),
+  );
+}
+
+/** Two indented JSON texts, side by side. */
+export function diffRows(recorded: string, sent: string): DiffRow[] {
+  // A comma comes and goes with the line after it, and is no difference.
+  const [before = [], after = []] = [recorded, sent].map((text) => text.split(/,?\n/));
+  const changes = diffArrays(before, after, { maxEditLength: MOST_LINE_EDITS });
+  if (!changes) return changedRows(before, after);
+  return changes.flatMap(({ value, added, removed }, index) => {
+    const next = changes[index + 1];
+    if (removed) return changedRows(value, next?.added ? next.value : []);
+    if (added) return changes[index - 1]?.removed ? [] : changedRows([], value);
+    return sameRows(value);
+  });
+}

@@ -1,0 +1,29 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+
+const CONFIRM_MS = 1500;
+
+/** `navigator.clipboard` is missing on plain HTTP beyond localhost, and this works everywhere. */
+function copy(text: string): boolean {
+  const fill = (event: ClipboardEvent): void => {
+    event.clipboardData?.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", fill);
+  const isCopied = document.execCommand("copy");
+  document.removeEventListener("copy", fill);
+  return isCopied;
+}
+
+export function CopyButton({ label, text }: { label: string; text: string }): VNode {
+  const [result, setResult] = useState<string>();
+  const onClick = (): void => {
+    setResult(copy(text) ? "Copied" : "Not copied");
+    setTimeout(() => setResult(undefined), CONFIRM_MS);
+  };
+  return (
+    <button type="button" class="copy" aria-live="polite" onClick={onClick}>
+      {result ?? label}
+    </button>
+  );
+}
