@@ -32,6 +32,21 @@ describe("generated text", () => {
   });
 
   test.each([
+    ["Explain the difference between context and output.", undefined, "context"],
+    ["Summarise the management of stable angina.", undefined, "stable angina"],
+    ["Hello. I am new here. What do honey bees do?", "What do honey bees do?", "honey bees"],
+    ["Describe tides a b c d e f g h i j", "Describe tides a b c d e f g h…", "tides"],
+    ["Explain this <script>tag</script>", "Explain this…", "script"],
+    [`Check sk-${"Abcd".repeat(10)} for typos`, "Check…", "typos"],
+    ["Hi", undefined, "this"],
+  ])("quotes the prompt, and opens with its main subject: %s", (ask, quote, subject) => {
+    const [echo, opening] = textOf(compose({ ask })).split("\n\n");
+    expect(echo).toContain(`“${quote ?? ask}”`);
+    expect(opening).toContain(`**${subject}**`);
+    expect(opening).not.toMatch(/between|Abcd/);
+  });
+
+  test.each([
     ["Answer in one word: is it raining?", 1, 1],
     ["Describe tides in 500 words", 400, 600],
     ["A 1,000-word essay on tides", 800, 1200],

@@ -1,12 +1,13 @@
 import { freshToolResults, lastUserText, type Prompt } from "../../core/prompt.js";
 import type { Random } from "../../core/random.js";
+import { readLength } from "./length.js";
 import { splitPieces } from "./pieces.js";
-import { writeAnswer, writeFindings, writeReasoning } from "./prose.js";
+import { writeAnswer, writeFindings, writeReasoning, writeToLength } from "./prose.js";
 import { SchemaBudget } from "./schema/budget.js";
 import { sampleJson } from "./schema/sample.js";
 import type { Content } from "./script.js";
 import { chooseTools } from "./tools.js";
-import { readLength, readTopic, type Topic } from "./topic.js";
+import { readQuote, readTopic, type Topic } from "./topic.js";
 
 /** A schema may allow fewer values than there are choices. */
 const TRIES_FOR_DISTINCT = 8;
@@ -63,7 +64,8 @@ export class Author {
     const [first] = prompt.turns;
     const length =
       readLength(this.question) ?? (first?.role === "system" ? readLength(first.text) : undefined);
-    return { text: writeAnswer(topic, length, random) };
+    if (length) return { text: writeToLength(topic, length, random) };
+    return { text: writeAnswer(topic, readQuote(this.question), random) };
   }
 
   private json(schema: unknown, param: string, mustBeObject: boolean): string[] {

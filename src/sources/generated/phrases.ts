@@ -1,8 +1,10 @@
-// In every phrase, `§` stands for a word of the prompt.
+// In every phrase, `§` stands for a subject of the prompt, or in an echo for a quote of it.
+
+export const ECHOES = ["You asked: “§”", "You wrote: “§”", "Your request was: “§”"];
 
 export const OPENINGS = [
   "Here is a short overview of **§**.",
-  "Good question — let’s start with **§**.",
+  "Let’s start with **§**.",
   "There are a few things to know about **§**.",
   "The key point here is **§**.",
   "Let’s take a closer look at **§**.",
@@ -10,9 +12,9 @@ export const OPENINGS = [
 ];
 
 export const STATEMENTS = [
-  "In practice, § depends on the details.",
+  "In practice, the details of § matter.",
   "Most accounts of § agree on the basics.",
-  "A naïve view of § misses the context.",
+  "A naïve view of § misses the point.",
   "It helps to treat § one step at a time.",
   "With §, small changes can add up quickly.",
   "The usual advice on § is to start simple.",
@@ -25,12 +27,12 @@ export const STATEMENTS = [
 ];
 
 export const POINTS = [
-  "\n- **Context:** see where § fits in",
+  "\n- **Background:** see the place of §",
   "\n- **Scope:** keep § small at first",
   "\n- **Evidence:** check § against a source",
   "\n- **Method:** plan → try → review",
   "\n- **Cost:** allow ±10% for the unknown",
-  "\n- **Next:** note what `§` leaves open",
+  "\n- **Next:** note open points on `§`",
 ];
 
 export const CLOSINGS = [

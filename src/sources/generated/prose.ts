@@ -1,7 +1,17 @@
 import type { Random } from "../../core/random.js";
-import { CLOSINGS, FIRST_THOUGHTS, OPENINGS, POINTS, SINGLE_WORDS, STATEMENTS, THOUGHTS } from "./phrases.js";
+import type { Length } from "./length.js";
+import {
+  CLOSINGS,
+  ECHOES,
+  FIRST_THOUGHTS,
+  OPENINGS,
+  POINTS,
+  SINGLE_WORDS,
+  STATEMENTS,
+  THOUGHTS,
+} from "./phrases.js";
 import { clip, splitPieces } from "./pieces.js";
-import type { Length, Topic } from "./topic.js";
+import type { Topic } from "./topic.js";
 
 const SENTENCES_PER_PARAGRAPH = 4;
 const WORDS_PER_SENTENCE = 8;
@@ -35,17 +45,15 @@ class Writer {
   readonly pieces: string[] = [];
   private isMidLine = false;
   private lastPhrase = "";
-  private keyword: number;
 
+  /** `subject` is the place of the first to speak of; the others follow in turn. */
   constructor(
-    private readonly topic: Topic,
+    private readonly topic: Pick<Topic, "subjects">,
     private readonly random: Random,
-  ) {
-    this.keyword = random.integer(0, topic.keywords.length - 1);
-  }
+    private subject = 0,
+  ) {}
 
   say(phrases: readonly string[], times = 1): this {
-    const { keywords } = this.topic;
     for (let said = 0; said < times; said++) {
       const index = this.random.integer(0, phrases.length - 1);
       const phrase = phrases[
@@ -54,7 +62,7 @@ class Writer {
       const { first, following } = splitPhrase(phrase);
       for (const piece of this.isMidLine && phrase[0] !== "\n" ? following : first) {
         if (piece !== "§" && piece !== " §") this.pieces.push(piece);
-        else this.pieces.push(piece.slice(0, -1) + keywords[this.keyword++ % keywords.length]);
+        else this.nameSubject(piece.slice(0, -1));
       }
       this.lastPhrase = phrase;
       this.isMidLine = true;
@@ -76,18 +84,29 @@ class Writer {
     }
     return this;
   }
+
+  private nameSubject(lead: string): void {
+    const { subjects } = this.topic;
+    let space = lead;
+    for (const word of subjects[this.subject++ % subjects.length] as readonly string[]) {
+      this.pieces.push(space + word);
+      space = " ";
+    }
+  }
 }
 
-/** An answer about `topic`, as deltas. */
-export function writeAnswer(topic: Topic, length: Length | undefined, random: Random): string[] {
+/** An answer about `topic`, as deltas. It opens with `quote`, the prompt's own words. */
+export function writeAnswer(topic: Topic, quote: readonly string[], random: Random): string[] {
+  const echo =
+    quote.length > 0 ? new Writer({ subjects: [quote] }, random).say(ECHOES).line("\n\n").pieces : [];
+  const writer = new Writer(topic, random).say(OPENINGS).say(STATEMENTS);
+  if (random.next() < 0.5) writer.line("\n").say(POINTS, 2);
+  else writer.say(STATEMENTS);
+  return echo.concat(writer.line("\n\n").say(CLOSINGS).pieces);
+}
+
+export function writeToLength(topic: Topic, { unit, count }: Length, random: Random): string[] {
   const writer = new Writer(topic, random);
-  if (!length) {
-    writer.say(OPENINGS).say(STATEMENTS, random.integer(1, 2));
-    if (random.next() < 0.5) writer.line("\n").say(POINTS, 2);
-    else writer.say(STATEMENTS);
-    return writer.line("\n\n").say(CLOSINGS).pieces;
-  }
-  const { unit, count } = length;
   if (unit === "sentence") return writer.sentences(count).pieces;
   if (unit === "paragraph") return writer.sentences(count * SENTENCES_PER_PARAGRAPH).pieces;
   if (count >= WORDS_PER_SENTENCE) return writer.sentences(Math.floor(count / WORDS_PER_SENTENCE)).pieces;
@@ -122,5 +141,5 @@ export function writeReasoning(topic: Topic, effort: string | undefined, random:
 
 /** One sentence with no Markdown. */
 export function writeSentence(topic: Topic, random: Random): string[] {
-  return new Writer(topic, random).say(STATEMENTS).pieces;
+  return new Writer(topic, random, random.integer(0, topic.subjects.length - 1)).say(STATEMENTS).pieces;
 }

@@ -1,25 +1,23 @@
 const EDGE_CHARS = 240;
 const MOST_KEYWORDS = 12;
-const MOST_WORDS = 20_000;
+const MOST_SUBJECT_WORDS = 3;
+const MOST_QUOTED_WORDS = 10;
+/** A longer run of ASCII is a URL, a hash or a key, which no answer should repeat even in part. */
+const OPAQUE = /[!-~]{25,}/g;
 
+/** Words that join, ask or instruct, and so are not what a prompt is about. */
 const FILLER = new Set(
-  `about after all also and answer any are been before briefly but call can could describe did does each explain
-  for from get give had has have hello her here him his how into its just know let like make may more most much need
-  not now one only other our out paragraph paragraphs please reply say sentence sentences she should show some tell
-  than thanks that the their them then there these they this those use using very want was were what when where which
-  who why will with word words would write you your`.split(/\s+/),
+  `about above across after again against all along also always among and another answer any anything are around
+  ask because been before being below best better between both brief briefly but call can cannot check compare could
+  create define describe did didn difference differences does doesn doing don draft during each either else every
+  explain find following for from generate get give going good got had has have having hello help her here hey him his
+  how into isn its just keep know let like look looking make many may mean means might more most much must need
+  never not now off once one only onto other our out outline over paragraph paragraphs please provide really reply
+  right said same say sentence sentences she short should show since some something such suggest summarise summarize
+  tell than thank thanks that the their them then there these they think this those three through today too translate
+  two under until upon use using versus very via want was were what when where whether which while who whom whose why
+  will with within without word words work works would write yes yet you your`.split(/\s+/),
 );
-
-const NUMERALS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
-const LENGTH = new RegExp(
-  String.raw`\b(\d[\d,]{0,8}|single|${NUMERALS.join("|")})[ -](word|token|sentence|paragraph)s?\b`,
-  "i",
-);
-
-export interface Length {
-  readonly unit: "word" | "sentence" | "paragraph";
-  readonly count: number;
-}
 
 /** What a prompt is about, as far as a glance can tell. */
 export interface Topic {
@@ -27,10 +25,12 @@ export interface Topic {
   readonly keywords: readonly string[];
   /** The keywords that are capitalised in mid-sentence: likely places and people. */
   readonly names: readonly string[];
+  /** Runs of neighbouring keywords, the longest first: "stable angina". Never empty. */
+  readonly subjects: readonly (readonly string[])[];
 }
 
 /** The start and end of a long text: that is where the question is, and the rest may be megabytes. */
-function edges(text: string): string {
+export function edges(text: string): string {
   if (text.length <= 2 * EDGE_CHARS) return text;
   const head = text.slice(0, EDGE_CHARS);
   const tail = text.slice(-EDGE_CHARS);
@@ -47,31 +47,38 @@ export function wordsOf(text: string): string[] {
 }
 
 export function readTopic(text: string): Topic {
-  const excerpt = edges(text);
+  const excerpt = edges(text).replace(OPAQUE, "\n");
   const keywords: string[] = [];
   const names: string[] = [];
+  const subjects: string[][] = [];
+  let cursor = 0;
+  let lastKeywordEnd = Number.NaN;
   for (const word of wordsOf(excerpt)) {
+    const start = excerpt.indexOf(word, cursor);
+    cursor = start + word.length;
     const lower = word.toLowerCase();
     if (FILLER.has(lower) || keywords.includes(word)) continue;
     keywords.push(word);
-    if (word !== lower && /[^\s.!?] $/.test(precedingPair(excerpt, word))) names.push(word);
+    if (word !== lower && /[^\s.!?] $/.test(excerpt.slice(Math.max(start - 2, 0), start))) names.push(word);
+    const run = start === lastKeywordEnd + 1 && excerpt[lastKeywordEnd] === " " ? subjects.at(-1) : undefined;
+    if (run && run.length < MOST_SUBJECT_WORDS) run.push(word);
+    else subjects.push([word]);
+    lastKeywordEnd = cursor;
   }
+  if (keywords.length === 0) return { keywords: ["this"], names, subjects: [["this"]] };
   if (keywords.length > MOST_KEYWORDS) keywords.splice(MOST_KEYWORDS / 2, keywords.length - MOST_KEYWORDS);
-  return { keywords: keywords.length > 0 ? keywords : ["this"], names };
+  return { keywords, names, subjects: subjects.sort((one, other) => other.length - one.length) };
 }
 
-function precedingPair(text: string, word: string): string {
-  const index = text.lastIndexOf(word);
-  return text.slice(Math.max(index - 2, 0), index);
-}
-
-/** The length that a text asks for: "in 500 words", "one sentence". */
-export function readLength(text: string): Length | undefined {
-  const match = LENGTH.exec(edges(text));
-  if (!match) return undefined;
-  const amount = (match[1] as string).toLowerCase();
-  const unit = (match[2] as string).toLowerCase() as Length["unit"] | "token";
-  const count = Number(amount.replaceAll(",", "")) || NUMERALS.indexOf(amount) + 1 || 1;
-  if (unit === "token") return { unit: "word", count: Math.min(Math.ceil(count / 2), MOST_WORDS) };
-  return { unit, count: Math.min(count, { word: MOST_WORDS, sentence: 1500, paragraph: 400 }[unit]) };
+/** The opening words of a text's last question, or else of its first sentence. Markup ends the quote. */
+export function readQuote(text: string): string[] {
+  const sentences = edges(text)
+    .trim()
+    .split(/(?<=[.!?])\s+|\s*\n\s*/);
+  const sentence = sentences.findLast((one) => one.endsWith("?")) ?? (sentences[0] as string);
+  const words = sentence.split(/\s+/);
+  const unfit = words.findIndex((word) => !/^[^<>[\]{}`*\\\p{Cc}\p{Cs}]{1,24}$/u.test(word));
+  const quoted = words.slice(0, Math.min(unfit === -1 ? words.length : unfit, MOST_QUOTED_WORDS));
+  if (quoted.length > 0 && quoted.length < words.length) quoted.push(`${quoted.pop()}…`);
+  return quoted;
 }
