@@ -1,0 +1,86 @@
+import { createAnthropic } from "@ai-sdk/anthropic";
+import { createOpenAI } from "@ai-sdk/openai";
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+import { generateText, Output, stepCountIs, streamText, tool } from "ai";
+import { describe, expect, test, vi } from "vitest";
+import { City, KEY, QUESTION, REPORT, Report, sharedTape, TITLE, targets } from "./targets.js";
+
+const shared = sharedTape();
+
+function modelFor({ provider, format, model }) {
+  const settings = { baseURL: shared.tape.baseURL(provider), apiKey: KEY };
+  if (format === "messages") {
+    return createAnthropic({ ...settings, baseURL: `${shared.tape.url}/${provider}/v1` })(model);
+  }
+  if (format === "chat" && provider !== "openai") {
+    return createOpenAICompatible({ ...settings, name: provider, supportsStructuredOutputs: true })(model);
+  }
+  return createOpenAI(settings)[format === "completions" ? "completion" : format](model);
+}
+
+describe.each(targets("chat", "responses", "messages", "completions"))(TITLE, (target) => {
+  const { provider, format, stream } = target;
+
+  async function run(options = {}) {
+    const request = {
+      model: modelFor(target),
+      prompt: QUESTION,
+      maxOutputTokens: 2048,
+      maxRetries: 0,
+      // Leiolai stores nothing, so earlier items must be sent whole, and not as references.
+      ...(provider === "leiolai" && { providerOptions: { openai: { store: false } } }),
+      ...options,
+    };
+    const errors = [];
+    const result = stream
+      ? streamText({ ...request, onError: ({ error }) => void errors.push(error) })
+      : await generateText(request);
+    await result.consumeStream?.();
+    expect(errors).toEqual([]);
+    return result;
+  }
+
+  test("text", async () => {
+    const result = await run();
+    expect([await result.text, await result.finishReason]).toEqual([expect.stringContaining("Oslo"), "stop"]);
+    shared.tape.reply("Sleet 🌨");
+    expect(await (await run()).text).toBe("Sleet 🌨");
+  });
+
+  test("the output limit", async () => {
+    expect(await (await run({ maxOutputTokens: 20 })).finishReason).toBe("length");
+  });
+
+  if (format === "completions") return;
+
+  test.each(["generated", "rule"])("a %s tool loop ends after one round", async (source) => {
+    if (source === "rule") {
+      const toolCalls = [{ name: "get_weather", arguments: { city: "Oslo", unit: "kelvin" } }];
+      shared.tape.reply({ reasoning: "Ask.", text: "Checking.", toolCalls }).reply("It is Sleet.");
+    }
+    const execute = vi.fn(async () => "Sleet");
+    const tools = { get_weather: tool({ inputSchema: City, execute }) };
+    expect(await (await run({ tools, stopWhen: stepCountIs(5) })).text).toContain("Sleet");
+    expect(execute.mock.calls.map(([input]) => input.city)).toEqual(["Oslo"]);
+    expect(shared.tape.requests.map((request) => request.source)).toEqual([source, source]);
+  });
+
+  test("structured output", async () => {
+    const output = Output.object({ schema: Report });
+    expect(Report.safeParse(await (await run({ output })).output).error).toBeUndefined();
+    shared.tape.reply({ json: REPORT });
+    expect(await (await run({ output })).output).toEqual(REPORT);
+  });
+
+  if (provider === "leiolai" || `${provider} ${format}` === "openai chat") return;
+
+  test("reasoning", async () => {
+    const providerOptions = {
+      openai: { reasoningEffort: "high" },
+      anthropic: { thinking: { type: "enabled", budgetTokens: 1024 } },
+    };
+    expect(await (await run({ providerOptions })).reasoningText).toMatch(/weather/);
+    shared.tape.reply({ reasoning: "Look it up.", text: "Sleet" });
+    expect(await (await run({ providerOptions })).reasoningText).toBe("Look it up.");
+  });
+});
