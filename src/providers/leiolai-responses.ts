@@ -3,6 +3,8 @@ import { Refusal } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { firstProblem } from "../core/validate.js";
 
+const NOT_TEXT = /^data:(?:image\/|audio\/|video\/|application\/(?:pdf|zip)\b)/i;
+
 function buildSchema(sendsReasoning: boolean): z.ZodType {
   const absent = (reason: string): z.ZodType => z.null({ error: reason }).optional();
   const inlineOnly = absent("files must be sent inline");
@@ -15,7 +17,14 @@ function buildSchema(sendsReasoning: boolean): z.ZodType {
         type: z.literal("input_image"),
         image_url: z.string().regex(/^data:[^,]*;base64,/, "images must be base64 data URLs"),
       }),
-      z.looseObject({ type: z.literal("input_file"), file_id: inlineOnly, file_url: inlineOnly }),
+      z.looseObject({
+        type: z.literal("input_file"),
+        file_id: inlineOnly,
+        file_url: inlineOnly,
+        file_data: z
+          .string("files must be sent inline")
+          .refine((data) => !NOT_TEXT.test(data), "files must be text"),
+      }),
     ],
     { error: "content must be input_text, input_image or input_file" },
   );

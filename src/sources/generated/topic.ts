@@ -1,7 +1,8 @@
 const EDGE_CHARS = 240;
 const MOST_KEYWORDS = 12;
 const MOST_SUBJECT_WORDS = 3;
-const MOST_QUOTED_WORDS = 10;
+/** Up to ten words that hold no markup, control character or half of a surrogate pair. */
+const QUOTABLE = /^(?:[^\p{Cc} <>[\]{}`*\\\uD800-\uDFFF]{1,24}(?: +|$)){1,10}/u;
 /** A longer run of ASCII is a URL, a hash or a key, which no answer should repeat even in part. */
 const OPAQUE = /[!-~]{25,}/g;
 
@@ -76,9 +77,7 @@ export function readQuote(text: string): string[] {
     .trim()
     .split(/(?<=[.!?])\s+|\s*\n\s*/);
   const sentence = sentences.findLast((one) => one.endsWith("?")) ?? (sentences[0] as string);
-  const words = sentence.split(/\s+/);
-  const unfit = words.findIndex((word) => !/^[^<>[\]{}`*\\\p{Cc}\p{Cs}]{1,24}$/u.test(word));
-  const quoted = words.slice(0, Math.min(unfit === -1 ? words.length : unfit, MOST_QUOTED_WORDS));
-  if (quoted.length > 0 && quoted.length < words.length) quoted.push(`${quoted.pop()}…`);
-  return quoted;
+  const quote = QUOTABLE.exec(sentence)?.[0].trimEnd();
+  if (quote === undefined) return [];
+  return (quote.length < sentence.length ? `${quote}…` : quote).split(/ +/);
 }
