@@ -14,6 +14,9 @@ export const dialectSchema = z.strictObject({
   responsesFailure: z
     .enum(["error", "failed", "error-then-failed"])
     .describe("The events that end a failed Responses stream."),
+  responsesErrorShape: z
+    .enum(["flat", "nested", "both"])
+    .describe("Where a Responses error event has its details. SDKs differ in where they look."),
   responsesStore: z.boolean().describe("The `store` that a response shows if the request left it out."),
   responsesEffort: z
     .string()
@@ -33,6 +36,7 @@ export const STANDARD_DIALECT: Dialect = {
   chatReasoning: false,
   chatDoneAfterError: true,
   responsesFailure: "error-then-failed",
+  responsesErrorShape: "both",
   responsesStore: true,
   responsesEffort: null,
   messagesPing: true,

@@ -19,6 +19,11 @@ describe.each(targets("chat", "responses", "messages", "completions"))(TITLE, (t
     expect(await shared.tape.requests[0].ended).toMatchObject({ source: "generated", tokens: answer.output });
   });
 
+  test("a generated answer is the same, streamed or plain", async () => {
+    const other = await create(shared.tape, { ...target, stream: !target.stream }, { prompt: QUESTION });
+    expect(await ask()).toEqual(other);
+  });
+
   test("a generated answer stops at the output limit", async () => {
     expect(await ask({ limit: 30 })).toMatchObject({ ending: endings.length, output: 30 });
   });

@@ -63,6 +63,10 @@ describe.each(targets("chat", "responses", "messages", "completions"))(TITLE, (t
     expect(await (await run({ tools, stopWhen: stepCountIs(5) })).text).toContain("Sleet");
     expect(execute.mock.calls.map(([input]) => input.city)).toEqual(["Oslo"]);
     expect(shared.tape.requests.map((request) => request.source)).toEqual([source, source]);
+    if (format === "responses" && source === "rule") {
+      const types = shared.tape.requests[1].request.body.input.map(({ type }) => type);
+      expect(types.includes("item_reference")).toBe(provider !== "leiolai");
+    }
   });
 
   test("structured output", async () => {

@@ -38,6 +38,22 @@ test.each([
   expect(text).not.toContain("[DONE]");
 });
 
+test.each([
+  [undefined, true, true],
+  ["flat", true, false],
+  ["nested", false, true],
+])(
+  "an error event of the shape %s has its details flat: %s, nested: %s",
+  async (responsesErrorShape, ...has) => {
+    shared.tape.configure({
+      providers: { avey: { dialect: responsesErrorShape && { responsesErrorShape } } },
+    });
+    shared.tape.fail("error");
+    const { message, error } = (await responses({ stream: true })).events.at(-1);
+    expect([message, error?.message].map((text) => text === "the request failed; retry later")).toEqual(has);
+  },
+);
+
 describe("limits", () => {
   test.each([undefined, 50_000])(
     "output stops at 16,384 tokens, when asked for %s",

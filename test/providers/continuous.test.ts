@@ -37,11 +37,14 @@ test("rules script the output at the start, and after context in either shape", 
   expect(await stream.until("Ice")).toMatch(/context.accepted[^\n]*\n\n[^\n]*\n[^\n]*"delta":"Ice"/);
 });
 
-test("a fault ends the stream, and frees the session", async () => {
+test.each([
+  ["truncate", 4],
+  ["error", 5],
+])("the fault %s ends the stream, and frees the session", async (type, events) => {
   const tape = await tapeFor({ pace });
-  tape.fail({ type: "truncate", after: 4 });
+  tape.fail({ type, after: 4 });
   const { stream, control } = await begin(tape);
-  expect((await stream.until(undefined)).match(/^event:/gm)).toHaveLength(4);
+  expect((await stream.until(undefined)).match(/^data:/gm)).toHaveLength(events);
   await tape.requests[0].ended;
   expect((await control("stop")).status).toBe(404);
 });

@@ -75,13 +75,13 @@ export class ResponsesReader extends BaseReader {
 
   protected failureFrames({ message, errorType = "server_error", code = errorType }: Failure): string[] {
     const writer = new EventWriter(this.nextSequence);
-    const style = this.context.dialect.responsesFailure;
-    // SDKs differ in where they look for the details.
+    const { responsesFailure: style, responsesErrorShape: shape } = this.context.dialect;
     const details = { code, message, param: null };
-    const frames =
-      style === "failed"
-        ? []
-        : [writer.frame("error", { ...details, error: { type: errorType, ...details } })];
+    const fields = {
+      ...(shape !== "nested" && details),
+      ...(shape !== "flat" && { error: { type: errorType, ...details } }),
+    };
+    const frames = style === "failed" ? [] : [writer.frame("error", fields)];
     return style === "error" ? frames : [...frames, writer.terminal(this.failed(code, message))];
   }
 
