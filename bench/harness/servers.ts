@@ -1,0 +1,143 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { type AddressInfo, connect, createServer } from "node:net";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { newFolder } from "./workload.js";
+
+export const inProject = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+export const CLI = inProject("dist/cli.js");
+
+/** How to start one contender. */
+export interface Contender {
+  readonly name: string;
+  /** What goes before the provider's own path. */
+  readonly prefix: string;
+  readonly words: (port: string) => string[];
+}
+
+export function tokentape(cassettes: string, config: object = {}, command = ["serve"]): Contender {
+  const file = join(newFolder(), "config.json");
+  writeFileSync(file, JSON.stringify({ cassettes, speed: "max", quiet: true, ...config }));
+  return {
+    name: "tokentape",
+    prefix: "/openai",
+    words: (port) => [CLI, ...command, "--config", file, "--port", port],
+  };
+}
+
+export function aimock(fixtures: string, ...flags: string[]): Contender {
+  const cli = inProject("node_modules/@copilotkit/aimock/dist/cli.js");
+  return {
+    name: "aimock",
+    prefix: "",
+    words: (port) => [cli, "-f", fixtures, "--log-level", "silent", "-p", port, ...flags],
+  };
+}
+
+export function talkback(tapes: string): Contender {
+  return {
+    name: "talkback",
+    prefix: "",
+    words: (port) => [inProject("bench/harness/talkback.cjs"), tapes, port],
+  };
+}
+
+export function floor(cassettes: string): Contender {
+  return {
+    name: "node:http",
+    prefix: "",
+    words: (port) => [inProject("bench/harness/floor.mjs"), cassettes, port],
+  };
+}
+
+export interface Usage {
+  readonly cpuMs: number;
+  readonly memory: NodeJS.MemoryUsage;
+  readonly peakRss: number;
+  readonly timers: number;
+}
+
+export interface Running extends Contender {
+  readonly port: number;
+  readonly url: string;
+  readonly spawnedAt: number;
+  readonly child: ChildProcess;
+  usage(afterCollection?: boolean): Promise<Usage>;
+  stop(signal?: NodeJS.Signals): Promise<number | null>;
+}
+
+const children = new Set<ChildProcess>();
+process.on("exit", () => {
+  for (const child of children) child.kill("SIGKILL");
+});
+process.on("SIGINT", () => process.exit(130));
+
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+export async function untilListening(port: number, child: ChildProcess): Promise<void> {
+  for (let tries = 0; tries < 30_000 && child.exitCode === null; tries++) {
+    const socket = connect(port, "127.0.0.1");
+    const isUp = await once(socket, "connect").then(Boolean, () => false);
+    socket.destroy();
+    if (isUp) return;
+    await sleep(1);
+  }
+  throw new Error(`${child.spawnargs.join(" ")} did not start`);
+}
+
+export function track(child: ChildProcess): ChildProcess {
+  children.add(child);
+  return child.on("exit", () => children.delete(child));
+}
+
+/** `nodeFlags` of `[]` starts it exactly as a user would, with no way to ask for its usage. */
+export async function start(contender: Contender, nodeFlags?: string[]): Promise<Running> {
+  const port = await freePort();
+  const isProbed = nodeFlags?.length !== 0;
+  const probe = isProbed ? ["--expose-gc", "--require", inProject("bench/harness/probe.cjs")] : [];
+  const spawnedAt = performance.now();
+  const child = track(
+    spawn(process.execPath, [...probe, ...(nodeFlags ?? []), ...contender.words(String(port))], {
+      stdio: ["ignore", "ignore", "ignore", isProbed ? "ipc" : "ignore"],
+    }),
+  );
+  const exited = once(child, "exit");
+  await untilListening(port, child);
+  return {
+    ...contender,
+    port,
+    url: `http://127.0.0.1:${port}`,
+    spawnedAt,
+    child,
+    async usage(afterCollection = false) {
+      child.send(afterCollection);
+      return (await once(child, "message"))[0];
+    },
+    async stop(signal = "SIGKILL") {
+      child.kill(signal);
+      return (await exited)[0];
+    },
+  };
+}
+
+export async function withServer<Result>(
+  contender: Contender,
+  work: (server: Running) => Promise<Result>,
+  nodeFlags?: string[],
+): Promise<Result> {
+  const server = await start(contender, nodeFlags);
+  try {
+    return await work(server);
+  } finally {
+    await server.stop();
+  }
+}

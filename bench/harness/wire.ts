@@ -1,0 +1,120 @@
+import { connect, type Socket } from "node:net";
+import { PATH } from "./workload.js";
+
+export interface Received {
+  /** 0 if the connection ended before the head. */
+  readonly status: number;
+  readonly pieces: readonly Buffer[];
+  readonly length: number;
+  readonly isWhole: boolean;
+}
+
+export function requestBytes(prefix: string, body: object, headers = ""): Buffer {
+  const json = JSON.stringify(body);
+  const head = `host: 127.0.0.1\r\nauthorization: Bearer test\r\ncontent-type: application/json\r\n${headers}`;
+  return Buffer.from(
+    `POST ${prefix}${PATH} HTTP/1.1\r\n${head}content-length: ${Buffer.byteLength(json)}\r\n\r\n${json}`,
+  );
+}
+
+export const textOf = ({ pieces }: Received): string => Buffer.concat(pieces).toString();
+
+const NOTHING = Buffer.alloc(0);
+
+/** One kept-alive connection. node:http's client costs more than the servers do, and would be what was measured. */
+export class Wire {
+  /** Called with each piece of a body as it comes. */
+  onPiece: ((piece: Buffer) => void) | undefined;
+  private socket: Socket | undefined;
+  private held: Buffer = NOTHING;
+  private status = 0;
+  private isChunked = false;
+  private left = 0;
+  private pieces: Buffer[] = [];
+  private length = 0;
+  private resolve: ((received: Received) => void) | undefined;
+
+  constructor(private readonly port: number) {}
+
+  open(): Socket {
+    this.socket ??= connect({ port: this.port, host: "127.0.0.1", noDelay: true })
+      .on("data", (bytes: Buffer) => this.read(this.held.length ? Buffer.concat([this.held, bytes]) : bytes))
+      .on("error", () => {})
+      .on("close", () => {
+        this.socket = undefined;
+        this.finish(false);
+      });
+    return this.socket;
+  }
+
+  send(request: Buffer): Promise<Received> {
+    this.open().write(request);
+    return new Promise((resolve) => {
+      this.resolve = resolve;
+    });
+  }
+
+  close(): void {
+    this.socket?.destroy();
+  }
+
+  private read(bytes: Buffer): void {
+    let at = 0;
+    this.held = NOTHING;
+    while (at < bytes.length) {
+      if (this.left > 0) {
+        const piece = bytes.subarray(at, at + this.left);
+        this.pieces.push(piece);
+        this.onPiece?.(piece);
+        this.length += piece.length;
+        this.left -= piece.length;
+        at += piece.length;
+        if (this.left === 0 && !this.isChunked) this.finish(true);
+        continue;
+      }
+      const next = this.status ? this.readChunkSize(bytes, at) : this.readHead(bytes, at);
+      if (next === -1) break;
+      at = next;
+    }
+    if (at < bytes.length) this.held = bytes.subarray(at);
+  }
+
+  private readHead(bytes: Buffer, at: number): number {
+    const end = bytes.indexOf("\r\n\r\n", at, "latin1");
+    if (end === -1) return -1;
+    const head = bytes.toString("latin1", at, end);
+    const length = /content-length: (\d+)/i.exec(head)?.[1];
+    this.status = Number(head.slice(9, 12));
+    this.isChunked = length === undefined;
+    this.left = Number(length ?? 0);
+    // The line end before the first chunk's size is left, as it is before every other.
+    return this.isChunked ? end + 2 : end + 4;
+  }
+
+  private readChunkSize(bytes: Buffer, at: number): number {
+    const end = bytes.indexOf(0x0a, at + 2);
+    if (end === -1) return -1;
+    const size = Number.parseInt(bytes.toString("latin1", at + 2, end), 16);
+    if (size === 0 && bytes.length < end + 3) return -1;
+    this.left = size;
+    if (size === 0) this.finish(true);
+    return size === 0 ? end + 3 : end + 1;
+  }
+
+  private finish(isWhole: boolean): void {
+    const { status, pieces, length, resolve } = this;
+    this.status = 0;
+    this.left = 0;
+    this.length = 0;
+    this.pieces = [];
+    this.held = NOTHING;
+    this.resolve = undefined;
+    resolve?.({ status, pieces, length, isWhole });
+  }
+}
+
+/** One request on a connection of its own. */
+export async function sendOnce(port: number, request: Buffer): Promise<Received> {
+  const wire = new Wire(port);
+  return wire.send(request).finally(() => wire.close());
+}

@@ -1,0 +1,123 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { readCassette } from "../../src/cassettes/file.js";
+import { Random } from "../../src/core/random.js";
+import { figure, row, table, verdict } from "../harness/report.js";
+import { type Running, start, tokentape, withServer } from "../harness/servers.js";
+import { requestBytes, sendOnce } from "../harness/wire.js";
+import { newFolder, questionOf, requestOf } from "../harness/workload.js";
+
+const STREAM = { count: 1, events: 1 };
+
+function startRecorder(folder: string, upstream: Running): Promise<Running> {
+  return start(tokentape(folder, {}, ["record", "openai", "--upstream", `${upstream.url}/openai`]));
+}
+
+async function isFinished({ port, prefix }: Running, index: number): Promise<boolean> {
+  const { status, isWhole } = await sendOnce(port, requestBytes(prefix, requestOf(STREAM, index)));
+  return status === 200 && isWhole;
+}
+
+/** Throws on a damaged file. `finished` has the number of each request whose client saw its response end. */
+function audit(folder: string, finished: readonly number[]): { lost: number; leftovers: number } {
+  const names = readdirSync(folder);
+  const stored = new Map<string, number>();
+  for (const name of names.filter((each) => each.endsWith(".json"))) {
+    const { request, takes } = readCassette(join(folder, name));
+    stored.set(
+      (request.body as { messages: { content: string }[] }).messages[1]?.content ?? "",
+      takes.length,
+    );
+  }
+  const lost = finished.filter((index) => {
+    const left = stored.get(questionOf(index)) ?? 0;
+    stored.set(questionOf(index), left - 1);
+    return left <= 0;
+  });
+  return { lost: lost.length, leftovers: names.filter((name) => !name.endsWith(".json")).length };
+}
+
+function report(name: string, folder: string, finished: readonly number[]): void {
+  const { lost, leftovers } = audit(folder, finished);
+  row(
+    name,
+    figure(finished.length),
+    String(lost),
+    String(leftovers),
+    verdict("none", lost + leftovers === 0),
+  );
+}
+
+async function killed(upstream: Running): Promise<void> {
+  const folder = newFolder();
+  const random = new Random("kill");
+  const finished: number[] = [];
+  let next = 0;
+  for (let round = 0; round < 200; round++) {
+    const recorder = await startRecorder(folder, upstream);
+    // Each request is sent three times, so that some kills strike a file that holds takes already.
+    const record = async (): Promise<void> => {
+      for (let sent = 0; sent < 1000; sent++) {
+        const index = Math.floor(next++ / 3);
+        if (!(await isFinished(recorder, index))) return;
+        finished.push(index);
+      }
+    };
+    const clients = Promise.all([record(), record(), record(), record()]);
+    await sleep(random.integer(60, 250));
+    await recorder.stop("SIGKILL");
+    await clients;
+    next += 3 - (next % 3);
+  }
+  assert.equal(await (await startRecorder(folder, upstream)).stop("SIGTERM"), 0);
+  report("`kill -9` at 200 random moments, then one clean run", folder, finished);
+}
+
+async function shared(upstream: Running): Promise<void> {
+  const folder = newFolder();
+  const recorders = await Promise.all([1, 2, 3, 4].map(() => startRecorder(folder, upstream)));
+  const finished: number[] = [];
+  const record = async (recorder: Running): Promise<void> => {
+    for (let sent = 0; sent < 100; sent++) {
+      assert(await isFinished(recorder, sent % 10));
+      finished.push(sent % 10);
+    }
+    assert.equal(await recorder.stop("SIGTERM"), 0);
+  };
+  await Promise.all(recorders.map(record));
+  report("Four recorders, ten requests, one folder", folder, finished);
+}
+
+async function fullDisk(upstream: Running): Promise<void> {
+  const folder = newFolder();
+  if (spawnSync("mount", ["-t", "tmpfs", "-o", "size=256k", "tmpfs", folder]).status !== 0) {
+    row("A full disk", "skipped: it needs the right to mount a tmpfs", "", "", "");
+    return;
+  }
+  try {
+    const recorder = await startRecorder(folder, upstream);
+    for (let index = 0; index < 10; index++) assert(await isFinished(recorder, index % 5));
+    for (let index = 0; index < 40; index++) await isFinished(recorder, index % 8);
+    assert.equal(await recorder.stop("SIGTERM"), 1);
+    report("A disk that fills up (the run exits with 1)", folder, [0, 1, 2, 3, 4]);
+  } finally {
+    spawnSync("umount", [folder]);
+  }
+}
+
+export async function durability(): Promise<void> {
+  table(
+    "Recording through faults: every file is read back",
+    "Fault",
+    "Finished takes",
+    "Lost",
+    "Locks and temporary files left",
+    "Target",
+  );
+  await withServer(tokentape(newFolder()), async (upstream) => {
+    for (const trial of [killed, shared, fullDisk]) await trial(upstream);
+  });
+}

@@ -1,0 +1,20 @@
+import { runParts } from "./harness/report.js";
+import { faulted, generated, masked, rules } from "./speed/emulated.js";
+import { library } from "./speed/library.js";
+import { replay, scaling } from "./speed/replay.js";
+import { startup } from "./speed/startup.js";
+import { misses, paced, recording } from "./speed/timing.js";
+
+await runParts({
+  replay,
+  scaling,
+  masked,
+  rules,
+  generated,
+  faulted,
+  paced,
+  misses,
+  recording,
+  startup,
+  library,
+});
