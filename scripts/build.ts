@@ -1,24 +1,20 @@
-import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { type BuildOptions, build } from "esbuild";
+import { writeNotices } from "./notices.js";
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
 /** One file loads much faster than hundreds. What is heavy and seldom needed stays a dependency, loaded on first use. */
-const shared: BuildOptions = {
+const forNode: BuildOptions = {
   bundle: true,
   platform: "node",
   target: "node20.19",
   external: Object.keys({ ...dependencies, ...peerDependencies }),
-  logLevel: "warning",
-  metafile: true,
 };
 
-rmSync("dist", { recursive: true, force: true });
-mkdirSync("dist");
-
-await Promise.all([
-  build({
-    ...shared,
+const builds: BuildOptions[] = [
+  {
+    ...forNode,
     entryPoints: { index: "src/index.ts", vitest: "src/testing/vitest.ts", cli: "src/cli/main.ts" },
     outdir: "dist",
     format: "esm",
@@ -27,9 +23,9 @@ await Promise.all([
     banner: {
       js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
     },
-  }),
-  build({
-    ...shared,
+  },
+  {
+    ...forNode,
     entryPoints: ["src/index.ts"],
     outfile: "dist/index.cjs",
     format: "cjs",
@@ -37,8 +33,12 @@ await Promise.all([
     define: { "import.meta.url": "__filename" },
     // Jest cannot run import() without a flag.
     supported: { "dynamic-import": false },
-  }),
-]);
+  },
+];
 
-writeFileSync("dist/cli.js", `#!/usr/bin/env node\n${readFileSync("dist/cli.js", "utf8")}`);
+rmSync("dist", { recursive: true, force: true });
+const results = await Promise.all(
+  builds.map((options) => build({ ...options, logLevel: "warning", metafile: true })),
+);
+writeNotices(results.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
 chmodSync("dist/cli.js", 0o755);

@@ -233,9 +233,7 @@ export class CassetteStore {
     }
     const isOwn = (path: string): boolean => ownFolder !== "" && folderOf(path) === ownFolder;
     const rank = (file: Summary): number =>
-      (file.isWhole ? 0 : 4) +
-      (isOwn(file.path) ? 0 : 2) +
-      (file.key === sought.key ? 0 : 1);
+      (file.isWhole ? 0 : 4) + (isOwn(file.path) ? 0 : 2) + (file.key === sought.key ? 0 : 1);
     candidates.sort((one, other) => rank(one) - rank(other) || (one.path < other.path ? -1 : 1));
     const match = candidates.find(
       (file) => file.shape.stream === shape.stream && file.shape.streamOptions === shape.streamOptions,
@@ -243,9 +241,7 @@ export class CassetteStore {
     if (this.unreadable.size > 0) {
       // A damaged file that is named for this request, or that may be its scope's own, could have been the answer.
       const couldWin = (path: string): boolean =>
-        !match ||
-        hintOf(path)?.key === sought.key ||
-        (!hintOf(path) && isOwn(path) && !isOwn(match.path));
+        !match || hintOf(path)?.key === sought.key || (!hintOf(path) && isOwn(path) && !isOwn(match.path));
       const problems = [...this.unreadable].flatMap(([path, problem]) => (couldWin(path) ? [problem] : []));
       if (problems.length > 0) return { kind: "unreadable", problems };
     }

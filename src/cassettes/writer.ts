@@ -109,7 +109,7 @@ export class CassetteWriter {
       withLock(path, async () => {
         const prefix = `${basename(path)}.`;
         for (const name of await readdir(dirname(path))) {
-          if (name.startsWith(prefix) && /^\d+$/.test(name.slice(prefix.length)))
+          if (name.startsWith(prefix) && /^\d{5,10}$/.test(name.slice(prefix.length)))
             await rm(join(dirname(path), name));
         }
       });

@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import { CommanderError } from "commander";
 import { messageOf } from "../core/errors.js";
 import { buildProgram } from "./program.js";

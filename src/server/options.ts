@@ -30,13 +30,26 @@ const serverSchema = commonSettingsSchema.extend(
     .partial().shape,
 );
 
+/** A rule as people may write it, short forms included, for published schemas. */
+export function writtenRuleSchema(): z.ZodType {
+  const { when, reply } = ruleSchema.shape;
+  return ruleSchema.extend({
+    when: when.unwrap().or(z.string()).optional(),
+    reply: reply.unwrap().or(z.string()).optional(),
+    faults: writtenFaultsSchema(),
+  });
+}
+
+function writtenFaultsSchema(): z.ZodType {
+  return z.array(faultSchema.or(z.enum(faultSchema.options.map(({ shape }) => shape.type.value)))).optional();
+}
+
 /** A config file, for its published JSON Schema. */
-export const configSchema = serverSchema
-  .extend({
-    rules: z.array(ruleSchema).optional(),
-    faults: z.array(faultSchema).optional().describe("Injected into every request."),
-  })
-  .meta({ title: "tokentape config" });
+export function configSchema(): z.ZodType {
+  const rules = z.array(writtenRuleSchema()).optional();
+  const faults = writtenFaultsSchema().describe("Injected into every request.");
+  return serverSchema.extend({ rules, faults }).meta({ title: "tokentape config" });
+}
 
 /** `rules` and `faults` have parsers of their own, which know their short forms. */
 const looseConfigSchema = serverSchema.extend({

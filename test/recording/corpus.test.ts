@@ -62,7 +62,12 @@ async function throughSdk(baseURL, index) {
     for await (const event of result) events.push(event);
     return { events };
   } catch (error) {
-    return { events, error: error.constructor.name, status: error.status, message: error.message.replace(/\/s\/exchange-\d+\/corpus/, "") };
+    return {
+      events,
+      error: error.constructor.name,
+      status: error.status,
+      message: error.message.replace(/\/s\/exchange-\d+\/corpus/, ""),
+    };
   }
 }
 

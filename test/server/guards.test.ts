@@ -111,7 +111,8 @@ describe("nothing sent over HTTP leaves the cassette folder or the upstream", ()
     const send = (path) =>
       rawRequest(tape.url, { path, method: "POST", body: JSON.stringify(ask("../../up")) });
     for (const scope of [
-      "%2e%2e", ".git",
+      "%2e%2e",
+      ".git",
       "..%2F..%2Fout",
       "%2Ftmp",
       "a%00b",
