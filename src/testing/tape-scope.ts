@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Redactor } from "../cassettes/redaction/redactor.js";
 import { TapeError } from "../core/errors.js";
 import { FORMATS, type Format } from "../core/prompt.js";
 import { validate } from "../core/validate.js";
@@ -11,7 +12,11 @@ import { basePathOf } from "../providers/index.js";
 import { appEnvironment } from "../server/app-environment.js";
 import { scopePath } from "../server/route.js";
 import type { TapeServer } from "../server/server.js";
+import { type Aim, aimedRule } from "./aim.js";
 import { type LoggedRequest, viewOf } from "./logged-request.js";
+import type { Subject } from "./sweep/attempt.js";
+import type { SweepOptions } from "./sweep/options.js";
+import type { SweepReport } from "./sweep/report.js";
 import { problemsOf } from "./verdict.js";
 
 export type ProviderName = "leiolai" | "avey" | "openai" | "anthropic" | (string & {});
@@ -60,9 +65,9 @@ export class TapeScope {
   }
 
   /** Injects this into the next request only, or the next that matches. Calls queue up, one request each. */
-  fail(fault: FaultInput | readonly FaultInput[], when?: When): this {
-    const rule = parseRule({ when, times: 1, reach: "own" }, "fail");
-    this.state.rules.add({ ...rule, faults: parseFaults(fault, "fail"), isQueued: true });
+  fail(fault: FaultInput | readonly FaultInput[], when?: When | Aim): this {
+    const faults = parseFaults(fault, "fail");
+    this.state.rules.add({ ...aimedRule(this.state, when, "fail"), faults });
     return this;
   }
 
@@ -101,6 +106,21 @@ export class TapeScope {
     if (problems.length > 0) throw new TapeError(problems.join("\n"));
   }
 
+  /**
+   * Runs `subject` under every kind of fault, each time in a fresh scope below this one, and reports
+   * where it hung or returned a wrong result with no error. It never goes live.
+   */
+  async sweep<Result>(
+    subject: Subject<Result>,
+    options: SweepOptions<Result> = {},
+  ): Promise<SweepReport<Result>> {
+    const [{ sweep }, { LIBRARY }] = await Promise.all([
+      import("./sweep/sweep.js"),
+      import("./sweep/library.js"),
+    ]);
+    return sweep(this, subject, options, LIBRARY);
+  }
+
   /** Clears rules, settings, take positions, rate windows and the log, back to how the scope began. */
   reset(): void {
     this.state.reset();
@@ -124,6 +144,11 @@ export class TapeScope {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  /** @internal */
+  get redactor(): Redactor {
+    return this.server.services.redactor;
   }
 
   private checkProvider(provider: string): void {
