@@ -20,9 +20,10 @@ export async function runCommand(
   [program = "", ...words]: readonly string[],
   variables: Record<string, string>,
   stdout: "inherit" | NodeJS.WriteStream = "inherit",
+  stdin: "inherit" | "ignore" = "inherit",
 ): Promise<number> {
   const child = spawn(program, words, {
-    stdio: ["inherit", stdout, "inherit"],
+    stdio: [stdin, stdout, "inherit"],
     env: { ...process.env, ...variables },
   });
   const forward = (signal: NodeJS.Signals): void => {

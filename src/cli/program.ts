@@ -64,6 +64,32 @@ export function buildProgram(command: string[] | undefined): Command {
       (await import("./commands/serve.js")).serve(flags, providers, command),
     );
 
+  withServeFlags(program.command("sweep"))
+    .summary("run a program under every fault, and report those it mishandles")
+    .description(
+      "Run a program twice cleanly, then once under each fault, and compare its exit status and standard output. Exits with 1 if it hung or printed a wrong result, and with 2 if it cannot be swept. Unlike serve, it takes a free port and speed max unless told.",
+    )
+    .usage("[options] -- COMMAND...")
+    .option("--deadline-ms <MS>", "how much longer than a clean run counts as hung (default: 10000)")
+    .option("--give-up-ms <MS>", "also try endless stalls, which it must give up on this soon")
+    .option("--concurrency <N>", "how many runs at once (default: 1)")
+    .option("--only <TYPES>", "try only these types of fault, separated by commas")
+    .option("--skip <TYPES>", "leave out these types of fault")
+    .option("--every-event", "try each fault at every event of a stream")
+    .option("--ignore <REGEXP...>", "leave what matches out of the comparison")
+    .option("--json", "print the report as JSON")
+    .option("--once <FAULT>", "no sweep: run it once with this fault, and show its own output")
+    .option("--request <JSON>", "which request --once strikes (default: the first)")
+    .addHelpText(
+      "after",
+      examples(
+        "tokentape sweep -- python3 app.py",
+        "tokentape sweep --only truncate,error --every-event -- node app.js",
+        `tokentape sweep --once '{"type":"truncate","after":3}' -- node app.js`,
+      ),
+    )
+    .action(async (flags) => (await import("./commands/sweep.js")).sweepCommand(flags, command));
+
   addCassetteCommands(program, command);
   return program;
 }
