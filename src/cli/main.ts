@@ -6,6 +6,8 @@ import { warn } from "./terminal.js";
 
 // A reader that has had enough, such as `head`, is not a failure.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+// Unheard, a file size limit would make the atomic writer end the process, and not just fail the write.
+process.on("SIGXFSZ", () => {});
 
 const separator = process.argv.indexOf("--");
 const own = separator === -1 ? process.argv : process.argv.slice(0, separator);

@@ -40,17 +40,18 @@ export class Router {
         return;
       }
       const isPage = route.kind === "control" && request.method === "GET" && PAGE_FILE.test(route.target);
-      if (!isPage) headers = this.guard.admitPage(request.headers);
+      headers = this.guard.admitPage(isPage ? { origin: request.headers.origin } : request.headers);
       if (request.method === "OPTIONS" && request.headers["access-control-request-method"]) {
         response.writeHead(204, { ...headers, ...preflightHeaders(request.headers) }).end();
       } else if (route.kind === "provider") {
         this.serveProvider(route, request, response, headers, isExposed);
       } else if (route.kind === "unknown") {
         throw this.unknownPath();
-      } else if (route.target === "/health" && route.scope === "") {
+      } else if (route.target === "/health") {
         send(response, plainReply(200, '{"status":"ok"}'), headers);
       } else {
-        if (!isPage && route.target !== "/health") this.guard.authorize(request, isExposed);
+        // Beyond loopback, the page must load in order to ask for the token.
+        if (!isPage || !isExposed) this.guard.authorize(request, isExposed);
         this.serveControl(route, request, response, headers);
       }
     } catch (error) {

@@ -14,7 +14,7 @@ const LIVE = [
 ];
 /** Every operation that the control API describes, at the root and below a scope. */
 const CONTROL = Object.entries(openApiDocument().paths)
-  .filter(([path]) => path !== "/health")
+  .filter(([path]) => !/^\/(?:health|assets.*)?$/.test(path))
   .flatMap(([path, operations]) =>
     Object.keys(operations)
       .filter((method) => method !== "parameters")
@@ -49,6 +49,9 @@ describe("on loopback", () => {
     const { tape, upstream } = await recorder();
     expect(CONTROL.length).toBeGreaterThan(20);
     expect(await statuses(tape, [...CONTROL, ...LIVE], headers)).toEqual([403]);
+    // A link to the page may come from anywhere.
+    const isLink = !headers.origin && !headers.host;
+    expect(await statuses(tape, [["GET", "/_tokentape/"]], headers)).toEqual([isLink ? 200 : 403]);
     expect(upstream.requests).toEqual([]);
   });
 
