@@ -29,8 +29,8 @@ export class ContentCache {
   }
 }
 
-function checksumOf({ provider, target, bytes }: RawRequest): number {
-  return (crc32(bytes) ^ crc32(provider + target)) >> 1;
+function checksumOf({ target, bytes }: RawRequest): number {
+  return crc32(bytes.length > 0 ? bytes : target) >> 1;
 }
 
 function isSame(one: RawRequest, other: RawRequest): boolean {

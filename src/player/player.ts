@@ -86,9 +86,13 @@ export class Player {
       return;
     }
     const { status, headers } = this.reply;
-    const head: HeaderMap = { ...headers, ...this.options.extraHeaders };
+    const { extraHeaders } = this.options;
+    // A flat list: merging the two objects would take a tenth of a whole replay.
+    const head: (string | string[])[] = [];
+    for (const name in headers) if (!(name in extraHeaders)) head.push(name, headers[name] as string);
+    for (const name in extraHeaders) head.push(name, extraHeaders[name] as string);
     const length = this.knownLength();
-    if (length !== undefined) head["content-length"] = String(length);
+    if (length !== undefined) head.push("content-length", String(length));
     this.response.writeHead(status, head);
     this.options.observer.headSent(status);
     this.pump(this.origin);

@@ -53,11 +53,11 @@ export async function runShell(script, cwd, env = {}) {
 /**
  * Follows a page from top to bottom, as a reader would. Returns the project's folder.
  * - A block that begins with a comment that names a file, such as `// app.js`, is saved under that name.
- * - An `sh` block is run. It must exit with 0, or as its tag `exit=1` says.
+ * - An `sh` block is run, as `adapt` rewrites it. It must exit with 0, or as its tag `exit=1` says.
  * - A block tagged `output` must be part of what the last `sh` block printed.
  * - A block tagged `skip` is left out. Any other block fails the test, so that none goes unchecked.
  */
-export async function runPage(page, { env = {}, folder = userProject() } = {}) {
+export async function runPage(page, { env = {}, folder = userProject(), adapt = (code) => code } = {}) {
   let printed = "";
   for (const { language, tags, code } of codeBlocks(page)) {
     const file = /^(?:\/\/|#) ([\w./-]+\.\w+)\n/.exec(code)?.[1];
@@ -68,7 +68,7 @@ export async function runPage(page, { env = {}, folder = userProject() } = {}) {
       expect(printed).toContain(code.trimEnd());
     } else {
       expect(language, `${page} has a block that is neither run nor saved:\n${code}`).toBe("sh");
-      const { status, stdout, stderr } = await runShell(code, folder, env);
+      const { status, stdout, stderr } = await runShell(adapt(code), folder, env);
       const wanted = Number(tags.find((tag) => tag.startsWith("exit="))?.slice("exit=".length) ?? 0);
       expect(status, `${code}\n${stdout}${stderr}`).toBe(wanted);
       printed = stdout;

@@ -1,0 +1,91 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { runCli, startCli } from "../support/cli.js";
+import { codeBlocks, repository, runPage, runShell, userProject } from "../support/doc-examples.js";
+import { scratchFolder, writeFile } from "../support/folders.js";
+import { post, tapeFor } from "../support/http.js";
+
+const blocksIn = (page, language) =>
+  codeBlocks(page)
+    .filter((block) => block.language === language)
+    .map(({ code }) => code);
+
+test("the README's request is answered from the starter cassettes", async () => {
+  const server = await startCli(["serve", "--speed", "max"], { cwd: repository });
+  const curl = blocksIn("README.md", "sh").find((code) => code.startsWith("curl"));
+  const { stdout } = await runShell(
+    curl.replace("http://127.0.0.1:8273", `-i ${server.url}`),
+    scratchFolder(),
+  );
+  expect(stdout).toMatch(/x-tokentape-source: cassette.*data: \[DONE\]\n\n$/s);
+});
+
+test("the README's test passes", async () => {
+  const project = userProject();
+  writeFile(project, "retry.test.js", blocksIn("README.md", "js")[0]);
+  expect(await runShell("vitest run", project)).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("1 passed"),
+  });
+});
+
+test("the recording guide works, with another tokentape standing in for the providers", async () => {
+  const provider = await tapeFor();
+  const upstream = `--upstream ${provider.url}/openai`;
+  const onLoopback = (code) =>
+    code
+      .replace(/tokentape record (\w+)(?: --upstream \S+)?/, `tokentape record $1 ${upstream}`)
+      .replace(/tokentape (serve|record)/, "tokentape $1 --port 0");
+  await runPage("docs/recording.md", {
+    env: { OPENAI_API_KEY: "test", GROQ_API_KEY: "test" },
+    adapt: onLoopback,
+  });
+  expect(provider.requests.map(({ request, status }) => `${request.path} ${status}`)).toEqual([
+    "/v1/chat/completions 200",
+    "/v1/models 200",
+  ]);
+});
+
+test("the cassette page's file replays, and its settings load", async () => {
+  const [text] = blocksIn("docs/cassettes.md", "json");
+  const cassettes = dirname(writeFile(scratchFolder(), "hi.json", text));
+  const config = writeFile(scratchFolder(), "config.yaml", blocksIn("docs/cassettes.md", "yaml").join(""));
+  const tape = await tapeFor({ cassettes, config });
+  const response = await post(`${tape.url}/llm/chat/completions`, {
+    ...JSON.parse(text).request.body,
+    user: "ignored",
+  });
+  expect(await response.text()).toContain('"content":"Hello"');
+  expect((await runCli(["check", "--cassettes", cassettes])).status).toBe(0);
+});
+
+test("the reference's config loads, and its control calls work", async () => {
+  const project = userProject();
+  writeFile(project, "tokentape.config.json", blocksIn("docs/reference.md", "json")[0]);
+  const { stdout } = await runShell(blocksIn("docs/reference.md", "sh")[0], project);
+  expect(stdout).toMatch(/rate_limit_exceeded.*"status":429.*"outcome":"faulted"/s);
+});
+
+test("every link between pages leads to a file and a heading", () => {
+  const inDocs = readdirSync("docs", { recursive: true }).map((name) => join("docs", name));
+  const pages = ["README.md", "examples/README.md", ...inDocs.filter((name) => name.endsWith(".md"))];
+  const anchorsOf = (page) =>
+    [...readFileSync(page, "utf8").matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const broken = pages.flatMap((page) =>
+    [...readFileSync(page, "utf8").matchAll(/\]\((?!http)([^)#]*)(?:#([^)]*))?\)/g)].flatMap(
+      ([link, path, anchor]) => {
+        const target = path ? join(dirname(page), path) : page;
+        return existsSync(target) && (!anchor || anchorsOf(target).includes(anchor))
+          ? []
+          : [`${page} ${link}`];
+      },
+    ),
+  );
+  expect(broken).toEqual([]);
+});
