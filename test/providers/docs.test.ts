@@ -1,0 +1,46 @@
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { ruleSchema } from "../../src/exchange/rule.js";
+import { dialectSchema } from "../../src/formats/dialect.js";
+import { providerConfigSchema } from "../../src/providers/index.js";
+import { repository, runPage } from "../support/doc-examples.js";
+import { tapeFor } from "../support/http.js";
+
+const hasCurl = spawnSync("curl", ["--version"]).status === 0;
+if (!hasCurl)
+  console.warn("Skipped the examples in the provider pages and the offline guide: curl is absent.");
+
+async function follow(provider, options) {
+  const tape = await tapeFor(options);
+  const env = { TOKENTAPE_URL: tape.url, AVEY_API_KEY: "any" };
+  await runPage(`docs/providers/${provider}.md`, { env });
+  return new Set(tape.requests.map(({ source }) => source));
+}
+
+describe.skipIf(!hasCurl)("examples", () => {
+  test("the offline guide works from top to bottom", () => runPage("docs/offline.md"));
+
+  test.each(["leiolai", "avey", "openai", "anthropic"])(
+    "%s's samples work with no cassettes",
+    async (name) => {
+      expect(await follow(name, {})).toEqual(new Set(["generated"]));
+    },
+  );
+
+  test.each(["leiolai", "avey"])("%s's samples are in the starter cassettes", async (name) => {
+    expect(await follow(name, { cassettes: `${repository}cassettes` })).toEqual(new Set(["cassette"]));
+  });
+});
+
+test("the offline guide names every field of a rule and of a profile", () => {
+  const guide = readFileSync(`${repository}docs/offline.md`, "utf8");
+  const { when, reply } = ruleSchema.shape;
+  const names = [
+    ...[ruleSchema, when.unwrap(), reply.unwrap(), providerConfigSchema].flatMap(({ shape }) =>
+      Object.keys(shape),
+    ),
+    ...Object.keys(dialectSchema.shape).map((name) => `dialect.${name}`),
+  ];
+  expect(names.filter((name) => !guide.includes(`\`${name}\``))).toEqual([]);
+});
