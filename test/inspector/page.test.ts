@@ -2,7 +2,7 @@ import { once } from "node:events";
 import express from "express";
 import { expect, onTestFinished } from "vitest";
 import { cassetteOf, scratchFolder, writeFile } from "../support/folders.js";
-import { ask, chat, readerOf, tapeFor } from "../support/http.js";
+import { ask, chat, post, readerOf, tapeFor } from "../support/http.js";
 import { browserTest, openInspector, rowsOf, textOf } from "./browser.js";
 
 const streamed = (prompt) => ask(prompt, { stream: true });
@@ -13,7 +13,7 @@ const button = (page, name) => page.getByRole("button", { name, exact: true });
 
 browserTest("a request appears while it streams, and then shows how it ended", async () => {
   const tape = await tapeFor({ providers: { openai: { heartbeatMs: 40 } } });
-  tape.reply({ reasoning: "Think first.", chunks: ["Sunny ", "in ", "Oslo."] });
+  tape.reply({ chunks: ["Sunny ", "in ", "Oslo."] });
   const page = await openInspector(tape);
   await page.getByText("Waiting for the first request").waitFor();
 
@@ -27,6 +27,27 @@ browserTest("a request appears while it streams, and then shows how it ended", a
   await textOf(rowsOf(page)).toContain("aborted");
   await fetch(`${tape.url}/s/checkout/_tokentape/reset`, { method: "POST" });
   await page.getByText("Waiting for the first request").waitFor();
+});
+
+browserTest("the answer is assembled: reasoning, text and tool calls", async () => {
+  const tape = await tapeFor();
+  tape.reply({
+    reasoning: "Think first.",
+    text: "Let me see.",
+    toolCalls: [{ name: "forecast", arguments: { city: "Oslo" } }],
+  });
+  const body = ask("Weather?", {
+    stream: true,
+    max_tokens: 2000,
+    thinking: { type: "enabled", budget_tokens: 1024 },
+  });
+  await (
+    await post(`${tape.url}/anthropic/v1/messages`, body, { headers: { "anthropic-version": "2023-06-01" } })
+  ).text();
+  const page = await openInspector(tape);
+  await textOf(page.getByRole("tabpanel")).toMatch(
+    /USER\s+Weather\?\s+REASONING\s+Think first\.\s+ANSWER\s+Let me see\.\s+TOOL CALL\s+forecast\s+\{\s+"city": "Oslo"/,
+  );
 });
 
 browserTest("a fault set on the page strikes the next request, in any scope, and only that", async () => {
@@ -182,7 +203,7 @@ browserTest("a stream of 16,000 events is drawn with few elements, and can be re
   await page.getByRole("tab", { name: "Conversation" }).press("ArrowRight");
   await page.getByRole("listbox", { name: "Frames" }).press("End");
   await textOf(page.getByRole("complementary", { name: "Frame" })).toContain("[DONE]");
-  await page.getByText('"w15999 "').waitFor();
+  await page.locator("mark", { hasText: "w15999" }).waitFor();
   expect(await page.locator("*").count()).toBeLessThan(600);
 });
 

@@ -13,24 +13,26 @@ export type DiffRow =
 
 const CONTEXT_LINES = 6;
 const CONTEXT_CHARACTERS = 200;
+const CHANGED_CHARACTERS = 3000;
 /** Past these, the whole is marked as changed: a diff's time grows with the square of the edits. */
 const MOST_LINE_EDITS = 1000;
 const MOST_WORD_EDITS = 300;
 
-function shortened(text: string): string {
-  if (text.length <= CONTEXT_CHARACTERS * 3) return text;
-  return `${text.slice(0, CONTEXT_CHARACTERS)} … ${text.slice(-CONTEXT_CHARACTERS)}`;
+function shortened(text: string, kept = CONTEXT_CHARACTERS): string {
+  return text.length <= kept * 3 ? text : `${text.slice(0, kept)} … ${text.slice(-kept)}`;
+}
+
+function stretchOf(text: string, isChanged: boolean): Stretch {
+  return { text: shortened(text, isChanged ? CHANGED_CHARACTERS : CONTEXT_CHARACTERS), isChanged };
 }
 
 function changedRow(recorded: string | undefined, sent: string | undefined): DiffRow {
   const words = recorded && sent && diffWordsWithSpace(recorded, sent, { maxEditLength: MOST_WORD_EDITS });
   const side = (text: string | undefined, other: "added" | "removed"): Stretch[] | undefined => {
-    if (!words) return text === undefined ? undefined : [{ text, isChanged: true }];
+    if (!words) return text === undefined ? undefined : [stretchOf(text, true)];
     return words
       .filter((change) => !change[other])
-      .map(({ value, added, removed }) =>
-        added || removed ? { text: value, isChanged: true } : { text: shortened(value), isChanged: false },
-      );
+      .map(({ value, added, removed }) => stretchOf(value, added || removed));
   };
   return { kind: "changed", recorded: side(recorded, "added"), sent: side(sent, "removed") };
 }

@@ -8,6 +8,9 @@ import { type Line, linesOf } from "./lines.js";
 
 const LINE_HEIGHT = 26;
 const LINE_CHARACTERS = 400;
+/** The output lies deep in an event, past the edge of its line, so it is shown ahead of the raw text too. */
+const DELTA =
+  /"(?:content|delta|text|arguments|partial_json|thinking|reasoning\w*|refusal)": ?"((?:[^"\\]|\\.){1,40})/;
 
 interface Props {
   readonly response: ResponseView;
@@ -40,12 +43,15 @@ export function Frames({ response, selected, onSelect }: Props): VNode {
         keyOf={(_line, index) => index}
         onSelect={(_line, index) => onSelect(index)}
       >
-        {({ kind, at, event, text }, index) => (
+        {({ kind, at, event, tokens, text }, index) => (
           <div class="frame code" data-kind={kind}>
             <span>{event ? count(event) : kind === "fault" && "fault"}</span>
             <span>{duration(at)}</span>
             <span>+{duration(Math.max(0, at - (lines[index - 1]?.at ?? 0)))}</span>
-            <span class="clipped">{withVisibleEnds(text.slice(0, LINE_CHARACTERS))}</span>
+            <span class="clipped">
+              {tokens > 0 && <mark>{DELTA.exec(text)?.[1]}</mark>}
+              {withVisibleEnds(text.slice(0, LINE_CHARACTERS))}
+            </span>
           </div>
         )}
       </VirtualList>

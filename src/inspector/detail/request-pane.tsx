@@ -32,7 +32,7 @@ export function RequestPane({ row: listed }: { row: RequestRow }): VNode {
       opensOnComparison={isMiss}
       facts={
         <>
-          <Badge word={row.outcome} />
+          {!isMiss && <Badge word={row.outcome} />}
           {row.source && <Badge word={row.source} />}
           <span>#{row.id}</span>
           <span>{new Date(row.startedAt).toLocaleTimeString()}</span>

@@ -42,7 +42,7 @@ export function useFilters<Item>(
       <input
         type="search"
         aria-label="Filter"
-        placeholder="Filter by prompt, model or path   /"
+        placeholder="Filter by prompt, model or path (press /)"
         value={search}
         onInput={(event) => setSearch(event.currentTarget.value)}
       />

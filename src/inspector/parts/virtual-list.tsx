@@ -62,7 +62,10 @@ export function VirtualList<Item>(props: Props<Item>): VNode {
     lastSelected.current = selected;
     if (!element || selected < 0 || isFollowingTop) return;
     const top = selected * rowHeight;
-    element.scrollTop = Math.min(top, Math.max(element.scrollTop, top + rowHeight - element.clientHeight));
+    const room = element.clientHeight - rowHeight;
+    const nearest = Math.min(top, Math.max(element.scrollTop, top - room));
+    const isJump = Math.abs(nearest - element.scrollTop) > rowHeight * 2;
+    element.scrollTop = isJump ? top - room / 2 : nearest;
   }, [selectedKey]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
