@@ -15,3 +15,12 @@ await build({
   target: ["chrome123", "firefox120", "safari17.5"],
   logLevel: "warning",
 });
+
+await build({
+  entryPoints: ["src/server/control/inspect/worker.ts"],
+  outfile: "dist/inspector-worker.cjs",
+  bundle: true,
+  platform: "node",
+  target: "node20.19",
+  logLevel: "warning",
+});

@@ -7,6 +7,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { indented } from "../../src/inspector/figures.js";
 import { VIEW_SCHEMAS } from "../../src/server/control/inspect/views.js";
 import { cleanEnv, startCli } from "../support/cli.js";
+import { exchanges, hasCorpus } from "../support/corpus.js";
 import { cassetteOf, scratchFolder, writeFile } from "../support/folders.js";
 import { ask, chat, post, rawRequest, readerOf, tapeFor } from "../support/http.js";
 
@@ -42,6 +43,9 @@ describe("the page's files", () => {
     const assets = (await page.text()).match(/assets\/[\w.]+/g);
     expect(assets).toHaveLength(3);
     for (const asset of assets) expect((await control(tape, asset)).status).toBe(200);
+    // The thread that reads a response is a file of its own too.
+    await (await chat(tape, { model: "m" })).text();
+    expect((await detailOf(tape)).response.answer.error).toContain("messages");
   });
 
   test.each(["assets/..", "assets/../../cli.js", "assets/..%2f..%2fcli.js", "assets/none.js"])(
@@ -238,9 +242,47 @@ describe("cassettes", () => {
     expect([(await take(3)).status, (await take("x")).status]).toEqual([404, 400]);
   });
 
+  test.skipIf(!hasCorpus)("of real traffic are each shown with their recorded body", async () => {
+    const cassettes = scratchFolder();
+    for (const [index, { request, response }] of exchanges.entries()) {
+      const { method, path, body } = request;
+      const take = {
+        status: response.status,
+        headers: response.headers,
+        headersAt: 0,
+        ending: "finish",
+        frames: [[1, response.body]],
+      };
+      writeFile(cassettes, `${index}.json`, {
+        version: 1,
+        request: { provider: "real", method, path: path.split("?")[0], body },
+        takes: [take],
+      });
+    }
+    const tape = await tapeFor({ cassettes });
+    const { rows } = await read(tape, "cassettes");
+    expect(rows).toHaveLength(exchanges.length);
+    for (const { id, file } of rows) {
+      const { frames } = VIEW_SCHEMAS.CassetteDetail.parse(await read(tape, `cassettes/${id}`)).response;
+      const shown = frames.map(({ text }) => text).join("");
+      const { body } = exchanges[Number.parseInt(file, 10)].response;
+      // Account ids are redacted.
+      for (const stretch of shown.split("[REDACTED]")) expect(body).toContain(stretch);
+      expect(shown.length).toBeGreaterThanOrEqual(body.length * 0.7);
+    }
+  });
+
   test("are an empty list with no folder", async () => {
     expect(await read(await tapeFor(), "cassettes")).toMatchObject({ rows: [], problems: [] });
   });
+});
+
+test("rules can be listed by their reach", async () => {
+  const tape = await tapeFor();
+  tape.reply("always").rule({ faults: ["reset"], times: 1, reach: "any" });
+  expect(await read(tape, "rules?reach=any")).toMatchObject([{ id: 2 }]);
+  expect(await read(tape, "rules?reach=each")).toMatchObject([{ id: 1 }]);
+  expect((await control(tape, "rules?reach=far")).status).toBe(400);
 });
 
 test("the page indents JSON as JSON.stringify does", () => {

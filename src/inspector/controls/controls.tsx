@@ -1,7 +1,5 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Settings } from "../../exchange/settings.js";
-import type { Fault } from "../../faults/index.js";
 import { call, get } from "../api.js";
 import { duration } from "../figures.js";
 import { usePolled } from "../polling.js";
@@ -14,19 +12,27 @@ const SPEEDS = ["0.1", "0.25", "0.5", "1", "2", "5", "10", "max"];
 /** A rule that strikes once, in whichever scope a request comes next. */
 const NEXT_REQUEST = { times: 1, reach: "any" };
 
+interface Settings {
+  readonly speed: number | "max";
+  readonly rateLimit?: Partial<Record<"requests" | "tokens" | "concurrent" | "windowMs", number>> | null;
+}
+
+interface Fault {
+  readonly type: string;
+}
+
 interface ListedRule {
   readonly id: number;
   readonly faults?: readonly Fault[];
   readonly times?: number;
-  readonly reach?: string;
 }
 
 interface OpenApi {
   readonly components: { readonly schemas: Record<"Rule" | "Settings", Schema> };
 }
 
-function isPending({ faults, times, reach }: ListedRule): boolean {
-  return faults !== undefined && times === NEXT_REQUEST.times && reach === NEXT_REQUEST.reach;
+function isPending({ faults, times }: ListedRule): boolean {
+  return faults !== undefined && times === NEXT_REQUEST.times;
 }
 
 function describeFault({ type, ...options }: Fault): string {
@@ -61,7 +67,7 @@ export function Controls(): VNode | null {
     () => true,
   ).value;
   const state = usePolled(changes, EVERY_MS, () =>
-    Promise.all([get<Settings>("settings"), get<ListedRule[]>("rules")]),
+    Promise.all([get<Settings>("settings"), get<ListedRule[]>("rules", { reach: NEXT_REQUEST.reach })]),
   ).value;
   if (!api || !state) return null;
 

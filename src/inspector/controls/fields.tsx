@@ -86,7 +86,7 @@ export function Fields({
             required={schema.required?.includes(name)}
             value={values?.[name]}
           />
-          <small id={`about-${name}`}>{field.description}</small>
+          <small id={`about-${name}`}>{field.description?.replaceAll("`", "")}</small>
         </div>
       ))}
     </>

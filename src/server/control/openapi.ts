@@ -82,14 +82,14 @@ export function openApiDocument(): JsonObject {
     ],
     security: [{}, { token: [] }],
     paths: {
-      "/": {
-        get: operation("The inspector. It never needs the token.", 200, { content: { "text/html": {} } }),
-      },
       "/health": {
         get: operation("Whether the server is up. It never needs the token.", 200, json({ type: "object" })),
       },
       "/rules": {
-        get: operation("This scope's own rules.", 200, json(listOf("ListedRule"))),
+        get: {
+          ...operation("This scope's own rules, or those of one reach.", 200, json(listOf("ListedRule"))),
+          parameters: [{ name: "reach", in: "query", schema: jsonSchemaOf(ruleSchema.shape.reach) }],
+        },
         post: operation("Add a rule, or several.", 201, json(oneOrList("ListedRule")), oneOrList("Rule")),
         delete: operation("Remove this scope's rules.", 204),
       },

@@ -3,7 +3,7 @@ import { describeSyntaxError } from "../../cassettes/file.js";
 import { Refusal } from "../../core/errors.js";
 import { decodeText, parseJson } from "../../core/json-text.js";
 import { validate } from "../../core/validate.js";
-import { parseRule } from "../../exchange/rule.js";
+import { parseRule, ruleSchema } from "../../exchange/rule.js";
 import type { ListedRule } from "../../exchange/rulebook.js";
 import type { Services } from "../../exchange/services.js";
 import { scopeSettingsSchema } from "../../exchange/settings.js";
@@ -38,7 +38,11 @@ export function controlRoutes(services: Services, scopeOf: ScopeOf): Router {
     response.json({ status: "ok" });
   });
   routes.get("/rules", (request, response) => {
-    response.json(scopeOf(request).rules.own.map(describeRule));
+    const { reach } = validate(ruleSchema.pick({ reach: true }).loose(), request.query, "query");
+    const listed = scopeOf(request).rules.own.filter(
+      ({ rule }) => !reach || (rule.reach ?? "each") === reach,
+    );
+    response.json(listed.map(describeRule));
   });
   routes.post("/rules", async (request, response) => {
     const body = await jsonBody(request);

@@ -4,8 +4,8 @@ import type { LogEntry } from "../../../exchange/log-entry.js";
 import { nearestTo } from "../../../exchange/miss.js";
 import type { Services } from "../../../exchange/services.js";
 import { elapsedOf } from "./feed.js";
+import { readResponse } from "./reading-thread.js";
 import { requestView } from "./request-view.js";
-import { responseView } from "./response-view.js";
 import { linkTo } from "./shelf.js";
 import type { RequestDetail, RequestRow } from "./views.js";
 
@@ -41,6 +41,7 @@ export async function requestDetail(
   const { call, redactor, deliveries, status = 200, responseHeaders: headers = {}, faults } = entry;
   const { stored } = call.content;
   const row = rowOf(entry);
+  const elapsedMs = elapsedOf(row);
   const seen = { status, headers, pieces: deliveries ?? [], isWhole: row.outcome === "completed" };
   const strikes = entry.strikes.map(({ fault, at, afterEvents }, index) => ({
     at: Math.round(at * 10) / 10,
@@ -52,12 +53,12 @@ export async function requestDetail(
     row,
     request: requestView(stored, redactor.headers(call.headers), redactor, base),
     response: {
-      ...responseView(stored, seen, redactor),
+      ...(await readResponse(stored, seen, redactor)),
       ...(!deliveries && { frames: undefined }),
       headersMs: entry.timings.headersMs,
       strikes,
     },
-    elapsedMs: elapsedOf(row),
+    elapsedMs,
     message: entry.message,
     unreached: entry.unreached.map((fault) => JSON.stringify(fault)),
     cassette: entry.cassette === undefined ? undefined : linkTo(entry.cassette, redactor),

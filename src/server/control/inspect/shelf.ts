@@ -7,8 +7,8 @@ import type { CassetteStore, Summary } from "../../../cassettes/store.js";
 import { frameBytes } from "../../../cassettes/take.js";
 import { Refusal, TapeError } from "../../../core/errors.js";
 import { inSlices } from "../../../core/slices.js";
+import { readResponse } from "./reading-thread.js";
 import { requestView } from "./request-view.js";
-import { responseView } from "./response-view.js";
 import { headingOf, tokensPerSecond } from "./rows.js";
 import type { CassetteDetail, CassetteLink, CassetteRow, FrameView, Shelf } from "./views.js";
 
@@ -98,9 +98,9 @@ export class CassetteShelf {
     if (!take) throw new Refusal(404, `There is no such take: the cassette has ${takes.length}.`);
     const redactor = this.redactor.forRequest(request, {});
     const pieces = take.frames.map((frame) => ({ at: frame[0], bytes: frameBytes(frame) }));
-    const { frames = [], ...response } = responseView(
+    const { frames = [], ...response } = await readResponse(
       request,
-      { ...take, pieces, isWhole: take.ending === "finish" },
+      { status: take.status, headers: take.headers, pieces, isWhole: take.ending === "finish" },
       redactor,
     );
     return {
