@@ -27,6 +27,8 @@ export function usePolled<Value>(
     let value: Value | undefined;
     const poll = async (): Promise<void> => {
       const startedAt = performance.now();
+      // The first answer also pays for what the server loads on first use.
+      const factor = value === undefined ? 0 : REST_FACTOR;
       let error: ApiError | undefined;
       try {
         if (!document.hidden || value === undefined) value = await load(value);
@@ -36,7 +38,7 @@ export function usePolled<Value>(
       if (isStopped) return;
       setState((old) => (old.value === value && old.error === error ? old : { value, error }));
       if (value !== undefined && isFinal(value)) return;
-      const rest = Math.min((performance.now() - startedAt) * REST_FACTOR, LONGEST_REST_MS);
+      const rest = Math.min((performance.now() - startedAt) * factor, LONGEST_REST_MS);
       timer = window.setTimeout(poll, Math.max(everyMs, rest));
     };
     void poll();

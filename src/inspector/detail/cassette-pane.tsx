@@ -22,11 +22,12 @@ export function CassettePane({ row: listed, revision }: { row: CassetteRow; revi
       }),
     () => true,
   );
-  if (!detail) return <p class="empty">{error?.message}</p>;
+  if (!detail) return <p class="empty">{error?.message ?? "Reading…"}</p>;
   const { row, take, note, recordedAt } = detail;
   return (
     <Pane
       identity={`${row.id} ${take}`}
+      isStale={row.id !== listed.id}
       row={row}
       request={detail.request}
       response={detail.response}

@@ -16,6 +16,8 @@ const COMPARISON = "Nearest cassette";
 interface Props {
   /** Changes when another exchange is shown. */
   readonly identity: string;
+  /** Another has been chosen, and is on its way. */
+  readonly isStale: boolean;
   readonly row: Row;
   readonly request: RequestView;
   readonly response: ResponseView;
@@ -65,7 +67,7 @@ export function Pane(props: Props): VNode {
   const wanted = props.opensOnComparison && comparison && !isOwnChoice ? COMPARISON : choice.tab;
   const tab = wanted in views ? wanted : "Conversation";
   return (
-    <section class="pane" aria-label="Detail">
+    <section class="pane" aria-label="Detail" aria-busy={props.isStale}>
       <header>
         <h2>
           <Status status={row.status} />

@@ -17,12 +17,13 @@ export function RequestPane({ row: listed }: { row: RequestRow }): VNode {
     () => get<RequestDetail>(`requests/${listed.id}`, { base: SCOPE_URL }),
     ({ row }) => row.outcome !== "streaming",
   );
-  if (!detail) return <p class="empty">{error?.message}</p>;
+  if (!detail) return <p class="empty">{error?.message ?? "Reading…"}</p>;
   const { row, message, unreached, cassette, nearest } = detail;
   const isMiss = row.source === "miss";
   return (
     <Pane
       identity={`${row.id} ${row.startedAt}`}
+      isStale={row.id !== listed.id}
       row={row}
       request={detail.request}
       response={detail.response}
