@@ -1,0 +1,41 @@
+import { type CassetteOverview, overviewOf } from "../../cassettes/overview.js";
+import { plural } from "../../core/printable.js";
+import { shortened, table } from "../table.js";
+import { formatDuration } from "../terminal.js";
+import { Workspace, type WorkspaceFlags } from "../workspace.js";
+
+type Row = CassetteOverview & { readonly file: string };
+
+const HEADINGS = ["PROVIDER", "MODEL", "STATUS", "TAKES", "EVENTS", "TIME", "PROMPT", "FILE"];
+
+function cellsOf(row: Row, workspace: Workspace): string[] {
+  const fitted = (text: string, width: number): string => shortened(workspace.redactor.text(text), width);
+  const isBroken = row.failure !== undefined && row.status < 400;
+  return [
+    row.provider,
+    fitted(row.model ?? "-", 28),
+    `${row.status}${row.ending === "cut" ? " cut" : isBroken ? " failed" : ""}`,
+    String(row.takes),
+    row.isStream ? String(row.events) : "-",
+    `${row.timing ? "~" : ""}${formatDuration(row.totalMs)}`,
+    fitted(row.prompt || `${row.method} ${row.path}`, 40),
+    row.file,
+  ];
+}
+
+export function ls(flags: WorkspaceFlags): Promise<void> {
+  return Workspace.run(flags, (workspace) => {
+    const rows: Row[] = [];
+    const problems: string[] = [];
+    for (const { file, cassette, problem } of workspace.entries("reading")) {
+      if (cassette) rows.push({ file, ...overviewOf(cassette) });
+      else problems.push(`${file}: ${problem}`);
+    }
+    workspace.report(rows, () => [
+      ...(rows.length > 0 ? table([HEADINGS, ...rows.map((row) => cellsOf(row, workspace))]) : []),
+      `${plural(rows.length, "cassette")} in ${workspace.label()}`,
+    ]);
+    for (const problem of problems) workspace.warn(problem);
+    return problems.length === 0;
+  });
+}

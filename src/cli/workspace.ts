@@ -1,0 +1,96 @@
+import { existsSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { readCassette } from "../cassettes/file.js";
+import { listFolder } from "../cassettes/folder.js";
+import { Redactor } from "../cassettes/redaction/redactor.js";
+import type { Cassette } from "../cassettes/schema.js";
+import { messageOf, TapeError } from "../core/errors.js";
+import type { Config } from "../server/options.js";
+import { configFrom, type Flags } from "./flags.js";
+import { Progress } from "./progress.js";
+import { say, tell } from "./terminal.js";
+
+export interface WorkspaceFlags extends Flags {
+  readonly json?: boolean;
+}
+
+/** `path` is inside the cassette folder. `file` is as the user would type it. */
+export type FolderEntry = { readonly path: string; readonly file: string } & (
+  | { readonly cassette: Cassette; readonly problem?: undefined }
+  | { readonly cassette?: undefined; readonly problem: string }
+);
+
+/** What the cassette commands share: the config, the folder, and output that is redacted and safe to print. */
+export class Workspace {
+  readonly root: string;
+  readonly redactor: Redactor;
+
+  private constructor(
+    readonly config: Config & { readonly cassettes: string },
+    readonly isJson: boolean,
+  ) {
+    this.root = resolve(config.cassettes);
+    this.redactor = Redactor.create(config.redact, process.env);
+  }
+
+  /** Runs a command's work, which resolves to whether all is well. Even its errors are redacted. */
+  static async run(
+    flags: WorkspaceFlags,
+    work: (workspace: Workspace) => boolean | Promise<boolean>,
+  ): Promise<void> {
+    const workspace = new Workspace(await configFrom(flags), flags.json === true);
+    try {
+      process.exitCode = (await work(workspace)) ? 0 : 1;
+    } catch (error) {
+      throw new TapeError(workspace.redactor.text(messageOf(error)), { cause: error });
+    }
+  }
+
+  label(path = ""): string {
+    const absolute = join(this.root, path);
+    const fromHere = relative(process.cwd(), absolute) || ".";
+    return fromHere.startsWith("..") ? absolute : fromHere;
+  }
+
+  requireFolder(): void {
+    if (!existsSync(this.root)) throw new TapeError(`there is no cassette folder ${this.label()}`);
+  }
+
+  /** Reads the files one at a time, in the order of their paths. */
+  *entries(activity: string, paths = listFolder(this.root).files): Generator<FolderEntry> {
+    const progress = new Progress(activity, paths.length);
+    try {
+      for (const path of paths.toSorted()) {
+        yield this.read(path);
+        progress.step();
+      }
+    } finally {
+      progress.clear();
+    }
+  }
+
+  /** A line for people. With `--json` it goes to standard error. */
+  say(line: string): void {
+    (this.isJson ? tell : say)(this.redactor.text(line));
+  }
+
+  warn(message: string): void {
+    tell(this.redactor.text(`tokentape: ${message}`));
+  }
+
+  /** The command's result: `data` with `--json`, else `lines`. */
+  report(data: unknown, lines: () => Iterable<string>): void {
+    if (!this.isJson) for (const line of lines()) this.say(line);
+    // The escapes that make a line printable are also JSON's own.
+    else for (const line of JSON.stringify(this.redactor.value(data), null, 2).split("\n")) say(line);
+  }
+
+  private read(path: string): FolderEntry {
+    const file = this.label(path);
+    try {
+      return { path, file, cassette: readCassette(join(this.root, path), "") };
+    } catch (error) {
+      return { path, file, problem: messageOf(error).replace(/^: /, "") };
+    }
+  }
+}
