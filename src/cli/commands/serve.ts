@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { messageOf, TapeError } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import { basePathOf, environmentPrefix } from "../../providers/index.js";
-import { appEnvironment } from "../../server/app-environment.js";
 import { CONTROL_PREFIX } from "../../server/route.js";
 import { startServer, type TapeServer } from "../../server/server.js";
 import { configFrom, type Flags } from "../flags.js";
@@ -53,12 +52,9 @@ export async function serve(flags: Flags, record: string[], command: string[] | 
   let status = 2;
   try {
     if (command) {
-      const { runCommand } = await import("../child.js");
-      status = await runCommand(command, appEnvironment(server, services.scopes.root, process.env));
-      const { misses } = services.totals;
-      if (misses > 0) warn(`${plural(misses, "request")} had no cassette`);
-      if (misses > 0 && config.quiet) for (const problem of services.scopes.root.problems) warn(problem);
-      status ||= Math.min(misses, 1);
+      const { runServed } = await import("../served-command.js");
+      const run = await runServed(server, command, { quiet: config.quiet });
+      status = run.status || Math.min(run.misses, 1);
     } else {
       status = await stopped;
     }
