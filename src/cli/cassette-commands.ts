@@ -1,3 +1,79 @@
 import type { Command } from "commander";
+import { TapeError } from "../core/errors.js";
+import { examples, withFolderFlags, withServeFlags } from "./flags.js";
 
-export function addCassetteCommands(_program: Command, _command: string[] | undefined): void {}
+const JSON_FLAG = ["--json", "print the result as JSON, and nothing else on standard output"] as const;
+
+/** `command` is what follows `--`. */
+export function addCassetteCommands(program: Command, command: string[] | undefined): void {
+  const define = (name: string): Command =>
+    withFolderFlags(program.command(name))
+      .option(...JSON_FLAG)
+      .hook("preAction", () => {
+        if (command) throw new TapeError(`${name} runs no command, so nothing may follow --`);
+      });
+
+  define("ls")
+    .summary("list the cassettes")
+    .description("List the cassettes: what was asked, and how the first take answers.")
+    .addHelpText("after", examples("tokentape ls", "tokentape ls --cassettes test/cassettes --json"))
+    .action(async (flags) => (await import("./commands/ls.js")).ls(flags));
+
+  define("show")
+    .summary("print one cassette as a conversation")
+    .description("Print one cassette as a conversation, with the timing of each take.")
+    .argument("<FILE>", "a path, from here or from the cassette folder")
+    .addHelpText("after", examples("tokentape show cassettes/avey.chat-hello.0123456789abcdef.json"))
+    .action(async (file, flags) => (await import("./commands/show.js")).show(file, flags));
+
+  define("check")
+    .summary("find damaged files, secrets, duplicates and broken takes")
+    .description("Find damaged files, secrets, duplicates and broken takes. Any finding gives exit status 1.")
+    .addHelpText("after", examples("tokentape check", "tokentape check --cassettes test/cassettes --json"))
+    .action(async (flags) => (await import("./commands/check.js")).check(flags));
+
+  const prune = withServeFlags(program.command("prune"))
+    .summary("list or delete the cassettes that a run does not use")
+    .description(
+      "Run a command as serve does, and list the cassettes that it did not use. Servers that it starts itself count too.",
+    )
+    .usage("[options] -- COMMAND...")
+    .option("--delete", "delete them, after showing the list and asking")
+    .option("--yes", "do not ask")
+    .option(...JSON_FLAG)
+    .addHelpText(
+      "after",
+      examples(
+        "tokentape prune -- npx vitest run",
+        "tokentape prune --delete --strict --speed max -- pytest",
+      ),
+    )
+    .action(async (flags) => (await import("./commands/prune.js")).prune(command, flags));
+  for (const option of prune.options)
+    if (option.long === "--port") option.description = "the port (default: any free one)";
+
+  define("drift")
+    .summary("ask the live provider again, and report changes of structure")
+    .description(
+      "Send the recorded generation requests to the live provider, and report changes of structure. The key is <NAME>_API_KEY.",
+    )
+    .argument("<PROVIDER...>", "whose cassettes to check")
+    .option("--upstream <URL>", "where the provider is")
+    .option("--update", "store the new answer where the structure has changed")
+    .option("--yes", "do not ask before sending")
+    .option("--timeout <SECONDS>", "how long one answer may take", "600")
+    .addHelpText(
+      "after",
+      examples("tokentape drift avey", "tokentape drift groq --upstream https://api.groq.com/openai --yes"),
+    )
+    .action(async (providers, flags) => (await import("./commands/drift.js")).drift(providers, flags));
+
+  define("import")
+    .summary("make cassettes from HAR, VCR.py and Ruby VCR files")
+    .description(
+      "Make cassettes from HAR (browsers, Polly.js), VCR.py and Ruby VCR files. Nothing is overwritten.",
+    )
+    .argument("<FILE...>", "files, or folders to search")
+    .addHelpText("after", examples("tokentape import session.har", "tokentape import spec/vcr_cassettes"))
+    .action(async (files, flags) => (await import("./commands/import.js")).importFiles(files, flags));
+}

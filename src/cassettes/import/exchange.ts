@@ -1,0 +1,77 @@
+import type { IncomingHttpHeaders } from "node:http";
+import * as z from "zod";
+import { TapeError } from "../../core/errors.js";
+import type { JsonObject } from "../../core/json.js";
+
+export interface Message {
+  readonly headers: IncomingHttpHeaders;
+  /** Perhaps still compressed. */
+  readonly body: Buffer;
+}
+
+/** One request and its response, as another tool recorded them. */
+export interface ForeignExchange {
+  readonly method: string;
+  readonly url: string;
+  readonly request: Message;
+  readonly status: number;
+  readonly response: Message;
+  /** In any spelling that `Date` reads. */
+  readonly recordedAt?: string | null | undefined;
+  /** Milliseconds since the request. Some tools know only the whole. */
+  readonly times?: { readonly headersAt: number | undefined; readonly total: number } | undefined;
+  /** Whether the client left before the end. */
+  readonly wasAborted?: boolean;
+}
+
+/** An entry that is no API call, so that leaving it out is no failure. */
+export interface Ignored {
+  readonly ignored: string;
+}
+
+/** The files of one tool. */
+export interface ImportFormat {
+  readonly name: string;
+  /** The entries, if the document is of this format. */
+  entriesOf(document: JsonObject): readonly unknown[] | undefined;
+  /** Throws a `TapeError` that says why an entry cannot be taken. */
+  read(entry: unknown, document: JsonObject): ForeignExchange | Ignored | Promise<ForeignExchange | Ignored>;
+}
+
+/** Text, or the bytes of a YAML binary scalar. */
+export const contentSchema = z.union([z.string(), z.instanceof(Buffer)], { error: "must be text or binary" });
+
+/** Names in lower case, as Node gives them. HTTP/2's pseudo-headers are not headers. */
+export function headersFrom(pairs: Iterable<readonly [string, unknown]>): IncomingHttpHeaders {
+  const lists = new Map<string, string[]>();
+  for (const [spelling, given] of pairs) {
+    const name = spelling.toLowerCase();
+    const list = lists.get(name) ?? [];
+    // Firefox joins repeated headers with line breaks.
+    for (const value of [given ?? []].flat())
+      for (const line of String(value).split(/\r?\n/)) list.push(line);
+    if (!name.startsWith(":") && list.length > 0) lists.set(name, list);
+  }
+  const joined = (name: string, list: string[]): string | string[] | undefined => {
+    if (name === "set-cookie") return list;
+    return name === "content-type" ? list[0] : list.join(name === "cookie" ? "; " : ", ");
+  };
+  return Object.fromEntries([...lists].map(([name, list]) => [name, joined(name, list)]));
+}
+
+/** Headers as both VCRs write them: each name with a value or a list of values. */
+export const headerMapSchema = z
+  .record(z.string(), z.unknown())
+  .nullish()
+  .transform((headers) => headersFrom(Object.entries(headers ?? {})));
+
+/** Node's own decoder skips what it cannot read, and would give a wrong body. */
+export function decodeStrictly(text: string, encoding: "base64" | "hex"): Buffer {
+  const compact = text.replace(/\s/g, "");
+  const isValid =
+    encoding === "hex"
+      ? /^[0-9a-f]*$/i.test(compact) && compact.length % 2 === 0
+      : /^[\w+/-]*={0,2}$/.test(compact) && compact.length % 4 !== 1;
+  if (!isValid) throw new TapeError(`a body is marked as ${encoding}, but is not valid ${encoding}`);
+  return Buffer.from(compact, encoding);
+}

@@ -1,0 +1,42 @@
+import * as z from "zod";
+import { validate } from "../../core/validate.js";
+import {
+  contentSchema,
+  decodeStrictly,
+  headerMapSchema,
+  type ImportFormat,
+  type Message,
+} from "./exchange.js";
+
+const messageSchema = z.object({
+  headers: headerMapSchema,
+  body: z.object({ string: contentSchema.nullish(), base64_string: z.string().nullish() }).nullish(),
+});
+
+const interactionSchema = z.object({
+  request: messageSchema.extend({ method: z.string(), uri: z.string() }),
+  response: messageSchema.extend({ status: z.object({ code: z.coerce.number() }) }),
+  recorded_at: z.string().nullish(),
+});
+
+function messageOf({ headers, body }: z.output<typeof messageSchema>): Message {
+  const encoded = body?.base64_string;
+  return { headers, body: encoded ? decodeStrictly(encoded, "base64") : Buffer.from(body?.string ?? "") };
+}
+
+export const rubyVcr: ImportFormat = {
+  name: "Ruby VCR",
+  entriesOf: ({ http_interactions: entries }) => (Array.isArray(entries) ? entries : undefined),
+  read(entry) {
+    const { request, response, recorded_at: recordedAt } = validate(interactionSchema, entry, "");
+    return {
+      // It may be written as a Ruby symbol.
+      method: request.method.replace(/^:/, ""),
+      url: request.uri,
+      request: messageOf(request),
+      status: response.status.code,
+      response: messageOf(response),
+      recordedAt,
+    };
+  },
+};

@@ -1,0 +1,80 @@
+import { isAlias, isMap, isScalar, isSeq, type Node, parseDocument, type Scalar } from "yaml";
+import { LIMITS } from "../../core/limits.js";
+import { decodeStrictly } from "./exchange.js";
+
+/** Aliases may make the data this much larger than its text, in characters and values. */
+const MOST_ALIASED = 16 * 1024 * 1024;
+/** libyaml can put the quote that closes a text in the first column, which YAML 1.2 forbids. */
+const UNINDENTED_QUOTE = /\n\n'(?=\n|$)/g;
+
+/** Typed as PyYAML and Psych write them. Neither standard schema agrees: `n` and `1e3` are text. */
+function scalarOf({ value, type, tag }: Scalar): unknown {
+  const text = String(value ?? "");
+  if (/[!:]binary$|python\/bytes$/.test(tag ?? "")) return decodeStrictly(text, "base64");
+  if ((tag && !/[:/](?:int|long|float|bool|null|none)$/.test(tag)) || (!tag && type !== "PLAIN")) return text;
+  if (/^(?:null|~|)$/i.test(text)) return null;
+  if (/^(?:true|false)$/i.test(text)) return text.toLowerCase() === "true";
+  if (/^-?(?:0|[1-9]\d*)$/.test(text))
+    return Number.isSafeInteger(Number(text)) ? Number(text) : { $integer: text };
+  return /^-?\d+\.\d*(?:e[-+]\d+)?$/i.test(text) ? Number(text) : text;
+}
+
+/** Turns nodes into plain data. No tag builds an object or runs code. */
+class DataReader {
+  private readonly anchors = new Map<string, { value: unknown; size: number }>();
+  private size = 0;
+  private aliased = 0;
+
+  read(node: unknown, depth = 0): unknown {
+    if (depth > LIMITS.jsonDepth)
+      throw new RangeError(`it is nested more than ${LIMITS.jsonDepth} levels deep`);
+    if (isAlias(node)) return this.resolve(node.source);
+    const sizeBefore = this.size++;
+    const value = this.valueOf(node, depth + 1);
+    const anchor = (node as Node | null)?.anchor;
+    if (anchor) this.anchors.set(anchor, { value, size: this.size - sizeBefore });
+    return value;
+  }
+
+  private resolve(name: string): unknown {
+    const anchor = this.anchors.get(name);
+    if (!anchor) throw new Error(`the alias *${name} follows no whole anchor`);
+    this.size += anchor.size;
+    this.aliased += anchor.size;
+    if (this.aliased > MOST_ALIASED) throw new RangeError("its aliases expand too far");
+    return anchor.value;
+  }
+
+  private valueOf(node: unknown, depth: number): unknown {
+    if (isScalar(node)) {
+      this.size += node.source?.length ?? 0;
+      return scalarOf(node);
+    }
+    if (isSeq(node)) {
+      const items = node.items.map((item) => this.read(item, depth));
+      // A Python subclass of str, such as aiohttp's header names, is written as its one argument.
+      return /python\/object/.test(node.tag ?? "") && items.length === 1 ? items[0] : items;
+    }
+    if (!isMap(node)) return null;
+    const pairs = node.items.map(({ key, value }) => [
+      String(this.read(key, depth)),
+      this.read(value, depth),
+    ]);
+    const merged = pairs.flatMap(([name, value]) => (name === "<<" ? [value].flat().reverse() : []));
+    const own = pairs.filter(([name]) => name !== "<<");
+    return Object.fromEntries([...merged.flatMap((other) => Object.entries(other ?? {})), ...own]);
+  }
+}
+
+/** Throws an `Error` whose message quotes nothing from the text, or a `RangeError` past a limit. */
+export function parseYamlData(text: string): unknown {
+  const source = text.replace(/\r\n?/g, "\n").replace(UNINDENTED_QUOTE, `\n\n${" ".repeat(100)}'`);
+  const options = { schema: "failsafe", resolveKnownTags: false, uniqueKeys: false, prettyErrors: false };
+  const document = parseDocument(source, options);
+  const [error] = document.errors;
+  if (error) {
+    const line = source.slice(0, error.pos[0]).split("\n").length;
+    throw new Error(`${error.message.replace(/: .*|\n.*/s, "")} on line ${line}`);
+  }
+  return new DataReader().read(document.contents);
+}
