@@ -11,7 +11,7 @@ await build({
   loader: { ".html": "copy", ".svg": "copy" },
   bundle: true,
   minify: true,
-  format: "esm",
+  format: "iife",
   target: ["chrome123", "firefox120", "safari17.5"],
   logLevel: "warning",
 });

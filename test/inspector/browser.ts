@@ -19,7 +19,11 @@ export function browserTest(name, body) {
 
 /** Opens the inspector below `url`. A script error, a breach of its policy or a call elsewhere fails the test. */
 export async function openInspector({ url }, options = {}) {
-  browser ??= chromium.launch({ executablePath });
+  // The name stands for a server on another machine.
+  browser ??= chromium.launch({
+    executablePath,
+    args: ["--host-resolver-rules=MAP tape.test 127.0.0.1", "--no-proxy-server"],
+  });
   const context = await (await browser).newContext({
     viewport: { width: 1360, height: 860 },
     permissions: ["clipboard-read", "clipboard-write"],

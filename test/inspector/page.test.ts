@@ -225,7 +225,7 @@ browserTest("mounted in an app, a scope's page shows that scope alone, and copie
 
 browserTest("bound beyond loopback, the page asks for the token", async () => {
   const tape = await tapeFor({ host: "0.0.0.0", env: { TOKENTAPE_TOKEN: "right-token-123" } });
-  const page = await openInspector(tape);
+  const page = await openInspector({ url: tape.url.replace("127.0.0.1", "tape.test") });
   const enter = async (token) => {
     await page.getByLabel("Token").fill(token);
     await page.keyboard.press("Enter");
@@ -235,6 +235,11 @@ browserTest("bound beyond loopback, the page asks for the token", async () => {
   await enter("right-token-123");
   await send(tape, ask("behind the token"));
   await textOf(rowsOf(page)).toContain("behind the token");
+  await button(page, "Copy as curl").click();
+  await button(page, "Copied").waitFor();
+  await button(page, "Inject a fault").click();
+  await button(page, "Inject").click();
+  await button(page, "Cancel error").waitFor();
 });
 
 browserTest("the theme follows the system until one is chosen", async () => {

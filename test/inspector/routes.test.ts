@@ -57,10 +57,10 @@ describe("the page's files", () => {
   );
 
   test.each(["feed", "requests/1", "cassettes", "cassettes/a"])(
-    "are open to another site, and %s is not",
+    "can be linked to from another site, and %s cannot",
     async (path) => {
       const tape = await tapeFor();
-      const options = { headers: { origin: "https://example.com" } };
+      const options = { headers: { referer: "https://example.com/" } };
       expect((await control(tape, "", options)).status).toBe(200);
       expect((await control(tape, path, options)).status).toBe(403);
     },
