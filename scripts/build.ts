@@ -34,6 +34,22 @@ const builds: BuildOptions[] = [
     // Jest cannot run import() without a flag.
     supported: { "dynamic-import": false },
   },
+  { ...forNode, entryPoints: ["src/server/control/inspect/worker.ts"], outfile: "dist/inspector-worker.cjs" },
+  {
+    entryPoints: [
+      { in: "src/inspector/index.html", out: "index" },
+      { in: "src/inspector/main.tsx", out: "assets/inspector" },
+      { in: "src/inspector/styles/index.css", out: "assets/inspector" },
+      { in: "src/inspector/icon.svg", out: "assets/icon" },
+    ],
+    outdir: "dist/inspector",
+    loader: { ".html": "copy", ".svg": "copy" },
+    bundle: true,
+    minify: true,
+    // Browsers send Origin with a module script, which the guard refuses on hosts beyond localhost.
+    format: "iife",
+    target: ["chrome123", "firefox120", "safari17.5"],
+  },
 ];
 
 rmSync("dist", { recursive: true, force: true });

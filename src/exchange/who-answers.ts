@@ -1,4 +1,5 @@
 import type { Lookup } from "../cassettes/store.js";
+import { reportMiss } from "../cassettes/usage.js";
 import { Refusal } from "../core/errors.js";
 import { errorReply, styleOf } from "../providers/error-reply.js";
 import type { Call } from "../sources/call.js";
@@ -85,7 +86,10 @@ function miss(
 ): Source {
   const { call, scope, onMiss } = question;
   const open: Source["open"] = async () => {
-    if (failsRun) services.totals.misses++;
+    if (failsRun) {
+      services.totals.misses++;
+      reportMiss();
+    }
     const message = call.informed(services.redactor).text(await explain());
     onMiss(message);
     scope.report(message);

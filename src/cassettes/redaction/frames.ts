@@ -1,59 +1,22 @@
 import { isUtf8 } from "node:buffer";
-import { tryParse } from "../../core/json.js";
-import { stringEnd } from "../../core/json-text.js";
 import { markFor, type Redactor } from "./redactor.js";
 import { isSignedField, looksSecret, MARK } from "./secrets.js";
-
-/** A stretch of a frame that holds text: a JSON string, or a line that is not JSON. */
-interface Segment {
-  readonly start: number;
-  readonly end: number;
-  readonly field: string;
-  readonly isJson: boolean;
-  readonly original: string;
-  text: string;
-}
+import { rewrite, type Segment, segmentsOf } from "./segments.js";
 
 /** These repeat, or are filler: joined across frames they mean nothing. */
 const NEVER_JOINED =
   /^(?:|id|\w+_id|object|model|type|role|obfuscation|system_fingerprint|service_tier|event)$/;
-
-function jsonSegments(frame: string, from: number, to: number): Segment[] {
-  const segments: Segment[] = [];
-  const colon = /\s*:/y;
-  let field = "";
-  for (let start = frame.indexOf('"', from); start !== -1 && start < to; ) {
-    const end = stringEnd(frame, start);
-    const inner = frame.slice(start + 1, end - 1);
-    const text = inner.includes("\\") ? (JSON.parse(`"${inner}"`) as string) : inner;
-    colon.lastIndex = end;
-    const isKey = colon.test(frame);
-    segments.push({ start, end, field: isKey ? "" : field, isJson: true, original: text, text });
-    if (isKey) field = text;
-    start = frame.indexOf('"', end);
-  }
-  return segments;
-}
-
-function segmentsOf(frame: string): Segment[] {
-  if (/^\s*[[{]/.test(frame) && tryParse(frame) !== undefined) return jsonSegments(frame, 0, frame.length);
-  return [...frame.matchAll(/(data: ?)?([^\r\n]*)/g)].flatMap(({ index, 1: prefix = "", 2: text = "" }) => {
-    const start = index + prefix.length;
-    const end = start + text.length;
-    if (/^\s*[[{"]/.test(text) && tryParse(text) !== undefined) return jsonSegments(frame, start, end);
-    return text ? [{ start, end, field: prefix, isJson: false, original: text, text }] : [];
-  });
-}
+/** Only the first fragment of a Chat tool call has the type `function`. */
+const EVENT_TYPE = /"type":\s?"(?!function")([^"]{0,100})/;
+const INDEXES = /index":\s?\d+/g;
 
 /** Groups the segments that a client would join: the same field, of the same kind of event, choice and block. */
 function channelsOf(frames: readonly string[], segments: readonly Segment[][]): Segment[][] {
   const channels = new Map<string, Segment[]>();
   frames.forEach((frame, index) => {
-    const own = segments[index] ?? [];
-    const indexes = frame.match(/(?<=index":\s?)\d+/g) ?? [];
-    const place = `${own.find(({ field }) => field === "type")?.text.replace(/^function$/, "") ?? ""} ${indexes}`;
+    const place = `${EVENT_TYPE.exec(frame)?.[1]} ${frame.match(INDEXES)}`;
     const seen = new Map<string, number>();
-    for (const segment of own) {
+    for (const segment of segments[index] ?? []) {
       const { field, text } = segment;
       if (NEVER_JOINED.test(field) || isSignedField(field, text)) continue;
       seen.set(field, (seen.get(field) ?? 0) + 1);
@@ -85,38 +48,29 @@ function redactAcross(channel: readonly Segment[], redactor: Redactor): void {
   }
 }
 
-function rewrite(frame: string, segments: readonly Segment[]): string {
-  let result = "";
-  let position = 0;
-  for (const { start, end, isJson, original, text } of segments) {
-    if (text === original) continue;
-    result += frame.slice(position, start) + (isJson ? JSON.stringify(text) : text);
-    position = end;
-  }
-  return result + frame.slice(position);
-}
-
 /**
  * Redacts the frames of one response, also where a secret spans deltas. Every other byte stays as it was.
  * `isError` marks a body in which the provider may name the account.
  */
 export function redactFrames(frames: readonly Buffer[], redactor: Redactor, isError: boolean): Buffer[] {
+  const redact = (field: string, text: string): string =>
+    isError && field === "user_id" && looksSecret(text) ? MARK : redactor.field(field, text);
+  const dullTexts = new Map<string, Set<string> | undefined>();
+  const isDull = (field: string, text: string): boolean => {
+    if (!dullTexts.has(field)) dullTexts.set(field, NEVER_JOINED.test(field) ? new Set() : undefined);
+    const known = dullTexts.get(field);
+    if (known && !known.has(text) && redact(field, text) === text) known.add(text);
+    return known?.has(text) ?? false;
+  };
   const texts = frames.map((bytes) => (isUtf8(bytes) ? bytes.toString() : ""));
-  const segments = texts.map(segmentsOf);
+  const segments = texts.map((text) => segmentsOf(text, isDull));
   for (const channel of channelsOf(texts, segments)) redactAcross(channel, redactor);
-  // Keys and constant fields come again in every frame.
-  const verdicts = new Map<string, string>();
-  for (const segment of segments.flat()) {
-    const { field, text } = segment;
-    const verdict = field ? undefined : verdicts.get(text);
-    const namesUser = isError && field === "user_id" && looksSecret(text);
-    segment.text = verdict ?? (namesUser ? MARK : redactor.field(field, text));
-    if (!field) verdicts.set(text, segment.text);
-  }
   return frames.map((bytes, index) => {
     const text = texts[index];
     if (!text) return redactor.bytes(bytes);
-    const redacted = rewrite(text, segments[index] ?? []);
+    const own = segments[index] ?? [];
+    for (const segment of own) segment.text = redact(segment.field, segment.text);
+    const redacted = rewrite(text, own);
     return redacted === text ? bytes : Buffer.from(redacted);
   });
 }

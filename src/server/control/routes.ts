@@ -33,10 +33,6 @@ export function controlRoutes(services: Services, scopeOf: ScopeOf): Router {
   };
   const routes = Router();
 
-  routes.get("/health", (request, response) => {
-    scopeOf(request);
-    response.json({ status: "ok" });
-  });
   routes.get("/rules", (request, response) => {
     const { reach } = validate(ruleSchema.pick({ reach: true }).loose(), request.query, "query");
     const listed = scopeOf(request).rules.own.filter(
