@@ -1,0 +1,136 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { breachesOf } from "../../src/cassettes/check/contract.js";
+import { placesOfSecrets } from "../../src/cassettes/check/secrets.js";
+import { Redactor } from "../../src/cassettes/redaction/redactor.js";
+import { exchanges, hasCorpus } from "../support/corpus.js";
+import { cassetteFiles } from "../support/folders.js";
+import { ask, tapeFor } from "../support/http.js";
+import { chatStream, chunk, JSON_TYPE, startUpstream } from "../support/upstream.js";
+import { cassetteFrom, chatCassette, project, SECRET, takeOf } from "./support.js";
+
+const good = (prompt, fields = {}) => chatCassette(ask(prompt, fields), takeOf(chatStream("Hi")));
+const withTake = (prompt, ...take) => chatCassette(ask(prompt), takeOf(...take));
+const event = (data) => `data: ${JSON.stringify(data)}\n\n`;
+const calls = [{ index: 0, id: "c", type: "function", function: { name: "f", arguments: '{"a":' } }];
+
+async function findingsIn(files, config = {}) {
+  const placed = Object.entries(files).map(([name, content]) => [`cassettes/${name}.json`, content]);
+  const result = await project({ ...Object.fromEntries(placed), "tokentape.config.json": config }).json([
+    "check",
+  ]);
+  const found = result.data.findings.map(({ file, kind }) => `${/(\w+)\.json/.exec(file)[1]} ${kind}`);
+  return { ...result, found };
+}
+
+test("each kind of damage is found, and no secret is printed", async () => {
+  const toolChoice = (field) => ({
+    choices: [{ index: 0, [field]: { tool_calls: calls }, finish_reason: "tool_calls" }],
+  });
+  const own = event({ model: "gpt-4.1", choices: [{ index: 0, delta: {}, finish_reason: "stop" }] });
+  const leaky = good("query");
+  const { found, status, stdout, stderr } = await findingsIn({
+    a1: `{"version":1,"note":"${SECRET}`,
+    a2: { ...good("shape"), takes: [] },
+    b1: good(`Use ${SECRET}`),
+    b2: withTake("deltas", chatStream(SECRET.slice(0, 9), SECRET.slice(9))),
+    b3: withTake("header", "{}", { headers: { ...JSON_TYPE, "set-cookie": "id=8f3kd92jf83k" } }),
+    b4: { ...leaky, request: { ...leaky.request, query: { key: "8f3kd92jf83kq" } } },
+    b5: good("name", { metadata: { [SECRET]: 1 } }),
+    b6: { ...good("note"), note: SECRET },
+    c1: good("twice"),
+    c2: good("twice"),
+    d1: withTake("no end", chunk("Hi")),
+    d2: withTake("order", chunk("", "stop") + chatStream("late")),
+    d3: withTake("tool", event(toolChoice("delta"))),
+    d4: withTake("plain tool", JSON.stringify(toolChoice("message")), { headers: JSON_TYPE }),
+    d5: withTake("half", '{"choices":[', { headers: JSON_TYPE }),
+    d6: withTake("no done", own),
+  });
+  const kinds = { a: "damaged", b: "secret", c: "duplicate", d: "contract" };
+  const expected = "a1 a2 b1 b2 b3 b4 b5 b6 c2 d1 d2 d3 d4 d5 d6".split(" ");
+  expect(found).toEqual(expected.map((name) => `${name} ${kinds[name[0]]}`));
+  expect(status).toBe(1);
+  expect(stdout + stderr).not.toMatch(/Zx9Qw|8f3kd/);
+});
+
+test("kept failures, cut takes, marks and copies in other folders are no findings", async () => {
+  const { found, status } = await findingsIn({
+    cut: withTake("cut", chunk("Hi"), { ending: "cut" }),
+    reset: withTake("reset", chunk("Hi"), { ending: "reset" }),
+    error: withTake("error", chunk("Hi") + event({ error: { message: "Overloaded" } })),
+    gateway: withTake("gateway", "<html>", { status: 502, headers: JSON_TYPE }),
+    marked: good("Use [REDACTED]"),
+    plain: good("same"),
+    streamed: good("same", { stream: true }),
+    "other/plain": good("same"),
+    saved: `\uFEFF${JSON.stringify(good("saved"), null, 4).replaceAll("\n", "\r\n")}`,
+  });
+  expect([found, status]).toEqual([[], 0]);
+});
+
+test("the config's match and redact settings apply", async () => {
+  const files = { a: good("one", { user: "1" }), b: good("one", { user: "2" }), c: good("MRN-1234") };
+  expect((await findingsIn(files)).found).toEqual([]);
+  const config = { match: { ignore: ["user"] }, redact: ["MRN-\\d+"] };
+  expect((await findingsIn(files, config)).found).toEqual(["b duplicate", "c secret"]);
+});
+
+test("a folder that does not exist is an error", async () => {
+  const { status, stderr } = await project().run(["check", "--cassettes", "casettes"]);
+  expect([status, stderr]).toEqual([2, "tokentape: there is no cassette folder casettes\n"]);
+});
+
+describe.skipIf(!hasCorpus)("on real traffic", () => {
+  test("nothing is found in what the recorder wrote", async () => {
+    let current = exchanges[0].response;
+    const upstream = await startUpstream((response) =>
+      response.writeHead(current.status, current.headers).end(current.body),
+    );
+    const { cassettes, cwd, json } = project();
+    const tape = await tapeFor({ cassettes, record: "openai", upstream: upstream.url, keepFailures: true });
+    for (const { request, response } of exchanges) {
+      current = response;
+      const body =
+        request.body && (typeof request.body === "string" ? request.body : JSON.stringify(request.body));
+      const headers = { ...JSON_TYPE, authorization: "Bearer test" };
+      await (
+        await fetch(`${tape.url}/openai${request.path}`, {
+          method: request.method,
+          headers,
+          body: body || undefined,
+        })
+      ).text();
+    }
+    await tape.close();
+    expect(cassetteFiles(cassettes).length).toBeGreaterThan(90);
+    expect((await json(["check"])).data.findings).toEqual([]);
+    writeFileSync(join(cwd, "cassettes", cassetteFiles(cassettes)[0]), "<<<<<<< HEAD\n", { flag: "a" });
+    expect((await json(["check"])).data.findings).toMatchObject([{ kind: "damaged" }]);
+  });
+
+  const whole = exchanges.filter(({ format, tags, response }) => {
+    const isWhole = response.status === 200 && !tags.includes("in-stream-error");
+    return format !== "other" && tags.includes("stream") && isWhole;
+  });
+
+  test.each(whole)("damage planted in $id is caught", (exchange) => {
+    const cassette = cassetteFrom(exchange, "real");
+    const { request, takes } = cassette;
+    const { frames } = takes[0];
+    const breaches = (changed) => breachesOf(request, { ...takes[0], frames: changed }).join();
+    const end = frames.findLastIndex(([, text]) =>
+      /"finish_reason": ?"|message_stop|response\.(?:in)?complete/.test(text),
+    );
+    const firstEnd =
+      exchange.format === "chat" ? frames.findIndex(([, text]) => /"finish_reason": ?"/.test(text)) : end;
+    expect(breaches(frames)).toBe("");
+    expect(breaches(frames.slice(0, firstEnd))).toContain("no terminal event");
+    if (!exchange.tags.includes("no-done"))
+      expect(breaches([frames.at(-1), ...frames.slice(0, -1)])).toContain("out of order");
+    const before = placesOfSecrets(cassette, Redactor.create());
+    frames.splice(1, 0, [0, `: ${SECRET}\n\n`]);
+    expect(placesOfSecrets(cassette, Redactor.create())).toEqual([...before, "takes[0].frames[1]"]);
+  });
+});

@@ -1,0 +1,170 @@
+import { describe, expect, test } from "vitest";
+import { changesBetween } from "../../src/sources/drift/changes.js";
+import { exchanges, hasCorpus } from "../support/corpus.js";
+import { readCassettes } from "../support/folders.js";
+import { ask } from "../support/http.js";
+import { chatStream, chunk, JSON_TYPE, SSE, startUpstream } from "../support/upstream.js";
+import { cassetteFrom, chatCassette, project, SECRET, takeOf } from "./support.js";
+
+const recorded = chatCassette(ask("hi", { stream: true }), takeOf(chatStream("Hel", "lo")));
+const renamed = chatStream("Hi").replaceAll('"role"', '"author"');
+const answering =
+  (body, status = 200, headers = SSE) =>
+  (response) =>
+    response.writeHead(status, headers).end(body);
+
+async function drift(
+  respond,
+  words = ["--yes"],
+  { files = { "cassettes/a.json": recorded }, ...options } = {},
+) {
+  const upstream = await startUpstream(respond);
+  const { run, cassettes } = project(files);
+  const result = await run(["drift", "openai", "--upstream", upstream.url, ...words], options);
+  return { ...result, upstream, stored: readCassettes(cassettes) };
+}
+
+test("new wording, ids, chunking and comments are no drift, and change no file", async () => {
+  const live = `: ping\n\n${chatStream("Good", " day", " to", " you").replaceAll("made-up", "other")}`;
+  const { status, stdout, stored, upstream } = await drift(answering(live), ["--yes", "--update"], {
+    env: { OPENAI_API_KEY: SECRET },
+  });
+  expect(stdout).toBe(`1 request to send to openai at ${upstream.url}\n1 cassette: 1 same.\n`);
+  expect([status, stored]).toEqual([0, [recorded]]);
+  const [{ url, headers, json }] = upstream.requests;
+  expect([url, headers.authorization, json]).toEqual([
+    "/v1/chat/completions",
+    `Bearer ${SECRET}`,
+    recorded.request.body,
+  ]);
+});
+
+test("a renamed field is reported, and not written", async () => {
+  const { status, stdout, stored } = await drift(answering(renamed));
+  expect(stdout).toMatch(/choices\[\]\.delta\.role is gone\n.*choices\[\]\.delta\.author is new/);
+  expect([status, stored]).toEqual([1, [recorded]]);
+});
+
+test("--update stores the new take, redacted, and keeps a deliberate failure", async () => {
+  const failure = takeOf("{}", { status: 429, headers: JSON_TYPE });
+  const files = { "cassettes/a.json": { ...recorded, takes: [failure, ...recorded.takes] } };
+  const { status, stored } = await drift(
+    answering(renamed.replace("Hi", "8f3kd92jf83k")),
+    ["--yes", "--update"],
+    {
+      files,
+      env: { OPENAI_API_KEY: "8f3kd92jf83k" },
+    },
+  );
+  const [first, second] = stored[0].takes;
+  expect([status, first]).toEqual([0, failure]);
+  expect(second.frames.map(([, text]) => text).join("")).toBe(renamed.replace("Hi", "[REDACTED]"));
+});
+
+test.each([
+  ["could not check: status 429: Slow", answering('{"error":{"message":"Slow"}}', 429, JSON_TYPE)],
+  ["could not check: an error in the stream", answering('data: {"error":{"message":"x"}}\n\n')],
+  ["could not check: cannot reach", (response) => response.destroy()],
+  ["could not check: no whole answer within 1 s", (response) => response.writeHead(200, SSE).write(":\n\n")],
+  ["status: was 200, and is now 404", answering('{"error":{"message":"No model"}}', 404, JSON_TYPE)],
+  ["ending: no terminal event", answering(chunk("Hi"))],
+  ["content-type was text/event-stream", answering("<html>", 200, { "content-type": "text/html" })],
+])("a failure never replaces a good take: %s", async (message, respond) => {
+  const { status, stdout, stored } = await drift(respond, ["--yes", "--update", "--timeout", "1"]);
+  expect(stdout).toContain(message);
+  expect([status, stored]).toEqual([1, [recorded]]);
+});
+
+test.each([
+  [undefined, 0, 2],
+  ["no\n", 0, 2],
+  ["yes\n", 1, 0],
+])("with the answer %j it sends %i", async (input, sent, expected) => {
+  const { status, stdout, upstream } = await drift(answering(chatStream("Hi")), [], { input });
+  expect(stdout).toContain("1 request to send");
+  expect([upstream.requests.length, status]).toEqual([sent, expected]);
+});
+
+test("only plain generation requests of the named provider are sent", async () => {
+  const responses = (fields) => ({ path: "/v1/responses", body: { model: "m", input: "hi", ...fields } });
+  const requests = [
+    { method: "DELETE" },
+    { path: "/v1/fine_tuning/jobs" },
+    { path: "/v1/batches/1/cancel#/chat/completions" },
+    { path: "/v1/../chat/completions" },
+    { path: "/surveys/1/responses", body: { rating: 5 } },
+    { body: ask("Use [REDACTED]") },
+    responses({ background: true }),
+    responses({ previous_response_id: "resp_1" }),
+    responses({ conversation: "conv_1" }),
+    responses({ tools: [{ type: "mcp" }] }),
+    { provider: "avey" },
+    {
+      path: "/v1/messages",
+      query: { key: "[REDACTED]" },
+      body: ask("hi", { seed: { $integer: "9007199254740993" } }),
+    },
+  ];
+  const files = Object.fromEntries(
+    requests.map((fields, index) => [
+      `cassettes/${index}.json`,
+      { ...recorded, request: { ...recorded.request, ...fields } },
+    ]),
+  );
+  const { stdout, upstream } = await drift(answering(chatStream("Hi")), ["--yes", "--json"], { files });
+  expect(JSON.parse(stdout).results.filter(({ outcome }) => outcome === "skipped")).toHaveLength(10);
+  expect(upstream.requests).toMatchObject([
+    { url: "/v1/messages", headers: { "anthropic-version": "2023-06-01" } },
+  ]);
+  expect(upstream.requests[0].body.toString()).toContain('"seed":9007199254740993');
+});
+
+test("with no key for a configured host, nothing is asked or sent", async () => {
+  const upstream = await startUpstream(answering(""));
+  const config = { providers: { openai: { upstream: upstream.url } } };
+  const { run } = project({ "cassettes/a.json": recorded, "tokentape.config.json": config });
+  const { status, stderr } = await run(["drift", "openai", "--yes"]);
+  expect([status, stderr, upstream.requests]).toEqual([
+    2,
+    "tokentape: no key for openai: set OPENAI_API_KEY\n",
+    [],
+  ]);
+});
+
+test("nulls, empty lists and a model's own JSON are no drift, but a new type of value is", () => {
+  const request = { provider: "anthropic", method: "POST", path: "/v1/messages", body: {} };
+  const plain = (input, fields) =>
+    takeOf(JSON.stringify({ content: [{ type: "tool_use", input }], ...fields }), { headers: JSON_TYPE });
+  const before = plain({ city: "Oslo" }, { detail: null, notes: [], created: 1 });
+  const fields = { detail: { a: 1 }, notes: [{ b: 1 }], created: 2 };
+  expect(changesBetween(request, before, plain({ town: 1 }, fields))).toEqual([]);
+  expect(changesBetween(request, before, plain({}, { ...fields, created: "2" }))).toEqual([
+    { kind: "field", message: "in the body, created was number, and is now string" },
+  ]);
+});
+
+describe.skipIf(!hasCorpus)("on real traffic", () => {
+  const answers = exchanges.filter(
+    ({ format, tags, response }) =>
+      format !== "other" && response.status === 200 && !tags.includes("in-stream-error"),
+  );
+
+  test.each(answers)("$id: silent on wording, but not on a renamed field or a dropped event", (exchange) => {
+    const { request, takes } = cassetteFrom(exchange, "real");
+    const { body, headers } = exchange.response;
+    const kindsAfter = (edited) =>
+      changesBetween(request, takes[0], takeOf(edited, { headers })).map(({ kind }) => kind);
+    const reworded = body
+      .replace(/(?<!\\)("(?:content|text|thinking|refusal|id)": ?")(?=\w)/g, "$1Other ")
+      .replace(/(?<!\\)("(?:created(?:_at)?|\w+_tokens)": ?)\d+/g, "$17");
+    expect(reworded).not.toBe(body);
+    expect(kindsAfter(reworded)).toEqual([]);
+    expect(kindsAfter(body.replaceAll('"model":', '"engine":'))).toContain("field");
+    const frames = takes[0].frames.map(([, text]) => text);
+    for (const type of new Set(body.match(/^event: (?!ping).*|^data: \[DONE\]/gm))) {
+      expect(kindsAfter(frames.filter((text) => text.split(/\r?\n/)[0] !== type).join("")), type).toContain(
+        "event",
+      );
+    }
+  });
+});

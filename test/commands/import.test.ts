@@ -1,0 +1,353 @@
+import { readdirSync, readFileSync, renameSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import { brotliCompressSync, gunzipSync, gzipSync } from "node:zlib";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { parse, stringify } from "yaml";
+import { Hosts } from "../../src/cassettes/import/hosts.js";
+import { parseYamlData } from "../../src/cassettes/import/yaml-data.js";
+import { takeBody } from "../../src/cassettes/take.js";
+import { buildProfiles, PROVIDER_NAME } from "../../src/providers/index.js";
+import { corpusFolder, exchanges, hasCorpus } from "../support/corpus.js";
+import { cassetteFiles, readCassettes, writeFile } from "../support/folders.js";
+import { ask, chat, post, tapeFor } from "../support/http.js";
+import { chatStream, chunk } from "../support/upstream.js";
+import { harEntry, harOf, project, SECRET } from "./support.js";
+
+const STREAM = chatStream("Hé", "llo", " 🌍");
+const URL_LINE = "uri: https://api.openai.com/v1/chat/completions";
+const halves = (bytes, encoding) =>
+  JSON.stringify([bytes.subarray(0, 7), bytes.subarray(7)].map((half) => half.toString(encoding)));
+const base64 = (content) => Buffer.from(content).toString("base64");
+const encoded = (encoding) => ({ headers: { "Content-Encoding": encoding } });
+const asked = (name) => JSON.stringify(ask(name));
+
+const vcrPy =
+  (response, request = (name) => `body: '${asked(name)}'`) =>
+  (name) =>
+    `interactions:
+- request:
+    ${request(name)}
+    method: POST
+    ${URL_LINE}
+  response:
+    ${response}
+version: 1
+`;
+const ruby = (body) => (name) =>
+  `---
+http_interactions:
+- request:
+    method: post
+    ${URL_LINE}
+    body: { encoding: UTF-8, string: '${asked(name)}' }
+  response:
+    status: { code: 200, message: OK }
+    headers:
+      !binary "${base64("Content-Type")}": [text/event-stream]
+    body:
+      ${body}
+  recorded_at: Wed, 19 Aug 2026 14:34:11 GMT
+`;
+const har = (content, options, creator) => (name) =>
+  JSON.stringify(harOf([harEntry(ask(name), content, options)], creator));
+const PY_OK = `status: {code: 200}\n    body: {string: ${JSON.stringify(STREAM)}}`;
+
+/** Made-up files in each tool's manner. All hold the same stream. */
+const SPELLINGS = {
+  chrome: har({ text: STREAM }, { ...encoded("br"), sent: { ":authority": "api.openai.com" } }),
+  firefox: har(
+    { text: base64(STREAM), encoding: "base64" },
+    { headers: { ":status": "200", "x-a": "1\n2", "x-b": "→" } },
+  ),
+  pollyHex: har({ text: halves(gzipSync(STREAM), "hex") }, encoded("gzip"), "Polly.JS"),
+  pollyBrotli: har(
+    { text: halves(brotliCompressSync(STREAM), "base64"), encoding: "base64" },
+    encoded("br"),
+    "Polly.JS",
+  ),
+  pollyBinary: har({ text: Buffer.from(STREAM).toString("hex"), _isBinary: true }, {}, "Polly.JS"),
+  windows: (name) =>
+    `\uFEFF${ruby(`string: |+\n${STREAM.trimEnd().replace(/^(?=.)/gm, "        ")}\n`)(name)}`.replaceAll(
+      "\n",
+      "\r\n",
+    ),
+  rubyBinary: ruby(`string: !binary |-\n        ${base64(STREAM)}`),
+  rubyBase64: ruby(`base64_string: |\n        ${base64(gzipSync(STREAM))}`),
+  rubyQuote: ruby(`string: '${STREAM.replace(/\n\n(?=.)/g, "\n\n\n        ")}\n'`),
+  rubyJson: (name) =>
+    JSON.stringify(parse(ruby(`base64_string: ${base64(STREAM)}`)(name), { logLevel: "error" })),
+  pyJson: (name) => JSON.stringify(parse(vcrPy(PY_OK)(name))),
+  pyGzip: vcrPy(
+    `status: {code: 200}\n    headers: {Content-Encoding: [gzip]}\n    body: {string: !!binary ${base64(gzipSync(STREAM))}}`,
+  ),
+  pyHttpx: vcrPy(`status_code: 200\n    content: !!python/unicode ${JSON.stringify(STREAM)}`),
+  pyParsed: vcrPy(PY_OK, (name) => `parsed_body: ${asked(name)}`),
+  pyTags: vcrPy(
+    `${PY_OK}\n    headers:\n      ? !!python/object/new:multidict._multidict.istr [Content-Type]\n      : [text/event-stream]`,
+    (name) =>
+      `body: !!python/object/new:_io.BytesIO {state: !!python/tuple [!!binary ${base64(asked(name))}, 0, null]}`,
+  ),
+  pyZipped: (name) => gzipSync(vcrPy(PY_OK)(name)),
+};
+
+test("every spelling of one stream replays as that stream", async () => {
+  const names = Object.keys(SPELLINGS);
+  const { json, cassettes } = project(Object.fromEntries(names.map((name) => [name, SPELLINGS[name](name)])));
+  const { data, status } = await json(["import", ...names]);
+  expect([data.failures, status]).toEqual([[], 0]);
+  const tape = await tapeFor({ cassettes });
+  for (const name of names) {
+    const response = await chat(tape, ask(name));
+    expect([response.headers.get("content-type"), await response.text()], name).toEqual([
+      expect.stringContaining("text/event-stream"),
+      STREAM,
+    ]);
+  }
+});
+
+test("repeats become takes in order of time, and a second import changes nothing", async () => {
+  const at = (second, text) =>
+    harEntry(
+      ask("hi"),
+      { text: chatStream(text) },
+      { startedDateTime: `2026-01-01T00:00:0${second}Z`, time: 50 },
+    );
+  const { json, cassettes } = project({
+    "in/a.har": harOf([at(2, "two"), at(1, "one")]),
+    "in/b.har": harOf([at(3, "three")]),
+  });
+  await json(["import", "in", "in/a.har"]);
+  const first = readCassettes(cassettes);
+  expect(first.flatMap(({ takes }) => takes.map((take) => takeBody(take).toString()))).toEqual(
+    ["one", "two", "three"].map((text) => chatStream(text)),
+  );
+  renameSync(join(cassettes, cassetteFiles(cassettes)[0]), join(cassettes, "renamed.json"));
+  const { data, status } = await json(["import", "in/b.har"]);
+  expect([status, data.imported, data.existing[0].file]).toEqual([0, [], join("cassettes", "renamed.json")]);
+  expect(readCassettes(cassettes)).toEqual(first);
+});
+
+test("secrets from headers, the URL and the config are stored and printed nowhere", async () => {
+  const key = "8f3kd92jf83k";
+  const entries = [
+    harEntry(
+      ask(`MRN-77 ${SECRET}`),
+      { text: chatStream(key.slice(0, 5), key.slice(5)) },
+      {
+        url: "https://user:pa55w0rd@llm.example.com/v1/chat/completions?key=q1w2e3r4t5",
+        sent: { Authorization: `Bearer ${key}`, "x-private": "header-value" },
+        headers: { "Set-Cookie": "id=c00k1ec00k1e" },
+      },
+    ),
+    harEntry(ask(key), { text: STREAM }),
+    harEntry(
+      ask("lost"),
+      {},
+      { url: `https://user:pa55w0rd@llm.example.com/${key}?key=q1w2e3r4t5`, status: 0 },
+    ),
+  ];
+  const { run, cassettes } = project({
+    "a.har": harOf(entries),
+    "tokentape.config.json": { redact: ["MRN-\\d+"] },
+  });
+  const { stdout } = await run(["import", "a.har"]);
+  expect(cassetteFiles(cassettes)).toHaveLength(2);
+  expect(stdout + JSON.stringify(readCassettes(cassettes))).not.toMatch(
+    /8f3kd|92jf|Zx9Qw|MRN-77|pa55|q1w2|c00k1e|header-value/i,
+  );
+  expect(stdout).toMatch(/https:\/\/llm.example.com\/v1 +-> +http:\/\/127.0.0.1:8273\/llm-example\/v1/);
+});
+
+test("a stream is paced within the HAR's own times, and marked", async () => {
+  const entry = harEntry(
+    ask("hi"),
+    { text: STREAM },
+    { time: 1500, timings: { connect: 500, wait: 400, receive: 600 } },
+  );
+  const { run, cassettes } = project({ "a.har": harOf([entry]) });
+  await run(["import", "a.har"]);
+  const [take] = readCassettes(cassettes)[0].takes;
+  expect(take).toMatchObject({ timing: "estimated", headersAt: 400 });
+  expect(take.frames.map(([at]) => at)).toEqual([550, 700, 1000, 1000, 1000]);
+});
+
+test("entries that cannot be taken are named, and the rest is imported", async () => {
+  const entry = (name, content, options) => harEntry(ask(name), content, options);
+  const form = entry(
+    "form",
+    { text: "{}", mimeType: "application/json" },
+    { url: "https://api.openai.com/form" },
+  );
+  form.request.postData = {
+    mimeType: "multipart/form-data; boundary=x",
+    params: [{ name: "a", value: "1" }],
+  };
+  const preflight = entry("preflight", {}, { status: 204 });
+  preflight.request.method = "OPTIONS";
+  const aborted = entry("aborted", { text: chunk("Hi") });
+  aborted.response._error = "net::ERR_ABORTED";
+  const entries = [
+    entry("blocked", {}, { status: 0 }),
+    entry("unsaved", { size: 120 }),
+    entry("unsaved stream", { size: 0 }),
+    entry("damaged", { text: base64(gzipSync(STREAM).subarray(0, 30)), encoding: "base64" }),
+    entry("bomb", { text: base64(gzipSync(Buffer.alloc(65 * 1024 * 1024))), encoding: "base64" }),
+    { request: {} },
+    preflight,
+    entry("script", { text: "x" }, { _resourceType: "script" }),
+    form,
+    aborted,
+  ];
+  const { json, cassettes } = project({ "a.har": harOf(entries) });
+  const { data, status } = await json(["import", "a.har"]);
+  const reasons = data.failures.sort((one, other) => one.entry - other.entry).map(({ reason }) => reason);
+  const expected = [
+    "status 0",
+    "not saved",
+    "not saved",
+    "is damaged",
+    "over 64 MB",
+    "request.method: is required",
+  ];
+  expect(reasons).toEqual(expected.map((reason) => expect.stringContaining(reason)));
+  expect([status, data.ignored.length]).toEqual([1, 2]);
+  expect(readCassettes(cassettes)).toMatchObject([
+    { takes: [{ ending: "cut" }] },
+    { request: { parts: [{ name: "a", text: "1" }] } },
+  ]);
+});
+
+test("a file of another kind, a broken one or one past a limit is named with the reason", async () => {
+  const levels = Array.from(
+    { length: 12 },
+    (_, level) => `l${level + 1}: &l${level + 1} [${Array(9).fill(`*l${level}`)}]`,
+  );
+  const files = {
+    "notes.txt": ["Dear all: hello\n\t- [", "not a HAR, VCR.py or Ruby VCR file"],
+    "package.json": ["{}", "not a HAR, VCR.py or Ruby VCR file"],
+    "empty.har": ["", "the file is empty"],
+    "half.har": ['{"log":\n{"entries":[{"a', "not valid JSON"],
+    "half.yaml": [`interactions:\n- request: '${SECRET}`, "not valid YAML"],
+    "photo.har": [Buffer.from([0xff, 0xd8, 0xff]), "not UTF-8 text"],
+    "bomb.yaml": [`l0: &l0 ha\n${levels.join("\n")}\ninteractions: *l12`, "its aliases expand too far"],
+    "loop.yaml": ["interactions: &a [*a]", "follows no whole anchor"],
+    "deep.yaml": [`interactions: ${"[".repeat(300)}${"]".repeat(300)}`, "levels deep"],
+    "code.yaml": ["interactions: !!python/object/apply:os.system [echo hi]", "not a HAR"],
+    "huge.har": ["", "over 256 MB"],
+  };
+  const { json, cwd } = project({ "good.yaml": SPELLINGS.pyHttpx("good") });
+  for (const [name, [content]] of Object.entries(files)) writeFile(cwd, name, content);
+  truncateSync(join(cwd, "huge.har"), 300 * 1024 * 1024);
+  const { data, status } = await json(["import", ...Object.keys(files), "absent.har", "good.yaml"]);
+  expect(data.failures).toEqual([
+    ...Object.entries(files).map(([file, [, reason]]) => ({ file, reason: expect.stringContaining(reason) })),
+    { file: "absent.har", reason: "cannot be read: no such file" },
+  ]);
+  expect([status, data.imported.length]).toEqual([1, 1]);
+});
+
+describe("YAML", () => {
+  test("scalars are typed as PyYAML writes them", () => {
+    expect(
+      parseYamlData("{n: 1, y: y, a: 1e3, b: 1.0e-05, c: '1', d: null, e: 9007199254740993, f: 2026-01-01}"),
+    ).toEqual({
+      ...{ n: 1, y: "y", a: "1e3", b: 0.00001, c: "1", d: null },
+      ...{ e: { $integer: "9007199254740993" }, f: "2026-01-01" },
+    });
+  });
+
+  test("any text survives", () => {
+    const property = fc.property(
+      fc.array(fc.string({ unit: fc.constantFrom(..."a'\": \n#-é") })),
+      (texts) => {
+        expect(parseYamlData(stringify({ texts }))).toEqual(parse(stringify({ texts })));
+      },
+    );
+    fc.assert(property, { seed: 1, numRuns: 300 });
+  });
+});
+
+describe("hosts", () => {
+  const profiles = buildProfiles({
+    groq: { upstream: "https://api.groq.com/openai" },
+    proxy: { extends: "openai", upstream: "https://gateway.example/llm/v1" },
+  });
+
+  test.each([
+    ["https://API.avey.ai:443/llm/responses", "/avey/llm", "/llm/responses"],
+    ["https://api.anthropic.com/v1/messages?beta=true", "/anthropic", "/v1/messages?beta=true"],
+    ["https://api.groq.com/openai/v1/models", "/groq/v1", "/v1/models"],
+    ["https://gateway.example/llm/v1/responses", "/proxy/v1", "/v1/responses"],
+    ["https://openai.example/v1/responses", "/openai-example/v1", "/v1/responses"],
+    ["http://127.0.0.1:11434/api/chat", "/host-127-0-0-1-11434", "/api/chat"],
+    ["<OPENAI_BASE_URL>/chat/completions", "/openai/v1", "/v1/chat/completions"],
+  ])("%s is below %s", (url, basePath, target) => {
+    expect(new Hosts(profiles).placeOf(url)).toMatchObject({ basePath, target });
+  });
+
+  test("unknown hosts get valid names of their own", () => {
+    const property = fc.property(fc.uniqueArray(fc.domain()), (domains) => {
+      const hosts = new Hosts(profiles);
+      const names = domains.map((domain) => hosts.placeOf(`https://${domain}/`).provider);
+      expect(new Set(names.filter((name) => PROVIDER_NAME.test(name))).size).toBe(domains.length);
+    });
+    fc.assert(property, { seed: 1 });
+  });
+});
+
+describe.skipIf(!hasCorpus)("real files", () => {
+  const folder = join(corpusFolder, "foreign-cassettes");
+
+  /** Reads a file with none of the importer's code. */
+  function recordedIn(text) {
+    const customTags = [{ tag: "!binary", resolve: (source) => Buffer.from(source, "base64") }];
+    const { log, interactions, http_interactions: rubyInteractions } = parse(text, { customTags });
+    const fromHar = log?.entries.map(({ request, response: { status, content } }) => {
+      const chunks = content.encoding
+        ? JSON.parse(content.text).map((piece) => Buffer.from(piece, "base64"))
+        : [];
+      return [
+        request.url,
+        request.postData.text,
+        status,
+        content.encoding ? Buffer.concat(chunks) : content.text,
+      ];
+    });
+    return (
+      fromHar ??
+      (interactions ?? rubyInteractions).map(({ request, response }) => {
+        return [request.uri, request.body.string ?? request.body, response.status.code, response.body.string];
+      })
+    );
+  }
+
+  test.each(hasCorpus ? readdirSync(folder) : [])("%s replays with its recorded body", async (name) => {
+    const { json, cassettes } = project();
+    const { data, status } = await json(["import", join(folder, name)]);
+    expect(status).toBe(0);
+    const tape = await tapeFor({ cassettes });
+    const [{ recorded, baseURL }] = data.baseURLs;
+    for (const [url, sent, code, body] of recordedIn(readFileSync(join(folder, name), "utf8"))) {
+      const response = await post(url.replace(recorded, tape.url + new URL(baseURL).pathname), sent);
+      const expected = (body[0] === 0x1f ? gunzipSync(body) : body).toString();
+      expect([response.status, await response.text()]).toEqual([code, expected]);
+    }
+  });
+
+  test("every real exchange imports from a HAR, and check finds nothing", async () => {
+    const entries = exchanges.map(({ host, request, response: { status, headers, body } }) => {
+      const content = { text: body, mimeType: headers["content-type"] };
+      const entry = harEntry(request.body, content, {
+        url: `https://${host}${request.path}`,
+        status,
+        headers,
+      });
+      entry.request.method = request.method;
+      return entry;
+    });
+    const { json } = project({ "all.har": harOf(entries) });
+    expect((await json(["import", "all.har"])).data.failures).toEqual([]);
+    expect((await json(["check"])).data.findings).toEqual([]);
+  });
+});
