@@ -159,6 +159,21 @@ test("secrets from headers, the URL and the config are stored and printed nowher
   expect(stdout).toMatch(/https:\/\/llm.example.com\/v1 +-> +http:\/\/127.0.0.1:8273\/llm-example\/v1/);
 });
 
+test("a replayed redirect stays on tokentape", async () => {
+  const url = "https://moved.example/chat";
+  const entries = [
+    harEntry(ask("hi"), {}, { status: 307, headers: { location: url } }),
+    harEntry(ask("hi"), { text: STREAM }, { url }),
+  ];
+  const { run, cassettes } = project({ "a.har": harOf(entries) });
+  await run(["import", "a.har"]);
+  const tape = await tapeFor({ cassettes });
+  const redirect = await chat(tape, ask("hi"), { redirect: "manual" });
+  const destination = new URL(redirect.headers.get("location"), redirect.url).href;
+  expect(destination).toBe(`${tape.url}/moved/chat`);
+  expect(await (await post(destination, ask("hi"))).text()).toBe(STREAM);
+});
+
 test("a stream is paced within the HAR's own times, and marked", async () => {
   const entry = harEntry(
     ask("hi"),
@@ -229,10 +244,12 @@ test("a file of another kind, a broken one or one past a limit is named with the
     "empty.har": ["", "the file is empty"],
     "half.har": ['{"log":\n{"entries":[{"a', "not valid JSON"],
     "half.yaml": [`interactions:\n- request: '${SECRET}`, "not valid YAML"],
+    "fenced.har": ['```json\n{"log":{}}\n```', "a Markdown fence"],
     "photo.har": [Buffer.from([0xff, 0xd8, 0xff]), "not UTF-8 text"],
     "bomb.yaml": [`l0: &l0 ha\n${levels.join("\n")}\ninteractions: *l12`, "its aliases expand too far"],
     "loop.yaml": ["interactions: &a [*a]", "follows no whole anchor"],
     "deep.yaml": [`interactions: ${"[".repeat(300)}${"]".repeat(300)}`, "levels deep"],
+    "dashes.yaml": [`interactions:\n${"- ".repeat(100_000)}a`, "levels deep"],
     "code.yaml": ["interactions: !!python/object/apply:os.system [echo hi]", "not a HAR"],
     "huge.har": ["", "over 256 MB"],
   };

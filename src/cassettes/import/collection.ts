@@ -111,6 +111,9 @@ export class Collection {
   private async add(exchange: ForeignExchange, source: string, redactor: Redactor): Promise<void> {
     const { matcher, timeToMake } = this.options;
     const place = this.hosts.placeOf(exchange.url);
+    const { headers } = exchange.response;
+    if (headers.location && exchange.status >= 300 && exchange.status < 400)
+      headers.location = this.hosts.localRedirect(exchange.url, headers.location);
     const { request, take } = await convert(exchange, place, redactor, timeToMake);
     const identity = identityOf(matcher.shapeOf(request));
     const earlier = this.cassettes.get(identity)?.cassette;

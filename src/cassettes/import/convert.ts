@@ -30,7 +30,7 @@ export function withoutStandIns(headers: IncomingHttpHeaders): IncomingHttpHeade
 function contentTypeOf(headers: IncomingHttpHeaders, body: Buffer): string | undefined {
   const given = headers["content-type"];
   if (given?.includes("/") && !given.startsWith("x-unknown")) return given;
-  if (/^\s*(?::.*\s+){0,20}(?:data|event):/.test(body.toString("latin1", 0, 1000))) return SSE_TYPE;
+  if (/^\s*(?::.*[\r\n]\s*)*(?:data|event):/.test(body.toString("latin1", 0, 1000))) return SSE_TYPE;
   return tryParse(body.toString()) === undefined ? undefined : JSON_TYPE;
 }
 

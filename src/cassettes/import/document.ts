@@ -47,6 +47,10 @@ function parseText(text: string): unknown {
   if (text.trim() === "") throw new TapeError("the file is empty");
   const isJson = /^\s*[[{]/.test(text);
   if (!isJson && !TOP_LEVEL_KEY.test(text)) throw new TapeError(OF_ANOTHER_KIND);
+  if (/^\s*(?:```|\/[/*])/.test(text))
+    throw new TapeError(
+      "it starts with a Markdown fence or a // comment, which neither JSON nor YAML allows",
+    );
   try {
     if (isJson) return parseJson(text, JSON_LIMITS).exact;
     if (text.length > YAML_BYTES) throw new RangeError(`it is over ${megabytes(YAML_BYTES)} of YAML`);

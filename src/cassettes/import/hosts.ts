@@ -72,6 +72,13 @@ export class Hosts {
     };
   }
 
+  /** A redirect's `location`, made relative, so that a replayed one does not send the client to the real host. */
+  localRedirect(url: string, location: string): string {
+    const destination = this.placeOf(URL.canParse(location, url) ? new URL(location, url).href : location);
+    const [ownPath = ""] = this.placeOf(url).target.split("?");
+    return `${"../".repeat(ownPath.split("/").length - 1)}${destination.provider}${destination.target}`;
+  }
+
   private nameOf(host: string): string {
     const isFree = (name: string): boolean =>
       PROVIDER_NAME.test(name) &&

@@ -1,9 +1,12 @@
-import { isAlias, isMap, isScalar, isSeq, type Node, parseDocument, type Scalar } from "yaml";
+import { isAlias, isMap, isScalar, isSeq, Lexer, type Node, parseDocument, type Scalar } from "yaml";
 import { LIMITS } from "../../core/limits.js";
 import { decodeStrictly } from "./exchange.js";
 
 /** Aliases may make the data this much larger than its text, in characters and values. */
 const MOST_ALIASED = 16 * 1024 * 1024;
+/** The parser keeps some hundred bytes for each word, sign and line break. */
+const MOST_TOKENS = 5_000_000;
+const TOO_DEEP = `it is nested more than ${LIMITS.jsonDepth} levels deep`;
 /** libyaml can put the quote that closes a text in the first column, which YAML 1.2 forbids. */
 const UNINDENTED_QUOTE = /\n\n'(?=\n|$)/g;
 
@@ -26,8 +29,7 @@ class DataReader {
   private aliased = 0;
 
   read(node: unknown, depth = 0): unknown {
-    if (depth > LIMITS.jsonDepth)
-      throw new RangeError(`it is nested more than ${LIMITS.jsonDepth} levels deep`);
+    if (depth > LIMITS.jsonDepth) throw new RangeError(TOO_DEEP);
     if (isAlias(node)) return this.resolve(node.source);
     const sizeBefore = this.size++;
     const value = this.valueOf(node, depth + 1);
@@ -66,15 +68,31 @@ class DataReader {
   }
 }
 
+/** Refuses a text past the limits before any memory is spent on it. */
+function survey(text: string): void {
+  let tokens = 0;
+  let depth = 0;
+  let openedInLine = 0;
+  for (const token of new Lexer().lex(text)) {
+    if (token === "[" || token === "{") depth++;
+    else if (token === "]" || token === "}") depth--;
+    else if (token === "-" || token === "?") openedInLine++;
+    else if (token === "\n") openedInLine = 0;
+    if (depth + openedInLine > LIMITS.jsonDepth) throw new RangeError(TOO_DEEP);
+    if (++tokens > MOST_TOKENS) throw new RangeError(`it holds more than ${MOST_TOKENS} YAML tokens`);
+  }
+}
+
 /** Throws an `Error` whose message quotes nothing from the text, or a `RangeError` past a limit. */
 export function parseYamlData(text: string): unknown {
   const source = text.replace(/\r\n?/g, "\n").replace(UNINDENTED_QUOTE, `\n\n${" ".repeat(100)}'`);
+  survey(source);
   const options = { schema: "failsafe", resolveKnownTags: false, uniqueKeys: false, prettyErrors: false };
   const document = parseDocument(source, options);
   const [error] = document.errors;
   if (error) {
     const line = source.slice(0, error.pos[0]).split("\n").length;
-    throw new Error(`${error.message.replace(/: .*|\n.*/s, "")} on line ${line}`);
+    throw new Error(`line ${line}: ${error.message.replace(/: .*|\n.*/s, "")}`);
   }
   return new DataReader().read(document.contents);
 }
