@@ -69,6 +69,9 @@ export interface Running extends Contender {
   stop(signal?: NodeJS.Signals): Promise<number | null>;
 }
 
+// Node reads these certificates at every start, which would add the same to every contender and hide the differences.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 const children = new Set<ChildProcess>();
 process.on("exit", () => {
   for (const child of children) child.kill("SIGKILL");

@@ -2,16 +2,19 @@ import assert from "node:assert/strict";
 import { parseEvents } from "../../src/sse/events.js";
 import { median } from "./report.js";
 import { type Contender, type Running, start } from "./servers.js";
-import { type Received, textOf, Wire } from "./wire.js";
+import { type Received, sendOnce, textOf, Wire } from "./wire.js";
 import { markOf, piecesOf, type Workload } from "./workload.js";
 
 const CONNECTIONS = 32;
 const ROUNDS = 5;
 const ROUND_MS = 1000;
-const WARM_UP_MS = 1500;
+const WARM_UP_MS = 2000;
+const FIRST_PASS_MS = 10_000;
 
 /** What to send, and how to know a right answer. */
 export interface Traffic {
+  /** How many different requests there are, if they repeat. Each is sent once before timing begins. */
+  readonly distinct?: number;
   /** The request numbered `turn`. Turns count up from 0. */
   request(turn: number): Buffer;
   /** Throws on a wrong answer. */
@@ -67,11 +70,16 @@ export class Driver {
 
   /** Keeps every connection busy until the time is up, or `most` requests are sent. */
   async drive(milliseconds: number, most = Infinity): Promise<Rate> {
+    if (this.turn === 0) {
+      const turn = this.turn++;
+      this.traffic.check(await sendOnce(this.server.port, this.traffic.request(turn)), turn);
+    }
     const firstTurn = this.turn;
     const before = await this.server.usage();
     const startedAt = performance.now();
     const keepBusy = async (): Promise<void> => {
       const wire = new Wire(this.server.port);
+      wire.keepsEnds = true;
       while (performance.now() - startedAt < milliseconds && this.turn - firstTurn < most) {
         const turn = this.turn++;
         this.traffic.check(await wire.send(this.traffic.request(turn)), turn);
@@ -92,6 +100,7 @@ export async function race(entrants: readonly Entrant[]): Promise<Rate[]> {
   for (const { contender, traffic } of entrants) {
     const server = await start(contender);
     const driver = new Driver(server, traffic);
+    await driver.drive(FIRST_PASS_MS, traffic.distinct ?? 1);
     await driver.drive(WARM_UP_MS);
     lanes.push({ server, driver, rates: [] as Rate[] });
   }

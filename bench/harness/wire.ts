@@ -4,6 +4,7 @@ import { PATH } from "./workload.js";
 export interface Received {
   /** 0 if the connection ended before the head. */
   readonly status: number;
+  /** All of the body, or with `keepsEnds` at least its first and last 2 KB. */
   readonly pieces: readonly Buffer[];
   readonly length: number;
   readonly isWhole: boolean;
@@ -20,11 +21,15 @@ export function requestBytes(prefix: string, body: object, headers = ""): Buffer
 export const textOf = ({ pieces }: Received): string => Buffer.concat(pieces).toString();
 
 const NOTHING = Buffer.alloc(0);
+const END_BYTES = 2048;
+/** Every connection reads into this, so that a long answer costs the client no allocation. */
+const READ_BUFFER = Buffer.allocUnsafe(1024 * 1024);
 
 /** One kept-alive connection. node:http's client costs more than the servers do, and would be what was measured. */
 export class Wire {
   /** Called with each piece of a body as it comes. */
   onPiece: ((piece: Buffer) => void) | undefined;
+  keepsEnds = false;
   private socket: Socket | undefined;
   private held: Buffer = NOTHING;
   private status = 0;
@@ -37,8 +42,17 @@ export class Wire {
   constructor(private readonly port: number) {}
 
   open(): Socket {
-    this.socket ??= connect({ port: this.port, host: "127.0.0.1", noDelay: true })
-      .on("data", (bytes: Buffer) => this.read(this.held.length ? Buffer.concat([this.held, bytes]) : bytes))
+    const callback = (size: number): boolean => {
+      const bytes = READ_BUFFER.subarray(0, size);
+      this.read(this.held.length ? Buffer.concat([this.held, bytes]) : bytes);
+      return true;
+    };
+    this.socket ??= connect({
+      port: this.port,
+      host: "127.0.0.1",
+      noDelay: true,
+      onread: { buffer: READ_BUFFER, callback },
+    })
       .on("error", () => {})
       .on("close", () => {
         this.socket = undefined;
@@ -64,7 +78,7 @@ export class Wire {
     while (at < bytes.length) {
       if (this.left > 0) {
         const piece = bytes.subarray(at, at + this.left);
-        this.pieces.push(piece);
+        this.keep(piece);
         this.onPiece?.(piece);
         this.length += piece.length;
         this.left -= piece.length;
@@ -76,7 +90,13 @@ export class Wire {
       if (next === -1) break;
       at = next;
     }
-    if (at < bytes.length) this.held = bytes.subarray(at);
+    if (at < bytes.length) this.held = Buffer.from(bytes.subarray(at));
+  }
+
+  private keep(piece: Buffer): void {
+    const isLong = this.keepsEnds && piece.length > 2 * END_BYTES;
+    const parts = isLong ? [piece.subarray(0, END_BYTES), piece.subarray(-END_BYTES)] : [piece];
+    for (const part of parts) this.pieces.push(Buffer.from(part));
   }
 
   private readHead(bytes: Buffer, at: number): number {

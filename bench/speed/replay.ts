@@ -21,7 +21,10 @@ export function cycling(contender: Contender, workload: Workload, headers = ""):
     requestBytes(contender.prefix, requestOf(workload, index), headers),
   );
   const request = (turn: number): Buffer => requests[indexOf(turn)] as Buffer;
-  return { contender, traffic: { request, check: checkAnswers(workload, indexOf) } };
+  return {
+    contender,
+    traffic: { distinct: workload.count, request, check: checkAnswers(workload, indexOf) },
+  };
 }
 
 /** Each request carries a field that is new every time, so no server can know it by its bytes. */

@@ -90,3 +90,22 @@ export function joinFrames(frames: readonly Frame[], from = 0, to = frames.lengt
   const last = end - start === source.length ? source : source.subarray(start, end);
   return runs.length === 0 ? last : Buffer.concat([...runs, last]);
 }
+
+/** Frames that go out in one write. */
+export interface Batch {
+  readonly bytes: Buffer;
+  readonly frameCount: number;
+  readonly events: number;
+  readonly tokens: number;
+}
+
+export function batchOf(frames: readonly Frame[], from = 0, to = frames.length): Batch {
+  let events = 0;
+  let tokens = 0;
+  for (let index = from; index < to; index++) {
+    const frame = frames[index] as Frame;
+    if (frame.isEvent) events++;
+    tokens += frame.tokens;
+  }
+  return { bytes: joinFrames(frames, from, to), frameCount: to - from, events, tokens };
+}

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { ServerResponse } from "node:http";
 import { messageOf, Refusal, TapeError } from "../core/errors.js";
-import type { Frame } from "../core/frame.js";
+import type { Batch } from "../core/frame.js";
 import { type Ending, type HeaderMap, plainReply, type Reply } from "../core/reply.js";
 import { isHarmless } from "../faults/harmless.js";
 import {
@@ -102,15 +102,11 @@ export class Exchange implements PlayerObserver, Playing {
     this.entry.headersMs = this.elapsed;
   }
 
-  framesSent(frames: readonly Frame[], from: number, to: number, bytes: Buffer): void {
+  sent(batch: Batch): void {
     const { entry } = this;
-    entry.noteFrames(this.elapsed, frames, from, to, bytes);
-    if (entry.deliveries)
-      this.services.log.charge(entry, DELIVERY_BYTES + (entry.tokensByFrame ? 0 : bytes.length));
-  }
-
-  heartbeatSent(bytes: Buffer): void {
-    this.framesSent([], 0, 0, bytes);
+    entry.noteSent(this.elapsed, batch);
+    const size = DELIVERY_BYTES + (entry.tokensByFrame ? 0 : batch.bytes.length);
+    if (entry.deliveries) this.services.log.charge(entry, size);
   }
 
   ended(how: Ending | "timeout"): void {
@@ -201,6 +197,7 @@ export class Exchange implements PlayerObserver, Playing {
       silence: call.profile,
       isEmulated: source === "generated" || source === "rule",
       extraHeaders: headers,
+      whole: reply === this.opened?.reply ? this.opened.whole : undefined,
       observer: this,
     });
     this.player.start();

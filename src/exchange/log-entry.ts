@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import type { Redactor } from "../cassettes/redaction/redactor.js";
 import type { StoredRequest } from "../cassettes/schema.js";
-import type { Frame } from "../core/frame.js";
+import type { Batch } from "../core/frame.js";
 import type { Format } from "../core/prompt.js";
 import type { HeaderMap } from "../core/reply.js";
 import type { Fault } from "../faults/index.js";
@@ -87,14 +87,11 @@ export class LogEntry implements RequestRecord {
     private readonly baseRedactor: Redactor,
   ) {}
 
-  noteFrames(at: number, frames: readonly Frame[], from: number, to: number, bytes: Buffer): void {
-    for (let index = from; index < to; index++) {
-      const frame = frames[index] as Frame;
-      if (frame.isEvent) this.events++;
-      this.countedTokens += frame.tokens;
-    }
+  noteSent(at: number, { bytes, frameCount, events, tokens }: Batch): void {
+    this.events += events;
+    this.countedTokens += tokens;
     if (this.countedTokens > 0) this.firstTokenMs ??= at;
-    this.frameCount += to - from;
+    this.frameCount += frameCount;
     if (bytes.length > 0) this.deliveries?.push({ at, bytes, frameCount: this.frameCount });
   }
 

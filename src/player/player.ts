@@ -1,6 +1,6 @@
 import type { ServerResponse } from "node:http";
 import type { Clock } from "../core/clock.js";
-import { type Cue, type Frame, joinFrames, type Pause } from "../core/frame.js";
+import { type Batch, batchOf, type Cue, type Frame, frameOf, type Pause } from "../core/frame.js";
 import type { Ending, HeaderMap, Reel, Reply } from "../core/reply.js";
 import { breakConnection } from "./break-connection.js";
 
@@ -12,9 +12,7 @@ export interface Silence {
 
 export interface PlayerObserver {
   headSent(status: number): void;
-  /** `bytes` are `frames[from..to)`, joined. */
-  framesSent(frames: readonly Frame[], from: number, to: number, bytes: Buffer): void;
-  heartbeatSent(bytes: Buffer): void;
+  sent(batch: Batch): void;
   /** The player has done all that the reply asked, or met the read timeout. */
   ended(how: Ending | "timeout"): void;
   failed(error: unknown): void;
@@ -29,14 +27,16 @@ export interface PlayerOptions {
   readonly silence: Silence;
   readonly isEmulated: boolean;
   readonly extraHeaders: HeaderMap;
+  /** All the frames of a body that finishes and has no cue, if they are joined already. */
+  readonly whole: Batch | undefined;
   readonly observer: PlayerObserver;
 }
 
-const HEARTBEAT = Buffer.from(": heartbeat\n\n");
+const HEARTBEAT: Batch = { ...batchOf([frameOf(0, ": heartbeat\n\n")]), frameCount: 0 };
 const DEFAULT_HEARTBEAT_MS = 1000;
 const UNWATCHED: Silence = { heartbeatMs: null, readTimeoutMs: null };
 /** Bounds how far the count of delivered events runs ahead of a slow reader. */
-const BATCH_BYTES = 512 * 1024;
+const BATCH_BYTES = 1024 * 1024;
 
 /** Plays one reply into one response, to absolute deadlines, with all due frames in one write. */
 export class Player {
@@ -48,6 +48,8 @@ export class Player {
   private origin: number;
   private lastByteAt: number;
   private readonly speed: number;
+  /** Set if all of the body can go in one write that is already made. */
+  private readonly whole: Batch | undefined;
   private isHeadFlushed = false;
   private isStopped = false;
   private cancelWait: (() => void) | undefined;
@@ -61,6 +63,8 @@ export class Player {
     this.origin = options.startedAt;
     this.lastByteAt = options.startedAt;
     this.speed = reply.isLive ? 1 : options.speed;
+    const { whole } = options;
+    this.whole = whole && this.speed === Infinity && whole.bytes.length <= BATCH_BYTES ? whole : undefined;
   }
 
   start(): void {
@@ -111,12 +115,14 @@ export class Player {
       const { reel } = this;
       const now = Math.max(this.options.clock.now(), notBefore);
       const from = this.position;
-      const to = this.endOfBatch(now);
+      const { whole } = this;
+      const to = whole?.frameCount ?? this.endOfBatch(now);
       const isLast = to === reel.frames.length && !reel.next && reel.ending === "finish";
       if (to > from || isLast) {
         this.position = to;
-        const bytes = joinFrames(reel.frames, from, to);
-        this.options.observer.framesSent(reel.frames, from, to, bytes);
+        const batch = whole ?? batchOf(reel.frames, from, to);
+        const { bytes } = batch;
+        this.options.observer.sent(batch);
         if (isLast) {
           this.options.observer.ended("finish");
           this.response.end(bytes);
@@ -229,8 +235,8 @@ export class Player {
       if (wakeAt === deadline) {
         then();
       } else if (wakeAt === beatAt) {
-        this.options.observer.heartbeatSent(HEARTBEAT);
-        this.write(HEARTBEAT, Math.max(beatAt, this.options.clock.now()));
+        this.options.observer.sent(HEARTBEAT);
+        this.write(HEARTBEAT.bytes, Math.max(beatAt, this.options.clock.now()));
         this.wait(deadline, silence, then);
       } else {
         this.options.observer.ended("timeout");

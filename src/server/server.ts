@@ -21,8 +21,6 @@ export interface TapeServer {
   close(): Promise<void>;
 }
 
-/** Longer than clients and load balancers keep a connection, so that we never close one as it is reused. */
-const KEEP_ALIVE_MS = 120_000;
 const BACKLOG = 4096;
 
 async function listen(server: Server, host: string, port: number): Promise<AddressInfo> {
@@ -47,7 +45,8 @@ export async function startServer(options: ServerOptions): Promise<TapeServer> {
   const services = await assemble(options);
   const router = new Router(services, new Guard(token, allowOrigins));
   let isExposed = true;
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) =>
+  // We never close an idle connection: a client may be reusing it just then, and it would cost a timer a request.
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) =>
     router.handle(request, response, isExposed),
   );
 

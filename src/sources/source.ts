@@ -1,3 +1,4 @@
+import type { Batch } from "../core/frame.js";
 import type { Reply } from "../core/reply.js";
 
 export const SOURCE_NAMES = ["cassette", "converted", "rule", "generated", "live", "miss"] as const;
@@ -20,6 +21,8 @@ export interface Opened {
   readonly giveBack?: () => void;
   /** Set where the frames are a cassette's own: shared, and with no token counts until someone asks. */
   readonly tokensByFrame?: () => readonly number[];
+  /** The whole body as one write, where it is made once for many responses. */
+  readonly whole?: Batch | undefined;
   /** Whether the answer's last event has been read, though its response may not have ended. */
   readonly isComplete?: () => boolean;
 }

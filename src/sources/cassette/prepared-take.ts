@@ -1,6 +1,14 @@
 import type { Cause, Take } from "../../cassettes/schema.js";
 import { frameBytes, isTransportHeader, selectHeaders } from "../../cassettes/take.js";
-import { type Frame, type FrameDraft, joinFrames, packFrames, textOf } from "../../core/frame.js";
+import {
+  type Batch,
+  batchOf,
+  type Frame,
+  type FrameDraft,
+  joinFrames,
+  packFrames,
+  textOf,
+} from "../../core/frame.js";
 import type { Ending, Reply } from "../../core/reply.js";
 import { isEventFrame, isEventStream } from "../../sse/events.js";
 import { SseSplitter } from "../../sse/splitter.js";
@@ -19,6 +27,7 @@ export interface Hold {
 export class PreparedTake {
   readonly reply: Reply;
   readonly ending: Ending;
+  readonly whole: Batch | undefined;
   readonly holds: Hold[] = [];
   private tokens: readonly number[] | undefined;
   private counted: readonly Frame[] | undefined;
@@ -29,6 +38,7 @@ export class PreparedTake {
     // A cut take must never look like a success.
     this.ending = take.ending === "cut" ? "close" : take.ending;
     const body = { frames: packFrames(this.draft(take, isStream)), ending: this.ending };
+    this.whole = this.ending === "finish" ? batchOf(body.frames) : undefined;
     this.reply = { status: take.status, headers, headAt: take.headersAt, body, isStream };
   }
 

@@ -30,7 +30,12 @@ export class Replays {
       this.releaseHeld(file, state);
       if (isConverted && call.codec) return { reply: convertTake(take, call, call.codec), giveBack };
       if (!playing.hasFaults && take.holds.length === 0) {
-        return { reply: take.reply, giveBack, tokensByFrame: () => take.tokensByFrame(call) };
+        return {
+          reply: take.reply,
+          whole: take.whole,
+          giveBack,
+          tokensByFrame: () => take.tokensByFrame(call),
+        };
       }
       const frames = take.countedFrames(call);
       const body = state.held.hold(frames, take.ending, take.holds, playing.signal);
