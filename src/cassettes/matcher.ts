@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { canonicalJson, isObject, mapStrings } from "../core/json.js";
+import { fingerprint } from "../core/fingerprint.js";
+import { canonicalJson, isObject, type JsonObject, mapStrings } from "../core/json.js";
 import { patternSchema } from "./pattern.js";
 import { comparable, hashOf } from "./request.js";
 import type { StoredRequest } from "./schema.js";
@@ -28,12 +29,33 @@ export const matchSchema = z.strictObject({
 export type MatchSettings = z.output<typeof matchSchema>;
 
 /** A request with all that does not count taken out. */
-export interface Shape {
-  readonly request: StoredRequest;
-  /** The same for requests that match, or that differ only in whether they stream. */
-  readonly key: string;
+export class Shape {
   readonly stream: unknown;
-  readonly streamOptions: string;
+  readonly streamOptions: string = "null";
+  /** The same for requests that match, or that differ only in whether they stream; seldom for any others. */
+  readonly fingerprint: number;
+
+  constructor(readonly request: StoredRequest) {
+    if (isObject(request.body)) {
+      this.stream = request.body.stream;
+      if (request.body.stream_options) this.streamOptions = canonicalJson(request.body.stream_options);
+    }
+    this.fingerprint = fingerprint(this.withoutStreaming());
+  }
+
+  /** The same only for requests that match. */
+  get identity(): string {
+    return hashOf([this.withoutStreaming(), this.stream, this.streamOptions]);
+  }
+
+  private withoutStreaming(): unknown[] {
+    const { provider, method, path, query, body, text, base64, parts } = this.request;
+    return [provider, method, path, query, text, base64, parts, isObject(body) ? withoutStream(body) : body];
+  }
+}
+
+function withoutStream({ stream, stream_options, ...rest }: JsonObject): JsonObject {
+  return rest;
 }
 
 function without(value: unknown, [step, ...rest]: readonly string[]): unknown {
@@ -66,16 +88,7 @@ export class Matcher {
   }
 
   shapeOf(stored: StoredRequest): Shape {
-    const request = this.loosen(comparable(stored));
-    if (!isObject(request.body))
-      return { request, key: hashOf(request), stream: undefined, streamOptions: "null" };
-    const { stream, stream_options: streamOptions, ...body } = request.body;
-    return {
-      request,
-      key: hashOf({ ...request, body }),
-      stream,
-      streamOptions: canonicalJson(streamOptions),
-    };
+    return new Shape(this.loosen(comparable(stored)));
   }
 
   private loosen(request: StoredRequest): StoredRequest {

@@ -39,9 +39,10 @@ export function parseRequest(raw: RawRequest): ParsedRequest | Promise<ParsedReq
     problem,
   });
   const claimsJson = /[/+]json\s*(?:;|$)/i.test(raw.contentType ?? "");
-  if (!isUtf8(raw.bytes))
-    return asItCame(claimsJson ? "The body is not valid JSON: it is not UTF-8." : undefined);
   const text = decodeText(raw.bytes);
+  if (text.includes("\uFFFD") && !isUtf8(raw.bytes)) {
+    return asItCame(claimsJson ? "The body is not valid JSON: it is not UTF-8." : undefined);
+  }
   // curl -d sends JSON as a form, and providers take it.
   if (!claimsJson && !/^\s*[[{]/.test(text)) return asItCame();
   try {

@@ -36,12 +36,12 @@ export type Lookup =
 const SMALL_FOLDER = 200;
 const NONE: Lookup = { kind: "none" };
 
-class Groups<Item> extends Map<string, Set<Item>> {
-  add(key: string, item: Item): void {
+class Groups<Key, Item> extends Map<Key, Set<Item>> {
+  add(key: Key, item: Item): void {
     this.set(key, (this.get(key) ?? new Set<Item>()).add(item));
   }
 
-  remove(key: string, item: Item): void {
+  remove(key: Key, item: Item): void {
     if (this.get(key)?.delete(item) && this.get(key)?.size === 0) this.delete(key);
   }
 }
@@ -67,10 +67,10 @@ export class CassetteStore {
   private readonly folder: WatchedFolder;
   private readonly unread = new Set<string>();
   /** The files that a lookup must read before it may trust names: by hash, by subfolder, or "" for no hint. */
-  private readonly unreadByHint = new Groups<string>();
+  private readonly unreadByHint = new Groups<string, string>();
   private readonly read = new Map<string, Summary>();
   private readonly unreadable = new Map<string, string>();
-  private readonly byShape = new Groups<Summary>();
+  private readonly byShape = new Groups<number, Summary>();
   private readonly redacted = new Set<Summary>();
   private readonly atStart: ReadonlySet<string>;
   private lastRead: { path: string; cassette: Cassette } | undefined;
@@ -205,7 +205,7 @@ export class CassetteStore {
       this.lastRead = { path, cassette };
       this.read.set(path, file);
       if (isRedacted(shape.request)) this.redacted.add(file);
-      else this.byShape.add(shape.key, file);
+      else this.byShape.add(shape.fingerprint, file);
     } catch (error) {
       const problem = `${this.label(path)}: ${messageOf(error).replace(/^: /, "")}`;
       this.unreadable.set(path, problem);
@@ -222,15 +222,14 @@ export class CassetteStore {
     if (!file) return;
     this.read.delete(path);
     this.redacted.delete(file);
-    this.byShape.remove(file.shape.key, file);
+    this.byShape.remove(file.shape.fingerprint, file);
   }
 
   private choose(sought: Sought, ownFolder: string): Lookup {
     const { shape } = sought;
-    const candidates = [...(this.byShape.get(shape.key) ?? [])];
-    for (const file of this.redacted) {
-      if (walkDifferences(file.shape.request, shape.request, isStreamSetting)) candidates.push(file);
-    }
+    const candidates = [...(this.byShape.get(shape.fingerprint) ?? []), ...this.redacted].filter((file) =>
+      walkDifferences(file.shape.request, shape.request, isStreamSetting),
+    );
     const isOwn = (path: string): boolean => ownFolder !== "" && folderOf(path) === ownFolder;
     const rank = (file: Summary): number =>
       (file.isWhole ? 0 : 4) + (isOwn(file.path) ? 0 : 2) + (file.key === sought.key ? 0 : 1);

@@ -1,19 +1,21 @@
-import { hash } from "node:crypto";
+import { fingerprint } from "./fingerprint.js";
+
+/** Until then, like seeds give like draws. */
+const WARM_UP_ROUNDS = 12;
 
 /** Seeded randomness (sfc32). The same seed always gives the same draws. */
 export class Random {
-  private a: number;
-  private b: number;
-  private c: number;
-  private d: number;
+  private a = 0;
+  private b = 0;
+  private c = 0x9e3779b9 | 0;
+  private d = 1;
 
-  constructor(seed: string) {
-    const hex = hash("sha1", seed);
-    const word = (index: number): number => Number.parseInt(hex.slice(index * 8, index * 8 + 8), 16) | 0;
-    this.a = word(0);
-    this.b = word(1);
-    this.c = word(2);
-    this.d = word(3);
+  /** `seed` is any JSON value. */
+  constructor(seed: unknown) {
+    const hash = fingerprint(seed);
+    this.a = hash | 0;
+    this.b = (hash / 2 ** 32) | 0;
+    for (let round = 0; round < WARM_UP_ROUNDS; round++) this.next();
   }
 
   /** From 0 up to, but never, 1. */

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { ServerResponse } from "node:http";
+import { Node } from "yallist";
 import { messageOf, Refusal, TapeError } from "../core/errors.js";
 import type { Batch } from "../core/frame.js";
 import { type Ending, type HeaderMap, plainReply, type Reply } from "../core/reply.js";
@@ -42,6 +43,7 @@ export class Exchange implements PlayerObserver, Playing {
   readonly startedAt: number;
   hasFaults = false;
   private readonly entry: LogEntry;
+  private readonly place = new Node<{ cutOff(): void }>(this);
   private controller: AbortController | undefined;
   private player: Player | undefined;
   private permit: Permit | undefined;
@@ -58,8 +60,8 @@ export class Exchange implements PlayerObserver, Playing {
     this.startedAt = services.clock.now();
     this.entry = services.log.open(scope.name, scope.entries, call);
     services.totals.open++;
-    scope.openResponses.add(this.cutOff);
-    response.on("close", this.close);
+    scope.openResponses.pushNode(this.place);
+    response.on("close", () => this.close());
     for (const listener of scope.listeners) listener(this.entry);
   }
 
@@ -89,7 +91,8 @@ export class Exchange implements PlayerObserver, Playing {
       );
       const faults = this.admit(source, rules);
       const opening = needsSource(faults) ? source.open(this) : { reply: plainReply(200, "") };
-      this.opened = opening instanceof Promise ? await opening : opening;
+      // Awaited even when ready, so that all of this turn's requests are worked out before the first is written.
+      this.opened = await opening;
       this.entry.tokensByFrame = this.opened.tokensByFrame;
       this.play(this.withFaults(this.opened.reply, faults));
     } catch (error) {
@@ -219,13 +222,14 @@ export class Exchange implements PlayerObserver, Playing {
     return entry.strikes.every(({ fault }) => isHarmless(fault)) ? "completed" : "faulted";
   }
 
-  private readonly cutOff = (): void => {
+  /** Ends the response at once, as its scope is closed. */
+  cutOff(): void {
     // A response that is all written has only to be flushed, and its connection may already carry the next.
     if (this.ending !== "finish" || !this.arrival.response.writableFinished) this.arrival.response.destroy();
     this.close();
-  };
+  }
 
-  private readonly close = (): void => {
+  private close(): void {
     if (this.isOver) return;
     const { entry, services } = this;
     const { scope, call } = this.arrival;
@@ -236,13 +240,13 @@ export class Exchange implements PlayerObserver, Playing {
     entry.noteEnd(this.elapsed, outcome);
     this.controller?.abort((wasStruck ? "fault" : "client") satisfies AbortReason);
     this.permit?.release(() => entry.tokens);
-    scope.openResponses.delete(this.cutOff);
+    scope.openResponses.removeNode(this.place);
     scope.lastUsedAt = services.clock.now();
     if (entry.planned.length > entry.strikes.length) this.reportUnreached();
     services.totals.open--;
     services.totals.count(services.profiles.has(call.profile.name) ? call.profile.name : "other", entry);
     for (const listener of services.listeners) listener(entry);
-  };
+  }
 
   private reportUnreached(): void {
     const { entry } = this;

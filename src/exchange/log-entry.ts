@@ -7,6 +7,7 @@ import type { HeaderMap } from "../core/reply.js";
 import type { Fault } from "../faults/index.js";
 import type { Call } from "../sources/call.js";
 import type { SourceName } from "../sources/source.js";
+import type { Slot } from "./request-log.js";
 
 export const OUTCOMES = ["streaming", "completed", "aborted", "faulted"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
@@ -71,8 +72,8 @@ export class LogEntry implements RequestRecord {
   deliveries: Delivery[] | undefined = [];
   /** Set where the frames are a cassette's own, which carry no counts. */
   tokensByFrame: (() => readonly number[]) | undefined;
-  /** What it costs the log, in bytes. */
-  weight = 0;
+  /** Unset once it has left the log. */
+  slot: Slot | undefined;
   private readonly startedAt = Date.now();
   private frameCount = 0;
   private countedTokens = 0;

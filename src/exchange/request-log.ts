@@ -1,3 +1,4 @@
+import { Node, Yallist } from "yallist";
 import type { Redactor } from "../cassettes/redaction/redactor.js";
 import { LIMITS } from "../core/limits.js";
 import type { Call } from "../sources/call.js";
@@ -7,64 +8,102 @@ import { LogEntry } from "./log-entry.js";
 const ENTRY_BYTES = 2048;
 /** A body is held as bytes, and again as values. */
 const BODY_COPIES = 2;
+/** The most that one entry may count for, so that it cannot push out everyone else's. */
+const LARGEST_SHARE = LIMITS.logBytes / 4;
 
-/** One scope's entries, oldest first. */
-export type ScopeLog = Set<LogEntry>;
+/**
+ * One scope's entries, oldest first. These are linked lists because a busy `Set` leaves old tables behind
+ * that keep all they held alive, which made the garbage collector a quarter of the server's work.
+ */
+export class ScopeLog extends Yallist<LogEntry> {
+  bytes = 0;
+}
 
-/** The requests of every scope, under one bound on bytes. The oldest go first. */
+/** An entry's place in the log. */
+export interface Slot {
+  readonly entry: LogEntry;
+  readonly own: ScopeLog;
+  readonly inOwn: Node<LogEntry>;
+  readonly inAll: Node<LogEntry>;
+  readonly requestBytes: number;
+  bytes: number;
+}
+
+/** The requests of every scope, under one bound on bytes. The oldest go first, a large scope's before others'. */
 export class RequestLog {
-  private readonly all = new Map<LogEntry, ScopeLog>();
+  private readonly all = new Yallist<LogEntry>();
+  /** The latest request that is too large to count. It is kept until the next such one. */
+  private oversized: LogEntry | undefined;
   private bytes = 0;
   private lastId = 0;
 
   constructor(private readonly redactor: Redactor) {}
 
   get entries(): LogEntry[] {
-    return [...this.all.keys()];
+    return this.all.toArray();
   }
 
   open(scope: string, own: ScopeLog, call: Call): LogEntry {
     const entry = new LogEntry(++this.lastId, scope, call, this.redactor);
-    if (own.size >= LIMITS.logEntriesPerScope) this.remove(own.values().next().value as LogEntry);
-    own.add(entry);
-    this.all.set(entry, own);
-    this.charge(entry, ENTRY_BYTES + call.content.raw.bytes.length * BODY_COPIES);
+    let requestBytes = ENTRY_BYTES + call.content.raw.bytes.length * BODY_COPIES;
+    if (requestBytes > LARGEST_SHARE) {
+      if (this.oversized) this.remove(this.oversized);
+      this.oversized = entry;
+      requestBytes = ENTRY_BYTES;
+    }
+    if (own.head && own.length >= LIMITS.logEntriesPerScope) this.remove(own.head.value);
+    const slot = { entry, own, inOwn: new Node(entry), inAll: new Node(entry), requestBytes, bytes: 0 };
+    entry.slot = slot;
+    own.pushNode(slot.inOwn);
+    this.all.pushNode(slot.inAll);
+    this.charge(entry, requestBytes);
     return entry;
   }
 
   /** Counts memory that an entry has come to hold, and makes room for it. */
-  charge(entry: LogEntry, bytes: number): void {
-    if (!this.all.has(entry)) return;
-    entry.weight += bytes;
-    this.bytes += bytes;
-    if (this.bytes > LIMITS.logBytes) this.makeRoom(entry);
+  charge({ slot }: LogEntry, bytes: number): void {
+    if (!slot) return;
+    this.count(slot, bytes);
+    if (this.bytes <= LIMITS.logBytes) return;
+    if (slot.bytes > LARGEST_SHARE) this.dropDeliveries(slot);
+    const isFull = (): boolean => this.bytes > LIMITS.logBytes * 0.9;
+    this.trim(slot.own, () => isFull() && slot.own.bytes > LARGEST_SHARE);
+    this.trim(this.all, isFull);
   }
 
   clear(own: ScopeLog): void {
-    for (const entry of own) this.remove(entry);
+    while (own.head) this.remove(own.head.value);
   }
 
-  private makeRoom(growing: LogEntry): void {
-    // A long response gives up its own bytes before it pushes out everyone else's entries.
-    if (growing.weight > LIMITS.logBytes / 4) this.dropDeliveries(growing);
-    for (const entry of this.all.keys()) {
-      if (this.bytes <= LIMITS.logBytes * 0.9) return;
+  private trim(list: Yallist<LogEntry>, isNeeded: () => boolean): void {
+    for (let node = list.head; node && isNeeded(); ) {
+      const entry = node.value;
+      node = node.next;
       // A test may be waiting on an open request.
-      if (entry.outcome === "streaming") this.dropDeliveries(entry);
+      if (entry.outcome === "streaming") this.dropDeliveries(entry.slot as Slot);
       else this.remove(entry);
     }
   }
 
-  private dropDeliveries(entry: LogEntry): void {
-    const kept = Math.min(entry.weight, ENTRY_BYTES + entry.call.content.raw.bytes.length * BODY_COPIES);
-    this.bytes -= entry.weight - kept;
-    entry.weight = kept;
-    entry.deliveries = undefined;
+  private count(slot: Slot, bytes: number): void {
+    slot.bytes += bytes;
+    slot.own.bytes += bytes;
+    this.bytes += bytes;
+  }
+
+  private dropDeliveries(slot: Slot): void {
+    this.count(slot, slot.requestBytes - slot.bytes);
+    slot.entry.deliveries = undefined;
   }
 
   private remove(entry: LogEntry): void {
-    this.all.get(entry)?.delete(entry);
-    if (this.all.delete(entry)) this.bytes -= entry.weight;
+    const { slot } = entry;
+    if (!slot) return;
+    entry.slot = undefined;
+    this.count(slot, -slot.bytes);
+    slot.own.removeNode(slot.inOwn);
+    this.all.removeNode(slot.inAll);
     if (entry.outcome === "streaming") entry.deliveries = undefined;
+    if (entry === this.oversized) this.oversized = undefined;
   }
 }

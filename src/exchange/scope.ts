@@ -1,3 +1,4 @@
+import { Yallist } from "yallist";
 import type { Clock } from "../core/clock.js";
 import { genericProfile } from "../providers/generic.js";
 import { overrideProfile } from "../providers/index.js";
@@ -8,7 +9,7 @@ import { TakePositions } from "../sources/cassette/take-positions.js";
 import { ContinuousSessions } from "../sources/continuous.js";
 import type { LogEntry } from "./log-entry.js";
 import { RateLimiter } from "./rate-limiter.js";
-import type { RequestLog, ScopeLog } from "./request-log.js";
+import { type RequestLog, ScopeLog } from "./request-log.js";
 import type { Rule } from "./rule.js";
 import { Rulebook } from "./rulebook.js";
 import { mergeSettings, type ScopeSettings, type Settings } from "./settings.js";
@@ -26,13 +27,12 @@ const PROBLEMS_KEPT = 50;
 
 /** One test's own rules, settings, cassette folder, take positions, rate windows and request log. */
 export class Scope implements ReplayState {
-  readonly entries: ScopeLog = new Set();
+  readonly entries = new ScopeLog();
   readonly held = new HeldStreams();
   readonly children = new Set<Scope>();
   /** Called as each request arrives. */
   readonly listeners = new Set<(entry: LogEntry) => void>();
-  /** The way to end each open response. */
-  readonly openResponses = new Set<() => void>();
+  readonly openResponses = new Yallist<{ cutOff(): void }>();
   rules!: Rulebook;
   takes!: TakePositions;
   /** What should fail a test though the app may have swallowed it: misses, and faults that never struck. */

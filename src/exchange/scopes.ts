@@ -74,7 +74,7 @@ export class Scopes {
   /** Ends its open responses, and frees it with the scopes below it. */
   close(scope: Scope): void {
     for (const child of scope.children) this.close(child);
-    for (const end of scope.openResponses) end();
+    for (const response of scope.openResponses.toArray()) response.cutOff();
     if (scope === this.root) return;
     scope.parent?.children.delete(scope);
     this.expiring.delete(scope);
@@ -104,7 +104,7 @@ export class Scopes {
   }
 
   private freeIfIdle(scope: Scope, now: number): boolean {
-    if (!this.expiring.has(scope) || scope.openResponses.size > 0 || now - scope.lastUsedAt < this.idleMs)
+    if (!this.expiring.has(scope) || scope.openResponses.length > 0 || now - scope.lastUsedAt < this.idleMs)
       return false;
     this.close(scope);
     this.freed.set(scope.name, true);

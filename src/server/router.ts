@@ -12,6 +12,7 @@ import { readBody } from "./body.js";
 import type { ControlHandler } from "./control/app.js";
 import { type Guard, preflightHeaders } from "./guard.js";
 import { CONTROL_PREFIX, parseRoute, type Route } from "./route.js";
+import { TurnQueue } from "./turn-queue.js";
 
 const NO_BODY = Buffer.alloc(0);
 /** The inspector's own files hold no data, and a link to them may come from anywhere. */
@@ -23,6 +24,7 @@ function send(response: ServerResponse, { status, headers, body }: Reply, extra:
 
 /** Provider routes are served here, on plain `node:http`: Express costs more than a whole replay. */
 export class Router {
+  private readonly queue = new TurnQueue();
   private control: Promise<ControlHandler> | undefined;
 
   constructor(
@@ -86,7 +88,7 @@ export class Router {
     const { provider, target } = route;
     const scope: Scope = services.scopes.named(route.scope);
     const authorizeLive = (): void => this.guard.authorize(request, isExposed);
-    readBody(request, (body) => {
+    const serve = (body: Buffer | Refusal): void => {
       const refusal = body instanceof Refusal ? body : undefined;
       const begin = (content: RequestContent): void => {
         if (response.destroyed) return;
@@ -104,7 +106,8 @@ export class Router {
       });
       if (content instanceof Promise) void content.then(begin);
       else begin(content);
-    });
+    };
+    readBody(request, (body) => this.queue.add(() => serve(body)));
   }
 
   private serveControl(

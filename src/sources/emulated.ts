@@ -64,7 +64,7 @@ export function emulatedSource(call: Call, emulation: Emulation): Source | undef
       return { reply: make(script, playing) };
     },
   });
-  const random = (): Random => new Random(`${emulation.seed} ${content.shape.key}`);
+  const random = (): Random => new Random([emulation.seed, content.shape.fingerprint]);
 
   if (route) {
     const sessions = emulation.sessions();
@@ -82,7 +82,7 @@ export function emulatedSource(call: Call, emulation: Emulation): Source | undef
     return source(prompt.stream, (script) => generate(call, codec, script, random(), emulation.pace));
   }
   const body = auxiliaryBody(call);
-  return source(false, () => plainReply(200, body, requestIdHeader(profile.style, content.shape.key)));
+  return source(false, () => plainReply(200, body, requestIdHeader(profile.style, random().id())));
 }
 
 function checkCaller({ profile, body, isBare, apiKey }: Call): void {

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { hashOf } from "../cassettes/request.js";
 import { isObject } from "../core/json.js";
 import { validate } from "../core/validate.js";
 import type { LogEntry } from "../exchange/log-entry.js";
@@ -24,7 +23,7 @@ const aimSchema = z.looseObject({
 
 /** It leaves out what matching is told to ignore or mask. */
 export function fingerprintOf({ content }: Call): string {
-  return hashOf([content.shape.key, content.shape.stream === true]).slice(0, FINGERPRINT_LENGTH);
+  return content.shape.identity.slice(0, FINGERPRINT_LENGTH);
 }
 
 /** A rule, still without faults, for the one request of `scope` that is aimed at. */

@@ -1,6 +1,5 @@
 import { dirname } from "node:path";
 import type { Profile } from "../../providers/profile.js";
-import { identityOf } from "../identity.js";
 import type { Matcher } from "../matcher.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Cassette } from "../schema.js";
@@ -29,7 +28,7 @@ export class Checker {
       return { file, kind: "secret", message: `a key, an account id or other text to redact is in ${place}` };
     });
 
-    const identity = `${identityOf(this.matcher.shapeOf(request))} ${dirname(file)}`;
+    const identity = `${this.matcher.shapeOf(request).identity} ${dirname(file)}`;
     const first = this.firstFiles.get(identity);
     if (first) findings.push({ file, kind: "duplicate", message: `the same request as ${first}` });
     else this.firstFiles.set(identity, file);

@@ -1,6 +1,5 @@
 import { messageOf } from "../../core/errors.js";
 import type { Profile } from "../../providers/profile.js";
-import { identityOf } from "../identity.js";
 import type { Matcher } from "../matcher.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { secretsInHeaders } from "../redaction/secrets.js";
@@ -115,7 +114,7 @@ export class Collection {
     if (headers.location && exchange.status >= 300 && exchange.status < 400)
       headers.location = this.hosts.localRedirect(exchange.url, headers.location);
     const { request, take } = await convert(exchange, place, redactor, timeToMake);
-    const identity = identityOf(matcher.shapeOf(request));
+    const identity = matcher.shapeOf(request).identity;
     const earlier = this.cassettes.get(identity)?.cassette;
     if (earlier) earlier.takes.push(take);
     else
