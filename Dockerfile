@@ -13,5 +13,5 @@ COPY --chown=node:node cassettes /data/cassettes
 WORKDIR /data
 USER node
 EXPOSE 8273
-ENTRYPOINT ["node", "/opt/tokentape/dist/cli.js"]
+ENTRYPOINT ["node", "/opt/tokentape/dist/cli.cjs"]
 CMD ["serve", "--host", "0.0.0.0"]

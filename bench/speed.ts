@@ -1,4 +1,5 @@
 import { runParts } from "./harness/report.js";
+import { commands } from "./speed/commands.js";
 import { faulted, generated, masked, rules } from "./speed/emulated.js";
 import { library } from "./speed/library.js";
 import { replay, scaling } from "./speed/replay.js";
@@ -17,4 +18,5 @@ await runParts({
   recording,
   startup,
   library,
+  commands,
 });

@@ -1,4 +1,5 @@
-import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { type BuildOptions, build } from "esbuild";
 import { writeNotices } from "./notices.js";
 
@@ -9,32 +10,42 @@ const forNode: BuildOptions = {
   bundle: true,
   platform: "node",
   target: "node20.19",
+  // Names stay, for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 160,
   external: Object.keys({ ...dependencies, ...peerDependencies }),
+};
+
+const asCommonJs: BuildOptions = {
+  ...forNode,
+  format: "cjs",
+  // Only given to createRequire, which also takes a path.
+  define: { "import.meta.url": "__filename" },
+  // Neither Jest nor a vm.Script can run import().
+  supported: { "dynamic-import": false },
 };
 
 const builds: BuildOptions[] = [
   {
     ...forNode,
-    entryPoints: { index: "src/index.ts", vitest: "src/testing/vitest.ts", cli: "src/cli/main.ts" },
+    entryPoints: { index: "src/index.ts", vitest: "src/testing/vitest.ts" },
     outdir: "dist",
     format: "esm",
     splitting: true,
-    // Bundled CommonJS libraries require Node's own modules.
-    banner: {
-      js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-    },
   },
   {
-    ...forNode,
-    entryPoints: ["src/index.ts"],
-    outfile: "dist/index.cjs",
-    format: "cjs",
-    // Only given to createRequire, which also takes a path.
-    define: { "import.meta.url": "__filename" },
-    // Jest cannot run import() without a flag.
-    supported: { "dynamic-import": false },
+    ...asCommonJs,
+    entryPoints: {
+      index: "src/index.ts",
+      cli: "src/cli/launch.ts",
+      "inspector-worker": "src/server/control/inspect/worker.ts",
+    },
+    outdir: "dist",
+    outExtension: { ".js": ".cjs" },
   },
-  { ...forNode, entryPoints: ["src/server/control/inspect/worker.ts"], outfile: "dist/inspector-worker.cjs" },
+  // The command prints no stack trace, so its names can go too.
+  { ...asCommonJs, entryPoints: ["src/cli/main.ts"], outfile: "dist/command.cjs", minifyIdentifiers: true },
   {
     entryPoints: [
       { in: "src/inspector/index.html", out: "index" },
@@ -57,4 +68,7 @@ const results = await Promise.all(
   builds.map((options) => build({ ...options, logLevel: "warning", metafile: true })),
 );
 writeNotices(results.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
-chmodSync("dist/cli.js", 0o755);
+chmodSync("dist/cli.cjs", 0o755);
+writeFileSync("dist/command.cache", "");
+// In a process of its own: V8 takes a cache only under the flags that it was made with.
+execFileSync(process.execPath, ["scripts/warm-up.cjs"], { stdio: ["ignore", "ignore", "inherit"] });

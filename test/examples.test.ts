@@ -60,7 +60,7 @@ test("the Vitest suite passes", async () => {
 
 describe.skipIf(!python)("Python", () => {
   const sweep = async (flags, words) => {
-    const line = `node dist/cli.js sweep --json --concurrency 2 ${flags} -- "$PYTHON" examples/python/client.py ${words}`;
+    const line = `node dist/cli.cjs sweep --json --concurrency 2 ${flags} -- "$PYTHON" examples/python/client.py ${words}`;
     const { status, stdout } = await runShell(line, repository, { PYTHON: python });
     return { status, ...JSON.parse(stdout) };
   };

@@ -1,4 +1,4 @@
-// The least that node:http can do: read the body, look it up, and send prepared bytes.
+// The least that node:http can do: read the body, look it up, and send prepared bytes at the end of the turn.
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
@@ -16,6 +16,6 @@ createServer((request, response) => {
   request.on("data", (chunk) => chunks.push(chunk));
   request.on("end", () => {
     const { headers, bytes } = answers.get(Buffer.concat(chunks).toString());
-    response.writeHead(200, headers).end(bytes);
+    setImmediate(() => response.writeHead(200, headers).end(bytes));
   });
 }).listen(Number(port), "127.0.0.1");

@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 import { newFolder } from "./workload.js";
 
 export const inProject = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
-export const CLI = inProject("dist/cli.js");
+export const CLI = inProject("dist/cli.cjs");
 
 /** How to start one contender. */
 export interface Contender {
@@ -29,7 +29,7 @@ export function tokentape(cassettes: string, config: object = {}, command = ["se
 }
 
 export function aimock(fixtures: string, ...flags: string[]): Contender {
-  const cli = inProject("node_modules/@copilotkit/aimock/dist/cli.js");
+  const cli = inProject("node_modules/@copilotkit/aimock/dist/cli.cjs");
   return {
     name: "aimock",
     prefix: "",

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { fingerprint } from "../core/fingerprint.js";
 import { canonicalJson, isObject, type JsonObject, mapStrings } from "../core/json.js";
+import { lazy } from "../core/lazy.js";
 import { patternSchema } from "./pattern.js";
 import { comparable, hashOf } from "./request.js";
 import type { StoredRequest } from "./schema.js";
@@ -15,18 +16,20 @@ const READY_MADE_MASKS = new Map([
   ["uuid", /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/gi],
 ]);
 
-export const matchSchema = z.strictObject({
-  ignore: z
-    .array(z.string().min(1))
-    .optional()
-    .describe("Fields that never count: user, metadata.run, messages.*.name, query.api-version."),
-  mask: z
-    .array(patternSchema)
-    .optional()
-    .describe('Text that never counts: "date", "uuid", or a regular expression.'),
-});
+export const matchSchema = lazy(() =>
+  z.strictObject({
+    ignore: z
+      .array(z.string().min(1))
+      .optional()
+      .describe("Fields that never count: user, metadata.run, messages.*.name, query.api-version."),
+    mask: z
+      .array(patternSchema())
+      .optional()
+      .describe('Text that never counts: "date", "uuid", or a regular expression.'),
+  }),
+);
 
-export type MatchSettings = z.output<typeof matchSchema>;
+export type MatchSettings = z.output<ReturnType<typeof matchSchema>>;
 
 /** A request with all that does not count taken out. */
 export class Shape {

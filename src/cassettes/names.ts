@@ -1,6 +1,6 @@
-import { hash } from "node:crypto";
 import { isObject } from "../core/json.js";
 import { lastUserText } from "../core/prompt.js";
+import { sha256 } from "../core/sha256.js";
 import { CODECS, formatOfPath } from "../formats/index.js";
 import { requestKey } from "./request.js";
 import type { StoredRequest } from "./schema.js";
@@ -48,5 +48,5 @@ export function isUsableFolder(name: string): boolean {
 /** A folder name for any title: itself if every system can hold it, else a short slug and a hash. */
 export function folderName(title: string): string {
   const isPortable = /^\w(?:[\w.-]{0,62}\w)?$/.test(title) && isUsableFolder(title);
-  return isPortable ? title : `${slugOf(title) || "scope"}-${hash("sha256", title).slice(0, 8)}`;
+  return isPortable ? title : `${slugOf(title) || "scope"}-${sha256(title).slice(0, 8)}`;
 }

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { messageOf } from "../core/errors.js";
+import { lazy } from "../core/lazy.js";
 
 /** A regular expression, as text in a file or as itself in the library. It becomes a global one. */
-export const patternSchema = z
-  .union([z.string().min(1), z.instanceof(RegExp)])
-  .transform((pattern, context) => {
+export const patternSchema = lazy(() =>
+  z.union([z.string().min(1), z.instanceof(RegExp)]).transform((pattern, context) => {
     try {
       return new RegExp(
         pattern,
@@ -14,4 +14,5 @@ export const patternSchema = z
       context.addIssue({ code: "custom", message: messageOf(error) });
       return z.NEVER;
     }
-  });
+  }),
+);

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import { hash } from "node:crypto";
 import { canonicalJson, isObject, type JsonObject } from "../core/json.js";
 import { decodeText, parseJson } from "../core/json-text.js";
+import { sha256 } from "../core/sha256.js";
 import { describeSyntaxError } from "./file.js";
 import { isSecretParameter } from "./redaction/secrets.js";
 import type { StoredPart, StoredRequest } from "./schema.js";
@@ -113,7 +113,7 @@ export function comparable(request: StoredRequest): StoredRequest {
 }
 
 export function hashOf(value: unknown): string {
-  return hash("sha256", canonicalJson(value)).slice(0, 16);
+  return sha256(canonicalJson(value)).slice(0, 16);
 }
 
 /** The same for two requests only if they match exactly. It is the hash in a cassette's name. */

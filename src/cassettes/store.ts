@@ -1,6 +1,7 @@
 import { join, relative, resolve } from "node:path";
 import { messageOf } from "../core/errors.js";
 import { mapStrings } from "../core/json.js";
+import { lazy } from "../core/lazy.js";
 import { inSlices } from "../core/slices.js";
 import { asLatin1, holdsMark, walkDifferences } from "./differences.js";
 import { readCassette } from "./file.js";
@@ -14,7 +15,7 @@ import type { Cassette, StoredRequest } from "./schema.js";
 export interface Summary {
   /** Inside the cassette folder, with forward slashes. */
   readonly path: string;
-  readonly key: string;
+  readonly key: () => string;
   readonly shape: Shape;
   /** Whether it has a take that was not cut. */
   readonly isWhole: boolean;
@@ -122,7 +123,7 @@ export class CassetteStore {
     if (this.size > SMALL_FOLDER && eager.length <= SMALL_FOLDER) {
       for (const path of [...eager, ...(this.unreadByHint.get(sought.key) ?? [])]) this.index(path);
       const lookup = this.choose(sought, ownFolder);
-      if (lookup.kind === "match" && lookup.file.key === sought.key) return lookup;
+      if (lookup.kind === "match" && lookup.file.key() === sought.key) return lookup;
     }
     return this.scan().then(() => this.choose(sought, ownFolder));
   }
@@ -150,7 +151,7 @@ export class CassetteStore {
 
   /** Whether a file holds exactly this request, as far as is known without a scan. */
   hasKey(key: string): boolean {
-    return this.unreadByHint.has(key) || [...this.read.values()].some((file) => file.key === key);
+    return this.unreadByHint.has(key) || [...this.read.values()].some((file) => file.key() === key);
   }
 
   /** The whole file. Takes are not kept here, as most files are read only for their request. */
@@ -196,12 +197,9 @@ export class CassetteStore {
       const cassette = readCassette(join(this.root, path), "");
       const { request, takes } = cassette;
       const shape = this.matcher.shapeOf(request);
-      const file = {
-        path,
-        key: requestKey(request),
-        shape,
-        isWhole: takes.some(({ ending }) => ending !== "cut"),
-      };
+      const key = lazy(() => requestKey(request));
+      const isWhole = takes.some(({ ending }) => ending !== "cut");
+      const file = { path, key, shape, isWhole };
       this.lastRead = { path, cassette };
       this.read.set(path, file);
       if (isRedacted(shape.request)) this.redacted.add(file);
@@ -232,7 +230,7 @@ export class CassetteStore {
     );
     const isOwn = (path: string): boolean => ownFolder !== "" && folderOf(path) === ownFolder;
     const rank = (file: Summary): number =>
-      (file.isWhole ? 0 : 4) + (isOwn(file.path) ? 0 : 2) + (file.key === sought.key ? 0 : 1);
+      (file.isWhole ? 0 : 4) + (isOwn(file.path) ? 0 : 2) + (file.key() === sought.key ? 0 : 1);
     candidates.sort((one, other) => rank(one) - rank(other) || (one.path < other.path ? -1 : 1));
     const match = candidates.find(
       (file) => file.shape.stream === shape.stream && file.shape.streamOptions === shape.streamOptions,

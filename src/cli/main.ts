@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from "commander";
 import { messageOf } from "../core/errors.js";
 import { buildProgram } from "./program.js";
@@ -13,13 +12,10 @@ const separator = process.argv.indexOf("--");
 const own = separator === -1 ? process.argv : process.argv.slice(0, separator);
 const command = separator === -1 ? undefined : process.argv.slice(separator + 1);
 
-try {
-  await buildProgram(command).parseAsync(own);
-} catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode && 2;
-  } else {
-    warn(messageOf(error));
-    process.exitCode = 2;
-  }
-}
+buildProgram(command)
+  .parseAsync(own)
+  .catch((error: unknown) => {
+    // Commander has printed its own message already, and also "fails" after --help.
+    if (!(error instanceof CommanderError)) warn(messageOf(error));
+    process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
+  });

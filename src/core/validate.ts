@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { TapeError } from "./errors.js";
-import { formatPath } from "./json.js";
+import { formatPath, isObject } from "./json.js";
 
 export interface Problem {
   /** The path of the field, or "" for the whole value. */
@@ -43,8 +43,27 @@ export function validate<Schema extends z.ZodType>(
   value: unknown,
   subject: string,
 ): z.output<Schema> {
-  const result = schema.safeParse(value, { error: listChoices });
+  // Compiling a parser costs more than it saves on settings, which are read once.
+  const result = schema.safeParse(value, { error: listChoices, jitless: true });
   if (result.success) return result.data;
   const { field, message } = firstProblem(result.error.issues);
   throw new TapeError([subject, field, message].filter(Boolean).join(": "));
+}
+
+/** How to build each field of an object, all of which are optional. */
+export type Fields = Record<string, () => z.ZodType>;
+
+export type ObjectOf<Given extends Fields> = z.ZodObject<
+  { -readonly [Name in keyof Given]: z.ZodOptional<ReturnType<Given[Name]>> },
+  z.core.$strict
+>;
+
+/** The schema of such an object. For a known `value`, only the fields that it has are built. */
+export function objectOf<Given extends Fields>(fields: Given, value?: unknown): ObjectOf<Given> {
+  const all = Object.keys(fields);
+  const used = isObject(value) ? Object.keys(value) : all;
+  // The message for an unknown key lists every valid one.
+  const names = used.every((name) => all.includes(name)) ? used : all;
+  const shape = Object.fromEntries(names.map((name) => [name, fields[name]?.().optional()]));
+  return z.strictObject(shape) as ObjectOf<Given>;
 }

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import * as z from "zod";
 import type { JsonObject } from "../core/json.js";
+import { lazy } from "../core/lazy.js";
 import { FORMATS, type Format, freshToolResults, lastUserText, systemText } from "../core/prompt.js";
 import { validate } from "../core/validate.js";
 import { type Fault, faultSchema, parseFaults } from "../faults/index.js";
@@ -9,37 +10,43 @@ import type { Call } from "../sources/call.js";
 import { textIn } from "../sources/continuous.js";
 import { type Script, scriptSchema } from "../sources/generated/script.js";
 
-const text = z.union([z.string(), z.instanceof(RegExp)], { error: "must be text, or in code a RegExp" });
+const text = lazy(() =>
+  z.union([z.string(), z.instanceof(RegExp)], { error: "must be text, or in code a RegExp" }),
+);
 
-const conditionsSchema = z
-  .strictObject({
-    provider: providerNameSchema,
-    format: z.enum(FORMATS),
-    model: text.describe("The whole name."),
-    prompt: text.describe("Part of the last text that the human wrote."),
-    system: text.describe("Part of the system prompt."),
-    tool: text.describe("The whole name of a tool on offer."),
-    toolResult: text.describe("Part of a tool's result, since the human last wrote."),
-    path: text.describe("Part of the provider's own path."),
-    stream: z.boolean(),
-  })
-  .partial();
+const conditionsSchema = lazy(() =>
+  z
+    .strictObject({
+      provider: providerNameSchema,
+      format: z.enum(FORMATS),
+      model: text().describe("The whole name."),
+      prompt: text().describe("Part of the last text that the human wrote."),
+      system: text().describe("Part of the system prompt."),
+      tool: text().describe("The whole name of a tool on offer."),
+      toolResult: text().describe("Part of a tool's result, since the human last wrote."),
+      path: text().describe("Part of the provider's own path."),
+      stream: z.boolean(),
+    })
+    .partial(),
+);
 
 /** A rule as data. In code, `when` and `reply` may also be functions. */
-export const ruleSchema = z
-  .strictObject({
-    when: conditionsSchema,
-    reply: scriptSchema,
-    faults: z.array(faultSchema),
-    times: z.int().positive().describe("Default: always."),
-    chance: z.number().min(0).max(1).describe("Seeded. Default: 1."),
-    reach: z
-      .enum(["each", "own", "any"])
-      .describe(
-        "How it treats the scopes below its own. each (default): applies in them, counting `times` in each. own: does not. any: applies, with one count for all.",
-      ),
-  })
-  .partial();
+export const ruleSchema = lazy(() =>
+  z
+    .strictObject({
+      when: conditionsSchema(),
+      reply: scriptSchema(),
+      faults: z.array(faultSchema()),
+      times: z.int().positive().describe("Default: always."),
+      chance: z.number().min(0).max(1).describe("Seeded. Default: 1."),
+      reach: z
+        .enum(["each", "own", "any"])
+        .describe(
+          "How it treats the scopes below its own. each (default): applies in them, counting `times` in each. own: does not. any: applies, with one count for all.",
+        ),
+    })
+    .partial(),
+);
 
 /** What a `when` or `reply` function is given. */
 export interface RuleRequest {
@@ -57,7 +64,7 @@ export interface RuleRequest {
   readonly toolResults: readonly { readonly name: string | undefined; readonly text: string }[];
 }
 
-export type Conditions = z.infer<typeof conditionsSchema>;
+export type Conditions = z.infer<ReturnType<typeof conditionsSchema>>;
 /** Text or a RegExp is short for `{ prompt }`. */
 export type When = Conditions | string | RegExp | ((request: RuleRequest) => boolean);
 /** Text is short for `{ text }`. */
@@ -65,7 +72,7 @@ export type RuleReply =
   Script | string | ((request: RuleRequest) => Script | string | Promise<Script | string>);
 export type FaultInput = Fault | Fault["type"];
 
-type RuleData = z.infer<typeof ruleSchema>;
+type RuleData = z.infer<ReturnType<typeof ruleSchema>>;
 
 export interface RuleInput extends Pick<RuleData, "times" | "chance" | "reach"> {
   readonly when?: When;
@@ -87,7 +94,7 @@ export function parseRule(input: unknown, subject: string): Rule {
   const { when, reply, faults, ...rest } = validate(z.looseObject({}), input, subject) as RuleInput;
   const conditions = typeof when === "string" || when instanceof RegExp ? { prompt: when } : when;
   const data = validate(
-    ruleSchema,
+    ruleSchema(),
     {
       ...rest,
       ...(conditions !== undefined && typeof when !== "function" && { when: conditions }),
@@ -164,6 +171,6 @@ export function ruleMatches({ when, reply }: Rule, call: Call): boolean {
 export function scriptOf(reply: NonNullable<Rule["reply"]>, call: Call): Script | Promise<Script> {
   if (typeof reply !== "function") return reply;
   return Promise.resolve(reply(ruleRequestOf(call))).then((result) =>
-    validate(scriptSchema, expandReply(result), "what a reply function returned"),
+    validate(scriptSchema(), expandReply(result), "what a reply function returned"),
   );
 }

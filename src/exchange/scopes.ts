@@ -1,8 +1,8 @@
-import { randomBytes } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { folderName } from "../cassettes/names.js";
 import { Refusal, TapeError } from "../core/errors.js";
 import { LIMITS } from "../core/limits.js";
+import { Random } from "../core/random.js";
 import { type Foundation, Scope } from "./scope.js";
 import type { ScopeSettings } from "./settings.js";
 
@@ -19,7 +19,7 @@ export class Scopes {
     sizeCalculation: () => 1,
   });
   /** Begins every name that we make up, so that a closed one is known without being remembered. */
-  private readonly ownPrefix = `t${randomBytes(4).toString("hex")}-`;
+  private readonly ownPrefix = `t${new Random(Math.random()).id(8)}-`;
   private made = 0;
   private nextSweepAt = 0;
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { LONGEST_WAIT_MS } from "../core/clock.js";
 import type { JsonObject } from "../core/json.js";
+import { lazy } from "../core/lazy.js";
 import type { Format } from "../core/prompt.js";
 import type { Reply } from "../core/reply.js";
 import type { Codec } from "../formats/codec.js";
@@ -35,7 +36,7 @@ export const PLACED_STAGES = ["edit", "end", "insert", "pause"] as const;
 export const STAGES = ["replace", "content", "placed", "framing", "buffering", "packets", "head"] as const;
 
 interface Traits<Schema extends z.ZodObject> {
-  readonly schema: Schema;
+  readonly schema: () => Schema;
   readonly isHarmless?: boolean;
   /** Whether the client is left without the whole answer. */
   withholds?(fault: z.output<Schema>): boolean;
@@ -64,14 +65,16 @@ export function placedFault<Schema extends z.ZodObject>(
   return { ...kind, stage: "placed" };
 }
 
-export const after = z
-  .int()
-  .optional()
-  .describe(
-    "How many events (on a plain reply, bytes) the client gets first. Negative counts from the end. Default: just after the first output.",
-  );
+export const after = lazy(() =>
+  z
+    .int()
+    .optional()
+    .describe(
+      "How many events (on a plain reply, bytes) the client gets first. Negative counts from the end. Default: just after the first output.",
+    ),
+);
 
-export const duration = z.number().min(0).max(LONGEST_WAIT_MS);
+export const duration = lazy(() => z.number().min(0).max(LONGEST_WAIT_MS));
 
 export function always(): boolean {
   return true;

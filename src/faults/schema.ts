@@ -1,21 +1,24 @@
 import * as z from "zod";
 import { TapeError } from "../core/errors.js";
 import { tryParse } from "../core/json.js";
+import { lazy } from "../core/lazy.js";
 import { validate } from "../core/validate.js";
 import * as catalogue from "./catalogue.js";
 import type { PlacedKind, WholeKind } from "./kind.js";
 
-type KindSchema = (typeof catalogue)[keyof typeof catalogue]["schema"];
+type KindSchema = ReturnType<(typeof catalogue)[keyof typeof catalogue]["schema"]>;
 
 const TYPES = Object.keys(catalogue).sort().join(", ");
 
-export const faultSchema = z.discriminatedUnion(
-  "type",
-  Object.values(catalogue).map(({ schema }) => schema) as [KindSchema, ...KindSchema[]],
-  { error: `expected a fault whose type is one of ${TYPES}` },
+export const faultSchema = lazy(() =>
+  z.discriminatedUnion(
+    "type",
+    Object.values(catalogue).map(({ schema }) => schema()) as [KindSchema, ...KindSchema[]],
+    { error: `expected a fault whose type is one of ${TYPES}` },
+  ),
 );
 
-export type Fault = z.infer<typeof faultSchema>;
+export type Fault = z.infer<ReturnType<typeof faultSchema>>;
 
 export function kindOf(fault: Fault): WholeKind | PlacedKind {
   const kinds: Record<Fault["type"], WholeKind | PlacedKind> = catalogue;
@@ -37,5 +40,5 @@ function readText(text: string, subject: string): unknown {
 }
 
 function parseFault(value: unknown, subject: string): Fault {
-  return validate(faultSchema, typeof value === "string" ? { type: value } : value, subject);
+  return validate(faultSchema(), typeof value === "string" ? { type: value } : value, subject);
 }

@@ -1,6 +1,6 @@
-import { hash } from "node:crypto";
 import type { RefusalDetails } from "../core/errors.js";
 import type { Format } from "../core/prompt.js";
+import { Random } from "../core/random.js";
 import { type HeaderMap, plainReply, type Reply } from "../core/reply.js";
 import type { Profile } from "./profile.js";
 
@@ -40,7 +40,7 @@ export function errorReply(
   message: string,
   details: RefusalDetails = {},
 ): Reply {
-  const id = hash("sha1", `${status} ${message}`).slice(0, 24);
+  const id = new Random([status, message]).id();
   const headers = { ...requestIdHeader(style, id), ...details.headers };
   if (style === "anthropic") {
     const type =

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { TapeError } from "../core/errors.js";
+import { lazy } from "../core/lazy.js";
 import type { Format } from "../core/prompt.js";
 import { anthropic } from "./anthropic.js";
 import { avey } from "./avey.js";
@@ -22,20 +23,24 @@ export const providerNameSchema = z
   .string()
   .regex(PROVIDER_NAME, "a provider's name is lower-case letters, digits, - and _, and not s, v1 or llm");
 
-export const upstreamSchema = z
-  .url({ protocol: /^https?$/, error: "must be an http or https URL", abort: true })
-  .refine((url) => !/[@?#]/.test(url), "must hold no credentials or query");
+export const upstreamSchema = lazy(() =>
+  z
+    .url({ protocol: /^https?$/, error: "must be an http or https URL", abort: true })
+    .refine((url) => !/[@?#]/.test(url), "must hold no credentials or query"),
+);
 
-export const providerConfigSchema = behaviourOverrideSchema.extend({
-  extends: z
-    .enum(BUILT_IN.map(({ name }) => name))
-    .optional()
-    .describe("The built-in profile to start from."),
-  upstream: upstreamSchema.optional().describe("Where record and drift send its requests."),
-  basePath: z.string().optional().describe("What an SDK's base URL has after the provider's name."),
-});
+export const providerConfigSchema = lazy(() =>
+  behaviourOverrideSchema().extend({
+    extends: z
+      .enum(BUILT_IN.map(({ name }) => name))
+      .optional()
+      .describe("The built-in profile to start from."),
+    upstream: upstreamSchema().optional().describe("Where record and drift send its requests."),
+    basePath: z.string().optional().describe("What an SDK's base URL has after the provider's name."),
+  }),
+);
 
-export type ProviderConfig = z.infer<typeof providerConfigSchema>;
+export type ProviderConfig = z.infer<ReturnType<typeof providerConfigSchema>>;
 
 /** Groups of options merge one level deep, so that an override names only what it changes. */
 export function overrideProfile(profile: Profile, override: BehaviourOverride): Profile {

@@ -1,7 +1,7 @@
-import { hash, timingSafeEqual } from "node:crypto";
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { Refusal } from "../core/errors.js";
 import type { HeaderMap } from "../core/reply.js";
+import { sha256 } from "../core/sha256.js";
 import { apiKeyOf } from "../sources/call.js";
 
 const LOOPBACK = /^(?:(?:::ffff:)?127(?:\.\d{1,3}){3}|::1|\[::1\]|(?:[\w-]+\.)*localhost)$/i;
@@ -67,9 +67,9 @@ export class Guard {
   private hasToken(headers: IncomingHttpHeaders): boolean {
     const { token } = this;
     if (!token) return false;
-    const digest = (text: string): Buffer => hash("sha256", text, "buffer");
+    // Comparing digests, the time taken tells nothing of the token.
     return [headers["x-tokentape-token"], apiKeyOf(headers)].some(
-      (given) => typeof given === "string" && timingSafeEqual(digest(given), digest(token)),
+      (given) => typeof given === "string" && sha256(given) === sha256(token),
     );
   }
 }

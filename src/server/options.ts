@@ -2,38 +2,38 @@ import * as z from "zod";
 import { matchSchema } from "../cassettes/matcher.js";
 import { redactSchema } from "../cassettes/redaction/redactor.js";
 import type { Clock } from "../core/clock.js";
-import { validate } from "../core/validate.js";
+import { type ObjectOf, objectOf, validate } from "../core/validate.js";
 import { type FaultInput, parseRule, type Rule, type RuleInput, ruleSchema } from "../exchange/rule.js";
-import { commonSettingsSchema } from "../exchange/settings.js";
+import { COMMON_SETTINGS } from "../exchange/settings.js";
 import { faultSchema, parseFaults } from "../faults/index.js";
 import { providerConfigSchema, providerNameSchema, upstreamSchema } from "../providers/index.js";
 
 export const DEFAULT_PORT = 8273;
 
-const serverSchema = commonSettingsSchema.extend(
-  z
-    .object({
-      $schema: z.string(),
-      cassettes: z.string().min(1).describe("The cassette folder. In a config file, relative to that file."),
-      port: z.int().min(0).max(65_535),
-      host: z.string().min(1),
-      quiet: z.boolean().describe("Whether to leave out the line for each request."),
-      upstream: upstreamSchema.describe("Where record sends its one provider's requests."),
-      overwrite: z.boolean(),
-      keepFailures: z.boolean(),
-      match: matchSchema,
-      redact: redactSchema,
-      providers: z.record(providerNameSchema, providerConfigSchema),
-      allowOrigins: z.array(z.url()).describe("Origins beyond localhost whose pages may call the server."),
-      scopeIdleMs: z.number().positive().describe("How long an unused scope lasts. Default: 30 minutes."),
-    })
-    .partial().shape,
-);
+const SERVER_SETTINGS = {
+  ...COMMON_SETTINGS,
+  $schema: () => z.string(),
+  cassettes: () =>
+    z.string().min(1).describe("The cassette folder. In a config file, relative to that file."),
+  port: () => z.int().min(0).max(65_535),
+  host: () => z.string().min(1),
+  quiet: () => z.boolean().describe("Whether to leave out the line for each request."),
+  upstream: () => upstreamSchema().describe("Where record sends its one provider's requests."),
+  overwrite: () => z.boolean(),
+  keepFailures: () => z.boolean(),
+  match: matchSchema,
+  redact: redactSchema,
+  providers: () => z.record(providerNameSchema, providerConfigSchema()),
+  allowOrigins: () => z.array(z.url()).describe("Origins beyond localhost whose pages may call the server."),
+  scopeIdleMs: () => z.number().positive().describe("How long an unused scope lasts. Default: 30 minutes."),
+};
+
+type ServerSchema = ObjectOf<typeof SERVER_SETTINGS>;
 
 /** A rule as people may write it, short forms included, for published schemas. */
-export function writtenRuleSchema(): z.ZodType {
-  const { when, reply } = ruleSchema.shape;
-  return ruleSchema.extend({
+function writtenRuleSchema(): z.ZodType {
+  const { when, reply } = ruleSchema().shape;
+  return ruleSchema().extend({
     when: when.unwrap().or(z.string()).optional(),
     reply: reply.unwrap().or(z.string()).optional(),
     faults: writtenFaultsSchema(),
@@ -41,28 +41,27 @@ export function writtenRuleSchema(): z.ZodType {
 }
 
 function writtenFaultsSchema(): z.ZodType {
-  return z.array(faultSchema.or(z.enum(faultSchema.options.map(({ shape }) => shape.type.value)))).optional();
+  return z
+    .array(faultSchema().or(z.enum(faultSchema().options.map(({ shape }) => shape.type.value))))
+    .optional();
 }
 
 /** A config file, for its published JSON Schema. */
 export function configSchema(): z.ZodType {
   const rules = z.array(writtenRuleSchema()).optional();
   const faults = writtenFaultsSchema().describe("Injected into every request.");
-  return serverSchema.extend({ rules, faults }).meta({ title: "tokentape config" });
+  return objectOf(SERVER_SETTINGS).extend({ rules, faults }).meta({ title: "tokentape config" });
 }
 
 /** `rules` and `faults` have parsers of their own, which know their short forms. */
-const looseConfigSchema = serverSchema.extend({
-  rules: z.array(z.unknown()).optional(),
-  faults: z.unknown().optional(),
-});
+const CONFIG_FIELDS = { ...SERVER_SETTINGS, rules: () => z.array(z.unknown()), faults: () => z.unknown() };
 
-export interface ConfigInput extends Omit<z.input<typeof serverSchema>, "$schema"> {
+export interface ConfigInput extends Omit<z.input<ServerSchema>, "$schema"> {
   readonly rules?: readonly RuleInput[];
   readonly faults?: readonly FaultInput[];
 }
 
-export interface Config extends z.output<typeof serverSchema> {
+export interface Config extends z.output<ServerSchema> {
   readonly rules: readonly Rule[];
 }
 
@@ -77,7 +76,7 @@ export interface ServerOptions extends Config {
 }
 
 export function parseConfig(input: unknown, subject: string): Config {
-  const { rules = [], faults, ...settings } = validate(looseConfigSchema, input, subject);
+  const { rules = [], faults, ...settings } = validate(objectOf(CONFIG_FIELDS, input), input, subject);
   const parsed = rules.map((rule, index) => parseRule(rule, `${subject}: rules[${index}]`));
   if (faults !== undefined) parsed.push({ faults: parseFaults(faults, `${subject}: faults`) });
   return { ...settings, rules: parsed };

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { isObject } from "../core/json.js";
+import { lazy } from "../core/lazy.js";
 import { validate } from "../core/validate.js";
 import type { LogEntry } from "../exchange/log-entry.js";
 import { type Conditions, parseRule, type Rule, ruleMatches, type When } from "../exchange/rule.js";
@@ -16,10 +17,12 @@ export interface Aim extends Conditions {
   readonly fingerprint?: string;
 }
 
-const aimSchema = z.looseObject({
-  nth: z.int().positive().optional(),
-  fingerprint: z.string().length(FINGERPRINT_LENGTH).optional(),
-});
+const aimSchema = lazy(() =>
+  z.looseObject({
+    nth: z.int().positive().optional(),
+    fingerprint: z.string().length(FINGERPRINT_LENGTH).optional(),
+  }),
+);
 
 /** It leaves out what matching is told to ignore or mask. */
 export function fingerprintOf({ content }: Call): string {
@@ -32,7 +35,7 @@ export function aimedRule(scope: Scope, aim: When | Aim | undefined, subject: st
   const isCounted = isObject(aim) && ("nth" in aim || "fingerprint" in aim);
   if (!isCounted) return { ...once(aim), isQueued: true };
 
-  const { nth = 1, fingerprint, ...conditions } = validate(aimSchema, aim, subject);
+  const { nth = 1, fingerprint, ...conditions } = validate(aimSchema(), aim, subject);
   const rule = once(conditions);
   let seen = 0;
   let target: Call["headers"] | undefined;

@@ -80,7 +80,7 @@ export class TapeScope {
 
   /** Changes settings for this scope, and the scopes below it. */
   configure(settings: ScopeSettings): this {
-    this.state.configure(validate(scopeSettingsSchema, settings, "settings"));
+    this.state.configure(validate(scopeSettingsSchema(), settings, "settings"));
     return this;
   }
 
@@ -129,7 +129,7 @@ export class TapeScope {
   /** A fresh scope below this one. It has this one's rules and settings, and its own state. */
   scope(options: ScopeOptions | string = {}): TapeScope {
     const { name, ...settings } = typeof options === "string" ? { name: options } : options;
-    const checked = validate(scopeSettingsSchema, settings, "scope");
+    const checked = validate(scopeSettingsSchema(), settings, "scope");
     const state = this.server.services.scopes.hold(this.state, checked, name);
     const scope = new TapeScope(this.server, state, this.environment);
     scope.family = this.family;

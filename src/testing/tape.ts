@@ -31,8 +31,7 @@ export class Tape extends TapeScope {
   }
 }
 
-/** Starts a server with defaults that suit tests: a free port, speed `max`, and strict if it has cassettes. */
-export async function startTape(options: TapeOptions = {}): Promise<Tape> {
+export async function openTape(options: TapeOptions): Promise<Tape> {
   const { config: file, record, env: environment = process.env, clock, ...given } = options;
   const config = mergeConfigs(await loadConfigFile(file), parseConfig(given, "startTape"));
   const server = await startServer({

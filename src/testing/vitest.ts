@@ -3,7 +3,7 @@ import * as z from "zod";
 import { TapeError } from "../core/errors.js";
 import { validate } from "../core/validate.js";
 import { loadConfigFile } from "../server/config-file.js";
-import { startTape, type Tape, type TapeOptions } from "./tape.js";
+import { openTape, type Tape, type TapeOptions } from "./tape.js";
 import type { TapeScope } from "./tape-scope.js";
 import { folderOf } from "./test-folder.js";
 import { problemsOf, settle } from "./verdict.js";
@@ -36,7 +36,7 @@ export function tapeTest(options: TapeOptions = {}): TestAPI<TapeFixtures> {
     tapeServer: [
       // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
       async ({}, use): Promise<void> => {
-        const server = await startTape({ ...options, ...(await recordingOptions(options)) });
+        const server = await openTape({ ...options, ...(await recordingOptions(options)) });
         await use(server);
         await server.close();
       },

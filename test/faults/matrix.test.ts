@@ -4,7 +4,7 @@ import { startTape } from "../../src/index.js";
 import { CHUNKS, call, EARLY_ENDINGS, ENDPOINTS, endingOf, lastEntry, TEXT, textOf } from "./client.js";
 import { STREAM_CASES } from "./stream-cases.js";
 
-const TYPES = faultSchema.options.map(({ shape }) => shape.type.value);
+const TYPES = faultSchema().options.map(({ shape }) => shape.type.value);
 
 const tape = await startTape();
 afterAll(() => tape.close());

@@ -13,7 +13,7 @@ import {
   withholdsAnswer,
 } from "../../src/faults/index.js";
 
-const SHAPES = faultSchema.options.map(({ shape }) => shape);
+const SHAPES = faultSchema().options.map(({ shape }) => shape);
 const TYPES = SHAPES.map(({ type }) => type.value);
 const BARE_TYPES = TYPES.filter((type) => type !== "insert" && type !== "quirk");
 const parse = (input) => parseFaults(input, "--fault");
@@ -135,7 +135,7 @@ test("only status does without a source", () => {
 });
 
 test("the schema can be published, with every option described", () => {
-  const { oneOf } = z.toJSONSchema(faultSchema);
+  const { oneOf } = z.toJSONSchema(faultSchema());
   expect(oneOf).toHaveLength(TYPES.length);
   for (const { properties } of oneOf) {
     const { type: _, ...options } = properties;

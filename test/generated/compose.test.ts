@@ -224,10 +224,10 @@ describe("scripts", () => {
     [{ usage: { total: 1 } }, "usage.total: unknown key"],
     [{ json: 1n }, "cannot be written as JSON"],
   ])("a contradiction is refused (%#)", (script, reason) => {
-    expect(() => validate(scriptSchema, script, "reply")).toThrow(reason);
+    expect(() => validate(scriptSchema(), script, "reply")).toThrow(reason);
   });
 
   test("every part is optional", () => {
-    expect(validate(scriptSchema, {}, "reply")).toEqual({});
+    expect(validate(scriptSchema(), {}, "reply")).toEqual({});
   });
 });

@@ -39,6 +39,6 @@ test("a long answer is encoded only as it is read", () => {
 test.each([{ jitter: 2 }, { tokensPerSecond: 0 }, { firstTokenMs: -1 }, { speed: 1 }])(
   "%j is refused",
   (pace) => {
-    expect(paceSchema.safeParse(pace).success).toBe(false);
+    expect(paceSchema().safeParse(pace).success).toBe(false);
   },
 );

@@ -35,12 +35,12 @@ describe.skipIf(!hasCurl)("examples", () => {
 
 test("the offline guide names every field of a rule and of a profile", () => {
   const guide = readFileSync(`${repository}docs/offline.md`, "utf8");
-  const { when, reply } = ruleSchema.shape;
+  const { when, reply } = ruleSchema().shape;
   const names = [
-    ...[ruleSchema, when.unwrap(), reply.unwrap(), providerConfigSchema].flatMap(({ shape }) =>
+    ...[ruleSchema(), when.unwrap(), reply.unwrap(), providerConfigSchema()].flatMap(({ shape }) =>
       Object.keys(shape),
     ),
-    ...Object.keys(dialectSchema.shape).map((name) => `dialect.${name}`),
+    ...Object.keys(dialectSchema().shape).map((name) => `dialect.${name}`),
   ];
   expect(names.filter((name) => !guide.includes(`\`${name}\``))).toEqual([]);
 });

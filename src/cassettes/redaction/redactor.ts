@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import * as z from "zod";
 import { mapStrings } from "../../core/json.js";
+import { lazy } from "../../core/lazy.js";
 import type { HeaderMap } from "../../core/reply.js";
 import { patternSchema } from "../pattern.js";
 import type { StoredRequest } from "../schema.js";
@@ -17,9 +18,11 @@ import {
   TEXT_MARK,
 } from "./secrets.js";
 
-export const redactSchema = z
-  .union([z.array(patternSchema), z.strictObject({ patterns: z.array(patternSchema) })])
-  .describe("Regular expressions for more text to keep out of cassettes, logs and messages.");
+export const redactSchema = lazy(() =>
+  z
+    .union([z.array(patternSchema()), z.strictObject({ patterns: z.array(patternSchema()) })])
+    .describe("Regular expressions for more text to keep out of cassettes, logs and messages."),
+);
 
 export type Span = [start: number, end: number];
 
@@ -35,7 +38,10 @@ export class Redactor {
   ) {}
 
   /** Knows the built-in patterns, the configured ones, and the keys in `environment`. */
-  static create(settings: z.output<typeof redactSchema> = [], environment: NodeJS.ProcessEnv = {}): Redactor {
+  static create(
+    settings: z.output<ReturnType<typeof redactSchema>> = [],
+    environment: NodeJS.ProcessEnv = {},
+  ): Redactor {
     const patterns = Array.isArray(settings) ? settings : settings.patterns;
     return new Redactor([...BUILT_IN_PATTERNS, ...patterns], []).knowing(secretsInEnvironment(environment));
   }

@@ -72,7 +72,7 @@ async function existingFiles(
   const store = new CassetteStore(root, matcher);
   const found = new Map<Pending, string>();
   try {
-    const byKey = new Map((await store.summaries()).map(({ key, path }) => [key, path]));
+    const byKey = new Map((await store.summaries()).map(({ key, path }) => [key(), path]));
     for (const pending of all) {
       const { request } = pending.cassette;
       const key = requestKey(request);

@@ -24,7 +24,7 @@ function countIn(text: string | undefined, flag: string): number | undefined {
 }
 
 function typesIn(text: string | undefined, flag: string): Fault["type"][] | undefined {
-  return text?.split(",").map((type) => validate(faultTypeSchema, type.trim(), flag));
+  return text?.split(",").map((type) => validate(faultTypeSchema(), type.trim(), flag));
 }
 
 function comparisonOf(ignored: readonly string[]): (expected: string, actual: string) => boolean {

@@ -4,9 +4,10 @@ import { wholeFault } from "../kind.js";
 import { cuesOf, gather } from "../reels.js";
 
 export const coalesce = wholeFault({
-  schema: z
-    .strictObject({ type: z.literal("coalesce") })
-    .describe("The whole body in one write, as from a buffering proxy."),
+  schema: () =>
+    z
+      .strictObject({ type: z.literal("coalesce") })
+      .describe("The whole body in one write, as from a buffering proxy."),
   stage: "buffering",
   isHarmless: true,
   apply: (reply, { reached }) => ({

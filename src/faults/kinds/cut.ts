@@ -6,9 +6,10 @@ import { editFrom } from "../position.js";
 import { editNextEvents, headOf, sizeOf } from "../reels.js";
 
 export const cut = placedFault({
-  schema: z
-    .strictObject({ type: z.literal("cut"), after })
-    .describe("The end of the body, inside the next event."),
+  schema: () =>
+    z
+      .strictObject({ type: z.literal("cut"), after: after() })
+      .describe("The end of the body, inside the next event."),
   role: "end",
   withholds: always,
   apply(reply, strike) {

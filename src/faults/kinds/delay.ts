@@ -4,12 +4,13 @@ import { duration, wholeFault } from "../kind.js";
 const DEFAULT_MS = 1000;
 
 export const delay = wholeFault({
-  schema: z
-    .strictObject({
-      type: z.literal("delay"),
-      ms: duration.optional().describe(`How late, in real time. Default: ${DEFAULT_MS}.`),
-    })
-    .describe("Late headers."),
+  schema: () =>
+    z
+      .strictObject({
+        type: z.literal("delay"),
+        ms: duration().optional().describe(`How late, in real time. Default: ${DEFAULT_MS}.`),
+      })
+      .describe("Late headers."),
   stage: "head",
   isHarmless: true,
   apply: (reply, { reached }, { ms = DEFAULT_MS }) => ({

@@ -5,7 +5,7 @@ import { editFrom } from "../position.js";
 import { cuesOf, editNextEvents, prepend } from "../reels.js";
 
 export const drop = placedFault({
-  schema: z.strictObject({ type: z.literal("drop"), after }).describe("The next event lost."),
+  schema: () => z.strictObject({ type: z.literal("drop"), after: after() }).describe("The next event lost."),
   role: "edit",
   withholds: always,
   objection: needsStream,

@@ -5,7 +5,8 @@ import { editFrom } from "../position.js";
 import { editNextEvents, prepend } from "../reels.js";
 
 export const duplicate = placedFault({
-  schema: z.strictObject({ type: z.literal("duplicate"), after }).describe("The next event sent twice."),
+  schema: () =>
+    z.strictObject({ type: z.literal("duplicate"), after: after() }).describe("The next event sent twice."),
   role: "edit",
   objection: needsStream,
   apply: (reply, { position, reached }) =>

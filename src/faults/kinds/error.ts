@@ -4,15 +4,16 @@ import { endStream } from "../endings.js";
 import { after, always, placedFault } from "../kind.js";
 
 export const error = placedFault({
-  schema: z
-    .strictObject({
-      type: z.literal("error"),
-      after,
-      message: z.string().optional().describe("Default: the provider's usual message."),
-      errorType: z.string().min(1).optional().describe("The error's `type`, such as overloaded_error."),
-      code: z.string().min(1).optional().describe("The error's `code`, such as rate_limit_exceeded."),
-    })
-    .describe("The provider's in-stream error."),
+  schema: () =>
+    z
+      .strictObject({
+        type: z.literal("error"),
+        after: after(),
+        message: z.string().optional().describe("Default: the provider's usual message."),
+        errorType: z.string().min(1).optional().describe("The error's `type`, such as overloaded_error."),
+        code: z.string().min(1).optional().describe("The error's `code`, such as rate_limit_exceeded."),
+      })
+      .describe("The provider's in-stream error."),
   role: "end",
   withholds: always,
   apply(reply, strike, { message = strike.profile.streamErrorMessage, errorType, code }) {

@@ -3,9 +3,10 @@ import { finishEarly, needsFormat } from "../endings.js";
 import { after, always, placedFault } from "../kind.js";
 
 export const filter = placedFault({
-  schema: z
-    .strictObject({ type: z.literal("filter"), after })
-    .describe("A well-formed early ending: the content filter."),
+  schema: () =>
+    z
+      .strictObject({ type: z.literal("filter"), after: after() })
+      .describe("A well-formed early ending: the content filter."),
   role: "end",
   withholds: always,
   objection: needsFormat,

@@ -8,18 +8,22 @@ import { prepend } from "../reels.js";
 const AFTER_BLANK_LINE = /(?<=\n\r?\n)/;
 
 export const insert = placedFault({
-  schema: z
-    .strictObject({
-      type: z.literal("insert"),
-      after,
-      raw: z.string().min(1).describe("What to send, exactly as given."),
-      encoding: z.enum(["utf8", "base64"]).optional().describe("How `raw` spells its bytes. Default: utf8."),
-    })
-    .refine(({ raw, encoding }) => encoding !== "base64" || z.base64().safeParse(raw).success, {
-      path: ["raw"],
-      error: "is not base64",
-    })
-    .describe("Any bytes."),
+  schema: () =>
+    z
+      .strictObject({
+        type: z.literal("insert"),
+        after: after(),
+        raw: z.string().min(1).describe("What to send, exactly as given."),
+        encoding: z
+          .enum(["utf8", "base64"])
+          .optional()
+          .describe("How `raw` spells its bytes. Default: utf8."),
+      })
+      .refine(({ raw, encoding }) => encoding !== "base64" || z.base64().safeParse(raw).success, {
+        path: ["raw"],
+        error: "is not base64",
+      })
+      .describe("Any bytes."),
   role: "insert",
   apply: (reply, { position, reached }, { raw, encoding }) =>
     editFrom(reply, position, (rest, at) => {

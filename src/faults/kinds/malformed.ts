@@ -10,9 +10,10 @@ import { editNextEvents, prepend, withContent } from "../reels.js";
 const STRAY_BYTE = "\u0000";
 
 export const malformed = placedFault({
-  schema: z
-    .strictObject({ type: z.literal("malformed"), after })
-    .describe("The next event's JSON broken. The stream goes on."),
+  schema: () =>
+    z
+      .strictObject({ type: z.literal("malformed"), after: after() })
+      .describe("The next event's JSON broken. The stream goes on."),
   role: "edit",
   withholds: always,
   apply: (reply, { position, reached }) =>

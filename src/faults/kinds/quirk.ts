@@ -29,12 +29,13 @@ export const QUIRKS = Object.fromEntries(
 ) as Record<QuirkName, readonly Format[]>;
 
 export const quirk = wholeFault({
-  schema: z
-    .strictObject({
-      type: z.literal("quirk"),
-      name: z.enum(Object.keys(BY_NAME) as QuirkName[]).describe("Which deviation."),
-    })
-    .describe("A way in which real gateways depart from the format."),
+  schema: () =>
+    z
+      .strictObject({
+        type: z.literal("quirk"),
+        name: z.enum(Object.keys(BY_NAME) as QuirkName[]).describe("Which deviation."),
+      })
+      .describe("A way in which real gateways depart from the format."),
   stage: "content",
   withholds: ({ name }) => BY_NAME[name].withholds === true,
   objection(target, { name }) {

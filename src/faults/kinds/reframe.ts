@@ -16,15 +16,16 @@ const STYLES = {
 };
 
 export const reframe = wholeFault({
-  schema: z
-    .strictObject({
-      type: z.literal("reframe"),
-      style: z
-        .enum(Object.keys(STYLES) as (keyof typeof STYLES)[])
-        .optional()
-        .describe("Default: all together."),
-    })
-    .describe("The same events, in another legal spelling of SSE."),
+  schema: () =>
+    z
+      .strictObject({
+        type: z.literal("reframe"),
+        style: z
+          .enum(Object.keys(STYLES) as (keyof typeof STYLES)[])
+          .optional()
+          .describe("Default: all together."),
+      })
+      .describe("The same events, in another legal spelling of SSE."),
   stage: "framing",
   isHarmless: true,
   objection: needsStream,

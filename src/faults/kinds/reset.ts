@@ -3,7 +3,10 @@ import { breakOff } from "../endings.js";
 import { after, always, placedFault } from "../kind.js";
 
 export const reset = placedFault({
-  schema: z.strictObject({ type: z.literal("reset"), after }).describe("The connection reset in mid-body."),
+  schema: () =>
+    z
+      .strictObject({ type: z.literal("reset"), after: after() })
+      .describe("The connection reset in mid-body."),
   role: "end",
   withholds: always,
   apply: (reply, strike) => breakOff(reply, strike, "reset"),

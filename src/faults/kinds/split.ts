@@ -11,16 +11,17 @@ const NEXT_WRITE: Cue = { pause: { ms: 0, heartbeats: false } };
 const NEXT_READ: Cue = { pause: { ms: 1, heartbeats: false } };
 
 export const split = wholeFault({
-  schema: z
-    .strictObject({
-      type: z.literal("split"),
-      bytes: z
-        .int()
-        .positive()
-        .optional()
-        .describe(`The size of a write. Default: ${DEFAULT_BYTES}, and a cut in each non-ASCII character.`),
-    })
-    .describe("The same bytes in small separate writes."),
+  schema: () =>
+    z
+      .strictObject({
+        type: z.literal("split"),
+        bytes: z
+          .int()
+          .positive()
+          .optional()
+          .describe(`The size of a write. Default: ${DEFAULT_BYTES}, and a cut in each non-ASCII character.`),
+      })
+      .describe("The same bytes in small separate writes."),
   stage: "packets",
   isHarmless: true,
   apply: (reply, { reached }, { bytes }) => ({

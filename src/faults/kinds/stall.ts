@@ -5,14 +5,15 @@ import { editFrom } from "../position.js";
 import { prepend } from "../reels.js";
 
 export const stall = placedFault({
-  schema: z
-    .strictObject({
-      type: z.literal("stall"),
-      after,
-      ms: duration.optional().describe("How long, in real time. Default: no end."),
-      heartbeats: z.boolean().optional().describe("Whether to send them. Default: as the provider does."),
-    })
-    .describe("A pause."),
+  schema: () =>
+    z
+      .strictObject({
+        type: z.literal("stall"),
+        after: after(),
+        ms: duration().optional().describe("How long, in real time. Default: no end."),
+        heartbeats: z.boolean().optional().describe("Whether to send them. Default: as the provider does."),
+      })
+      .describe("A pause."),
   role: "pause",
   isHarmless: true,
   apply(reply, { position, reached }, { ms = Number.POSITIVE_INFINITY, heartbeats }) {

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import * as z from "zod";
 import { tryParse } from "../../core/json.js";
+import { lazy } from "../../core/lazy.js";
 import { type HeaderMap, JSON_TYPE, plainReply, type Reply } from "../../core/reply.js";
 import { errorReply, type Style, styleOf } from "../../providers/error-reply.js";
 import { always, duration, wholeFault } from "../kind.js";
@@ -31,37 +32,44 @@ const GATEWAY_PAGES: Record<number, string> = {
   524: "A timeout occurred",
 };
 
-const headersSchema = z
-  .record(z.string(), z.string().regex(/^[\t\x20-\x7e\x80-\xff]*$/, "is not a valid header value"))
-  .superRefine((headers, context) => {
-    for (const name of Object.keys(headers)) {
-      if (!HEADER_NAME.test(name)) context.addIssue(`${JSON.stringify(name)} is not a valid header name`);
-      if (FRAMING_HEADER.test(name)) context.addIssue(`${name} frames the response, so it cannot be set`);
-    }
-  });
+const headersSchema = lazy(() =>
+  z
+    .record(z.string(), z.string().regex(/^[\t\x20-\x7e\x80-\xff]*$/, "is not a valid header value"))
+    .superRefine((headers, context) => {
+      for (const name of Object.keys(headers)) {
+        if (!HEADER_NAME.test(name)) context.addIssue(`${JSON.stringify(name)} is not a valid header name`);
+        if (FRAMING_HEADER.test(name)) context.addIssue(`${name} frames the response, so it cannot be set`);
+      }
+    }),
+);
 
-const bodySchema = z
-  .union([z.string(), z.record(z.string(), z.unknown()), z.array(z.unknown())], {
-    error: "expected a string, an object or an array",
-  })
-  .refine(isSerialisable, "cannot be written as JSON");
+const bodySchema = lazy(() =>
+  z
+    .union([z.string(), z.record(z.string(), z.unknown()), z.array(z.unknown())], {
+      error: "expected a string, an object or an array",
+    })
+    .refine(isSerialisable, "cannot be written as JSON"),
+);
 
 export const status = wholeFault({
-  schema: z
-    .strictObject({
-      type: z.literal("status"),
-      status: z
-        .int()
-        .min(200)
-        .max(599)
-        .refine((code) => !BODILESS.includes(code), `${BODILESS.join(", ")} cannot carry an error`)
-        .optional()
-        .describe("The HTTP status. Default: 500."),
-      retryAfterMs: duration.optional().describe("Sets retry-after-ms, and retry-after in whole seconds."),
-      body: bodySchema.optional().describe("Text or JSON, in place of the provider's own error."),
-      headers: headersSchema.optional().describe("Headers to add or replace."),
-    })
-    .describe("An HTTP error, in place of the whole reply."),
+  schema: () =>
+    z
+      .strictObject({
+        type: z.literal("status"),
+        status: z
+          .int()
+          .min(200)
+          .max(599)
+          .refine((code) => !BODILESS.includes(code), `${BODILESS.join(", ")} cannot carry an error`)
+          .optional()
+          .describe("The HTTP status. Default: 500."),
+        retryAfterMs: duration()
+          .optional()
+          .describe("Sets retry-after-ms, and retry-after in whole seconds."),
+        body: bodySchema().optional().describe("Text or JSON, in place of the provider's own error."),
+        headers: headersSchema().optional().describe("Headers to add or replace."),
+      })
+      .describe("An HTTP error, in place of the whole reply."),
   stage: "replace",
   withholds: always,
   apply(_reply, { profile, codec, reached }, { status: code = 500, retryAfterMs, body, headers = {} }) {

@@ -5,9 +5,10 @@ import { editFrom } from "../position.js";
 import { editNextEvents, prepend } from "../reels.js";
 
 export const swap = placedFault({
-  schema: z
-    .strictObject({ type: z.literal("swap"), after })
-    .describe("The next two events in the wrong order."),
+  schema: () =>
+    z
+      .strictObject({ type: z.literal("swap"), after: after() })
+      .describe("The next two events in the wrong order."),
   role: "edit",
   objection: needsStream,
   apply: (reply, { position, reached }) =>

@@ -1,6 +1,6 @@
-import { hash } from "node:crypto";
 import type { Finish } from "../../core/answer.js";
 import type { JsonObject } from "../../core/json.js";
+import { Random } from "../../core/random.js";
 import { parseObject } from "../common/lenient.js";
 import { Pieces } from "../common/pieces.js";
 
@@ -18,7 +18,7 @@ export function isToolUse(block: JsonObject): boolean {
 
 /** Filler in the form of a thinking block's signature. */
 export function signatureFor(id: string, index: number): string {
-  return `Eq${hash("sha512", `${id}:${index}`, "base64").slice(0, 86)}`;
+  return `Eq${new Random([id, index]).id(86)}`;
 }
 
 const STOP_REASONS: Record<Finish, string> = {

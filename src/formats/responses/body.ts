@@ -1,6 +1,6 @@
-import { hash } from "node:crypto";
 import type { Answer, Finish, Part, Usage } from "../../core/answer.js";
 import type { JsonObject } from "../../core/json.js";
+import { Random } from "../../core/random.js";
 import type { CodecContext } from "../codec.js";
 import { asArray, asObject, objectsIn } from "../common/lenient.js";
 import { Pieces } from "../common/pieces.js";
@@ -37,7 +37,7 @@ function itemOf(part: Part, suffix: string, status: string, request: JsonObject)
     return {
       id: `rs_${suffix}`,
       type: "reasoning",
-      encrypted_content: isEncrypted ? `gAAAAA${hash("sha512", suffix, "base64url")}` : undefined,
+      encrypted_content: isEncrypted ? `gAAAAA${new Random(suffix).id(86)}` : undefined,
       summary: [{ type: "summary_text", text }],
     };
   }

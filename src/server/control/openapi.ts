@@ -28,8 +28,8 @@ const requestRecordSchema = z.object({
   status: z.int().optional(),
   cassette: z.string().optional(),
   message: z.string().optional(),
-  faults: z.array(faultSchema).describe("The faults that fired."),
-  unreached: z.array(faultSchema).describe("The faults whose position the response never came to."),
+  faults: z.array(faultSchema()).describe("The faults that fired."),
+  unreached: z.array(faultSchema()).describe("The faults whose position the response never came to."),
   events: z.int(),
   tokens: z.int(),
   timings: z.object({
@@ -65,9 +65,9 @@ function operation(summary: string, status: number, result?: JsonObject, body?: 
 
 export function openApiDocument(): JsonObject {
   const schemas = {
-    Rule: ruleSchema,
+    Rule: ruleSchema(),
     ListedRule: z.looseObject({ id: z.int(), uses: z.int() }),
-    Settings: scopeSettingsSchema,
+    Settings: scopeSettingsSchema(),
     Request: requestRecordSchema,
     ...VIEW_SCHEMAS,
     Error: z.object({ error: z.object({ message: z.string() }) }),
@@ -88,7 +88,7 @@ export function openApiDocument(): JsonObject {
       "/rules": {
         get: {
           ...operation("This scope's own rules, or those of one reach.", 200, json(listOf("ListedRule"))),
-          parameters: [{ name: "reach", in: "query", schema: jsonSchemaOf(ruleSchema.shape.reach) }],
+          parameters: [{ name: "reach", in: "query", schema: jsonSchemaOf(ruleSchema().shape.reach) }],
         },
         post: operation("Add a rule, or several.", 201, json(oneOrList("ListedRule")), oneOrList("Rule")),
         delete: operation("Remove this scope's rules.", 204),

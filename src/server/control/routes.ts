@@ -34,7 +34,7 @@ export function controlRoutes(services: Services, scopeOf: ScopeOf): Router {
   const routes = Router();
 
   routes.get("/rules", (request, response) => {
-    const { reach } = validate(ruleSchema.pick({ reach: true }).loose(), request.query, "query");
+    const { reach } = validate(ruleSchema().pick({ reach: true }).loose(), request.query, "query");
     const listed = scopeOf(request).rules.own.filter(
       ({ rule }) => !reach || (rule.reach ?? "each") === reach,
     );
@@ -63,7 +63,7 @@ export function controlRoutes(services: Services, scopeOf: ScopeOf): Router {
     response.json(scopeOf(request).settings);
   });
   routes.patch("/settings", async (request, response) => {
-    const change = validate(scopeSettingsSchema, await jsonBody(request), "settings");
+    const change = validate(scopeSettingsSchema(), await jsonBody(request), "settings");
     const scope = scopeOf(request);
     scope.configure(change);
     response.json(scope.settings);

@@ -65,7 +65,7 @@ export class Replays {
 
   private releaseHeld({ key, shape }: Summary, { held }: ReplayState): void {
     held.release((cause) => {
-      if (cause.key === key) return true;
+      if (cause.key === key()) return true;
       // If the cause's own cassette was edited, its hash is gone, and the place it was sent to must do.
       const isSamePlace = cause.method === shape.request.method && cause.path === shape.request.path;
       return isSamePlace && !(cause.key && this.store.hasKey(cause.key));

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { LONGEST_WAIT_MS } from "../../core/clock.js";
 import { type FrameDraft, packFrames } from "../../core/frame.js";
+import { lazy } from "../../core/lazy.js";
 import type { Random } from "../../core/random.js";
 import type { Reel } from "../../core/reply.js";
 import type { EncodedEvent } from "../../formats/codec.js";
@@ -8,18 +9,20 @@ import type { EncodedEvent } from "../../formats/codec.js";
 const REEL_CHARS = 64 * 1024;
 const DEFAULTS = { firstTokenMs: 300, tokensPerSecond: 60, jitter: 0.2 } as const;
 
-export const paceSchema = z.strictObject({
-  firstTokenMs: z.number().min(0).max(LONGEST_WAIT_MS).optional().describe("Default: 300."),
-  tokensPerSecond: z.number().min(0.001).optional().describe("Default: 60."),
-  jitter: z
-    .number()
-    .min(0)
-    .max(1)
-    .optional()
-    .describe("How far each wait may stray, as a share. Default: 0.2."),
-});
+export const paceSchema = lazy(() =>
+  z.strictObject({
+    firstTokenMs: z.number().min(0).max(LONGEST_WAIT_MS).optional().describe("Default: 300."),
+    tokensPerSecond: z.number().min(0.001).optional().describe("Default: 60."),
+    jitter: z
+      .number()
+      .min(0)
+      .max(1)
+      .optional()
+      .describe("How far each wait may stray, as a share. Default: 0.2."),
+  }),
+);
 
-export type Pace = z.infer<typeof paceSchema>;
+export type Pace = z.infer<ReturnType<typeof paceSchema>>;
 
 /** Returns a function that gives the wait before each delta in turn, from the tokens that it holds. */
 export function pacer(pace: Pace, random: Random): (tokens: number) => number {

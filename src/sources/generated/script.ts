@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { FINISHES } from "../../core/answer.js";
+import { lazy } from "../../core/lazy.js";
 import { splitPieces } from "./pieces.js";
 
 function isWritable(value: unknown): boolean {
@@ -11,34 +12,38 @@ function isWritable(value: unknown): boolean {
 }
 
 const NOT_JSON = "cannot be written as JSON";
-const count = z.int().nonnegative().optional();
+const count = lazy(() => z.int().nonnegative().optional());
 
-const toolCallSchema = z.strictObject({
-  name: z.string().min(1),
-  arguments: z
-    .union([z.record(z.string(), z.unknown()), z.string()])
-    .refine(isWritable, NOT_JSON)
-    .optional()
-    .describe("An object, or a string that is sent as it stands, valid or not. Default: {}."),
-  id: z.string().min(1).optional(),
-});
+const toolCallSchema = lazy(() =>
+  z.strictObject({
+    name: z.string().min(1),
+    arguments: z
+      .union([z.record(z.string(), z.unknown()), z.string()])
+      .refine(isWritable, NOT_JSON)
+      .optional()
+      .describe("An object, or a string that is sent as it stands, valid or not. Default: {}."),
+    id: z.string().min(1).optional(),
+  }),
+);
 
-const fieldsSchema = z.strictObject({
-  text: z.string().optional(),
-  chunks: z.array(z.string()).optional().describe("The text, as the exact deltas to send."),
-  json: z.unknown().refine(isWritable, NOT_JSON).optional().describe("A value to send as JSON text."),
-  reasoning: z.string().optional(),
-  refusal: z.string().optional(),
-  toolCalls: z.array(toolCallSchema).min(1).optional(),
-  finish: z.enum(FINISHES).optional(),
-  usage: z
-    .strictObject({ input: count, output: count, reasoning: count })
-    .optional()
-    .describe("Token counts to report in place of the estimates. Output includes reasoning."),
-});
+const fieldsSchema = lazy(() =>
+  z.strictObject({
+    text: z.string().optional(),
+    chunks: z.array(z.string()).optional().describe("The text, as the exact deltas to send."),
+    json: z.unknown().refine(isWritable, NOT_JSON).optional().describe("A value to send as JSON text."),
+    reasoning: z.string().optional(),
+    refusal: z.string().optional(),
+    toolCalls: z.array(toolCallSchema()).min(1).optional(),
+    finish: z.enum(FINISHES).optional(),
+    usage: z
+      .strictObject({ input: count(), output: count(), reasoning: count() })
+      .optional()
+      .describe("Token counts to report in place of the estimates. Output includes reasoning."),
+  }),
+);
 
 /** A rule's reply, in no particular wire format. With no content of its own, content is generated. */
-export type Script = z.input<typeof fieldsSchema>;
+export type Script = z.input<ReturnType<typeof fieldsSchema>>;
 
 function contradiction(script: Script): [field: string, reason: string] | undefined {
   const { text, chunks, json, refusal, toolCalls, finish, usage } = script;
@@ -60,10 +65,12 @@ function contradiction(script: Script): [field: string, reason: string] | undefi
   return undefined;
 }
 
-export const scriptSchema = fieldsSchema.superRefine((script, context) => {
-  const found = contradiction(script);
-  if (found) context.addIssue({ code: "custom", path: [found[0]], message: found[1] });
-});
+export const scriptSchema = lazy(() =>
+  fieldsSchema().superRefine((script, context) => {
+    const found = contradiction(script);
+    if (found) context.addIssue({ code: "custom", path: [found[0]], message: found[1] });
+  }),
+);
 
 export interface Call {
   readonly id?: string | undefined;

@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { lazy } from "../../core/lazy.js";
 import { validate } from "../../core/validate.js";
 import type { FaultInput } from "../../exchange/rule.js";
-import { commonSettingsSchema } from "../../exchange/settings.js";
+import { COMMON_SETTINGS } from "../../exchange/settings.js";
 import { type Fault, parseFaults } from "../../faults/index.js";
 import { PLANS } from "./plans.js";
 
@@ -37,28 +38,30 @@ export interface SweepOptions<Result = unknown> {
   readonly signal?: AbortSignal;
 }
 
-const callback = z.custom((value) => typeof value === "function", "must be a function");
-export const faultTypeSchema = z.enum(Object.keys(PLANS) as Fault["type"][]);
+const callback = lazy(() => z.custom((value) => typeof value === "function", "must be a function"));
+export const faultTypeSchema = lazy(() => z.enum(Object.keys(PLANS) as Fault["type"][]));
 
-const optionsSchema = z
-  .strictObject({
-    compare: callback,
-    deadlineMs: z.number().positive(),
-    giveUpMs: z.number().positive(),
-    concurrency: z.int().positive().max(1000),
-    faults: z.array(z.unknown()).min(1),
-    skip: z.array(faultTypeSchema),
-    positions: z.enum(["telling", "every"]),
-    speed: commonSettingsSchema.shape.speed,
-    onProgress: callback,
-    signal: z.instanceof(AbortSignal),
-  })
-  .partial();
+const optionsSchema = lazy(() =>
+  z
+    .strictObject({
+      compare: callback(),
+      deadlineMs: z.number().positive(),
+      giveUpMs: z.number().positive(),
+      concurrency: z.int().positive().max(1000),
+      faults: z.array(z.unknown()).min(1),
+      skip: z.array(faultTypeSchema()),
+      positions: z.enum(["telling", "every"]),
+      speed: COMMON_SETTINGS.speed(),
+      onProgress: callback(),
+      signal: z.instanceof(AbortSignal),
+    })
+    .partial(),
+);
 
 /** Throws a `TapeError` that names the option at fault. */
 export function checkOptions(options: unknown): void {
-  for (const fault of validate(optionsSchema, options, "sweep").faults ?? []) {
-    if (typeof fault === "string") validate(faultTypeSchema, fault, "sweep: faults");
+  for (const fault of validate(optionsSchema(), options, "sweep").faults ?? []) {
+    if (typeof fault === "string") validate(faultTypeSchema(), fault, "sweep: faults");
     else parseFaults(fault, "sweep: faults");
   }
 }
