@@ -66,8 +66,10 @@ async function killed(upstream: Running): Promise<void> {
         finished.push(index);
       }
     };
+    const before = finished.length;
     const clients = Promise.all([record(), record(), record(), record()]);
-    await sleep(random.integer(60, 250));
+    for (let waited = 0; finished.length === before && waited < 10_000; waited++) await sleep(1);
+    await sleep(random.integer(0, 80));
     await recorder.stop("SIGKILL");
     await clients;
     next += 3 - (next % 3);

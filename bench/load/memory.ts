@@ -7,6 +7,7 @@ import { requestBytes, sendOnce, Wire } from "../harness/wire.js";
 import { newFolder, piecesOf, requestOf, writeAimockFixtures, writeCassettes } from "../harness/workload.js";
 
 const LONG = { count: 1, events: 32_000 };
+const SHORT = { count: 2, events: 0 };
 
 export async function stalled(): Promise<void> {
   table(
@@ -20,11 +21,11 @@ export async function stalled(): Promise<void> {
   const cases: [string, Contender][] = [
     ["tokentape, a cassette", tokentape(writeCassettes(LONG))],
     ["tokentape, a rule", tokentape(newFolder(), { rules })],
-    ["aimock", aimock(writeAimockFixtures(LONG))],
+    ["aimock", aimock(writeAimockFixtures(LONG), "-f", writeAimockFixtures(SHORT))],
   ];
   for (const [name, contender] of cases) {
     await withServer(contender, async ({ port, prefix, usage }) => {
-      const other = requestBytes(prefix, requestOf({ count: 1, events: 0 }, 0), "");
+      const other = requestBytes(prefix, requestOf(SHORT, 1));
       await sendOnce(port, other);
       const wires = Array.from({ length: 50 }, () => new Wire(port));
       for (const wire of wires)

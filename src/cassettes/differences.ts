@@ -70,7 +70,12 @@ export function walkDifferences(
 }
 
 /** How many characters two texts share at the start, and then at the end. */
-export function sharedEnds(one: string, other: string): { prefix: number; suffix: number } {
+export interface Ends {
+  readonly prefix: number;
+  readonly suffix: number;
+}
+
+export function sharedEnds(one: string, other: string): Ends {
   const most = Math.min(one.length, other.length);
   let prefix = 0;
   while (prefix < most && one.charCodeAt(prefix) === other.charCodeAt(prefix)) prefix++;

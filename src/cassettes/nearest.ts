@@ -1,6 +1,6 @@
 import { formatPath } from "../core/json.js";
 import { inSlices } from "../core/slices.js";
-import { type Path, sharedEnds, walkDifferences } from "./differences.js";
+import { type Ends, type Path, sharedEnds, walkDifferences } from "./differences.js";
 import type { Redactor } from "./redaction/redactor.js";
 import type { StoredRequest } from "./schema.js";
 import type { CassetteStore } from "./store.js";
@@ -15,7 +15,7 @@ export interface Difference {
 export interface Nearest {
   /** The cassette's path, inside the cassette folder. */
   readonly file: string;
-  /** Its request, redacted. */
+  /** Its request, not redacted. */
   readonly request: StoredRequest;
   readonly differences: readonly Difference[];
   readonly hasMoreDifferences: boolean;
@@ -26,6 +26,7 @@ export interface Nearest {
 const DIFFERENCES_SHOWN = 6;
 const CONTEXT = 30;
 const EXCERPT = 140;
+const SECRET_MARGIN = 8192;
 const NEAR = 0.75;
 const PROSE_FIELDS = new Set<unknown>(["content", "text", "input", "prompt", "system", "instructions"]);
 
@@ -49,6 +50,13 @@ function distanceBelow(limit: number, recorded: StoredRequest, sent: StoredReque
   return distance;
 }
 
+/** The stretch of a text around where it differs, with enough on each side for any secret there to be whole. */
+function surroundings(value: unknown, { prefix, suffix }: Ends): unknown {
+  if (typeof value !== "string") return value;
+  const end = Math.min(value.length - suffix, prefix + SECRET_MARGIN) + SECRET_MARGIN;
+  return value.slice(Math.max(0, prefix - SECRET_MARGIN), end);
+}
+
 function excerpt(value: unknown, from: number, fromEnd: number): string {
   if (value === undefined) return "nothing";
   const text = typeof value === "string" ? value : JSON.stringify(value);
@@ -58,13 +66,19 @@ function excerpt(value: unknown, from: number, fromEnd: number): string {
   return typeof value === "string" ? JSON.stringify(shown) : shown;
 }
 
-function describe(path: Path, recorded: unknown, sent: unknown): Difference {
-  const areTexts = typeof recorded === "string" && typeof sent === "string";
-  const { prefix, suffix } = areTexts ? sharedEnds(recorded, sent) : { prefix: 0, suffix: 0 };
+function describe(path: Path, values: readonly unknown[], redactor: Redactor): Difference {
+  const endsOf = ([one, other]: readonly unknown[]): Ends =>
+    typeof one === "string" && typeof other === "string" ? sharedEnds(one, other) : { prefix: 0, suffix: 0 };
+  const field = path.findLast((step) => typeof step === "string") ?? "";
+  const around = endsOf(values);
+  // Redacted first, since an excerpt could cut a secret out of recognition.
+  const redacted = values.map((value) => redactor.value(surroundings(value, around), field));
+  const { prefix, suffix } = endsOf(redacted);
+  const [recorded = "", sent = ""] = redacted.map((value) => excerpt(value, prefix, suffix));
   return {
-    field: formatPath(path[0] === "body" && path.length > 1 ? path.slice(1) : path),
-    recorded: excerpt(recorded, prefix, suffix),
-    sent: excerpt(sent, prefix, suffix),
+    field: redactor.text(formatPath(path[0] === "body" && path.length > 1 ? path.slice(1) : path)),
+    recorded,
+    sent,
   };
 }
 
@@ -82,15 +96,13 @@ export async function findNearest(
     if (distance < limit) best = { file: path, request: shape.request, distance };
   });
   if (!best) return undefined;
-  // Redacted whole, before any excerpt can cut a secret out of recognition.
-  const recorded = redactor.request(best.request);
   const differences: Difference[] = [];
-  walkDifferences(recorded, redactor.request(sent), (path, one, other) => {
-    return differences.push(describe(path, one, other)) <= DIFFERENCES_SHOWN;
+  walkDifferences(best.request, sent, (path, ...values) => {
+    return differences.push(describe(path, values, redactor)) <= DIFFERENCES_SHOWN;
   });
   return {
     file: best.file,
-    request: recorded,
+    request: best.request,
     differences: differences.slice(0, DIFFERENCES_SHOWN),
     hasMoreDifferences: differences.length > DIFFERENCES_SHOWN,
     isNear: best.distance <= NEAR,
@@ -101,5 +113,5 @@ export function describeDifferences({ differences, hasMoreDifferences }: Nearest
   const listed = differences.map(
     ({ field, recorded, sent }) => `${field}: recorded ${recorded}, sent ${sent}`,
   );
-  return [...listed, ...(hasMoreDifferences ? ["and more"] : [])].join("; ") || "only in redacted text";
+  return [...listed, ...(hasMoreDifferences ? ["and more"] : [])].join("; ");
 }

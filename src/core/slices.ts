@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 
-const SLICE_MS = 2;
+export const SLICE_MS = 2;
 
 /** Visits every item, giving way every few milliseconds so that open streams stay on time. */
 export async function inSlices<Item>(items: Iterable<Item>, visit: (item: Item) => void): Promise<void> {

@@ -237,6 +237,7 @@ export class Exchange implements PlayerObserver, Playing {
     const wasStruck = entry.strikes.length > 0;
     this.player?.stop();
     if (wasStruck && this.ending !== "finish") this.giveBack();
+    services.log.close(entry);
     entry.noteEnd(this.elapsed, outcome);
     this.controller?.abort((wasStruck ? "fault" : "client") satisfies AbortReason);
     this.permit?.release(() => entry.tokens);

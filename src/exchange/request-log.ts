@@ -8,7 +8,8 @@ import { LogEntry } from "./log-entry.js";
 const ENTRY_BYTES = 2048;
 /** A body is held as bytes, and again as values. */
 const BODY_COPIES = 2;
-/** The most that one entry may count for, so that it cannot push out everyone else's. */
+const LONG_RESPONSE_BYTES = 128 * 1024;
+/** The most that one request, or all open responses, may count for, so that they cannot push out everyone else's. */
 const LARGEST_SHARE = LIMITS.logBytes / 4;
 
 /**
@@ -35,6 +36,7 @@ export class RequestLog {
   /** The latest request that is too large to count. It is kept until the next such one. */
   private oversized: LogEntry | undefined;
   private bytes = 0;
+  private openBytes = 0;
   private lastId = 0;
 
   constructor(private readonly redactor: Redactor) {}
@@ -64,11 +66,18 @@ export class RequestLog {
   charge({ slot }: LogEntry, bytes: number): void {
     if (!slot) return;
     this.count(slot, bytes);
+    // Long responses to slow readers would fill the log with bytes that are seldom looked at.
+    if (this.openBytes > LARGEST_SHARE && slot.bytes - slot.requestBytes > LONG_RESPONSE_BYTES)
+      this.dropDeliveries(slot);
     if (this.bytes <= LIMITS.logBytes) return;
-    if (slot.bytes > LARGEST_SHARE) this.dropDeliveries(slot);
     const isFull = (): boolean => this.bytes > LIMITS.logBytes * 0.9;
     this.trim(slot.own, () => isFull() && slot.own.bytes > LARGEST_SHARE);
     this.trim(this.all, isFull);
+  }
+
+  /** Call it as the entry's response ends. */
+  close({ slot }: LogEntry): void {
+    if (slot) this.openBytes -= slot.bytes;
   }
 
   clear(own: ScopeLog): void {
@@ -89,6 +98,7 @@ export class RequestLog {
     slot.bytes += bytes;
     slot.own.bytes += bytes;
     this.bytes += bytes;
+    if (slot.entry.outcome === "streaming") this.openBytes += bytes;
   }
 
   private dropDeliveries(slot: Slot): void {

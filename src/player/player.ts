@@ -2,6 +2,7 @@ import type { ServerResponse } from "node:http";
 import type { Clock } from "../core/clock.js";
 import { type Batch, batchOf, type Cue, type Frame, frameOf, type Pause } from "../core/frame.js";
 import type { Ending, HeaderMap, Reel, Reply } from "../core/reply.js";
+import { TurnQueue } from "../core/turn-queue.js";
 import { breakConnection } from "./break-connection.js";
 
 /** What a provider does while it has nothing to say. */
@@ -37,6 +38,9 @@ const DEFAULT_HEARTBEAT_MS = 1000;
 const UNWATCHED: Silence = { heartbeatMs: null, readTimeoutMs: null };
 /** Bounds how far the count of delivered events runs ahead of a slow reader. */
 const BATCH_BYTES = 1024 * 1024;
+
+/** Shared, so that many long responses together take no more of a turn than one. */
+const resumptions = new TurnQueue();
 
 /** Plays one reply into one response, to absolute deadlines, with all due frames in one write. */
 export class Player {
@@ -129,7 +133,8 @@ export class Player {
           return;
         }
         if (this.write(bytes, now)) continue;
-        this.response.once("drain", () => this.resume(() => this.pump(now)));
+        // While the socket takes all that it is given, "drain" comes at once, and other requests would get no turn.
+        this.response.once("drain", () => this.later(() => this.pump(now)));
         return;
       }
       const frame = reel.frames[to];
@@ -183,7 +188,7 @@ export class Player {
     };
     if (pause?.ms) this.wait(until, this.pauseSilence(pause), resume);
     // A later turn of the event loop keeps the writes apart, and a long run of cues off the stack.
-    else setImmediate(() => this.resume(resume));
+    else this.later(resume);
   }
 
   private load(reel: Reel): void {
@@ -244,6 +249,10 @@ export class Player {
       }
     };
     this.cancelWait = this.options.clock.at(wakeAt, () => this.resume(wake));
+  }
+
+  private later(step: () => void): void {
+    resumptions.add(() => this.resume(step));
   }
 
   /** Reels are made lazily by other code, and a throw from a timer would end the process. */

@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { messageOf, Refusal } from "../core/errors.js";
 import { joinFrames } from "../core/frame.js";
 import { type HeaderMap, plainReply, type Reply } from "../core/reply.js";
+import { TurnQueue } from "../core/turn-queue.js";
 import { Exchange } from "../exchange/exchange.js";
 import type { Scope } from "../exchange/scope.js";
 import type { Services } from "../exchange/services.js";
@@ -12,7 +13,6 @@ import { readBody } from "./body.js";
 import type { ControlHandler } from "./control/app.js";
 import { type Guard, preflightHeaders } from "./guard.js";
 import { CONTROL_PREFIX, parseRoute, type Route } from "./route.js";
-import { TurnQueue } from "./turn-queue.js";
 
 const NO_BODY = Buffer.alloc(0);
 /** The inspector's own files hold no data, and a link to them may come from anywhere. */

@@ -4,14 +4,19 @@ const LF = 0x0a;
 const CR = 0x0d;
 const COLON = 0x3a;
 
+function indexOrEnd(chunk: Buffer, byte: number, from: number): number {
+  const at = chunk.indexOf(byte, from);
+  return at === -1 ? chunk.length : at;
+}
+
 /** Cuts a byte stream into frames as it arrives. The frames, joined, are exactly the bytes pushed. */
 export abstract class Splitter {
   private pending: Buffer[] = [];
   /** The size of the frame that is not yet whole. */
   pendingBytes = 0;
 
-  /** The offsets in `chunk` at which a frame ends. */
-  protected abstract frameEnds(chunk: Buffer): number[];
+  /** The offsets in `chunk` at which a frame ends. Call this or `push`, never both. */
+  abstract frameEnds(chunk: Buffer): number[];
 
   push(chunk: Buffer): Buffer[] {
     const frames: Buffer[] = [];
@@ -49,13 +54,15 @@ export class SseSplitter extends Splitter {
   /** A blank line has ended in CR, and an LF may still belong to it. */
   private isEnding = false;
 
-  protected frameEnds(chunk: Buffer): number[] {
+  frameEnds(chunk: Buffer): number[] {
     const ends: number[] = [];
     const cut = (offset: number): void => {
       ends.push(offset);
       this.hasField = false;
       this.isEnding = false;
     };
+    let nextLf = 0;
+    let nextCr = 0;
     for (let index = 0; index < chunk.length; index++) {
       const byte = chunk[index];
       const completesCrlf = byte === LF && this.isAfterCr;
@@ -70,6 +77,10 @@ export class SseSplitter extends Splitter {
       } else {
         this.hasField ||= this.isLineEmpty && byte !== COLON;
         this.isLineEmpty = false;
+        // Nothing more in this line matters. Each search is kept, or a chunk with no CR would be read again and again.
+        if (nextLf <= index) nextLf = indexOrEnd(chunk, LF, index);
+        if (nextCr <= index) nextCr = indexOrEnd(chunk, CR, index);
+        index = Math.min(nextLf, nextCr) - 1;
       }
     }
     // A keep-alive may have no blank line after it, and must not wait for the next event.
@@ -81,7 +92,7 @@ export class SseSplitter extends Splitter {
 
 /** A frame is a line, as in NDJSON. */
 export class LineSplitter extends Splitter {
-  protected frameEnds(chunk: Buffer): number[] {
+  frameEnds(chunk: Buffer): number[] {
     const ends: number[] = [];
     for (let at = chunk.indexOf(LF); at !== -1; at = chunk.indexOf(LF, at + 1)) ends.push(at + 1);
     return ends;

@@ -92,8 +92,9 @@ export class Redactor {
     return isSecretField(name) && looksSecret(text) ? markFor(text) : this.text(text);
   }
 
-  value(value: unknown): unknown {
-    return mapStrings(value, (text, name) => this.field(name, text));
+  /** `field` is the JSON field that holds the value, if it has one. */
+  value(value: unknown, field = ""): unknown {
+    return mapStrings(value, (text, name) => this.field(name, text), field);
   }
 
   /** In bytes that are not text, only known values are sought: a pattern could match by chance. */

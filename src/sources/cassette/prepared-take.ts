@@ -3,8 +3,8 @@ import { frameBytes, isTransportHeader, selectHeaders } from "../../cassettes/ta
 import {
   type Batch,
   batchOf,
+  bytesOf,
   type Frame,
-  type FrameDraft,
   joinFrames,
   packFrames,
   textOf,
@@ -37,7 +37,7 @@ export class PreparedTake {
     const isStream = isEventStream(headers["content-type"]);
     // A cut take must never look like a success.
     this.ending = take.ending === "cut" ? "close" : take.ending;
-    const body = { frames: packFrames(this.draft(take, isStream)), ending: this.ending };
+    const body = { frames: this.layOut(take, isStream), ending: this.ending };
     this.whole = this.ending === "finish" ? batchOf(body.frames) : undefined;
     this.reply = { status: take.status, headers, headAt: take.headersAt, body, isStream };
   }
@@ -61,23 +61,33 @@ export class PreparedTake {
   }
 
   /** A stream is cut anew, since a line edited by hand may hold two events, or half of one. */
-  private draft({ frames }: Take, isStream: boolean): FrameDraft[] {
+  private layOut(take: Take, isStream: boolean): Frame[] {
+    const stored = packFrames(
+      take.frames.map((frame) => {
+        const [at, content] = frame;
+        return {
+          at,
+          content: typeof content === "string" ? content : frameBytes(frame),
+          isEvent: false,
+          tokens: 0,
+        };
+      }),
+    );
     const splitter = isStream ? new SseSplitter() : undefined;
-    const drafts: FrameDraft[] = [];
-    const add = (at: number, pieces: Buffer[]): void => {
-      for (const content of pieces) {
-        drafts.push({ at, content, isEvent: isStream && isEventFrame(content.toString()), tokens: 0 });
-      }
+    const frames: Frame[] = [];
+    const cutAt = (end: number, { at, source }: Frame): void => {
+      const start = frames.at(-1)?.end ?? 0;
+      const isEvent = isStream && isEventFrame(source.toString("utf8", start, end));
+      if (end > start) frames.push({ at, source, start, end, isEvent, tokens: 0, cue: undefined });
     };
-    for (const frame of frames) {
-      const [at, content] = frame;
-      if (typeof content !== "string" && "waitFor" in content) {
-        this.holds.push({ position: drafts.length, at, cause: content.waitFor });
-      } else {
-        add(at, splitter?.push(frameBytes(frame)) ?? [frameBytes(frame)]);
+    stored.forEach((frame, index) => {
+      const content = take.frames[index]?.[1];
+      if (typeof content === "object" && "waitFor" in content) {
+        this.holds.push({ position: frames.length, at: frame.at, cause: content.waitFor });
       }
-    }
-    add(frames.at(-1)?.[0] ?? 0, splitter?.flush() ?? []);
-    return drafts;
+      for (const offset of splitter?.frameEnds(bytesOf(frame)) ?? []) cutAt(frame.start + offset, frame);
+      if (!splitter || index === stored.length - 1) cutAt(frame.end, frame);
+    });
+    return frames;
   }
 }
