@@ -37,11 +37,11 @@ export function aimock(fixtures: string, ...flags: string[]): Contender {
   };
 }
 
-export function talkback(tapes: string): Contender {
+export function talkback(tapes: string, ...upstream: string[]): Contender {
   return {
     name: "talkback",
     prefix: "",
-    words: (port) => [inProject("bench/harness/talkback.cjs"), tapes, port],
+    words: (port) => [inProject("bench/harness/talkback.cjs"), tapes, port, ...upstream],
   };
 }
 

@@ -1,9 +1,9 @@
 const talkback = require("talkback");
 
-const [path, port] = process.argv.slice(2);
+const [path, port, upstream] = process.argv.slice(2);
 const options = {
-  host: "http://127.0.0.1:1",
-  record: "DISABLED",
+  host: upstream ?? "http://127.0.0.1:1",
+  record: upstream ? "NEW" : "DISABLED",
   allowHeaders: [],
   silent: true,
   summary: false,

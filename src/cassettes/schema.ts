@@ -46,7 +46,10 @@ const frameSchema = z.tuple([
 ]);
 
 const takeSchema = z.strictObject({
-  recordedAt: z.iso.datetime({ offset: true }).optional(),
+  recordedAt: z
+    .string()
+    .refine((text) => !Number.isNaN(Date.parse(text)), "must be a date and time")
+    .optional(),
   synthetic: z.boolean().optional().describe("Recorded from an emulator, and not from the provider."),
   timing: z.literal("estimated").optional().describe("The frames' times were not measured."),
   status: z.int().min(200).max(999),

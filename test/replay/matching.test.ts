@@ -140,6 +140,10 @@ describe("a cassette file", () => {
 
   test.each([
     ["a BOM", (text) => `\uFEFF${text}`],
+    [
+      "a time written by hand",
+      (text) => text.replace('"status"', '"recordedAt": "2027-01-02 10:00:00+0100", "status"'),
+    ],
     ["CRLF line ends", (text) => text.replaceAll("\n", "\r\n")],
     ["its keys reordered", () => JSON.stringify({ takes: good.takes, request: good.request, version: 1 })],
   ])("with %s gives the same bytes", async (_name, change) => {

@@ -1,0 +1,155 @@
+import { once } from "node:events";
+import { createServer, type RequestListener } from "node:http";
+import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { exchanges } from "../test/support/corpus.js";
+import { figure, row, runParts, table } from "./harness/report.js";
+import { aimock, type Contender, type Running, talkback, tokentape, withServer } from "./harness/servers.js";
+import { requestBytes, sendOnce, textOf, Wire } from "./harness/wire.js";
+import {
+  cassetteFor,
+  newFolder,
+  requestOf,
+  writeAimockFixtures,
+  writeCassettes,
+} from "./harness/workload.js";
+
+/** Each tool as a recorder in front of `upstream`, and then as a player of what it stored. */
+function recordersAndPlayers(upstream: string): [Contender, Contender][] {
+  const [ours, fixtures, tapes] = [newFolder(), newFolder(), newFolder()];
+  return [
+    [
+      tokentape(ours, { keepFailures: true }, ["record", "openai", "--upstream", upstream]),
+      tokentape(ours, { speed: 1, strict: true }),
+    ],
+    [
+      aimock(fixtures, "--record", "--provider-openai", upstream, "--provider-anthropic", upstream),
+      aimock(fixtures),
+    ],
+    [talkback(tapes, upstream), talkback(tapes)],
+  ];
+}
+
+/** For each tool: what `use` gives while recording from `provider`, and on replay. */
+async function roundTrips<Result>(provider: RequestListener, use: (server: Running) => Promise<Result>) {
+  const upstream = createServer(provider).listen(0, "127.0.0.1");
+  await once(upstream, "listening");
+  const results: { recording: Result; replay: Result }[] = [];
+  for (const [recorder, player] of recordersAndPlayers(
+    `http://127.0.0.1:${(upstream.address() as AddressInfo).port}`,
+  )) {
+    // Some tools write their files after the response.
+    const recording = await withServer(recorder, (server) => use(server).finally(() => sleep(200)));
+    results.push({ recording, replay: await withServer(player, use) });
+  }
+  upstream.close();
+  return results;
+}
+
+async function realStreams(): Promise<void> {
+  const streams = exchanges.filter(
+    ({ host, format, tags }) =>
+      /^api\.(openai|anthropic)\.com$/.test(host) && format !== "completions" && tags.includes("stream"),
+  );
+  const same = [0, 0, 0];
+  const errorsKept = [0, 0, 0];
+  const failed = streams.filter(({ tags }) => tags.includes("in-stream-error"));
+  for (const exchange of streams) {
+    const { request, response } = exchange;
+    const results = await roundTrips(
+      (_request, outgoing) => outgoing.writeHead(response.status, response.headers).end(response.body),
+      async ({ url, prefix }) => {
+        const headers = { "content-type": "application/json", authorization: "Bearer test" };
+        return (
+          await fetch(url + prefix + request.path, {
+            method: "POST",
+            headers,
+            body: JSON.stringify(request.body),
+          })
+        ).text();
+      },
+    );
+    results.forEach(({ replay }, index) => {
+      same[index] += Number(replay === response.body);
+      errorsKept[index] += Number(failed.includes(exchange) && /^data: .*"error"/m.test(replay));
+    });
+  }
+  row(
+    "Real OpenAI and Anthropic streams replayed byte for byte",
+    ...same.map((count) => `${count} of ${streams.length}`),
+  );
+  row(
+    "Real in-stream errors that replay as in-stream errors",
+    ...errorsKept.map((count) => `${count} of ${failed.length}`),
+  );
+}
+
+async function timing(): Promise<void> {
+  const workload = { count: 1, events: 11 };
+  const provider: RequestListener = async (_request, response) => {
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    for (const [index, [, text]] of (cassetteFor(workload, 0).takes[0]?.frames ?? []).entries()) {
+      if (index > 0) await sleep(100);
+      response.write(text as string);
+    }
+    response.end();
+  };
+  const results = await roundTrips(provider, async ({ port, prefix }) => {
+    const wire = new Wire(port);
+    const times: number[] = [];
+    wire.onPiece = () => times.push(performance.now());
+    await wire.send(requestBytes(prefix, requestOf(workload, 0)));
+    wire.close();
+    return `${Math.round((times.at(-1) ?? 0) - (times[0] ?? 0))} ms`;
+  });
+  row(
+    "A 1,000 ms stream, first to last event: while recording",
+    ...results.map(({ recording }) => recording),
+  );
+  row("The same, on replay with default settings", ...results.map(({ replay }) => replay));
+}
+
+async function emulation(): Promise<void> {
+  const workload = { count: 1, events: 50 };
+  const ask = (contender: Contender, body: object) =>
+    withServer(contender, ({ port, prefix }) => sendOnce(port, requestBytes(prefix, body)));
+  const compare = async (
+    name: string,
+    contenders: Contender[],
+    body: object,
+    read: (text: string, status: number) => string,
+  ) => {
+    const answers = [];
+    for (const contender of contenders) answers.push(await ask(contender, body));
+    row(name, ...answers.map((answer) => read(textOf(answer), answer.status)), "not tried");
+  };
+  const scripted = [
+    tokentape(newFolder(), { rules: [{ when: "#000000", reply: "lorem a ".repeat(47) }] }),
+    aimock(writeAimockFixtures(workload)),
+  ];
+  await compare(
+    "A prompt with no fixture",
+    scripted,
+    requestOf(workload, 1),
+    (_text, status) => `status ${status}`,
+  );
+  const limited = { ...requestOf(workload, 0), stream: false, max_tokens: 5 };
+  await compare("A scripted reply under `max_tokens: 5`", scripted, limited, (text) => {
+    const [{ message, finish_reason }] = JSON.parse(text).choices;
+    return `${message.content.length} characters, \`${finish_reason}\``;
+  });
+  const breaking = [
+    tokentape(writeCassettes(workload), { faults: [{ type: "disconnect", after: 3 }] }),
+    aimock(writeAimockFixtures(workload, { truncateAfterChunks: 3 })),
+  ];
+  await compare("Events delivered when told to break off after 3", breaking, requestOf(workload, 0), (text) =>
+    figure(text.match(/^data: /gm)?.length ?? 0),
+  );
+}
+
+await runParts({
+  async rivals() {
+    table("What each tool did", "Trial", "tokentape", "aimock", "talkback");
+    for (const trial of [realStreams, timing, emulation]) await trial();
+  },
+});
