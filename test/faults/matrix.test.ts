@@ -1,3 +1,4 @@
+import { VERSION } from "openai/version";
 import { afterAll, describe, expect, test } from "vitest";
 import { faultSchema } from "../../src/faults/index.js";
 import { startTape } from "../../src/index.js";
@@ -110,7 +111,8 @@ describe.each([{ speed: "max" }, { speed: 1 }])("at speed $speed", (settings) =>
         afters.map((after) => call(scope, { provider: "avey", format: "chat" }, { fault: { type, after } })),
       );
       expect(runs.map(({ events }) => events.length)).toEqual(afters);
-      const isSilent = type === "truncate" || type === "cut";
+      // openai 7 tries to parse half an event, where 6 drops it.
+      const isSilent = type === "truncate" || (type === "cut" && Number.parseInt(VERSION, 10) < 7);
       expect(runs.filter(({ error }) => error)).toHaveLength(isSilent ? 0 : 200);
     },
   );
