@@ -25,6 +25,8 @@ export interface Prompt {
   readonly stream: boolean;
   /** System prompt and instructions included. */
   readonly turns: readonly Turn[];
+  /** The size of its inline text files. They count as input, but are in no turn's text. */
+  readonly fileBytes: number;
   /** Function tools only. */
   readonly tools: readonly Tool[];
   readonly toolChoice: "auto" | "none" | "required" | { readonly name: string };

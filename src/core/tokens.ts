@@ -9,7 +9,7 @@ export function estimateTokens(text: string): number {
 }
 
 export function inputTokens(prompt: Prompt): number {
-  let tokens = 0;
+  let tokens = Math.ceil(prompt.fileBytes / BYTES_PER_TOKEN);
   for (const turn of prompt.turns) {
     tokens += TOKENS_PER_TURN + estimateTokens(turn.text);
     for (const call of turn.toolCalls ?? []) tokens += estimateTokens(call.name + call.arguments);

@@ -1,9 +1,8 @@
 import * as z from "zod";
-import { Refusal } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { firstProblem } from "../core/validate.js";
-
-const NOT_TEXT = /^data:(?:image\/|audio\/|video\/|application\/(?:pdf|zip)\b)/i;
+import { DECLARED_BINARY } from "../formats/common/files.js";
+import { refuse } from "../formats/common/validation.js";
 
 function buildSchema(sendsReasoning: boolean): z.ZodType {
   const absent = (reason: string): z.ZodType => z.null({ error: reason }).optional();
@@ -23,7 +22,7 @@ function buildSchema(sendsReasoning: boolean): z.ZodType {
         file_url: inlineOnly,
         file_data: z
           .string("files must be sent inline")
-          .refine((data) => !NOT_TEXT.test(data), "files must be text"),
+          .refine((data) => !DECLARED_BINARY.test(data), "files must be text"),
       }),
     ],
     { error: "content must be input_text, input_image or input_file" },
@@ -82,5 +81,5 @@ export function restrictResponses(request: JsonObject, sendsReasoning: boolean):
   const result = schema.safeParse(request);
   if (result.success) return;
   const { field, message } = firstProblem(result.error.issues);
-  throw new Refusal(400, `Invalid '${field}': ${message}.`, { param: field });
+  refuse(field, message);
 }

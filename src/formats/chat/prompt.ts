@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../core/json.js";
 import type { Prompt, Turn } from "../../core/prompt.js";
 import { readChoices } from "../chunks/request.js";
+import { textFileBytes } from "../common/files.js";
 import { asObject, asString, objectsIn } from "../common/lenient.js";
 import {
   applyToolChoice,
@@ -39,6 +40,7 @@ export function readPrompt(request: JsonObject): Prompt {
     model: asString(request.model) ?? "",
     stream: request.stream === true,
     turns: objectsIn(request.messages).map(readTurn),
+    fileBytes: textFileBytes(request.messages),
     tools,
     toolChoice,
     parallelToolCalls: request.parallel_tool_calls !== false,

@@ -47,6 +47,7 @@ export function readPrompt(request: JsonObject): Prompt {
     model: asString(request.model) ?? "",
     stream: request.stream === true,
     turns: prompts.map((prompt) => ({ role: "user", text: promptText(prompt) })),
+    fileBytes: 0,
     tools: [],
     toolChoice: "auto",
     parallelToolCalls: true,

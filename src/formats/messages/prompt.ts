@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../core/json.js";
 import type { Prompt, Turn } from "../../core/prompt.js";
+import { textFileBytes } from "../common/files.js";
 import { asObject, asString, objectsIn } from "../common/lenient.js";
 import { contentText, readCount, readJsonFormat, readStop, readTools, roleOf } from "../common/prompt.js";
 
@@ -44,6 +45,7 @@ export function readPrompt(request: JsonObject): Prompt {
     model: asString(request.model) ?? "",
     stream: request.stream === true,
     turns: readTurns(request),
+    fileBytes: textFileBytes(request.messages),
     tools: readTools(request.tools, (tool) => (tool.type ?? "custom") === "custom" && tool, "input_schema"),
     toolChoice: readToolChoice(choice),
     parallelToolCalls: choice.disable_parallel_tool_use !== true,

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../core/json.js";
 import type { Prompt, Turn } from "../../core/prompt.js";
+import { textFileBytes } from "../common/files.js";
 import { asObject, asString, objectsIn } from "../common/lenient.js";
 import {
   applyToolChoice,
@@ -65,6 +66,7 @@ export function readPrompt(request: JsonObject): Prompt {
     model: asString(request.model) ?? "",
     stream: request.stream === true,
     turns: readTurns(request),
+    fileBytes: textFileBytes(request.input),
     tools,
     toolChoice,
     parallelToolCalls: request.parallel_tool_calls !== false,
