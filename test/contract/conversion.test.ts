@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { exchange } from "../providers/wire.js";
 import { cassetteOf, scratchFolder, writeFile } from "../support/folders.js";
 import { tapeFor } from "../support/http.js";
+import { QUESTION, said, targets } from "../support/targets.js";
+import { exchange } from "../support/wire.js";
 import { create } from "./raw-clients.js";
-import { QUESTION, said, targets } from "./targets.js";
 
 /** Records `act` against an emulator with this rule. Returns a server that has only the cassettes. */
 async function recorded(provider, rule, act) {

@@ -1,4 +1,4 @@
-import { anthropicFor, openaiFor, said } from "./targets.js";
+import { anthropicFor, openaiFor, said } from "../support/targets.js";
 
 async function collect(result, stream) {
   const events = [];

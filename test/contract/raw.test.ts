@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
+import { City, QUESTION, REPORT, sharedTape, TITLE, targets } from "../support/targets.js";
 import { create, ENDINGS } from "./raw-clients.js";
-import { City, QUESTION, REPORT, sharedTape, TITLE, targets } from "./targets.js";
 
 const shared = sharedTape();
 const TEXT = "Sleet 🌨 — about 2 °C.\n\nTake a coat END and boots.";

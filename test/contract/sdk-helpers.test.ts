@@ -13,7 +13,7 @@ import {
   sharedTape,
   TITLE,
   targets,
-} from "./targets.js";
+} from "../support/targets.js";
 
 const shared = sharedTape();
 const OSLO = { city: "Oslo", unit: "celsius" };

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { exchange, refusalOf } from "../providers/wire.js";
 import { manualClock } from "../support/clock.js";
 import { scratchFolder, writeFile } from "../support/folders.js";
 import { ask, chat, post, rawRequest, readerOf, tapeFor } from "../support/http.js";
+import { QUESTION, said, targets } from "../support/targets.js";
+import { exchange, refusalOf } from "../support/wire.js";
 import { create } from "./raw-clients.js";
-import { QUESTION, said, targets } from "./targets.js";
 
 const YAML_RULES = `rules:
   - when: { prompt: weather }

@@ -3,7 +3,7 @@ import { createOpenAI } from "@ai-sdk/openai";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { generateText, Output, stepCountIs, streamText, tool } from "ai";
 import { describe, expect, test, vi } from "vitest";
-import { City, KEY, QUESTION, REPORT, Report, sharedTape, TITLE, targets } from "./targets.js";
+import { City, KEY, QUESTION, REPORT, Report, sharedTape, TITLE, targets } from "../support/targets.js";
 
 const shared = sharedTape();
 

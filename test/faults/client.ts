@@ -1,18 +1,10 @@
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
 import { parseEvents } from "../../src/sse/events.js";
-
-export const ENDPOINTS = Object.entries({
-  leiolai: ["chat", "responses", "messages", "completions"],
-  avey: ["chat", "responses"],
-  openai: ["chat", "responses", "completions"],
-  anthropic: ["messages"],
-}).flatMap(([provider, formats]) => formats.map((format) => ({ provider, format })));
+import { MODELS } from "../support/targets.js";
 
 export const CHUNKS = ["Grüße", " aus", " 東京", " 😀", " and", " good", "bye", "."];
 export const TEXT = CHUNKS.join("");
-
-const MODELS = { leiolai: "leiolai-1", avey: "olive", openai: "gpt-4o", anthropic: "claude-test" };
 
 function send(options, format, fields, prompt) {
   const messages = [{ role: "user", content: prompt }];

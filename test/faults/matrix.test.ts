@@ -2,7 +2,8 @@ import { VERSION } from "openai/version";
 import { afterAll, describe, expect, test } from "vitest";
 import { faultSchema } from "../../src/faults/index.js";
 import { startTape } from "../../src/index.js";
-import { CHUNKS, call, EARLY_ENDINGS, ENDPOINTS, endingOf, lastEntry, TEXT, textOf } from "./client.js";
+import { ENDPOINTS } from "../support/targets.js";
+import { CHUNKS, call, EARLY_ENDINGS, endingOf, lastEntry, TEXT, textOf } from "./client.js";
 import { STREAM_CASES } from "./stream-cases.js";
 
 const TYPES = faultSchema().options.map(({ shape }) => shape.type.value);

@@ -1,6 +1,7 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { startTape } from "../../src/index.js";
-import { CHUNKS, call, ENDPOINTS, textOf } from "./client.js";
+import { ENDPOINTS } from "../support/targets.js";
+import { CHUNKS, call, textOf } from "./client.js";
 
 const tape = await startTape();
 tape.reply({ chunks: CHUNKS });

@@ -2,7 +2,8 @@ import { afterAll, describe, expect, test } from "vitest";
 import { tryParse } from "../../src/core/json.js";
 import { QUIRKS } from "../../src/faults/index.js";
 import { startTape } from "../../src/index.js";
-import { CHUNKS, call, ENDPOINTS, endingOf, lastEntry, TEXT, textOf } from "./client.js";
+import { ENDPOINTS } from "../support/targets.js";
+import { CHUNKS, call, endingOf, lastEntry, TEXT, textOf } from "./client.js";
 
 const CHAT = { provider: "openai", format: "chat" };
 const MESSAGES = { provider: "anthropic", format: "messages" };

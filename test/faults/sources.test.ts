@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { startTape } from "../../src/index.js";
-import { CHUNKS, call, ENDPOINTS, lastEntry, TEXT, textOf } from "./client.js";
+import { ENDPOINTS } from "../support/targets.js";
+import { CHUNKS, call, lastEntry, TEXT, textOf } from "./client.js";
 import { STREAM_CASES } from "./stream-cases.js";
 
 /** After these the provider is hung up on, so there may be no take at all. */

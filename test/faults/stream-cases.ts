@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { EARLY_ENDINGS, endingOf, textOf, visible } from "./client.js";
 
 /** Inside the text in every format. */
-export const AFTER = 6;
+const AFTER = 6;
 const WAIT_MS = 60;
 /** A timer may fire a little early by another clock. */
 const SLACK_MS = 5;

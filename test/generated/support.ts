@@ -1,6 +1,7 @@
 import { Refusal } from "../../src/core/errors.js";
 import { Random } from "../../src/core/random.js";
 import { STANDARD_DIALECT } from "../../src/formats/dialect.js";
+import { leiolai } from "../../src/providers/leiolai.js";
 import { composeAnswer } from "../../src/sources/generated/compose.js";
 
 export const PROFILE = {
@@ -12,15 +13,7 @@ export const PROFILE = {
   reasoning: "on-request",
   contextTokens: null,
   maxOutputTokens: null,
-  continuous: {
-    path: "/v1/continuous/sessions",
-    contextSuffix: "/context",
-    stopSuffix: "/stop",
-    startedEvent: "session.started",
-    deltaEvent: "output.delta",
-    contextEvent: "context.accepted",
-    stoppedEvent: "session.stopped",
-  },
+  continuous: leiolai.continuous,
 };
 
 export function compose({

@@ -1,8 +1,8 @@
 import { describe, expect, test, vi } from "vitest";
-import { said, sharedTape } from "../contract/targets.js";
 import { manualClock } from "../support/clock.js";
 import { post, readerOf, tapeFor } from "../support/http.js";
-import { DONE, exchange, refusalOf } from "./wire.js";
+import { said, sharedTape } from "../support/targets.js";
+import { DONE, exchange, refusalOf } from "../support/wire.js";
 
 const shared = sharedTape();
 const request = { model: "olive", messages: said("Tides"), stream: true };

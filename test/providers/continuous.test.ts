@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { said } from "../contract/targets.js";
 import { manualClock } from "../support/clock.js";
 import { post, readerOf, tapeFor } from "../support/http.js";
-import { exchange, refusalOf } from "./wire.js";
+import { said } from "../support/targets.js";
+import { exchange, refusalOf } from "../support/wire.js";
 
 const START = { model: "leiolai-1", mode: "private", input: "volcanoes" };
 const pace = { firstTokenMs: 0, tokensPerSecond: 1e6 };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { said, sharedTape } from "../contract/targets.js";
-import { exchange, refusalOf } from "./wire.js";
+import { said, sharedTape } from "../support/targets.js";
+import { exchange, refusalOf } from "../support/wire.js";
 
 const shared = sharedTape();
 const NOTES = "Tidé tables.".padEnd(399, " x");

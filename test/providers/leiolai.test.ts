@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { said, sharedTape } from "../contract/targets.js";
-import { DONE, exchange, refusalOf } from "./wire.js";
+import { said, sharedTape } from "../support/targets.js";
+import { DONE, exchange, refusalOf } from "../support/wire.js";
 
 const shared = sharedTape();
 const BODIES = {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { anthropicFor, openaiFor, QUESTION, said, sharedTape } from "../contract/targets.js";
 import { exchanges, hasCorpus } from "../support/corpus.js";
-import { exchange, refusalOf } from "./wire.js";
+import { anthropicFor, openaiFor, QUESTION, said, sharedTape } from "../support/targets.js";
+import { exchange, refusalOf } from "../support/wire.js";
 
 const shared = sharedTape();
 const openai = () => openaiFor(shared.tape, "openai");

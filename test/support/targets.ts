@@ -7,20 +7,24 @@ import { startTape } from "../../src/index.js";
 /** Leiolai takes it for a restricted key, which needs no `mode`. */
 export const KEY = "test-private";
 
-const MODELS = { leiolai: "leiolai-1", avey: "olive", openai: "gpt-5", anthropic: "claude-sonnet-4-5" };
-const PROVIDERS = {
-  chat: ["leiolai", "avey", "openai"],
-  responses: ["leiolai", "avey", "openai"],
-  messages: ["leiolai", "anthropic"],
-  completions: ["leiolai", "openai"],
+export const MODELS = {
+  leiolai: "leiolai-1",
+  avey: "olive",
+  openai: "gpt-5",
+  anthropic: "claude-sonnet-4-5",
 };
+
+export const ENDPOINTS = Object.entries({
+  leiolai: ["chat", "responses", "messages", "completions"],
+  avey: ["chat", "responses"],
+  openai: ["chat", "responses", "completions"],
+  anthropic: ["messages"],
+}).flatMap(([provider, formats]) => formats.map((format) => ({ provider, format })));
 
 /** Each provider of these formats, streamed and plain. */
 export function targets(...formats) {
-  return formats.flatMap((format) =>
-    PROVIDERS[format].flatMap((provider) =>
-      [true, false].map((stream) => ({ provider, format, stream, model: MODELS[provider] })),
-    ),
+  return ENDPOINTS.filter(({ format }) => formats.includes(format)).flatMap((endpoint) =>
+    [true, false].map((stream) => ({ ...endpoint, stream, model: MODELS[endpoint.provider] })),
   );
 }
 

@@ -1,5 +1,5 @@
 import { parseEvents } from "../../src/sse/events.js";
-import { post } from "../support/http.js";
+import { post } from "./http.js";
 
 /** Posts, and reads the whole reply: `json` if it is plain, `events` (parsed, [DONE] aside) if a stream. */
 export async function exchange(url, body, key = "test") {
