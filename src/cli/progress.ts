@@ -6,7 +6,7 @@ const REDRAW_MS = 100;
 const LINE_EVERY_MS = 5000;
 const ERASE_LINE = "\r\u001b[K";
 
-export interface ProgressOutput {
+interface ProgressOutput {
   readonly isTTY?: boolean;
   write(text: string): unknown;
 }

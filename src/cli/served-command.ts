@@ -4,7 +4,7 @@ import type { TapeServer } from "../server/server.js";
 import { runCommand } from "./child.js";
 import { warn } from "./terminal.js";
 
-export interface ServedCommand {
+interface ServedCommand {
   /** Whether no line was printed for each request, so that misses are still to be explained. */
   readonly quiet: boolean | undefined;
   readonly variables?: Record<string, string>;

@@ -10,9 +10,3 @@ export function table(rows: readonly (readonly string[])[]): string[] {
     row.map((cell, column) => (column === row.length - 1 ? cell : cell.padEnd(widths[column] ?? 0)));
   return rows.map((row) => padded(row).join("  ").trimEnd());
 }
-
-/** Text on one line of at most `width` characters. Redact it first: half a secret is no longer recognised. */
-export function shortened(text: string, width: number): string {
-  const line = text.replace(/\s+/g, " ").trim();
-  return line.length > width ? `${line.slice(0, width - 1).toWellFormed()}…` : line;
-}

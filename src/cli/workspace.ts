@@ -1,21 +1,22 @@
 import { existsSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { readCassette } from "../cassettes/file.js";
 import { listFolder } from "../cassettes/folder.js";
 import { Redactor } from "../cassettes/redaction/redactor.js";
 import type { Cassette } from "../cassettes/schema.js";
 import { messageOf, TapeError } from "../core/errors.js";
+import { pathLabel } from "../core/files.js";
 import type { Config } from "../server/options.js";
 import { configFrom, type Flags } from "./flags.js";
 import { Progress } from "./progress.js";
-import { say, tell } from "./terminal.js";
+import { say, tell, warn } from "./terminal.js";
 
 export interface WorkspaceFlags extends Flags {
   readonly json?: boolean;
 }
 
 /** `path` is inside the cassette folder. `file` is as the user would type it. */
-export type FolderEntry = { readonly path: string; readonly file: string } & (
+type FolderEntry = { readonly path: string; readonly file: string } & (
   | { readonly cassette: Cassette; readonly problem?: undefined }
   | { readonly cassette?: undefined; readonly problem: string }
 );
@@ -47,9 +48,7 @@ export class Workspace {
   }
 
   label(path = ""): string {
-    const absolute = join(this.root, path);
-    const fromHere = relative(process.cwd(), absolute) || ".";
-    return fromHere.startsWith("..") ? absolute : fromHere;
+    return pathLabel(join(this.root, path));
   }
 
   requireFolder(): void {
@@ -75,7 +74,7 @@ export class Workspace {
   }
 
   warn(message: string): void {
-    tell(this.redactor.text(`tokentape: ${message}`));
+    warn(this.redactor.text(message));
   }
 
   /** The command's result: `data` with `--json`, else `lines`. */

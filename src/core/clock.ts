@@ -9,6 +9,11 @@ export interface Clock {
 /** Node fires a longer timer at once. */
 export const LONGEST_WAIT_MS = 2 ** 31 - 1;
 
+/** To a tenth of a millisecond, as times are stored and shown. */
+export function roundedMs(milliseconds: number): number {
+  return Math.round(milliseconds * 10) / 10;
+}
+
 export const systemClock: Clock = {
   now: () => performance.now(),
   at(deadline, callback) {

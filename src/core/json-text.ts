@@ -48,7 +48,7 @@ interface JsonLimits {
   readonly jsonValues: number;
 }
 
-export interface ParsedJson {
+interface ParsedJson {
   readonly value: unknown;
   /** The same, but with `{ "$integer": "..." }` for each integer that a double would round, such as a seed. */
   readonly exact: unknown;

@@ -41,3 +41,9 @@ export function plainReply(status: number, body: string, headers: HeaderMap = {}
     isStream: false,
   };
 }
+
+/** Whether a response says that another tokentape made it up. */
+export function isEmulated(headers: Partial<HeaderMap>): boolean {
+  const source = headers["x-tokentape-source"];
+  return source === "generated" || source === "rule";
+}

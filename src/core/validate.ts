@@ -2,7 +2,7 @@ import * as z from "zod";
 import { TapeError } from "./errors.js";
 import { formatPath, isObject } from "./json.js";
 
-export interface Problem {
+interface Problem {
   /** The path of the field, or "" for the whole value. */
   readonly field: string;
   readonly message: string;

@@ -1,8 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
 
-export type Section = "requests" | "cassettes";
+type Section = "requests" | "cassettes";
 
-export interface Place {
+interface Place {
   readonly section: Section;
   /** Unset, the first in the list is shown. */
   readonly id: string | undefined;

@@ -9,7 +9,7 @@ import { leiolai } from "./leiolai.js";
 import { openai } from "./openai.js";
 import { type BehaviourOverride, behaviourOverrideSchema, type Profile } from "./profile.js";
 
-export const BUILT_IN: readonly Profile[] = [leiolai, avey, openai, anthropic];
+const BUILT_IN: readonly Profile[] = [leiolai, avey, openai, anthropic];
 
 /** With no provider in the URL, these first segments stand for one, so the providers' own samples work. */
 export const BARE_PREFIXES: ReadonlyMap<string, string> = new Map([
@@ -40,7 +40,7 @@ export const providerConfigSchema = lazy(() =>
   }),
 );
 
-export type ProviderConfig = z.infer<ReturnType<typeof providerConfigSchema>>;
+type ProviderConfig = z.infer<ReturnType<typeof providerConfigSchema>>;
 
 /** Groups of options merge one level deep, so that an override names only what it changes. */
 export function overrideProfile(profile: Profile, override: BehaviourOverride): Profile {

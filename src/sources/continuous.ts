@@ -12,7 +12,7 @@ import type { Script } from "./generated/script.js";
 const PROVISIONAL = { "x-tokentape-provisional": "true" } as const;
 const MOST_UNREAD_CONTEXTS = 1000;
 
-export type ContinuousRoute = { action: "start" } | { action: "context" | "stop"; id: string };
+type ContinuousRoute = { action: "start" } | { action: "context" | "stop"; id: string };
 
 export function continuousRoute(profile: Profile, method: string, path: string): ContinuousRoute | undefined {
   const { continuous } = profile;
@@ -40,7 +40,7 @@ function readInput({ input }: JsonObject): string {
   });
 }
 
-export interface SessionStart {
+interface SessionStart {
   readonly profile: Profile;
   readonly request: JsonObject;
   readonly random: Random;

@@ -20,7 +20,7 @@ import { type Pace, pacedStream, plainDuration } from "./generated/pace.js";
 import type { Script } from "./generated/script.js";
 import type { Opened, Playing, Source } from "./source.js";
 
-export interface Emulation {
+interface Emulation {
   readonly seed: number;
   readonly pace: Pace;
   readonly clock: Clock;

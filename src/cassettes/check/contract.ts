@@ -2,9 +2,10 @@ import { tryParse } from "../../core/json.js";
 import { decodeText } from "../../core/json-text.js";
 import { formatOfPath } from "../../formats/index.js";
 import type { Profile } from "../../providers/profile.js";
+import { isEventStream } from "../../sse/events.js";
 import { splitterFor } from "../../sse/splitter.js";
 import { passingFailureOf } from "../failures.js";
-import { type AssembledAnswer, readTake, timedEvents } from "../overview.js";
+import { readTake, streamReaderFor, timedEvents } from "../overview.js";
 import type { StoredRequest, Take } from "../schema.js";
 import { takeBody } from "../take.js";
 
@@ -14,26 +15,33 @@ const familyOf = (model: string | undefined): string | undefined => model?.split
  * Several compatible APIs send no `[DONE]`, and may be recorded under a built-in name with `--upstream`.
  * So it is required only where the model is one of the provider's own.
  */
-function lacksDone(
-  request: StoredRequest,
-  take: Take,
-  model: string | undefined,
-  profile?: Profile,
-): boolean {
-  const endpoint = profile?.routes[request.path];
-  if (endpoint !== "chat" && endpoint !== "completions") return false;
-  if (!profile?.models.some((own) => familyOf(own) === familyOf(model))) return false;
-  return !timedEvents(take).some(({ event }) => event.data.startsWith("[DONE]"));
+function needsDone({ path }: StoredRequest, model: string | undefined, profile?: Profile): boolean {
+  const endpoint = profile?.routes[path];
+  if (!profile || (endpoint !== "chat" && endpoint !== "completions")) return false;
+  return profile.models.some((own) => familyOf(own) === familyOf(model));
 }
 
-function plainBreaches(request: StoredRequest, take: Take, { choices }: AssembledAnswer): string[] {
+function streamBreaches(request: StoredRequest, take: Take, profile?: Profile): readonly string[] {
+  const reader = streamReaderFor(request);
+  if (!reader) return [];
+  let hasDone = false;
+  for (const { event } of timedEvents(take)) {
+    reader.push(event);
+    hasDone ||= event.data.startsWith("[DONE]");
+  }
+  const violations = reader.violations();
+  if (violations.length > 0 || hasDone) return violations;
+  return needsDone(request, reader.decoded().model, profile) ? ["no terminal event: [DONE] is missing"] : [];
+}
+
+function plainBreaches(request: StoredRequest, take: Take): string[] {
   const contentType = String(take.headers["content-type"]);
   if (!/[/+]json\s*(?:;|$)/i.test(contentType) || splitterFor(contentType)) return [];
   const text = decodeText(takeBody(take));
   const mayBeEmpty = request.method !== "POST" || !formatOfPath(request.path);
   if (tryParse(text) === undefined && !(text === "" && mayBeEmpty)) return ["the body is not valid JSON"];
-  return choices
-    .filter(({ finish }) => finish !== "length" && finish !== "content_filter")
+  return readTake(request, take)
+    .answer.choices.filter(({ finish }) => finish !== "length" && finish !== "content_filter")
     .flatMap(({ parts }) => parts.filter((part) => part.type === "tool"))
     .filter((call) => tryParse(call.arguments || "{}") === undefined)
     .map(({ name }) => `the arguments of the call to ${JSON.stringify(name)} are not JSON`);
@@ -42,8 +50,7 @@ function plainBreaches(request: StoredRequest, take: Take, { choices }: Assemble
 /** How a take breaks its provider's contract. An error, a kept failure and a cut take have none to keep. */
 export function breachesOf(request: StoredRequest, take: Take, profile?: Profile): readonly string[] {
   if (take.status >= 300 || take.ending === "cut" || passingFailureOf(take)) return [];
-  const { isStream, violations, answer } = readTake(request, take);
-  if (!isStream) return plainBreaches(request, take, answer);
-  if (violations.length > 0 || !lacksDone(request, take, answer.model, profile)) return violations;
-  return ["no terminal event: [DONE] is missing"];
+  return isEventStream(take.headers["content-type"])
+    ? streamBreaches(request, take, profile)
+    : plainBreaches(request, take);
 }

@@ -18,7 +18,7 @@ export interface Omission {
   readonly reason: string;
 }
 
-export interface CollectionOptions {
+interface CollectionOptions {
   readonly redactor: Redactor;
   readonly matcher: Matcher;
   readonly profiles: ReadonlyMap<string, Profile>;

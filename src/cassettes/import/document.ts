@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import { readFileSync, statSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { codeOf, messageOf, TapeError } from "../../core/errors.js";
+import { readFileWithin } from "../../core/files.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import { decodeText, parseJson } from "../../core/json-text.js";
 import { LIMITS, megabytes } from "../../core/limits.js";
@@ -30,10 +30,7 @@ export interface ForeignDocument {
 function readText(path: string): string {
   let bytes: Buffer;
   try {
-    const stats = statSync(path);
-    if (!stats.isFile()) throw new Error("it is not a file");
-    if (stats.size > LIMITS.cassetteBytes) throw new Error(`it is over ${megabytes(LIMITS.cassetteBytes)}`);
-    bytes = readFileSync(path);
+    bytes = readFileWithin(path, LIMITS.cassetteBytes);
     if (isGzip(bytes)) bytes = gunzipSync(bytes, { maxOutputLength: LIMITS.cassetteBytes });
   } catch (error) {
     throw new TapeError(`cannot be read: ${codeOf(error) === "ENOENT" ? "no such file" : messageOf(error)}`);

@@ -74,7 +74,7 @@ function pollyChunks(
   return Buffer.concat(chunks.map((chunk) => decodeStrictly(chunk, isHex ? "hex" : "base64")));
 }
 
-function messageOf(content: Content, given: IncomingHttpHeaders, isPolly: boolean): Message {
+function readMessage(content: Content, given: IncomingHttpHeaders, isPolly: boolean): Message {
   const headers = { ...(content.mimeType && { "content-type": content.mimeType }), ...given };
   const body = content.text ?? "";
   const isBase64 = content.encoding === "base64";
@@ -125,7 +125,7 @@ export const har: ImportFormat = {
     const sent =
       !posted.text && posted.params?.length
         ? await formOf(posted, request.headers)
-        : messageOf(posted, request.headers, false);
+        : readMessage(posted, request.headers, false);
     if (sent.body.length === 0 && request.bodySize) throw new TapeError("the request's body was not saved");
     const content = response.content ?? {};
     const mayBeEmpty = request.method === "HEAD" || [204, 304].includes(response.status);
@@ -136,7 +136,7 @@ export const har: ImportFormat = {
       url: request.url,
       request: sent,
       status: response.status,
-      response: messageOf(content, response.headers, isPolly),
+      response: readMessage(content, response.headers, isPolly),
       recordedAt: entry.startedDateTime,
       times: timesOf(entry),
       wasAborted: Boolean(response._error),

@@ -1,3 +1,4 @@
+import { roundedMs } from "../../core/clock.js";
 import { isEventFrame, isEventStream, parseEvents } from "../../sse/events.js";
 import { splitterFor } from "../../sse/splitter.js";
 import { readTake, streamReaderFor } from "../overview.js";
@@ -11,8 +12,6 @@ export type TimeToMake = (tokens: number) => number;
 /** Where only the whole time is known, at most this share of it goes before the headers. */
 const HEADERS_SHARE = 0.3;
 const TOKENS_IN_UNKNOWN_EVENT = 2;
-
-const rounded = (milliseconds: number): number => Math.round(milliseconds * 10) / 10;
 
 /** The tokens that a client has once it has each frame. */
 function runningTokens(request: StoredRequest, take: Take): number[] {
@@ -37,8 +36,8 @@ export function paced(
   const timed = (headersAt: number, at: (index: number) => number, isEstimated: boolean): Take => ({
     ...take,
     timing: isEstimated ? "estimated" : undefined,
-    headersAt: rounded(headersAt),
-    frames: take.frames.map(([, content], index): StoredFrame => [rounded(at(index)), content]),
+    headersAt: roundedMs(headersAt),
+    frames: take.frames.map(([, content], index): StoredFrame => [roundedMs(at(index)), content]),
   });
   if (!splitterFor(take.headers["content-type"])) {
     const total = times?.total ?? timeToMake(readTake(request, take).timings.tokens);

@@ -19,7 +19,7 @@ const interactionSchema = z.object({
   recorded_at: z.string().nullish(),
 });
 
-function messageOf({ headers, body }: z.output<typeof messageSchema>): Message {
+function readMessage({ headers, body }: z.output<typeof messageSchema>): Message {
   const encoded = body?.base64_string;
   return { headers, body: encoded ? decodeStrictly(encoded, "base64") : Buffer.from(body?.string ?? "") };
 }
@@ -33,9 +33,9 @@ export const rubyVcr: ImportFormat = {
       // It may be written as a Ruby symbol.
       method: request.method.replace(/^:/, ""),
       url: request.uri,
-      request: messageOf(request),
+      request: readMessage(request),
       status: response.status.code,
-      response: messageOf(response),
+      response: readMessage(response),
       recordedAt,
     };
   },

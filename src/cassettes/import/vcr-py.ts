@@ -33,7 +33,7 @@ const interactionSchema = z.object({
   }),
 });
 
-function messageOf(message: z.output<typeof messageSchema>, side: string): Message {
+function readMessage(message: z.output<typeof messageSchema>, side: string): Message {
   const { headers, body, content, parsed_body: parsed } = message;
   if (parsed !== undefined && parsed !== null) return { headers, body: Buffer.from(stringifyExact(parsed)) };
   return { headers, body: Buffer.from(validate(bodySchema, body ?? content ?? "", `${side}.body`) ?? "") };
@@ -54,9 +54,9 @@ export const vcrPy: ImportFormat = {
     return {
       method: request.method,
       url: request.uri,
-      request: messageOf(request, "request"),
+      request: readMessage(request, "request"),
       status,
-      response: messageOf(response, "response"),
+      response: readMessage(response, "response"),
     };
   },
 };

@@ -1,14 +1,12 @@
-import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { join, sep } from "node:path";
 import { Readable } from "node:stream";
 import { Collection, type Omission } from "../../cassettes/import/collection.js";
+import { findRecordings } from "../../cassettes/import/search.js";
 import { Matcher } from "../../cassettes/matcher.js";
-import { hintOf } from "../../cassettes/names.js";
 import { requestKey } from "../../cassettes/request.js";
 import type { Cassette } from "../../cassettes/schema.js";
 import { CassetteStore } from "../../cassettes/store.js";
 import { CassetteWriter } from "../../cassettes/writer.js";
-import { messageOf, TapeError } from "../../core/errors.js";
+import { messageOf } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import { buildProfiles } from "../../providers/index.js";
 import { DEFAULT_PORT } from "../../server/options.js";
@@ -34,34 +32,8 @@ interface Outcome {
   readonly failures: Omission[];
 }
 
-const RECORDING_NAME = /\.(?:har|ya?ml|json)(?:\.gz)?$/i;
 /** Each write waits for the disk. */
 const WRITES_AT_ONCE = 16;
-
-function filesBelow(folder: string): string[] {
-  return readdirSync(folder, { withFileTypes: true })
-    .filter(({ name }) => !name.startsWith(".") && name !== "node_modules")
-    .flatMap((entry) => {
-      const path = join(folder, entry.name);
-      if (entry.isDirectory()) return filesBelow(path);
-      return RECORDING_NAME.test(entry.name) ? [path] : [];
-    });
-}
-
-/** A file that is named twice is read once. Searching a folder passes over our own cassettes. */
-function expand(given: readonly string[], { root }: Workspace): string[] {
-  const real = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
-  const ownFolder = real(root) + sep;
-  const isOwn = (path: string): boolean =>
-    hintOf(path.replaceAll(sep, "/")) !== undefined && real(path).startsWith(ownFolder);
-  const files = given.flatMap((path) => {
-    if (!existsSync(path) || !statSync(path).isDirectory()) return [path];
-    const found = filesBelow(path).filter((file) => !isOwn(file));
-    if (found.length === 0) throw new TapeError(`${path} holds no .har, .yaml, .yml or .json file to import`);
-    return found.sort();
-  });
-  return [...new Map(files.map((path) => [real(path), path])).values()];
-}
 
 /** The file that would answer each request already, whatever its name. */
 async function existingFiles(
@@ -134,7 +106,7 @@ function* linesOf(
 export function importFiles(given: string[], flags: WorkspaceFlags): Promise<void> {
   return Workspace.run(flags, async (workspace) => {
     const { match, providers, pace = {}, port } = workspace.config;
-    const files = expand(given, workspace);
+    const files = findRecordings(given, workspace.root);
     const matcher = new Matcher(match);
     const progress = new Progress("reading", files.length);
     const collection = new Collection({

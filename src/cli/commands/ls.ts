@@ -1,6 +1,6 @@
 import { type CassetteOverview, overviewOf } from "../../cassettes/overview.js";
-import { plural } from "../../core/printable.js";
-import { shortened, table } from "../table.js";
+import { plural, shortened } from "../../core/printable.js";
+import { table } from "../table.js";
 import { formatDuration } from "../terminal.js";
 import { Workspace, type WorkspaceFlags } from "../workspace.js";
 
@@ -9,7 +9,8 @@ type Row = CassetteOverview & { readonly file: string };
 const HEADINGS = ["PROVIDER", "MODEL", "STATUS", "TAKES", "EVENTS", "TIME", "PROMPT", "FILE"];
 
 function cellsOf(row: Row, workspace: Workspace): string[] {
-  const fitted = (text: string, width: number): string => shortened(workspace.redactor.text(text), width);
+  const fitted = (text: string, width: number): string =>
+    shortened(workspace.redactor.text(text).replace(/\s+/g, " ").trim(), width);
   const isBroken = row.failure !== undefined && row.status < 400;
   return [
     row.provider,

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../core/json.js";
 import { endStream } from "../endings.js";
 import { Locator } from "../position.js";
-import { objectsIn, type Quirk, rewriteEvents } from "./rewrite.js";
+import { objectsAt, type Quirk, rewriteEvents } from "./rewrite.js";
 
 export const errorThenDone: Quirk = {
   formats: ["chat", "completions"],
@@ -34,7 +34,7 @@ export const stopOnToolTurn: Quirk = {
 };
 
 function replaceReasons(data: JsonObject, replace: (reason: string) => string | null): void {
-  for (const holder of [...objectsIn(data.choices), ...objectsIn(data.delta)]) {
+  for (const holder of [...objectsAt(data.choices), ...objectsAt(data.delta)]) {
     for (const field of ["finish_reason", "stop_reason"]) {
       const reason = holder[field];
       if (typeof reason === "string") holder[field] = replace(reason);

@@ -61,11 +61,11 @@ function jsonEventOf(frame: Frame): { event?: string | undefined; data?: JsonObj
 }
 
 /** The objects in a list, or the value itself if it is one. A real stream may hold anything. */
-export function objectsIn(value: unknown): JsonObject[] {
+export function objectsAt(value: unknown): JsonObject[] {
   return [value].flat().filter(isObject);
 }
 
 /** The whole output items that a Responses event carries. */
 export function itemsIn(data: JsonObject): JsonObject[] {
-  return [...objectsIn(data.item), ...objectsIn(data.response).flatMap(({ output }) => objectsIn(output))];
+  return [...objectsAt(data.item), ...objectsAt(data.response).flatMap(({ output }) => objectsAt(output))];
 }

@@ -1,11 +1,11 @@
 import { isObject, type JsonObject } from "../../core/json.js";
-import { itemsIn, objectsIn, type Quirk, rewriteEvents } from "./rewrite.js";
+import { itemsIn, objectsAt, type Quirk, rewriteEvents } from "./rewrite.js";
 
 export const toolNoIndex: Quirk = {
   formats: ["chat"],
   apply: (reply, strike) =>
     rewriteEvents(reply, strike, (chunk) => {
-      for (const call of objectsIn(chunk.choices).flatMap(callsIn)) call.index = undefined;
+      for (const call of objectsAt(chunk.choices).flatMap(callsIn)) call.index = undefined;
     }),
 };
 
@@ -13,7 +13,7 @@ export const toolBlankId: Quirk = {
   formats: ["chat"],
   apply: (reply, strike) =>
     rewriteEvents(reply, strike, (chunk) => {
-      for (const call of objectsIn(chunk.choices).flatMap(callsIn)) {
+      for (const call of objectsAt(chunk.choices).flatMap(callsIn)) {
         call.id ??= "";
         if (isObject(call.function)) call.function.name ??= "";
       }
@@ -34,7 +34,7 @@ export const unfinishedToolArguments: Quirk = {
       holder[field] = isFragment && earlier !== undefined ? "" : kept.get(call);
     };
     return rewriteEvents(reply, strike, (data) => {
-      for (const choice of objectsIn(data.choices)) {
+      for (const choice of objectsAt(data.choices)) {
         for (const { index, function: target } of callsIn(choice)) {
           if (isObject(target)) shorten(`${choice.index} ${index}`, target, "arguments", true);
         }
@@ -48,7 +48,7 @@ export const unfinishedToolArguments: Quirk = {
 };
 
 function callsIn(choice: JsonObject): JsonObject[] {
-  return objectsIn(choice.delta).flatMap((delta) => objectsIn(delta.tool_calls));
+  return objectsAt(choice.delta).flatMap((delta) => objectsAt(delta.tool_calls));
 }
 
 function firstHalf(text: string): string {

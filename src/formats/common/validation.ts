@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Refusal } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
+import { lazy } from "../../core/lazy.js";
 import { firstProblem } from "../../core/validate.js";
 
 export const MOST_CHOICES = 128;
@@ -15,10 +16,9 @@ export function refuseMissing(param: string): never {
 
 /** A check against a schema that is built on first use. Fields that it does not name pass. */
 export function shapeCheck(build: () => z.ZodType): (request: JsonObject) => void {
-  let schema: z.ZodType | undefined;
+  const schema = lazy(build);
   return (request) => {
-    schema ??= build();
-    const result = schema.safeParse(request);
+    const result = schema().safeParse(request);
     if (result.success) return;
     const { field, message } = firstProblem(result.error.issues);
     if (valueAt(request, field) === undefined) refuseMissing(field);

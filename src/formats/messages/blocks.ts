@@ -28,7 +28,7 @@ const STOP_REASONS: Record<Finish, string> = {
   content_filter: "refusal",
 };
 
-export interface Stop {
+interface Stop {
   readonly stop_reason: string;
   readonly stop_sequence: string | null;
   readonly stop_details: JsonObject | null;

@@ -8,7 +8,7 @@ export interface Line extends Omit<FrameView, "kind"> {
   readonly fault?: string;
 }
 
-export interface Gap {
+interface Gap {
   readonly from: number;
   readonly to: number;
 }

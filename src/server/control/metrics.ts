@@ -1,11 +1,23 @@
+import type { Registry } from "prom-client";
 import type { Services } from "../../exchange/services.js";
+
+interface Naming {
+  readonly name: string;
+  readonly help: string;
+  readonly registers: Registry[];
+}
 
 /** The whole server's totals, in Prometheus's text format. */
 export async function renderMetrics(services: Services): Promise<{ contentType: string; text: string }> {
   const { totals, scopes, cassettes } = services;
-  const { Counter, Gauge, Registry } = (await import("prom-client")).default;
-  const registry = new Registry();
-  const named = (name: string, help: string) => ({ name: `tokentape_${name}`, help, registers: [registry] });
+  const prometheus = (await import("prom-client")).default;
+  const { Counter, Gauge } = prometheus;
+  const registry = new prometheus.Registry();
+  const named = (name: string, help: string): Naming => ({
+    name: `tokentape_${name}`,
+    help,
+    registers: [registry],
+  });
   const labelNames = ["provider", "source", "status", "outcome"];
 
   const requests = new Counter({ ...named("requests_total", "Requests that have ended."), labelNames });

@@ -21,7 +21,7 @@ export interface Verdict {
   readonly reason?: string;
 }
 
-export interface ProberOptions {
+interface ProberOptions {
   readonly connections: Connections;
   readonly redactor: Redactor;
   readonly timeoutMs: number;

@@ -1,6 +1,7 @@
 import type { RawTake } from "../../cassettes/take.js";
 import { codeOf, TapeError } from "../../core/errors.js";
 import { LIMITS, megabytes } from "../../core/limits.js";
+import { isEmulated } from "../../core/reply.js";
 import { type Splitter, splitterFor } from "../../sse/splitter.js";
 import { Capture } from "../upstream/capture.js";
 import type { Connections } from "../upstream/connection.js";
@@ -39,8 +40,8 @@ export function resend(connections: Connections, outbound: Outbound, timeoutMs: 
       },
       end(ending) {
         keep(splitter?.flush() ?? []);
-        const isEmulator = /^(?:generated|rule)$/.test(String(head.headers["x-tokentape-source"]));
-        resolve({ recordedAt, synthetic: isEmulator || undefined, ...head, ending, pieces: capture.pieces });
+        const synthetic = isEmulated(head.headers) || undefined;
+        resolve({ recordedAt, synthetic, ...head, ending, pieces: capture.pieces });
       },
       unreachable: (error) => giveUp(`cannot reach ${outbound.origin}: ${error.message || codeOf(error)}`),
     });

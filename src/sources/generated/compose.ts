@@ -11,7 +11,7 @@ export const CREATED_BASE = 1_767_225_600;
 const CREATED_SPREAD = 30 * 24 * 3600;
 const NO_LIMIT = Number.POSITIVE_INFINITY;
 
-export interface Commission {
+interface Commission {
   readonly prompt: Prompt;
   readonly format: Format;
   readonly profile: Profile;

@@ -14,7 +14,7 @@ import { readTopic, type Topic } from "./topic.js";
 /** Whatever the pace, so that an endless stream cannot spin a core. */
 const SHORTEST_GAP_MS = 5;
 
-export interface EndlessOptions {
+interface EndlessOptions {
   readonly id: string;
   readonly events: NonNullable<Profile["continuous"]>;
   readonly random: Random;

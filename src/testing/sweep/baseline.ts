@@ -4,7 +4,7 @@ import { attempt, type Stage } from "./attempt.js";
 import type { Comparison } from "./options.js";
 import { contrast } from "./preview.js";
 
-export interface CleanRun<Result> {
+interface CleanRun<Result> {
   readonly result: Result;
   readonly entries: readonly LogEntry[];
   readonly ms: number;

@@ -1,11 +1,12 @@
 import type { Redactor } from "../../cassettes/redaction/redactor.js";
 import { messageOf } from "../../core/errors.js";
+import { shortened } from "../../core/printable.js";
 import { isHarmless } from "../../faults/harmless.js";
 import type { Fault } from "../../faults/index.js";
 import type { Attempt } from "./attempt.js";
 import type { Comparison } from "./options.js";
 import { isEndless } from "./plans.js";
-import { contrast, shortened } from "./preview.js";
+import { contrast, PREVIEW_WIDTH } from "./preview.js";
 import type { SweepRun } from "./report.js";
 
 export interface Standard<Result> {
@@ -14,7 +15,7 @@ export interface Standard<Result> {
   readonly redactor: Redactor;
 }
 
-export type Judgement<Result> =
+type Judgement<Result> =
   Omit<SweepRun<Result>, "fault" | "request" | "reproduce"> | { readonly reason: string };
 
 export async function judge<Result>(
@@ -31,7 +32,7 @@ export async function judge<Result>(
   if (ending.how === "threw") {
     if (entries.some(({ source }) => source === "miss"))
       return { reason: "it went on to a request that has no cassette or rule" };
-    const message = shortened(redactor.text(messageOf(ending.error)));
+    const message = shortened(redactor.text(messageOf(ending.error)), PREVIEW_WIDTH);
     const summary = arrivesWhole ? `on a harmless fault: ${message}` : message;
     return { outcome: "raised", isFinding: arrivesWhole, summary, error: ending.error };
   }

@@ -5,7 +5,7 @@ import type { Profile } from "../../providers/profile.js";
 import { formatEvent, isEventStream, parseEvents, type SseEvent } from "../../sse/events.js";
 
 /** Places in a stream, each as the number of events before it. */
-export interface Landmarks {
+interface Landmarks {
   readonly afterFirstOutput: number;
   /** Halfway through the last part, which is the answer where reasoning comes first. */
   readonly midAnswer: number;

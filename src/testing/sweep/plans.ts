@@ -8,7 +8,7 @@ const DAY_MS = 86_400_000;
 const LARGE_BODY = 400_000;
 const PIECES_OF_LARGE_BODY = 10_000;
 
-export interface Wishes {
+interface Wishes {
   readonly isEveryEvent: boolean;
   readonly triesEndless: boolean;
 }

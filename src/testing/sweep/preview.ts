@@ -1,7 +1,8 @@
 import { inspect } from "node:util";
 import type { Redactor } from "../../cassettes/redaction/redactor.js";
+import { shortened } from "../../core/printable.js";
 
-const WIDTH = 64;
+export const PREVIEW_WIDTH = 64;
 const CONTEXT = 32;
 
 function textOf(value: unknown, redactor: Redactor): string {
@@ -12,15 +13,11 @@ function textOf(value: unknown, redactor: Redactor): string {
   return redactor.text(text);
 }
 
-export function shortened(text: string): string {
-  return text.length > WIDTH ? `${text.slice(0, WIDTH - 1)}…` : text;
-}
-
 /** A value on one short line, from just before where it departs from `other`. */
 export function contrast(value: unknown, other: unknown, redactor: Redactor): string {
   const [text, otherText] = [textOf(value, redactor), textOf(other, redactor)];
   let shared = 0;
   while (shared < text.length && text[shared] === otherText[shared]) shared++;
-  const fits = text.length <= WIDTH || shared <= CONTEXT;
-  return shortened(fits ? text : `…${text.slice(shared - CONTEXT)}`);
+  const fits = text.length <= PREVIEW_WIDTH || shared <= CONTEXT;
+  return shortened(fits ? text : `…${text.slice(shared - CONTEXT)}`, PREVIEW_WIDTH);
 }

@@ -5,9 +5,14 @@ import { type Aim, fingerprintOf } from "../aim.js";
 
 const QUOTED_CHARACTERS = 32;
 
+function questionOf({ call, redactor }: LogEntry): string {
+  return redactor.text(call.prompt ? lastUserText(call.prompt) : "");
+}
+
 /** Conditions that the request meets, the most readable first. None holds a secret. */
-function descriptionsOf({ call, redactor, provider }: LogEntry): Conditions[] {
-  const prompt = redactor.text(call.prompt ? lastUserText(call.prompt) : "");
+function descriptionsOf(entry: LogEntry): Conditions[] {
+  const { call, redactor, provider } = entry;
+  const prompt = questionOf(entry);
   const start = [...prompt.slice(0, QUOTED_CHARACTERS + 1)].slice(0, -1).join("");
   const end = [...prompt.slice(-QUOTED_CHARACTERS - 1)].slice(1).join("");
   const quotes = prompt.length > QUOTED_CHARACTERS ? [start, end] : [prompt];
@@ -43,9 +48,9 @@ export function aimAt(entry: LogEntry, first: readonly LogEntry[], second: reado
 }
 
 /** `POST /avey/llm/responses "What is angina?"`. */
-export function labelOf({ call, redactor }: LogEntry): string {
-  const { method, provider, path } = call.content.stored;
-  const prompt = redactor.text(call.prompt ? lastUserText(call.prompt) : "");
+export function labelOf(entry: LogEntry): string {
+  const { method, provider, path } = entry.call.content.stored;
+  const prompt = questionOf(entry);
   const quote = prompt.length > QUOTED_CHARACTERS ? `${prompt.slice(0, QUOTED_CHARACTERS)}…` : prompt;
-  return `${method} /${provider}${redactor.text(path)}${quote && ` ${JSON.stringify(quote)}`}`;
+  return `${method} /${provider}${entry.redactor.text(path)}${quote && ` ${JSON.stringify(quote)}`}`;
 }

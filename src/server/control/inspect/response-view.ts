@@ -9,7 +9,7 @@ import { contentText } from "./request-view.js";
 import type { AnswerView, FrameView, ResponseView } from "./views.js";
 
 /** A response as it was written or stored: not redacted, and in pieces that need not be frames. */
-export interface Seen extends Pick<RawTake, "status" | "headers" | "pieces"> {
+interface Seen extends Pick<RawTake, "status" | "headers" | "pieces"> {
   readonly isWhole: boolean;
 }
 

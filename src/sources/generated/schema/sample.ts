@@ -9,7 +9,7 @@ import { ValueSearch } from "./search.js";
 
 const AN_OBJECT = { type: "object" };
 
-export interface SampleOptions {
+interface SampleOptions {
   readonly schema: unknown;
   /** Where the schema stands in the request. */
   readonly param: string;

@@ -13,7 +13,7 @@ const PLAIN_TRIES = 4;
 const CITIES = ["Oslo", "Lisbon", "Zürich", "Kyoto", "Nairobi", "São Paulo"];
 const PEOPLE = ["Alex Morgan", "Zoë Adler", "Sam Okafor", "Mei Tanaka", "José Rivera"];
 
-export interface StringContext {
+interface StringContext {
   /** The property's name, as lower-case words. */
   readonly label: string;
   readonly topic: Topic;
@@ -30,14 +30,23 @@ function asciiWord({ topic, random }: StringContext): string {
   );
 }
 
-const inFormat = (name: string) => (context: StringContext) =>
-  (formatNamed(name) as StringFormat).sample(context.random, asciiWord(context));
-const oneOf = (options: readonly string[]) => (context: StringContext) => context.random.pick(options);
-const nameOr = (options: readonly string[]) => (context: StringContext) =>
-  context.random.pick(context.topic.names.length > 0 ? context.topic.names : options);
+type Maker = (context: StringContext) => string;
+
+const inFormat =
+  (name: string): Maker =>
+  (context) =>
+    (formatNamed(name) as StringFormat).sample(context.random, asciiWord(context));
+const oneOf =
+  (options: readonly string[]): Maker =>
+  (context) =>
+    context.random.pick(options);
+const nameOr =
+  (options: readonly string[]): Maker =>
+  (context) =>
+    context.random.pick(context.topic.names.length > 0 ? context.topic.names : options);
 
 /** What a string of such a name usually holds. The first match wins. */
-const USUAL: readonly [RegExp, (context: StringContext) => string][] = [
+const USUAL: readonly [RegExp, Maker][] = [
   [/\bemail\b/, inFormat("email")],
   [/\b(url|uri|link|website)\b/, inFormat("uri")],
   [/\b(timestamp|datetime|at)$/, inFormat("date-time")],
