@@ -4,9 +4,9 @@ import { splitterFor } from "../sse/splitter.js";
 import type { Take } from "./schema.js";
 
 const TERMINAL_TYPE =
-  /^(?:message_stop|response\.(?:completed|incomplete|failed)|session\.stopped|done|end|message[-_]end|error)$/;
+  /^(?:message_stop|response\.(?:completed|incomplete|failed)|session\.stopped|done|end|(?:message|stream)[-_]end|(?:transcript\.text|speech\.audio)\.done|image_(?:generation|edit)\.completed|error)$/;
 const MAY_TELL =
-  /\[DONE\]|error|failed|stop(?:ped)?"|complete|"done"|[-_"]end"|finishReason|^event: ?(?:done|end)/m;
+  /\[DONE\]|error|failed|stop(?:ped)?"|complete|[."]done"|[-_"]end"|finishReason|^event: ?(?:done|end)/m;
 
 /** What a frame of any provider says about its stream: that it has failed, that it is over, or neither. */
 export function signalOf(frame: string): "error" | "terminal" | undefined {
@@ -15,7 +15,7 @@ export function signalOf(frame: string): "error" | "terminal" | undefined {
   if (data.trim() === "[DONE]") return "terminal";
   const parsed = tryParse(data);
   const fields = isObject(parsed) ? parsed : {};
-  const type = String(event ?? fields.type);
+  const type = String(event ?? fields.type ?? fields.event_type);
   if (fields.error || type === "error" || type === "response.failed") return "error";
   const hasLastCandidate = Array.isArray(fields.candidates) && fields.candidates.at(-1)?.finishReason;
   return TERMINAL_TYPE.test(type) || fields.done === true || hasLastCandidate ? "terminal" : undefined;

@@ -57,7 +57,7 @@ export class Shape {
   }
 }
 
-function withoutStream({ stream, stream_options, ...rest }: JsonObject): JsonObject {
+export function withoutStream({ stream, stream_options, ...rest }: JsonObject): JsonObject {
   return rest;
 }
 

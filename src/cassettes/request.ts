@@ -3,6 +3,7 @@ import { canonicalJson, isObject, type JsonObject } from "../core/json.js";
 import { decodeText, parseJson } from "../core/json-text.js";
 import { sha256 } from "../core/sha256.js";
 import { describeSyntaxError } from "./file.js";
+import { formParts } from "./multipart.js";
 import { isSecretParameter } from "./redaction/secrets.js";
 import type { StoredPart, StoredRequest } from "./schema.js";
 
@@ -28,8 +29,7 @@ export function isMultipart(contentType: string | undefined): boolean {
   return contentType !== undefined && /^multipart\/form-data/i.test(contentType);
 }
 
-/** Any request. Only multipart needs to wait. */
-export function parseRequest(raw: RawRequest): ParsedRequest | Promise<ParsedRequest> {
+export function parseRequest(raw: RawRequest): ParsedRequest {
   const stored = withoutBody(raw);
   if (raw.bytes.length === 0) return { stored, json: undefined, problem: undefined };
   if (isMultipart(raw.contentType)) return parseMultipart(raw, stored);
@@ -70,21 +70,13 @@ function withoutBody({ provider, method, target }: RawRequest): StoredRequest {
     : { provider, method, path };
 }
 
-async function parseMultipart(raw: RawRequest, stored: StoredRequest): Promise<ParsedRequest> {
-  const parts: StoredPart[] = [];
-  try {
-    const form = await new Response(raw.bytes, {
-      headers: { "content-type": `${raw.contentType}` },
-    }).formData();
-    for (const [name, value] of form) {
-      if (typeof value === "string") parts.push({ name, text: value });
-      else parts.push({ name, filename: value.name, ...storeBytes(Buffer.from(await value.arrayBuffer())) });
-    }
-  } catch {
-    const problem = "The body is not valid multipart/form-data.";
-    return { stored: { ...stored, ...storeBytes(raw.bytes) }, json: undefined, problem };
-  }
-  return { stored: { ...stored, parts }, json: undefined, problem: undefined };
+function parseMultipart({ bytes, contentType = "" }: RawRequest, stored: StoredRequest): ParsedRequest {
+  const parts = formParts(bytes, contentType)?.map(({ name, filename, bytes: content }): StoredPart => {
+    return { name, ...(filename !== undefined && { filename }), ...storeBytes(content) };
+  });
+  if (parts) return { stored: { ...stored, parts }, json: undefined, problem: undefined };
+  const problem = "The body is not valid multipart/form-data.";
+  return { stored: { ...stored, ...storeBytes(bytes) }, json: undefined, problem };
 }
 
 export function storeBytes(bytes: Buffer): { text: string } | { base64: string } {

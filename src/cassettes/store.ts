@@ -1,15 +1,15 @@
 import { join, relative, resolve } from "node:path";
 import { messageOf } from "../core/errors.js";
-import { mapStrings } from "../core/json.js";
+import { isObject } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
 import { inSlices } from "../core/slices.js";
 import { asLatin1, holdsMark, walkDifferences } from "./differences.js";
 import { readCassette } from "./file.js";
 import { WatchedFolder } from "./folder.js";
-import type { Matcher, Shape } from "./matcher.js";
+import { type Matcher, type Shape, withoutStream } from "./matcher.js";
 import { hintOf } from "./names.js";
 import { requestKey } from "./request.js";
-import type { Cassette, StoredRequest } from "./schema.js";
+import type { Cassette } from "./schema.js";
 
 /** What is kept of every file that has been read. A new one is made whenever the file changes. */
 export interface Summary {
@@ -51,13 +51,23 @@ function folderOf(path: string): string {
   return path.slice(0, Math.max(0, path.lastIndexOf("/")));
 }
 
-function isRedacted(request: StoredRequest): boolean {
-  let found = false;
-  mapStrings(request, (text, field) => {
-    found ||= holdsMark(field === "base64" ? asLatin1(text) : text);
-    return text;
-  });
-  return found;
+/** Every string that counts in a match, the names of fields included. */
+function textsIn(shape: Shape): Set<string> {
+  const texts = new Set<string>();
+  const visit = (value: unknown, field: string): void => {
+    if (typeof value === "string") texts.add(field === "base64" ? asLatin1(value) : value);
+    else if (Array.isArray(value)) for (const item of value) visit(item, field);
+    else if (isObject(value)) {
+      for (const name in value) {
+        if (value[name] === undefined) continue;
+        texts.add(name);
+        visit(value[name], name);
+      }
+    }
+  };
+  const { body, ...rest } = shape.request;
+  visit([rest, isObject(body) ? withoutStream(body) : body], "");
+  return texts;
 }
 
 /** Finds the cassette for a request. Files are read on demand, and again when they change. */
@@ -72,7 +82,8 @@ export class CassetteStore {
   private readonly read = new Map<string, Summary>();
   private readonly unreadable = new Map<string, string>();
   private readonly byShape = new Groups<number, Summary>();
-  private readonly redacted = new Set<Summary>();
+  /** These have no fingerprint to go by. Each has the texts that a match must hold too, shortest first. */
+  private readonly redacted = new Map<Summary, string[]>();
   private readonly atStart: ReadonlySet<string>;
   private lastRead: { path: string; cassette: Cassette } | undefined;
   private scanning: Promise<void> | undefined;
@@ -202,8 +213,14 @@ export class CassetteStore {
       const file = { path, key, shape, isWhole };
       this.lastRead = { path, cassette };
       this.read.set(path, file);
-      if (isRedacted(shape.request)) this.redacted.add(file);
-      else this.byShape.add(shape.fingerprint, file);
+      const texts = [...textsIn(shape)];
+      const intact = texts.filter((text) => !holdsMark(text));
+      if (intact.length === texts.length) this.byShape.add(shape.fingerprint, file);
+      else
+        this.redacted.set(
+          file,
+          intact.sort((one, other) => one.length - other.length),
+        );
     } catch (error) {
       const problem = `${this.label(path)}: ${messageOf(error).replace(/^: /, "")}`;
       this.unreadable.set(path, problem);
@@ -223,10 +240,18 @@ export class CassetteStore {
     this.byShape.remove(file.shape.fingerprint, file);
   }
 
+  private redactedLike(shape: Shape): Summary[] {
+    const files: Summary[] = [];
+    if (this.redacted.size === 0) return files;
+    const texts = textsIn(shape);
+    for (const [file, intact] of this.redacted) if (intact.every((text) => texts.has(text))) files.push(file);
+    return files;
+  }
+
   private choose(sought: Sought, ownFolder: string): Lookup {
     const { shape } = sought;
-    const candidates = [...(this.byShape.get(shape.fingerprint) ?? []), ...this.redacted].filter((file) =>
-      walkDifferences(file.shape.request, shape.request, isStreamSetting),
+    const candidates = [...(this.byShape.get(shape.fingerprint) ?? []), ...this.redactedLike(shape)].filter(
+      (file) => walkDifferences(file.shape.request, shape.request, isStreamSetting),
     );
     const isOwn = (path: string): boolean => ownFolder !== "" && folderOf(path) === ownFolder;
     const rank = (file: Summary): number =>

@@ -16,12 +16,10 @@ export class ContentCache {
 
   constructor(private readonly matcher: Matcher) {}
 
-  contentOf(raw: RawRequest): RequestContent | Promise<RequestContent> {
+  contentOf(raw: RawRequest): RequestContent {
     const known = this.known.size > 0 ? this.known.get(checksumOf(raw)) : undefined;
     if (known && isSame(known.raw, raw)) return known;
-    const parsed = parseRequest(raw);
-    if (parsed instanceof Promise) return parsed.then((done) => new RequestContent(raw, done, this.matcher));
-    return new RequestContent(raw, parsed, this.matcher);
+    return new RequestContent(raw, parseRequest(raw), this.matcher);
   }
 
   remember(content: RequestContent): void {

@@ -276,6 +276,7 @@ export class Player {
     if (this.isHeadFlushed) return;
     this.isHeadFlushed = true;
     this.lastByteAt = now;
-    this.response.flushHeaders();
+    // flushHeaders() would send the head as UTF-8, and so change each byte of it above 127.
+    this.response.write("", "latin1");
   }
 }

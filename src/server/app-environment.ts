@@ -17,7 +17,7 @@ export function appEnvironment(
   for (const name of new Set([...profiles.keys(), ...(cassettes?.store.providers() ?? [])])) {
     const profile = scope.profile(name);
     const prefix = environmentPrefix(name);
-    const realKey = outer[`${prefix}_API_KEY`];
+    const realKey = outer[`${prefix}_API_KEY`]?.trim();
     const isRecorded = recorder?.records(name);
     variables[`${prefix}_BASE_URL`] = url + basePathOf(profile);
     // With no key of its own, the recorder needs the app's, which may come from a file that a placeholder would mask.

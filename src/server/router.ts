@@ -8,7 +8,7 @@ import type { Scope } from "../exchange/scope.js";
 import type { Services } from "../exchange/services.js";
 import { formatOfPath } from "../formats/index.js";
 import { errorReply, styleOf } from "../providers/error-reply.js";
-import { Call, type RequestContent } from "../sources/call.js";
+import { Call } from "../sources/call.js";
 import { readBody } from "./body.js";
 import type { ControlHandler } from "./control/app.js";
 import { type Guard, preflightHeaders } from "./guard.js";
@@ -89,23 +89,23 @@ export class Router {
     const scope: Scope = services.scopes.named(route.scope);
     const authorizeLive = (): void => this.guard.authorize(request, isExposed);
     const serve = (body: Buffer | Refusal): void => {
+      if (response.destroyed) return;
       const refusal = body instanceof Refusal ? body : undefined;
-      const begin = (content: RequestContent): void => {
-        if (response.destroyed) return;
+      const bytes = body instanceof Refusal ? NO_BODY : body;
+      // A throw from a queued job would end the process.
+      try {
+        const content = services.contents.contentOf({
+          provider,
+          method: `${request.method}`,
+          target,
+          contentType: request.headers["content-type"],
+          bytes,
+        });
         const call = new Call(content, request.headers, scope.profile(provider), route.isBare);
         void new Exchange({ call, scope, response, headers, authorizeLive, refusal }, services).run();
-      };
-      const bytes = body instanceof Refusal ? NO_BODY : body;
-      const contentType = request.headers["content-type"];
-      const content = services.contents.contentOf({
-        provider,
-        method: `${request.method}`,
-        target,
-        contentType,
-        bytes,
-      });
-      if (content instanceof Promise) void content.then(begin);
-      else begin(content);
+      } catch (error) {
+        this.refuse(route, response, error, headers);
+      }
     };
     readBody(request, (body) => this.queue.add(() => serve(body)));
   }

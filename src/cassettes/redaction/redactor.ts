@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import * as z from "zod";
-import { mapStrings } from "../../core/json.js";
+import { isObject, mapStrings } from "../../core/json.js";
 import { lazy } from "../../core/lazy.js";
 import type { HeaderMap } from "../../core/reply.js";
 import { patternSchema } from "../pattern.js";
@@ -25,6 +25,9 @@ export const redactSchema = lazy(() =>
 );
 
 export type Span = [start: number, end: number];
+
+/** The start of a secret gives some of it away from this length on. Less may be only a prefix such as `sk-proj-`. */
+const TELLING_LENGTH = 12;
 
 export function markFor(secret: string): string {
   return /\s/.test(secret) ? TEXT_MARK : MARK;
@@ -94,7 +97,10 @@ export class Redactor {
 
   /** `field` is the JSON field that holds the value, if it has one. */
   value(value: unknown, field = ""): unknown {
-    return mapStrings(value, (text, name) => this.field(name, text), field);
+    if (typeof value === "string") return this.field(field, value);
+    if (Array.isArray(value)) return value.map((item) => this.value(item, field));
+    if (!isObject(value)) return value;
+    return this.withNames(Object.entries(value).map(([name, item]) => [name, this.value(item, name)]));
   }
 
   /** In bytes that are not text, only known values are sought: a pattern could match by chance. */
@@ -105,7 +111,7 @@ export class Redactor {
   }
 
   headers(headers: IncomingHttpHeaders): HeaderMap {
-    return this.named(headers, isSecretHeader);
+    return Object.fromEntries(this.named(headers, isSecretHeader));
   }
 
   request(request: StoredRequest): StoredRequest {
@@ -113,11 +119,12 @@ export class Redactor {
     return {
       ...this.content(request, ""),
       path: this.text(path),
-      ...(query && { query: this.named(query, isSecretParameter) }),
+      ...(query && { query: this.withNames(this.named(query, isSecretParameter)) }),
       ...(body !== undefined && { body: this.value(body) }),
       ...(parts && {
         parts: parts.map((part) => ({
           ...this.content(part, part.name),
+          name: this.text(part.name),
           ...(part.filename && { filename: this.text(part.filename) }),
         })),
       }),
@@ -132,12 +139,27 @@ export class Redactor {
       : holder;
   }
 
-  private named(values: IncomingHttpHeaders, isSecret: (name: string) => boolean): HeaderMap {
-    const entries = Object.entries(values).map(([name, value = ""]) => [
+  private named(
+    values: IncomingHttpHeaders,
+    isSecret: (name: string) => boolean,
+  ): [string, string | string[]][] {
+    return Object.entries(values).map(([name, value = ""]) => [
       name,
-      isSecret(name) ? MARK : mapStrings(value, (text) => this.text(text)),
+      isSecret(name) ? MARK : (mapStrings(value, (text) => this.text(text)) as typeof value),
     ]);
-    return Object.fromEntries(entries) as HeaderMap;
+  }
+
+  /** An object of these entries. Names that redaction makes the same are numbered, so that no value is lost. */
+  private withNames<Value>(entries: readonly [string, Value][]): Record<string, Value> {
+    const names = new Set<string>();
+    return Object.fromEntries(
+      entries.map(([original, item], index) => {
+        const redacted = this.text(original);
+        const name = names.has(redacted) ? `${redacted}#${index + 1}` : redacted;
+        names.add(name);
+        return [name, item];
+      }),
+    );
   }
 
   private spansOfKnownSecrets(text: string): Span[] {
@@ -146,6 +168,9 @@ export class Redactor {
       for (let at = text.indexOf(secret); at !== -1; at = text.indexOf(secret, at + secret.length)) {
         found.push([at, at + secret.length]);
       }
+      // A stream that stops early can stop inside a secret.
+      const last = text.indexOf(secret.slice(0, TELLING_LENGTH), text.length - secret.length + 1);
+      if (last !== -1 && secret.startsWith(text.slice(last))) found.push([last, text.length]);
     }
     return found;
   }

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import { isPassingStatus, passingFailureOf } from "../../cassettes/failures.js";
 import type { Redactor } from "../../cassettes/redaction/redactor.js";
@@ -8,7 +9,7 @@ import type { CassetteStore, Summary } from "../../cassettes/store.js";
 import { buildTake, type RawTake } from "../../cassettes/take.js";
 import { CassetteWriter } from "../../cassettes/writer.js";
 import type { Clock } from "../../core/clock.js";
-import { messageOf } from "../../core/errors.js";
+import { messageOf, Refusal } from "../../core/errors.js";
 import type { Call } from "../call.js";
 import type { Opened, Playing, Source } from "../source.js";
 import { Capture, namesIn } from "./capture.js";
@@ -39,12 +40,14 @@ export interface Destination {
 }
 
 const SECRETS_REMEMBERED = 100;
+const VIA_HEADER = "x-tokentape-via";
 
 /** Forwards requests to live providers, and stores what comes back. */
 export class Recorder {
   /** Why each take that could not be written was not. */
   readonly failures: string[] = [];
   takesWritten = 0;
+  private readonly id = randomUUID();
   private readonly since = Date.now();
   private readonly connections: Connections;
   private readonly writer: CassetteWriter;
@@ -78,6 +81,7 @@ export class Recorder {
     const { method, target, bytes } = call.content.raw;
     const inbound = { method, target, headers: call.headers, body: bytes };
     const outbound = outboundFor(call.profile, inbound, this.options.environment);
+    this.refuseLoop(call, outbound);
     return {
       name: "live",
       // Only the response can tell, on a path of no known format.
@@ -91,6 +95,16 @@ export class Recorder {
   async close(): Promise<void> {
     await Promise.all(this.writes);
     await this.connections.close();
+  }
+
+  /** An upstream or a proxy that leads back here would forward without end. We speak no TLS, so only HTTP can. */
+  private refuseLoop(call: Call, { origin, headers }: Outbound): void {
+    const passed = String(call.headers[VIA_HEADER] ?? "");
+    if (passed.includes(this.id)) {
+      const message = `The upstream of ${call.profile.name}, ${origin}, leads back to this recorder. Give the provider's own URL.`;
+      throw new Refusal(508, message, { headers: { "x-should-retry": "false" } });
+    }
+    if (origin.startsWith("http:")) headers[VIA_HEADER] = `${passed} ${this.id}`.trim();
   }
 
   private async forward(
@@ -146,19 +160,21 @@ export class Recorder {
     const redactor = this.redactorFor(call);
     const take = buildTake(raw, redactor);
     const failure = passingFailureOf(take);
-    if (failure && !keepFailures) {
-      notify(`${label} is not stored: ${failure} (--keep-failures would keep it)`);
-      return;
-    }
+    let isLeftOut = false;
+    const leaveOut = (reason: string): void => {
+      isLeftOut = true;
+      notify(`${label} is not stored: ${reason} (--keep-failures would keep it)`);
+    };
+    if (failure && !keepFailures) return leaveOut(failure);
     const request: StoredRequest = redactor.request(call.content.stored);
     const update = (current: Cassette | undefined): Cassette | undefined =>
-      withTake(current, request, take, { overwrite, since: this.since });
+      withTake(current, request, take, { overwrite, keepFailures, since: this.since, onWorse: leaveOut });
     // A scope with a folder of its own never changes another's cassette.
     let path = file && (folder === "" || posix.dirname(file.path) === folder) ? file.path : undefined;
     if (path) await this.writer.update(path, update);
     else path = await this.writer.updateFor(request, folder, update);
     this.written.add(path);
-    this.takesWritten++;
+    if (!isLeftOut) this.takesWritten++;
     store.touch(path);
     onUse(path);
   }
