@@ -62,6 +62,7 @@ export class Exchange implements PlayerObserver, Playing {
     services.totals.open++;
     scope.openResponses.pushNode(this.place);
     response.on("close", () => this.close());
+    if (!response.socket) this.watchWhileQueued();
     for (const listener of scope.listeners) listener(this.entry);
   }
 
@@ -136,6 +137,15 @@ export class Exchange implements PlayerObserver, Playing {
     } else {
       this.play(errorReply(styleOf(call.profile, call.format), refusal.status, message, refusal.details));
     }
+  }
+
+  /** A pipelined response hears nothing of its connection until its turn comes. */
+  private watchWhileQueued(): void {
+    const { response } = this.arrival;
+    const { socket } = response.req;
+    const close = (): void => this.close();
+    socket.setMaxListeners(0).once("close", close);
+    response.once("socket", () => socket.off("close", close));
   }
 
   private get elapsed(): number {

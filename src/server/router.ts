@@ -89,7 +89,7 @@ export class Router {
     const scope: Scope = services.scopes.named(route.scope);
     const authorizeLive = (): void => this.guard.authorize(request, isExposed);
     const serve = (body: Buffer | Refusal): void => {
-      if (response.destroyed) return;
+      if (request.socket.destroyed) return;
       const refusal = body instanceof Refusal ? body : undefined;
       const bytes = body instanceof Refusal ? NO_BODY : body;
       // A throw from a queued job would end the process.

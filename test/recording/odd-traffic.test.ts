@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { connect } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { readCassettes, scratchFolder } from "../support/folders.js";
 import { answerOf, ask, chat, post, rawRequest, readerOf, tapeFor } from "../support/http.js";
@@ -139,4 +140,32 @@ test("an upstream that leads back to the recorder is refused, and nothing is sto
   expect(text).toContain("leads back to this recorder");
   await tape.close();
   expect(readCassettes(cassettes)).toEqual([]);
+});
+
+test("ordinary text that only resembles a secret is kept", async () => {
+  const body = (text, cookie) => JSON.stringify({ text, cookie });
+  const ordinary = body("The key: ***be brief***", "Chocolate chip");
+  const { tape, replay } = await recording((response, { json }) =>
+    response
+      .writeHead(200, JSON_TYPE)
+      .end(json.isSecret ? body("api key: ****9f3a", "id=7c1d90aa") : ordinary),
+  );
+  for (const isSecret of [false, true]) await (await chat(tape, { isSecret })).text();
+  const server = await replay();
+  expect(await (await chat(server, { isSecret: false })).text()).toBe(ordinary);
+  expect(await (await chat(server, { isSecret: true })).text()).toBe(
+    body("api key: [REDACTED]", "[REDACTED]"),
+  );
+});
+
+test("a client that leaves ends all the requests that it had pipelined", async () => {
+  const { tape, upstream } = await recording((response) => response.writeHead(200, SSE).write(chunk("a")));
+  const socket = connect(Number(new URL(tape.url).port), "127.0.0.1");
+  socket.write(
+    "GET /openai/v1/other HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer test\r\n\r\n".repeat(2),
+  );
+  await expect.poll(() => upstream.requests.length).toBe(2);
+  socket.destroy();
+  await Promise.all(upstream.requests.map(({ closed }) => closed));
+  expect(tape.requests.map(({ outcome }) => outcome)).toEqual(["aborted", "aborted"]);
 });

@@ -64,7 +64,7 @@ export class Redactor {
       if (isSecretParameter(name)) found.push(...[values].flat());
     }
     mapStrings(request.body, (text, field) => {
-      if (isSecretField(field)) found.push(text);
+      if (isSecretField(field, text)) found.push(text);
       return text;
     });
     // Each one costs a pass over every text, and real requests hold only a few.
@@ -92,7 +92,7 @@ export class Redactor {
   /** The string held by a JSON field of this name. */
   field(name: string, text: string): string {
     if (isSignedField(name, text)) return text;
-    return isSecretField(name) && looksSecret(text) ? markFor(text) : this.text(text);
+    return isSecretField(name, text) && looksSecret(text) ? markFor(text) : this.text(text);
   }
 
   /** `field` is the JSON field that holds the value, if it has one. */

@@ -31,8 +31,8 @@ export const BUILT_IN_PATTERNS: readonly RegExp[] = [
   new RegExp(`${WORD_START}(?:${[...KEY_SHAPES, ...ACCOUNT_SHAPES].join("|")})`, "g"),
   /Bearer (?=[\w.~+/=-]{0,200}\d)([\w.~+/=-]{19,}[\w=])/dg,
   /\b(?:org|organi[sz]ation|workspace)(?:[ _]id)?[:= ]{1,3}([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})/dgi,
-  // A 401 can echo the ends of the key.
-  /key(?: provided)?: ([\w-]{0,40}\*{3,300}[\w-]{0,40})/dgi,
+  // A 401 can echo the ends of the key. Three stars that begin a word are Markdown.
+  /key(?: provided)?: ((?:[\w-]{1,40}|\*)\*{3,300}[\w-]{0,40})/dgi,
 ];
 
 const CREDENTIAL_FIELD =
@@ -44,7 +44,9 @@ const SECRET_PARAMETER =
 const SECRET_HEADER =
   /auth(?!enticate)|cookie|secret|password|credential|signature|(?:api|-)key$|(?<!page)-token$|organi[sz]ation|(?:^|-)(?:org|project|workspace|account|tenant|user|team|customer|subscription)(?:-?id|-name|-email)?$/;
 
-export function isSecretField(name: string): boolean {
+export function isSecretField(name: string, value: string): boolean {
+  // One with no name=value in it is a biscuit.
+  if (/^cookie$/i.test(name)) return value.includes("=");
   return CREDENTIAL_FIELD.test(name) || ACCOUNT_FIELD.test(name);
 }
 
