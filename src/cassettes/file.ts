@@ -1,8 +1,8 @@
-import { readFileSync, statSync } from "node:fs";
 import { messageOf, TapeError } from "../core/errors.js";
+import { readFileWithin } from "../core/files.js";
 import { isObject } from "../core/json.js";
 import { decodeText, parseJson } from "../core/json-text.js";
-import { LIMITS, megabytes } from "../core/limits.js";
+import { LIMITS } from "../core/limits.js";
 import { validate } from "../core/validate.js";
 import { CASSETTE_VERSION, type Cassette, cassetteSchema } from "./schema.js";
 
@@ -37,10 +37,7 @@ export function describeSyntaxError(error: unknown, text: string): string {
 export function readCassette(path: string, label = path): Cassette {
   let bytes: Buffer;
   try {
-    const stats = statSync(path);
-    if (!stats.isFile()) throw new Error("it is not a file");
-    if (stats.size > LIMITS.cassetteBytes) throw new Error(`it is over ${megabytes(LIMITS.cassetteBytes)}`);
-    bytes = readFileSync(path);
+    bytes = readFileWithin(path, LIMITS.cassetteBytes);
   } catch (error) {
     throw new TapeError(`${label}: cannot be read: ${messageOf(error)}`, { cause: error });
   }

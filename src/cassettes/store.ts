@@ -1,5 +1,6 @@
-import { join, relative, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { messageOf } from "../core/errors.js";
+import { pathLabel } from "../core/files.js";
 import { isObject } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
 import { inSlices } from "../core/slices.js";
@@ -115,9 +116,7 @@ export class CassetteStore {
 
   /** A path as the user would type it. */
   label(path = ""): string {
-    const absolute = join(this.root, path);
-    const fromHere = relative(process.cwd(), absolute) || ".";
-    return fromHere.startsWith("..") ? absolute : fromHere;
+    return pathLabel(join(this.root, path));
   }
 
   existedAtStart(path: string): boolean {

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders } from "node:http";
+import { roundedMs } from "../core/clock.js";
 import type { HeaderMap } from "../core/reply.js";
 import { splitterFor } from "../sse/splitter.js";
 import { redactFrames } from "./redaction/frames.js";
@@ -76,17 +77,15 @@ function redactPieces({ headers, pieces, status }: RawTake, redactor: Redactor):
   return regroup(pieces, whole, /json/i.test(contentType ?? ""));
 }
 
-const rounded = (milliseconds: number): number => Math.round(milliseconds * 10) / 10;
-
 /** The take to store. `redactor` should know the request's secrets. */
 export function buildTake(raw: RawTake, redactor: Redactor): Take {
   const { recordedAt, synthetic, timing, status, headers, headersAt, ending, causes = [] } = raw;
   const informed = redactor.knowing(secretsInHeaders(headers));
   const frames = redactPieces(raw, informed).map(({ at, bytes }): StoredFrame => {
-    return [rounded(at), isUtf8(bytes) ? bytes.toString() : { base64: bytes.toString("base64") }];
+    return [roundedMs(at), isUtf8(bytes) ? bytes.toString() : { base64: bytes.toString("base64") }];
   });
   for (const { after, at, cause } of causes.toReversed())
-    frames.splice(after, 0, [rounded(at), { waitFor: cause }]);
+    frames.splice(after, 0, [roundedMs(at), { waitFor: cause }]);
   const isUseful = (name: string): boolean =>
     !isTransportHeader(name) && !NOISY_HEADER.test(name) && !isSecretHeader(name);
   const kept = informed.headers(selectHeaders(headers, isUseful));
@@ -96,7 +95,7 @@ export function buildTake(raw: RawTake, redactor: Redactor): Take {
     timing,
     status,
     headers: kept,
-    headersAt: rounded(headersAt),
+    headersAt: roundedMs(headersAt),
     ending,
     frames,
   };

@@ -1,6 +1,7 @@
 import { inspect } from "node:util";
 import type { Redactor } from "../cassettes/redaction/redactor.js";
 import type { StoredRequest } from "../cassettes/schema.js";
+import { roundedMs } from "../core/clock.js";
 import type { Batch } from "../core/frame.js";
 import type { Format } from "../core/prompt.js";
 import type { HeaderMap } from "../core/reply.js";
@@ -53,7 +54,7 @@ export interface Delivery {
 }
 
 const rounded = (milliseconds: number | undefined): number | undefined =>
-  milliseconds === undefined ? undefined : Math.round(milliseconds * 10) / 10;
+  milliseconds === undefined ? undefined : roundedMs(milliseconds);
 
 /** Noting is cheap, as it is on every request's path. Redacting and counting wait until someone reads. */
 export class LogEntry implements RequestRecord {

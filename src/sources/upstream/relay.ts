@@ -5,6 +5,7 @@ import { codeOf, Refusal } from "../../core/errors.js";
 import { frameOf } from "../../core/frame.js";
 import { LIMITS, megabytes } from "../../core/limits.js";
 import type { Reply } from "../../core/reply.js";
+import { isEmulated } from "../../core/reply.js";
 import { isEventFrame, isEventStream } from "../../sse/events.js";
 import { type Splitter, splitterFor } from "../../sse/splitter.js";
 import type { Call } from "../call.js";
@@ -131,10 +132,9 @@ export class Relay implements ResponseListener {
     const { response, recordedAt } = this;
     const { pieces, causes, abandoned } = this.options.capture;
     if (!ending || !response || abandoned) return this.options.conclude(undefined);
-    const isEmulator = /^(?:generated|rule)$/.test(String(response.headers["x-tokentape-source"]));
     return this.options.conclude({
       recordedAt,
-      synthetic: isEmulator || undefined,
+      synthetic: isEmulated(response.headers) || undefined,
       ...response,
       ending,
       pieces,
