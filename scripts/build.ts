@@ -14,7 +14,9 @@ const forNode: BuildOptions = {
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 160,
-  external: Object.keys({ ...dependencies, ...peerDependencies }),
+  // prom-client installs 3 MB for the 100 KB that we use, so it is bundled, but into a file of its own.
+  alias: { "prom-client": "#prom-client" },
+  external: ["#prom-client", ...Object.keys({ ...dependencies, ...peerDependencies })],
 };
 
 const asCommonJs: BuildOptions = {
@@ -44,6 +46,7 @@ const builds: BuildOptions[] = [
     outdir: "dist",
     outExtension: { ".js": ".cjs" },
   },
+  { ...asCommonJs, entryPoints: ["prom-client"], outfile: "dist/prom-client.cjs", alias: {} },
   // The command prints no stack trace, so its names can go too.
   { ...asCommonJs, entryPoints: ["src/cli/main.ts"], outfile: "dist/command.cjs", minifyIdentifiers: true },
   {

@@ -78,7 +78,7 @@ process.on("exit", () => {
 });
 process.on("SIGINT", () => process.exit(130));
 
-export async function freePort(): Promise<number> {
+async function freePort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;
@@ -86,7 +86,7 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-export async function untilListening(port: number, child: ChildProcess): Promise<void> {
+async function untilListening(port: number, child: ChildProcess): Promise<void> {
   for (let tries = 0; tries < 30_000 && child.exitCode === null; tries++) {
     const socket = connect(port, "127.0.0.1");
     const isUp = await once(socket, "connect").then(Boolean, () => false);
@@ -97,7 +97,7 @@ export async function untilListening(port: number, child: ChildProcess): Promise
   throw new Error(`${child.spawnargs.join(" ")} did not start`);
 }
 
-export function track(child: ChildProcess): ChildProcess {
+function track(child: ChildProcess): ChildProcess {
   children.add(child);
   return child.on("exit", () => children.delete(child));
 }

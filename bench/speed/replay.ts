@@ -1,6 +1,6 @@
 import { figure, row, table, verdict } from "../harness/report.js";
-import { aimock, type Contender, floor, talkback, tokentape } from "../harness/servers.js";
-import { checkAnswers, type Entrant, type Rate, race } from "../harness/throughput.js";
+import { aimock, type Contender, floor, talkback, tokentape, withServer } from "../harness/servers.js";
+import { checkAnswers, Driver, type Entrant, type Rate, race } from "../harness/throughput.js";
 import { requestBytes } from "../harness/wire.js";
 import {
   requestOf,
@@ -90,4 +90,26 @@ export async function scaling(): Promise<void> {
   const [few, many] = (await race(entrants)) as [Rate, Rate];
   const share = many.perSecond / few.perSecond;
   row(describeRate(few), describeRate(many), figure(share), verdict("within 10%", share >= 0.9));
+}
+
+export async function cold(): Promise<void> {
+  table(
+    "A new server's first pass over 10,000 cassettes: requests a second (server CPU a request)",
+    "tokentape",
+    "aimock",
+    "× aimock",
+  );
+  const workload = { count: 10_000, events: 0 };
+  const rates: Rate[] = [];
+  for (const contender of [
+    tokentape(writeCassettes(workload), { strict: true }),
+    aimock(writeAimockFixtures(workload)),
+  ]) {
+    const { traffic } = cycling(contender, workload);
+    rates.push(
+      await withServer(contender, (server) => new Driver(server, traffic).drive(60_000, workload.count - 1)),
+    );
+  }
+  const [ours, theirs] = rates as [Rate, Rate];
+  row(...rates.map(describeRate), figure(ours.perSecond / theirs.perSecond));
 }

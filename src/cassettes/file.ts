@@ -9,17 +9,19 @@ import { CASSETTE_VERSION, type Cassette, cassetteSchema } from "./schema.js";
 /** Room for the deepest request, and for three values to each frame of the longest takes. */
 const FILE_LIMITS = { jsonDepth: LIMITS.jsonDepth + 4, jsonValues: LIMITS.jsonValues * 20 };
 
-/** Throws a `TapeError` that names `label` and the field at fault. */
+const subject = (label: string): string => label && `${label}: `;
+
+/** Throws a `TapeError` that names `label`, unless it is empty, and the field at fault. */
 export function parseCassette(text: string, label: string): Cassette {
   let data: unknown;
   try {
     data = parseJson(text, FILE_LIMITS).exact;
   } catch (error) {
-    throw new TapeError(`${label}: not valid JSON: ${describeSyntaxError(error, text)}`);
+    throw new TapeError(`${subject(label)}not valid JSON: ${describeSyntaxError(error, text)}`);
   }
   if (isObject(data) && typeof data.version === "number" && data.version > CASSETTE_VERSION) {
     throw new TapeError(
-      `${label}: version: ${data.version} is newer than this tokentape reads (${CASSETTE_VERSION}); upgrade tokentape`,
+      `${subject(label)}version: ${data.version} is newer than this tokentape reads (${CASSETTE_VERSION}); upgrade tokentape`,
     );
   }
   return validate(cassetteSchema, data, label);
@@ -39,7 +41,7 @@ export function readCassette(path: string, label = path): Cassette {
   try {
     bytes = readFileWithin(path, LIMITS.cassetteBytes);
   } catch (error) {
-    throw new TapeError(`${label}: cannot be read: ${messageOf(error)}`, { cause: error });
+    throw new TapeError(`${subject(label)}cannot be read: ${messageOf(error)}`, { cause: error });
   }
   return parseCassette(decodeText(bytes), label);
 }

@@ -1,9 +1,10 @@
 import { isUtf8 } from "node:buffer";
+import { getMultipartBoundary, parseMultipart } from "@remix-run/multipart-parser";
 import { canonicalJson, isObject, type JsonObject } from "../core/json.js";
 import { decodeText, parseJson } from "../core/json-text.js";
+import { LIMITS } from "../core/limits.js";
 import { sha256 } from "../core/sha256.js";
 import { describeSyntaxError } from "./file.js";
-import { formParts } from "./multipart.js";
 import { isSecretParameter } from "./redaction/secrets.js";
 import type { StoredPart, StoredRequest } from "./schema.js";
 
@@ -21,7 +22,7 @@ export interface ParsedRequest {
   readonly stored: StoredRequest;
   /** The body, if it is a JSON object. */
   readonly json: JsonObject | undefined;
-  /** Why a body that claims to be JSON or multipart is not. It is then held as it came. */
+  /** Why a body that claims to be JSON is not. It is then held as it came. */
   readonly problem: string | undefined;
 }
 
@@ -32,7 +33,8 @@ export function isMultipart(contentType: string | undefined): boolean {
 export function parseRequest(raw: RawRequest): ParsedRequest {
   const stored = withoutBody(raw);
   if (raw.bytes.length === 0) return { stored, json: undefined, problem: undefined };
-  if (isMultipart(raw.contentType)) return parseMultipart(raw, stored);
+  if (isMultipart(raw.contentType))
+    return { stored: { ...stored, ...formContent(raw) }, json: undefined, problem: undefined };
   const asItCame = (problem?: string): ParsedRequest => ({
     stored: { ...stored, ...storeBytes(raw.bytes) },
     json: undefined,
@@ -70,16 +72,25 @@ function withoutBody({ provider, method, target }: RawRequest): StoredRequest {
     : { provider, method, path };
 }
 
-function parseMultipart({ bytes, contentType = "" }: RawRequest, stored: StoredRequest): ParsedRequest {
-  const parts = formParts(bytes, contentType)?.map(({ name, filename, bytes: content }): StoredPart => {
-    return { name, ...(filename !== undefined && { filename }), ...storeBytes(content) };
-  });
-  if (parts) return { stored: { ...stored, parts }, json: undefined, problem: undefined };
-  const problem = "The body is not valid multipart/form-data.";
-  return { stored: { ...stored, ...storeBytes(bytes) }, json: undefined, problem };
+/** A form that cannot be read is held as it came, and left for the provider to judge. */
+function formContent({
+  bytes,
+  contentType = "",
+}: RawRequest): Pick<StoredRequest, "parts" | "text" | "base64"> {
+  const boundary = getMultipartBoundary(contentType) ?? "";
+  try {
+    const parts = parseMultipart(bytes, { boundary, maxFileSize: bytes.length, maxParts: LIMITS.formParts });
+    return {
+      parts: Array.from(parts, ({ name = "", filename, content }): StoredPart => {
+        return { name, ...(filename !== undefined && { filename }), ...storeBytes(Buffer.concat(content)) };
+      }),
+    };
+  } catch {
+    return storeBytes(bytes);
+  }
 }
 
-export function storeBytes(bytes: Buffer): { text: string } | { base64: string } {
+function storeBytes(bytes: Buffer): { text: string } | { base64: string } {
   return isUtf8(bytes) ? { text: bytes.toString() } : { base64: bytes.toString("base64") };
 }
 

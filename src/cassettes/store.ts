@@ -221,7 +221,7 @@ export class CassetteStore {
           intact.sort((one, other) => one.length - other.length),
         );
     } catch (error) {
-      const problem = `${this.label(path)}: ${messageOf(error).replace(/^: /, "")}`;
+      const problem = `${this.label(path)}: ${messageOf(error)}`;
       this.unreadable.set(path, problem);
       this.notify(`unreadable cassette ${problem}`);
     }

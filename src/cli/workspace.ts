@@ -89,7 +89,7 @@ export class Workspace {
     try {
       return { path, file, cassette: readCassette(join(this.root, path), "") };
     } catch (error) {
-      return { path, file, problem: messageOf(error).replace(/^: /, "") };
+      return { path, file, problem: messageOf(error) };
     }
   }
 }

@@ -5,6 +5,7 @@ export const LIMITS = {
   requestBytes: 64 * MB,
   jsonDepth: 200,
   jsonValues: 1_000_000,
+  formParts: 10_000,
   eventBytes: 16 * MB,
   captureBytes: 64 * MB,
   cassetteBytes: 256 * MB,

@@ -21,6 +21,5 @@ export const openai: Profile = {
     "text-embedding-3-small",
   ],
   requireKey: true,
-  defaultCompletionTokens: 16,
   streamErrorMessage: "The server had an error while processing your request.",
 };

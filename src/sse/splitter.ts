@@ -91,7 +91,7 @@ export class SseSplitter extends Splitter {
 }
 
 /** A frame is a line, as in NDJSON. */
-export class LineSplitter extends Splitter {
+class LineSplitter extends Splitter {
   frameEnds(chunk: Buffer): number[] {
     const ends: number[] = [];
     for (let at = chunk.indexOf(LF); at !== -1; at = chunk.indexOf(LF, at + 1)) ends.push(at + 1);

@@ -55,14 +55,14 @@ test("count_tokens agrees with the usage of the same request", async () => {
   await expect(anthropic().messages.countTokens({ model: "m" })).rejects.toThrow("'messages'");
 });
 
-test("OpenAI's Completions stop at 16 tokens unless told", async () => {
+test("Completions can be given OpenAI's default limit of 16 tokens", async () => {
   const complete = () => openai().completions.create({ model: "gpt-3.5-turbo-instruct", prompt: QUESTION });
+  expect((await complete()).choices[0].finish_reason).toBe("stop");
+  shared.tape.configure({ providers: { openai: { defaultCompletionTokens: 16 } } });
   expect(await complete()).toMatchObject({
     choices: [{ finish_reason: "length" }],
     usage: { completion_tokens: 16 },
   });
-  shared.tape.configure({ providers: { openai: { defaultCompletionTokens: null } } });
-  expect((await complete()).choices[0].finish_reason).toBe("stop");
 });
 
 test("a loop that continues by previous_response_id ends", async () => {

@@ -94,6 +94,14 @@ test("the same upload matches under another boundary, and another file does not"
   expect((await upload(server, [255, 2])).status).toBe(404);
 });
 
+test("a client that takes the terminal event for the end finds its take on disk", async () => {
+  const { tape, cassettes } = await recording((response) =>
+    response.writeHead(200, SSE).end(chatStream("Hi")),
+  );
+  await readerOf(await chat(tape, STREAM)).until("[DONE]");
+  expect(cassetteFiles(cassettes)).toHaveLength(1);
+});
+
 test("a hang-up after the terminal event leaves a whole take", async () => {
   const { tape, replay } = await recording((response) =>
     response.writeHead(200, SSE).write(chatStream("Hi")),

@@ -77,11 +77,13 @@ export class Collection {
     progress.total += exchanges.length;
     progress.step();
     for (const { entry, exchange } of inOrderOfTime(exchanges)) {
-      await this.add(exchange, file, redactor).catch((error: unknown) => {
+      try {
+        this.add(exchange, file, redactor);
+      } catch (error) {
         const url = exchange.url.replace(/[?#].*/s, "").replace(/\/\/[^/]*@/, "//");
         const reason = redactor.text(`${exchange.method.toUpperCase()} ${url}: ${messageOf(error)}`);
         this.failures.push({ file, entry, reason });
-      });
+      }
       progress.step();
     }
   }
@@ -107,13 +109,13 @@ export class Collection {
     return exchanges;
   }
 
-  private async add(exchange: ForeignExchange, source: string, redactor: Redactor): Promise<void> {
+  private add(exchange: ForeignExchange, source: string, redactor: Redactor): void {
     const { matcher, timeToMake } = this.options;
     const place = this.hosts.placeOf(exchange.url);
     const { headers } = exchange.response;
     if (headers.location && exchange.status >= 300 && exchange.status < 400)
       headers.location = this.hosts.localRedirect(exchange.url, headers.location);
-    const { request, take } = await convert(exchange, place, redactor, timeToMake);
+    const { request, take } = convert(exchange, place, redactor, timeToMake);
     const identity = matcher.shapeOf(request).identity;
     const earlier = this.cassettes.get(identity)?.cassette;
     if (earlier) earlier.takes.push(take);

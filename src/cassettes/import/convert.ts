@@ -39,13 +39,13 @@ function instantOf(spelling: string | null | undefined): string | undefined {
   return date.getFullYear() > 1970 && date.getFullYear() < 10_000 ? date.toISOString() : undefined;
 }
 
-async function requestOf(exchange: ForeignExchange, { provider, target }: Place): Promise<StoredRequest> {
+function requestOf(exchange: ForeignExchange, { provider, target }: Place): StoredRequest {
   const { headers } = exchange.request;
   const method = exchange.method.toUpperCase();
   const bytes = decodedBody(exchange.request, "request");
   if (bytes.length > LIMITS.requestBytes)
     throw new TapeError(`the request is over ${megabytes(LIMITS.requestBytes)}`);
-  const { stored } = await parseRequest({
+  const { stored } = parseRequest({
     provider,
     method,
     target,
@@ -89,13 +89,13 @@ function takeOf(exchange: ForeignExchange, redactor: Redactor): Take {
 }
 
 /** A foreign exchange as it is stored, redacted. Throws a `TapeError` that says why it cannot be. */
-export async function convert(
+export function convert(
   exchange: ForeignExchange,
   place: Place,
   base: Redactor,
   timeToMake: TimeToMake,
-): Promise<{ request: StoredRequest; take: Take }> {
-  const sent = await requestOf(exchange, place);
+): { request: StoredRequest; take: Take } {
+  const sent = requestOf(exchange, place);
   const redactor = base.forRequest(sent, withoutStandIns(exchange.request.headers));
   const request = redactor.request(sent);
   const take = paced(request, takeOf(exchange, redactor), exchange.times, timeToMake);

@@ -5,18 +5,32 @@ import type { Ending, Reel } from "../../core/reply.js";
 export class FrameQueue {
   waitingBytes = 0;
   private frames: Frame[] = [];
+  private held: Frame[] | undefined;
   private ending: Ending | undefined;
   private wake: (() => void) | undefined;
 
   constructor(private readonly onEmptied: () => void) {}
 
+  /** Keeps later frames from the player, until `release` or `end`. */
+  holdBack(): void {
+    this.held ??= [];
+  }
+
+  release(): void {
+    const { held = [] } = this;
+    this.held = undefined;
+    for (const frame of held) this.push(frame);
+  }
+
   push(frame: Frame): void {
+    if (this.held?.push(frame)) return;
     this.frames.push(frame);
     this.waitingBytes += frame.end - frame.start;
     this.wake?.();
   }
 
   end(ending: Ending): void {
+    this.release();
     this.ending = ending;
     this.wake?.();
   }

@@ -26,6 +26,8 @@ export interface RelayOptions {
   readonly conclude: (take: RawTake | undefined) => Promise<void>;
 }
 
+const LINGER_MS = 20;
+
 /** Passes one live response on, frame by frame, while capturing it. */
 export class Relay implements ResponseListener {
   readonly reply: Promise<Reply>;
@@ -107,13 +109,22 @@ export class Relay implements ResponseListener {
   }
 
   private pass(pieces: readonly Buffer[]): void {
+    const { capture } = this.options;
     const at = this.elapsed;
     for (const bytes of pieces) {
       const text = this.splitter && bytes.toString();
-      this.options.capture.add({ at, bytes }, text);
+      const hadEnded = capture.hasEnded;
+      capture.add({ at, bytes }, text);
+      if (capture.hasEnded && !hadEnded) this.holdLastEvent();
       const isEvent = this.isStream && isEventFrame(text ?? "");
       this.queue.push(frameOf(at, bytes, { isEvent, tokens: isEvent ? this.countTokens(text ?? "") : 0 }));
     }
+  }
+
+  /** To many clients the last event is the end, so it too waits for the take to be on disk, unless the provider lingers. */
+  private holdLastEvent(): void {
+    this.queue.holdBack();
+    setTimeout(() => this.isOver || this.queue.release(), LINGER_MS);
   }
 
   private abandon(reason: AbortReason): void {
