@@ -107,12 +107,13 @@ export async function start(contender: Contender, nodeFlags?: string[]): Promise
   const port = await freePort();
   const isProbed = nodeFlags?.length !== 0;
   const probe = isProbed ? ["--expose-gc", "--require", inProject("bench/harness/probe.cjs")] : [];
-  const spawnedAt = performance.now();
   const child = track(
     spawn(process.execPath, [...probe, ...(nodeFlags ?? []), ...contender.words(String(port))], {
       stdio: ["ignore", "ignore", "ignore", isProbed ? "ipc" : "ignore"],
     }),
   );
+  // spawn returns once the program has begun. Before that is the time to fork this large process.
+  const spawnedAt = performance.now();
   const exited = once(child, "exit");
   await untilListening(port, child);
   return {

@@ -17,7 +17,8 @@ export class ContentCache {
   constructor(private readonly matcher: Matcher) {}
 
   contentOf(raw: RawRequest): RequestContent {
-    const known = this.known.size > 0 ? this.known.get(checksumOf(raw)) : undefined;
+    // Not `get`: keeping the order of use costs more than the odd early eviction.
+    const known = this.known.size > 0 ? this.known.peek(checksumOf(raw)) : undefined;
     if (known && isSame(known.raw, raw)) return known;
     return new RequestContent(raw, parseRequest(raw), this.matcher);
   }
