@@ -8,7 +8,8 @@ function peakRss() {
 }
 
 process.on("message", (wantsCollection) => {
-  if (wantsCollection) globalThis.gc();
+  // Buffers that one collection finds dead are still counted until the next.
+  for (let pass = 0; wantsCollection && pass < 2; pass++) globalThis.gc();
   const { user, system } = process.cpuUsage();
   process.send({
     cpuMs: (user + system) / 1000,
