@@ -12,6 +12,7 @@ export function figure(value: number): string {
   return Number(value.toPrecision(3)).toLocaleString("en-US", { maximumFractionDigits: 3 });
 }
 
+export const inMs = (value: number): string => `${figure(value)} ms`;
 export const inMegabytes = (bytes: number): string => `${figure(bytes / 2 ** 20)} MB`;
 
 export function table(title: string, ...columns: string[]): void {

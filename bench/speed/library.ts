@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import OpenAI from "openai";
 import { startTape } from "tokentape";
-import { figure, median, row, table, verdict } from "../harness/report.js";
+import { figure, inMs, median, row, table, verdict } from "../harness/report.js";
 import { answerText } from "../harness/throughput.js";
 import { PIECE_LENGTH, piecesOf, requestOf } from "../harness/workload.js";
 
@@ -14,8 +14,6 @@ async function medianTime(runs: number, work: (run: number) => Promise<unknown>)
   }
   return median(times);
 }
-
-const inMs = (value: number): string => `${figure(value)} ms`;
 
 export async function library(): Promise<void> {
   table(

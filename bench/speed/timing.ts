@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { flatten, latenesses } from "../harness/paced.js";
-import { figure, median, percentile, row, table, verdict } from "../harness/report.js";
+import { inMs, median, percentile, row, table, verdict } from "../harness/report.js";
 import { aimock, type Contender, tokentape, withServer } from "../harness/servers.js";
 import { requestBytes, sendOnce, textOf, Wire } from "../harness/wire.js";
 import {
@@ -17,7 +17,6 @@ import {
 } from "../harness/workload.js";
 
 const PACED = { count: 1, events: 200, gapMs: 20 };
-const inMs = (value: number): string => `${figure(value)} ms`;
 
 export async function paced(): Promise<void> {
   table(

@@ -71,7 +71,8 @@ export function emulatedSource(call: Call, emulation: Emulation): Source | undef
     if (route.action === "stop") return source(false, () => sessions.stop(route.id));
     if (route.action === "context")
       return source(false, (script) => sessions.addContext(route.id, call.body, script));
-    checkCaller(call);
+    checkCallModel(call);
+    checkMode(profile, call.apiKey, call.body.mode);
     const { pace, clock } = emulation;
     return source(true, (script, { signal }) =>
       sessions.start({ profile, request: call.body, random: random(), pace, clock, signal, script }),
@@ -85,15 +86,14 @@ export function emulatedSource(call: Call, emulation: Emulation): Source | undef
   return source(false, () => plainReply(200, body, requestIdHeader(profile.style, random().id())));
 }
 
-function checkCaller({ profile, body, isBare, apiKey }: Call): void {
+function checkCallModel({ profile, body, isBare }: Call): void {
   checkModel(profile, body.model, isBare ? PREFIX_ADVICE : "");
-  checkMode(profile, apiKey, body.mode);
 }
 
 function admitGeneration(call: Call, { format }: Codec): Prompt {
-  const { profile, body, isBare, apiKey } = call;
+  const { profile, body, apiKey } = call;
   // A wrong model usually means a wrong base URL, and explains whatever else is wrong.
-  checkModel(profile, body.model, isBare ? PREFIX_ADVICE : "");
+  checkCallModel(call);
   checkRequest(profile, format, body);
   checkMode(profile, apiKey, body.mode);
   checkContext(profile, format, call.inputTokens);

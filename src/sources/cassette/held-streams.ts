@@ -31,7 +31,7 @@ export class HeldStreams {
       if (!coming) return { frames: own, ending };
       return {
         frames: own,
-        next: async () => Promise.resolve(opened[index]).then(() => reelAfter(index + 1)),
+        next: () => Promise.resolve(opened[index]).then(() => reelAfter(index + 1)),
       };
     };
     return reelAfter(0);

@@ -1,5 +1,4 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { posix } from "node:path";
 import { isTransportHeader, selectHeaders } from "../../cassettes/take.js";
 import { Refusal } from "../../core/errors.js";
 import type { HeaderMap } from "../../core/reply.js";
@@ -90,6 +89,6 @@ export function relativeLocation(location: string, outbound: Outbound, target: s
   const prefix = (outbound.path.split("?")[0] as string).slice(0, -ownPath.length);
   if (destination?.origin !== outbound.origin || !destination.pathname.startsWith(`${prefix}/`))
     return location;
-  const toRoot = "../".repeat(ownPath.split(posix.sep).length - 2) || "./";
+  const toRoot = "../".repeat(ownPath.split("/").length - 2) || "./";
   return toRoot + destination.pathname.slice(prefix.length + 1) + destination.search;
 }
