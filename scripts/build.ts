@@ -31,7 +31,7 @@ const asCommonJs: BuildOptions = {
 const builds: BuildOptions[] = [
   {
     ...forNode,
-    entryPoints: { index: "src/index.ts", vitest: "src/testing/vitest.ts" },
+    entryPoints: { index: "src/index.ts", vitest: "src/api/vitest.ts" },
     outdir: "dist",
     format: "esm",
     splitting: true,
@@ -41,7 +41,7 @@ const builds: BuildOptions[] = [
     entryPoints: {
       index: "src/index.ts",
       cli: "src/cli/launch.ts",
-      "inspector-worker": "src/server/control/inspect/worker.ts",
+      "inspector-worker": "src/control/inspect/worker.ts",
     },
     outdir: "dist",
     outExtension: { ".js": ".cjs" },

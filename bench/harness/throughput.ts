@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { parseEvents } from "../../src/sse/events.js";
+import { parseEvents } from "../../src/framing/sse.js";
 import { median } from "./report.js";
 import { type Contender, type Running, start } from "./servers.js";
 import { type Received, sendOnce, textOf, Wire } from "./wire.js";

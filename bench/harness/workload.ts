@@ -5,8 +5,8 @@ import { formatCassette } from "../../src/cassettes/file.js";
 import { cassetteName } from "../../src/cassettes/names.js";
 import type { Cassette } from "../../src/cassettes/schema.js";
 import type { Answer } from "../../src/core/answer.js";
-import { STANDARD_DIALECT } from "../../src/formats/dialect.js";
-import { CODECS } from "../../src/formats/index.js";
+import { STANDARD_DIALECT } from "../../src/protocols/dialect.js";
+import { CODECS } from "../../src/protocols/index.js";
 
 /** Made-up Chat exchanges, which every contender is given in its own format. */
 export interface Workload {

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from "../core/json.js";
-import { MARK, TEXT_MARK } from "./redaction/secrets.js";
+import { MARK, TEXT_MARK } from "../redaction/secrets.js";
 
 export type Path = readonly (string | number)[];
 /** Return false to stop the walk. */

@@ -1,6 +1,6 @@
 import { isObject, tryParse } from "../core/json.js";
-import { parseEvents, type SseEvent } from "../sse/events.js";
-import { splitterFor } from "../sse/splitter.js";
+import { splitterFor } from "../framing/splitter.js";
+import { parseEvents, type SseEvent } from "../framing/sse.js";
 import type { Take } from "./schema.js";
 
 const TERMINAL_TYPE =
@@ -22,13 +22,13 @@ export function signalOf(frame: string): "error" | "terminal" | undefined {
 }
 
 /** A status that says more about the moment, or the key, than about the request. */
-export function isPassingStatus(status: number): boolean {
+export function isTransientStatus(status: number): boolean {
   return status >= 500 || [401, 403, 408, 429].includes(status);
 }
 
-/** Why a take is a passing failure, if it is one. */
-export function passingFailureOf({ status, ending, headers, frames }: Take): string | undefined {
-  if (isPassingStatus(status)) return `status ${status}`;
+/** Why a take is a transient failure, if it is one. */
+export function transientFailureOf({ status, ending, headers, frames }: Take): string | undefined {
+  if (isTransientStatus(status)) return `status ${status}`;
   if (ending === "close" || ending === "reset") return "a broken connection";
   if (status >= 300 || !splitterFor(headers["content-type"])) return undefined;
   const hasError = frames.some(([, content]) => typeof content === "string" && signalOf(content) === "error");

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { fingerprint } from "../core/fingerprint.js";
 import { canonicalJson, isObject, type JsonObject, mapStrings } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
-import { patternSchema } from "./pattern.js";
+import { patternSchema } from "../core/pattern.js";
 import { comparable, hashOf } from "./request.js";
 import type { StoredRequest } from "./schema.js";
 
@@ -32,7 +32,7 @@ export const matchSchema = lazy(() =>
 export type MatchSettings = z.output<ReturnType<typeof matchSchema>>;
 
 /** A request with all that does not count taken out. */
-export class Shape {
+export class NormalRequest {
   readonly stream: unknown;
   readonly streamOptions: string = "null";
   /** The same for requests that match, or that differ only in whether they stream; seldom for any others. */
@@ -90,8 +90,8 @@ export class Matcher {
     this.masks = mask.map((pattern) => READY_MADE_MASKS.get(pattern.source.replace(/s$/, "")) ?? pattern);
   }
 
-  shapeOf(stored: StoredRequest): Shape {
-    return new Shape(this.loosen(comparable(stored)));
+  shapeOf(stored: StoredRequest): NormalRequest {
+    return new NormalRequest(this.loosen(comparable(stored)));
   }
 
   private loosen(request: StoredRequest): StoredRequest {

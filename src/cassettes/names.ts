@@ -1,7 +1,7 @@
 import { isObject } from "../core/json.js";
 import { lastUserText } from "../core/prompt.js";
 import { sha256 } from "../core/sha256.js";
-import { CODECS, formatOfPath } from "../formats/index.js";
+import { CODECS, formatOfPath } from "../protocols/index.js";
 import { requestKey } from "./request.js";
 import type { StoredRequest } from "./schema.js";
 

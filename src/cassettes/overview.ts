@@ -1,13 +1,13 @@
 import type { Finish, Part, Usage } from "../core/answer.js";
 import type { Format, Prompt } from "../core/prompt.js";
 import { estimateTokens } from "../core/tokens.js";
-import type { Codec, Decoded, StreamReader } from "../formats/codec.js";
-import { asObject, asString, errorMessage, parseObject } from "../formats/common/lenient.js";
-import { STANDARD_DIALECT } from "../formats/dialect.js";
-import { CODECS, formatOfPath } from "../formats/index.js";
-import { isEventStream, parseEvents, type SseEvent } from "../sse/events.js";
-import { SseSplitter } from "../sse/splitter.js";
-import { passingFailureOf } from "./failures.js";
+import { SseSplitter } from "../framing/splitter.js";
+import { isEventStream, parseEvents, type SseEvent } from "../framing/sse.js";
+import type { Codec, Decoded, StreamReader } from "../protocols/codec.js";
+import { asObject, asString, errorMessage, parseObject } from "../protocols/common/lenient.js";
+import { STANDARD_DIALECT } from "../protocols/dialect.js";
+import { CODECS, formatOfPath } from "../protocols/index.js";
+import { transientFailureOf } from "./failures.js";
 import { promptOf } from "./names.js";
 import type { Cassette, StoredRequest, Take } from "./schema.js";
 import { frameBytes, takeBody } from "./take.js";
@@ -148,7 +148,7 @@ export function overviewOf(cassette: Cassette): CassetteOverview {
     status: take.status,
     isStream,
     ending: take.ending,
-    failure: passingFailureOf(take),
+    failure: transientFailureOf(take),
     recordedAt: take.recordedAt,
     timing: take.timing,
     synthetic: take.synthetic === true,

@@ -7,7 +7,7 @@ import { inSlices } from "../core/slices.js";
 import { asLatin1, holdsMark, walkDifferences } from "./differences.js";
 import { readCassette } from "./file.js";
 import { WatchedFolder } from "./folder.js";
-import { type Matcher, type Shape, withoutStream } from "./matcher.js";
+import { type Matcher, type NormalRequest, withoutStream } from "./matcher.js";
 import { hintOf } from "./names.js";
 import { requestKey } from "./request.js";
 import type { Cassette } from "./schema.js";
@@ -17,15 +17,15 @@ export interface Summary {
   /** Inside the cassette folder, with forward slashes. */
   readonly path: string;
   readonly key: () => string;
-  readonly shape: Shape;
+  readonly shape: NormalRequest;
   /** Whether it has a take that was not cut. */
   readonly isWhole: boolean;
 }
 
 /** A request to look up. Both are costly, so the holder makes them on demand, once. */
-export interface Sought {
+export interface Query {
   readonly key: string;
-  readonly shape: Shape;
+  readonly shape: NormalRequest;
 }
 
 export type Lookup =
@@ -53,7 +53,7 @@ function folderOf(path: string): string {
 }
 
 /** Every string that counts in a match, the names of fields included. */
-function textsIn(shape: Shape): Set<string> {
+function textsIn(shape: NormalRequest): Set<string> {
   const texts = new Set<string>();
   const visit = (value: unknown, field: string): void => {
     if (typeof value === "string") texts.add(field === "base64" ? asLatin1(value) : value);
@@ -124,18 +124,18 @@ export class CassetteStore {
   }
 
   /** Waits only if every file must be read first. */
-  find(sought: Sought, ownFolder: string): Lookup | Promise<Lookup> {
+  find(query: Query, ownFolder: string): Lookup | Promise<Lookup> {
     this.folder.settle();
     if (this.size === 0) return NONE;
-    if (this.unread.size === 0) return this.choose(sought, ownFolder);
+    if (this.unread.size === 0) return this.choose(query, ownFolder);
     const ownHint = `${ownFolder}/`;
     const eager = ["", ownHint].flatMap((hint) => [...(this.unreadByHint.get(hint) ?? [])]);
     if (this.size > SMALL_FOLDER && eager.length <= SMALL_FOLDER) {
-      for (const path of [...eager, ...(this.unreadByHint.get(sought.key) ?? [])]) this.index(path);
-      const lookup = this.choose(sought, ownFolder);
-      if (lookup.kind === "match" && lookup.file.key() === sought.key) return lookup;
+      for (const path of [...eager, ...(this.unreadByHint.get(query.key) ?? [])]) this.index(path);
+      const lookup = this.choose(query, ownFolder);
+      if (lookup.kind === "match" && lookup.file.key() === query.key) return lookup;
     }
-    return this.scan().then(() => this.choose(sought, ownFolder));
+    return this.scan().then(() => this.choose(query, ownFolder));
   }
 
   /** Every readable file, by path. */
@@ -239,7 +239,7 @@ export class CassetteStore {
     this.byShape.remove(file.shape.fingerprint, file);
   }
 
-  private redactedLike(shape: Shape): Summary[] {
+  private redactedLike(shape: NormalRequest): Summary[] {
     const files: Summary[] = [];
     if (this.redacted.size === 0) return files;
     const texts = textsIn(shape);
@@ -247,14 +247,14 @@ export class CassetteStore {
     return files;
   }
 
-  private choose(sought: Sought, ownFolder: string): Lookup {
-    const { shape } = sought;
+  private choose(query: Query, ownFolder: string): Lookup {
+    const { shape } = query;
     const candidates = [...(this.byShape.get(shape.fingerprint) ?? []), ...this.redactedLike(shape)].filter(
       (file) => walkDifferences(file.shape.request, shape.request, isStreamSetting),
     );
     const isOwn = (path: string): boolean => ownFolder !== "" && folderOf(path) === ownFolder;
     const rank = (file: Summary): number =>
-      (file.isWhole ? 0 : 4) + (isOwn(file.path) ? 0 : 2) + (file.key() === sought.key ? 0 : 1);
+      (file.isWhole ? 0 : 4) + (isOwn(file.path) ? 0 : 2) + (file.key() === query.key ? 0 : 1);
     candidates.sort((one, other) => rank(one) - rank(other) || (one.path < other.path ? -1 : 1));
     const match = candidates.find(
       (file) => file.shape.stream === shape.stream && file.shape.streamOptions === shape.streamOptions,
@@ -262,7 +262,7 @@ export class CassetteStore {
     if (this.unreadable.size > 0) {
       // A damaged file that is named for this request, or that may be its scope's own, could have been the answer.
       const couldWin = (path: string): boolean =>
-        !match || hintOf(path)?.key === sought.key || (!hintOf(path) && isOwn(path) && !isOwn(match.path));
+        !match || hintOf(path)?.key === query.key || (!hintOf(path) && isOwn(path) && !isOwn(match.path));
       const problems = [...this.unreadable].flatMap(([path, problem]) => (couldWin(path) ? [problem] : []));
       if (problems.length > 0) return { kind: "unreadable", problems };
     }

@@ -2,10 +2,10 @@ import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders } from "node:http";
 import { roundedMs } from "../core/clock.js";
 import type { HeaderMap } from "../core/reply.js";
-import { splitterFor } from "../sse/splitter.js";
-import { redactFrames } from "./redaction/frames.js";
-import type { Redactor } from "./redaction/redactor.js";
-import { isSecretHeader, secretsInHeaders } from "./redaction/secrets.js";
+import { splitterFor } from "../framing/splitter.js";
+import { redactFrames } from "../redaction/frames.js";
+import type { Redactor } from "../redaction/redactor.js";
+import { isSecretHeader, secretsInHeaders } from "../redaction/secrets.js";
 import type { Cause, StoredFrame, Take } from "./schema.js";
 
 export interface TimedBytes {
@@ -80,15 +80,15 @@ function redactPieces({ headers, pieces, status }: RawTake, redactor: Redactor):
 /** The take to store. `redactor` should know the request's secrets. */
 export function buildTake(raw: RawTake, redactor: Redactor): Take {
   const { recordedAt, synthetic, timing, status, headers, headersAt, ending, causes = [] } = raw;
-  const informed = redactor.knowing(secretsInHeaders(headers));
-  const frames = redactPieces(raw, informed).map(({ at, bytes }): StoredFrame => {
+  const withHeaders = redactor.knowing(secretsInHeaders(headers));
+  const frames = redactPieces(raw, withHeaders).map(({ at, bytes }): StoredFrame => {
     return [roundedMs(at), isUtf8(bytes) ? bytes.toString() : { base64: bytes.toString("base64") }];
   });
   for (const { after, at, cause } of causes.toReversed())
     frames.splice(after, 0, [roundedMs(at), { waitFor: cause }]);
   const isUseful = (name: string): boolean =>
     !isTransportHeader(name) && !NOISY_HEADER.test(name) && !isSecretHeader(name);
-  const kept = informed.headers(selectHeaders(headers, isUseful));
+  const kept = withHeaders.headers(selectHeaders(headers, isUseful));
   return {
     recordedAt,
     synthetic,

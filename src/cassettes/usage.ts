@@ -4,7 +4,7 @@ import { join } from "node:path";
 /** Names a file to which every server, in any process, adds the cassettes that it uses. `prune` sets it. */
 export const USAGE_VARIABLE = "TOKENTAPE_USAGE_FILE";
 
-export interface Usage {
+export interface CassetteUse {
   /** Absolute paths. */
   readonly used: ReadonlySet<string>;
   readonly misses: number;
@@ -26,7 +26,7 @@ export function reportMiss(): void {
   report(null, process.env);
 }
 
-export function readUsage(file: string): Usage {
+export function readUsage(file: string): CassetteUse {
   const lines = readFileSync(file, "utf8").split("\n").filter(Boolean);
   const paths = lines.map((line) => JSON.parse(line) as string | null).filter((path) => path !== null);
   return { used: new Set(paths), misses: lines.length - paths.length };

@@ -1,9 +1,9 @@
 import { describeDifferences } from "../cassettes/nearest.js";
 import { plural } from "../core/printable.js";
-import type { LogEntry } from "../exchange/log-entry.js";
 import { nearestTo } from "../exchange/miss.js";
 import type { Services } from "../exchange/services.js";
-import { scopePath } from "../server/route.js";
+import { scopePath } from "../ingress/route.js";
+import type { LogEntry } from "../log/log-entry.js";
 import { formatDuration } from "./terminal.js";
 
 /** Seeking a near miss looks at every cassette. Under load, the lines that wait for it would pile up. */
@@ -12,7 +12,7 @@ const MOST_SEARCHES = 16;
 function requestLine(entry: LogEntry): string {
   const { method, provider, path } = entry.call.content.stored;
   const place = entry.redactor.text(`${scopePath(entry.scope)}/${provider}${path}`).slice(0, 200);
-  const faults = entry.strikes.map(({ fault }) => fault.type).join(", ");
+  const faults = entry.fired.map(({ fault }) => fault.type).join(", ");
   const columns = [
     new Date().toTimeString().slice(0, 8),
     (entry.source ?? "-").padEnd(9),

@@ -7,7 +7,7 @@ export interface Pause {
 }
 
 /** Something the player does on reaching a frame, once all before it is written. */
-export interface Cue {
+export interface Marker {
   /** Called before the pause. */
   readonly reached?: () => void;
   readonly pause?: Pause;
@@ -27,7 +27,7 @@ export interface Frame {
   readonly isEvent: boolean;
   /** Output tokens that these bytes deliver, where the source counts them. */
   readonly tokens: number;
-  readonly cue: Cue | undefined;
+  readonly marker: Marker | undefined;
 }
 
 const NO_BYTES = Buffer.alloc(0);
@@ -35,14 +35,18 @@ const NO_BYTES = Buffer.alloc(0);
 export function frameOf(
   at: number,
   content: Buffer | string,
-  { isEvent = false, tokens = 0, cue }: { isEvent?: boolean; tokens?: number; cue?: Cue | undefined } = {},
+  {
+    isEvent = false,
+    tokens = 0,
+    marker,
+  }: { isEvent?: boolean; tokens?: number; marker?: Marker | undefined } = {},
 ): Frame {
   const source = typeof content === "string" ? Buffer.from(content) : content;
-  return { at, source, start: 0, end: source.length, isEvent, tokens, cue };
+  return { at, source, start: 0, end: source.length, isEvent, tokens, marker };
 }
 
-export function cueFrame(at: number, cue: Cue): Frame {
-  return frameOf(at, NO_BYTES, { cue });
+export function markerFrame(at: number, marker: Marker): Frame {
+  return frameOf(at, NO_BYTES, { marker });
 }
 
 export function bytesOf(frame: Frame): Buffer {
@@ -69,7 +73,7 @@ export function packFrames(drafts: readonly FrameDraft[]): Frame[] {
   return drafts.map(({ at, content, isEvent, tokens }) => {
     const start = end;
     end += typeof content === "string" ? source.write(content, start) : content.copy(source, start);
-    return { at, source, start, end, isEvent, tokens, cue: undefined };
+    return { at, source, start, end, isEvent, tokens, marker: undefined };
   });
 }
 

@@ -1,4 +1,4 @@
-import { type Cue, type Frame, frameOf } from "./frame.js";
+import { type Frame, frameOf, type Marker } from "./frame.js";
 
 export type HeaderMap = Record<string, string | string[]>;
 
@@ -6,12 +6,12 @@ export type HeaderMap = Record<string, string | string[]>;
 export type Ending = "finish" | "close" | "reset" | "hang";
 
 /**
- * A batch of frames, and what follows it. A recording is one reel; a long or live body is a chain,
+ * A batch of frames, and what follows it. A recording has one link; a long or live body has many,
  * which costs a call for each batch and not for each frame. `next` is called at most once.
  */
-export type Reel =
+export type FrameChain =
   | { readonly frames: readonly Frame[]; readonly ending: Ending; readonly next?: undefined }
-  | { readonly frames: readonly Frame[]; readonly next: () => Reel | Promise<Reel> };
+  | { readonly frames: readonly Frame[]; readonly next: () => FrameChain | Promise<FrameChain> };
 
 /** Every answer takes this form, whatever its source, so one player and one set of faults serve all. */
 export interface Reply {
@@ -21,8 +21,8 @@ export interface Reply {
   /** When the head is sent: milliseconds since the request, at speed 1. */
   readonly headAt: number;
   /** Played in order before the head. */
-  readonly headCues?: readonly Cue[];
-  readonly body: Reel;
+  readonly headMarkers?: readonly Marker[];
+  readonly body: FrameChain;
   /** Whether the body is server-sent events. */
   readonly isStream: boolean;
   /** The body is still being made (live, or endless): its length is unknown and speed does not apply. */

@@ -13,14 +13,14 @@ import {
   parseFaults,
   withholdsAnswer,
 } from "../faults/index.js";
+import type { LogEntry, Outcome } from "../log/log-entry.js";
 import { Player, type PlayerObserver } from "../player/player.js";
 import { errorReply, styleOf } from "../providers/error-reply.js";
+import type { Permit } from "../scopes/rate-limiter.js";
+import { NO_RULES, type Selection } from "../scopes/rulebook.js";
+import type { Scope } from "../scopes/scope.js";
 import type { Call } from "../sources/call.js";
 import type { AbortReason, Opened, Playing, Source } from "../sources/source.js";
-import type { LogEntry, Outcome } from "./log-entry.js";
-import type { Permit } from "./rate-limiter.js";
-import { NO_RULES, type Selection } from "./rulebook.js";
-import type { Scope } from "./scope.js";
 import type { Services } from "./services.js";
 import { lookUp, NO_CASSETTE, whoAnswers } from "./who-answers.js";
 
@@ -190,7 +190,7 @@ export class Exchange implements PlayerObserver, Playing {
     if (faults.length === 0) return reply;
     const { profile, codec, body } = this.arrival.call;
     const fired = (fault: Fault): void => {
-      this.entry.strikes.push({ fault, at: this.elapsed, afterEvents: this.entry.events });
+      this.entry.fired.push({ fault, at: this.elapsed, afterEvents: this.entry.events });
       if (withholdsAnswer(fault)) this.giveBack();
     };
     return applyFaults(reply, faults, { profile, codec, request: body, fired });
@@ -229,7 +229,7 @@ export class Exchange implements PlayerObserver, Playing {
     if (this.isGivenBack || (ending && ending !== "finish")) return "faulted";
     const isWhole = ending ? this.arrival.response.writableFinished : this.opened?.isComplete?.();
     if (!isWhole) return "aborted";
-    return entry.strikes.every(({ fault }) => isHarmless(fault)) ? "completed" : "faulted";
+    return entry.fired.every(({ fault }) => isHarmless(fault)) ? "completed" : "faulted";
   }
 
   /** Ends the response at once, as its scope is closed. */
@@ -244,7 +244,7 @@ export class Exchange implements PlayerObserver, Playing {
     const { entry, services } = this;
     const { scope, call } = this.arrival;
     const outcome = this.outcome();
-    const wasStruck = entry.strikes.length > 0;
+    const wasStruck = entry.fired.length > 0;
     this.player?.stop();
     if (wasStruck && this.ending !== "finish") this.giveBack();
     services.log.close(entry);
@@ -253,7 +253,7 @@ export class Exchange implements PlayerObserver, Playing {
     this.permit?.release(() => entry.tokens);
     scope.openResponses.removeNode(this.place);
     scope.lastUsedAt = services.clock.now();
-    if (entry.planned.length > entry.strikes.length) this.reportUnreached();
+    if (entry.planned.length > entry.fired.length) this.reportUnreached();
     services.totals.open--;
     services.totals.count(services.profiles.has(call.profile.name) ? call.profile.name : "other", entry);
     for (const listener of services.listeners) listener(entry);

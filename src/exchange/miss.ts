@@ -6,7 +6,7 @@ import type { Services } from "./services.js";
 const PROBLEMS_SHOWN = 3;
 
 export async function nearestTo(call: Call, { cassettes, redactor }: Services): Promise<Nearest | undefined> {
-  return cassettes && findNearest(cassettes.store, call.content.stored, call.informed(redactor));
+  return cassettes && findNearest(cassettes.store, call.content.stored, call.redactorFrom(redactor));
 }
 
 function describeCall({ content }: Call): string {

@@ -1,14 +1,14 @@
-import type { Redactor } from "../cassettes/redaction/redactor.js";
 import type { CassetteStore } from "../cassettes/store.js";
 import type { Clock } from "../core/clock.js";
+import type { LogEntry } from "../log/log-entry.js";
+import type { RequestLog } from "../log/request-log.js";
+import type { Totals } from "../log/totals.js";
 import type { Profile } from "../providers/profile.js";
+import type { Redactor } from "../redaction/redactor.js";
+import type { Scopes } from "../scopes/scopes.js";
 import type { Replays } from "../sources/cassette/replays.js";
-import type { Recorder } from "../sources/upstream/recorder.js";
+import type { Recorder } from "../sources/live/recorder.js";
 import type { ContentCache } from "./content-cache.js";
-import type { LogEntry } from "./log-entry.js";
-import type { RequestLog } from "./request-log.js";
-import type { Scopes } from "./scopes.js";
-import type { Totals } from "./totals.js";
 
 /** What all the exchanges of one server share. */
 export interface Services {

@@ -2,12 +2,12 @@ import type { Lookup } from "../cassettes/store.js";
 import { reportMiss } from "../cassettes/usage.js";
 import { Refusal } from "../core/errors.js";
 import { errorReply, styleOf } from "../providers/error-reply.js";
+import { cannedReplyOf, type Rule } from "../scopes/rule.js";
+import type { Scope } from "../scopes/scope.js";
 import type { Call } from "../sources/call.js";
-import { emulatedSource } from "../sources/emulated.js";
+import { emulatedSource } from "../sources/emulated/source.js";
 import type { Source } from "../sources/source.js";
 import { explainMiss, explainUnreadable } from "./miss.js";
-import { type Rule, scriptOf } from "./rule.js";
-import type { Scope } from "./scope.js";
 import type { Services } from "./services.js";
 
 export const NO_CASSETTE: Lookup = { kind: "none" };
@@ -49,8 +49,8 @@ export function whoAnswers(question: Question, services: Services): Source {
   const { cassettes, clock } = services;
   const { strict, seed, pace, folder } = scope.settings;
   const emulate = (): Source | undefined => {
-    const script = reply && (() => scriptOf(reply, call));
-    return emulatedSource(call, { seed, pace, clock, sessions: () => scope.sessions, script });
+    const canned = reply && (() => cannedReplyOf(reply, call));
+    return emulatedSource(call, { seed, pace, clock, sessions: () => scope.sessions, canned });
   };
   const recorder =
     scope.mayGoLive && services.recorder?.records(call.profile.name) ? services.recorder : undefined;
@@ -90,7 +90,7 @@ function miss(
       services.totals.misses++;
       reportMiss();
     }
-    const message = call.informed(services.redactor).text(await explain());
+    const message = call.redactorFrom(services.redactor).text(await explain());
     onMiss(message);
     scope.report(message);
     return { reply: errorReply(styleOf(call.profile, call.format), 404, message, { code: "cassette_miss" }) };

@@ -1,6 +1,6 @@
 import { Refusal } from "../core/errors.js";
 import type { Reply } from "../core/reply.js";
-import { PLACED_STAGES, type Setting, STAGES, type Strike, type Target } from "./kind.js";
+import { type Injection, PLACED_STAGES, type Setting, STAGES, type Target } from "./kind.js";
 import { Locator } from "./position.js";
 import { type Fault, kindOf } from "./schema.js";
 
@@ -43,7 +43,7 @@ export function applyFaults(source: Reply, faults: readonly Fault[], context: Fa
     for (const fault of stage === "replace" ? due.slice(0, 1) : due) {
       const kind = kindOf(fault);
       if (kind.stage !== "placed" && suits(fault, reply, context)) {
-        reply = kind.apply(reply, strikeOf(fault, context), fault);
+        reply = kind.apply(reply, injectionOf(fault, context), fault);
       }
     }
   }
@@ -63,7 +63,7 @@ function applyPlaced(source: Reply, faults: readonly Fault[], context: FaultCont
   placed.reverse().sort((a, b) => a.position - b.position || a.rank - b.rank);
   let { reply } = locator;
   for (const { fault, kind, position } of placed) {
-    reply = kind.apply(reply, { ...strikeOf(fault, context), position }, fault);
+    reply = kind.apply(reply, { ...injectionOf(fault, context), position }, fault);
     const isAnotherReply = reply.headers !== source.headers;
     if (isAnotherReply) break;
   }
@@ -79,7 +79,7 @@ function afterOf(fault: Fault): number | undefined {
   return "after" in fault ? fault.after : undefined;
 }
 
-function strikeOf(fault: Fault, context: FaultContext): Strike {
+function injectionOf(fault: Fault, context: FaultContext): Injection {
   const { profile, codec, request } = context;
   let hasFired = false;
   const reached = (): void => {

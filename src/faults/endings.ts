@@ -1,21 +1,21 @@
-import { cueFrame, frameOf, joinFrames } from "../core/frame.js";
+import { frameOf, joinFrames, markerFrame } from "../core/frame.js";
 import { isObject, tryParse } from "../core/json.js";
 import type { Ending, Reply } from "../core/reply.js";
-import type { EarlyEnd, StreamReader } from "../formats/codec.js";
-import { formatEvent, isEventFrame } from "../sse/events.js";
-import type { PlacedStrike, Target } from "./kind.js";
+import { formatEvent, isEventFrame } from "../framing/sse.js";
+import type { EarlyEnd, StreamReader } from "../protocols/codec.js";
+import { gather, markersOf } from "./chains.js";
+import type { PlacedInjection, Target } from "./kind.js";
 import { editFrom, feed, readerFor } from "./position.js";
-import { cuesOf, gather } from "./reels.js";
 
-/** Stops the body at the strike's position, with no word of explanation. */
-export function breakOff(reply: Reply, { position, reached }: PlacedStrike, ending: Ending): Reply {
-  return editFrom(reply, position, (_rest, at) => ({ frames: [cueFrame(at, { reached })], ending }));
+/** Stops the body at the injection's position, with no word of explanation. */
+export function breakOff(reply: Reply, { position, reached }: PlacedInjection, ending: Ending): Reply {
+  return editFrom(reply, position, (_rest, at) => ({ frames: [markerFrame(at, { reached })], ending }));
 }
 
 /** Ends a stream with the events that its provider would send there, unless it is too late for them. */
-export function endStream(reply: Reply, strike: PlacedStrike, end: EarlyEnd): Reply {
-  const { codec, position, reached } = strike;
-  const reader = codec && readerFor(codec, strike);
+export function endStream(reply: Reply, injection: PlacedInjection, end: EarlyEnd): Reply {
+  const { codec, position, reached } = injection;
+  const reader = codec && readerFor(codec, injection);
   return editFrom(
     reply,
     position,
@@ -23,7 +23,7 @@ export function endStream(reply: Reply, strike: PlacedStrike, end: EarlyEnd): Re
       const texts = reader ? nativeEnding(reader, end) : genericEnding(end);
       if (texts.length === 0) return rest;
       const events = texts.map((text) => frameOf(at, text, { isEvent: isEventFrame(text) }));
-      return { frames: [cueFrame(at, { reached }), ...events], ending: "finish" };
+      return { frames: [markerFrame(at, { reached }), ...events], ending: "finish" };
     },
     reader && ((frame) => feed(reader, frame)),
   );
@@ -46,15 +46,19 @@ export function needsFormat({ format }: Target): string | undefined {
 }
 
 /** A well-formed answer that stops short. A plain one keeps half its output, or none at position 0. */
-export function finishEarly(reply: Reply, strike: PlacedStrike, finish: "length" | "content_filter"): Reply {
-  const { codec, position, reached } = strike;
+export function finishEarly(
+  reply: Reply,
+  injection: PlacedInjection,
+  finish: "length" | "content_filter",
+): Reply {
+  const { codec, position, reached } = injection;
   if (!codec || reply.status >= 300) return reply;
-  if (reply.isStream) return endStream(reply, strike, { kind: "finish", finish });
+  if (reply.isStream) return endStream(reply, injection, { kind: "finish", finish });
   const body = gather(reply.body, (frames) => {
     const whole = tryParse(joinFrames(frames).toString());
     if (!isObject(whole) || codec.decodePlain(whole).choices.length === 0) return frames;
     const text = JSON.stringify(codec.endPlainEarly(whole, finish, position === 0 ? 0 : 0.5));
-    return [...cuesOf(frames), frameOf(frames.at(-1)?.at ?? reply.headAt, text, { cue: { reached } })];
+    return [...markersOf(frames), frameOf(frames.at(-1)?.at ?? reply.headAt, text, { marker: { reached } })];
   });
   return { ...reply, body };
 }

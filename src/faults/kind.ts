@@ -4,7 +4,7 @@ import type { JsonObject } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
 import type { Format } from "../core/prompt.js";
 import type { Reply } from "../core/reply.js";
-import type { Codec } from "../formats/codec.js";
+import type { Codec } from "../protocols/codec.js";
 import type { Profile } from "../providers/profile.js";
 
 /** What a fault is aimed at, as far as the request tells. */
@@ -20,12 +20,12 @@ export interface Setting {
   readonly request: JsonObject;
 }
 
-export interface Strike extends Setting {
-  /** Reports the fault as fired. It belongs in a cue, at the place where the fault takes effect. */
+export interface Injection extends Setting {
+  /** Reports the fault as fired. It belongs in a marker, at the place where the fault takes effect. */
   readonly reached: () => void;
 }
 
-export interface PlacedStrike extends Strike {
+export interface PlacedInjection extends Injection {
   /** The fault's `after`, counted from the start: events of a stream, bytes of a plain body. */
   readonly position: number;
 }
@@ -46,13 +46,13 @@ interface Traits<Schema extends z.ZodObject> {
 
 export interface WholeKind<Schema extends z.ZodObject = z.ZodObject> extends Traits<Schema> {
   readonly stage: Exclude<(typeof STAGES)[number], "placed">;
-  apply(reply: Reply, strike: Strike, fault: z.output<Schema>): Reply;
+  apply(reply: Reply, injection: Injection, fault: z.output<Schema>): Reply;
 }
 
 export interface PlacedKind<Schema extends z.ZodObject = z.ZodObject> extends Traits<Schema> {
   readonly stage: "placed";
   readonly role: (typeof PLACED_STAGES)[number];
-  apply(reply: Reply, strike: PlacedStrike, fault: z.output<Schema>): Reply;
+  apply(reply: Reply, injection: PlacedInjection, fault: z.output<Schema>): Reply;
 }
 
 export function wholeFault<Schema extends z.ZodObject>(kind: WholeKind<Schema>): WholeKind<Schema> {

@@ -1,10 +1,10 @@
 import { type Frame, textOf } from "../core/frame.js";
 import type { Format } from "../core/prompt.js";
-import type { Reel, Reply } from "../core/reply.js";
-import type { Codec, StreamReader } from "../formats/codec.js";
-import { parseEvents } from "../sse/events.js";
+import type { FrameChain, Reply } from "../core/reply.js";
+import { parseEvents } from "../framing/sse.js";
+import type { Codec, StreamReader } from "../protocols/codec.js";
+import { continueWith, headOf, prepend, sizeOf, tailOf } from "./chains.js";
 import type { Setting } from "./kind.js";
-import { continueWith, headOf, prepend, sizeOf, tailOf } from "./reels.js";
 
 /** Where the first output usually ends. A live stream cannot be read ahead to find the real place. */
 const USUAL_FIRST_OUTPUT: Record<Format, number> = { chat: 2, completions: 1, messages: 4, responses: 5 };
@@ -25,7 +25,7 @@ export function feed(reader: StreamReader, frame: Frame): number {
 /** Turns each `after` into a count from the start, reading no further ahead than that takes. */
 export class Locator {
   private readonly frames: Frame[];
-  private last: Reel;
+  private last: FrameChain;
   private isWaiting: boolean;
 
   constructor(
@@ -109,26 +109,26 @@ function unitsOf(frame: Frame, isStream: boolean): number {
 export function editFrom(
   reply: Reply,
   position: number,
-  edit: (rest: Reel, at: number) => Reel,
+  edit: (rest: FrameChain, at: number) => FrameChain,
   observe?: (frame: Frame) => void,
 ): Reply {
   if (position === 0) return { ...reply, body: edit(reply.body, reply.headAt) };
   let left = position;
-  const seek = (reel: Reel): Reel => {
-    for (const [index, frame] of reel.frames.entries()) {
+  const seek = (chain: FrameChain): FrameChain => {
+    for (const [index, frame] of chain.frames.entries()) {
       const units = unitsOf(frame, reply.isStream);
       if (units <= left) observe?.(frame);
       if (units < left) {
         left -= units;
         continue;
       }
-      const before = reel.frames.slice(0, index);
-      const rest = reel.frames.slice(index + 1);
+      const before = chain.frames.slice(0, index);
+      const rest = chain.frames.slice(index + 1);
       before.push(units > left ? headOf(frame, left) : frame);
       if (units > left) rest.unshift(tailOf(frame, left));
-      return prepend(before, edit({ ...reel, frames: rest }, frame.at));
+      return prepend(before, edit({ ...chain, frames: rest }, frame.at));
     }
-    return continueWith(reel, reel.frames, seek);
+    return continueWith(chain, chain.frames, seek);
   };
   return { ...reply, body: seek(reply.body) };
 }

@@ -1,7 +1,7 @@
 import type { ServerResponse } from "node:http";
 import type { Clock } from "../core/clock.js";
-import { type Batch, batchOf, type Cue, type Frame, frameOf, type Pause } from "../core/frame.js";
-import type { Ending, HeaderMap, Reel, Reply } from "../core/reply.js";
+import { type Batch, batchOf, type Frame, frameOf, type Marker, type Pause } from "../core/frame.js";
+import type { Ending, FrameChain, HeaderMap, Reply } from "../core/reply.js";
 import { TurnQueue } from "../core/turn-queue.js";
 import { breakConnection } from "./break-connection.js";
 
@@ -28,7 +28,7 @@ export interface PlayerOptions {
   readonly silence: Silence;
   readonly isEmulated: boolean;
   readonly extraHeaders: HeaderMap;
-  /** All the frames of a body that finishes and has no cue, if they are joined already. */
+  /** All the frames of a body that finishes and has no marker, if they are joined already. */
   readonly whole: Batch | undefined;
   readonly observer: PlayerObserver;
 }
@@ -44,10 +44,10 @@ const resumptions = new TurnQueue();
 
 /** Plays one reply into one response, to absolute deadlines, with all due frames in one write. */
 export class Player {
-  private reel: Reel;
+  private chain: FrameChain;
   private position = 0;
-  /** The index of the last frame whose cue has been played. */
-  private cuedPosition = -1;
+  /** The index of the last frame whose marker has been played. */
+  private playedMarkerAt = -1;
   /** The time at which the reply's own times start. Pauses move it. */
   private origin: number;
   private lastByteAt: number;
@@ -63,7 +63,7 @@ export class Player {
     private readonly reply: Reply,
     private readonly options: PlayerOptions,
   ) {
-    this.reel = reply.body;
+    this.chain = reply.body;
     this.origin = options.startedAt;
     this.lastByteAt = options.startedAt;
     this.speed = reply.isLive ? 1 : options.speed;
@@ -87,10 +87,10 @@ export class Player {
     return this.origin + at / this.speed;
   }
 
-  private playHead(cueIndex: number): void {
-    const cue = this.reply.headCues?.[cueIndex];
-    if (cue) {
-      this.playCue(cue, this.reply.headAt, () => this.playHead(cueIndex + 1));
+  private playHead(markerIndex: number): void {
+    const marker = this.reply.headMarkers?.[markerIndex];
+    if (marker) {
+      this.playMarker(marker, this.reply.headAt, () => this.playHead(markerIndex + 1));
       return;
     }
     const { status, headers } = this.reply;
@@ -107,24 +107,24 @@ export class Player {
   }
 
   private knownLength(): number | undefined {
-    const { reel, reply } = this;
-    if (reply.isStream || reel.next || reel.ending !== "finish") return undefined;
+    const { chain, reply } = this;
+    if (reply.isStream || chain.next || chain.ending !== "finish") return undefined;
     if (reply.status === 204 || reply.status === 304 || this.response.req.method === "HEAD") return undefined;
-    return reel.frames.reduce((length, frame) => length + frame.end - frame.start, 0);
+    return chain.frames.reduce((length, frame) => length + frame.end - frame.start, 0);
   }
 
   /** Sends all that is due. Timers can fire a little early, so `notBefore` counts as reached. */
   private pump(notBefore: number): void {
     while (!this.isStopped) {
-      const { reel } = this;
+      const { chain } = this;
       const now = Math.max(this.options.clock.now(), notBefore);
       const from = this.position;
       const { whole } = this;
       const to = whole?.frameCount ?? this.endOfBatch(now);
-      const isLast = to === reel.frames.length && !reel.next && reel.ending === "finish";
+      const isLast = to === chain.frames.length && !chain.next && chain.ending === "finish";
       if (to > from || isLast) {
         this.position = to;
-        const batch = whole ?? batchOf(reel.frames, from, to);
+        const batch = whole ?? batchOf(chain.frames, from, to);
         const { bytes } = batch;
         this.options.observer.sent(batch);
         if (isLast) {
@@ -137,18 +137,18 @@ export class Player {
         this.response.once("drain", () => this.later(() => this.pump(now)));
         return;
       }
-      const frame = reel.frames[to];
+      const frame = chain.frames[to];
       if (frame) {
         this.reach(frame, now);
         return;
       }
-      if (!reel.next) {
-        this.endAbruptly(reel.ending);
+      if (!chain.next) {
+        this.endAbruptly(chain.ending);
         return;
       }
-      const next = reel.next();
+      const next = chain.next();
       if (next instanceof Promise) {
-        this.awaitReel(next);
+        this.awaitChain(next);
         return;
       }
       this.load(next);
@@ -156,30 +156,30 @@ export class Player {
   }
 
   private endOfBatch(now: number): number {
-    const { frames } = this.reel;
+    const { frames } = this.chain;
     const latestAt = this.speed === Infinity ? Infinity : (now - this.origin) * this.speed + 1e-6;
     let end = this.position;
     for (let size = 0; end < frames.length && size < BATCH_BYTES; end++) {
       const frame = frames[end] as Frame;
-      if (frame.at > latestAt || (frame.cue && end !== this.cuedPosition)) break;
+      if (frame.at > latestAt || (frame.marker && end !== this.playedMarkerAt)) break;
       size += frame.end - frame.start;
     }
     return end;
   }
 
-  /** The next frame is not due yet, or has a cue to play first. */
+  /** The next frame is not due yet, or has a marker to play first. */
   private reach(frame: Frame, now: number): void {
     this.flushHead(now);
     const due = this.dueAt(frame.at);
-    if (due > now || !frame.cue) {
+    if (due > now || !frame.marker) {
       this.wait(due, this.gapSilence(), () => this.pump(due));
       return;
     }
-    this.cuedPosition = this.position;
-    this.playCue(frame.cue, frame.at, () => this.pump(this.dueAt(frame.at)));
+    this.playedMarkerAt = this.position;
+    this.playMarker(frame.marker, frame.at, () => this.pump(this.dueAt(frame.at)));
   }
 
-  private playCue({ reached, pause }: Cue, at: number, then: () => void): void {
+  private playMarker({ reached, pause }: Marker, at: number, then: () => void): void {
     reached?.();
     const until = this.options.clock.now() + (pause?.ms ?? 0);
     const resume = (): void => {
@@ -187,22 +187,22 @@ export class Player {
       then();
     };
     if (pause?.ms) this.wait(until, this.pauseSilence(pause), resume);
-    // A later turn of the event loop keeps the writes apart, and a long run of cues off the stack.
+    // A later turn of the event loop keeps the writes apart, and a long run of markers off the stack.
     else this.later(resume);
   }
 
-  private load(reel: Reel): void {
-    this.reel = reel;
+  private load(chain: FrameChain): void {
+    this.chain = chain;
     this.position = 0;
-    this.cuedPosition = -1;
+    this.playedMarkerAt = -1;
   }
 
-  private awaitReel(next: Promise<Reel>): void {
+  private awaitChain(next: Promise<FrameChain>): void {
     this.flushHead(this.options.clock.now());
     next.then(
-      (reel) =>
+      (chain) =>
         this.resume(() => {
-          this.load(reel);
+          this.load(chain);
           this.pump(this.origin);
         }),
       (error: unknown) => this.options.observer.failed(error),

@@ -1,7 +1,7 @@
 import { Refusal } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import type { Format } from "../core/prompt.js";
-import { CODECS } from "../formats/index.js";
+import { CODECS } from "../protocols/index.js";
 import type { Profile } from "./profile.js";
 
 const UNRESTRICTED = "unrestricted";

@@ -1,4 +1,4 @@
-import { STANDARD_DIALECT } from "../formats/dialect.js";
+import { STANDARD_DIALECT } from "../protocols/dialect.js";
 import { genericProfile } from "./generic.js";
 import type { Profile } from "./profile.js";
 

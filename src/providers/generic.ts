@@ -1,4 +1,4 @@
-import { STANDARD_DIALECT } from "../formats/dialect.js";
+import { STANDARD_DIALECT } from "../protocols/dialect.js";
 import type { Profile } from "./profile.js";
 
 /** A provider known only by its cassettes. The built-in profiles start from it too. */

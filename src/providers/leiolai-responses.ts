@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { JsonObject } from "../core/json.js";
 import { firstProblem } from "../core/validate.js";
-import { DECLARED_BINARY } from "../formats/common/files.js";
-import { refuse } from "../formats/common/validation.js";
+import { DECLARED_BINARY } from "../protocols/common/files.js";
+import { refuse } from "../protocols/common/validation.js";
 
 function buildSchema(sendsReasoning: boolean): z.ZodType {
   const absent = (reason: string): z.ZodType => z.null({ error: reason }).optional();

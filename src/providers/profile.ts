@@ -3,7 +3,7 @@ import { LONGEST_WAIT_MS } from "../core/clock.js";
 import type { JsonObject } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
 import { FORMATS, type Format } from "../core/prompt.js";
-import { dialectSchema } from "../formats/dialect.js";
+import { dialectSchema } from "../protocols/dialect.js";
 
 export const ENDPOINTS = [...FORMATS, "models", "embeddings", "count_tokens"] as const;
 export type Endpoint = (typeof ENDPOINTS)[number];

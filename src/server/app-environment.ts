@@ -1,6 +1,6 @@
-import type { Scope } from "../exchange/scope.js";
+import { scopePath } from "../ingress/route.js";
 import { basePathOf, environmentPrefix } from "../providers/index.js";
-import { scopePath } from "./route.js";
+import type { Scope } from "../scopes/scope.js";
 import type { TapeServer } from "./server.js";
 
 const PLACEHOLDER_KEY = "tokentape-placeholder";

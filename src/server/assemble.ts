@@ -1,21 +1,21 @@
 import { Matcher } from "../cassettes/matcher.js";
-import { Redactor } from "../cassettes/redaction/redactor.js";
 import { CassetteStore } from "../cassettes/store.js";
 import { usageReporter } from "../cassettes/usage.js";
 import { systemClock } from "../core/clock.js";
 import { TapeError } from "../core/errors.js";
 import { validate } from "../core/validate.js";
 import { ContentCache } from "../exchange/content-cache.js";
-import { RequestLog } from "../exchange/request-log.js";
-import { Scopes } from "../exchange/scopes.js";
 import type { Services } from "../exchange/services.js";
-import { DEFAULT_SETTINGS, mergeSettings } from "../exchange/settings.js";
-import { Totals } from "../exchange/totals.js";
+import { RequestLog } from "../log/request-log.js";
+import { Totals } from "../log/totals.js";
 import { genericProfile } from "../providers/generic.js";
 import { buildProfiles, providerNameSchema } from "../providers/index.js";
 import type { Profile } from "../providers/profile.js";
+import { Redactor } from "../redaction/redactor.js";
+import { Scopes } from "../scopes/scopes.js";
+import { DEFAULT_SETTINGS, mergeSettings } from "../scopes/settings.js";
 import { Replays } from "../sources/cassette/replays.js";
-import type { Recorder } from "../sources/upstream/recorder.js";
+import type { Recorder } from "../sources/live/recorder.js";
 import type { Config, ServerOptions } from "./options.js";
 
 const DEFAULT_IDLE_MS = 30 * 60_000;
@@ -86,7 +86,7 @@ export async function assemble(options: ServerOptions): Promise<Services> {
   let recorder: Recorder | undefined;
   if (record.length > 0) {
     const { overwrite = false, keepFailures = false } = options;
-    const recording = await import("../sources/upstream/recorder.js");
+    const recording = await import("../sources/live/recorder.js");
     const context = { store, redactor, clock, environment, notify, onUse };
     recorder = new recording.Recorder({ providers: record, overwrite, keepFailures, ...context });
     await recorder.prepare().catch((error: unknown) => {

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { matchSchema } from "../cassettes/matcher.js";
-import { redactSchema } from "../cassettes/redaction/redactor.js";
 import type { Clock } from "../core/clock.js";
 import { type ObjectOf, objectOf, validate } from "../core/validate.js";
-import { type FaultInput, parseRule, type Rule, type RuleInput, ruleSchema } from "../exchange/rule.js";
-import { COMMON_SETTINGS } from "../exchange/settings.js";
 import { faultSchema, parseFaults } from "../faults/index.js";
 import { providerConfigSchema, providerNameSchema, upstreamSchema } from "../providers/index.js";
+import { redactSchema } from "../redaction/redactor.js";
+import { type FaultInput, parseRule, type Rule, type RuleInput, ruleSchema } from "../scopes/rule.js";
+import { COMMON_SETTINGS } from "../scopes/settings.js";
 
 export const DEFAULT_PORT = 8273;
 

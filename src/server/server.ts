@@ -3,10 +3,10 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { AddressInfo } from "node:net";
 import { codeOf, messageOf, TapeError } from "../core/errors.js";
 import type { Services } from "../exchange/services.js";
+import { Guard, isLoopback } from "../ingress/guard.js";
+import { Router } from "../ingress/router.js";
 import { assemble } from "./assemble.js";
-import { Guard, isLoopback } from "./guard.js";
 import { DEFAULT_PORT, type ServerOptions } from "./options.js";
-import { Router } from "./router.js";
 
 export type Handler = (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
 

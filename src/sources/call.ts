@@ -1,24 +1,24 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { Matcher, Shape } from "../cassettes/matcher.js";
-import type { Redactor } from "../cassettes/redaction/redactor.js";
+import type { Matcher, NormalRequest } from "../cassettes/matcher.js";
 import { type ParsedRequest, type RawRequest, requestKey } from "../cassettes/request.js";
 import type { StoredRequest } from "../cassettes/schema.js";
-import type { Lookup, Sought } from "../cassettes/store.js";
+import type { Lookup, Query } from "../cassettes/store.js";
 import type { JsonObject } from "../core/json.js";
 import { FORMATS, type Format, type Prompt } from "../core/prompt.js";
 import { BYTES_PER_TOKEN, inputTokens } from "../core/tokens.js";
-import type { Codec, CodecContext } from "../formats/codec.js";
-import { CODECS, formatOfPath } from "../formats/index.js";
+import type { Codec, CodecContext } from "../protocols/codec.js";
+import { CODECS, formatOfPath } from "../protocols/index.js";
 import type { Endpoint, Profile } from "../providers/profile.js";
+import type { Redactor } from "../redaction/redactor.js";
 
 /** A request's content, and what is worked out from it. One serves every call that sends the same bytes. */
-export class RequestContent implements Sought {
+export class RequestContent implements Query {
   readonly stored: StoredRequest;
   readonly json: JsonObject | undefined;
   readonly problem: string | undefined;
   lastLookup: { readonly revision: number; readonly folder: string; readonly lookup: Lookup } | undefined;
   private knownKey: string | undefined;
-  private knownShape: Shape | undefined;
+  private knownShape: NormalRequest | undefined;
 
   constructor(
     readonly raw: RawRequest,
@@ -35,7 +35,7 @@ export class RequestContent implements Sought {
     return this.knownKey;
   }
 
-  get shape(): Shape {
+  get shape(): NormalRequest {
     this.knownShape ??= this.matcher.shapeOf(this.stored);
     return this.knownShape;
   }
@@ -109,7 +109,7 @@ export class Call {
   }
 
   /** `redactor`, knowing this call's own credentials too. */
-  informed(redactor: Redactor): Redactor {
+  redactorFrom(redactor: Redactor): Redactor {
     return redactor.forRequest(this.content.stored, this.headers);
   }
 }

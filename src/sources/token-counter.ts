@@ -1,6 +1,6 @@
 import { isObject, tryParse } from "../core/json.js";
 import { estimateTokens } from "../core/tokens.js";
-import { parseEvents } from "../sse/events.js";
+import { parseEvents } from "../framing/sse.js";
 import type { Call } from "./call.js";
 
 /** Counts the output tokens in each frame of a stream that we did not make. */

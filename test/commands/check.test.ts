@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { breachesOf } from "../../src/cassettes/check/contract.js";
-import { placesOfSecrets } from "../../src/cassettes/check/secrets.js";
-import { Redactor } from "../../src/cassettes/redaction/redactor.js";
+import { Redactor } from "../../src/redaction/redactor.js";
+import { breachesOf } from "../../src/upkeep/check/contract.js";
+import { placesOfSecrets } from "../../src/upkeep/check/secrets.js";
 import { exchanges, hasCorpus } from "../support/corpus.js";
 import { cassetteFiles } from "../support/folders.js";
 import { ask, tapeFor } from "../support/http.js";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { changesBetween } from "../../src/sources/drift/changes.js";
+import { changesBetween } from "../../src/upkeep/drift/changes.js";
 import { exchanges, hasCorpus } from "../support/corpus.js";
 import { readCassettes } from "../support/folders.js";
 import { ask } from "../support/http.js";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { splitBody } from "../../src/sse/splitter.js";
+import { splitBody } from "../../src/framing/splitter.js";
 import { runCli } from "../support/cli.js";
 import { scratchFolder, writeFile } from "../support/folders.js";
 

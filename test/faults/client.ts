@@ -1,6 +1,6 @@
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
-import { parseEvents } from "../../src/sse/events.js";
+import { parseEvents } from "../../src/framing/sse.js";
 import { MODELS } from "../support/targets.js";
 
 export const CHUNKS = ["Grüße", " aus", " 東京", " 😀", " and", " good", "bye", "."];

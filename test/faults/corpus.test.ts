@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { frameOf, joinFrames } from "../../src/core/frame.js";
 import { applyFaults, QUIRKS } from "../../src/faults/index.js";
-import { CODECS, formatOfPath } from "../../src/formats/index.js";
+import { splitBody } from "../../src/framing/splitter.js";
+import { isEventFrame, parseEvents } from "../../src/framing/sse.js";
+import { CODECS, formatOfPath } from "../../src/protocols/index.js";
 import { openai as profile } from "../../src/providers/openai.js";
-import { isEventFrame, parseEvents } from "../../src/sse/events.js";
-import { splitBody } from "../../src/sse/splitter.js";
 import { exchanges, hasCorpus } from "../support/corpus.js";
 
 const streams = exchanges
@@ -26,7 +26,7 @@ describe.skipIf(!hasCorpus)("on real streams", () => {
         hasFired = true;
       };
       const { body } = applyFaults(reply, faults, { profile, codec, request: request.body, fired });
-      for (const { cue } of body.frames) cue?.reached?.();
+      for (const { marker } of body.frames) marker?.reached?.();
       const text = joinFrames(body.frames).toString();
       const reader = codec.reader({ dialect: profile.dialect, request: request.body });
       for (const event of parseEvents(text)) reader.push(event);

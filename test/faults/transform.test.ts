@@ -3,8 +3,8 @@ import { describe, expect, test } from "vitest";
 import { bytesOf, joinFrames, packFrames } from "../../src/core/frame.js";
 import { plainReply } from "../../src/core/reply.js";
 import { applyFaults, parseFaults } from "../../src/faults/index.js";
-import { STANDARD_DIALECT } from "../../src/formats/dialect.js";
-import { parseEvents } from "../../src/sse/events.js";
+import { parseEvents } from "../../src/framing/sse.js";
+import { STANDARD_DIALECT } from "../../src/protocols/dialect.js";
 
 const profile = { style: "openai", dialect: STANDARD_DIALECT, streamErrorMessage: "failed" };
 const COUNT = 6;
@@ -22,19 +22,19 @@ const FRAMES = packFrames(
   })),
 ).map(Object.freeze);
 
-/** The stream in reels of `size` frames. `pulled` counts the reels asked for. */
+/** The stream in chains of `size` frames. `pulled` counts the chains asked for. */
 function source({ size = FRAMES.length, isLive = false } = {}) {
   const reply = { status: 200, headers: {}, headAt: 0, isStream: true, isLive, pulled: 0 };
-  const reelAt = (from) => {
+  const chainAt = (from) => {
     const frames = Object.freeze(FRAMES.slice(from, from + size));
     if (from + size >= FRAMES.length) return { frames, ending: "finish" };
     const next = () => {
       reply.pulled++;
-      return isLive ? Promise.resolve(reelAt(from + size)) : reelAt(from + size);
+      return isLive ? Promise.resolve(chainAt(from + size)) : chainAt(from + size);
     };
     return { frames, next };
   };
-  reply.body = reelAt(0);
+  reply.body = chainAt(0);
   return reply;
 }
 
@@ -44,25 +44,25 @@ async function play(reply, faults) {
   const fired = [];
   const events = () => frames.filter(({ isEvent }) => isEvent).length;
   const context = { profile, request: {}, fired: ({ type }) => fired.push(`${type}@${events()}`) };
-  const { body, headCues = [], status } = applyFaults(reply, parseFaults(faults, "faults"), context);
-  for (const cue of headCues) cue.reached?.();
-  let reel = body;
-  for (; ; reel = await reel.next()) {
-    for (const frame of reel.frames) {
-      frame.cue?.reached?.();
+  const { body, headMarkers = [], status } = applyFaults(reply, parseFaults(faults, "faults"), context);
+  for (const marker of headMarkers) marker.reached?.();
+  let chain = body;
+  for (; ; chain = await chain.next()) {
+    for (const frame of chain.frames) {
+      frame.marker?.reached?.();
       frames.push(frame);
     }
-    if (!reel.next) break;
+    if (!chain.next) break;
   }
   const text = joinFrames(frames).toString();
   const seen = parseEvents(text).map(({ data }) => data.match(/^{"n":(\d).*}$/)?.[1] ?? "!");
-  return { status, frames, text, seen: seen.join(""), fired, events: events(), ending: reel.ending };
+  return { status, frames, text, seen: seen.join(""), fired, events: events(), ending: chain.ending };
 }
 
 const at = (type, after, options) => ({ type, after, ...options });
 
 describe.each([
-  ["one reel", {}],
+  ["one chain", {}],
   ["a lazy chain", { size: 3 }],
   ["a live chain", { size: 1, isLive: true }],
 ])("on %s", (_name, shape) => {
@@ -128,7 +128,7 @@ test("split cuts each non-ASCII character, and waits there", async () => {
   const { frames, text } = await play(source(), "split");
   const inside = frames.filter((frame) => (bytesOf(frame)[0] & 0xc0) === 0x80);
   expect(text).toBe(WHOLE);
-  expect(inside.map(({ cue }) => cue.pause.ms)).toEqual(Array(COUNT * 2).fill(1));
+  expect(inside.map(({ marker }) => marker.pause.ms)).toEqual(Array(COUNT * 2).fill(1));
   expect(frames.filter(({ tokens }) => tokens).map(({ isEvent }) => isEvent)).toEqual(
     Array(COUNT).fill(true),
   );
@@ -140,10 +140,10 @@ test("split makes its pieces lazily", () => {
   expect(body.frames.length).toBeLessThan(1000);
 });
 
-test("coalesce sends every byte at the last frame's time, with no cue between", async () => {
+test("coalesce sends every byte at the last frame's time, with no marker between", async () => {
   const { frames, text, fired } = await play(source({ size: 1 }), ["coalesce", at("stall", 3, { ms: 5 })]);
   expect({ text, fired }).toEqual({ text: WHOLE, fired: ["coalesce@0", "stall@0"] });
-  expect(new Set(frames.slice(2).map(({ at, cue }) => cue ?? at))).toEqual(new Set([FRAMES.at(-1).at]));
+  expect(new Set(frames.slice(2).map(({ at, marker }) => marker ?? at))).toEqual(new Set([FRAMES.at(-1).at]));
 });
 
 test("reframe keeps a byte order mark first, and a value's own space", async () => {

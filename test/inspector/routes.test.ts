@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { VIEW_SCHEMAS } from "../../src/control/inspect/views.js";
 import { indented } from "../../src/inspector/figures.js";
-import { VIEW_SCHEMAS } from "../../src/server/control/inspect/views.js";
 import { cleanEnv, startCli } from "../support/cli.js";
 import { exchanges, hasCorpus } from "../support/corpus.js";
 import { cassetteOf, scratchFolder, writeFile } from "../support/folders.js";
@@ -216,12 +216,12 @@ describe("no part of a secret reaches the page", () => {
     writeFile(cassettes, `broken-${KEY}.json`, `{"version": ${KEY}}`);
     await expect.poll(async () => (await read(tape, "cassettes")).problems).toHaveLength(1);
 
-    const shelf = VIEW_SCHEMAS.Shelf.parse(await read(tape, "cassettes"));
-    const shown = VIEW_SCHEMAS.CassetteDetail.parse(await read(tape, `cassettes/${shelf.rows[0].id}`));
+    const cassetteList = VIEW_SCHEMAS.CassetteList.parse(await read(tape, "cassettes"));
+    const shown = VIEW_SCHEMAS.CassetteDetail.parse(await read(tape, `cassettes/${cassetteList.rows[0].id}`));
     const miss = await detailOf(tape);
     expect(shown.response.answer.choices[0].parts[0].text).toBe("The key is [REDACTED] you see.");
     expect(miss.nearest.recorded).toContain("Use [REDACTED]");
-    expectClean(shelf, shown, miss);
+    expectClean(cassetteList, shown, miss);
   });
 });
 

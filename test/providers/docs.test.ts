@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { ruleSchema } from "../../src/exchange/rule.js";
-import { dialectSchema } from "../../src/formats/dialect.js";
+import { dialectSchema } from "../../src/protocols/dialect.js";
 import { providerConfigSchema } from "../../src/providers/index.js";
+import { ruleSchema } from "../../src/scopes/rule.js";
 import { repository, runPage } from "../support/doc-examples.js";
 import { tapeFor } from "../support/http.js";
 

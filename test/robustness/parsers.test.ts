@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { formatCassette, parseCassette } from "../../src/cassettes/file.js";
-import { Redactor } from "../../src/cassettes/redaction/redactor.js";
 import { buildTake, takeBody } from "../../src/cassettes/take.js";
 import { TapeError } from "../../src/core/errors.js";
 import { parseJson, stringifyExact } from "../../src/core/json-text.js";
+import { splitterFor } from "../../src/framing/splitter.js";
+import { isEventFrame, parseEvents } from "../../src/framing/sse.js";
+import { Redactor } from "../../src/redaction/redactor.js";
 import { PreparedTake } from "../../src/sources/cassette/prepared-take.js";
-import { isEventFrame, parseEvents } from "../../src/sse/events.js";
-import { splitterFor } from "../../src/sse/splitter.js";
 import { cassetteOf } from "../support/folders.js";
 
 const RUNS = { seed: 3, numRuns: Number(process.env.FUZZ_RUNS ?? 300) };

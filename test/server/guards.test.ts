@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { openApiDocument } from "../../src/server/control/openapi.js";
+import { openApiDocument } from "../../src/control/openapi.js";
 import { cassetteFiles, scratchFolder } from "../support/folders.js";
 import { answerOf, ask, chat, post, rawRequest } from "../support/http.js";
 import { answering, recording } from "../support/recording.js";

@@ -1,4 +1,4 @@
-import { parseEvents } from "../../src/sse/events.js";
+import { parseEvents } from "../../src/framing/sse.js";
 import { post } from "./http.js";
 
 /** Posts, and reads the whole reply: `json` if it is plain, `events` (parsed, [DONE] aside) if a stream. */

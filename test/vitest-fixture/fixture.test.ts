@@ -1,5 +1,5 @@
 import { describe, expect } from "vitest";
-import { tapeTest } from "../../src/testing/vitest.js";
+import { tapeTest } from "../../src/api/vitest.js";
 import { answerOf, ask, chat } from "../support/http.js";
 
 const test = tapeTest({ env: {} });

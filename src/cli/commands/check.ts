@@ -1,7 +1,7 @@
-import { Checker, type Finding } from "../../cassettes/check/checker.js";
 import { Matcher } from "../../cassettes/matcher.js";
 import { plural } from "../../core/printable.js";
 import { buildProfiles } from "../../providers/index.js";
+import { Checker, type Finding } from "../../upkeep/check/checker.js";
 import { Workspace, type WorkspaceFlags } from "../workspace.js";
 
 export function check(flags: WorkspaceFlags): Promise<void> {

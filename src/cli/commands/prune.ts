@@ -1,11 +1,11 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { FolderSnapshot } from "../../cassettes/unused.js";
-import { readUsage, USAGE_VARIABLE, type Usage } from "../../cassettes/usage.js";
+import { type CassetteUse, readUsage, USAGE_VARIABLE } from "../../cassettes/usage.js";
 import { messageOf, TapeError } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import { startServer } from "../../server/server.js";
+import { FolderSnapshot } from "../../upkeep/prune/snapshot.js";
 import { confirm } from "../confirm.js";
 import { logRequests } from "../request-lines.js";
 import { runServed } from "../served-command.js";
@@ -18,7 +18,7 @@ interface PruneFlags extends WorkspaceFlags {
   readonly yes?: boolean;
 }
 
-interface Run extends Usage {
+interface Run extends CassetteUse {
   readonly status: number;
 }
 

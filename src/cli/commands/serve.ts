@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { messageOf, TapeError } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
+import { CONTROL_PREFIX } from "../../ingress/route.js";
 import { basePathOf, environmentPrefix } from "../../providers/index.js";
-import { CONTROL_PREFIX } from "../../server/route.js";
 import { startServer, type TapeServer } from "../../server/server.js";
 import { configFrom, type Flags } from "../flags.js";
 import { logRequests } from "../request-lines.js";

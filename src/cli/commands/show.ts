@@ -3,13 +3,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readCassette } from "../../cassettes/file.js";
 import { type AnswerPart, conversationOf, readTake, type TakeReading } from "../../cassettes/overview.js";
-import { redactFrames } from "../../cassettes/redaction/frames.js";
-import type { Redactor } from "../../cassettes/redaction/redactor.js";
 import { targetOf } from "../../cassettes/request.js";
 import type { StoredRequest, Take } from "../../cassettes/schema.js";
 import { frameBytes } from "../../cassettes/take.js";
 import { plural } from "../../core/printable.js";
 import type { Prompt } from "../../core/prompt.js";
+import { redactFrames } from "../../redaction/frames.js";
+import type { Redactor } from "../../redaction/redactor.js";
 import { formatDuration } from "../terminal.js";
 import { Workspace, type WorkspaceFlags } from "../workspace.js";
 

@@ -1,11 +1,11 @@
+import { TapeScope } from "../../api/tape-scope.js";
 import { TapeError } from "../../core/errors.js";
 import { isObject, tryParse } from "../../core/json.js";
 import { parseFaults } from "../../faults/index.js";
 import { startServer, type TapeServer } from "../../server/server.js";
-import type { SweepOptions } from "../../testing/sweep/options.js";
-import { sweep } from "../../testing/sweep/sweep.js";
-import { heartbeatsFor, UNDER_FAULT } from "../../testing/sweep/trials.js";
-import { TapeScope } from "../../testing/tape-scope.js";
+import type { SweepOptions } from "../../sweep/options.js";
+import { sweep } from "../../sweep/sweep.js";
+import { heartbeatsFor, UNDER_FAULT } from "../../sweep/trials.js";
 import { exitStatus, runCommand } from "../child.js";
 import { configFrom } from "../flags.js";
 import { Progress } from "../progress.js";
@@ -13,7 +13,7 @@ import { logRequests } from "../request-lines.js";
 import { STOP_SIGNALS } from "../signals.js";
 import { captureCommand } from "../sweep/capture.js";
 import { optionsFrom, type SweepFlags } from "../sweep/flags.js";
-import { commandFront } from "../sweep/front.js";
+import { commandWording } from "../sweep/wording.js";
 import { say, tell, warn } from "../terminal.js";
 
 /** One run of a sweep again, with the program's own output and exit status. */
@@ -54,7 +54,7 @@ async function runAll(
       root,
       (scope, signal) => captureCommand(command, scope.env, signal),
       { ...options, onProgress, signal: stop.signal },
-      commandFront(flags, command, root.redactor),
+      commandWording(flags, command, root.redactor),
     ).finally(() => progress.clear());
     for (const line of (flags.json ? JSON.stringify(report, null, 2) : String(report)).split("\n")) say(line);
     return report.ok ? 0 : 1;

@@ -1,7 +1,7 @@
 import { messageOf, TapeError } from "../../core/errors.js";
 import { validate } from "../../core/validate.js";
 import type { Fault } from "../../faults/index.js";
-import { faultTypeSchema, type SweepOptions } from "../../testing/sweep/options.js";
+import { faultTypeSchema, type SweepOptions } from "../../sweep/options.js";
 import type { Flags } from "../flags.js";
 
 export interface SweepFlags extends Flags {

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { cueFrame } from "../../core/frame.js";
+import { markerFrame } from "../../core/frame.js";
+import { gather, markersOf } from "../chains.js";
 import { wholeFault } from "../kind.js";
-import { cuesOf, gather } from "../reels.js";
 
 export const coalesce = wholeFault({
   schema: () =>
@@ -14,9 +14,9 @@ export const coalesce = wholeFault({
     ...reply,
     body: gather(reply.body, (frames) => {
       const at = frames.at(-1)?.at ?? reply.headAt;
-      // A cue divides writes, so they all go ahead of the bytes.
-      const held = frames.map((frame) => ({ ...frame, at, cue: undefined }));
-      return [cueFrame(reply.headAt, { reached }), ...cuesOf(frames), ...held];
+      // A marker divides writes, so they all go ahead of the bytes.
+      const held = frames.map((frame) => ({ ...frame, at, marker: undefined }));
+      return [markerFrame(reply.headAt, { reached }), ...markersOf(frames), ...held];
     }),
   }),
 });

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { bytesOf, cueFrame, type Frame } from "../../core/frame.js";
+import { bytesOf, type Frame, markerFrame } from "../../core/frame.js";
+import { editNextEvents, headOf, sizeOf } from "../chains.js";
 import { breakOff } from "../endings.js";
 import { after, always, placedFault } from "../kind.js";
 import { editFrom } from "../position.js";
-import { editNextEvents, headOf, sizeOf } from "../reels.js";
 
 export const cut = placedFault({
   schema: () =>
@@ -12,13 +12,13 @@ export const cut = placedFault({
       .describe("The end of the body, inside the next event."),
   role: "end",
   withholds: always,
-  apply(reply, strike) {
-    if (!reply.isStream) return breakOff(reply, strike, "finish");
-    return editFrom(reply, strike.position, (rest) =>
+  apply(reply, injection) {
+    if (!reply.isStream) return breakOff(reply, injection, "finish");
+    return editFrom(reply, injection.position, (rest) =>
       editNextEvents(rest, 1, (span) => {
         const event = span[0] as Frame;
         const middleOfData = Math.ceil((bytesOf(event).indexOf("data") + sizeOf(event)) / 2);
-        const frames = [cueFrame(event.at, { reached: strike.reached }), headOf(event, middleOfData)];
+        const frames = [markerFrame(event.at, { reached: injection.reached }), headOf(event, middleOfData)];
         return { frames, ending: "finish" };
       }),
     );

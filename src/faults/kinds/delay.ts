@@ -15,6 +15,6 @@ export const delay = wholeFault({
   isHarmless: true,
   apply: (reply, { reached }, { ms = DEFAULT_MS }) => ({
     ...reply,
-    headCues: [{ reached, pause: { ms, heartbeats: false } }, ...(reply.headCues ?? [])],
+    headMarkers: [{ reached, pause: { ms, heartbeats: false } }, ...(reply.headMarkers ?? [])],
   }),
 });

@@ -9,5 +9,5 @@ export const disconnect = placedFault({
       .describe("The connection closed in mid-body."),
   role: "end",
   withholds: always,
-  apply: (reply, strike) => breakOff(reply, strike, "close"),
+  apply: (reply, injection) => breakOff(reply, injection, "close"),
 });

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { cueFrame, type Frame } from "../../core/frame.js";
+import { type Frame, markerFrame } from "../../core/frame.js";
+import { editNextEvents, markersOf, prepend } from "../chains.js";
 import { after, always, needsStream, placedFault } from "../kind.js";
 import { editFrom } from "../position.js";
-import { cuesOf, editNextEvents, prepend } from "../reels.js";
 
 export const drop = placedFault({
   schema: () => z.strictObject({ type: z.literal("drop"), after: after() }).describe("The next event lost."),
@@ -12,7 +12,7 @@ export const drop = placedFault({
   apply: (reply, { position, reached }) =>
     editFrom(reply, position, (rest) =>
       editNextEvents(rest, 1, (span, later) =>
-        prepend([...cuesOf(span), cueFrame((span[0] as Frame).at, { reached })], later),
+        prepend([...markersOf(span), markerFrame((span[0] as Frame).at, { reached })], later),
       ),
     ),
 });

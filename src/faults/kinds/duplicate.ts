@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { Frame } from "../../core/frame.js";
+import { editNextEvents, prepend } from "../chains.js";
 import { after, needsStream, placedFault } from "../kind.js";
 import { editFrom } from "../position.js";
-import { editNextEvents, prepend } from "../reels.js";
 
 export const duplicate = placedFault({
   schema: () =>
@@ -12,7 +12,7 @@ export const duplicate = placedFault({
   apply: (reply, { position, reached }) =>
     editFrom(reply, position, (rest) =>
       editNextEvents(rest, 1, (span, later) =>
-        prepend([...span, { ...(span[0] as Frame), cue: { reached } }], later),
+        prepend([...span, { ...(span[0] as Frame), marker: { reached } }], later),
       ),
     ),
 });

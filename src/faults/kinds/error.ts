@@ -16,15 +16,15 @@ export const error = placedFault({
       .describe("The provider's in-stream error."),
   role: "end",
   withholds: always,
-  apply(reply, strike, { message = strike.profile.streamErrorMessage, errorType, code }) {
-    const { profile, codec, position, reached } = strike;
+  apply(reply, injection, { message = injection.profile.streamErrorMessage, errorType, code }) {
+    const { profile, codec, position, reached } = injection;
     if (reply.isStream && !(position === 0 && profile.httpErrorBeforeFirstEvent)) {
-      return endStream(reply, strike, { kind: "error", message, errorType, code });
+      return endStream(reply, injection, { kind: "error", message, errorType, code });
     }
     return {
       ...errorReply(styleOf(profile, codec?.format), 500, message, { type: errorType, code }),
       headAt: reply.headAt,
-      headCues: [...(reply.headCues ?? []), { reached }],
+      headMarkers: [...(reply.headMarkers ?? []), { reached }],
     };
   },
 });

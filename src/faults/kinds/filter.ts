@@ -10,5 +10,5 @@ export const filter = placedFault({
   role: "end",
   withholds: always,
   objection: needsFormat,
-  apply: (reply, strike) => finishEarly(reply, strike, "content_filter"),
+  apply: (reply, injection) => finishEarly(reply, injection, "content_filter"),
 });

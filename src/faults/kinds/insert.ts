@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { cueFrame, frameOf } from "../../core/frame.js";
-import { isEventFrame } from "../../sse/events.js";
+import { frameOf, markerFrame } from "../../core/frame.js";
+import { isEventFrame } from "../../framing/sse.js";
+import { prepend } from "../chains.js";
 import { after, placedFault } from "../kind.js";
 import { editFrom } from "../position.js";
-import { prepend } from "../reels.js";
 
 const AFTER_BLANK_LINE = /(?<=\n\r?\n)/;
 
@@ -34,6 +34,6 @@ export const insert = placedFault({
         .map((text) =>
           frameOf(at, Buffer.from(text, "latin1"), { isEvent: reply.isStream && isEventFrame(text) }),
         );
-      return prepend([cueFrame(at, { reached }), ...frames], rest);
+      return prepend([markerFrame(at, { reached }), ...frames], rest);
     }),
 });

@@ -10,5 +10,5 @@ export const length = placedFault({
   role: "end",
   withholds: always,
   objection: needsFormat,
-  apply: (reply, strike) => finishEarly(reply, strike, "length"),
+  apply: (reply, injection) => finishEarly(reply, injection, "length"),
 });

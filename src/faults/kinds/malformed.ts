@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { cueFrame, type Frame, frameOf, textOf } from "../../core/frame.js";
+import { type Frame, frameOf, markerFrame, textOf } from "../../core/frame.js";
 import { tryParse } from "../../core/json.js";
-import { formatEvent, parseEvents } from "../../sse/events.js";
+import { formatEvent, parseEvents } from "../../framing/sse.js";
+import { editNextEvents, prepend, withContent } from "../chains.js";
 import { after, always, placedFault } from "../kind.js";
 import { editFrom } from "../position.js";
-import { editNextEvents, prepend, withContent } from "../reels.js";
 
 /** JSON allows this byte nowhere, in or out of a string. */
 const STRAY_BYTE = "\u0000";
@@ -18,10 +18,10 @@ export const malformed = placedFault({
   withholds: always,
   apply: (reply, { position, reached }) =>
     editFrom(reply, position, (rest, at) => {
-      if (!reply.isStream) return prepend([frameOf(at, STRAY_BYTE, { cue: { reached } })], rest);
+      if (!reply.isStream) return prepend([frameOf(at, STRAY_BYTE, { marker: { reached } })], rest);
       return editNextEvents(rest, 1, (span, later) => {
         const event = span[0] as Frame;
-        return prepend([cueFrame(event.at, { reached }), broken(event)], later);
+        return prepend([markerFrame(event.at, { reached }), broken(event)], later);
       });
     }),
 });

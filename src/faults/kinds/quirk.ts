@@ -43,6 +43,6 @@ export const quirk = wholeFault({
     if (target.format && formats.includes(target.format)) return needsStream(target);
     return `named ${name} applies only to these formats: ${formats.join(", ")}`;
   },
-  apply: (reply, strike, { name }) =>
-    strike.codec ? BY_NAME[name].apply(reply, { ...strike, codec: strike.codec }) : reply,
+  apply: (reply, injection, { name }) =>
+    injection.codec ? BY_NAME[name].apply(reply, { ...injection, codec: injection.codec }) : reply,
 });

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { cueFrame } from "../../core/frame.js";
+import { markerFrame } from "../../core/frame.js";
+import { latin1Of, mapFrames, withContent } from "../chains.js";
 import { needsStream, wholeFault } from "../kind.js";
-import { latin1Of, mapFrames, withContent } from "../reels.js";
 
 /** A byte order mark must stay first. */
 const START = /^(?:\xEF\xBB\xBF)?/;
@@ -37,7 +37,7 @@ export const reframe = wholeFault({
       const index = events++;
       const text = styles.reduce((sofar, restyle) => restyle(sofar, index), latin1Of(frame));
       const restyled = withContent(frame, Buffer.from(text, "latin1"));
-      return index === 0 ? [cueFrame(frame.at, { reached }), restyled] : restyled;
+      return index === 0 ? [markerFrame(frame.at, { reached }), restyled] : restyled;
     });
     return { ...reply, body };
   },

@@ -9,5 +9,5 @@ export const reset = placedFault({
       .describe("The connection reset in mid-body."),
   role: "end",
   withholds: always,
-  apply: (reply, strike) => breakOff(reply, strike, "reset"),
+  apply: (reply, injection) => breakOff(reply, injection, "reset"),
 });

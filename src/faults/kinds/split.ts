@@ -1,14 +1,14 @@
 import * as z from "zod";
-import { type Cue, cueFrame, type Frame } from "../../core/frame.js";
-import type { Reel } from "../../core/reply.js";
+import { type Frame, type Marker, markerFrame } from "../../core/frame.js";
+import type { FrameChain } from "../../core/reply.js";
+import { continueWith, headOf, prepend, sizeOf, tailOf } from "../chains.js";
 import { wholeFault } from "../kind.js";
-import { continueWith, headOf, prepend, sizeOf, tailOf } from "../reels.js";
 
 const DEFAULT_BYTES = 16;
-const PIECES_PER_REEL = 256;
-const NEXT_WRITE: Cue = { pause: { ms: 0, heartbeats: false } };
+const PIECES_PER_BATCH = 256;
+const NEXT_WRITE: Marker = { pause: { ms: 0, heartbeats: false } };
 /** Back-to-back writes often reach the client as one read, which would mend the character. */
-const NEXT_READ: Cue = { pause: { ms: 1, heartbeats: false } };
+const NEXT_READ: Marker = { pause: { ms: 1, heartbeats: false } };
 
 export const split = wholeFault({
   schema: () =>
@@ -26,17 +26,17 @@ export const split = wholeFault({
   isHarmless: true,
   apply: (reply, { reached }, { bytes }) => ({
     ...reply,
-    body: prepend([cueFrame(reply.headAt, { reached })], splitReel(reply.body, bytes)),
+    body: prepend([markerFrame(reply.headAt, { reached })], splitChain(reply.body, bytes)),
   }),
 });
 
-function splitReel(reel: Reel, bytes: number | undefined): Reel {
-  const pieces = piecesOf(reel.frames, bytes);
-  const next = (): Reel => {
+function splitChain(chain: FrameChain, bytes: number | undefined): FrameChain {
+  const pieces = piecesOf(chain.frames, bytes);
+  const next = (): FrameChain => {
     const frames: Frame[] = [];
-    while (frames.length < PIECES_PER_REEL) {
+    while (frames.length < PIECES_PER_BATCH) {
       const { done, value } = pieces.next();
-      if (done) return continueWith(reel, frames, (later) => splitReel(later, bytes));
+      if (done) return continueWith(chain, frames, (later) => splitChain(later, bytes));
       frames.push(value);
     }
     return { frames, next };
@@ -46,12 +46,12 @@ function splitReel(reel: Reel, bytes: number | undefined): Reel {
 
 function* piecesOf(frames: readonly Frame[], bytes: number | undefined): Generator<Frame, void> {
   for (const frame of frames) {
-    if (frame.cue) yield cueFrame(frame.at, frame.cue);
+    if (frame.marker) yield markerFrame(frame.at, frame.marker);
     let rest = frame;
     while (sizeOf(rest) > 0) {
       const size = Math.min(bytes ?? defaultSize(rest), sizeOf(rest));
-      const cue = isContinuation(rest.source[rest.start]) ? NEXT_READ : NEXT_WRITE;
-      yield { ...(size < sizeOf(rest) ? headOf(rest, size) : rest), cue };
+      const marker = isContinuation(rest.source[rest.start]) ? NEXT_READ : NEXT_WRITE;
+      yield { ...(size < sizeOf(rest) ? headOf(rest, size) : rest), marker };
       rest = tailOf(rest, size);
     }
   }

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { cueFrame } from "../../core/frame.js";
+import { markerFrame } from "../../core/frame.js";
+import { prepend } from "../chains.js";
 import { after, duration, placedFault } from "../kind.js";
 import { editFrom } from "../position.js";
-import { prepend } from "../reels.js";
 
 export const stall = placedFault({
   schema: () =>
@@ -18,6 +18,6 @@ export const stall = placedFault({
   isHarmless: true,
   apply(reply, { position, reached }, { ms = Number.POSITIVE_INFINITY, heartbeats }) {
     const pause = { ms, heartbeats: reply.isStream && heartbeats };
-    return editFrom(reply, position, (rest, at) => prepend([cueFrame(at, { reached, pause })], rest));
+    return editFrom(reply, position, (rest, at) => prepend([markerFrame(at, { reached, pause })], rest));
   },
 });

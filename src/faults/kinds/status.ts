@@ -79,7 +79,7 @@ export const status = wholeFault({
     return {
       ...reply,
       headers: { ...reply.headers, ...retryHeaders(retryAfterMs), ...own },
-      headCues: [{ reached }],
+      headMarkers: [{ reached }],
     };
   },
 });

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { cueFrame, type Frame } from "../../core/frame.js";
+import { type Frame, markerFrame } from "../../core/frame.js";
+import { editNextEvents, prepend } from "../chains.js";
 import { after, needsStream, placedFault } from "../kind.js";
 import { editFrom } from "../position.js";
-import { editNextEvents, prepend } from "../reels.js";
 
 export const swap = placedFault({
   schema: () =>
@@ -17,7 +17,7 @@ export const swap = placedFault({
         const first = span[0] as Frame;
         const second = span.at(-1) as Frame;
         const overtaken = { ...first, at: second.at };
-        return prepend([...span.slice(1, -1), cueFrame(second.at, { reached }), second, overtaken], later);
+        return prepend([...span.slice(1, -1), markerFrame(second.at, { reached }), second, overtaken], later);
       }),
     ),
 });

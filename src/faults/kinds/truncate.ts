@@ -9,5 +9,5 @@ export const truncate = placedFault({
       .describe("A clean HTTP end, with no terminal event."),
   role: "end",
   withholds: always,
-  apply: (reply, strike) => breakOff(reply, strike, "finish"),
+  apply: (reply, injection) => breakOff(reply, injection, "finish"),
 });

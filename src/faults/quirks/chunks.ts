@@ -4,8 +4,8 @@ import { addChunk, type Quirk, rewriteEvents } from "./rewrite.js";
 
 export const emptyChoices: Quirk = {
   formats: ["chat", "completions"],
-  apply: (reply, strike) =>
-    addChunk(reply, strike, "before", ({ id, object, created, model }) => ({
+  apply: (reply, injection) =>
+    addChunk(reply, injection, "before", ({ id, object, created, model }) => ({
       id,
       object,
       created,
@@ -17,8 +17,8 @@ export const emptyChoices: Quirk = {
 
 export const noDelta: Quirk = {
   formats: ["chat"],
-  apply: (reply, strike) =>
-    addChunk(reply, strike, "after", ({ id, object, created, model }) => ({
+  apply: (reply, injection) =>
+    addChunk(reply, injection, "after", ({ id, object, created, model }) => ({
       id,
       object,
       created,
@@ -29,11 +29,11 @@ export const noDelta: Quirk = {
 
 export const runningUsage: Quirk = {
   formats: ["chat", "completions"],
-  apply(reply, strike) {
-    const reader = readerFor(strike.codec, strike);
-    const input = inputTokens(strike.codec.readPrompt(strike.request));
+  apply(reply, injection) {
+    const reader = readerFor(injection.codec, injection);
+    const input = inputTokens(injection.codec.readPrompt(injection.request));
     let output = 0;
-    return rewriteEvents(reply, strike, (chunk, frame) => {
+    return rewriteEvents(reply, injection, (chunk, frame) => {
       output += feed(reader, frame);
       if (!chunk.choices) return;
       chunk.usage ??= { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };

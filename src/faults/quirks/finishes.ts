@@ -6,18 +6,21 @@ import { objectsAt, type Quirk, rewriteEvents } from "./rewrite.js";
 export const errorThenDone: Quirk = {
   formats: ["chat", "completions"],
   withholds: true,
-  apply(reply, strike) {
-    const locator = new Locator(reply, strike);
+  apply(reply, injection) {
+    const locator = new Locator(reply, injection);
     const position = locator.locate(undefined) ?? 0;
-    const profile = { ...strike.profile, dialect: { ...strike.profile.dialect, chatDoneAfterError: true } };
+    const profile = {
+      ...injection.profile,
+      dialect: { ...injection.profile.dialect, chatDoneAfterError: true },
+    };
     const message = profile.streamErrorMessage;
-    return endStream(locator.reply, { ...strike, profile, position }, { kind: "error", message });
+    return endStream(locator.reply, { ...injection, profile, position }, { kind: "error", message });
   },
 };
 
 export const noFinishReason: Quirk = {
   formats: ["chat", "completions", "messages"],
-  apply: (reply, strike) => rewriteEvents(reply, strike, (data) => replaceReasons(data, () => null)),
+  apply: (reply, injection) => rewriteEvents(reply, injection, (data) => replaceReasons(data, () => null)),
 };
 
 const PLAIN_STOPS = new Map([
@@ -27,8 +30,8 @@ const PLAIN_STOPS = new Map([
 
 export const stopOnToolTurn: Quirk = {
   formats: ["chat", "messages"],
-  apply: (reply, strike) =>
-    rewriteEvents(reply, strike, (data) =>
+  apply: (reply, injection) =>
+    rewriteEvents(reply, injection, (data) =>
       replaceReasons(data, (reason) => PLAIN_STOPS.get(reason) ?? reason),
     ),
 };

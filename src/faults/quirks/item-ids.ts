@@ -2,9 +2,9 @@ import { itemsIn, type Quirk, rewriteEvents } from "./rewrite.js";
 
 export const changingItemIds: Quirk = {
   formats: ["responses"],
-  apply(reply, strike) {
+  apply(reply, injection) {
     let changes = 0;
-    return rewriteEvents(reply, strike, (data) => {
+    return rewriteEvents(reply, injection, (data) => {
       if (data.type === "response.output_item.added") return;
       if (typeof data.item_id === "string") data.item_id += `_${++changes}`;
       for (const item of itemsIn(data)) if (typeof item.id === "string") item.id += `_${++changes}`;

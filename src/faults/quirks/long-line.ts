@@ -6,9 +6,9 @@ const LINE_LIMIT = 64 * 1024;
 
 export const longLine: Quirk = {
   formats: FORMATS,
-  apply(reply, strike) {
+  apply(reply, injection) {
     let events = 0;
-    return rewriteEvents(reply, strike, (data) => {
+    return rewriteEvents(reply, injection, (data) => {
       if (events++ === 0) data.padding = "x".repeat(LINE_LIMIT);
     });
   },

@@ -1,24 +1,24 @@
-import { cueFrame, type Frame, frameOf, textOf } from "../../core/frame.js";
+import { type Frame, frameOf, markerFrame, textOf } from "../../core/frame.js";
 import { isObject, type JsonObject, tryParse } from "../../core/json.js";
 import type { Format } from "../../core/prompt.js";
 import type { Reply } from "../../core/reply.js";
-import type { Codec } from "../../formats/codec.js";
-import { formatEvent, parseEvents } from "../../sse/events.js";
-import type { Strike } from "../kind.js";
+import { formatEvent, parseEvents } from "../../framing/sse.js";
+import type { Codec } from "../../protocols/codec.js";
+import { editNextEvents, mapFrames, prepend, withContent } from "../chains.js";
+import type { Injection } from "../kind.js";
 import { editFrom } from "../position.js";
-import { editNextEvents, mapFrames, prepend, withContent } from "../reels.js";
 
 export interface Quirk {
   readonly formats: readonly Format[];
   /** Whether the client is left without the whole answer. */
   readonly withholds?: boolean;
-  apply(reply: Reply, strike: Strike & { readonly codec: Codec }): Reply;
+  apply(reply: Reply, injection: Injection & { readonly codec: Codec }): Reply;
 }
 
 /** `edit` changes a fresh copy of each event's JSON. The quirk fires at the first one that comes out different. */
 export function rewriteEvents(
   reply: Reply,
-  { reached }: Strike,
+  { reached }: Injection,
   edit: (data: JsonObject, frame: Frame) => void,
 ): Reply {
   let hasStruck = false;
@@ -32,7 +32,7 @@ export function rewriteEvents(
     const rewritten = withContent(frame, formatEvent({ event, data: edited }));
     if (hasStruck) return rewritten;
     hasStruck = true;
-    return [cueFrame(frame.at, { reached }), rewritten];
+    return [markerFrame(frame.at, { reached }), rewritten];
   });
   return { ...reply, body };
 }
@@ -40,7 +40,7 @@ export function rewriteEvents(
 /** Adds a chunk that is modelled on the stream's first one, before or after that. */
 export function addChunk(
   reply: Reply,
-  { reached }: Strike,
+  { reached }: Injection,
   side: "before" | "after",
   make: (first: JsonObject) => JsonObject,
 ): Reply {
@@ -48,7 +48,7 @@ export function addChunk(
     editNextEvents(body, 1, (span, rest) => {
       const first = span[0] as Frame;
       const text = formatEvent({ data: JSON.stringify(make(jsonEventOf(first).data ?? {})) });
-      const added = frameOf(first.at, text, { isEvent: true, cue: { reached } });
+      const added = frameOf(first.at, text, { isEvent: true, marker: { reached } });
       return prepend(side === "before" ? [added, first] : [first, added], rest);
     }),
   );

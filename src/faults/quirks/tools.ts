@@ -3,16 +3,16 @@ import { itemsIn, objectsAt, type Quirk, rewriteEvents } from "./rewrite.js";
 
 export const toolNoIndex: Quirk = {
   formats: ["chat"],
-  apply: (reply, strike) =>
-    rewriteEvents(reply, strike, (chunk) => {
+  apply: (reply, injection) =>
+    rewriteEvents(reply, injection, (chunk) => {
       for (const call of objectsAt(chunk.choices).flatMap(callsIn)) call.index = undefined;
     }),
 };
 
 export const toolBlankId: Quirk = {
   formats: ["chat"],
-  apply: (reply, strike) =>
-    rewriteEvents(reply, strike, (chunk) => {
+  apply: (reply, injection) =>
+    rewriteEvents(reply, injection, (chunk) => {
       for (const call of objectsAt(chunk.choices).flatMap(callsIn)) {
         call.id ??= "";
         if (isObject(call.function)) call.function.name ??= "";
@@ -24,7 +24,7 @@ export const toolBlankId: Quirk = {
 export const unfinishedToolArguments: Quirk = {
   formats: ["chat", "responses", "messages"],
   withholds: true,
-  apply(reply, strike) {
+  apply(reply, injection) {
     const kept = new Map<unknown, string>();
     const shorten = (call: unknown, holder: JsonObject, field: string, isFragment: boolean): void => {
       const text = holder[field];
@@ -33,7 +33,7 @@ export const unfinishedToolArguments: Quirk = {
       if (earlier === undefined) kept.set(call, firstHalf(text));
       holder[field] = isFragment && earlier !== undefined ? "" : kept.get(call);
     };
-    return rewriteEvents(reply, strike, (data) => {
+    return rewriteEvents(reply, injection, (data) => {
       for (const choice of objectsAt(data.choices)) {
         for (const { index, function: target } of callsIn(choice)) {
           if (isObject(target)) shorten(`${choice.index} ${index}`, target, "arguments", true);

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { CassetteDetail, CassetteRow } from "../../server/control/inspect/views.js";
+import type { CassetteDetail, CassetteRow } from "../../control/inspect/views.js";
 import { get, SCOPE_URL } from "../api.js";
 import { Badge } from "../parts/badge.js";
 import { Notice } from "../parts/notice.js";

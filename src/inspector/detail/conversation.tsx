@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { AnswerView, RequestView, ResponseView } from "../../server/control/inspect/views.js";
+import type { AnswerView, RequestView, ResponseView } from "../../control/inspect/views.js";
 import { count, counted } from "../figures.js";
 import { LongText } from "../parts/long-text.js";
 

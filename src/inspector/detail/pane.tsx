@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { RequestView, ResponseView, Row } from "../../server/control/inspect/views.js";
+import type { RequestView, ResponseView, Row } from "../../control/inspect/views.js";
 import { count, duration } from "../figures.js";
 import { Status } from "../parts/badge.js";
 import { CopyButton } from "../parts/copy-button.js";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { RequestDetail, RequestRow } from "../../server/control/inspect/views.js";
+import type { RequestDetail, RequestRow } from "../../control/inspect/views.js";
 import { get, SCOPE_URL } from "../api.js";
 import { Badge } from "../parts/badge.js";
 import { Notice } from "../parts/notice.js";

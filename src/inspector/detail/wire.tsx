@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { RequestView, ResponseView } from "../../server/control/inspect/views.js";
+import type { RequestView, ResponseView } from "../../control/inspect/views.js";
 import { LongText } from "../parts/long-text.js";
 
 function Headers({ title, headers }: { title: string; headers: RequestView["headers"] }): VNode | null {

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { CassetteRow, Shelf } from "../../server/control/inspect/views.js";
+import type { CassetteList, CassetteRow } from "../../control/inspect/views.js";
 import { get } from "../api.js";
 import { CassettePane } from "../detail/cassette-pane.js";
 import { counted } from "../figures.js";
@@ -22,8 +22,11 @@ const FILTERING: Filtering<CassetteRow> = {
   },
 };
 
-async function loadShelf(known: Shelf | undefined): Promise<Shelf> {
-  return (await get<Shelf | undefined>("cassettes", { since: known?.cursor ?? "" })) ?? (known as Shelf);
+async function loadShelf(known: CassetteList | undefined): Promise<CassetteList> {
+  return (
+    (await get<CassetteList | undefined>("cassettes", { since: known?.cursor ?? "" })) ??
+    (known as CassetteList)
+  );
 }
 
 function NoCassettes({ folder }: { folder: string | undefined }): VNode {
@@ -50,10 +53,10 @@ function Problems({ problems }: { problems: readonly string[] }): VNode {
   );
 }
 
-function Browser({ shelf, id }: { shelf: Shelf; id: string | undefined }): VNode {
-  const [rows, filters] = useFilters(shelf.rows, FILTERING);
-  if (shelf.rows.length === 0) return <NoCassettes folder={shelf.folder} />;
-  const shown = id === undefined ? rows[0] : shelf.rows.find((row) => row.id === id);
+function Browser({ cassetteList, id }: { cassetteList: CassetteList; id: string | undefined }): VNode {
+  const [rows, filters] = useFilters(cassetteList.rows, FILTERING);
+  if (cassetteList.rows.length === 0) return <NoCassettes folder={cassetteList.folder} />;
+  const shown = id === undefined ? rows[0] : cassetteList.rows.find((row) => row.id === id);
   return (
     <main class="split">
       <section class="list" aria-label="Cassette list">
@@ -76,12 +79,12 @@ function Browser({ shelf, id }: { shelf: Shelf; id: string | undefined }): VNode
         </VirtualList>
         <footer>
           <span class="clipped">
-            {counted(shelf.rows.length, "cassette")} in {shelf.folder}
+            {counted(cassetteList.rows.length, "cassette")} in {cassetteList.folder}
           </span>
         </footer>
       </section>
       {shown ? (
-        <CassettePane row={shown} revision={shelf.cursor} />
+        <CassettePane row={shown} revision={cassetteList.cursor} />
       ) : (
         <p class="empty">
           {id === undefined ? "No cassette matches." : "That cassette is not in the folder."}
@@ -92,12 +95,12 @@ function Browser({ shelf, id }: { shelf: Shelf; id: string | undefined }): VNode
 }
 
 export function Cassettes({ id }: { id: string | undefined }): VNode {
-  const { value: shelf, error } = usePolled("shelf", EVERY_MS, loadShelf);
-  if (!shelf) return <main class="empty">{error?.message ?? "Reading the cassettes…"}</main>;
+  const { value: cassetteList, error } = usePolled("cassetteList", EVERY_MS, loadShelf);
+  if (!cassetteList) return <main class="empty">{error?.message ?? "Reading the cassettes…"}</main>;
   return (
     <>
-      {shelf.problems.length > 0 && <Problems problems={shelf.problems} />}
-      <Browser shelf={shelf} id={id} />
+      {cassetteList.problems.length > 0 && <Problems problems={cassetteList.problems} />}
+      <Browser cassetteList={cassetteList} id={id} />
     </>
   );
 }

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Feed, RequestRow } from "../../server/control/inspect/views.js";
+import type { Feed, RequestRow } from "../../control/inspect/views.js";
 import { SCOPE_URL } from "../api.js";
 import { RequestPane } from "../detail/request-pane.js";
 import { CopyButton } from "../parts/copy-button.js";

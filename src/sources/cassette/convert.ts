@@ -1,11 +1,11 @@
 import { frameOf, joinFrames, packFrames } from "../../core/frame.js";
 import { isObject, type JsonObject, tryParse } from "../../core/json.js";
 import { JSON_TYPE, type Reply, SSE_TYPE } from "../../core/reply.js";
-import type { Codec, EncodedEvent } from "../../formats/codec.js";
-import { bareEvent } from "../../formats/common/events.js";
-import { asObject, asString } from "../../formats/common/lenient.js";
+import { parseEvents } from "../../framing/sse.js";
+import type { Codec, EncodedEvent } from "../../protocols/codec.js";
+import { bareEvent } from "../../protocols/common/events.js";
+import { asObject, asString } from "../../protocols/common/lenient.js";
 import { errorReply, styleOf } from "../../providers/error-reply.js";
-import { parseEvents } from "../../sse/events.js";
 import type { Call } from "../call.js";
 import { plainTokens } from "../token-counter.js";
 import type { PreparedTake } from "./prepared-take.js";

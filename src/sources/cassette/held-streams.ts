@@ -1,6 +1,6 @@
 import type { Cause } from "../../cassettes/schema.js";
-import { cueFrame, type Frame } from "../../core/frame.js";
-import type { Ending, Reel } from "../../core/reply.js";
+import { type Frame, markerFrame } from "../../core/frame.js";
+import type { Ending, FrameChain } from "../../core/reply.js";
 import type { Hold } from "./prepared-take.js";
 
 interface Gate {
@@ -13,7 +13,7 @@ export class HeldStreams {
   private readonly closedGates = new Set<Gate>();
 
   /** The take's frames, stopping at each hold until its request has come. It may come early. */
-  hold(frames: readonly Frame[], ending: Ending, holds: readonly Hold[], signal: AbortSignal): Reel {
+  hold(frames: readonly Frame[], ending: Ending, holds: readonly Hold[], signal: AbortSignal): FrameChain {
     const opened = holds.map(
       ({ cause }) =>
         new Promise<void>((open) => {
@@ -22,19 +22,19 @@ export class HeldStreams {
           signal.addEventListener("abort", () => this.closedGates.delete(gate));
         }),
     );
-    const reelAfter = (index: number): Reel => {
+    const chainAfter = (index: number): FrameChain => {
       const passed = holds[index - 1];
       const coming = holds[index];
       // The empty pause restarts the recorded times from the moment of release.
-      const restart = passed ? [cueFrame(passed.at, { pause: { ms: 0 } })] : [];
+      const restart = passed ? [markerFrame(passed.at, { pause: { ms: 0 } })] : [];
       const own = [...restart, ...frames.slice(passed?.position, coming?.position)];
       if (!coming) return { frames: own, ending };
       return {
         frames: own,
-        next: () => Promise.resolve(opened[index]).then(() => reelAfter(index + 1)),
+        next: () => Promise.resolve(opened[index]).then(() => chainAfter(index + 1)),
       };
     };
-    return reelAfter(0);
+    return chainAfter(0);
   }
 
   /** Opens the first gate that this request was recorded at. */

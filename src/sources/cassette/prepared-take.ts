@@ -10,8 +10,8 @@ import {
   textOf,
 } from "../../core/frame.js";
 import type { Ending, Reply } from "../../core/reply.js";
-import { isEventFrame, isEventStream } from "../../sse/events.js";
-import { SseSplitter } from "../../sse/splitter.js";
+import { SseSplitter } from "../../framing/splitter.js";
+import { isEventFrame, isEventStream } from "../../framing/sse.js";
 import type { Call } from "../call.js";
 import { plainTokens, streamTokenCounter } from "../token-counter.js";
 
@@ -78,7 +78,7 @@ export class PreparedTake {
     const cutAt = (end: number, { at, source }: Frame): void => {
       const start = frames.at(-1)?.end ?? 0;
       const isEvent = isStream && isEventFrame(source.toString("utf8", start, end));
-      if (end > start) frames.push({ at, source, start, end, isEvent, tokens: 0, cue: undefined });
+      if (end > start) frames.push({ at, source, start, end, isEvent, tokens: 0, marker: undefined });
     };
     stored.forEach((frame, index) => {
       const content = take.frames[index]?.[1];

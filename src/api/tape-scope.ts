@@ -1,0 +1,161 @@
+import * as z from "zod";
+import { TapeError } from "../core/errors.js";
+import { FORMATS, type Format } from "../core/prompt.js";
+import { validate } from "../core/validate.js";
+import { parseFaults } from "../faults/index.js";
+import { scopePath } from "../ingress/route.js";
+import type { LogEntry } from "../log/log-entry.js";
+import { basePathOf } from "../providers/index.js";
+import type { Redactor } from "../redaction/redactor.js";
+import { type Aim, aimedRule } from "../scopes/aim.js";
+import { type FaultInput, parseRule, type RuleInput, type RuleReply, type When } from "../scopes/rule.js";
+import type { Scope } from "../scopes/scope.js";
+import { type ScopeSettings, scopeSettingsSchema } from "../scopes/settings.js";
+import { problemsOf } from "../scopes/verdict.js";
+import { appEnvironment } from "../server/app-environment.js";
+import type { TapeServer } from "../server/server.js";
+import type { Subject } from "../sweep/attempt.js";
+import type { SweepOptions } from "../sweep/options.js";
+import type { SweepReport } from "../sweep/report.js";
+import { type LoggedRequest, viewOf } from "./logged-request.js";
+
+export type ProviderName = "leiolai" | "avey" | "openai" | "anthropic" | (string & {});
+
+export interface ScopeOptions extends ScopeSettings {
+  /** Its name in URLs, and by default its cassette folder. Left out, one is made up. */
+  readonly name?: string;
+}
+
+/** One test's own rules, settings, take positions, rate windows and request log. */
+export class TapeScope {
+  /** The root of this scope. */
+  readonly url: string;
+  /** @internal Where set, it collects every scope that is opened below this one. */
+  family: TapeScope[] | undefined;
+
+  /** @internal */
+  constructor(
+    /** @internal */
+    protected readonly server: TapeServer,
+    /** @internal */
+    readonly state: Scope,
+    /** @internal */
+    protected readonly environment: NodeJS.ProcessEnv,
+  ) {
+    this.url = server.url + scopePath(state.name);
+  }
+
+  /** What to give an SDK. For Anthropic's SDK on another provider, give the format `"messages"`. */
+  baseURL(provider: ProviderName, format?: Format): string {
+    this.checkProvider(provider);
+    const checked = format && validate(z.enum(FORMATS), format, "baseURL: format");
+    return this.url + basePathOf(this.state.profile(provider), checked);
+  }
+
+  /** `TOKENTAPE_URL`, and each provider's `<NAME>_BASE_URL` and placeholder key, for a child process. */
+  get env(): Record<string, string> {
+    return appEnvironment(this.server, this.state, this.environment);
+  }
+
+  /** Answers every request, or those that match, with this reply. */
+  reply(reply: RuleReply): this;
+  reply(when: When, reply: RuleReply): this;
+  reply(...given: [RuleReply] | [When, RuleReply]): this {
+    return this.rule(given.length === 1 ? { reply: given[0] } : { when: given[0], reply: given[1] });
+  }
+
+  /** Injects this into the next request only, or the next that matches. Calls queue up, one request each. */
+  fail(fault: FaultInput | readonly FaultInput[], when?: When | Aim): this {
+    const faults = parseFaults(fault, "fail");
+    this.state.rules.add({ ...aimedRule(this.state, when, "fail"), faults });
+    return this;
+  }
+
+  rule(rule: RuleInput): this {
+    const parsed = parseRule(rule, "rule");
+    if (typeof parsed.when === "object" && parsed.when.provider) this.checkProvider(parsed.when.provider);
+    this.state.rules.add(parsed);
+    return this;
+  }
+
+  /** Changes settings for this scope, and the scopes below it. */
+  configure(settings: ScopeSettings): this {
+    this.state.configure(validate(scopeSettingsSchema(), settings, "settings"));
+    return this;
+  }
+
+  /** This scope's log, oldest first. */
+  get requests(): LoggedRequest[] {
+    return [...this.state.entries].map(viewOf);
+  }
+
+  /** Resolves as the next request arrives. */
+  nextRequest(): Promise<LoggedRequest> {
+    return new Promise((resolve) => {
+      const listener = (entry: LogEntry): void => {
+        this.state.listeners.delete(listener);
+        resolve(viewOf(entry));
+      };
+      this.state.listeners.add(listener);
+    });
+  }
+
+  /** Throws if a request missed, or a fault never struck, whatever the code under test made of it. */
+  verify(): void {
+    const problems = problemsOf(this.state);
+    if (problems.length > 0) throw new TapeError(problems.join("\n"));
+  }
+
+  /**
+   * Runs `subject` under every kind of fault, each time in a fresh scope below this one, and reports
+   * where it hung or returned a wrong result with no error. It never goes live.
+   */
+  async sweep<Result>(
+    subject: Subject<Result>,
+    options: SweepOptions<Result> = {},
+  ): Promise<SweepReport<Result>> {
+    const [{ sweep }, { LIBRARY }] = await Promise.all([
+      import("../sweep/sweep.js"),
+      import("../sweep/library.js"),
+    ]);
+    return sweep(this, subject, options, LIBRARY);
+  }
+
+  /** Clears rules, settings, take positions, rate windows and the log, back to how the scope began. */
+  reset(): void {
+    this.state.reset();
+  }
+
+  /** A fresh scope below this one. It has this one's rules and settings, and its own state. */
+  scope(options: ScopeOptions | string = {}): TapeScope {
+    const { name, ...settings } = typeof options === "string" ? { name: options } : options;
+    const checked = validate(scopeSettingsSchema(), settings, "scope");
+    const state = this.server.services.scopes.hold(this.state, checked, name);
+    const scope = new TapeScope(this.server, state, this.environment);
+    scope.family = this.family;
+    this.family?.push(scope);
+    return scope;
+  }
+
+  /** Ends open streams at once. */
+  async close(): Promise<void> {
+    this.server.services.scopes.close(this.state);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  /** @internal */
+  get redactor(): Redactor {
+    return this.server.services.redactor;
+  }
+
+  private checkProvider(provider: string): void {
+    const { profiles, cassettes } = this.server.services;
+    if (profiles.has(provider)) return;
+    const known = new Set([...profiles.keys(), ...(cassettes?.store.providers() ?? [])]);
+    if (!known.has(provider))
+      throw new TapeError(`unknown provider "${provider}"; there are ${[...known].join(", ")}`);
+  }
+}

@@ -1,0 +1,55 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import express, { type NextFunction, type Request, type Response } from "express";
+import { messageOf, Refusal, TapeError } from "../core/errors.js";
+import type { Services } from "../exchange/services.js";
+import type { Route } from "../ingress/route.js";
+import type { Scope } from "../scopes/scope.js";
+import { pageRoutes } from "./inspect/page.js";
+import { inspectRoutes } from "./inspect/routes.js";
+import { controlRoutes } from "./routes.js";
+
+export type ControlHandler = (route: Route, request: IncomingMessage, response: ServerResponse) => void;
+
+/** The scope that a control request is about. */
+export type ScopeOf = (request: Request) => Scope;
+
+function statusOf(error: unknown): number {
+  if (error instanceof TapeError) return 400;
+  const { status } = error as { status?: unknown };
+  return typeof status === "number" ? status : 500;
+}
+
+/** The control API. Loaded on first use, since Express is slow to load. */
+export function createControl(services: Services): ControlHandler {
+  const scopeNames = new WeakMap<IncomingMessage, string>();
+  const nameOf = (request: Request): string => scopeNames.get(request) ?? "";
+  const scopeOf: ScopeOf = (request) => services.scopes.named(nameOf(request));
+
+  const app = express().disable("x-powered-by").disable("etag");
+  app.use((_request, response, next) => {
+    response.set({ "cache-control": "no-store", "x-content-type-options": "nosniff" });
+    next();
+  });
+  app.post("/reset", (request, _response, next) => {
+    services.scopes.revive(nameOf(request));
+    next();
+  });
+  app.use(controlRoutes(services, scopeOf), inspectRoutes(services, scopeOf), pageRoutes());
+  app.use(({ method, path }) => {
+    throw new Refusal(404, `The control API has no ${method} ${path}; openapi.json lists what it has.`);
+  });
+  app.use((error: unknown, _request: Request, response: Response, _next: NextFunction) => {
+    response.status(statusOf(error)).json({ error: { message: services.redactor.text(messageOf(error)) } });
+  });
+
+  return ({ scope, target }, request, response) => {
+    if (!target.startsWith("/")) {
+      // The page's own links are relative, and need the slash.
+      response.writeHead(308, { location: "_tokentape/" }).end();
+      return;
+    }
+    scopeNames.set(request, scope);
+    request.url = target;
+    app(request, response);
+  };
+}

@@ -1,0 +1,80 @@
+import { type AssembledAnswer, readTake, streamReaderFor } from "../../cassettes/overview.js";
+import type { StoredRequest, Take } from "../../cassettes/schema.js";
+import { buildTake, type RawTake, type TimedBytes } from "../../cassettes/take.js";
+import { splitterFor } from "../../framing/splitter.js";
+import { isEventFrame, isEventStream, parseEvents } from "../../framing/sse.js";
+import type { Redactor } from "../../redaction/redactor.js";
+import { secretsInHeaders } from "../../redaction/secrets.js";
+import { contentText } from "./request-view.js";
+import type { AnswerView, FrameView, ResponseView } from "./views.js";
+
+/** A response as it was written or stored: not redacted, and in pieces that need not be frames. */
+interface Seen extends Pick<RawTake, "status" | "headers" | "pieces"> {
+  readonly isWhole: boolean;
+}
+
+/** The end of a text, where it is a long run of letters and digits, as a key is. */
+const KEY_SO_FAR = /(?=[\w+/=-]*\d)(?=[\w+/=-]*[a-z])[\w+/=-]{16,}$/i;
+const LONGEST_KEY = 512;
+
+/** Each frame takes the time of the piece that completes it. */
+function wholeFrames({ headers, pieces }: Seen): readonly TimedBytes[] {
+  const splitter = splitterFor(headers["content-type"]);
+  if (!splitter) return pieces;
+  return pieces.flatMap(({ at, bytes }, index) => {
+    const frames = [...splitter.push(bytes), ...(index === pieces.length - 1 ? splitter.flush() : [])];
+    return frames.map((frame) => ({ at, bytes: frame }));
+  });
+}
+
+function answerView({ choices, usage, error }: AssembledAnswer): AnswerView | undefined {
+  if (choices.length === 0 && error === undefined) return undefined;
+  const shown = choices.map(({ parts, finish }) => ({
+    parts: parts.map((part) =>
+      part.type === "tool" ? { type: part.type, name: part.name, text: part.arguments } : part,
+    ),
+    finish,
+  }));
+  return { choices: shown, usage, error };
+}
+
+/** The redactor knows a secret only whole, and an unfinished stream may stop inside one. */
+function keysSoFar(answer: AnswerView | undefined): string[] {
+  const parts = answer?.choices.flatMap((choice) => choice.parts) ?? [];
+  return parts.flatMap(({ text }) => KEY_SO_FAR.exec(text.slice(-LONGEST_KEY))?.[0] ?? []);
+}
+
+function frameViews(request: StoredRequest, { headers, frames }: Take): FrameView[] {
+  const isStream = isEventStream(headers["content-type"]);
+  const reader = streamReaderFor(request);
+  return frames.map(([at, content]) => {
+    const text = typeof content === "string" ? content : contentText(content as { base64: string });
+    if (!isStream || !isEventFrame(text)) {
+      return { at, kind: isStream && text.startsWith(":") ? "heartbeat" : "bytes", tokens: 0, text };
+    }
+    const tokens = parseEvents(text).reduce((sum, event) => sum + (reader?.push(event) ?? 0), 0);
+    return { at, kind: "event", tokens, text };
+  });
+}
+
+/** The frames and the answer that they add up to, redacted also where a secret spans deltas. */
+export function responseView(
+  request: StoredRequest,
+  seen: Seen,
+  requestRedactor: Redactor,
+): Pick<ResponseView, "headers" | "frames" | "answer"> {
+  const redactor = requestRedactor.knowing(secretsInHeaders(seen.headers));
+  const raw: RawTake = { ...seen, pieces: wholeFrames(seen), headersAt: 0, ending: "finish" };
+  const read = (using: Redactor): { take: Take; answer: AnswerView | undefined } => {
+    const take = buildTake(raw, using);
+    return { take, answer: answerView(readTake(request, take).answer) };
+  };
+  const first = read(redactor);
+  const unfinished = seen.isWhole ? [] : keysSoFar(first.answer);
+  const { take, answer } = unfinished.length > 0 ? read(redactor.knowing(unfinished)) : first;
+  return {
+    headers: redactor.headers(seen.headers),
+    frames: frameViews(request, take),
+    answer: redactor.value(answer) as AnswerView | undefined,
+  };
+}

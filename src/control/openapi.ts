@@ -1,0 +1,153 @@
+import * as z from "zod";
+import type { JsonObject } from "../core/json.js";
+import { jsonSchemaOf } from "../core/json-schema.js";
+import { FORMATS } from "../core/prompt.js";
+import { VERSION } from "../core/version.js";
+import { faultSchema } from "../faults/index.js";
+import { OUTCOMES, type RequestRecord } from "../log/log-entry.js";
+import { ruleSchema } from "../scopes/rule.js";
+import { scopeSettingsSchema } from "../scopes/settings.js";
+import { SOURCE_NAMES } from "../sources/source.js";
+import { querySchema } from "./inspect/routes.js";
+import { VIEW_SCHEMAS } from "./inspect/views.js";
+
+const milliseconds = z.number().optional();
+
+const requestRecordSchema = z.object({
+  id: z.int(),
+  scope: z.string(),
+  provider: z.string(),
+  format: z.enum(FORMATS).optional(),
+  request: z.looseObject({
+    method: z.string(),
+    path: z.string(),
+    headers: z.looseObject({}),
+    body: z.unknown().optional(),
+  }),
+  source: z.enum(SOURCE_NAMES).optional(),
+  status: z.int().optional(),
+  cassette: z.string().optional(),
+  message: z.string().optional(),
+  faults: z.array(faultSchema()).describe("The faults that fired."),
+  unreached: z.array(faultSchema()).describe("The faults whose position the response never came to."),
+  events: z.int(),
+  tokens: z.int(),
+  timings: z.object({
+    startedAt: z.string(),
+    headersMs: milliseconds,
+    firstTokenMs: milliseconds,
+    totalMs: milliseconds,
+  }),
+  outcome: z.enum(OUTCOMES),
+} satisfies Record<keyof RequestRecord, z.ZodType>);
+
+const reference = (name: string): JsonObject => ({ $ref: `#/components/schemas/${name}` });
+const listOf = (name: string): JsonObject => ({ type: "array", items: reference(name) });
+const oneOrList = (name: string): JsonObject => ({ oneOf: [reference(name), listOf(name)] });
+const json = (schema: JsonObject): JsonObject => ({ content: { "application/json": { schema } } });
+const pathId = (type: string): JsonObject => ({ name: "id", in: "path", required: true, schema: { type } });
+const query = (name: keyof typeof querySchema.shape): JsonObject => ({
+  name,
+  in: "query",
+  schema: jsonSchemaOf(querySchema.shape[name]),
+});
+
+function operation(summary: string, status: number, result?: JsonObject, body?: JsonObject): JsonObject {
+  return {
+    summary,
+    ...(body && { requestBody: { required: true, ...json(body) } }),
+    responses: {
+      [status]: { description: "Done.", ...result },
+      default: { description: "Refused.", ...json(reference("Error")) },
+    },
+  };
+}
+
+export function openApiDocument(): JsonObject {
+  const schemas = {
+    Rule: ruleSchema(),
+    ListedRule: z.looseObject({ id: z.int(), uses: z.int() }),
+    Settings: scopeSettingsSchema(),
+    Request: requestRecordSchema,
+    ...VIEW_SCHEMAS,
+    Error: z.object({ error: z.object({ message: z.string() }) }),
+  };
+  const settings = json(reference("Settings"));
+  return {
+    openapi: "3.1.0",
+    info: { title: "tokentape control API", version: VERSION },
+    servers: [
+      { url: "/_tokentape" },
+      { url: "/s/{scope}/_tokentape", variables: { scope: { default: "test" } } },
+    ],
+    security: [{}, { token: [] }],
+    paths: {
+      "/health": {
+        get: operation("Whether the server is up. It never needs the token.", 200, json({ type: "object" })),
+      },
+      "/rules": {
+        get: {
+          ...operation("This scope's own rules, or those of one reach.", 200, json(listOf("ListedRule"))),
+          parameters: [{ name: "reach", in: "query", schema: jsonSchemaOf(ruleSchema().shape.reach) }],
+        },
+        post: operation("Add a rule, or several.", 201, json(oneOrList("ListedRule")), oneOrList("Rule")),
+        delete: operation("Remove this scope's rules.", 204),
+      },
+      "/rules/{id}": {
+        parameters: [pathId("integer")],
+        delete: operation("Remove one rule.", 204),
+      },
+      "/settings": {
+        get: operation("This scope's settings.", 200, settings),
+        patch: operation("Change some of them.", 200, settings, reference("Settings")),
+      },
+      "/requests": {
+        get: operation("This scope's request log, oldest first.", 200, json(listOf("Request"))),
+      },
+      "/requests/{id}": {
+        parameters: [pathId("integer"), query("base")],
+        get: operation(
+          "One request of the feed, with its frames and answer.",
+          200,
+          json(reference("RequestDetail")),
+        ),
+      },
+      "/feed": {
+        parameters: [query("since")],
+        get: operation(
+          "A row for each request that has changed. At the root, those of every scope.",
+          200,
+          json(reference("Feed")),
+        ),
+      },
+      "/cassettes": {
+        parameters: [query("since")],
+        get: operation(
+          "A row for each cassette, and the unreadable files.",
+          200,
+          json(reference("CassetteList")),
+        ),
+      },
+      "/cassettes/{id}": {
+        parameters: [pathId("string"), query("take"), query("base")],
+        get: operation(
+          "One take of a cassette, with its frames and answer.",
+          200,
+          json(reference("CassetteDetail")),
+        ),
+      },
+      "/reset": { post: operation("Reset rules, settings, take positions, rate windows and the log.", 204) },
+      "/scope": { delete: operation("End this scope's responses, and free it.", 204) },
+      "/metrics": {
+        get: operation("The server's totals, for Prometheus.", 200, { content: { "text/plain": {} } }),
+      },
+      "/openapi.json": { get: operation("This document.", 200, json({ type: "object" })) },
+    },
+    components: {
+      securitySchemes: { token: { type: "apiKey", in: "header", name: "x-tokentape-token" } },
+      schemas: Object.fromEntries(
+        Object.entries(schemas).map(([name, schema]) => [name, jsonSchemaOf(schema)]),
+      ),
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import * as z from "zod";
+import { LONGEST_WAIT_MS } from "../core/clock.js";
+import { type FrameDraft, packFrames } from "../core/frame.js";
+import { lazy } from "../core/lazy.js";
+import type { Random } from "../core/random.js";
+import type { FrameChain } from "../core/reply.js";
+import type { EncodedEvent } from "../protocols/codec.js";
+
+const BATCH_CHARS = 64 * 1024;
+const DEFAULTS = { firstTokenMs: 300, tokensPerSecond: 60, jitter: 0.2 } as const;
+
+export const paceSchema = lazy(() =>
+  z.strictObject({
+    firstTokenMs: z.number().min(0).max(LONGEST_WAIT_MS).optional().describe("Default: 300."),
+    tokensPerSecond: z.number().min(0.001).optional().describe("Default: 60."),
+    jitter: z
+      .number()
+      .min(0)
+      .max(1)
+      .optional()
+      .describe("How far each wait may stray, as a share. Default: 0.2."),
+  }),
+);
+
+export type Pace = z.infer<ReturnType<typeof paceSchema>>;
+
+/** Returns a function that gives the wait before each delta in turn, from the tokens that it holds. */
+export function pacer(pace: Pace, random: Random): (tokens: number) => number {
+  const msPerToken = 1000 / (pace.tokensPerSecond ?? DEFAULTS.tokensPerSecond);
+  const jitter = pace.jitter ?? DEFAULTS.jitter;
+  let isFirst = true;
+  return (tokens) => {
+    const wait = isFirst ? (pace.firstTokenMs ?? DEFAULTS.firstTokenMs) : tokens * msPerToken;
+    isFirst = false;
+    return wait * (1 + jitter * (2 * random.next() - 1));
+  };
+}
+
+/** Times a stream. An event with no tokens goes with the one before it, so the opening ones go at once. */
+export function pacedStream(events: Iterable<EncodedEvent>, pace: Pace, random: Random): FrameChain {
+  const iterator = events[Symbol.iterator]();
+  const waitFor = pacer(pace, random);
+  let upcoming = iterator.next();
+  let at = 0;
+  const next = (): FrameChain => {
+    const drafts: FrameDraft[] = [];
+    for (let size = 0; !upcoming.done && size < BATCH_CHARS; upcoming = iterator.next()) {
+      const { text, tokens } = upcoming.value;
+      if (tokens > 0) at += waitFor(tokens);
+      drafts.push({ at, content: text, isEvent: true, tokens });
+      size += text.length;
+    }
+    const frames = packFrames(drafts);
+    return upcoming.done ? { frames, ending: "finish" } : { frames, next };
+  };
+  return next();
+}
+
+/** Milliseconds until a plain answer is ready. */
+export function plainDuration(outputTokens: number, pace: Pace): number {
+  const streaming = (outputTokens * 1000) / (pace.tokensPerSecond ?? DEFAULTS.tokensPerSecond);
+  return (pace.firstTokenMs ?? DEFAULTS.firstTokenMs) + streaming;
+}

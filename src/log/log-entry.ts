@@ -1,0 +1,174 @@
+import { inspect } from "node:util";
+import type { StoredRequest } from "../cassettes/schema.js";
+import { roundedMs } from "../core/clock.js";
+import type { Batch } from "../core/frame.js";
+import type { Format } from "../core/prompt.js";
+import type { HeaderMap } from "../core/reply.js";
+import type { Fault } from "../faults/index.js";
+import type { Redactor } from "../redaction/redactor.js";
+import type { Call } from "../sources/call.js";
+import type { SourceName } from "../sources/source.js";
+import type { Slot } from "./request-log.js";
+
+export const OUTCOMES = ["streaming", "completed", "aborted", "faulted"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+/** One request and how it went, with secrets redacted. */
+export interface RequestRecord {
+  readonly id: number;
+  /** "" for the server's own. */
+  readonly scope: string;
+  readonly provider: string;
+  readonly format: Format | undefined;
+  readonly request: StoredRequest & { readonly headers: HeaderMap };
+  readonly source: SourceName | undefined;
+  /** Unset until the head is sent. */
+  readonly status: number | undefined;
+  /** The file that answered, inside the cassette folder. */
+  readonly cassette: string | undefined;
+  /** Why tokentape refused it, or could not answer. */
+  readonly message: string | undefined;
+  /** The faults that fired. */
+  readonly faults: readonly Fault[];
+  /** The faults whose position the response never came to. */
+  readonly unreached: readonly Fault[];
+  /** Delivered so far. */
+  readonly events: number;
+  readonly tokens: number;
+  /** The durations count from the request, in milliseconds. */
+  readonly timings: {
+    readonly startedAt: string;
+    readonly headersMs: number | undefined;
+    readonly firstTokenMs: number | undefined;
+    readonly totalMs: number | undefined;
+  };
+  readonly outcome: Outcome;
+}
+
+/** One write to the client. */
+export interface Delivery {
+  readonly at: number;
+  readonly bytes: Buffer;
+  /** How many frames had been sent after it. */
+  readonly frameCount: number;
+}
+
+const rounded = (milliseconds: number | undefined): number | undefined =>
+  milliseconds === undefined ? undefined : roundedMs(milliseconds);
+
+/** Noting is cheap, as it is on every request's path. Redacting and counting wait until someone reads. */
+export class LogEntry implements RequestRecord {
+  source: SourceName | undefined;
+  status: number | undefined;
+  cassette: string | undefined;
+  outcome: Outcome = "streaming";
+  events = 0;
+  headersMs: number | undefined;
+  totalMs: number | undefined;
+  rawMessage: string | undefined;
+  responseHeaders: HeaderMap | undefined;
+  planned: readonly Fault[] = [];
+  readonly fired: { readonly fault: Fault; readonly at: number; readonly afterEvents: number }[] = [];
+  /** What was sent, not redacted. Dropped if the log runs out of room while the response is open. */
+  deliveries: Delivery[] | undefined = [];
+  /** Set where the frames are a cassette's own, which carry no counts. */
+  tokensByFrame: (() => readonly number[]) | undefined;
+  /** Unset once it has left the log. */
+  slot: Slot | undefined;
+  private readonly startedAt = Date.now();
+  private frameCount = 0;
+  private countedTokens = 0;
+  private firstTokenMs: number | undefined;
+  private onEnd: ((entry: LogEntry) => void) | undefined;
+  private endPromise: Promise<LogEntry> | undefined;
+
+  constructor(
+    readonly id: number,
+    readonly scope: string,
+    readonly call: Call,
+    private readonly baseRedactor: Redactor,
+  ) {}
+
+  noteSent(at: number, { bytes, frameCount, events, tokens }: Batch): void {
+    this.events += events;
+    this.countedTokens += tokens;
+    if (this.countedTokens > 0) this.firstTokenMs ??= at;
+    this.frameCount += frameCount;
+    if (bytes.length > 0) this.deliveries?.push({ at, bytes, frameCount: this.frameCount });
+  }
+
+  noteEnd(at: number, outcome: Outcome): void {
+    this.totalMs = at;
+    this.outcome = outcome;
+    this.onEnd?.(this);
+  }
+
+  get ended(): Promise<LogEntry> {
+    this.endPromise ??= new Promise((resolve) => {
+      if (this.outcome === "streaming") this.onEnd = resolve;
+      else resolve(this);
+    });
+    return this.endPromise;
+  }
+
+  get redactor(): Redactor {
+    return this.call.redactorFrom(this.baseRedactor);
+  }
+
+  get provider(): string {
+    return this.call.profile.name;
+  }
+
+  get format(): Format | undefined {
+    return this.call.format;
+  }
+
+  get request(): RequestRecord["request"] {
+    const { redactor, call } = this;
+    return { ...redactor.request(call.content.stored), headers: redactor.headers(call.headers) };
+  }
+
+  get message(): string | undefined {
+    return this.rawMessage && this.redactor.text(this.rawMessage);
+  }
+
+  get faults(): Fault[] {
+    return this.redacted(this.fired.map(({ fault }) => fault));
+  }
+
+  get unreached(): Fault[] {
+    if (this.outcome === "streaming") return [];
+    return this.redacted(this.planned.filter((fault) => !this.fired.some((one) => one.fault === fault)));
+  }
+
+  get tokens(): number {
+    const counts = this.tokensByFrame?.().slice(0, this.frameCount);
+    return counts?.reduce((sum, tokens) => sum + tokens, 0) ?? this.countedTokens;
+  }
+
+  get timings(): RequestRecord["timings"] {
+    const first = this.tokensByFrame?.().findIndex((tokens) => tokens > 0) ?? -1;
+    const carrier = first === -1 ? undefined : this.deliveries?.find(({ frameCount }) => frameCount > first);
+    return {
+      startedAt: new Date(this.startedAt).toISOString(),
+      headersMs: rounded(this.headersMs),
+      firstTokenMs: rounded(carrier?.at ?? this.firstTokenMs),
+      totalMs: rounded(this.totalMs),
+    };
+  }
+
+  toJSON(): RequestRecord {
+    const { id, scope, provider, format, request, source, status, cassette, message } = this;
+    const { faults, unreached, events, tokens, timings, outcome } = this;
+    const answer = { source, status, cassette, message, faults, unreached, events, tokens, timings, outcome };
+    return { id, scope, provider, format, request, ...answer };
+  }
+
+  [inspect.custom](): RequestRecord {
+    return this.toJSON();
+  }
+
+  private redacted(faults: Fault[]): Fault[] {
+    return faults.length ? (this.redactor.value(faults) as Fault[]) : faults;
+  }
+}

@@ -1,0 +1,135 @@
+import type { Answer, Part } from "../../../core/answer.js";
+import type { JsonObject } from "../../../core/json.js";
+import type { CodecContext, EncodedEvent } from "../../codec.js";
+import { bareEvent, deltaEvent, namedFrame } from "../../common/events.js";
+import { asArray, asNumber, asObject, objectsIn } from "../../common/lenient.js";
+import { deltasOf, Pieces } from "../../common/pieces.js";
+import { InputPieces, isToolUse, signatureFor, stopOf } from "./blocks.js";
+
+const PING = bareEvent('event: ping\ndata: {"type": "ping"}\n\n');
+export const MESSAGE_STOP = 'event: message_stop\ndata: {"type":"message_stop"}\n\n';
+
+function blockOf(part: Part, id: string, index: number): JsonObject {
+  if (part.type === "tool") {
+    const input = new InputPieces(part.pieces);
+    return { type: "tool_use", id: part.id, name: part.name, input, caller: { type: "direct" } };
+  }
+  const text = new Pieces(part.pieces);
+  if (part.type !== "reasoning") return { type: "text", text };
+  return { type: "thinking", thinking: text, signature: signatureFor(id, index) };
+}
+
+/** A refusal is text, with the stop reason `refusal`. The format has one choice. */
+export function bodyOf({ id, model, choices, usage }: Answer): JsonObject {
+  const { parts = [], finish = "stop", stopSequence } = choices[0] ?? {};
+  const refuses = finish === "stop" && parts.some((part) => part.type === "refusal");
+  const stop = stopOf(refuses ? "content_filter" : finish, stopSequence);
+  return {
+    model,
+    id: `msg_${id}`,
+    type: "message",
+    role: "assistant",
+    content: parts.map((part, index) => blockOf(part, id, index)),
+    stop_reason: stop.stop_reason,
+    stop_sequence: stop.stop_sequence,
+    stop_details: stop.stop_details,
+    usage: {
+      input_tokens: usage.input,
+      cache_creation_input_tokens: 0,
+      cache_read_input_tokens: 0,
+      cache_creation: { ephemeral_5m_input_tokens: 0, ephemeral_1h_input_tokens: 0 },
+      output_tokens: usage.output,
+      output_tokens_details: usage.reasoning > 0 ? { thinking_tokens: usage.reasoning } : undefined,
+      service_tier: "standard",
+      inference_geo: "not_available",
+    },
+  };
+}
+
+export function startFrame(body: JsonObject): string {
+  const usage = asObject(body.usage);
+  const message = {
+    ...body,
+    content: [],
+    stop_reason: null,
+    stop_sequence: null,
+    stop_details: body.stop_details === undefined ? undefined : null,
+    usage: {
+      ...usage,
+      output_tokens: Math.min(asNumber(usage.output_tokens) ?? 0, 1),
+      output_tokens_details: undefined,
+    },
+  };
+  return namedFrame({ type: "message_start", message });
+}
+
+export function blockDeltaFrame(index: number, delta: JsonObject): string {
+  return namedFrame({ type: "content_block_delta", index, delta });
+}
+
+export function blockStopFrame(index: number): string {
+  return namedFrame({ type: "content_block_stop", index });
+}
+
+export function messageDeltaFrame(body: JsonObject): string {
+  const { stop_reason, stop_sequence, stop_details, container } = body;
+  const { cache_creation, service_tier, inference_geo, ...usage } = asObject(body.usage);
+  return namedFrame({
+    type: "message_delta",
+    delta: { stop_reason, stop_sequence, stop_details, container },
+    usage,
+  });
+}
+
+interface BlockScript {
+  /** The block as it starts. */
+  readonly opening: JsonObject;
+  /** Deltas that deliver no output, before and after those that do. */
+  readonly first?: readonly JsonObject[];
+  readonly last?: readonly JsonObject[];
+  /** The JSON of an output delta, up to its piece. */
+  readonly delta?: string;
+  readonly pieces?: readonly string[];
+}
+
+function scriptOf(block: JsonObject): BlockScript {
+  if (block.type === "text") {
+    return {
+      opening: { ...block, text: "", citations: block.citations && [] },
+      first: asArray(block.citations).map((citation) => ({ type: "citations_delta", citation })),
+      delta: '{"type":"text_delta","text":',
+      pieces: deltasOf(block.text),
+    };
+  }
+  if (block.type === "thinking") {
+    return {
+      opening: { ...block, thinking: "", signature: "" },
+      delta: '{"type":"thinking_delta","thinking":',
+      pieces: deltasOf(block.thinking),
+      last: [{ type: "signature_delta", signature: block.signature ?? "" }],
+    };
+  }
+  if (!isToolUse(block)) return { opening: block };
+  return {
+    opening: { ...block, input: {} },
+    first: [{ type: "input_json_delta", partial_json: "" }],
+    delta: '{"type":"input_json_delta","partial_json":',
+    pieces: deltasOf(block.input instanceof Pieces ? block.input : JSON.stringify(block.input)),
+  };
+}
+
+export function* streamMessage(body: JsonObject, { dialect }: CodecContext): Generator<EncodedEvent> {
+  yield bareEvent(startFrame(body));
+  for (const [index, block] of objectsIn(body.content).entries()) {
+    const { opening, first = [], last = [], delta, pieces = [] } = scriptOf(block);
+    yield bareEvent(namedFrame({ type: "content_block_start", index, content_block: opening }));
+    if (index === 0 && dialect.messagesPing) yield PING;
+    for (const extra of first) yield bareEvent(blockDeltaFrame(index, extra));
+    const before = `event: content_block_delta\ndata: {"type":"content_block_delta","index":${index},"delta":${delta}`;
+    for (const piece of pieces) yield deltaEvent(before, piece, "}}\n\n");
+    for (const extra of last) yield bareEvent(blockDeltaFrame(index, extra));
+    yield bareEvent(blockStopFrame(index));
+  }
+  yield bareEvent(messageDeltaFrame(body));
+  yield bareEvent(MESSAGE_STOP);
+}

@@ -1,0 +1,18 @@
+import type { Codec } from "../../codec.js";
+import { bodyOf, streamMessage } from "./encode.js";
+import { decodePlain, endPlainEarly } from "./plain.js";
+import { readPrompt } from "./prompt.js";
+import { MessagesReader } from "./reader.js";
+import { validate } from "./request.js";
+
+export const messagesCodec: Codec = {
+  format: "messages",
+  validate,
+  readPrompt,
+  encodeStream: (answer, context) => streamMessage(bodyOf(answer), context),
+  encodePlain: (answer) => JSON.stringify(bodyOf(answer)),
+  reader: (context) => new MessagesReader(context),
+  decodePlain,
+  plainToStream: streamMessage,
+  endPlainEarly,
+};

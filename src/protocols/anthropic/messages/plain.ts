@@ -1,0 +1,53 @@
+import type { Finish, Part, Usage } from "../../../core/answer.js";
+import { isObject, type JsonObject } from "../../../core/json.js";
+import type { Decoded } from "../../codec.js";
+import { Allowance, scaledUsage } from "../../common/allowance.js";
+import { asNumber, asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
+import { Pieces, textParts } from "../../common/pieces.js";
+import { finishOf, stopOf } from "./blocks.js";
+
+function partsOf(block: JsonObject): Part[] {
+  if (block.type === "text") return textParts("text", block.text);
+  if (block.type === "thinking") return textParts("reasoning", block.thinking);
+  if (block.type !== "tool_use") return [];
+  const pieces = block.input instanceof Pieces ? [...block.input.list] : [JSON.stringify(block.input ?? {})];
+  return [{ type: "tool", id: asString(block.id) ?? "", name: asString(block.name) ?? "", pieces }];
+}
+
+function usageOf(usage: unknown): Usage | undefined {
+  if (!isObject(usage)) return undefined;
+  // Unlike OpenAI's, Anthropic's `input_tokens` leaves out what the cache wrote or read.
+  const inputs = [usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens];
+  return {
+    input: inputs.reduce<number>((sum, count) => sum + (asNumber(count) ?? 0), 0),
+    output: asNumber(usage.output_tokens) ?? 0,
+    reasoning: asNumber(asObject(usage.output_tokens_details).thinking_tokens) ?? 0,
+  };
+}
+
+export function decodePlain(body: JsonObject): Decoded {
+  const parts = objectsIn(body.content).flatMap(partsOf);
+  return {
+    id: asString(body.id),
+    model: asString(body.model),
+    choices: Array.isArray(body.content) ? [{ parts, finish: finishOf(body.stop_reason) }] : [],
+    usage: usageOf(body.usage),
+    error: errorMessage(body.error),
+  };
+}
+
+function trimBlock(block: JsonObject, allowance: Allowance): JsonObject | undefined {
+  const kept = allowance.take(partsOf(block)[0]?.pieces.join("") ?? "");
+  if (!allowance.isSpent) return block;
+  if (!kept) return undefined;
+  return block.type === "tool_use"
+    ? { ...block, input: {} }
+    : { ...block, [block.type as "text" | "thinking"]: kept };
+}
+
+export function endPlainEarly(body: JsonObject, finish: Finish, keep: number): JsonObject {
+  const blocks = objectsIn(body.content);
+  const allowance = new Allowance(blocks.flatMap(partsOf), keep);
+  const content = allowance.takeEach(blocks, (block) => trimBlock(block, allowance));
+  return { ...body, content, ...stopOf(finish), ...scaledUsage(body, "output_tokens", keep) };
+}

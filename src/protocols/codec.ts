@@ -1,0 +1,64 @@
+import type { Answer, Finish, Part, Usage } from "../core/answer.js";
+import type { JsonObject } from "../core/json.js";
+import type { Format, Prompt } from "../core/prompt.js";
+import type { SseEvent } from "../framing/sse.js";
+import type { Dialect } from "./dialect.js";
+
+export interface CodecContext {
+  readonly dialect: Dialect;
+  /** The request's body, for what a response echoes and for `stream_options`. It may be invalid. */
+  readonly request: JsonObject;
+}
+
+export interface EncodedEvent {
+  /** A whole SSE frame. */
+  readonly text: string;
+  /** The output tokens that it delivers: `estimateTokens` of its piece, or 0. */
+  readonly tokens: number;
+}
+
+/** What a client could assemble from a response so far. */
+export interface Decoded {
+  readonly id: string | undefined;
+  readonly model: string | undefined;
+  readonly choices: readonly { readonly parts: readonly Part[]; readonly finish: Finish | undefined }[];
+  readonly usage: Usage | undefined;
+  /** The message of an in-stream error. */
+  readonly error: string | undefined;
+}
+
+/** A way to end a stream before its time. */
+export type EarlyEnd =
+  | { readonly kind: "error"; readonly message: string; readonly errorType?: string; readonly code?: string }
+  | { readonly kind: "finish"; readonly finish: "length" | "content_filter" };
+
+/** Follows one stream, ours or a real one. It never throws, whatever it is fed. */
+export interface StreamReader {
+  /** Returns the output tokens that the event delivers, by the same estimate as `EncodedEvent.tokens`. */
+  push(event: SseEvent): number;
+  decoded(): Decoded;
+  /** The plain body that the provider would have sent for the same answer. */
+  toPlain(): JsonObject;
+  /** Whole SSE frames that end the stream from here, carrying on its ids and sequence numbers. */
+  endEarly(end: EarlyEnd): string[];
+  /** How the events so far, taken as the whole stream, break the format's contract. */
+  violations(): string[];
+}
+
+/** A wire format. It takes dialect options, and never tests a provider's name. */
+export interface Codec {
+  readonly format: Format;
+  /** Throws a 400 `Refusal`, naming the field, for a request that is plainly invalid in this format. */
+  validate(request: JsonObject): void;
+  /** Never throws: it also reads requests that only a cassette or a live provider will judge. */
+  readPrompt(request: JsonObject): Prompt;
+  /** Lazy, so that a long answer to a slow reader is never held whole. */
+  encodeStream(answer: Answer, context: CodecContext): Iterable<EncodedEvent>;
+  encodePlain(answer: Answer, context: CodecContext): string;
+  reader(context: CodecContext): StreamReader;
+  decodePlain(body: JsonObject): Decoded;
+  /** A recorded plain body as a stream, with its own ids, and all that `Answer` has no place for. */
+  plainToStream(body: JsonObject, context: CodecContext): Iterable<EncodedEvent>;
+  /** A plain body that stops after `keep` (0 to 1) of its output, with this ending. */
+  endPlainEarly(body: JsonObject, finish: "length" | "content_filter", keep: number): JsonObject;
+}

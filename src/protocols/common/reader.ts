@@ -1,0 +1,100 @@
+import type { Answer, Usage } from "../../core/answer.js";
+import { type JsonObject, tryParse } from "../../core/json.js";
+import type { Prompt } from "../../core/prompt.js";
+import { Random } from "../../core/random.js";
+import { estimateTokens, inputTokens } from "../../core/tokens.js";
+import type { SseEvent } from "../../framing/sse.js";
+import type { CodecContext, Decoded, EarlyEnd, StreamReader } from "../codec.js";
+import { parseObject } from "./lenient.js";
+
+export type Failure = Extract<EarlyEnd, { kind: "error" }>;
+export type EarlyFinish = Extract<EarlyEnd, { kind: "finish" }>["finish"];
+
+const MOST_VIOLATIONS = 20;
+
+/** What the readers of all formats share: parsing, counting output, and judging the whole. */
+export abstract class BaseReader implements StreamReader {
+  /** The message of an in-stream error. */
+  protected error: string | undefined;
+  /** Whether the event has come after which no other may. */
+  protected hasEnded = false;
+  private readonly found = new Set<string>();
+  private outputTokens = 0;
+  private reasoningTokens = 0;
+
+  constructor(
+    protected readonly context: CodecContext,
+    private readonly readPrompt: (request: JsonObject) => Prompt,
+  ) {}
+
+  abstract decoded(): Decoded;
+  abstract toPlain(): JsonObject;
+  protected abstract read(data: JsonObject): void;
+  protected abstract failureFrames(failure: Failure): string[];
+  protected abstract finishFrames(finish: EarlyFinish): string[];
+  /** What a stream that stopped here, with no error, would lack. */
+  protected abstract missingEnd(): string | undefined;
+
+  /** Only Chat and Completions end with `[DONE]`. Elsewhere gateways add it, and clients ignore it. */
+  protected readDone(): void {}
+
+  push(event: SseEvent): number {
+    if (event.data.startsWith("[DONE]")) {
+      this.readDone();
+      return 0;
+    }
+    const before = this.outputTokens;
+    const data = parseObject(event.data);
+    if (!data) this.flag("an event's data is not a JSON object");
+    else if (this.hasEnded) this.flag("events out of order: an event follows the terminal one");
+    else this.read(data);
+    return this.outputTokens - before;
+  }
+
+  endEarly(end: EarlyEnd): string[] {
+    if (this.hasEnded || this.error !== undefined) return [];
+    return end.kind === "error" ? this.failureFrames(end) : this.finishFrames(end.finish);
+  }
+
+  violations(): string[] {
+    const violations = [...this.found];
+    if (this.error !== undefined) return violations;
+    const missing = this.missingEnd();
+    if (missing) return [...violations, `no terminal event: ${missing}`];
+    for (const { parts, finish } of this.decoded().choices) {
+      if (finish === "length" || finish === "content_filter") continue;
+      for (const part of parts) {
+        // Some providers send no arguments at all to a tool that takes none.
+        if (part.type === "tool" && tryParse(part.pieces.join("") || "{}") === undefined) {
+          violations.push(`the arguments of the call to ${JSON.stringify(part.name)} are not JSON`);
+        }
+      }
+    }
+    return violations.slice(0, MOST_VIOLATIONS);
+  }
+
+  protected flag(violation: string): void {
+    if (this.found.size < MOST_VIOLATIONS) this.found.add(violation);
+  }
+
+  protected count(piece: unknown, isReasoning = false): void {
+    const tokens = typeof piece === "string" ? estimateTokens(piece) : 0;
+    this.outputTokens += tokens;
+    if (isReasoning) this.reasoningTokens += tokens;
+  }
+
+  protected prompt(): Prompt {
+    return this.readPrompt(this.context.request);
+  }
+
+  /** For a stream that has not told its usage. */
+  protected estimatedUsage(): Usage {
+    return { input: inputTokens(this.prompt()), output: this.outputTokens, reasoning: this.reasoningTokens };
+  }
+
+  /** For a stream that has not told its id and model. It depends on the request alone. */
+  protected blankAnswer(): Answer {
+    const id = new Random(JSON.stringify(this.context.request)).id();
+    return { id, model: this.prompt().model, created: 0, choices: [], usage: this.estimatedUsage() };
+  }
+}

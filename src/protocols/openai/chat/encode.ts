@@ -1,0 +1,118 @@
+import type { Answer, Choice, Finish, Part, Usage } from "../../../core/answer.js";
+import type { JsonObject } from "../../../core/json.js";
+import type { EncodedEvent } from "../../codec.js";
+import { bareEvent, deltaEvent } from "../../common/events.js";
+import { asObject, objectsIn } from "../../common/lenient.js";
+import { deltasOf, Pieces } from "../../common/pieces.js";
+import type { Dialect } from "../../dialect.js";
+import { chunkFrame } from "../chunks/encode.js";
+import type { Envelope } from "../chunks/format.js";
+import { flattenContent, TEXT_FIELDS } from "./plain.js";
+
+export function usageOf({ input, output, reasoning }: Usage): JsonObject {
+  return {
+    prompt_tokens: input,
+    completion_tokens: output,
+    total_tokens: input + output,
+    prompt_tokens_details: { cached_tokens: 0, audio_tokens: 0 },
+    completion_tokens_details: {
+      reasoning_tokens: reasoning,
+      audio_tokens: 0,
+      accepted_prediction_tokens: 0,
+      rejected_prediction_tokens: 0,
+    },
+  };
+}
+
+/** A message has one field for all its parts of a type. */
+function gather(parts: readonly Part[], type: Part["type"]): Pieces | undefined {
+  let pieces: readonly string[] | undefined;
+  for (const part of parts) if (part.type === type) pieces = pieces?.concat(part.pieces) ?? part.pieces;
+  return pieces && new Pieces(pieces);
+}
+
+function messageOf({ parts }: Choice, dialect: Dialect): JsonObject {
+  const calls = parts
+    .filter((part) => part.type === "tool")
+    .map(({ id, name, pieces }) => ({
+      id,
+      type: "function",
+      function: { name, arguments: new Pieces(pieces) },
+    }));
+  const refusal = gather(parts, "refusal") ?? null;
+  return {
+    role: "assistant",
+    content: gather(parts, "text") ?? (refusal || calls.length > 0 ? null : ""),
+    reasoning_content: dialect.chatReasoning ? gather(parts, "reasoning") : undefined,
+    tool_calls: calls.length > 0 ? calls : undefined,
+    refusal,
+    annotations: [],
+  };
+}
+
+export function bodyOf(answer: Answer, dialect: Dialect): JsonObject {
+  return {
+    id: `chatcmpl-${answer.id}`,
+    object: "chat.completion",
+    created: answer.created,
+    model: answer.model,
+    choices: answer.choices.map((choice, index) => ({
+      index,
+      message: messageOf(choice, dialect),
+      logprobs: null,
+      finish_reason: choice.finish,
+    })),
+    usage: usageOf(answer.usage),
+    service_tier: "default",
+    system_fingerprint: null,
+  };
+}
+
+function openingDelta({ content, refusal }: JsonObject): JsonObject {
+  if (content != null) return { role: "assistant", content: "", refusal: null };
+  return { role: "assistant", content: null, refusal: refusal == null ? undefined : "" };
+}
+
+export function* choiceEvents(
+  choice: JsonObject,
+  envelope: Envelope,
+  extras: string,
+): Generator<EncodedEvent> {
+  const { index, message: whole, logprobs = null, finish_reason, ...choiceExtras } = choice;
+  const message = flattenContent(asObject(whole));
+  const before = `${envelope.open}{"index":${index},"delta":`;
+  const after = `,"logprobs":null,"finish_reason":null}${envelope.close}`;
+  const chunk = (delta: JsonObject): EncodedEvent => bareEvent(before + JSON.stringify(delta) + after);
+
+  yield chunk(openingDelta(message));
+  for (const field of TEXT_FIELDS) {
+    const open = `${before}{"${field}":`;
+    const close = `}${after}`;
+    for (const piece of deltasOf(message[field])) yield deltaEvent(open, piece, close);
+  }
+  for (const [position, call] of objectsIn(message.tool_calls).entries()) {
+    const target = asObject(call.function);
+    const opening = call.function ? { ...call, function: { ...target, arguments: "" } } : call;
+    yield chunk({ tool_calls: [Object.assign({ index: position, ...opening }, { index: position })] });
+    const open = `${before}{"tool_calls":[{"index":${position},"function":{"arguments":`;
+    const close = `}}]}${after}`;
+    for (const piece of deltasOf(target.arguments)) yield deltaEvent(open, piece, close);
+  }
+  const rest = Object.entries(message).filter(isUnsent);
+  if (rest.length > 0) yield chunk(Object.fromEntries(rest));
+  yield bareEvent(
+    chunkFrame(envelope, { index, delta: {}, logprobs, finish_reason, ...choiceExtras }, extras),
+  );
+}
+
+const STREAMED = new Set<string>(["role", "tool_calls", ...TEXT_FIELDS]);
+
+/** Whether a field of a message, such as `annotations`, has content that no other chunk carries. */
+function isUnsent([field, value]: [string, unknown]): boolean {
+  return !STREAMED.has(field) && value != null && !(Array.isArray(value) && value.length === 0);
+}
+
+export function finishingChoices(index: number, finish: Finish, hasStarted: boolean): JsonObject[] {
+  const last = { index, delta: {}, logprobs: null, finish_reason: finish };
+  return hasStarted ? [last] : [{ ...last, delta: openingDelta({ content: "" }), finish_reason: null }, last];
+}

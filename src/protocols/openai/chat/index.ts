@@ -1,0 +1,22 @@
+import type { Codec } from "../../codec.js";
+import { chunkCodec } from "../chunks/codec.js";
+import { ChatDraft } from "./draft.js";
+import { bodyOf, choiceEvents, finishingChoices, usageOf } from "./encode.js";
+import { partsOf, trim } from "./plain.js";
+import { readPrompt } from "./prompt.js";
+import { validate } from "./request.js";
+
+export const chatCodec: Codec = chunkCodec({
+  name: "chat",
+  plainObject: "chat.completion",
+  chunkObject: "chat.completion.chunk",
+  validate,
+  readPrompt,
+  bodyOf,
+  usageOf,
+  choiceEvents,
+  finishingChoices,
+  draft: (index) => new ChatDraft(index),
+  partsOf,
+  trim,
+});

@@ -1,0 +1,52 @@
+import type { Part } from "../../../core/answer.js";
+import type { JsonObject } from "../../../core/json.js";
+import type { Allowance } from "../../common/allowance.js";
+import { asObject, asString, objectsIn } from "../../common/lenient.js";
+import { piecesOf, textParts, wholeText } from "../../common/pieces.js";
+
+/** In the order in which they are sent. OpenRouter and Ollama say `reasoning` for `reasoning_content`. */
+export const TEXT_FIELDS = ["reasoning_content", "reasoning", "content", "refusal"] as const;
+
+function joinTexts(parts: readonly JsonObject[]): string {
+  return parts.map((part) => asString(part.text) ?? "").join("");
+}
+
+/** A message or delta with string content. Mistral sends a list of text and thinking parts. */
+export function flattenContent(message: JsonObject): JsonObject {
+  if (!Array.isArray(message.content)) return message;
+  const parts = objectsIn(message.content);
+  const thinking = joinTexts(parts.flatMap((part) => objectsIn(part.thinking)));
+  return { ...message, content: joinTexts(parts), ...(thinking && { reasoning_content: thinking }) };
+}
+
+export function partsOf(choice: JsonObject): Part[] {
+  const message = flattenContent(asObject(choice.message));
+  const calls = objectsIn(message.tool_calls).filter((call) => call.function);
+  return [
+    ...textParts("reasoning", message.reasoning_content || message.reasoning),
+    ...textParts("text", message.content),
+    ...textParts("refusal", message.refusal),
+    ...calls.map((call): Part => {
+      const target = asObject(call.function);
+      const pieces = [...piecesOf(target.arguments)];
+      return { type: "tool", id: asString(call.id) ?? "", name: asString(target.name) ?? "", pieces };
+    }),
+  ];
+}
+
+export function trim(choice: JsonObject, allowance: Allowance): JsonObject {
+  const { tool_calls, ...message } = flattenContent(asObject(choice.message));
+  const repeatsReasoning = Boolean(message.reasoning && message.reasoning_content);
+  for (const field of TEXT_FIELDS) {
+    if (field === "reasoning" && repeatsReasoning) message.reasoning = message.reasoning_content;
+    else if (message[field]) message[field] = allowance.take(wholeText(message[field]));
+  }
+  if (allowance.isSpent && message.annotations) message.annotations = [];
+  const calls = allowance.takeEach(objectsIn(tool_calls), (call) => {
+    if (!call.function) return call;
+    const target = asObject(call.function);
+    const kept = allowance.take(wholeText(target.arguments));
+    return kept || !allowance.isSpent ? { ...call, function: { ...target, arguments: kept } } : undefined;
+  });
+  return { ...choice, message: calls.length > 0 ? { ...message, tool_calls: calls } : message };
+}

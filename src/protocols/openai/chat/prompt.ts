@@ -1,0 +1,58 @@
+import type { JsonObject } from "../../../core/json.js";
+import type { Prompt, Turn } from "../../../core/prompt.js";
+import { textFileBytes } from "../../common/files.js";
+import { asObject, asString, objectsIn } from "../../common/lenient.js";
+import {
+  applyToolChoice,
+  contentText,
+  readCount,
+  readEffort,
+  readJsonFormat,
+  readStop,
+  readTools,
+  roleOf,
+} from "../../common/prompt.js";
+import { readChoices } from "../chunks/request.js";
+
+function readTurn(message: JsonObject): Turn {
+  const role = roleOf(message.role);
+  const text = contentText(message.content);
+  if (role === "tool") return { role, text, callId: asString(message.tool_call_id) ?? "" };
+  const toolCalls = objectsIn(message.tool_calls).map((call) => {
+    const { name, arguments: json, input } = asObject(call.function ?? call.custom);
+    return {
+      id: asString(call.id) ?? "",
+      name: asString(name) ?? "",
+      arguments: asString(json ?? input) ?? "",
+    };
+  });
+  return toolCalls.length > 0 ? { role, text, toolCalls } : { role, text };
+}
+
+export function readPrompt(request: JsonObject): Prompt {
+  const { tools, toolChoice } = applyToolChoice(
+    readTools(request.tools, (tool) => tool.function, "function.parameters"),
+    request.tool_choice,
+    (reference) => asObject(reference.function).name,
+  );
+  const format = asObject(request.response_format);
+  return {
+    model: asString(request.model) ?? "",
+    stream: request.stream === true,
+    turns: objectsIn(request.messages).map(readTurn),
+    fileBytes: textFileBytes(request.messages),
+    tools,
+    toolChoice,
+    parallelToolCalls: request.parallel_tool_calls !== false,
+    json: readJsonFormat(
+      format.type,
+      asObject(format.json_schema).schema,
+      "response_format",
+      "json_schema.schema",
+    ),
+    maxTokens: readCount(request.max_completion_tokens ?? request.max_tokens),
+    stop: readStop(request.stop),
+    choices: readChoices(request),
+    effort: readEffort(request.reasoning_effort),
+  };
+}

@@ -1,0 +1,31 @@
+import * as z from "zod";
+import type { JsonObject } from "../../../core/json.js";
+import { readCount } from "../../common/prompt.js";
+import { between, MOST_CHOICES, refuse } from "../../common/validation.js";
+
+/** The fields that Chat and Completions have in common. */
+export function samplingShape(): z.ZodRawShape {
+  return {
+    model: z.string().min(1),
+    stream: z.boolean().nullish(),
+    stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
+    n: z.int().min(1).max(MOST_CHOICES).nullish(),
+    stop: z.union([z.string(), z.array(z.string()).max(4)], "expected a string or an array").nullish(),
+    temperature: between(0, 2),
+    top_p: between(0, 1),
+    frequency_penalty: between(-2, 2),
+    presence_penalty: between(-2, 2),
+    seed: z.number().nullish(),
+    user: z.string().nullish(),
+  };
+}
+
+export function checkStreamOptions(request: JsonObject): void {
+  if (request.stream_options != null && request.stream !== true) {
+    refuse("stream_options", "it is only allowed when 'stream' is true");
+  }
+}
+
+export function readChoices(request: JsonObject): number {
+  return Math.min(readCount(request.n) || 1, MOST_CHOICES);
+}

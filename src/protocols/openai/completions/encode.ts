@@ -1,0 +1,48 @@
+import type { Answer, Usage } from "../../../core/answer.js";
+import type { JsonObject } from "../../../core/json.js";
+import { estimateTokens } from "../../../core/tokens.js";
+import type { EncodedEvent } from "../../codec.js";
+import { deltaEvent } from "../../common/events.js";
+import { deltasOf, Pieces } from "../../common/pieces.js";
+import type { Dialect } from "../../dialect.js";
+import { chunkFrame } from "../chunks/encode.js";
+import type { Envelope } from "../chunks/format.js";
+
+export function usageOf({ input, output }: Usage): JsonObject {
+  return { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
+}
+
+/** The format has only text: a refusal becomes text, and reasoning and tool calls are left out. */
+export function bodyOf(answer: Answer): JsonObject {
+  return {
+    id: `cmpl-${answer.id}`,
+    object: "text_completion",
+    created: answer.created,
+    model: answer.model,
+    choices: answer.choices.map(({ parts, finish }, index) => {
+      let pieces: readonly string[] = [];
+      for (const part of parts) {
+        if (part.type === "text" || part.type === "refusal") pieces = pieces.concat(part.pieces);
+      }
+      const reason = finish === "tool_calls" ? "stop" : finish;
+      return { text: new Pieces(pieces), index, logprobs: null, finish_reason: reason };
+    }),
+    usage: usageOf(answer.usage),
+  };
+}
+
+export function* choiceEvents(
+  choice: JsonObject,
+  envelope: Envelope,
+  extras: string,
+  dialect: Dialect,
+): Generator<EncodedEvent> {
+  const pieces = deltasOf(choice.text);
+  // At the output limit, OpenAI sends the last token and the finish_reason together.
+  const endsWithText = choice.finish_reason === "length" && !dialect.completionsEmptyFinish;
+  const before = `${envelope.open}{"text":`;
+  const after = `,"index":${choice.index},"logprobs":null,"finish_reason":null}${envelope.close}`;
+  for (const piece of endsWithText ? pieces.slice(0, -1) : pieces) yield deltaEvent(before, piece, after);
+  const text = endsWithText ? (pieces.at(-1) ?? "") : "";
+  yield { text: chunkFrame(envelope, { ...choice, text }, extras), tokens: estimateTokens(text) };
+}

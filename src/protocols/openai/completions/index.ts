@@ -1,0 +1,36 @@
+import type { JsonObject } from "../../../core/json.js";
+import type { Codec } from "../../codec.js";
+import { emptyRecord } from "../../common/lenient.js";
+import { textParts, wholeText } from "../../common/pieces.js";
+import { chunkCodec } from "../chunks/codec.js";
+import type { ChoiceDraft } from "../chunks/format.js";
+import { mergeDelta } from "../chunks/merge.js";
+import { bodyOf, choiceEvents, usageOf } from "./encode.js";
+import { readPrompt, validate } from "./request.js";
+
+function draft(index: number): ChoiceDraft {
+  const fields = emptyRecord();
+  return {
+    // Together repeats the text as a Chat delta.
+    add({ delta, ...choice }, count): void {
+      mergeDelta(fields, choice);
+      count(choice.text, "text");
+    },
+    plain: (): JsonObject => ({ text: "", index, logprobs: null, finish_reason: null, ...fields }),
+  };
+}
+
+export const completionsCodec: Codec = chunkCodec({
+  name: "completions",
+  plainObject: "text_completion",
+  chunkObject: "text_completion",
+  validate,
+  readPrompt,
+  bodyOf,
+  usageOf,
+  choiceEvents,
+  finishingChoices: (index, finish) => [{ text: "", index, logprobs: null, finish_reason: finish }],
+  draft,
+  partsOf: (choice) => textParts("text", choice.text),
+  trim: (choice, allowance) => ({ ...choice, text: allowance.take(wholeText(choice.text)) }),
+});

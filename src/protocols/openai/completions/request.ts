@@ -1,0 +1,60 @@
+import * as z from "zod";
+import type { JsonObject } from "../../../core/json.js";
+import type { Prompt } from "../../../core/prompt.js";
+import { asString } from "../../common/lenient.js";
+import { readCount, readStop } from "../../common/prompt.js";
+import { refuse, shapeCheck } from "../../common/validation.js";
+import { checkStreamOptions, readChoices, samplingShape } from "../chunks/request.js";
+
+/** Prompts times `n`. */
+const MOST_COMPLETIONS = 2048;
+
+const checkShape = shapeCheck(() => {
+  const tokens = z.array(z.int()).min(1);
+  const prompts = [z.string(), z.array(z.string()).min(1), tokens, z.array(tokens).min(1), z.null()];
+  return z.object({
+    ...samplingShape(),
+    prompt: z.union(prompts, "expected a string, an array of tokens, or an array of either"),
+    max_tokens: z.int().min(0).nullish(),
+    logprobs: z.int().min(0).nullish(),
+    best_of: z.int().min(0).max(20).nullish(),
+    echo: z.boolean().nullish(),
+    suffix: z.string().nullish(),
+  });
+});
+
+/** An array of numbers is one prompt, given as tokens. */
+function promptsOf({ prompt }: JsonObject): readonly unknown[] {
+  return Array.isArray(prompt) && prompt.length > 0 && typeof prompt[0] !== "number" ? prompt : [prompt];
+}
+
+export function validate(request: JsonObject): void {
+  checkShape(request);
+  checkStreamOptions(request);
+  if (promptsOf(request).length * readChoices(request) > MOST_COMPLETIONS) {
+    refuse("prompt", `the number of prompts times 'n' must be at most ${MOST_COMPLETIONS}`);
+  }
+}
+
+function promptText(prompt: unknown): string {
+  if (!Array.isArray(prompt)) return asString(prompt) ?? "";
+  return prompt.filter((token) => typeof token === "number").join(" ");
+}
+
+export function readPrompt(request: JsonObject): Prompt {
+  const prompts = promptsOf(request);
+  return {
+    model: asString(request.model) ?? "",
+    stream: request.stream === true,
+    turns: prompts.map((prompt) => ({ role: "user", text: promptText(prompt) })),
+    fileBytes: 0,
+    tools: [],
+    toolChoice: "auto",
+    parallelToolCalls: true,
+    json: undefined,
+    maxTokens: readCount(request.max_tokens),
+    stop: readStop(request.stop),
+    choices: Math.min(prompts.length * readChoices(request), MOST_COMPLETIONS),
+    effort: undefined,
+  };
+}

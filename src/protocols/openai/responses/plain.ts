@@ -1,0 +1,83 @@
+import type { Finish, Part, Usage } from "../../../core/answer.js";
+import { isObject, type JsonObject } from "../../../core/json.js";
+import type { Decoded } from "../../codec.js";
+import { Allowance, scaledUsage } from "../../common/allowance.js";
+import { asNumber, asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
+import { piecesOf, textParts, wholeText } from "../../common/pieces.js";
+import { incompleteDetails } from "./body.js";
+import { PART_KINDS, PART_LISTS } from "./parts.js";
+
+export function partsOf(item: JsonObject): Part[] {
+  if (item.type === "function_call") {
+    const pieces = [...piecesOf(item.arguments)];
+    return [{ type: "tool", id: asString(item.call_id) ?? "", name: asString(item.name) ?? "", pieces }];
+  }
+  return PART_LISTS.flatMap((list) => objectsIn(item[list])).flatMap((part) => {
+    const kind = PART_KINDS.get(part.type);
+    return kind ? textParts(kind.answerType, part[kind.field]) : [];
+  });
+}
+
+function finishOf(body: JsonObject, parts: readonly Part[]): Finish | undefined {
+  if (body.status === "completed") return parts.some((part) => part.type === "tool") ? "tool_calls" : "stop";
+  if (body.status !== "incomplete") return undefined;
+  return asObject(body.incomplete_details).reason === "content_filter" ? "content_filter" : "length";
+}
+
+function usageOf(usage: unknown): Usage | undefined {
+  if (!isObject(usage)) return undefined;
+  return {
+    input: asNumber(usage.input_tokens) ?? 0,
+    output: asNumber(usage.output_tokens) ?? 0,
+    reasoning: asNumber(asObject(usage.output_tokens_details).reasoning_tokens) ?? 0,
+  };
+}
+
+export function decodePlain(body: JsonObject): Decoded {
+  const parts = objectsIn(body.output).flatMap(partsOf);
+  return {
+    id: asString(body.id),
+    model: asString(body.model),
+    choices: Array.isArray(body.output) ? [{ parts, finish: finishOf(body, parts) }] : [],
+    usage: usageOf(body.usage),
+    error: errorMessage(body.error),
+  };
+}
+
+function trimPart(part: JsonObject, allowance: Allowance): JsonObject | undefined {
+  const kind = PART_KINDS.get(part.type);
+  if (!kind) return part;
+  const kept = allowance.take(wholeText(part[kind.field]));
+  if (!allowance.isSpent) return part;
+  if (!kept) return undefined;
+  return {
+    ...part,
+    ...(kind.answerType === "text" && { annotations: [], logprobs: [] }),
+    [kind.field]: kept,
+  };
+}
+
+function trimItem(item: JsonObject, allowance: Allowance): JsonObject | undefined {
+  const trimmed = { ...item };
+  if (item.type === "function_call") trimmed.arguments = allowance.take(wholeText(item.arguments));
+  for (const list of PART_LISTS) {
+    if (item[list])
+      trimmed[list] = allowance.takeEach(objectsIn(item[list]), (part) => trimPart(part, allowance));
+  }
+  if (!allowance.isSpent) return item;
+  if (item.status) trimmed.status = "incomplete";
+  return partsOf(trimmed).some((part) => part.pieces.length > 0) ? trimmed : undefined;
+}
+
+export function endPlainEarly(body: JsonObject, finish: Finish, keep: number): JsonObject {
+  const items = objectsIn(body.output);
+  const allowance = new Allowance(items.flatMap(partsOf), keep);
+  return {
+    ...body,
+    status: "incomplete",
+    ...("completed_at" in body && { completed_at: null }),
+    incomplete_details: incompleteDetails(finish),
+    output: allowance.takeEach(items, (item) => trimItem(item, allowance)),
+    ...scaledUsage(body, "output_tokens", keep),
+  };
+}

@@ -1,0 +1,79 @@
+import type { JsonObject } from "../../../core/json.js";
+import type { Prompt, Turn } from "../../../core/prompt.js";
+import { textFileBytes } from "../../common/files.js";
+import { asObject, asString, objectsIn } from "../../common/lenient.js";
+import {
+  applyToolChoice,
+  contentText,
+  readCount,
+  readEffort,
+  readJsonFormat,
+  readTools,
+  roleOf,
+} from "../../common/prompt.js";
+
+/** Messages and references may leave their type out. */
+export function itemType(item: JsonObject): string {
+  return (
+    asString(item.type) ?? (item.id !== undefined && item.role === undefined ? "item_reference" : "message")
+  );
+}
+
+function readTurn(item: JsonObject): Turn | undefined {
+  const id = asString(item.call_id) ?? "";
+  switch (itemType(item)) {
+    case "message":
+      return { role: roleOf(item.role), text: contentText(item.content) };
+    case "function_call":
+    case "custom_tool_call": {
+      const call = {
+        id,
+        name: asString(item.name) ?? "",
+        arguments: asString(item.arguments ?? item.input) ?? "",
+      };
+      return { role: "assistant", text: "", toolCalls: [call] };
+    }
+    case "function_call_output":
+    case "custom_tool_call_output":
+      return { role: "tool", text: contentText(item.output), callId: id };
+    // Clients refer to earlier output: its text is unknown, but it marks where the model spoke.
+    case "item_reference":
+      return { role: "assistant", text: "" };
+    default:
+      return undefined;
+  }
+}
+
+function readTurns({ instructions, input }: JsonObject): Turn[] {
+  const turns: Turn[] = [];
+  if (typeof instructions === "string" && instructions) turns.push({ role: "system", text: instructions });
+  if (typeof input === "string") turns.push({ role: "user", text: input });
+  for (const item of objectsIn(input)) {
+    const turn = readTurn(item);
+    if (turn) turns.push(turn);
+  }
+  return turns;
+}
+
+export function readPrompt(request: JsonObject): Prompt {
+  const { tools, toolChoice } = applyToolChoice(
+    readTools(request.tools, (tool) => tool.type === "function" && tool, "parameters"),
+    request.tool_choice,
+    (reference) => reference.name,
+  );
+  const format = asObject(asObject(request.text).format);
+  return {
+    model: asString(request.model) ?? "",
+    stream: request.stream === true,
+    turns: readTurns(request),
+    fileBytes: textFileBytes(request.input),
+    tools,
+    toolChoice,
+    parallelToolCalls: request.parallel_tool_calls !== false,
+    json: readJsonFormat(format.type, format.schema, "text.format", "schema"),
+    maxTokens: readCount(request.max_output_tokens),
+    stop: [],
+    choices: 1,
+    effort: readEffort(asObject(request.reasoning).effort),
+  };
+}

@@ -1,0 +1,113 @@
+import { LRUCache } from "lru-cache";
+import { folderName } from "../cassettes/names.js";
+import { Refusal, TapeError } from "../core/errors.js";
+import { LIMITS } from "../core/limits.js";
+import { Random } from "../core/random.js";
+import { Scope, type ServerDefaults } from "./scope.js";
+import type { ScopeSettings } from "./settings.js";
+
+const LONGEST_NAME = 200;
+const FREED_NAMES_KEPT = 100_000;
+
+/** Every scope, by name. Those named over HTTP are freed when idle; those that the library holds are not. */
+export class Scopes {
+  readonly root: Scope;
+  private readonly byName = new Map<string, Scope>();
+  private readonly expiring = new Set<Scope>();
+  private readonly freed = new LRUCache<string, true>({
+    maxSize: FREED_NAMES_KEPT,
+    sizeCalculation: () => 1,
+  });
+  /** Begins every name that we make up, so that a closed one is known without being remembered. */
+  private readonly ownPrefix = `t${new Random(Math.random()).id(8)}-`;
+  private made = 0;
+  private nextSweepAt = 0;
+
+  constructor(
+    private readonly defaults: ServerDefaults,
+    private readonly idleMs: number,
+  ) {
+    this.root = new Scope("", defaults);
+  }
+
+  get names(): string[] {
+    this.freeIdle();
+    return [...this.byName.keys()];
+  }
+
+  /** The scope that a URL names. It comes into being here. Throws a `Refusal`. */
+  named(name: string): Scope {
+    this.freeIdle();
+    if (name === "") return this.root;
+    const now = this.defaults.clock.now();
+    let scope = this.byName.get(name);
+    if (scope && !this.freeIfIdle(scope, now)) {
+      scope.lastUsedAt = now;
+      return scope;
+    }
+    if (name.startsWith(this.ownPrefix)) throw new Refusal(410, "This scope has been closed.");
+    if (this.freed.has(name)) {
+      throw new Refusal(
+        410,
+        "This scope was idle, and was freed with its rules. POST its _tokentape/reset to begin anew.",
+      );
+    }
+    scope = this.create(name, this.root, { folder: folderName(name) });
+    this.expiring.add(scope);
+    return scope;
+  }
+
+  /** Lets a name that was freed for idleness be used again. */
+  revive(name: string): void {
+    const scope = this.byName.get(name);
+    if (scope) this.freeIfIdle(scope, this.defaults.clock.now());
+    this.freed.delete(name);
+  }
+
+  /** A scope that lasts until it is closed. */
+  hold(parent: Scope, settings: ScopeSettings, name?: string): Scope {
+    if (name === undefined) return this.create(`${this.ownPrefix}${++this.made}`, parent, settings);
+    if (name === "" || this.byName.has(name)) throw new TapeError(`the scope "${name}" is in use`);
+    return this.create(name, parent, { folder: folderName(name), ...settings });
+  }
+
+  /** Ends its open responses, and frees it with the scopes below it. */
+  close(scope: Scope): void {
+    for (const child of scope.children) this.close(child);
+    for (const response of scope.openResponses.toArray()) response.cutOff();
+    if (scope === this.root) return;
+    scope.parent?.children.delete(scope);
+    this.expiring.delete(scope);
+    if (this.byName.get(scope.name) === scope) this.byName.delete(scope.name);
+    this.defaults.log.clear(scope.entries);
+  }
+
+  private create(name: string, parent: Scope, settings: ScopeSettings): Scope {
+    if (name.length > LONGEST_NAME)
+      throw new Refusal(400, `A scope's name has at most ${LONGEST_NAME} characters.`);
+    if (this.byName.size >= LIMITS.scopes) {
+      const message = `There are ${LIMITS.scopes} scopes, which is the limit. Close the ones that are done.`;
+      throw new Refusal(503, message, { headers: { "x-should-retry": "false" } });
+    }
+    const scope = new Scope(name, this.defaults, parent, settings);
+    this.byName.set(name, scope);
+    return scope;
+  }
+
+  /** Done as requests come, so that a quiet server has no timer. */
+  private freeIdle(): void {
+    if (this.expiring.size === 0) return;
+    const now = this.defaults.clock.now();
+    if (now < this.nextSweepAt) return;
+    this.nextSweepAt = now + this.idleMs / 10;
+    for (const scope of this.expiring) this.freeIfIdle(scope, now);
+  }
+
+  private freeIfIdle(scope: Scope, now: number): boolean {
+    if (!this.expiring.has(scope) || scope.openResponses.length > 0 || now - scope.lastUsedAt < this.idleMs)
+      return false;
+    this.close(scope);
+    this.freed.set(scope.name, true);
+    return true;
+  }
+}

@@ -1,0 +1,110 @@
+import type { Clock } from "../../core/clock.js";
+import { Refusal } from "../../core/errors.js";
+import { isObject, type JsonObject } from "../../core/json.js";
+import type { Random } from "../../core/random.js";
+import { plainReply, type Reply, SSE_TYPE } from "../../core/reply.js";
+import type { CannedReply } from "../../generator/canned-reply.js";
+import type { Pace } from "../../generator/pace.js";
+import type { Profile } from "../../providers/profile.js";
+import { EndlessStream } from "./endless.js";
+
+/** The real protocol is unpublished, so every reply says that this one is a stand-in. */
+const PROVISIONAL = { "x-tokentape-provisional": "true" } as const;
+const MOST_UNREAD_CONTEXTS = 1000;
+
+type ContinuousRoute = { action: "start" } | { action: "context" | "stop"; id: string };
+
+export function continuousRoute(profile: Profile, method: string, path: string): ContinuousRoute | undefined {
+  const { continuous } = profile;
+  if (!continuous || method !== "POST" || !path.startsWith(continuous.path)) return undefined;
+  if (path === continuous.path) return { action: "start" };
+  const [, id, suffix] = /^\/([^/]+)(\/.*)$/.exec(path.slice(continuous.path.length)) ?? [];
+  if (id === undefined) return undefined;
+  if (suffix === continuous.contextSuffix) return { action: "context", id };
+  return suffix === continuous.stopSuffix ? { action: "stop", id } : undefined;
+}
+
+/** The text of a string, or of messages and content parts in the shape that Responses takes. */
+export function textIn(input: unknown): string {
+  if (typeof input === "string") return input;
+  if (Array.isArray(input)) return input.map(textIn).join("\n");
+  return isObject(input) ? textIn(input.content ?? input.text) : "";
+}
+
+function readInput({ input }: JsonObject): string {
+  const text = isObject(input) ? "" : textIn(input);
+  if (text.trim() !== "") return text;
+  throw new Refusal(400, "Invalid 'input': expected text, or an array of messages that hold some.", {
+    param: "input",
+    headers: PROVISIONAL,
+  });
+}
+
+interface SessionStart {
+  readonly profile: Profile;
+  readonly request: JsonObject;
+  readonly random: Random;
+  readonly pace: Pace;
+  readonly clock: Clock;
+  /** Aborts when the client leaves, or a fault ends the stream. */
+  readonly signal: AbortSignal;
+  /** The first output. Generated output goes on after it. */
+  readonly canned: CannedReply | undefined;
+}
+
+/** The open continuous sessions of one scope. */
+export class ContinuousSessions {
+  private readonly open = new Map<string, EndlessStream>();
+
+  start({ profile, request, random, pace, clock, signal, canned }: SessionStart): Reply {
+    const events = profile.continuous;
+    if (!events) throw new Refusal(404, `${profile.name} has no continuous generation.`);
+    const input = readInput(request);
+    let id: string;
+    do id = `sess_${random.id()}`;
+    while (this.open.has(id));
+
+    const stream = new EndlessStream({ id, events, random, pace, clock, input, canned });
+    this.open.set(id, stream);
+    const free = (): void => {
+      // A stopped session's id may have gone to a new one by the time its client leaves.
+      if (this.open.get(id) === stream) this.stop(id);
+    };
+    if (signal.aborted) free();
+    else signal.addEventListener("abort", free, { once: true });
+    return {
+      status: 200,
+      headers: { "content-type": SSE_TYPE, "cache-control": "no-cache", ...PROVISIONAL },
+      headAt: 0,
+      body: stream.noticeChain(),
+      isStream: true,
+      isLive: true,
+    };
+  }
+
+  addContext(id: string, request: JsonObject, canned: CannedReply | undefined): Reply {
+    const stream = this.find(id);
+    const input = readInput(request);
+    if (stream.notices.length >= MOST_UNREAD_CONTEXTS) {
+      const message = `The session's stream is ${MOST_UNREAD_CONTEXTS} contexts behind. Read it before adding more.`;
+      throw new Refusal(429, message, { headers: PROVISIONAL });
+    }
+    stream.addContext(input, canned);
+    return plainReply(200, JSON.stringify({ id, status: "accepted" }), PROVISIONAL);
+  }
+
+  stop(id: string): Reply {
+    const usage = this.find(id).stop();
+    this.open.delete(id);
+    return plainReply(200, JSON.stringify({ id, status: "stopped", usage }), PROVISIONAL);
+  }
+
+  private find(id: string): EndlessStream {
+    const stream = this.open.get(id);
+    if (stream) return stream;
+    throw new Refusal(404, `No open session has the id '${id}'. It never began, or it has ended.`, {
+      code: "session_not_found",
+      headers: PROVISIONAL,
+    });
+  }
+}

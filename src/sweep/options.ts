@@ -1,0 +1,67 @@
+import * as z from "zod";
+import { lazy } from "../core/lazy.js";
+import { validate } from "../core/validate.js";
+import { type Fault, parseFaults } from "../faults/index.js";
+import type { FaultInput } from "../scopes/rule.js";
+import { COMMON_SETTINGS } from "../scopes/settings.js";
+import { PLANS } from "./plans.js";
+
+export const DEFAULT_DEADLINE_MS = 10_000;
+
+/** `isHarmless` is true where the whole answer arrived, so that a reported failure is no excuse. */
+export type Comparison<Result> = (
+  expected: Result,
+  actual: Result,
+  run: { readonly isHarmless: boolean },
+) => boolean | Promise<boolean>;
+
+export interface SweepOptions<Result = unknown> {
+  /** Whether a run's result is as good as the clean one. Default: deep equality. */
+  readonly compare?: Comparison<Result>;
+  /** How much longer than a clean run a run may take before it is `hung`. Default: 10 s. */
+  readonly deadlineMs?: number;
+  /** How soon the code should give up on a response that has stopped. Only with this are endless stalls tried. */
+  readonly giveUpMs?: number;
+  /** How many runs are open at once. Default: 16. */
+  readonly concurrency?: number;
+  /** Tries only these. A type is tried at each position, and an object exactly as it is. */
+  readonly faults?: readonly FaultInput[];
+  /** The types to leave out. */
+  readonly skip?: readonly Fault["type"][];
+  /** Default: `telling`, the few places in a stream where clients behave differently. */
+  readonly positions?: "telling" | "every";
+  /** Default: `max`. */
+  readonly speed?: number | "max";
+  /** Called once the runs are planned, and as each one ends. */
+  readonly onProgress?: (progress: { done: number; total: number; findings: number }) => void;
+  /** Stops the sweep, which then rejects. */
+  readonly signal?: AbortSignal;
+}
+
+const callback = lazy(() => z.custom((value) => typeof value === "function", "must be a function"));
+export const faultTypeSchema = lazy(() => z.enum(Object.keys(PLANS) as Fault["type"][]));
+
+const optionsSchema = lazy(() =>
+  z
+    .strictObject({
+      compare: callback(),
+      deadlineMs: z.number().positive(),
+      giveUpMs: z.number().positive(),
+      concurrency: z.int().positive().max(1000),
+      faults: z.array(z.unknown()).min(1),
+      skip: z.array(faultTypeSchema()),
+      positions: z.enum(["telling", "every"]),
+      speed: COMMON_SETTINGS.speed(),
+      onProgress: callback(),
+      signal: z.instanceof(AbortSignal),
+    })
+    .partial(),
+);
+
+/** Throws a `TapeError` that names the option at fault. */
+export function checkOptions(options: unknown): void {
+  for (const fault of validate(optionsSchema(), options, "sweep").faults ?? []) {
+    if (typeof fault === "string") validate(faultTypeSchema(), fault, "sweep: faults");
+    else parseFaults(fault, "sweep: faults");
+  }
+}

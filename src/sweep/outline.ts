@@ -1,0 +1,76 @@
+import { signalOf } from "../cassettes/failures.js";
+import type { Format } from "../core/prompt.js";
+import { formatEvent, isEventStream, parseEvents, type SseEvent } from "../framing/sse.js";
+import type { LogEntry } from "../log/log-entry.js";
+import type { Profile } from "../providers/profile.js";
+
+/** Places in a stream, each as the number of events before it. */
+interface Landmarks {
+  readonly afterFirstOutput: number;
+  /** Halfway through the last part, which is the answer where reasoning comes first. */
+  readonly midAnswer: number;
+  readonly beforeLastOutput: number;
+  readonly afterLastOutput: number;
+  /** Where one part (reasoning, text, a tool call) is whole and the next has not begun. */
+  readonly betweenParts: readonly number[];
+  readonly hasTools: boolean;
+}
+
+/** What a clean response was like, as far as choosing its faults goes. */
+export interface Outline extends Landmarks {
+  readonly profile: Profile;
+  readonly format: Format | undefined;
+  readonly isSuccess: boolean;
+  readonly isStream: boolean;
+  readonly isJson: boolean;
+  readonly bytes: number;
+  readonly events: number;
+  /** Whether a client can tell the stream's end from a break. */
+  readonly hasTerminalEvent: boolean;
+  /** Whether a client can tell that an event is missing or out of place. */
+  readonly isNumbered: boolean;
+}
+
+function landmarksOf({ call, events: count }: LogEntry, events: readonly SseEvent[]): Landmarks {
+  const reader = call.codec?.reader(call.codecContext);
+  const outputs: number[] = [];
+  const betweenParts: number[] = [];
+  let parts: readonly { type: string }[] = [];
+  for (const [index, event] of events.entries()) {
+    if (!reader) break;
+    if (reader.push(event) > 0) outputs.push(index);
+    const earlier = parts.length;
+    parts = reader.decoded().choices.flatMap((choice) => choice.parts);
+    if (parts.length > earlier && (outputs[0] ?? index) < index) betweenParts.push(index);
+  }
+  const lastOutput = outputs.at(-1) ?? Math.floor(count / 2);
+  const answer = outputs.filter((index) => index >= (betweenParts.at(-1) ?? 0));
+  return {
+    midAnswer: answer[Math.floor(answer.length / 2)] ?? lastOutput,
+    afterFirstOutput: (outputs[0] ?? 0) + 1,
+    beforeLastOutput: lastOutput,
+    afterLastOutput: lastOutput + 1,
+    betweenParts,
+    hasTools: parts.some(({ type }) => type === "tool"),
+  };
+}
+
+export function outlineOf(entry: LogEntry): Outline {
+  const contentType = entry.responseHeaders?.["content-type"];
+  const isStream = isEventStream(contentType);
+  const body = Buffer.concat(entry.deliveries?.map(({ bytes }) => bytes) ?? []);
+  const events = isStream ? parseEvents(body.toString()) : [];
+  const last = events.at(-1);
+  return {
+    ...landmarksOf(entry, events),
+    profile: entry.call.profile,
+    format: entry.format,
+    isSuccess: (entry.status ?? 200) < 300,
+    isStream,
+    isJson: /json/i.test(String(contentType)),
+    bytes: body.length,
+    events: entry.events,
+    hasTerminalEvent: entry.format !== undefined || (last && signalOf(formatEvent(last))) === "terminal",
+    isNumbered: events.slice(0, 2).some(({ data }) => data.includes('"sequence_number":')),
+  };
+}

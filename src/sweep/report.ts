@@ -1,0 +1,92 @@
+import { inspect } from "node:util";
+import { plural, printable } from "../core/printable.js";
+import type { Fault } from "../faults/index.js";
+
+const OUTCOMES = ["recovered", "raised", "wrong", "hung"] as const;
+export type SweepOutcome = (typeof OUTCOMES)[number];
+
+interface Tried {
+  readonly fault: Fault;
+  /** Which request it struck: its place in `report.requests`, from 1. */
+  readonly request: number;
+  /** The line that sets this run up again. */
+  readonly reproduce: string;
+}
+
+export interface SweepRun<Result = unknown> extends Tried {
+  readonly outcome: SweepOutcome;
+  /** True if it is `wrong` or `hung`, or `raised` under a harmless fault. */
+  readonly isFinding: boolean;
+  /** What came of it, on one short line with secrets redacted. */
+  readonly summary: string;
+  /** Set if it is `wrong`. */
+  readonly result?: Result;
+  /** Set if it is `raised`. */
+  readonly error?: unknown;
+}
+
+/** A run that says nothing about the code. */
+export interface UnjudgedRun extends Tried {
+  readonly reason: string;
+}
+
+function describeFault(fault: Fault): string {
+  if (fault.type === "status") return `status ${fault.status ?? 500}`;
+  if (fault.type === "quirk") return `quirk ${fault.name}`;
+  return "after" in fault ? `${fault.type} after ${fault.after}` : fault.type;
+}
+
+export class SweepReport<Result = unknown> {
+  /** False if there is a finding. */
+  readonly ok: boolean;
+  readonly findings: readonly SweepRun<Result>[];
+
+  constructor(
+    /** The result of a clean run. */
+    readonly expected: Result,
+    /** The requests of a clean run, in words. */
+    readonly requests: readonly string[],
+    readonly runs: readonly SweepRun<Result>[],
+    readonly unjudged: readonly UnjudgedRun[],
+    private readonly expectedInShort: string,
+  ) {
+    this.findings = runs.filter(({ isFinding }) => isFinding);
+    this.ok = this.findings.length === 0;
+  }
+
+  toString(): string {
+    const counts = OUTCOMES.map(
+      (outcome) => `${this.runs.filter((run) => run.outcome === outcome).length} ${outcome}`,
+    );
+    const verdict = this.ok ? "No findings" : plural(this.findings.length, "finding");
+    const rows = [
+      ...this.findings.map((run) => ({ ...run, label: run.outcome, text: run.summary })),
+      ...this.unjudged.map((run) => ({ ...run, label: "n/a", text: run.reason })),
+    ];
+    const width = rows.reduce((widest, { fault }) => Math.max(widest, describeFault(fault).length), 0);
+    const sections = this.requests.flatMap((label, index) => {
+      const lines = rows
+        .filter(({ request }) => request === index + 1)
+        .flatMap((row) => [
+          `  ${row.label.padEnd(6)}  ${describeFault(row.fault).padEnd(width)}  ${row.text}`,
+          `          ${row.reproduce}`,
+        ]);
+      return lines.length > 0 ? ["", `Request ${index + 1}: ${label}`, ...lines] : [];
+    });
+    const scale = `${plural(this.runs.length, "run")} over ${plural(this.requests.length, "request")}`;
+    const rest = this.unjudged.length > 0 ? ` ${this.unjudged.length} more could not be judged.` : "";
+    const head = [`${verdict} in ${scale}: ${counts.join(", ")}.${rest}`];
+    if (!this.ok) head.push(`With no fault it gave ${this.expectedInShort}`);
+    return [...head, ...sections].map(printable).join("\n");
+  }
+
+  /** Results and errors can be anything, so only their summaries are in it. */
+  toJSON(): object {
+    const { ok, requests, unjudged } = this;
+    return { ok, requests, runs: this.runs.map(({ result, error, ...run }) => run), unjudged };
+  }
+
+  [inspect.custom](): string {
+    return this.toString();
+  }
+}

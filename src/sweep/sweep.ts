@@ -1,0 +1,125 @@
+import { setMaxListeners } from "node:events";
+import { isDeepStrictEqual } from "node:util";
+import type { TapeScope } from "../api/tape-scope.js";
+import { TapeError } from "../core/errors.js";
+import type { ScopeSettings } from "../scopes/settings.js";
+import { attempt, type Stage, type Subject } from "./attempt.js";
+import { type Advice, baseline } from "./baseline.js";
+import { judge, type Standard } from "./judge.js";
+import { checkOptions, DEFAULT_DEADLINE_MS, type SweepOptions } from "./options.js";
+import { contrast } from "./preview.js";
+import { SweepReport, type SweepRun, type UnjudgedRun } from "./report.js";
+import { labelOf } from "./targets.js";
+import { heartbeatsFor, planTrials, type Trial, UNDER_FAULT } from "./trials.js";
+
+const DEFAULT_CONCURRENCY = 16;
+/** For a client's own timer to fire, and for us to hear of it. */
+const GIVE_UP_SLACK_MS = 250;
+
+/** What differs between the library and the command. */
+export interface Wording extends Advice {
+  /** `settings` are those that the run needed beyond the caller's. */
+  reproduce(trial: Trial, settings: ScopeSettings): string;
+}
+
+type Verdict<Result> = SweepRun<Result> | UnjudgedRun;
+
+const isFinding = (verdict: Verdict<unknown>): boolean => "outcome" in verdict && verdict.isFinding;
+
+async function runTrial<Result>(
+  trial: Trial,
+  stage: Stage<Result>,
+  standard: Standard<Result>,
+  wording: Wording,
+): Promise<{ verdict: Verdict<Result>; isDoubtful: boolean }> {
+  const { fault, request, provider } = trial;
+  const run = await attempt(stage, trial);
+  const { strict, speed } = stage.parent.state.settings;
+  const leftCassettes = run.entries.some(({ source }) => source === "generated" || source === "converted");
+  const reproduce = wording.reproduce(trial, {
+    ...(speed !== stage.settings.speed && stage.settings),
+    ...(strict && leftCassettes && UNDER_FAULT),
+    ...heartbeatsFor(fault, [provider]),
+  });
+  const verdict = { fault, request, ...(await judge(fault, run, standard)), reproduce };
+  // A busy machine can make a run late, or set off the client's own timeout.
+  const isDoubtful = run.ending.how === "hung" || (run.ending.how === "threw" && isFinding(verdict));
+  return { verdict, isDoubtful };
+}
+
+async function inTurns<Item>(
+  items: readonly Item[],
+  width: number,
+  work: (item: Item) => Promise<void>,
+): Promise<void> {
+  const queue = items.values();
+  const worker = async (): Promise<void> => {
+    for (const item of queue) await work(item);
+  };
+  await Promise.all(Array.from({ length: width }, worker));
+}
+
+/** Runs `subject` twice cleanly, and then once under each fault. Throws a `TapeError` if it cannot be judged. */
+export async function sweep<Result>(
+  parent: TapeScope,
+  subject: Subject<Result>,
+  options: SweepOptions<Result>,
+  wording: Wording,
+): Promise<SweepReport<Result>> {
+  if (typeof subject !== "function") throw new TapeError("sweep: give it a function, which is given a scope");
+  checkOptions(options);
+  const { deadlineMs = DEFAULT_DEADLINE_MS, giveUpMs, concurrency = DEFAULT_CONCURRENCY } = options;
+  const { speed = "max", onProgress } = options;
+  const isSame = options.compare ?? ((expected, actual): boolean => isDeepStrictEqual(expected, actual));
+  const ended = new AbortController();
+  const signal = AbortSignal.any([ended.signal, ...(options.signal ? [options.signal] : [])]);
+  setMaxListeners(0, signal);
+
+  const cleanStage = {
+    parent,
+    subject,
+    settings: { speed },
+    signal,
+    limitMs: Math.max(deadlineMs, DEFAULT_DEADLINE_MS),
+  };
+  const [first, second] = await baseline(cleanStage, isSame, wording);
+  const trials = planTrials(first.entries, second.entries, options);
+  // Code that recovers does its work twice.
+  const limitMs = deadlineMs + 2 * Math.min(first.ms, second.ms);
+  const stage = { ...cleanStage, limitMs, giveUpMs: giveUpMs && giveUpMs + GIVE_UP_SLACK_MS };
+  const standard = {
+    expected: first.result,
+    isSame,
+    redactor: first.entries[0]?.redactor ?? parent.redactor,
+  };
+
+  const verdicts = new Map<Trial, Verdict<Result>>();
+  let findings = 0;
+  const tell = (): void => onProgress?.({ done: verdicts.size, total: trials.length, findings });
+  const accept = (trial: Trial, verdict: Verdict<Result>): void => {
+    verdicts.set(trial, verdict);
+    findings += Number(isFinding(verdict));
+    tell();
+  };
+  const doubtful: Trial[] = [];
+  try {
+    tell();
+    await inTurns(trials, concurrency, async (trial) => {
+      const { verdict, isDoubtful } = await runTrial(trial, stage, standard, wording);
+      if (isDoubtful) doubtful.push(trial);
+      else accept(trial, verdict);
+    });
+    await inTurns(doubtful, concurrency, async (trial) =>
+      accept(trial, (await runTrial(trial, stage, standard, wording)).verdict),
+    );
+  } finally {
+    ended.abort();
+  }
+
+  const all = trials.map((trial) => verdicts.get(trial) as Verdict<Result>);
+  const runs = all.filter((verdict) => "outcome" in verdict);
+  const unjudged = all.filter((verdict) => "reason" in verdict);
+  if (runs.length === 0) throw new TapeError(`cannot sweep: no run could be judged: ${unjudged[0]?.reason}`);
+  const inShort = contrast(first.result, first.result, standard.redactor);
+  return new SweepReport(first.result, first.entries.map(labelOf), runs, unjudged, inShort);
+}

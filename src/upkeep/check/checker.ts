@@ -1,0 +1,42 @@
+import { dirname } from "node:path";
+import type { Matcher } from "../../cassettes/matcher.js";
+import type { Cassette } from "../../cassettes/schema.js";
+import type { Profile } from "../../providers/profile.js";
+import type { Redactor } from "../../redaction/redactor.js";
+import { breachesOf } from "./contract.js";
+import { placesOfSecrets } from "./secrets.js";
+
+export interface Finding {
+  readonly file: string;
+  readonly kind: "damaged" | "secret" | "duplicate" | "contract";
+  readonly message: string;
+}
+
+/** Judges cassettes one at a time. It keeps only a hash of each, to know a second file for one request. */
+export class Checker {
+  private readonly firstFiles = new Map<string, string>();
+
+  constructor(
+    private readonly redactor: Redactor,
+    private readonly matcher: Matcher,
+    private readonly profiles: ReadonlyMap<string, Profile>,
+  ) {}
+
+  findings(file: string, cassette: Cassette): Finding[] {
+    const { request, takes } = cassette;
+    const findings = placesOfSecrets(cassette, this.redactor).map((place): Finding => {
+      return { file, kind: "secret", message: `a key, an account id or other text to redact is in ${place}` };
+    });
+
+    const identity = `${this.matcher.shapeOf(request).identity} ${dirname(file)}`;
+    const first = this.firstFiles.get(identity);
+    if (first) findings.push({ file, kind: "duplicate", message: `the same request as ${first}` });
+    else this.firstFiles.set(identity, file);
+
+    takes.forEach((take, index) => {
+      for (const breach of breachesOf(request, take, this.profiles.get(request.provider)))
+        findings.push({ file, kind: "contract", message: `takes[${index}]: ${breach}` });
+    });
+    return findings;
+  }
+}

@@ -1,0 +1,92 @@
+import { hashOf } from "../../cassettes/request.js";
+import { TapeError } from "../../core/errors.js";
+import { PROVIDER_NAME } from "../../providers/index.js";
+import type { Profile } from "../../providers/profile.js";
+
+/** Where a recorded URL lives in tokentape. */
+export interface Place {
+  readonly provider: string;
+  /** The provider's own path, with its query. */
+  readonly target: string;
+  /** The base URL that the client had, and the path of the one that replaces it. */
+  readonly recordedBase: string;
+  readonly basePath: string;
+}
+
+const URL_PARTS = /^(https?:\/\/)?(?:[^/?#]*@)?([^/?#]+)([^#]*)/i;
+/** VCR users filter a private host out, and leave something like `<OLLAMA_API_BASE>` in its place. */
+const PLACEHOLDER = /^[<{$%[]/;
+const FILLER_WORD = /^(?:api|www|base|url|uri|host|endpoint)$/;
+/** What an SDK's base URL holds of a path: all before a known endpoint, or else up to a version. Anthropic's adds /v1 itself. */
+const BASE_PATH =
+  /^.*?(?=\/(?:v1\/messages(?:\/count_tokens)?|chat\/completions|completions|responses|embeddings)$)|^.*?\/v\d+(?=\/)/;
+
+const isBelow = (path: string, prefix: string): boolean => `${path}/`.startsWith(`${prefix}/`);
+
+function namesFor(host: string): string[] {
+  const words = (text: string): string[] => text.match(/[a-z0-9]+/g) ?? [];
+  const withoutSuffix = PLACEHOLDER.test(host) ? host : host.replace(/\.[a-z]+(?=:|$)/, "");
+  const short = words(withoutSuffix).filter((word) => !FILLER_WORD.test(word));
+  const full = words(host).join("-");
+  return [short.join("-"), full, `host-${full}`, `host-${full.slice(0, 24)}-${hashOf(host).slice(0, 8)}`];
+}
+
+/** Maps hosts to providers. Two hosts never share a new name, and none takes the name of a provider that lives elsewhere. */
+export class Hosts {
+  private readonly known: { profile: Profile; host: string; prefix: string }[];
+  private readonly names = new Map<string, string>();
+  private readonly taken = new Set<string>();
+
+  constructor(private readonly profiles: ReadonlyMap<string, Profile>) {
+    this.known = [...profiles.values()]
+      .flatMap((profile) => {
+        if (!profile.upstream) return [];
+        const { host, pathname } = new URL(profile.upstream);
+        const path = pathname.replace(/\/+$/, "");
+        // An upstream may have been pasted with the /v1 that clients send too.
+        const prefix = path.endsWith(profile.basePath)
+          ? path.slice(0, path.length - profile.basePath.length)
+          : path;
+        return [{ profile, host, prefix }];
+      })
+      .sort((one, other) => other.prefix.length - one.prefix.length);
+  }
+
+  placeOf(url: string): Place {
+    const [, scheme = "", authority = "", rest = ""] = URL_PARTS.exec(url.trim()) ?? [];
+    if (!scheme && !PLACEHOLDER.test(authority)) throw new TapeError("its URL names no HTTP host");
+    const host = authority.toLowerCase().replace(/^https/i.test(scheme) ? /:443$/ : /:80$/, "");
+    const { pathname, search } = new URL(`http://host${rest}`);
+    const known = this.known.find((one) => one.host === host && isBelow(pathname, one.prefix));
+    const provider = known?.profile.name ?? this.nameOf(host);
+    const ownBase = this.profiles.get(provider)?.basePath ?? "";
+    // A placeholder for a whole base URL has swallowed the /v1.
+    const restored = !scheme && !isBelow(pathname, ownBase) ? ownBase : "";
+    const path = restored + pathname.slice(known?.prefix.length) || "/";
+    const base = BASE_PATH.exec(path)?.[0] ?? "";
+    return {
+      provider,
+      target: path + search,
+      recordedBase: `${scheme}${scheme ? host : authority}${known?.prefix ?? ""}${base.slice(restored.length)}`,
+      basePath: `/${provider}${base}`,
+    };
+  }
+
+  /** A redirect's `location`, made relative, so that a replayed one does not send the client to the real host. */
+  localRedirect(url: string, location: string): string {
+    const destination = this.placeOf(URL.canParse(location, url) ? new URL(location, url).href : location);
+    const [ownPath = ""] = this.placeOf(url).target.split("?");
+    return `${"../".repeat(ownPath.split("/").length - 1)}${destination.provider}${destination.target}`;
+  }
+
+  private nameOf(host: string): string {
+    const isFree = (name: string): boolean =>
+      PROVIDER_NAME.test(name) &&
+      !this.taken.has(name) &&
+      (PLACEHOLDER.test(host) || !this.profiles.get(name)?.upstream);
+    const name = this.names.get(host) ?? (namesFor(host).find(isFree) as string);
+    this.names.set(host, name);
+    this.taken.add(name);
+    return name;
+  }
+}

@@ -1,0 +1,52 @@
+import { readTake, streamReaderFor } from "../../cassettes/overview.js";
+import type { StoredFrame, StoredRequest, Take } from "../../cassettes/schema.js";
+import { frameBytes } from "../../cassettes/take.js";
+import { roundedMs } from "../../core/clock.js";
+import { splitterFor } from "../../framing/splitter.js";
+import { isEventFrame, isEventStream, parseEvents } from "../../framing/sse.js";
+import type { ForeignExchange } from "./exchange.js";
+
+/** Milliseconds until a model has made this many tokens. */
+export type TimeToMake = (tokens: number) => number;
+
+/** Where only the whole time is known, at most this share of it goes before the headers. */
+const HEADERS_SHARE = 0.3;
+const TOKENS_IN_UNKNOWN_EVENT = 2;
+
+/** The tokens that a client has once it has each frame. */
+function runningTokens(request: StoredRequest, take: Take): number[] {
+  const isSse = isEventStream(take.headers["content-type"]);
+  const reader = isSse ? streamReaderFor(request) : undefined;
+  let tokens = 0;
+  return take.frames.map((frame) => {
+    const text = frameBytes(frame).toString();
+    if (reader) for (const event of parseEvents(text)) tokens += reader.push(event);
+    else if (!isSse || isEventFrame(text)) tokens += TOKENS_IN_UNKNOWN_EVENT;
+    return tokens;
+  });
+}
+
+/** Gives times to a take that has none, within those that its recorder measured. */
+export function paced(
+  request: StoredRequest,
+  take: Take,
+  times: ForeignExchange["times"],
+  timeToMake: TimeToMake,
+): Take {
+  const timed = (headersAt: number, at: (index: number) => number, isEstimated: boolean): Take => ({
+    ...take,
+    timing: isEstimated ? "estimated" : undefined,
+    headersAt: roundedMs(headersAt),
+    frames: take.frames.map(([, content], index): StoredFrame => [roundedMs(at(index)), content]),
+  });
+  if (!splitterFor(take.headers["content-type"])) {
+    const total = times?.total ?? timeToMake(readTake(request, take).timings.tokens);
+    return timed(times?.headersAt ?? total, () => total, !times);
+  }
+  const tokens = runningTokens(request, take);
+  const all = tokens.at(-1) ?? 0;
+  const total = times?.total ?? timeToMake(all);
+  const headersAt = times?.headersAt ?? Math.min(timeToMake(0), times ? total * HEADERS_SHARE : total);
+  const shareAt = (index: number): number => (all ? (tokens[index] ?? 0) / all : (index + 1) / tokens.length);
+  return timed(headersAt, (index) => headersAt + (total - headersAt) * shareAt(index), true);
+}

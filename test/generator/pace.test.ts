@@ -1,0 +1,44 @@
+import { expect, test } from "vitest";
+import { joinFrames } from "../../src/core/frame.js";
+import { Random } from "../../src/core/random.js";
+import { pacedStream, paceSchema, plainDuration } from "../../src/generator/pace.js";
+
+const events = (...tokens) => tokens.map((count) => ({ text: "data: é\n\n", tokens: count }));
+
+test("deltas are timed by their tokens, and a short answer is one chain", () => {
+  const pace = { firstTokenMs: 100, tokensPerSecond: 50, jitter: 0 };
+  const chain = pacedStream(events(0, 1, 2, 1, 0), pace, new Random(""));
+  expect(chain.frames.map(({ at }) => at)).toEqual([0, 100, 140, 160, 160]);
+  expect(chain.frames.map(({ tokens }) => tokens)).toEqual([0, 1, 2, 1, 0]);
+  expect(chain.ending).toBe("finish");
+  expect(plainDuration(5, pace)).toBe(200);
+});
+
+test("jitter varies the waits within its share", () => {
+  const { frames } = pacedStream(events(...Array(100).fill(1)), { tokensPerSecond: 10 }, new Random(""));
+  const gaps = frames.slice(1).map(({ at }, index) => at - frames[index].at);
+  expect(gaps.filter((gap) => gap < 80 || gap > 120)).toEqual([]);
+  expect(Math.max(...gaps) - Math.min(...gaps)).toBeGreaterThan(20);
+});
+
+test("a long answer is encoded only as it is read", () => {
+  let made = 0;
+  function* long() {
+    for (; made < 1000; made++) yield { text: "x".repeat(1000), tokens: 1 };
+  }
+  let chain = pacedStream(long(), {}, new Random(""));
+  expect(made).toBeLessThan(100);
+  let bytes = joinFrames(chain.frames).length;
+  while (chain.next) {
+    chain = chain.next();
+    bytes += joinFrames(chain.frames).length;
+  }
+  expect(bytes).toBe(1_000_000);
+});
+
+test.each([{ jitter: 2 }, { tokensPerSecond: 0 }, { firstTokenMs: -1 }, { speed: 1 }])(
+  "%j is refused",
+  (pace) => {
+    expect(paceSchema().safeParse(pace).success).toBe(false);
+  },
+);
