@@ -5,6 +5,7 @@ import { formatCassette } from "../../src/cassettes/file.js";
 import { cassetteName } from "../../src/cassettes/names.js";
 import type { Cassette } from "../../src/cassettes/schema.js";
 import type { Answer } from "../../src/core/answer.js";
+import { sse } from "../../src/framing/sse.js";
 import { STANDARD_DIALECT } from "../../src/protocols/dialect.js";
 import { CODECS } from "../../src/protocols/index.js";
 
@@ -58,7 +59,7 @@ export function cassetteFor(workload: Workload, index: number): Cassette {
   };
   const context = { dialect: STANDARD_DIALECT, request: body };
   const texts = workload.events
-    ? [...CODECS.chat.encodeStream(answer, context)].map(({ text }) => text)
+    ? [...CODECS.chat.encodeStream(answer, context)].map(sse.encode)
     : [CODECS.chat.encodePlain(answer, context)];
   const headers = { "content-type": workload.events ? "text/event-stream" : "application/json" };
   const frames = texts.map((text, position): [number, string] => [

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { TapeError } from "../core/errors.js";
-import { FORMATS, type Format } from "../core/prompt.js";
 import { validate } from "../core/validate.js";
 import { parseFaults } from "../faults/index.js";
 import { scopePath } from "../ingress/route.js";
 import type { LogEntry } from "../log/log-entry.js";
+import { FORMATS, type Format } from "../protocols/index.js";
 import { basePathOf } from "../providers/index.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { type Aim, aimedRule } from "../scopes/aim.js";

@@ -3,8 +3,8 @@ import { fingerprint } from "../core/fingerprint.js";
 import { canonicalJson, isObject, type JsonObject, mapStrings } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
 import { patternSchema } from "../core/pattern.js";
+import type { StoredRequest } from "../core/request.js";
 import { comparable, hashOf } from "./request.js";
-import type { StoredRequest } from "./schema.js";
 
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
 const WEEKDAY = "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?";

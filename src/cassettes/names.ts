@@ -1,9 +1,8 @@
-import { isObject } from "../core/json.js";
 import { lastUserText } from "../core/prompt.js";
+import type { StoredRequest } from "../core/request.js";
 import { sha256 } from "../core/sha256.js";
-import { CODECS, formatOfPath } from "../protocols/index.js";
+import { operationOf } from "../providers/index.js";
 import { requestKey } from "./request.js";
-import type { StoredRequest } from "./schema.js";
 
 const SLUG_LENGTH = 48;
 const NAME_WITH_HINT = /(?:^|\/)([a-z][\w-]*)\.[^/]*\.([0-9a-f]{16})\.json$/;
@@ -20,15 +19,15 @@ function slugOf(text: string): string {
 }
 
 /** The last thing that the human asked, if this is a generation request. */
-export function promptOf({ path, body }: StoredRequest): string | undefined {
-  const format = formatOfPath(path);
-  return format && isObject(body) ? lastUserText(CODECS[format].readPrompt(body)) : undefined;
+export function promptOf(request: StoredRequest): string | undefined {
+  const { codec, body } = operationOf(request);
+  return codec && lastUserText(codec.readPrompt(body));
 }
 
 /** `avey.chat-what-is-angina.<hash>.json`, from a redacted request. `attempt` sidesteps a name in use. */
 export function cassetteName(request: StoredRequest, attempt = 1): string {
   const slug =
-    slugOf(`${formatOfPath(request.path) ?? request.path} ${promptOf(request) ?? ""}`) || "request";
+    slugOf(`${operationOf(request).format ?? request.path} ${promptOf(request) ?? ""}`) || "request";
   const name = `${request.provider}.${slug}${attempt > 1 ? `-${attempt}` : ""}.${requestKey(request)}.json`;
   return RESERVED_ON_WINDOWS.test(name) ? `_${name}` : name;
 }

@@ -1,8 +1,8 @@
 import { formatPath } from "../core/json.js";
+import type { StoredRequest } from "../core/request.js";
 import { inSlices } from "../core/slices.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { type Ends, type Path, sharedEnds, walkDifferences } from "./differences.js";
-import type { StoredRequest } from "./schema.js";
 import type { CassetteStore } from "./store.js";
 
 export interface Difference {

@@ -1,16 +1,17 @@
 import type { Finish, Part, Usage } from "../core/answer.js";
-import type { Format, Prompt } from "../core/prompt.js";
+import type { Prompt } from "../core/prompt.js";
+import type { StoredRequest } from "../core/request.js";
 import { estimateTokens } from "../core/tokens.js";
-import { SseSplitter } from "../framing/splitter.js";
-import { isEventStream, parseEvents, type SseEvent } from "../framing/sse.js";
-import type { Codec, Decoded, StreamReader } from "../protocols/codec.js";
-import { asObject, asString, errorMessage, parseObject } from "../protocols/common/lenient.js";
-import { STANDARD_DIALECT } from "../protocols/dialect.js";
-import { CODECS, formatOfPath } from "../protocols/index.js";
+import type { Decoded } from "../protocols/codec.js";
+import { asString, errorMessage, parseObject } from "../protocols/common/lenient.js";
+import type { Format } from "../protocols/index.js";
+import { operationOf } from "../providers/index.js";
+
 import { transientFailureOf } from "./failures.js";
 import { promptOf } from "./names.js";
-import type { Cassette, StoredRequest, Take } from "./schema.js";
-import { frameBytes, takeBody } from "./take.js";
+import type { Cassette, Take } from "./schema.js";
+import { streamOf } from "./stream.js";
+import { takeBody } from "./take.js";
 
 export type AnswerPart =
   | { readonly type: "text" | "reasoning" | "refusal"; readonly text: string }
@@ -65,28 +66,10 @@ export interface CassetteOverview extends TakeTimings {
 
 const NOTHING: Decoded = { id: undefined, model: undefined, choices: [], usage: undefined, error: undefined };
 
-function codecOf({ method, path }: StoredRequest): Codec | undefined {
-  const format = method === "POST" ? formatOfPath(path) : undefined;
-  return format && CODECS[format];
-}
-
 /** What a generation request asks for. */
 export function conversationOf(request: StoredRequest): Prompt | undefined {
-  return codecOf(request)?.readPrompt(asObject(request.body));
-}
-
-export function streamReaderFor(request: StoredRequest): StreamReader | undefined {
-  return codecOf(request)?.reader({ dialect: STANDARD_DIALECT, request: asObject(request.body) });
-}
-
-/** A stream's events, each with the time of the frame that completes it. */
-export function timedEvents({ frames }: Take): { at: number; event: SseEvent }[] {
-  const splitter = new SseSplitter();
-  return frames.flatMap((frame, index) => {
-    const whole = splitter.push(frameBytes(frame));
-    if (index === frames.length - 1) whole.push(...splitter.flush());
-    return whole.flatMap((bytes) => parseEvents(bytes.toString())).map((event) => ({ at: frame[0], event }));
-  });
+  const { codec, body } = operationOf(request);
+  return codec?.readPrompt(body);
 }
 
 function joined({ pieces, ...part }: Part): AnswerPart {
@@ -97,15 +80,15 @@ function decodePlain(request: StoredRequest, take: Take): Decoded {
   const body = parseObject(takeBody(take).toString());
   if (!body) return NOTHING;
   if (take.status >= 400) return { ...NOTHING, error: errorMessage(body.error) ?? asString(body.message) };
-  return codecOf(request)?.decodePlain(body) ?? NOTHING;
+  return operationOf(request).codec?.decodePlain(body) ?? NOTHING;
 }
 
 /** The answer in a take, and how long it took. It never throws, whatever the take holds. */
 export function readTake(request: StoredRequest, take: Take): TakeReading {
-  const isStream = isEventStream(take.headers["content-type"]);
-  const events = isStream ? timedEvents(take) : [];
-  const reader = events.length > 0 || (isStream && take.status < 400) ? streamReaderFor(request) : undefined;
-  const carriers = events.filter(({ event }) => reader?.push(event));
+  const stream = streamOf(request, take);
+  const isStream = stream !== undefined;
+  const events = stream?.frames.filter(({ isEvent }) => isEvent) ?? [];
+  const reader = events.length > 0 || take.status < 400 ? stream?.follower.reader : undefined;
   const { model, choices, usage, error } = reader?.decoded() ?? decodePlain(request, take);
   const output = choices.flatMap(({ parts }) => parts.flatMap(({ pieces }) => pieces)).join("");
   const totalMs = Math.max(take.headersAt, take.frames.at(-1)?.[0] ?? 0);
@@ -119,7 +102,7 @@ export function readTake(request: StoredRequest, take: Take): TakeReading {
     },
     timings: {
       headersMs: take.headersAt,
-      firstTokenMs: isStream || output === "" ? carriers[0]?.at : totalMs,
+      firstTokenMs: isStream || output === "" ? events.find(({ tokens }) => tokens > 0)?.at : totalMs,
       totalMs,
       events: events.length,
       tokens: usage?.output ?? estimateTokens(output),
@@ -136,19 +119,20 @@ export function firstPlayed({ takes }: Cassette): Take {
 export function overviewOf(cassette: Cassette): CassetteOverview {
   const { request, takes } = cassette;
   const take = firstPlayed(cassette);
+  const { format, model } = operationOf(request);
   const { isStream, answer, timings } = readTake(request, take);
   return {
     provider: request.provider,
     method: request.method,
     path: request.path,
-    format: codecOf(request)?.format,
-    model: asString(asObject(request.body).model) ?? answer.model,
+    format,
+    model: model ?? answer.model,
     prompt: promptOf(request),
     takes: takes.length,
     status: take.status,
     isStream,
     ending: take.ending,
-    failure: transientFailureOf(take),
+    failure: transientFailureOf(request, take),
     recordedAt: take.recordedAt,
     timing: take.timing,
     synthetic: take.synthetic === true,

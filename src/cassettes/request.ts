@@ -3,10 +3,10 @@ import { getMultipartBoundary, parseMultipart } from "@remix-run/multipart-parse
 import { canonicalJson, isObject, type JsonObject } from "../core/json.js";
 import { decodeText, parseJson } from "../core/json-text.js";
 import { LIMITS } from "../core/limits.js";
+import type { StoredPart, StoredRequest } from "../core/request.js";
 import { sha256 } from "../core/sha256.js";
 import { isSecretParameter } from "../redaction/secrets.js";
 import { describeSyntaxError } from "./file.js";
-import type { StoredPart, StoredRequest } from "./schema.js";
 
 export interface RawRequest {
   readonly provider: string;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { StoredRequest } from "../core/request.js";
 import { providerNameSchema } from "../providers/index.js";
 
 export const CASSETTE_VERSION = 1;
@@ -25,7 +26,7 @@ const requestSchema = z.strictObject({
   text: z.string().optional().describe("A body of any other text."),
   base64: base64.optional().describe("A body that is not UTF-8."),
   parts: z.array(partSchema).optional().describe("A multipart body."),
-});
+}) satisfies z.ZodType<StoredRequest>;
 
 const causeSchema = z.strictObject({
   method: z.string(),
@@ -74,8 +75,7 @@ export const cassetteSchema = z
   .meta({ title: "tokentape cassette" });
 
 export type Cassette = z.infer<typeof cassetteSchema>;
-export type StoredRequest = z.infer<typeof requestSchema>;
-export type StoredPart = z.infer<typeof partSchema>;
+
 export type Take = z.infer<typeof takeSchema>;
 export type StoredFrame = z.infer<typeof frameSchema>;
 export type Cause = z.infer<typeof causeSchema>;

@@ -1,8 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders } from "node:http";
 import { roundedMs } from "../core/clock.js";
+import type { Framing } from "../core/framing.js";
 import type { HeaderMap } from "../core/reply.js";
-import { splitterFor } from "../framing/splitter.js";
+import { framingOf } from "../framing/index.js";
+import type { Operation } from "../protocols/operation.js";
 import { redactFrames } from "../redaction/frames.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { isSecretHeader, secretsInHeaders } from "../redaction/secrets.js";
@@ -16,7 +18,7 @@ export interface TimedBytes {
 /** A response as it was seen: decompressed, not yet redacted. */
 export interface RawTake extends Omit<Take, "headers" | "frames"> {
   readonly headers: IncomingHttpHeaders;
-  /** Whole frames for SSE and NDJSON. For any other body, pieces as they came. */
+  /** Whole frames for a stream. For any other body, pieces as they came. */
   readonly pieces: readonly TimedBytes[];
   /** Requests that came in mid-stream, each after so many pieces. */
   readonly causes?: readonly { readonly after: number; readonly at: number; readonly cause: Cause }[];
@@ -64,11 +66,15 @@ function regroup(pieces: readonly TimedBytes[], whole: Buffer, isJson: boolean):
   return groups;
 }
 
-function redactPieces({ headers, pieces, status }: RawTake, redactor: Redactor): TimedBytes[] {
+function redactPieces(
+  { headers, pieces, status }: RawTake,
+  redactor: Redactor,
+  framing: Framing | undefined,
+): TimedBytes[] {
   const contentType = headers["content-type"];
   const allBytes = pieces.map(({ bytes }) => bytes);
-  if (splitterFor(contentType)) {
-    const redacted = redactFrames(allBytes, redactor, status >= 400);
+  if (framing) {
+    const redacted = redactFrames(allBytes, redactor, status >= 400, framing);
     return pieces.map(({ at }, index) => ({ at, bytes: redacted[index] as Buffer }));
   }
   const whole = Buffer.concat(allBytes);
@@ -78,12 +84,14 @@ function redactPieces({ headers, pieces, status }: RawTake, redactor: Redactor):
 }
 
 /** The take to store. `redactor` should know the request's secrets. */
-export function buildTake(raw: RawTake, redactor: Redactor): Take {
+export function buildTake(raw: RawTake, redactor: Redactor, operation: Operation): Take {
   const { recordedAt, synthetic, timing, status, headers, headersAt, ending, causes = [] } = raw;
   const withHeaders = redactor.knowing(secretsInHeaders(headers));
-  const frames = redactPieces(raw, withHeaders).map(({ at, bytes }): StoredFrame => {
-    return [roundedMs(at), isUtf8(bytes) ? bytes.toString() : { base64: bytes.toString("base64") }];
-  });
+  const frames = redactPieces(raw, withHeaders, framingOf(raw, operation.framing)).map(
+    ({ at, bytes }): StoredFrame => {
+      return [roundedMs(at), isUtf8(bytes) ? bytes.toString() : { base64: bytes.toString("base64") }];
+    },
+  );
   for (const { after, at, cause } of causes.toReversed())
     frames.splice(after, 0, [roundedMs(at), { waitFor: cause }]);
   const isUseful = (name: string): boolean =>

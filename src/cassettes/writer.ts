@@ -6,11 +6,12 @@ import { lock } from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
 import { codeOf, messageOf, TapeError } from "../core/errors.js";
 import { LIMITS, megabytes } from "../core/limits.js";
+import type { StoredRequest } from "../core/request.js";
 import { formatCassette, readCassette } from "./file.js";
 import { LOCK_SUFFIX, listFolder } from "./folder.js";
 import { cassetteName } from "./names.js";
 import { requestKey } from "./request.js";
-import type { Cassette, StoredRequest } from "./schema.js";
+import type { Cassette } from "./schema.js";
 
 /** Gives the new content from the old, or `undefined` to leave the file as it is. */
 export type Update = (current: Cassette | undefined) => Cassette | undefined;

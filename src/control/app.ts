@@ -1,14 +1,12 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage } from "node:http";
 import express, { type NextFunction, type Request, type Response } from "express";
 import { messageOf, Refusal, TapeError } from "../core/errors.js";
 import type { Services } from "../exchange/services.js";
-import type { Route } from "../ingress/route.js";
+import type { ControlHandler } from "../ingress/router.js";
 import type { Scope } from "../scopes/scope.js";
 import { pageRoutes } from "./inspect/page.js";
 import { inspectRoutes } from "./inspect/routes.js";
 import { controlRoutes } from "./routes.js";
-
-export type ControlHandler = (route: Route, request: IncomingMessage, response: ServerResponse) => void;
 
 /** The scope that a control request is about. */
 export type ScopeOf = (request: Request) => Scope;

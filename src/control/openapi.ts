@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { JsonObject } from "../core/json.js";
 import { jsonSchemaOf } from "../core/json-schema.js";
-import { FORMATS } from "../core/prompt.js";
 import { VERSION } from "../core/version.js";
 import { faultSchema } from "../faults/index.js";
 import { OUTCOMES, type RequestRecord } from "../log/log-entry.js";
+import { FORMATS } from "../protocols/index.js";
 import { ruleSchema } from "../scopes/rule.js";
 import { scopeSettingsSchema } from "../scopes/settings.js";
 import { SOURCE_NAMES } from "../sources/source.js";

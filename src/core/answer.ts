@@ -1,3 +1,6 @@
+/** 2026-01-01, in seconds. The wall clock would make the same request's answer differ from run to run. */
+export const CREATED_BASE = 1_767_225_600;
+
 /** An answer in no particular wire format. */
 export interface Answer {
   /** The bare id: a codec adds its own prefix (`chatcmpl-`, `resp_`), and derives item ids from it. */

@@ -21,3 +21,10 @@ export const systemClock: Clock = {
     return () => clearTimeout(timer);
   },
 };
+
+/** As Go prints it, which is what OpenAI sends: `120ms`, `1.5s`, `6m0s`. */
+export function goDuration(milliseconds: number): string {
+  if (milliseconds < 1000) return `${milliseconds}ms`;
+  const minutes = Math.floor(milliseconds / 60_000);
+  return `${minutes ? `${minutes}m` : ""}${(milliseconds % 60_000) / 1000}s`;
+}

@@ -12,6 +12,8 @@ export interface RefusalDetails {
   readonly code?: string | undefined;
   readonly type?: string | undefined;
   readonly headers?: HeaderMap | undefined;
+  /** On a 429: which limit was reached. */
+  readonly exceeded?: "requests" | "tokens" | undefined;
 }
 
 /** A request turned down. The client gets it as an HTTP error in its provider's shape. */

@@ -1,6 +1,3 @@
-export const FORMATS = ["chat", "responses", "messages", "completions"] as const;
-export type Format = (typeof FORMATS)[number];
-
 export interface Turn {
   /** `tool` is a tool's result, in whichever role the format carries it. */
   readonly role: "system" | "user" | "assistant" | "tool";

@@ -1,4 +1,5 @@
 import { type Frame, frameOf, type Marker } from "./frame.js";
+import type { Framing } from "./framing.js";
 
 export type HeaderMap = Record<string, string | string[]>;
 
@@ -23,14 +24,13 @@ export interface Reply {
   /** Played in order before the head. */
   readonly headMarkers?: readonly Marker[];
   readonly body: FrameChain;
-  /** Whether the body is server-sent events. */
-  readonly isStream: boolean;
+  /** Set if the body is a stream of events. */
+  readonly framing: Framing | undefined;
   /** The body is still being made (live, or endless): its length is unknown and speed does not apply. */
   readonly isLive?: boolean;
 }
 
 export const JSON_TYPE = "application/json";
-export const SSE_TYPE = "text/event-stream; charset=utf-8";
 
 export function plainReply(status: number, body: string, headers: HeaderMap = {}): Reply {
   return {
@@ -38,7 +38,7 @@ export function plainReply(status: number, body: string, headers: HeaderMap = {}
     headers: { "content-type": JSON_TYPE, ...headers },
     headAt: 0,
     body: { frames: [frameOf(0, body)], ending: "finish" },
-    isStream: false,
+    framing: undefined,
   };
 }
 

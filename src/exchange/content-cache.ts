@@ -2,7 +2,7 @@ import { crc32 } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import type { Matcher } from "../cassettes/matcher.js";
 import { parseRequest, type RawRequest } from "../cassettes/request.js";
-import { RequestContent } from "../sources/call.js";
+import { RequestContent } from "../sources/request-content.js";
 
 const CACHE_BYTES = 48 * 1024 * 1024;
 const ENTRY_BYTES = 1024;

@@ -15,7 +15,7 @@ import {
 } from "../faults/index.js";
 import type { LogEntry, Outcome } from "../log/log-entry.js";
 import { Player, type PlayerObserver } from "../player/player.js";
-import { errorReply, styleOf } from "../providers/error-reply.js";
+import { errorReply } from "../protocols/error-reply.js";
 import type { Permit } from "../scopes/rate-limiter.js";
 import { NO_RULES, type Selection } from "../scopes/rulebook.js";
 import type { Scope } from "../scopes/scope.js";
@@ -135,7 +135,7 @@ export class Exchange implements PlayerObserver, Playing {
       this.ending = "close";
       response.destroy();
     } else {
-      this.play(errorReply(styleOf(call.profile, call.format), refusal.status, message, refusal.details));
+      this.play(errorReply(call.operation.style, refusal.status, message, refusal.details));
     }
   }
 
@@ -178,7 +178,7 @@ export class Exchange implements PlayerObserver, Playing {
 
   private checkFaults(faults: readonly Fault[], { isStream, isLive }: Source): void {
     try {
-      checkFaults(faults, { format: this.arrival.call.format, isStream, isLive });
+      checkFaults(faults, { format: this.arrival.call.operation.format, isStream, isLive });
     } catch (error) {
       // The client sees a failure, but not the one that its test asked for.
       this.arrival.scope.report(messageOf(error));
@@ -188,12 +188,12 @@ export class Exchange implements PlayerObserver, Playing {
 
   private withFaults(reply: Reply, faults: readonly Fault[]): Reply {
     if (faults.length === 0) return reply;
-    const { profile, codec, body } = this.arrival.call;
+    const { profile, operation } = this.arrival.call;
     const fired = (fault: Fault): void => {
       this.entry.fired.push({ fault, at: this.elapsed, afterEvents: this.entry.events });
       if (withholdsAnswer(fault)) this.giveBack();
     };
-    return applyFaults(reply, faults, { profile, codec, request: body, fired });
+    return applyFaults(reply, faults, { profile, operation, fired });
   }
 
   private play(reply: Reply): void {

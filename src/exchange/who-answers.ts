@@ -1,12 +1,12 @@
 import type { Lookup } from "../cassettes/store.js";
 import { reportMiss } from "../cassettes/usage.js";
 import { Refusal } from "../core/errors.js";
-import { errorReply, styleOf } from "../providers/error-reply.js";
-import { cannedReplyOf, type Rule } from "../scopes/rule.js";
+import { errorReply } from "../protocols/error-reply.js";
+import type { Rule } from "../scopes/rule.js";
 import type { Scope } from "../scopes/scope.js";
 import type { Call } from "../sources/call.js";
-import { emulatedSource } from "../sources/emulated/source.js";
 import type { Source } from "../sources/source.js";
+import { emulationFor } from "./emulation.js";
 import { explainMiss, explainUnreadable } from "./miss.js";
 import type { Services } from "./services.js";
 
@@ -46,12 +46,9 @@ export interface Question {
 /** First match wins: a rule's reply, a cassette, the live provider, a generated answer. Throws a `Refusal`. */
 export function whoAnswers(question: Question, services: Services): Source {
   const { call, scope, reply, lookup } = question;
-  const { cassettes, clock } = services;
-  const { strict, seed, pace, folder } = scope.settings;
-  const emulate = (): Source | undefined => {
-    const canned = reply && (() => cannedReplyOf(reply, call));
-    return emulatedSource(call, { seed, pace, clock, sessions: () => scope.sessions, canned });
-  };
+  const { cassettes } = services;
+  const { strict, folder } = scope.settings;
+  const emulate = (): Source | undefined => emulationFor(call, scope, reply, services);
   const recorder =
     scope.mayGoLive && services.recorder?.records(call.profile.name) ? services.recorder : undefined;
   const match = lookup.kind === "match" ? lookup.file : undefined;
@@ -68,9 +65,9 @@ export function whoAnswers(question: Question, services: Services): Source {
     question.authorizeLive();
     return recorder.source(call, { owner: scope, folder, file: match });
   }
-  if (call.endpoint && call.format && !call.content.json)
+  if (call.operation.endpoint && call.operation.format && !call.content.json)
     throw new Refusal(400, "The body is not a valid JSON object.");
-  if (!strict && lookup.kind === "convertible" && cassettes && call.codec) {
+  if (!strict && lookup.kind === "convertible" && cassettes && call.operation.codec) {
     return cassettes.replays.source(lookup.file, call, scope, true);
   }
   const generated = strict ? undefined : emulate();
@@ -93,7 +90,7 @@ function miss(
     const message = call.redactorFrom(services.redactor).text(await explain());
     onMiss(message);
     scope.report(message);
-    return { reply: errorReply(styleOf(call.profile, call.format), 404, message, { code: "cassette_miss" }) };
+    return { reply: errorReply(call.operation.style, 404, message, { code: "cassette_miss" }) };
   };
   return { name: "miss", isStream: false, isLive: false, open };
 }

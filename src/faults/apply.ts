@@ -71,8 +71,12 @@ function applyPlaced(source: Reply, faults: readonly Fault[], context: FaultCont
 }
 
 /** A live provider may answer a request for a stream with a plain error, so the check is made again. */
-function suits(fault: Fault, { isStream, isLive = false }: Reply, { codec }: Setting): boolean {
-  return !kindOf(fault).objection?.({ format: codec?.format, isStream, isLive }, fault);
+function suits(
+  fault: Fault,
+  { framing, isLive = false }: Reply,
+  { operation: { format } }: Setting,
+): boolean {
+  return !kindOf(fault).objection?.({ format, isStream: framing !== undefined, isLive }, fault);
 }
 
 function afterOf(fault: Fault): number | undefined {
@@ -80,12 +84,12 @@ function afterOf(fault: Fault): number | undefined {
 }
 
 function injectionOf(fault: Fault, context: FaultContext): Injection {
-  const { profile, codec, request } = context;
+  const { profile, operation } = context;
   let hasFired = false;
   const reached = (): void => {
     if (hasFired) return;
     hasFired = true;
     context.fired(fault);
   };
-  return { profile, codec, request, reached };
+  return { profile, operation, reached };
 }

@@ -1,11 +1,12 @@
-import { frameOf, joinFrames, markerFrame } from "../core/frame.js";
+import { bytesOf, frameOf, joinFrames, markerFrame } from "../core/frame.js";
+import type { StreamEvent } from "../core/framing.js";
 import { isObject, tryParse } from "../core/json.js";
 import type { Ending, Reply } from "../core/reply.js";
-import { formatEvent, isEventFrame } from "../framing/sse.js";
 import type { EarlyEnd, StreamReader } from "../protocols/codec.js";
+import type { Style } from "../protocols/protocol.js";
 import { gather, markersOf } from "./chains.js";
 import type { PlacedInjection, Target } from "./kind.js";
-import { editFrom, feed, readerFor } from "./position.js";
+import { editFrom, followerFor } from "./position.js";
 
 /** Stops the body at the injection's position, with no word of explanation. */
 export function breakOff(reply: Reply, { position, reached }: PlacedInjection, ending: Ending): Reply {
@@ -14,35 +15,41 @@ export function breakOff(reply: Reply, { position, reached }: PlacedInjection, e
 
 /** Ends a stream with the events that its provider would send there, unless it is too late for them. */
 export function endStream(reply: Reply, injection: PlacedInjection, end: EarlyEnd): Reply {
-  const { codec, position, reached } = injection;
-  const reader = codec && readerFor(codec, injection);
+  const { framing } = reply;
+  const { position, reached, operation } = injection;
+  if (!framing) return reply;
+  const follower = followerFor(framing, injection);
+  const { reader } = follower;
   return editFrom(
     reply,
     position,
     (rest, at) => {
-      const texts = reader ? nativeEnding(reader, end) : genericEnding(end);
-      if (texts.length === 0) return rest;
-      const events = texts.map((text) => frameOf(at, text, { isEvent: isEventFrame(text) }));
-      return { frames: [markerFrame(at, { reached }), ...events], ending: "finish" };
+      const events = reader ? nativeEnding(reader, end) : genericEnding(operation.style, end);
+      if (events.length === 0) return rest;
+      const frames = events.map((event, index) =>
+        frameOf(at, framing.encode(event, position + index), { isEvent: true }),
+      );
+      if (framing.closing) frames.push(frameOf(at, framing.closing));
+      return { frames: [markerFrame(at, { reached }), ...frames], ending: "finish" };
     },
-    reader && ((frame) => feed(reader, frame)),
+    reader && ((frame) => follower.push(bytesOf(frame))),
   );
 }
 
-function nativeEnding(reader: StreamReader, end: EarlyEnd): string[] {
+function nativeEnding(reader: StreamReader, end: EarlyEnd): StreamEvent[] {
   const { choices } = reader.decoded();
   const hasFinished = choices.length > 0 && choices.every(({ finish }) => finish);
   return end.kind === "finish" && hasFinished ? [] : reader.endEarly(end);
 }
 
-function genericEnding(end: EarlyEnd): string[] {
+function genericEnding(style: Style, end: EarlyEnd): StreamEvent[] {
   if (end.kind !== "error") return [];
-  const { message, errorType: type = "server_error", code = null } = end;
-  return [formatEvent({ data: JSON.stringify({ error: { message, type, param: null, code } }) })];
+  const { message, errorType: type, code } = end;
+  return [{ data: JSON.stringify(style.error(500, message, { type, code }, "").body) }];
 }
 
 export function needsFormat({ format }: Target): string | undefined {
-  return format ? undefined : "needs a Chat, Responses, Messages or Completions endpoint";
+  return format ? undefined : "needs a generation endpoint of a known format";
 }
 
 /** A well-formed answer that stops short. A plain one keeps half its output, or none at position 0. */
@@ -51,9 +58,13 @@ export function finishEarly(
   injection: PlacedInjection,
   finish: "length" | "content_filter",
 ): Reply {
-  const { codec, position, reached } = injection;
+  const {
+    operation: { codec },
+    position,
+    reached,
+  } = injection;
   if (!codec || reply.status >= 300) return reply;
-  if (reply.isStream) return endStream(reply, injection, { kind: "finish", finish });
+  if (reply.framing) return endStream(reply, injection, { kind: "finish", finish });
   const body = gather(reply.body, (frames) => {
     const whole = tryParse(joinFrames(frames).toString());
     if (!isObject(whole) || codec.decodePlain(whole).choices.length === 0) return frames;

@@ -1,10 +1,9 @@
 import * as z from "zod";
 import { LONGEST_WAIT_MS } from "../core/clock.js";
-import type { JsonObject } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
-import type { Format } from "../core/prompt.js";
 import type { Reply } from "../core/reply.js";
-import type { Codec } from "../protocols/codec.js";
+import type { Format } from "../protocols/index.js";
+import type { Operation } from "../protocols/operation.js";
 import type { Profile } from "../providers/profile.js";
 
 /** What a fault is aimed at, as far as the request tells. */
@@ -16,8 +15,7 @@ export interface Target {
 
 export interface Setting {
   readonly profile: Profile;
-  readonly codec: Codec | undefined;
-  readonly request: JsonObject;
+  readonly operation: Operation;
 }
 
 export interface Injection extends Setting {

@@ -1,25 +1,15 @@
-import { type Frame, textOf } from "../core/frame.js";
-import type { Format } from "../core/prompt.js";
+import { bytesOf, type Frame } from "../core/frame.js";
+import type { Framing } from "../core/framing.js";
 import type { FrameChain, Reply } from "../core/reply.js";
-import { parseEvents } from "../framing/sse.js";
-import type { Codec, StreamReader } from "../protocols/codec.js";
+import { StreamFollower } from "../protocols/stream-follower.js";
 import { continueWith, headOf, prepend, sizeOf, tailOf } from "./chains.js";
 import type { Setting } from "./kind.js";
 
-/** Where the first output usually ends. A live stream cannot be read ahead to find the real place. */
-const USUAL_FIRST_OUTPUT: Record<Format, number> = { chat: 2, completions: 1, messages: 4, responses: 5 };
-/** The same for a live plain body: inside even the shortest JSON. */
+/** A live plain body cannot be read ahead to find its middle. This is inside even the shortest JSON. */
 const LIVE_PLAIN_POSITION = 1;
 
-export function readerFor(codec: Codec, { profile, request }: Setting): StreamReader {
-  return codec.reader({ dialect: profile.dialect, request });
-}
-
-/** Returns the output tokens that the frame delivers. */
-export function feed(reader: StreamReader, frame: Frame): number {
-  let tokens = 0;
-  if (frame.isEvent) for (const event of parseEvents(textOf(frame))) tokens += reader.push(event);
-  return tokens;
+export function followerFor(framing: Framing, { profile, operation }: Setting): StreamFollower {
+  return new StreamFollower(framing, operation, profile.dialect);
 }
 
 /** Turns each `after` into a count from the start, reading no further ahead than that takes. */
@@ -44,7 +34,8 @@ export class Locator {
 
   /** `undefined` for a place before the start, or counted from an end that is not in sight. */
   locate(after: number | undefined): number | undefined {
-    if (after === undefined) return this.source.isStream ? this.firstOutput() : this.middle();
+    if (after === undefined)
+      return this.source.framing ? this.firstOutput(this.source.framing) : this.middle();
     if (after >= 0) return after;
     const length = this.length();
     return length === undefined || length + after < 0 ? undefined : length + after;
@@ -56,27 +47,28 @@ export class Locator {
   }
 
   /** Just after the first output, but before the event that ends the answer. */
-  private firstOutput(): number {
-    const { codec } = this.setting;
-    if (!codec) return 1;
-    const reader = readerFor(codec, this.setting);
+  private firstOutput(framing: Framing): number {
+    const { codec } = this.setting.operation;
+    const follower = followerFor(framing, this.setting);
+    const { reader } = follower;
+    if (!codec || !reader) return 1;
     let events = 0;
     for (let index = 0; this.has(index); index++) {
       const frame = this.frames[index] as Frame;
       if (!frame.isEvent) continue;
-      const tokens = feed(reader, frame);
+      const tokens = follower.push(bytesOf(frame));
       const { choices, error } = reader.decoded();
       if (error !== undefined || choices.some(({ finish }) => finish)) return events;
       events++;
       if (tokens > 0) return events;
     }
-    return this.last.next ? USUAL_FIRST_OUTPUT[codec.format] : Math.floor(events / 2);
+    return this.last.next ? codec.usualFirstOutput : Math.floor(events / 2);
   }
 
   private length(): number | undefined {
     let length = 0;
     for (let index = 0; this.has(index); index++) {
-      length += unitsOf(this.frames[index] as Frame, this.source.isStream);
+      length += unitsOf(this.frames[index] as Frame, this.source);
     }
     return this.last.next ? undefined : length;
   }
@@ -98,8 +90,8 @@ export class Locator {
   }
 }
 
-function unitsOf(frame: Frame, isStream: boolean): number {
-  return isStream ? Number(frame.isEvent) : sizeOf(frame);
+function unitsOf(frame: Frame, { framing }: Reply): number {
+  return framing ? Number(frame.isEvent) : sizeOf(frame);
 }
 
 /**
@@ -116,7 +108,7 @@ export function editFrom(
   let left = position;
   const seek = (chain: FrameChain): FrameChain => {
     for (const [index, frame] of chain.frames.entries()) {
-      const units = unitsOf(frame, reply.isStream);
+      const units = unitsOf(frame, reply);
       if (units <= left) observe?.(frame);
       if (units < left) {
         left -= units;

@@ -1,29 +1,34 @@
 import { createParser } from "eventsource-parser";
-
-export interface SseEvent {
-  readonly event?: string | undefined;
-  readonly data: string;
-}
+import type { Framing, StreamEvent } from "../core/framing.js";
+import { SseSplitter } from "./sse-splitter.js";
+import { AS_TEXT } from "./text.js";
 
 /** The events in a text, whole frames or a whole body. One with no closing blank line is not an event. */
-export function parseEvents(text: string): SseEvent[] {
-  const events: SseEvent[] = [];
+export function parseEvents(text: string): StreamEvent[] {
+  const events: StreamEvent[] = [];
   // The parser holds back a last CR, in case an LF follows.
   createParser({ onEvent: (event) => events.push(event) }).feed(text.endsWith("\r") ? `${text}\n` : text);
   return events;
 }
 
-export function formatEvent({ event, data }: SseEvent): string {
-  return `${event ? `event: ${event}\n` : ""}data: ${data.replaceAll("\n", "\ndata: ")}\n\n`;
+function formatEvent({ event, data }: StreamEvent): string {
+  return `${event ? `event: ${event}\n` : ""}data: ${data.includes("\n") ? data.replaceAll("\n", "\ndata: ") : data}\n\n`;
 }
 
 const DATA_LINE = /(?:^\uFEFF?|[\r\n])data[:\r\n]/;
 
 /** Whether a frame holds an event, and not only comments. */
-export function isEventFrame(text: string): boolean {
+function isEventFrame(text: string): boolean {
   return DATA_LINE.test(text) && /(?:\n\r?\n|[\r\n]\r|\r\r\n)$/.test(text.slice(-3));
 }
 
-export function isEventStream(contentType: string | string[] | undefined): boolean {
-  return /^text\/event-stream/i.test(String(contentType));
-}
+export const sse = {
+  name: "sse",
+  contentType: "text/event-stream; charset=utf-8",
+  heartbeat: ": heartbeat\n\n",
+  splitter: () => new SseSplitter(),
+  isEvent: (frame) => isEventFrame(frame.toString()),
+  decode: (frame) => parseEvents(frame.toString()),
+  encode: formatEvent,
+  ...AS_TEXT,
+} satisfies Framing;

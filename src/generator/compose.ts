@@ -1,48 +1,46 @@
-import type { Answer, Choice, Part, Usage } from "../core/answer.js";
-import type { Format, Prompt } from "../core/prompt.js";
+import { type Answer, type Choice, CREATED_BASE, type Part, type Usage } from "../core/answer.js";
+import type { Prompt } from "../core/prompt.js";
 import type { Random } from "../core/random.js";
+import type { Codec } from "../protocols/codec.js";
 import type { Profile } from "../providers/profile.js";
 import { Author } from "./author.js";
 import { asText, type CannedReply, type Content, splitReply } from "./canned-reply.js";
 import { countTokens, cutOff } from "./cutoff.js";
 
-/** 2026-01-01. The wall clock would make the same request's answer differ from run to run. */
-export const CREATED_BASE = 1_767_225_600;
 const CREATED_SPREAD = 30 * 24 * 3600;
 const NO_LIMIT = Number.POSITIVE_INFINITY;
 
 interface AnswerRequest {
   readonly prompt: Prompt;
-  readonly format: Format;
+  readonly codec: Codec;
   readonly profile: Profile;
   readonly canned: CannedReply | undefined;
   readonly random: Random;
   readonly inputTokens: number;
 }
 
-function outputLimit({ prompt, format, profile, inputTokens }: AnswerRequest): number {
+function outputLimit({ prompt, codec, profile, inputTokens }: AnswerRequest): number {
   const context = (profile.contextTokens ?? NO_LIMIT) - inputTokens;
-  const asked = prompt.maxTokens ?? (format === "completions" ? profile.defaultCompletionTokens : null);
+  const asked = prompt.maxTokens ?? (codec.format === "completions" ? profile.defaultCompletionTokens : null);
   return Math.max(0, Math.min(asked ?? NO_LIMIT, profile.maxOutputTokens ?? NO_LIMIT, context));
 }
 
-function carriesReasoning({ format, profile }: AnswerRequest): boolean {
-  if (profile.reasoning === "never") return false;
-  return format === "chat" ? profile.dialect.chatReasoning : format !== "completions";
+function carriesReasoning({ codec, profile }: AnswerRequest): boolean {
+  return profile.reasoning !== "never" && codec.carriesReasoning(profile.dialect);
 }
 
 function wantsReasoning({ prompt: { effort }, profile: { reasoning } }: AnswerRequest): boolean {
   return reasoning === "always" || (effort !== undefined && effort !== "none");
 }
 
-function contentParts(content: Content, { format, random }: AnswerRequest): Part[] {
-  if (format === "completions") return [{ type: "text", pieces: asText(content) }];
+function contentParts(content: Content, { codec: { callIdPrefix }, random }: AnswerRequest): Part[] {
+  if (callIdPrefix === undefined) return [{ type: "text", pieces: asText(content) }];
   const parts: Part[] = [];
   if (content.text) parts.push({ type: "text", pieces: content.text });
   if (content.refusal) parts.push({ type: "refusal", pieces: content.refusal });
-  const prefix = format === "messages" ? "toolu_" : "call_";
+
   for (const { id, name, pieces } of content.calls ?? []) {
-    parts.push({ type: "tool", id: id ?? prefix + random.id(), name, pieces });
+    parts.push({ type: "tool", id: id ?? callIdPrefix + random.id(), name, pieces });
   }
   return parts;
 }

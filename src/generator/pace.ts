@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { LONGEST_WAIT_MS } from "../core/clock.js";
 import { type FrameDraft, packFrames } from "../core/frame.js";
+import type { Framing } from "../core/framing.js";
 import { lazy } from "../core/lazy.js";
 import type { Random } from "../core/random.js";
 import type { FrameChain } from "../core/reply.js";
@@ -37,19 +38,28 @@ export function pacer(pace: Pace, random: Random): (tokens: number) => number {
 }
 
 /** Times a stream. An event with no tokens goes with the one before it, so the opening ones go at once. */
-export function pacedStream(events: Iterable<EncodedEvent>, pace: Pace, random: Random): FrameChain {
+export function pacedStream(
+  events: Iterable<EncodedEvent>,
+  framing: Framing,
+  pace: Pace,
+  random: Random,
+): FrameChain {
   const iterator = events[Symbol.iterator]();
   const waitFor = pacer(pace, random);
   let upcoming = iterator.next();
   let at = 0;
+  let index = 0;
   const next = (): FrameChain => {
     const drafts: FrameDraft[] = [];
     for (let size = 0; !upcoming.done && size < BATCH_CHARS; upcoming = iterator.next()) {
-      const { text, tokens } = upcoming.value;
+      const { tokens } = upcoming.value;
+      const content = framing.encode(upcoming.value, index++);
       if (tokens > 0) at += waitFor(tokens);
-      drafts.push({ at, content: text, isEvent: true, tokens });
-      size += text.length;
+      drafts.push({ at, content, isEvent: true, tokens });
+      size += content.length;
     }
+    if (upcoming.done && framing.closing)
+      drafts.push({ at, content: framing.closing, isEvent: false, tokens: 0 });
     const frames = packFrames(drafts);
     return upcoming.done ? { frames, ending: "finish" } : { frames, next };
   };

@@ -1,18 +1,19 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { ControlHandler } from "../control/app.js";
 import { messageOf, Refusal } from "../core/errors.js";
 import { joinFrames } from "../core/frame.js";
 import { type HeaderMap, plainReply, type Reply } from "../core/reply.js";
 import { TurnQueue } from "../core/turn-queue.js";
 import { Exchange } from "../exchange/exchange.js";
 import type { Services } from "../exchange/services.js";
-import { formatOfPath } from "../protocols/index.js";
-import { errorReply, styleOf } from "../providers/error-reply.js";
+import { errorReply } from "../protocols/error-reply.js";
+import { operationOf } from "../providers/index.js";
 import type { Scope } from "../scopes/scope.js";
 import { Call } from "../sources/call.js";
 import { readBody } from "./body.js";
 import { type Guard, preflightHeaders } from "./guard.js";
 import { CONTROL_PREFIX, parseRoute, type Route } from "./route.js";
+
+export type ControlHandler = (route: Route, request: IncomingMessage, response: ServerResponse) => void;
 
 const NO_BODY = Buffer.alloc(0);
 /** The inspector's own files hold no data, and a link to them may come from anywhere. */
@@ -30,6 +31,7 @@ export class Router {
   constructor(
     private readonly services: Services,
     private readonly guard: Guard,
+    private readonly loadControl: () => Promise<ControlHandler>,
   ) {}
 
   /** `next` is given by an app that has mounted us, and gets the paths that are not ours. */
@@ -116,7 +118,7 @@ export class Router {
     response: ServerResponse,
     headers: HeaderMap,
   ): void {
-    this.control ??= import("../control/app.js").then(({ createControl }) => createControl(this.services));
+    this.control ??= this.loadControl();
     for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
     this.control
       .then((control) => control(route, request, response))
@@ -131,10 +133,8 @@ export class Router {
   ): void {
     const refusal =
       error instanceof Refusal ? error : new Refusal(500, `tokentape failed: ${messageOf(error)}`);
-    const style = styleOf(
-      this.services.scopes.root.profile(provider),
-      formatOfPath(target.split("?")[0] as string),
-    );
+    const request = { provider, method: `${response.req.method}`, path: target.split("?")[0] as string };
+    const { style } = operationOf(request, this.services.scopes.root.profile(provider));
     const reply = errorReply(
       style,
       refusal.status,

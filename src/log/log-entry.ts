@@ -1,10 +1,10 @@
 import { inspect } from "node:util";
-import type { StoredRequest } from "../cassettes/schema.js";
 import { roundedMs } from "../core/clock.js";
 import type { Batch } from "../core/frame.js";
-import type { Format } from "../core/prompt.js";
 import type { HeaderMap } from "../core/reply.js";
+import type { StoredRequest } from "../core/request.js";
 import type { Fault } from "../faults/index.js";
+import type { Format } from "../protocols/index.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Call } from "../sources/call.js";
 import type { SourceName } from "../sources/source.js";
@@ -120,7 +120,7 @@ export class LogEntry implements RequestRecord {
   }
 
   get format(): Format | undefined {
-    return this.call.format;
+    return this.call.operation.format;
   }
 
   get request(): RequestRecord["request"] {

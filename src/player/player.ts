@@ -1,6 +1,6 @@
 import type { ServerResponse } from "node:http";
 import type { Clock } from "../core/clock.js";
-import { type Batch, batchOf, type Frame, frameOf, type Marker, type Pause } from "../core/frame.js";
+import { type Batch, batchOf, type Frame, type Marker, type Pause } from "../core/frame.js";
 import type { Ending, FrameChain, HeaderMap, Reply } from "../core/reply.js";
 import { TurnQueue } from "../core/turn-queue.js";
 import { breakConnection } from "./break-connection.js";
@@ -33,7 +33,6 @@ export interface PlayerOptions {
   readonly observer: PlayerObserver;
 }
 
-const HEARTBEAT: Batch = { ...batchOf([frameOf(0, ": heartbeat\n\n")]), frameCount: 0 };
 const DEFAULT_HEARTBEAT_MS = 1000;
 const UNWATCHED: Silence = { heartbeatMs: null, readTimeoutMs: null };
 /** Bounds how far the count of delivered events runs ahead of a slow reader. */
@@ -108,7 +107,7 @@ export class Player {
 
   private knownLength(): number | undefined {
     const { chain, reply } = this;
-    if (reply.isStream || chain.next || chain.ending !== "finish") return undefined;
+    if (reply.framing || chain.next || chain.ending !== "finish") return undefined;
     if (reply.status === 204 || reply.status === 304 || this.response.req.method === "HEAD") return undefined;
     return chain.frames.reduce((length, frame) => length + frame.end - frame.start, 0);
   }
@@ -231,7 +230,8 @@ export class Player {
   }
 
   private wait(deadline: number, silence: Silence, then: () => void): void {
-    const canBeat = this.reply.isStream && this.isHeadFlushed;
+    const heartbeat = this.reply.framing?.heartbeat;
+    const canBeat = heartbeat !== undefined && this.isHeadFlushed;
     const beatAt = this.lastByteAt + ((canBeat ? silence.heartbeatMs : null) ?? Infinity);
     const timeoutAt = this.lastByteAt + (silence.readTimeoutMs ?? Infinity);
     const wakeAt = Math.min(deadline, beatAt, timeoutAt);
@@ -240,8 +240,9 @@ export class Player {
       if (wakeAt === deadline) {
         then();
       } else if (wakeAt === beatAt) {
-        this.options.observer.sent(HEARTBEAT);
-        this.write(HEARTBEAT.bytes, Math.max(beatAt, this.options.clock.now()));
+        const beat = { bytes: Buffer.from(heartbeat ?? ""), frameCount: 0, events: 0, tokens: 0 };
+        this.options.observer.sent(beat);
+        this.write(beat.bytes, Math.max(beatAt, this.options.clock.now()));
         this.wait(deadline, silence, then);
       } else {
         this.options.observer.ended("timeout");

@@ -1,7 +1,7 @@
 import type { Answer, Finish, Part, Usage } from "../core/answer.js";
+import type { StreamEvent } from "../core/framing.js";
 import type { JsonObject } from "../core/json.js";
-import type { Format, Prompt } from "../core/prompt.js";
-import type { SseEvent } from "../framing/sse.js";
+import type { Prompt } from "../core/prompt.js";
 import type { Dialect } from "./dialect.js";
 
 export interface CodecContext {
@@ -10,9 +10,7 @@ export interface CodecContext {
   readonly request: JsonObject;
 }
 
-export interface EncodedEvent {
-  /** A whole SSE frame. */
-  readonly text: string;
+export interface EncodedEvent extends StreamEvent {
   /** The output tokens that it delivers: `estimateTokens` of its piece, or 0. */
   readonly tokens: number;
 }
@@ -32,22 +30,38 @@ export type EarlyEnd =
   | { readonly kind: "error"; readonly message: string; readonly errorType?: string; readonly code?: string }
   | { readonly kind: "finish"; readonly finish: "length" | "content_filter" };
 
+/** A stream ends with its terminal event, or with an error. */
+export type StreamEnd = "terminal" | "error";
+
 /** Follows one stream, ours or a real one. It never throws, whatever it is fed. */
 export interface StreamReader {
+  /** How the stream has said that it is over, if it has. */
+  readonly end: StreamEnd | undefined;
   /** Returns the output tokens that the event delivers, by the same estimate as `EncodedEvent.tokens`. */
-  push(event: SseEvent): number;
+  push(event: StreamEvent): number;
   decoded(): Decoded;
   /** The plain body that the provider would have sent for the same answer. */
   toPlain(): JsonObject;
-  /** Whole SSE frames that end the stream from here, carrying on its ids and sequence numbers. */
-  endEarly(end: EarlyEnd): string[];
+  /** The events that end the stream from here, carrying on its ids and sequence numbers. */
+  endEarly(end: EarlyEnd): StreamEvent[];
   /** How the events so far, taken as the whole stream, break the format's contract. */
   violations(): string[];
 }
 
+/** The plain facts about a format. */
+export interface FormatTraits {
+  readonly format: string;
+  /** The field of a request that holds the conversation. */
+  readonly inputField: string;
+  /** How many events usually come up to the first output. A live stream cannot be read ahead to find it. */
+  readonly usualFirstOutput: number;
+  /** What the ids of its tool calls begin with. Unset if it carries only text. */
+  readonly callIdPrefix: string | undefined;
+  carriesReasoning(dialect: Dialect): boolean;
+}
+
 /** A wire format. It takes dialect options, and never tests a provider's name. */
-export interface Codec {
-  readonly format: Format;
+export interface Codec extends FormatTraits {
   /** Throws a 400 `Refusal`, naming the field, for a request that is plainly invalid in this format. */
   validate(request: JsonObject): void;
   /** Never throws: it also reads requests that only a cassette or a live provider will judge. */

@@ -1,24 +1,21 @@
-import type { Format } from "../core/prompt.js";
-import { messagesCodec } from "./anthropic/messages/index.js";
-import type { Codec } from "./codec.js";
-import { chatCodec } from "./openai/chat/index.js";
-import { completionsCodec } from "./openai/completions/index.js";
-import { responsesCodec } from "./openai/responses/index.js";
+import { anthropicProtocol } from "./anthropic/index.js";
+import { openaiProtocol } from "./openai/index.js";
+import type { Protocol } from "./protocol.js";
 
-export const CODECS: Record<Format, Codec> = {
-  chat: chatCodec,
-  responses: responsesCodec,
-  messages: messagesCodec,
-  completions: completionsCodec,
-};
+const PROTOCOLS = [openaiProtocol, anthropicProtocol] as const satisfies readonly Protocol[];
 
-/** The format that a generation endpoint speaks, under any base path. `path` has no query. */
-export function formatOfPath(path: string): Format | undefined {
-  if (path.endsWith("/chat/completions")) return "chat";
-  if (path.endsWith("/responses")) return "responses";
-  // Threads and stored completions also have paths that end in /messages.
-  if (path.endsWith("/v1/messages")) return "messages";
-  // This one is OpenAI's usage report.
-  if (path.endsWith("/usage/completions")) return undefined;
-  return path.endsWith("/completions") ? "completions" : undefined;
+type KeysOf<Parts> = Parts extends unknown ? keyof Parts & string : never;
+type NameOf<Kind extends keyof Protocol> = KeysOf<(typeof PROTOCOLS)[number][Kind]>;
+
+function gather<Kind extends keyof Protocol>(kind: Kind): Record<NameOf<Kind>, Protocol[Kind][string]> {
+  return Object.assign({}, ...PROTOCOLS.map((protocol) => protocol[kind]));
 }
+
+export type Format = NameOf<"codecs">;
+export type StyleName = NameOf<"styles">;
+export type EndpointName = NameOf<"endpoints">;
+
+export const CODECS = gather("codecs");
+export const STYLES = gather("styles");
+export const ENDPOINTS = gather("endpoints");
+export const FORMATS = Object.keys(CODECS) as Format[];

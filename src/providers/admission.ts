@@ -1,6 +1,7 @@
 import { Refusal } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
-import type { Format } from "../core/prompt.js";
+import type { Codec } from "../protocols/codec.js";
+import type { Format } from "../protocols/index.js";
 import { CODECS } from "../protocols/index.js";
 import type { Profile } from "./profile.js";
 
@@ -73,9 +74,9 @@ function checkEffort({ efforts }: Profile, format: Format, request: JsonObject):
   throw new Refusal(400, `Invalid '${param}': expected one of ${efforts.join(", ")}.`, { param });
 }
 
-export function checkContext({ contextTokens }: Profile, format: Format, tokens: number): void {
+export function checkContext({ contextTokens }: Profile, { inputField: param }: Codec, tokens: number): void {
   if (contextTokens === null || tokens <= contextTokens) return;
-  const param = { chat: "messages", messages: "messages", responses: "input", completions: "prompt" }[format];
+
   throw new Refusal(400, `The context is ${contextTokens} tokens, but '${param}' takes about ${tokens}.`, {
     param,
     code: "context_length_exceeded",

@@ -1,15 +1,16 @@
 import * as z from "zod";
 import { TapeError } from "../core/errors.js";
 import { lazy } from "../core/lazy.js";
-import type { Format } from "../core/prompt.js";
-import { anthropic } from "./anthropic.js";
+import type { StoredRequest } from "../core/request.js";
+import type { Format } from "../protocols/index.js";
+import { ENDPOINTS } from "../protocols/index.js";
+import { type Operation, resolveOperation } from "../protocols/operation.js";
 import { avey } from "./avey.js";
+import { type BehaviourOverride, behaviourOverrideSchema } from "./behaviour.js";
+import { BUILT_IN } from "./built-in.js";
 import { genericProfile } from "./generic.js";
 import { leiolai } from "./leiolai.js";
-import { openai } from "./openai.js";
-import { type BehaviourOverride, behaviourOverrideSchema, type Profile } from "./profile.js";
-
-const BUILT_IN: readonly Profile[] = [leiolai, avey, openai, anthropic];
+import type { Profile } from "./profile.js";
 
 /** With no provider in the URL, these first segments stand for one, so the providers' own samples work. */
 export const BARE_PREFIXES: ReadonlyMap<string, string> = new Map([
@@ -66,6 +67,16 @@ export function buildProfiles(configs: Record<string, ProviderConfig> = {}): Map
   return profiles;
 }
 
+const GENERIC = genericProfile("");
+
+/** What a stored request asks for. Left out, the profile is the built-in one of its provider's name. */
+export function operationOf(request: StoredRequest, profile?: Profile): Operation {
+  return resolveOperation(
+    request,
+    profile ?? BUILT_IN.find(({ name }) => name === request.provider) ?? GENERIC,
+  );
+}
+
 /** `AVEY`, as in `AVEY_API_KEY` and `AVEY_BASE_URL`. */
 export function environmentPrefix(provider: string): string {
   return provider.toUpperCase().replaceAll("-", "_");
@@ -74,7 +85,11 @@ export function environmentPrefix(provider: string): string {
 /** What an SDK's base URL has after the scope. Anthropic's SDK adds `/v1` itself. */
 export function basePathOf(profile: Profile, format?: Format): string {
   const routes = Object.values(profile.routes);
-  if (format && routes.length > 0 && !routes.includes(format)) {
+  if (
+    format &&
+    routes.length > 0 &&
+    !routes.some((name) => ENDPOINTS[name].some(({ codec }) => codec?.format === format))
+  ) {
     throw new TapeError(`${profile.name} has no ${format} endpoint; it has ${routes.join(", ")}`);
   }
   return `/${profile.name}${format === "messages" ? profile.basePath.replace(/\/v1$/, "") : profile.basePath}`;

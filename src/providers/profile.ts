@@ -1,88 +1,6 @@
-import * as z from "zod";
-import { LONGEST_WAIT_MS } from "../core/clock.js";
 import type { JsonObject } from "../core/json.js";
-import { lazy } from "../core/lazy.js";
-import { FORMATS, type Format } from "../core/prompt.js";
-import { dialectSchema } from "../protocols/dialect.js";
-
-export const ENDPOINTS = [...FORMATS, "models", "embeddings", "count_tokens"] as const;
-export type Endpoint = (typeof ENDPOINTS)[number];
-
-const duration = lazy(() => z.number().positive().max(LONGEST_WAIT_MS));
-const tokens = lazy(() => z.int().positive());
-const names = lazy(() => z.array(z.string().min(1)));
-
-export const rateLimitSchema = lazy(() =>
-  z.strictObject({
-    requests: z.int().nonnegative().optional().describe("Requests in each window."),
-    tokens: z.int().nonnegative().optional().describe("Input and output tokens in each window."),
-    concurrent: z.int().nonnegative().optional().describe("Responses open at once."),
-    windowMs: duration().optional().describe("The length of a window. Default: a minute."),
-  }),
-);
-
-export type RateLimit = z.infer<ReturnType<typeof rateLimitSchema>>;
-
-const continuousSchema = lazy(() =>
-  z.strictObject({
-    path: z.string().startsWith("/"),
-    contextSuffix: z.string().startsWith("/"),
-    stopSuffix: z.string().startsWith("/"),
-    startedEvent: z.string(),
-    deltaEvent: z.string(),
-    contextEvent: z.string(),
-    stoppedEvent: z.string(),
-  }),
-);
-
-const modesSchema = lazy(() =>
-  z.strictObject({
-    names: names().describe("The values of `mode`. A key whose text holds one is restricted to it."),
-    keys: z.record(z.string(), z.string()).describe('Keys with their kinds: a mode, or "unrestricted".'),
-  }),
-);
-
-/** How a provider behaves. None of it names a host or a file, so any scope may change it. */
-const behaviourSchema = lazy(() =>
-  z.strictObject({
-    routes: z.record(z.string().startsWith("/"), z.enum(ENDPOINTS)).describe("The emulated paths."),
-    models: names().describe("What the models endpoint lists."),
-    anyModel: z.boolean().describe("Whether an unlisted model is accepted."),
-    requireKey: z.boolean().describe("Whether a request with no key gets a 401."),
-    dialect: dialectSchema(),
-    style: z.enum(["openai", "anthropic"]).describe("Whose error bodies, headers and model list to copy."),
-    reasoning: z
-      .enum(["always", "on-request", "never"])
-      .describe("When generated answers begin with reasoning. never also leaves out a rule's."),
-    contextTokens: tokens().nullable(),
-    maxOutputTokens: tokens().nullable(),
-    defaultCompletionTokens: tokens()
-      .nullable()
-      .describe("The max_tokens of a text Completions request with none."),
-    heartbeatMs: duration().nullable().describe("How often a gap in a stream gets a comment."),
-    readTimeoutMs: duration().nullable().describe("How long a connection may go without a byte."),
-    streamErrorMessage: z.string().describe("The default message of an error in mid-stream."),
-    httpErrorBeforeFirstEvent: z.boolean().describe("Whether an error before any event is an HTTP error."),
-    efforts: names().nullable().describe("The accepted reasoning efforts."),
-    responsesFields: names().nullable().describe("The only fields that Responses accepts."),
-    rateLimit: rateLimitSchema().nullable(),
-    modes: modesSchema().nullable(),
-    continuous: continuousSchema().nullable(),
-  }),
-);
-
-export const behaviourOverrideSchema = lazy(() =>
-  behaviourSchema()
-    .extend({
-      dialect: dialectSchema().partial(),
-      modes: modesSchema().partial().nullable(),
-      continuous: continuousSchema().partial().nullable(),
-    })
-    .partial(),
-);
-
-export type Behaviour = z.infer<ReturnType<typeof behaviourSchema>>;
-export type BehaviourOverride = z.infer<ReturnType<typeof behaviourOverrideSchema>>;
+import type { Format } from "../protocols/index.js";
+import type { Behaviour } from "./behaviour.js";
 
 /** One API: where it lives, and how it behaves. */
 export interface Profile extends Behaviour {
@@ -91,6 +9,17 @@ export interface Profile extends Behaviour {
   readonly upstream: string | undefined;
   /** What an SDK's base URL has after `/<name>`. */
   readonly basePath: string;
+  /** The hosts that its clients call, where `upstream` does not name them all. `*` stands for part of a name. */
+  readonly hosts?: readonly string[];
+  /**
+   * The variables that point its official clients at `baseURL`, beside `<NAME>_BASE_URL` and `<NAME>_API_KEY`.
+   * `key` is unset where the app must keep its own. `outer` is the environment that the app would have had.
+   */
+  readonly clientVariables?: (
+    baseURL: string,
+    key: string | undefined,
+    outer: NodeJS.ProcessEnv,
+  ) => Record<string, string>;
   /** Refuses what this provider does not accept, though the format allows it. */
   readonly restrict?: (format: Format, request: JsonObject, behaviour: Behaviour) => void;
 }

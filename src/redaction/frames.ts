@@ -1,4 +1,6 @@
-import { isUtf8 } from "node:buffer";
+import type { Framing } from "../core/framing.js";
+import { AS_TEXT } from "../framing/text.js";
+
 import { markFor, type Redactor } from "./redactor.js";
 import { isSignedField, looksSecret, MARK } from "./secrets.js";
 import { rewrite, type Segment, segmentsOf } from "./segments.js";
@@ -52,7 +54,12 @@ function redactAcross(channel: readonly Segment[], redactor: Redactor): void {
  * Redacts the frames of one response, also where a secret spans deltas. Every other byte stays as it was.
  * `isError` marks a body in which the provider may name the account.
  */
-export function redactFrames(frames: readonly Buffer[], redactor: Redactor, isError: boolean): Buffer[] {
+export function redactFrames(
+  frames: readonly Buffer[],
+  redactor: Redactor,
+  isError: boolean,
+  framing: Pick<Framing, "textOf" | "withText"> = AS_TEXT,
+): Buffer[] {
   const redact = (field: string, text: string): string =>
     isError && field === "user_id" && looksSecret(text) ? MARK : redactor.field(field, text);
   const boilerplate = new Map<string, Set<string> | undefined>();
@@ -62,7 +69,7 @@ export function redactFrames(frames: readonly Buffer[], redactor: Redactor, isEr
     if (known && !known.has(text) && redact(field, text) === text) known.add(text);
     return known?.has(text) ?? false;
   };
-  const texts = frames.map((bytes) => (isUtf8(bytes) ? bytes.toString() : ""));
+  const texts = frames.map((bytes) => framing.textOf(bytes) ?? "");
   const segments = texts.map((text) => segmentsOf(text, isBoilerplate));
   for (const channel of channelsOf(texts, segments)) redactAcross(channel, redactor);
   return frames.map((bytes, index) => {
@@ -71,6 +78,6 @@ export function redactFrames(frames: readonly Buffer[], redactor: Redactor, isEr
     const own = segments[index] ?? [];
     for (const segment of own) segment.text = redact(segment.field, segment.text);
     const redacted = rewrite(text, own);
-    return redacted === text ? bytes : Buffer.from(redacted);
+    return redacted === text ? bytes : framing.withText(bytes, redacted);
   });
 }

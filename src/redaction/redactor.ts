@@ -1,10 +1,10 @@
 import type { IncomingHttpHeaders } from "node:http";
 import * as z from "zod";
-import type { StoredRequest } from "../cassettes/schema.js";
 import { isObject, mapStrings } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
 import { patternSchema } from "../core/pattern.js";
 import type { HeaderMap } from "../core/reply.js";
+import type { StoredRequest } from "../core/request.js";
 import {
   BUILT_IN_PATTERNS,
   isSecretField,

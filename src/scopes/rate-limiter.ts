@@ -1,12 +1,13 @@
 import { LRUCache } from "lru-cache";
-import type { Clock } from "../core/clock.js";
+import { type Clock, goDuration } from "../core/clock.js";
 import { Refusal } from "../core/errors.js";
 import type { HeaderMap } from "../core/reply.js";
-import { type Style, styleOf } from "../providers/error-reply.js";
-import type { RateLimit } from "../providers/profile.js";
+import { STYLES } from "../protocols/index.js";
+import type { Style } from "../protocols/protocol.js";
+import type { RateLimit } from "../providers/behaviour.js";
 import type { Call } from "../sources/call.js";
 
-interface RateWindow {
+interface WindowUse {
   windowStart: number;
   requests: number;
   tokens: number;
@@ -27,32 +28,22 @@ const CONCURRENT_RETRY_MS = 1000;
 const TIMER_SLACK_MS = 3;
 const KEYS_COUNTED = 10_000;
 
-/** As Go prints it, which is what OpenAI sends: `120ms`, `1.5s`, `6m0s`. */
-function goDuration(milliseconds: number): string {
-  if (milliseconds < 1000) return `${milliseconds}ms`;
-  const minutes = Math.floor(milliseconds / 60_000);
-  return `${minutes ? `${minutes}m` : ""}${(milliseconds % 60_000) / 1000}s`;
-}
-
-function headersFor(style: Style, limit: RateLimit, usage: RateWindow, resetMs: number): HeaderMap {
+function headersFor(style: Style, limits: RateLimit, usage: WindowUse, resetMs: number): HeaderMap {
   const headers: HeaderMap = {};
-  const resetAt = new Date(Math.ceil((Date.now() + resetMs) / 1000) * 1000);
   for (const kind of ["requests", "tokens"] as const) {
-    const most = limit[kind];
-    if (most === undefined) continue;
-    const name = (field: string): string =>
-      style === "anthropic" ? `anthropic-ratelimit-${kind}-${field}` : `x-ratelimit-${field}-${kind}`;
-    headers[name("limit")] = String(most);
-    headers[name("remaining")] = String(Math.max(0, most - usage[kind]));
-    headers[name("reset")] =
-      style === "anthropic" ? resetAt.toISOString().replace(".000", "") : goDuration(resetMs);
+    const limit = limits[kind];
+    if (limit === undefined) continue;
+    Object.assign(
+      headers,
+      style.rateLimitHeaders({ kind, limit, remaining: Math.max(0, limit - usage[kind]), resetMs }),
+    );
   }
   return headers;
 }
 
 /** One scope's rate windows: fixed ones, each opened by the first request of a key to a provider. */
 export class RateLimiter {
-  private readonly usages = new LRUCache<string, RateWindow>({
+  private readonly usages = new LRUCache<string, WindowUse>({
     maxSize: KEYS_COUNTED,
     sizeCalculation: () => 1,
   });
@@ -65,17 +56,17 @@ export class RateLimiter {
     const usage = this.usageOf(call, windowMs);
     const resetMs = Math.ceil(usage.windowStart + windowMs - this.clock.now());
     const tokens = limit.tokens === undefined ? 0 : call.inputTokens;
-    const headers = (): HeaderMap => headersFor(call.profile.style, limit, usage, resetMs);
-    const refuse = (type: "requests" | "tokens", message: string, retryMs?: number): never => {
+    const headers = (): HeaderMap => headersFor(STYLES[call.profile.style], limit, usage, resetMs);
+    const refuse = (exceeded: "requests" | "tokens", message: string, retryMs?: number): never => {
       const retry: HeaderMap = retryMs
         ? {
             "retry-after": String(Math.ceil(retryMs / 1000)),
             "retry-after-ms": String(retryMs + TIMER_SLACK_MS),
           }
         : { "x-should-retry": "false" };
-      const isOpenAi = styleOf(call.profile, call.format) === "openai";
+
       throw new Refusal(429, message, {
-        type: isOpenAi ? type : undefined,
+        exceeded,
         headers: { ...headers(), ...retry },
       });
     };
@@ -109,7 +100,7 @@ export class RateLimiter {
     return { headers: headers(), release };
   }
 
-  private usageOf({ profile, apiKey }: Call, windowMs: number): RateWindow {
+  private usageOf({ profile, apiKey }: Call, windowMs: number): WindowUse {
     const name = `${profile.name} ${apiKey ?? ""}`;
     const usage = this.usages.get(name) ?? { windowStart: -Infinity, requests: 0, tokens: 0, open: 0 };
     this.usages.set(name, usage);

@@ -2,10 +2,11 @@ import type { IncomingHttpHeaders } from "node:http";
 import * as z from "zod";
 import type { JsonObject } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
-import { FORMATS, type Format, freshToolResults, lastUserText, systemText } from "../core/prompt.js";
+import { freshToolResults, lastUserText, systemText } from "../core/prompt.js";
 import { validate } from "../core/validate.js";
 import { type Fault, faultSchema, parseFaults } from "../faults/index.js";
 import { type CannedReply, cannedReplySchema } from "../generator/canned-reply.js";
+import { FORMATS, type Format } from "../protocols/index.js";
 import { providerNameSchema } from "../providers/index.js";
 import type { Call } from "../sources/call.js";
 import { textIn } from "../sources/emulated/continuous.js";
@@ -110,7 +111,8 @@ export function parseRule(input: unknown, subject: string): Rule {
   };
 }
 
-function ruleRequestOf({ content, format, headers, body, prompt }: Call): RuleRequest {
+function ruleRequestOf({ content, operation, headers, prompt }: Call): RuleRequest {
+  const { format, body, model = "", framing } = operation;
   const { provider, method, path } = content.stored;
   return {
     provider,
@@ -119,8 +121,8 @@ function ruleRequestOf({ content, format, headers, body, prompt }: Call): RuleRe
     path,
     headers,
     body,
-    model: typeof body.model === "string" ? body.model : "",
-    stream: body.stream === true,
+    model,
+    stream: framing !== undefined,
     prompt: promptText(prompt, body),
     system: prompt ? systemText(prompt) : "",
     tools: prompt?.tools.map(({ name }) => name) ?? [],
@@ -141,12 +143,13 @@ const equals = (value: string, wanted: string | RegExp): boolean =>
 
 function meets(when: Conditions, call: Call): boolean {
   const { provider, format, model, prompt, system, tool, toolResult, path, stream } = when;
-  const { body, content } = call;
+  const { content, operation } = call;
+  const { body } = operation;
   if (provider !== undefined && provider !== content.stored.provider) return false;
-  if (format !== undefined && format !== call.format) return false;
-  if (stream !== undefined && stream !== (body.stream === true)) return false;
+  if (format !== undefined && format !== call.operation.format) return false;
+  if (stream !== undefined && stream !== (operation.framing !== undefined)) return false;
   if (path !== undefined && !contains(content.stored.path, path)) return false;
-  if (model !== undefined && !(typeof body.model === "string" && equals(body.model, model))) return false;
+  if (model !== undefined && !(operation.model !== undefined && equals(operation.model, model))) return false;
   if (prompt !== undefined && !contains(promptText(call.prompt, body), prompt)) return false;
   if (system === undefined && tool === undefined && toolResult === undefined) return true;
   const request = ruleRequestOf(call);

@@ -2,13 +2,11 @@ import { Yallist } from "yallist";
 import type { Clock } from "../core/clock.js";
 import type { LogEntry } from "../log/log-entry.js";
 import { type RequestLog, ScopeLog } from "../log/request-log.js";
+import type { BehaviourOverride } from "../providers/behaviour.js";
 import { genericProfile } from "../providers/generic.js";
 import { overrideProfile } from "../providers/index.js";
-import type { BehaviourOverride, Profile } from "../providers/profile.js";
-import { HeldStreams } from "../sources/cassette/held-streams.js";
-import type { ReplayState } from "../sources/cassette/replays.js";
-import { TakePositions } from "../sources/cassette/take-positions.js";
-import { ContinuousSessions } from "../sources/emulated/continuous.js";
+import type { Profile } from "../providers/profile.js";
+import type { Resource, SourceScope } from "../sources/source.js";
 import { RateLimiter } from "./rate-limiter.js";
 import type { Rule } from "./rule.js";
 import { Rulebook } from "./rulebook.js";
@@ -26,15 +24,15 @@ export interface ServerDefaults {
 const PROBLEMS_KEPT = 50;
 
 /** One test's own rules, settings, cassette folder, take positions, rate windows and request log. */
-export class Scope implements ReplayState {
+export class Scope implements SourceScope {
   readonly entries = new ScopeLog();
-  readonly held = new HeldStreams();
+
   readonly children = new Set<Scope>();
   /** Called as each request arrives. */
   readonly listeners = new Set<(entry: LogEntry) => void>();
   readonly openResponses = new Yallist<{ cutOff(): void }>();
   rules!: Rulebook;
-  takes!: TakePositions;
+
   /** What should fail a test though the app may have swallowed it: misses, and faults that never struck. */
   problems!: string[];
   /** A scope that may not go live replays even while the server records. */
@@ -45,7 +43,7 @@ export class Scope implements ReplayState {
   private knownSettings: Settings | undefined;
   private knownProfiles = new Map<string, Profile>();
   private knownLimiter: RateLimiter | undefined;
-  private knownSessions: ContinuousSessions | undefined;
+  private readonly resources = new Map<unknown, Resource>();
 
   constructor(
     readonly name: string,
@@ -63,7 +61,7 @@ export class Scope implements ReplayState {
   reset(): void {
     this.rules = new Rulebook(() => this.parent?.rules);
     if (!this.parent) for (const rule of this.defaults.rules) this.rules.add(rule);
-    this.takes = new TakePositions();
+    this.freeResources();
     this.problems = [];
     this.knownLimiter = undefined;
     this.own = {};
@@ -107,9 +105,14 @@ export class Scope implements ReplayState {
     return this.knownLimiter;
   }
 
-  get sessions(): ContinuousSessions {
-    this.knownSessions ??= new ContinuousSessions();
-    return this.knownSessions;
+  resource<Kept extends Resource>(kind: new () => Kept): Kept {
+    if (!this.resources.has(kind)) this.resources.set(kind, new kind());
+    return this.resources.get(kind) as Kept;
+  }
+
+  freeResources(): void {
+    for (const resource of this.resources.values()) resource.close?.();
+    this.resources.clear();
   }
 
   report(problem: string): void {

@@ -75,6 +75,7 @@ export class Scopes {
   close(scope: Scope): void {
     for (const child of scope.children) this.close(child);
     for (const response of scope.openResponses.toArray()) response.cutOff();
+    scope.freeResources();
     if (scope === this.root) return;
     scope.parent?.children.delete(scope);
     this.expiring.delete(scope);

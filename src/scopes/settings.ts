@@ -3,8 +3,8 @@ import { isUsableFolder } from "../cassettes/names.js";
 import { lazy } from "../core/lazy.js";
 import { objectOf } from "../core/validate.js";
 import { paceSchema } from "../generator/pace.js";
+import { behaviourOverrideSchema, rateLimitSchema } from "../providers/behaviour.js";
 import { providerNameSchema } from "../providers/index.js";
-import { behaviourOverrideSchema, rateLimitSchema } from "../providers/profile.js";
 
 /** What the server sets, and each scope may change for itself. */
 export const COMMON_SETTINGS = {

@@ -21,11 +21,13 @@ export function appEnvironment(
     const isRecorded = recorder?.records(name);
     variables[`${prefix}_BASE_URL`] = url + basePathOf(profile);
     // With no key of its own, the recorder needs the app's, which may come from a file that a placeholder would mask.
-    if (isRecorded && !realKey) continue;
+    const keepsOwnKey = isRecorded && !realKey;
     // The stand-in poses as the same kind of key.
     const kind = profile.modes?.names.find((mode) => realKey?.includes(mode));
     const placeholder = kind ? `${PLACEHOLDER_KEY}-${kind}` : PLACEHOLDER_KEY;
-    variables[`${prefix}_API_KEY`] = (isRecorded && server.requiredToken) || placeholder;
+    const key = keepsOwnKey ? undefined : (isRecorded && server.requiredToken) || placeholder;
+    if (key) variables[`${prefix}_API_KEY`] = key;
+    Object.assign(variables, profile.clientVariables?.(url + basePathOf(profile), key, outer));
   }
   return variables;
 }

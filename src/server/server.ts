@@ -43,7 +43,9 @@ export async function startServer(options: ServerOptions): Promise<TapeServer> {
   const { host = "127.0.0.1", port = DEFAULT_PORT, allowOrigins = [] } = options;
   const token = options.environment.TOKENTAPE_TOKEN || undefined;
   const services = await assemble(options);
-  const router = new Router(services, new Guard(token, allowOrigins));
+  const router = new Router(services, new Guard(token, allowOrigins), async () =>
+    (await import("../control/app.js")).createControl(services),
+  );
   let isExposed = true;
   // We never close an idle connection: a client may be reusing it just then, and it would cost a timer a request.
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) =>

@@ -1,45 +1,13 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { Matcher, NormalRequest } from "../cassettes/matcher.js";
-import { type ParsedRequest, type RawRequest, requestKey } from "../cassettes/request.js";
-import type { StoredRequest } from "../cassettes/schema.js";
-import type { Lookup, Query } from "../cassettes/store.js";
-import type { JsonObject } from "../core/json.js";
-import { FORMATS, type Format, type Prompt } from "../core/prompt.js";
+import type { Framing } from "../core/framing.js";
+import type { Prompt } from "../core/prompt.js";
 import { BYTES_PER_TOKEN, inputTokens } from "../core/tokens.js";
-import type { Codec, CodecContext } from "../protocols/codec.js";
-import { CODECS, formatOfPath } from "../protocols/index.js";
-import type { Endpoint, Profile } from "../providers/profile.js";
+import type { CodecContext } from "../protocols/codec.js";
+import { type Operation, resolveOperation } from "../protocols/operation.js";
+import { StreamFollower } from "../protocols/stream-follower.js";
+import type { Profile } from "../providers/profile.js";
 import type { Redactor } from "../redaction/redactor.js";
-
-/** A request's content, and what is worked out from it. One serves every call that sends the same bytes. */
-export class RequestContent implements Query {
-  readonly stored: StoredRequest;
-  readonly json: JsonObject | undefined;
-  readonly problem: string | undefined;
-  lastLookup: { readonly revision: number; readonly folder: string; readonly lookup: Lookup } | undefined;
-  private knownKey: string | undefined;
-  private knownShape: NormalRequest | undefined;
-
-  constructor(
-    readonly raw: RawRequest,
-    parsed: ParsedRequest,
-    private readonly matcher: Matcher,
-  ) {
-    this.stored = parsed.stored;
-    this.json = parsed.json;
-    this.problem = parsed.problem;
-  }
-
-  get key(): string {
-    this.knownKey ??= requestKey(this.stored);
-    return this.knownKey;
-  }
-
-  get shape(): NormalRequest {
-    this.knownShape ??= this.matcher.shapeOf(this.stored);
-    return this.knownShape;
-  }
-}
+import type { RequestContent } from "./request-content.js";
 
 /** The headers that carry an API key. */
 export const KEY_HEADERS = ["authorization", "x-api-key", "api-key", "x-goog-api-key"] as const;
@@ -52,19 +20,9 @@ export function apiKeyOf(headers: IncomingHttpHeaders): string | undefined {
   return undefined;
 }
 
-function endpointOf({ routes }: Profile, { method, path }: StoredRequest): Endpoint | undefined {
-  if (method === "POST") return routes[path] === "models" ? undefined : routes[path];
-  const isModels = routes[path] === "models" || routes[path.slice(0, path.lastIndexOf("/"))] === "models";
-  return method === "GET" && isModels ? "models" : undefined;
-}
-
 /** One request to a provider. */
 export class Call {
-  /** What the provider's profile emulates at this path. */
-  readonly endpoint: Endpoint | undefined;
-  /** Known also on a path that only looks like a format's, so that faults work for any provider. */
-  readonly format: Format | undefined;
-  readonly codec: Codec | undefined;
+  readonly operation: Operation;
   private knownPrompt: Prompt | undefined;
   private knownTokens: number | undefined;
 
@@ -75,16 +33,7 @@ export class Call {
     /** The URL named no provider. */
     readonly isBare: boolean,
   ) {
-    const { stored } = content;
-    const endpoint = endpointOf(profile, stored);
-    this.endpoint = endpoint;
-    if (endpoint) this.format = FORMATS.find((format) => format === endpoint);
-    else this.format = stored.method === "POST" ? formatOfPath(stored.path) : undefined;
-    this.codec = this.format && CODECS[this.format];
-  }
-
-  get body(): JsonObject {
-    return this.content.json ?? {};
+    this.operation = resolveOperation(content.stored, profile, content.json);
   }
 
   get apiKey(): string | undefined {
@@ -92,7 +41,7 @@ export class Call {
   }
 
   get prompt(): Prompt | undefined {
-    this.knownPrompt ??= this.codec?.readPrompt(this.body);
+    this.knownPrompt ??= this.operation.codec?.readPrompt(this.operation.body);
     return this.knownPrompt;
   }
 
@@ -105,7 +54,12 @@ export class Call {
   }
 
   get codecContext(): CodecContext {
-    return { dialect: this.profile.dialect, request: this.body };
+    return { dialect: this.profile.dialect, request: this.operation.body };
+  }
+
+  /** Reads a response to this call. */
+  follow(framing: Framing): StreamFollower {
+    return new StreamFollower(framing, this.operation, this.profile.dialect);
   }
 
   /** `redactor`, knowing this call's own credentials too. */

@@ -7,6 +7,17 @@ export type SourceName = (typeof SOURCE_NAMES)[number];
 /** Why a response was given up: its client left, or a fault or the read timeout ended it. */
 export type AbortReason = "client" | "fault";
 
+/** State that a source keeps for each scope. `close` is called when the scope is reset or closed. */
+export type Resource = object & { close?(): void };
+
+/** What a source may know of its scope, and do to it. */
+export interface SourceScope {
+  /** This scope's own instance of the class, made on first use. */
+  resource<Kept extends Resource>(kind: new () => Kept): Kept;
+  /** Notes something that must fail the scope's verdict. */
+  report(problem: string): void;
+}
+
 export interface Playing {
   readonly startedAt: number;
   /** Aborts, with an `AbortReason`, once the response is over. */

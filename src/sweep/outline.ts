@@ -1,7 +1,8 @@
-import { signalOf } from "../cassettes/failures.js";
-import type { Format } from "../core/prompt.js";
-import { formatEvent, isEventStream, parseEvents, type SseEvent } from "../framing/sse.js";
+import type { StreamEvent } from "../core/framing.js";
+import { framingOf, splitBody } from "../framing/index.js";
 import type { LogEntry } from "../log/log-entry.js";
+import type { Format } from "../protocols/index.js";
+import type { Style } from "../protocols/protocol.js";
 import type { Profile } from "../providers/profile.js";
 
 /** Places in a stream, each as the number of events before it. */
@@ -20,6 +21,7 @@ interface Landmarks {
 export interface Outline extends Landmarks {
   readonly profile: Profile;
   readonly format: Format | undefined;
+  readonly style: Style;
   readonly isSuccess: boolean;
   readonly isStream: boolean;
   readonly isJson: boolean;
@@ -31,8 +33,8 @@ export interface Outline extends Landmarks {
   readonly isNumbered: boolean;
 }
 
-function landmarksOf({ call, events: count }: LogEntry, events: readonly SseEvent[]): Landmarks {
-  const reader = call.codec?.reader(call.codecContext);
+function landmarksOf({ call, events: count }: LogEntry, events: readonly StreamEvent[]): Landmarks {
+  const reader = call.operation.codec?.reader(call.codecContext);
   const outputs: number[] = [];
   const betweenParts: number[] = [];
   let parts: readonly { type: string }[] = [];
@@ -57,20 +59,27 @@ function landmarksOf({ call, events: count }: LogEntry, events: readonly SseEven
 
 export function outlineOf(entry: LogEntry): Outline {
   const contentType = entry.responseHeaders?.["content-type"];
-  const isStream = isEventStream(contentType);
+  const framing = framingOf(
+    { status: entry.status ?? 200, headers: entry.responseHeaders ?? {} },
+    entry.call.operation.framing,
+  );
+  const isStream = framing !== undefined;
   const body = Buffer.concat(entry.deliveries?.map(({ bytes }) => bytes) ?? []);
-  const events = isStream ? parseEvents(body.toString()) : [];
-  const last = events.at(-1);
+  const frames = splitBody(body, framing);
+  const events = frames.flatMap((frame) => framing?.decode(frame) ?? []);
+  const follower = framing && entry.call.follow(framing);
+  for (const frame of frames) follower?.push(frame);
   return {
     ...landmarksOf(entry, events),
     profile: entry.call.profile,
     format: entry.format,
+    style: entry.call.operation.style,
     isSuccess: (entry.status ?? 200) < 300,
     isStream,
     isJson: /json/i.test(String(contentType)),
     bytes: body.length,
     events: entry.events,
-    hasTerminalEvent: entry.format !== undefined || (last && signalOf(formatEvent(last))) === "terminal",
+    hasTerminalEvent: entry.format !== undefined || follower?.end === "terminal",
     isNumbered: events.slice(0, 2).some(({ data }) => data.includes('"sequence_number":')),
   };
 }

@@ -1,5 +1,4 @@
 import { type Fault, QUIRKS } from "../faults/index.js";
-import { styleOf } from "../providers/error-reply.js";
 import type { Outline } from "./outline.js";
 
 const SHORT_PAUSE_MS = 50;
@@ -62,9 +61,8 @@ const isNumbered = (outline: Outline): boolean => outline.isNumbered;
 /** For each type of fault, the ones worth trying on a response. */
 export const PLANS: Record<Fault["type"], Plan> = {
   status: {
-    faults({ profile, format }) {
-      const overloaded = styleOf(profile, format) === "anthropic" ? 529 : 503;
-      const retryable = [429, 500, 502, overloaded];
+    faults({ style }) {
+      const retryable = [429, 500, 502, style.overloadedStatus];
       return [
         { type: "status", status: 401 },
         ...retryable.map((status): Fault => ({ type: "status", status, retryAfterMs: 1 })),

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { splitBody } from "../../src/framing/splitter.js";
+import { framingOf, splitBody } from "../../src/framing/index.js";
 import { runCli } from "../support/cli.js";
 import { scratchFolder, writeFile } from "../support/folders.js";
 
@@ -21,7 +21,7 @@ export function project(files = {}) {
 /** A take with a frame every 10 ms, from 110 ms on. */
 export function takeOf(body, fields = {}) {
   const headers = fields.headers ?? { "content-type": "text/event-stream" };
-  const frames = splitBody(Buffer.from(body), headers["content-type"]);
+  const frames = splitBody(Buffer.from(body), framingOf({ status: 200, headers }));
   return {
     status: 200,
     headersAt: 100,

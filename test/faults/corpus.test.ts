@@ -1,31 +1,30 @@
 import { describe, expect, test } from "vitest";
 import { frameOf, joinFrames } from "../../src/core/frame.js";
 import { applyFaults, QUIRKS } from "../../src/faults/index.js";
-import { splitBody } from "../../src/framing/splitter.js";
-import { isEventFrame, parseEvents } from "../../src/framing/sse.js";
-import { CODECS, formatOfPath } from "../../src/protocols/index.js";
+import { splitBody } from "../../src/framing/index.js";
+import { parseEvents, sse } from "../../src/framing/sse.js";
 import { openai as profile } from "../../src/providers/openai.js";
 import { exchanges, hasCorpus } from "../support/corpus.js";
+import { operationAt } from "../support/operations.js";
 
 const streams = exchanges
-  .filter(
-    ({ request, response }) => formatOfPath(request.path.split("?")[0]) && /^data:/m.test(response.body),
-  )
+  .filter(({ request, response }) => operationAt(request.path).codec && /^data:/m.test(response.body))
   .filter(({ response }) => response.status === 200);
 
 describe.skipIf(!hasCorpus)("on real streams", () => {
   test.each(streams)("$id", ({ request, response }) => {
-    const codec = CODECS[formatOfPath(request.path.split("?")[0])];
-    const frames = splitBody(Buffer.from(response.body), "text/event-stream").map((bytes) =>
-      frameOf(0, bytes, { isEvent: isEventFrame(bytes.toString()) }),
+    const operation = operationAt(request.path, request.body);
+    const { codec } = operation;
+    const frames = splitBody(Buffer.from(response.body), sse).map((bytes) =>
+      frameOf(0, bytes, { isEvent: sse.isEvent(bytes) }),
     );
-    const reply = { status: 200, headers: {}, headAt: 0, isStream: true, body: { frames, ending: "finish" } };
+    const reply = { status: 200, headers: {}, headAt: 0, framing: sse, body: { frames, ending: "finish" } };
     const read = (...faults) => {
       let hasFired = false;
       const fired = () => {
         hasFired = true;
       };
-      const { body } = applyFaults(reply, faults, { profile, codec, request: request.body, fired });
+      const { body } = applyFaults(reply, faults, { profile, operation, fired });
       for (const { marker } of body.frames) marker?.reached?.();
       const text = joinFrames(body.frames).toString();
       const reader = codec.reader({ dialect: profile.dialect, request: request.body });

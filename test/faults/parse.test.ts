@@ -120,8 +120,8 @@ describe("checkFaults", () => {
     ]),
     [{ type: "quirk", name: "long-line" }, { isStream: false }, /not a stream/],
     [{ type: "quirk", name: "no-delta" }, { format: "messages" }, /only to these formats: chat/],
-    [{ type: "filter" }, { format: undefined }, /needs a Chat/],
-    [{ type: "length" }, { format: undefined }, /needs a Chat/],
+    [{ type: "filter" }, { format: undefined }, /needs a generation endpoint/],
+    [{ type: "length" }, { format: undefined }, /needs a generation endpoint/],
   ])("refuses %j on %j", (fault, change, reason) => {
     expect(() => checkFaults([fault], stream)).not.toThrow();
     const check = () => checkFaults([fault], { ...stream, ...change });

@@ -3,10 +3,11 @@ import { describe, expect, test } from "vitest";
 import { bytesOf, joinFrames, packFrames } from "../../src/core/frame.js";
 import { plainReply } from "../../src/core/reply.js";
 import { applyFaults, parseFaults } from "../../src/faults/index.js";
-import { parseEvents } from "../../src/framing/sse.js";
+import { parseEvents, sse } from "../../src/framing/sse.js";
 import { STANDARD_DIALECT } from "../../src/protocols/dialect.js";
+import { operationAt } from "../support/operations.js";
 
-const profile = { style: "openai", dialect: STANDARD_DIALECT, streamErrorMessage: "failed" };
+const profile = { dialect: STANDARD_DIALECT, streamErrorMessage: "failed" };
 const COUNT = 6;
 const TEXTS = Array.from({ length: COUNT }, (_, n) => [
   `data: {"n":${n},"text":"é😀"}\n\n`,
@@ -24,7 +25,7 @@ const FRAMES = packFrames(
 
 /** The stream in chains of `size` frames. `pulled` counts the chains asked for. */
 function source({ size = FRAMES.length, isLive = false } = {}) {
-  const reply = { status: 200, headers: {}, headAt: 0, isStream: true, isLive, pulled: 0 };
+  const reply = { status: 200, headers: {}, headAt: 0, framing: sse, isLive, pulled: 0 };
   const chainAt = (from) => {
     const frames = Object.freeze(FRAMES.slice(from, from + size));
     if (from + size >= FRAMES.length) return { frames, ending: "finish" };
@@ -43,7 +44,11 @@ async function play(reply, faults) {
   const frames = [];
   const fired = [];
   const events = () => frames.filter(({ isEvent }) => isEvent).length;
-  const context = { profile, request: {}, fired: ({ type }) => fired.push(`${type}@${events()}`) };
+  const context = {
+    profile,
+    operation: operationAt("/any"),
+    fired: ({ type }) => fired.push(`${type}@${events()}`),
+  };
   const { body, headMarkers = [], status } = applyFaults(reply, parseFaults(faults, "faults"), context);
   for (const marker of headMarkers) marker.reached?.();
   let chain = body;
@@ -114,7 +119,7 @@ test("a chain is read no further than the fault needs", async () => {
 test("a live event is passed on before the next one is asked for", () => {
   const reply = source({ size: 1, isLive: true });
   const faults = parseFaults(["split", "drop", "swap", at("error", 2), "stall", at("cut", 3)], "faults");
-  const { body } = applyFaults(reply, faults, { profile, request: {}, fired() {} });
+  const { body } = applyFaults(reply, faults, { profile, operation: operationAt("/any"), fired() {} });
   expect(joinFrames(body.frames).toString()).toBe(TEXTS[0]);
   expect(reply.pulled).toBe(0);
 });
@@ -136,7 +141,11 @@ test("split cuts each non-ASCII character, and waits there", async () => {
 
 test("split makes its pieces lazily", () => {
   const reply = plainReply(200, "x".repeat(1_000_000));
-  const { body } = applyFaults(reply, [{ type: "split", bytes: 1 }], { profile, request: {}, fired() {} });
+  const { body } = applyFaults(reply, [{ type: "split", bytes: 1 }], {
+    profile,
+    operation: operationAt("/any"),
+    fired() {},
+  });
   expect(body.frames.length).toBeLessThan(1000);
 });
 

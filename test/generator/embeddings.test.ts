@@ -1,9 +1,16 @@
 import { expect, test } from "vitest";
-import { embeddingsBody } from "../../src/generator/embeddings.js";
+import { joinFrames } from "../../src/core/frame.js";
+import { embed as vectorOf } from "../../src/generator/embeddings.js";
+import { embeddings } from "../../src/protocols/openai/embeddings.js";
 import { refusalOf } from "./support.js";
 
 const embed = (request) =>
-  JSON.parse(embeddingsBody({ model: "text-embedding-3-small", input: "hi", ...request }));
+  JSON.parse(
+    joinFrames(
+      embeddings({ body: { model: "text-embedding-3-small", input: "hi", ...request }, embed: vectorOf })()
+        .body.frames,
+    ).toString(),
+  );
 const dot = (a, b) => a.reduce((sum, value, index) => sum + value * b[index], 0);
 
 test("vectors have length 1, and shared words bring them closer", () => {

@@ -1,13 +1,14 @@
 import { expect, test } from "vitest";
 import { joinFrames } from "../../src/core/frame.js";
 import { Random } from "../../src/core/random.js";
+import { sse } from "../../src/framing/sse.js";
 import { pacedStream, paceSchema, plainDuration } from "../../src/generator/pace.js";
 
-const events = (...tokens) => tokens.map((count) => ({ text: "data: é\n\n", tokens: count }));
+const events = (...tokens) => tokens.map((count) => ({ data: "é", tokens: count }));
 
 test("deltas are timed by their tokens, and a short answer is one chain", () => {
   const pace = { firstTokenMs: 100, tokensPerSecond: 50, jitter: 0 };
-  const chain = pacedStream(events(0, 1, 2, 1, 0), pace, new Random(""));
+  const chain = pacedStream(events(0, 1, 2, 1, 0), sse, pace, new Random(""));
   expect(chain.frames.map(({ at }) => at)).toEqual([0, 100, 140, 160, 160]);
   expect(chain.frames.map(({ tokens }) => tokens)).toEqual([0, 1, 2, 1, 0]);
   expect(chain.ending).toBe("finish");
@@ -15,7 +16,7 @@ test("deltas are timed by their tokens, and a short answer is one chain", () => 
 });
 
 test("jitter varies the waits within its share", () => {
-  const { frames } = pacedStream(events(...Array(100).fill(1)), { tokensPerSecond: 10 }, new Random(""));
+  const { frames } = pacedStream(events(...Array(100).fill(1)), sse, { tokensPerSecond: 10 }, new Random(""));
   const gaps = frames.slice(1).map(({ at }, index) => at - frames[index].at);
   expect(gaps.filter((gap) => gap < 80 || gap > 120)).toEqual([]);
   expect(Math.max(...gaps) - Math.min(...gaps)).toBeGreaterThan(20);
@@ -24,9 +25,9 @@ test("jitter varies the waits within its share", () => {
 test("a long answer is encoded only as it is read", () => {
   let made = 0;
   function* long() {
-    for (; made < 1000; made++) yield { text: "x".repeat(1000), tokens: 1 };
+    for (; made < 1000; made++) yield { data: "x".repeat(992), tokens: 1 };
   }
-  let chain = pacedStream(long(), {}, new Random(""));
+  let chain = pacedStream(long(), sse, {}, new Random(""));
   expect(made).toBeLessThan(100);
   let bytes = joinFrames(chain.frames).length;
   while (chain.next) {

@@ -2,6 +2,7 @@ import { Refusal } from "../../src/core/errors.js";
 import { Random } from "../../src/core/random.js";
 import { composeAnswer } from "../../src/generator/compose.js";
 import { STANDARD_DIALECT } from "../../src/protocols/dialect.js";
+import { CODECS } from "../../src/protocols/index.js";
 import { leiolai } from "../../src/providers/leiolai.js";
 
 export const PROFILE = {
@@ -36,7 +37,7 @@ export function compose({
       choices: 1,
       ...prompt,
     },
-    format,
+    codec: CODECS[format],
     profile: { ...PROFILE, ...profile },
     canned,
     random: new Random(seed),

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { parseEvents } from "../../src/framing/sse.js";
 import { validateCountTokens } from "../../src/protocols/anthropic/messages/request.js";
-import { CODECS, formatOfPath } from "../../src/protocols/index.js";
+import { CODECS } from "../../src/protocols/index.js";
 import { exchanges, hasCorpus } from "../support/corpus.js";
+import { operationAt } from "../support/operations.js";
 import { contextOf, dataOf, framesOf, joined, read, usageContext, useServer } from "./harness.js";
 
 const has = (tag) => (exchange) => exchange.tags.includes(tag);
@@ -70,7 +71,7 @@ describe.skipIf(!hasCorpus)("real traffic", () => {
 
   test("paths tell the format", () => {
     for (const { format, request } of exchanges) {
-      expect(formatOfPath(request.path.split("?")[0]) ?? "other", request.path).toBe(format);
+      expect(operationAt(request.path).format ?? "other", request.path).toBe(format);
     }
   });
 
@@ -171,7 +172,7 @@ describe.skipIf(!hasCorpus)("real traffic", () => {
       for (let length = 0; length < frames.length; length++) {
         if (length > 12 && length < frames.length - 8) continue;
         const prefix = frames.slice(0, length);
-        const ending = read(format, prefix, context).endEarly({ kind: "finish", finish: "length" });
+        const ending = framesOf(read(format, prefix, context).endEarly({ kind: "finish", finish: "length" }));
         const reader = read(format, [...prefix, ...ending], context);
         expect(reader.violations()).toEqual([]);
         expect(reader.decoded().choices.map(({ finish }) => finish)).toContain("length");

@@ -3,10 +3,9 @@ import { createOpenAI } from "@ai-sdk/openai";
 import { jsonSchema, stepCountIs, streamText, tool } from "ai";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { FORMATS } from "../../src/core/prompt.js";
 import { estimateTokens } from "../../src/core/tokens.js";
 import { parseEvents } from "../../src/framing/sse.js";
-import { CODECS } from "../../src/protocols/index.js";
+import { CODECS, FORMATS } from "../../src/protocols/index.js";
 import {
   answerOf,
   callOf,
@@ -64,8 +63,8 @@ test.each(FORMATS)("%s decodes to the answer that was encoded, streamed or plain
     const expected = carried(format, choices);
     const reader = codec.reader(context);
     let total = 0;
-    for (const { text, tokens } of codec.encodeStream(answer, context)) {
-      expect(parseEvents(text).map((event) => reader.push(event))).toEqual([tokens]);
+    for (const { tokens, ...sent } of codec.encodeStream(answer, context)) {
+      expect(parseEvents(framesOf([sent])[0]).map((event) => reader.push(event))).toEqual([tokens]);
       total += tokens;
     }
     const sent = expected.flatMap(({ parts }) => parts.flatMap((part) => part.pieces));

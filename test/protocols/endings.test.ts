@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { FORMATS } from "../../src/core/prompt.js";
-import { CODECS } from "../../src/protocols/index.js";
+import { CODECS, FORMATS } from "../../src/protocols/index.js";
 import {
   answerOf,
   callOf,
@@ -43,7 +42,7 @@ describe.each(FORMATS)("%s", (format) => {
   test.each(["length", "content_filter"])("ends with %s from every prefix", async (finish) => {
     for (const prefix of prefixes) {
       const before = read(format, prefix);
-      const ended = [...prefix, ...before.endEarly({ kind: "finish", finish })];
+      const ended = [...prefix, ...framesOf(before.endEarly({ kind: "finish", finish }))];
       expect(reasonOf(await tape.assemble(format, ended))).toBe(reasons[finish]);
       const after = read(format, ended);
       expect(after.violations()).toEqual([]);
@@ -57,7 +56,7 @@ describe.each(FORMATS)("%s", (format) => {
 
   test("fails from every prefix", async () => {
     for (const prefix of prefixes) {
-      const ended = [...prefix, ...read(format, prefix).endEarly(failure)];
+      const ended = [...prefix, ...framesOf(read(format, prefix).endEarly(failure))];
       await expect(tape.assemble(format, ended)).rejects.toThrow("It broke");
       expect(read(format, ended).decoded().error).toBe("It broke");
       expect(read(format, ended).violations()).toEqual([]);
@@ -103,7 +102,8 @@ test.each(["chat", "responses", "messages"])(
 );
 
 test("errors take the dialect's form", () => {
-  const ending = (format, dialect) => dataOf(read(format, [], contextOf({}, dialect)).endEarly(failure));
+  const ending = (format, dialect) =>
+    dataOf(framesOf(read(format, [], contextOf({}, dialect)).endEarly(failure)));
   const error = { message: "It broke", type: "server_error" };
   expect(ending("chat", {})).toMatchObject([{ error }, "[DONE]"]);
   expect(ending("chat", { chatDoneAfterError: false })).toMatchObject([{ error }]);

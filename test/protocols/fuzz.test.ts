@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Refusal } from "../../src/core/errors.js";
-import { FORMATS } from "../../src/core/prompt.js";
-import { CODECS } from "../../src/protocols/index.js";
+import { CODECS, FORMATS } from "../../src/protocols/index.js";
 import { exchanges } from "../support/corpus.js";
 import {
   answerOf,

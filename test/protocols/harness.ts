@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
 import { afterAll, beforeAll } from "vitest";
-import { parseEvents } from "../../src/framing/sse.js";
+import { parseEvents, sse } from "../../src/framing/sse.js";
 import { STANDARD_DIALECT } from "../../src/protocols/dialect.js";
 import { CODECS } from "../../src/protocols/index.js";
 
@@ -35,7 +35,7 @@ export const TEXT = { type: "text", pieces: ["Hé", "llo 🌍"] };
 export const REASONING = { type: "reasoning", pieces: ["Let me ", "think"] };
 export const callOf = (id) => ({ type: "tool", id, name: "forecast", pieces: ['{"city"', ':"Oslo"}'] });
 
-export const framesOf = (events) => Array.from(events, (event) => event.text);
+export const framesOf = (events) => Array.from(events, (event) => sse.encode(event));
 export const dataOf = (frames) =>
   parseEvents(frames.join("")).map(({ data }) => (data === "[DONE]" ? data : JSON.parse(data)));
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { CODECS, formatOfPath } from "../../src/protocols/index.js";
+import { CODECS } from "../../src/protocols/index.js";
+import { operationAt } from "../support/operations.js";
 import { REQUESTS } from "./harness.js";
 
 const user = { role: "user", content: "Hi" };
@@ -125,4 +126,4 @@ test.each([
   "/v1/messages/count_tokens",
   "/v1/responses/resp_1",
   "/v1/organization/usage/completions",
-])("%s is no generation endpoint", (path) => expect(formatOfPath(path)).toBeUndefined());
+])("%s is no generation endpoint", (path) => expect(operationAt(path).format).toBeUndefined());

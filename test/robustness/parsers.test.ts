@@ -4,11 +4,12 @@ import { formatCassette, parseCassette } from "../../src/cassettes/file.js";
 import { buildTake, takeBody } from "../../src/cassettes/take.js";
 import { TapeError } from "../../src/core/errors.js";
 import { parseJson, stringifyExact } from "../../src/core/json-text.js";
-import { splitterFor } from "../../src/framing/splitter.js";
-import { isEventFrame, parseEvents } from "../../src/framing/sse.js";
+import { framingOf } from "../../src/framing/index.js";
+import { parseEvents, sse } from "../../src/framing/sse.js";
 import { Redactor } from "../../src/redaction/redactor.js";
 import { PreparedTake } from "../../src/sources/cassette/prepared-take.js";
 import { cassetteOf } from "../support/folders.js";
+import { operationAt } from "../support/operations.js";
 
 const RUNS = { seed: 3, numRuns: Number(process.env.FUZZ_RUNS ?? 300) };
 const SSE = "text/event-stream";
@@ -34,7 +35,7 @@ const sseText = fc
   .map((parts) => parts.join(""));
 
 function split(type, pieces) {
-  const splitter = splitterFor(type);
+  const splitter = framingOf({ status: 200, headers: { "content-type": type } })?.splitter();
   return splitter ? [...pieces.flatMap((piece) => splitter.push(piece)), ...splitter.flush()] : pieces;
 }
 
@@ -47,7 +48,11 @@ test("a stream split at every byte gives the same bytes, and the events that a p
       for (const pieces of [...halves, Array.from(bytes, (byte) => Buffer.of(byte))]) {
         const frames = split(SSE, pieces).map(String);
         expect(frames.join("")).toBe(text);
-        expect(frames.filter(isEventFrame).map((frame) => parseEvents(frame)[0].data)).toEqual(events);
+        expect(
+          frames
+            .filter((frame) => sse.isEvent(Buffer.from(frame)))
+            .map((frame) => parseEvents(frame)[0].data),
+        ).toEqual(events);
       }
     }),
     RUNS,
@@ -63,7 +68,10 @@ test("any body, in any pieces, comes back from its cassette file byte for byte",
     fc.property(types, fc.array(piece), (type, sent) => {
       const pieces = split(type, sent).map((bytes, index) => ({ at: index * 30, bytes }));
       const raw = { status: 200, headers: { "content-type": type }, headersAt: 0, ending: "finish", pieces };
-      const file = formatCassette({ ...cassetteOf({}), takes: [buildTake(raw, Redactor.create())] });
+      const file = formatCassette({
+        ...cassetteOf({}),
+        takes: [buildTake(raw, Redactor.create(), operationAt("/any"))],
+      });
       expect(takeBody(parseCassette(file, "file").takes[0])).toEqual(Buffer.concat(sent));
     }),
     RUNS,
@@ -78,7 +86,7 @@ test("a damaged cassette either plays, or is refused by name", () => {
       try {
         for (const take of parseCassette(text.slice(0, at) + inserted + text.slice(at + length), "file")
           .takes) {
-          expect(new PreparedTake(take).reply.status).toBe(take.status);
+          expect(new PreparedTake(take, operationAt("/any")).reply.status).toBe(take.status);
         }
       } catch (error) {
         expect(error).toBeInstanceOf(TapeError);

@@ -4,10 +4,13 @@ import { join } from "node:path";
 import { readCassette } from "../../cassettes/file.js";
 import { type AnswerPart, conversationOf, readTake, type TakeReading } from "../../cassettes/overview.js";
 import { targetOf } from "../../cassettes/request.js";
-import type { StoredRequest, Take } from "../../cassettes/schema.js";
+import type { Take } from "../../cassettes/schema.js";
 import { frameBytes } from "../../cassettes/take.js";
 import { plural } from "../../core/printable.js";
 import type { Prompt } from "../../core/prompt.js";
+import type { StoredRequest } from "../../core/request.js";
+import { framingOf } from "../../framing/index.js";
+import { operationOf } from "../../providers/index.js";
 import { redactFrames } from "../../redaction/frames.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { formatDuration } from "../terminal.js";
@@ -25,7 +28,14 @@ function shownTake(request: StoredRequest, take: Take, redactor: Redactor): Show
   const reading = readTake(request, take);
   let body: string | undefined;
   if (reading.answer.choices.length === 0 && reading.answer.error === undefined) {
-    const bytes = Buffer.concat(redactFrames(frames.map(frameBytes), redactor, take.status >= 400));
+    const bytes = Buffer.concat(
+      redactFrames(
+        frames.map(frameBytes),
+        redactor,
+        take.status >= 400,
+        framingOf(take, operationOf(request).framing),
+      ),
+    );
     body = isUtf8(bytes) ? bytes.toString() : `(${plural(bytes.length, "byte")}, not text)`;
   }
   const answer = redactor.value(reading.answer) as TakeReading["answer"];

@@ -1,9 +1,9 @@
 import { targetOf } from "../../cassettes/request.js";
-import type { StoredPart, StoredRequest } from "../../cassettes/schema.js";
 import { isTransportHeader } from "../../cassettes/take.js";
 import { stringifyExact } from "../../core/json-text.js";
 import { shellWord } from "../../core/printable.js";
 import { type HeaderMap, JSON_TYPE } from "../../core/reply.js";
+import type { StoredPart, StoredRequest } from "../../core/request.js";
 import { environmentPrefix } from "../../providers/index.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { isSecretHeader } from "../../redaction/secrets.js";

@@ -1,5 +1,5 @@
-import type { StoredRequest } from "../../cassettes/schema.js";
 import { canonicalJson } from "../../core/json.js";
+import type { StoredRequest } from "../../core/request.js";
 import { nearestTo } from "../../exchange/miss.js";
 import type { Services } from "../../exchange/services.js";
 import type { LogEntry } from "../../log/log-entry.js";

@@ -1,8 +1,8 @@
 import { conversationOf } from "../../cassettes/overview.js";
-import type { StoredPart, StoredRequest } from "../../cassettes/schema.js";
 import { stringifyExact } from "../../core/json-text.js";
 import { plural } from "../../core/printable.js";
 import type { HeaderMap } from "../../core/reply.js";
+import type { StoredPart, StoredRequest } from "../../core/request.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { curlFor } from "./curl.js";
 import type { RequestView } from "./views.js";

@@ -1,8 +1,12 @@
-import { type AssembledAnswer, readTake, streamReaderFor } from "../../cassettes/overview.js";
-import type { StoredRequest, Take } from "../../cassettes/schema.js";
-import { buildTake, type RawTake, type TimedBytes } from "../../cassettes/take.js";
-import { splitterFor } from "../../framing/splitter.js";
-import { isEventFrame, isEventStream, parseEvents } from "../../framing/sse.js";
+import { type AssembledAnswer, readTake } from "../../cassettes/overview.js";
+import type { Take } from "../../cassettes/schema.js";
+import { streamOf } from "../../cassettes/stream.js";
+import { buildTake, frameBytes, type RawTake, type TimedBytes } from "../../cassettes/take.js";
+import type { Framing } from "../../core/framing.js";
+import type { StoredRequest } from "../../core/request.js";
+import { framingOf } from "../../framing/index.js";
+import { AS_TEXT } from "../../framing/text.js";
+import { operationOf } from "../../providers/index.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { secretsInHeaders } from "../../redaction/secrets.js";
 import { contentText } from "./request-view.js";
@@ -18,8 +22,8 @@ const KEY_SO_FAR = /(?=[\w+/=-]*\d)(?=[\w+/=-]*[a-z])[\w+/=-]{16,}$/i;
 const LONGEST_KEY = 512;
 
 /** Each frame takes the time of the piece that completes it. */
-function wholeFrames({ headers, pieces }: Seen): readonly TimedBytes[] {
-  const splitter = splitterFor(headers["content-type"]);
+function wholeFrames({ pieces }: Seen, framing: Framing | undefined): readonly TimedBytes[] {
+  const splitter = framing?.splitter();
   if (!splitter) return pieces;
   return pieces.flatMap(({ at, bytes }, index) => {
     const frames = [...splitter.push(bytes), ...(index === pieces.length - 1 ? splitter.flush() : [])];
@@ -44,16 +48,20 @@ function keysSoFar(answer: AnswerView | undefined): string[] {
   return parts.flatMap(({ text }) => KEY_SO_FAR.exec(text.slice(-LONGEST_KEY))?.[0] ?? []);
 }
 
-function frameViews(request: StoredRequest, { headers, frames }: Take): FrameView[] {
-  const isStream = isEventStream(headers["content-type"]);
-  const reader = streamReaderFor(request);
-  return frames.map(([at, content]) => {
-    const text = typeof content === "string" ? content : contentText(content as { base64: string });
-    if (!isStream || !isEventFrame(text)) {
-      return { at, kind: isStream && text.startsWith(":") ? "heartbeat" : "bytes", tokens: 0, text };
-    }
-    const tokens = parseEvents(text).reduce((sum, event) => sum + (reader?.push(event) ?? 0), 0);
-    return { at, kind: "event", tokens, text };
+function frameViews(request: StoredRequest, take: Take): FrameView[] {
+  const stream = streamOf(request, take);
+  const frames =
+    stream?.frames ??
+    take.frames.map((frame) => ({ at: frame[0], bytes: frameBytes(frame), isEvent: false, tokens: 0 }));
+  return frames.map(({ at, bytes, isEvent, tokens }) => {
+    const text =
+      (stream?.framing ?? AS_TEXT).textOf(bytes) ?? contentText({ base64: bytes.toString("base64") });
+    return {
+      at,
+      kind: isEvent ? "event" : stream && text.startsWith(":") ? "heartbeat" : "bytes",
+      tokens,
+      text,
+    };
   });
 }
 
@@ -64,9 +72,15 @@ export function responseView(
   requestRedactor: Redactor,
 ): Pick<ResponseView, "headers" | "frames" | "answer"> {
   const redactor = requestRedactor.knowing(secretsInHeaders(seen.headers));
-  const raw: RawTake = { ...seen, pieces: wholeFrames(seen), headersAt: 0, ending: "finish" };
+  const operation = operationOf(request);
+  const raw: RawTake = {
+    ...seen,
+    pieces: wholeFrames(seen, framingOf(seen, operation.framing)),
+    headersAt: 0,
+    ending: "finish",
+  };
   const read = (using: Redactor): { take: Take; answer: AnswerView | undefined } => {
-    const take = buildTake(raw, using);
+    const take = buildTake(raw, using, operation);
     return { take, answer: answerView(readTake(request, take).answer) };
   };
   const first = read(redactor);

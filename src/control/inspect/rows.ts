@@ -1,6 +1,6 @@
 import { promptOf } from "../../cassettes/names.js";
-import type { StoredRequest } from "../../cassettes/schema.js";
-import { asObject, asString } from "../../protocols/common/lenient.js";
+import type { StoredRequest } from "../../core/request.js";
+import { operationOf } from "../../providers/index.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import type { Row } from "./views.js";
 
@@ -17,7 +17,7 @@ export function headingOf(request: StoredRequest, redactor: Redactor): Heading {
     provider: preview(request.provider),
     method: request.method,
     path: preview(request.path),
-    model: preview(asString(asObject(request.body).model)),
+    model: preview(operationOf(request).model),
     prompt: preview(promptOf(request)),
   };
 }

@@ -13,7 +13,7 @@ export const cut = placedFault({
   role: "end",
   withholds: always,
   apply(reply, injection) {
-    if (!reply.isStream) return breakOff(reply, injection, "finish");
+    if (!reply.framing) return breakOff(reply, injection, "finish");
     return editFrom(reply, injection.position, (rest) =>
       editNextEvents(rest, 1, (span) => {
         const event = span[0] as Frame;

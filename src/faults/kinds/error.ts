@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { errorReply, styleOf } from "../../providers/error-reply.js";
+import { errorReply } from "../../protocols/error-reply.js";
 import { endStream } from "../endings.js";
 import { after, always, placedFault } from "../kind.js";
 
@@ -17,12 +17,12 @@ export const error = placedFault({
   role: "end",
   withholds: always,
   apply(reply, injection, { message = injection.profile.streamErrorMessage, errorType, code }) {
-    const { profile, codec, position, reached } = injection;
-    if (reply.isStream && !(position === 0 && profile.httpErrorBeforeFirstEvent)) {
+    const { profile, operation, position, reached } = injection;
+    if (reply.framing && !(position === 0 && profile.httpErrorBeforeFirstEvent)) {
       return endStream(reply, injection, { kind: "error", message, errorType, code });
     }
     return {
-      ...errorReply(styleOf(profile, codec?.format), 500, message, { type: errorType, code }),
+      ...errorReply(operation.style, 500, message, { type: errorType, code }),
       headAt: reply.headAt,
       headMarkers: [...(reply.headMarkers ?? []), { reached }],
     };

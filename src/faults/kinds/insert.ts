@@ -1,11 +1,9 @@
 import * as z from "zod";
 import { frameOf, markerFrame } from "../../core/frame.js";
-import { isEventFrame } from "../../framing/sse.js";
+import { splitBody } from "../../framing/index.js";
 import { prepend } from "../chains.js";
 import { after, placedFault } from "../kind.js";
 import { editFrom } from "../position.js";
-
-const AFTER_BLANK_LINE = /(?<=\n\r?\n)/;
 
 export const insert = placedFault({
   schema: () =>
@@ -28,12 +26,10 @@ export const insert = placedFault({
   apply: (reply, { position, reached }, { raw, encoding }) =>
     editFrom(reply, position, (rest, at) => {
       // Inserted events count, for the log and for faults further on.
-      const frames = Buffer.from(raw, encoding)
-        .toString("latin1")
-        .split(AFTER_BLANK_LINE)
-        .map((text) =>
-          frameOf(at, Buffer.from(text, "latin1"), { isEvent: reply.isStream && isEventFrame(text) }),
-        );
+      const { framing } = reply;
+      const frames = splitBody(Buffer.from(raw, encoding), framing).map((bytes) =>
+        frameOf(at, bytes, { isEvent: framing?.isEvent(bytes) }),
+      );
       return prepend([markerFrame(at, { reached }), ...frames], rest);
     }),
 });

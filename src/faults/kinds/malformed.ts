@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { type Frame, frameOf, markerFrame, textOf } from "../../core/frame.js";
+import { bytesOf, type Frame, frameOf, markerFrame } from "../../core/frame.js";
+import type { Framing } from "../../core/framing.js";
 import { tryParse } from "../../core/json.js";
-import { formatEvent, parseEvents } from "../../framing/sse.js";
 import { editNextEvents, prepend, withContent } from "../chains.js";
 import { after, always, placedFault } from "../kind.js";
 import { editFrom } from "../position.js";
@@ -18,17 +18,21 @@ export const malformed = placedFault({
   withholds: always,
   apply: (reply, { position, reached }) =>
     editFrom(reply, position, (rest, at) => {
-      if (!reply.isStream) return prepend([frameOf(at, STRAY_BYTE, { marker: { reached } })], rest);
+      const { framing } = reply;
+      if (!framing) return prepend([frameOf(at, STRAY_BYTE, { marker: { reached } })], rest);
       return editNextEvents(rest, 1, (span, later) => {
         const event = span[0] as Frame;
-        return prepend([markerFrame(event.at, { reached }), broken(event)], later);
+        return prepend([markerFrame(event.at, { reached }), broken(event, framing, position)], later);
       });
     }),
 });
 
-function broken(frame: Frame): Frame {
-  const { event, data } = parseEvents(textOf(frame))[0] ?? { data: "" };
+function broken(frame: Frame, framing: Framing, index: number): Frame {
+  const { event, data } = framing.decode(bytesOf(frame))[0] ?? { data: "" };
   const half = data.slice(0, data.length / 2);
   const isBroken = half !== "" && tryParse(half) === undefined;
-  return { ...withContent(frame, formatEvent({ event, data: isBroken ? half : `{${half}` })), tokens: 0 };
+  return {
+    ...withContent(frame, framing.encode({ event, data: isBroken ? half : `{${half}` }, index)),
+    tokens: 0,
+  };
 }

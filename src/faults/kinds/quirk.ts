@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Format } from "../../core/prompt.js";
+import type { Format } from "../../protocols/index.js";
 import { needsStream, wholeFault } from "../kind.js";
 import { emptyChoices, noDelta, runningUsage } from "../quirks/chunks.js";
 import { errorThenDone, noFinishReason, stopOnToolTurn } from "../quirks/finishes.js";
@@ -44,5 +44,5 @@ export const quirk = wholeFault({
     return `named ${name} applies only to these formats: ${formats.join(", ")}`;
   },
   apply: (reply, injection, { name }) =>
-    injection.codec ? BY_NAME[name].apply(reply, { ...injection, codec: injection.codec }) : reply,
+    reply.framing ? BY_NAME[name].apply({ ...reply, framing: reply.framing }, injection) : reply,
 });

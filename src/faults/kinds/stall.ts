@@ -17,7 +17,7 @@ export const stall = placedFault({
   role: "pause",
   isHarmless: true,
   apply(reply, { position, reached }, { ms = Number.POSITIVE_INFINITY, heartbeats }) {
-    const pause = { ms, heartbeats: reply.isStream && heartbeats };
+    const pause = { ms, heartbeats: reply.framing !== undefined && heartbeats };
     return editFrom(reply, position, (rest, at) => prepend([markerFrame(at, { reached, pause })], rest));
   },
 });

@@ -3,7 +3,8 @@ import * as z from "zod";
 import { tryParse } from "../../core/json.js";
 import { lazy } from "../../core/lazy.js";
 import { type HeaderMap, JSON_TYPE, plainReply, type Reply } from "../../core/reply.js";
-import { errorReply, type Style, styleOf } from "../../providers/error-reply.js";
+import { errorReply } from "../../protocols/error-reply.js";
+import type { Style } from "../../protocols/protocol.js";
 import { always, duration, wholeFault } from "../kind.js";
 
 const HTML_TYPE = "text/html; charset=UTF-8";
@@ -72,9 +73,8 @@ export const status = wholeFault({
       .describe("An HTTP error, in place of the whole reply."),
   stage: "replace",
   withholds: always,
-  apply(_reply, { profile, codec, reached }, { status: code = 500, retryAfterMs, body, headers = {} }) {
-    const reply =
-      body === undefined ? usualReply(styleOf(profile, codec?.format), code) : customReply(code, body);
+  apply(_reply, { operation, reached }, { status: code = 500, retryAfterMs, body, headers = {} }) {
+    const reply = body === undefined ? usualReply(operation.style, code) : customReply(code, body);
     const own = Object.fromEntries(Object.entries(headers).map(([name, text]) => [name.toLowerCase(), text]));
     return {
       ...reply,

@@ -1,5 +1,6 @@
+import { bytesOf } from "../../core/frame.js";
 import { inputTokens } from "../../core/tokens.js";
-import { feed, readerFor } from "../position.js";
+import { followerFor } from "../position.js";
 import { addChunk, type Quirk, rewriteEvents } from "./rewrite.js";
 
 export const emptyChoices: Quirk = {
@@ -30,11 +31,12 @@ export const noDelta: Quirk = {
 export const runningUsage: Quirk = {
   formats: ["chat", "completions"],
   apply(reply, injection) {
-    const reader = readerFor(injection.codec, injection);
-    const input = inputTokens(injection.codec.readPrompt(injection.request));
+    const follower = followerFor(reply.framing, injection);
+    const { codec, body } = injection.operation;
+    const input = codec ? inputTokens(codec.readPrompt(body)) : 0;
     let output = 0;
     return rewriteEvents(reply, injection, (chunk, frame) => {
-      output += feed(reader, frame);
+      output += follower.push(bytesOf(frame));
       if (!chunk.choices) return;
       chunk.usage ??= { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
     });

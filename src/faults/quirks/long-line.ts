@@ -1,4 +1,4 @@
-import { FORMATS } from "../../core/prompt.js";
+import { FORMATS } from "../../protocols/index.js";
 import { type Quirk, rewriteEvents } from "./rewrite.js";
 
 /** The default limit of common line scanners, such as Go's. */

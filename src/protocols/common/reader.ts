@@ -1,10 +1,10 @@
 import type { Answer, Usage } from "../../core/answer.js";
+import type { StreamEvent } from "../../core/framing.js";
 import { type JsonObject, tryParse } from "../../core/json.js";
 import type { Prompt } from "../../core/prompt.js";
 import { Random } from "../../core/random.js";
 import { estimateTokens, inputTokens } from "../../core/tokens.js";
-import type { SseEvent } from "../../framing/sse.js";
-import type { CodecContext, Decoded, EarlyEnd, StreamReader } from "../codec.js";
+import type { CodecContext, Decoded, EarlyEnd, StreamEnd, StreamReader } from "../codec.js";
 import { parseObject } from "./lenient.js";
 
 export type Failure = Extract<EarlyEnd, { kind: "error" }>;
@@ -30,15 +30,20 @@ export abstract class BaseReader implements StreamReader {
   abstract decoded(): Decoded;
   abstract toPlain(): JsonObject;
   protected abstract read(data: JsonObject): void;
-  protected abstract failureFrames(failure: Failure): string[];
-  protected abstract finishFrames(finish: EarlyFinish): string[];
+  protected abstract failureEvents(failure: Failure): StreamEvent[];
+  protected abstract finishEvents(finish: EarlyFinish): StreamEvent[];
   /** What a stream that stopped here, with no error, would lack. */
   protected abstract missingEnd(): string | undefined;
 
   /** Only Chat and Completions end with `[DONE]`. Elsewhere gateways add it, and clients ignore it. */
   protected readDone(): void {}
 
-  push(event: SseEvent): number {
+  get end(): StreamEnd | undefined {
+    if (this.error !== undefined) return "error";
+    return this.hasEnded ? "terminal" : undefined;
+  }
+
+  push(event: StreamEvent): number {
     if (event.data.startsWith("[DONE]")) {
       this.readDone();
       return 0;
@@ -51,9 +56,9 @@ export abstract class BaseReader implements StreamReader {
     return this.outputTokens - before;
   }
 
-  endEarly(end: EarlyEnd): string[] {
+  endEarly(end: EarlyEnd): StreamEvent[] {
     if (this.hasEnded || this.error !== undefined) return [];
-    return end.kind === "error" ? this.failureFrames(end) : this.finishFrames(end.finish);
+    return end.kind === "error" ? this.failureEvents(end) : this.finishEvents(end.finish);
   }
 
   violations(): string[] {

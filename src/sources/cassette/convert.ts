@@ -1,11 +1,10 @@
-import { frameOf, joinFrames, packFrames } from "../../core/frame.js";
+import { bytesOf, frameOf, joinFrames, packFrames } from "../../core/frame.js";
 import { isObject, type JsonObject, tryParse } from "../../core/json.js";
-import { JSON_TYPE, type Reply, SSE_TYPE } from "../../core/reply.js";
-import { parseEvents } from "../../framing/sse.js";
+import { JSON_TYPE, type Reply } from "../../core/reply.js";
 import type { Codec, EncodedEvent } from "../../protocols/codec.js";
 import { bareEvent } from "../../protocols/common/events.js";
 import { asObject, asString } from "../../protocols/common/lenient.js";
-import { errorReply, styleOf } from "../../providers/error-reply.js";
+import { errorReply } from "../../protocols/error-reply.js";
 import type { Call } from "../call.js";
 import { plainTokens } from "../token-counter.js";
 import type { PreparedTake } from "./prepared-take.js";
@@ -23,35 +22,40 @@ function eventsOf(body: JsonObject, { codecContext }: Call, codec: Codec): Encod
 
 /** A recorded stream as plain JSON, or the reverse. A recorded failure stays a failure. */
 export function convertTake({ reply, ending }: PreparedTake, call: Call, codec: Codec): Reply {
-  const wantsStream = call.body.stream === true;
-  if (reply.status >= 300 || reply.isStream === wantsStream) return reply;
+  const { framing } = call.operation;
+  if (reply.status >= 300 || reply.framing?.name === framing?.name) return reply;
   const text = joinFrames(reply.body.frames).toString();
   const duration = reply.body.frames.at(-1)?.at ?? reply.headAt;
-  const headers = { ...reply.headers, "content-type": wantsStream ? SSE_TYPE : JSON_TYPE };
-  const converted = { status: reply.status, headers, headAt: duration, isStream: wantsStream };
+  const headers = { ...reply.headers, "content-type": framing?.contentType ?? JSON_TYPE };
+  const converted = { status: reply.status, headers, headAt: duration, framing };
   const broken: Reply = {
     ...converted,
     body: { frames: [], ending: ending === "finish" ? "close" : ending },
   };
   if (ending !== "finish") return broken;
 
-  if (wantsStream) {
+  if (framing) {
     const body = tryParse(text);
     if (!isObject(body)) return reply;
     const events = eventsOf(body, call, codec);
     const headAt = duration * FIRST_EVENT_SHARE;
     const step = (duration - headAt) / events.length;
-    const drafts = events.map(({ text: content, tokens }, index) => {
-      return { at: headAt + step * (index + 1), content, tokens, isEvent: true };
+    const drafts = events.map((event, index) => {
+      return {
+        at: headAt + step * (index + 1),
+        content: framing.encode(event, index),
+        tokens: event.tokens,
+        isEvent: true,
+      };
     });
     return { ...converted, headAt, body: { frames: packFrames(drafts), ending } };
   }
 
   const reader = codec.reader(call.codecContext);
-  for (const event of parseEvents(text)) reader.push(event);
+  for (const frame of reply.body.frames)
+    for (const event of reply.framing?.decode(bytesOf(frame)) ?? []) reader.push(event);
   const { error, choices } = reader.decoded();
-  if (error !== undefined)
-    return { ...errorReply(styleOf(call.profile, call.format), 500, error), headAt: duration };
+  if (error !== undefined) return { ...errorReply(call.operation.style, 500, error), headAt: duration };
   if (choices.length === 0 || choices.some(({ finish }) => !finish)) return broken;
   const body = JSON.stringify(reader.toPlain());
   return {

@@ -1,19 +1,12 @@
 import type { Cause, Take } from "../../cassettes/schema.js";
 import { frameBytes, isTransportHeader, selectHeaders } from "../../cassettes/take.js";
-import {
-  type Batch,
-  batchOf,
-  bytesOf,
-  type Frame,
-  joinFrames,
-  packFrames,
-  textOf,
-} from "../../core/frame.js";
+import { type Batch, batchOf, bytesOf, type Frame, joinFrames, packFrames } from "../../core/frame.js";
+import type { Framing } from "../../core/framing.js";
 import type { Ending, Reply } from "../../core/reply.js";
-import { SseSplitter } from "../../framing/splitter.js";
-import { isEventFrame, isEventStream } from "../../framing/sse.js";
+import { framingOf } from "../../framing/index.js";
+import type { Operation } from "../../protocols/operation.js";
 import type { Call } from "../call.js";
-import { plainTokens, streamTokenCounter } from "../token-counter.js";
+import { plainTokens } from "../token-counter.js";
 
 /** A place where the recorded stream heard from its client. */
 export interface Hold {
@@ -32,21 +25,22 @@ export class PreparedTake {
   private tokens: readonly number[] | undefined;
   private counted: readonly Frame[] | undefined;
 
-  constructor(take: Take) {
+  constructor(take: Take, operation: Operation) {
     const headers = selectHeaders(take.headers, (name) => !isTransportHeader(name));
-    const isStream = isEventStream(headers["content-type"]);
+    const framing = framingOf({ status: take.status, headers }, operation.framing);
     // A cut take must never look like a success.
     this.ending = take.ending === "cut" ? "close" : take.ending;
-    const body = { frames: this.layOut(take, isStream), ending: this.ending };
+    const body = { frames: this.layOut(take, framing), ending: this.ending };
     this.whole = this.ending === "finish" ? batchOf(body.frames) : undefined;
-    this.reply = { status: take.status, headers, headAt: take.headersAt, body, isStream };
+    this.reply = { status: take.status, headers, headAt: take.headersAt, body, framing };
   }
 
   tokensByFrame(call: Call): readonly number[] {
     const { frames } = this.reply.body;
     if (this.tokens) return this.tokens;
-    if (this.reply.isStream) {
-      this.tokens = frames.map(textOf).map(streamTokenCounter(call));
+    if (this.reply.framing) {
+      const follower = call.follow(this.reply.framing);
+      this.tokens = frames.map((frame) => follower.push(bytesOf(frame)));
     } else {
       const total = plainTokens(call, joinFrames(frames).toString());
       this.tokens = frames.map((_frame, index) => (index === frames.length - 1 ? total : 0));
@@ -61,7 +55,7 @@ export class PreparedTake {
   }
 
   /** A stream is cut anew, since a line edited by hand may hold two events, or half of one. */
-  private layOut(take: Take, isStream: boolean): Frame[] {
+  private layOut(take: Take, framing: Framing | undefined): Frame[] {
     const stored = packFrames(
       take.frames.map((frame) => {
         const [at, content] = frame;
@@ -73,11 +67,11 @@ export class PreparedTake {
         };
       }),
     );
-    const splitter = isStream ? new SseSplitter() : undefined;
+    const splitter = framing?.splitter();
     const frames: Frame[] = [];
     const cutAt = (end: number, { at, source }: Frame): void => {
       const start = frames.at(-1)?.end ?? 0;
-      const isEvent = isStream && isEventFrame(source.toString("utf8", start, end));
+      const isEvent = framing?.isEvent(source.subarray(start, end)) ?? false;
       if (end > start) frames.push({ at, source, start, end, isEvent, tokens: 0, marker: undefined });
     };
     stored.forEach((frame, index) => {

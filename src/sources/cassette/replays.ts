@@ -1,16 +1,10 @@
 import type { CassetteStore, Summary } from "../../cassettes/store.js";
 import type { Call } from "../call.js";
-import type { Opened, Playing, Source } from "../source.js";
+import type { Opened, Playing, Source, SourceScope } from "../source.js";
 import { convertTake } from "./convert.js";
-import type { HeldStreams } from "./held-streams.js";
+import { HeldStreams } from "./held-streams.js";
 import { PreparedTake } from "./prepared-take.js";
-import type { TakePositions } from "./take-positions.js";
-
-/** What replay keeps for each scope. */
-export interface ReplayState {
-  readonly takes: TakePositions;
-  readonly held: HeldStreams;
-}
+import { TakePositions } from "./take-positions.js";
 
 /** Answers from cassettes. */
 export class Replays {
@@ -22,13 +16,14 @@ export class Replays {
     private readonly onUse: (path: string) => void,
   ) {}
 
-  source(file: Summary, call: Call, state: ReplayState, isConverted: boolean): Source {
-    const takes = this.takesOf(file);
+  source(file: Summary, call: Call, scope: SourceScope, isConverted: boolean): Source {
+    const takes = this.takesOf(file, call);
     const open = (playing: Playing): Opened => {
-      const { index, giveBack } = state.takes.reserve(file.path, takes.length);
+      const { index, giveBack } = scope.resource(TakePositions).reserve(file.path, takes.length);
       const take = takes[index] as PreparedTake;
-      this.releaseHeld(file, state);
-      if (isConverted && call.codec) return { reply: convertTake(take, call, call.codec), giveBack };
+      this.releaseHeld(file, scope.resource(HeldStreams));
+      if (isConverted && call.operation.codec)
+        return { reply: convertTake(take, call, call.operation.codec), giveBack };
       if (!playing.hasFaults && take.holds.length === 0) {
         return {
           reply: take.reply,
@@ -38,32 +33,32 @@ export class Replays {
         };
       }
       const frames = take.countedFrames(call);
-      const body = state.held.hold(frames, take.ending, take.holds, playing.signal);
+      const body = scope.resource(HeldStreams).hold(frames, take.ending, take.holds, playing.signal);
       return { reply: { ...take.reply, body }, giveBack };
     };
     return {
       name: isConverted ? "converted" : "cassette",
-      isStream: isConverted ? call.body.stream === true : takes.some(({ reply }) => reply.isStream),
+      isStream: isConverted ? call.operation.framing !== undefined : takes.some(({ reply }) => reply.framing),
       isLive: false,
       file: file.path,
       open,
     };
   }
 
-  private takesOf(file: Summary): readonly PreparedTake[] {
+  private takesOf(file: Summary, { operation }: Call): readonly PreparedTake[] {
     let takes = this.prepared.get(file);
     if (!takes) {
       const playable = this.store
         .load(file.path)
         .takes.filter(({ ending }) => ending !== "cut" || !file.isWhole);
-      takes = playable.map((take) => new PreparedTake(take));
+      takes = playable.map((take) => new PreparedTake(take, operation));
       this.prepared.set(file, takes);
       this.onUse(file.path);
     }
     return takes;
   }
 
-  private releaseHeld({ key, shape }: Summary, { held }: ReplayState): void {
+  private releaseHeld({ key, shape }: Summary, held: HeldStreams): void {
     held.release((cause) => {
       if (cause.key === key()) return true;
       // If the cause's own cassette was edited, its hash is gone, and the place it was sent to must do.

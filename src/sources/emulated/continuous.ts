@@ -2,7 +2,8 @@ import type { Clock } from "../../core/clock.js";
 import { Refusal } from "../../core/errors.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import type { Random } from "../../core/random.js";
-import { plainReply, type Reply, SSE_TYPE } from "../../core/reply.js";
+import { plainReply, type Reply } from "../../core/reply.js";
+import { sse } from "../../framing/sse.js";
 import type { CannedReply } from "../../generator/canned-reply.js";
 import type { Pace } from "../../generator/pace.js";
 import type { Profile } from "../../providers/profile.js";
@@ -74,10 +75,10 @@ export class ContinuousSessions {
     else signal.addEventListener("abort", free, { once: true });
     return {
       status: 200,
-      headers: { "content-type": SSE_TYPE, "cache-control": "no-cache", ...PROVISIONAL },
+      headers: { "content-type": sse.contentType, "cache-control": "no-cache", ...PROVISIONAL },
       headAt: 0,
       body: stream.noticeChain(),
-      isStream: true,
+      framing: sse,
       isLive: true,
     };
   }
@@ -97,6 +98,10 @@ export class ContinuousSessions {
     const usage = this.find(id).stop();
     this.open.delete(id);
     return plainReply(200, JSON.stringify({ id, status: "stopped", usage }), PROVISIONAL);
+  }
+
+  close(): void {
+    for (const id of this.open.keys()) this.stop(id);
   }
 
   private find(id: string): EndlessStream {

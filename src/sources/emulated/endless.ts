@@ -4,7 +4,7 @@ import type { JsonObject } from "../../core/json.js";
 import type { Random } from "../../core/random.js";
 import type { FrameChain } from "../../core/reply.js";
 import { estimateTokens } from "../../core/tokens.js";
-import { formatEvent } from "../../framing/sse.js";
+import { sse } from "../../framing/sse.js";
 import { asText, type CannedReply, splitReply } from "../../generator/canned-reply.js";
 import { type Pace, pacer } from "../../generator/pace.js";
 import { writeSentence } from "../../generator/prose.js";
@@ -25,7 +25,7 @@ interface EndlessOptions {
 }
 
 function eventText(type: string, fields: JsonObject): string {
-  return formatEvent({ event: type, data: JSON.stringify({ type, ...fields }) });
+  return sse.encode({ event: type, data: JSON.stringify({ type, ...fields }) });
 }
 
 /** The stream of one continuous session. Output is made only as the player asks for it. */

@@ -1,8 +1,8 @@
-import { signalOf } from "../../cassettes/failures.js";
-import type { Cause, StoredRequest } from "../../cassettes/schema.js";
+import type { Cause } from "../../cassettes/schema.js";
 import type { TimedBytes } from "../../cassettes/take.js";
 import { mapStrings } from "../../core/json.js";
 import { LIMITS, megabytes } from "../../core/limits.js";
+import type { StoredRequest } from "../../core/request.js";
 
 const ANNOUNCED_ID = /"(?:\w*_)?(?:id|[a-z]+Id)"\s*:\s*"([^"\\]{2,200})"/g;
 const MOST_IDS = 1000;
@@ -67,7 +67,6 @@ export class Capture {
   }
 
   private read(text: string): void {
-    this.hasEnded ||= signalOf(text) !== undefined;
     if (this.announced.size >= MOST_IDS) return;
     for (const [, id = ""] of text.matchAll(ANNOUNCED_ID)) if (!this.ownNames.has(id)) this.announced.add(id);
   }

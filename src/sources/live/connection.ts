@@ -3,7 +3,7 @@ import type { Transform } from "node:stream";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { codeOf } from "../../core/errors.js";
-import type { Outbound } from "./target.js";
+import type { Outbound } from "./outbound.js";
 
 export type UpstreamEnding = "finish" | "close" | "reset";
 

@@ -2,21 +2,23 @@ import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import { isTransientStatus, transientFailureOf } from "../../cassettes/failures.js";
 import { requestKey } from "../../cassettes/request.js";
-import type { Cassette, StoredRequest } from "../../cassettes/schema.js";
+import type { Cassette } from "../../cassettes/schema.js";
 import type { CassetteStore, Summary } from "../../cassettes/store.js";
 import { buildTake, type RawTake } from "../../cassettes/take.js";
 import { CassetteWriter } from "../../cassettes/writer.js";
 import type { Clock } from "../../core/clock.js";
 import { messageOf, Refusal } from "../../core/errors.js";
+import type { StoredRequest } from "../../core/request.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { secretsInHeaders } from "../../redaction/secrets.js";
 import type { Call } from "../call.js";
 import type { Opened, Playing, Source } from "../source.js";
 import { Capture, namesIn } from "./capture.js";
 import { Connections } from "./connection.js";
+import type { Outbound } from "./outbound.js";
 import { Relay } from "./relay.js";
 import { withTake } from "./take-keeper.js";
-import { type Outbound, outboundFor } from "./target.js";
+import { outboundFor } from "./target.js";
 
 export interface RecorderOptions {
   readonly providers: readonly string[];
@@ -85,7 +87,7 @@ export class Recorder {
     return {
       name: "live",
       // Only the response can tell, on a path of no known format.
-      isStream: !call.format || call.body.stream === true,
+      isStream: !call.operation.format || call.operation.framing !== undefined,
       isLive: true,
       open: (playing) => this.forward(call, outbound, destination, playing),
     };
@@ -158,8 +160,8 @@ export class Recorder {
     );
     this.seenSecrets = [...new Set([...lasting, ...this.seenSecrets])].slice(0, SECRETS_REMEMBERED);
     const redactor = this.redactorFor(call);
-    const take = buildTake(raw, redactor);
-    const failure = transientFailureOf(take);
+    const take = buildTake(raw, redactor, call.operation);
+    const failure = transientFailureOf(call.content.stored, take);
     let isLeftOut = false;
     const leaveOut = (reason: string): void => {
       isLeftOut = true;

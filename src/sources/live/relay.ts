@@ -3,18 +3,20 @@ import { isTransportHeader, type RawTake, selectHeaders } from "../../cassettes/
 import type { Clock } from "../../core/clock.js";
 import { codeOf, Refusal } from "../../core/errors.js";
 import { frameOf } from "../../core/frame.js";
+import type { Framing, Splitter } from "../../core/framing.js";
 import { LIMITS, megabytes } from "../../core/limits.js";
 import type { Reply } from "../../core/reply.js";
 import { isEmulated } from "../../core/reply.js";
-import { type Splitter, splitterFor } from "../../framing/splitter.js";
-import { isEventFrame, isEventStream } from "../../framing/sse.js";
+import { framingOf } from "../../framing/index.js";
+import type { StreamFollower } from "../../protocols/stream-follower.js";
 import type { Call } from "../call.js";
 import type { AbortReason, Playing } from "../source.js";
-import { plainTokens, streamTokenCounter } from "../token-counter.js";
+import { plainTokens } from "../token-counter.js";
 import type { Capture } from "./capture.js";
 import type { Connections, Flow, ResponseListener, UpstreamEnding } from "./connection.js";
 import { FrameQueue } from "./frame-queue.js";
-import { type Outbound, relativeLocation } from "./target.js";
+import type { Outbound } from "./outbound.js";
+import { relativeLocation } from "./target.js";
 
 export interface RelayOptions {
   readonly call: Call;
@@ -35,11 +37,11 @@ export class Relay implements ResponseListener {
   private rejectReply!: (error: Error) => void;
   private readonly queue = new FrameQueue(() => this.flow?.resume());
   private readonly recordedAt = new Date().toISOString();
-  private readonly countTokens: (frame: string) => number;
+  private follower: StreamFollower | undefined;
   private flow: Flow | undefined;
   private splitter: Splitter | undefined;
   private response: { status: number; headers: IncomingHttpHeaders; headersAt: number } | undefined;
-  private isStream = false;
+  private framing: Framing | undefined;
   private isOver = false;
 
   constructor(
@@ -47,7 +49,7 @@ export class Relay implements ResponseListener {
     private readonly options: RelayOptions,
   ) {
     const { signal } = options.playing;
-    this.countTokens = streamTokenCounter(options.call);
+
     this.reply = new Promise((resolve, reject) => {
       this.resolveReply = resolve;
       this.rejectReply = reject;
@@ -68,15 +70,16 @@ export class Relay implements ResponseListener {
     }
     const encoding = headers["content-encoding"];
     if (encoding) capture.abandon(`its encoding, ${encoding}, cannot be read`);
-    else this.splitter = splitterFor(headers["content-type"]);
-    this.isStream = !encoding && isEventStream(headers["content-type"]);
+    else this.framing = framingOf({ status, headers }, call.operation.framing);
+    this.splitter = this.framing?.splitter();
+    this.follower = this.framing && call.follow(this.framing);
     this.response = { status, headers, headersAt: this.elapsed };
     this.resolveReply({
       status,
       headers: selectHeaders(headers, (name) => !isTransportHeader(name) || name === "content-encoding"),
       headAt: 0,
       body: this.queue.take(),
-      isStream: this.isStream,
+      framing: this.framing,
       isLive: true,
     });
   }
@@ -95,7 +98,7 @@ export class Relay implements ResponseListener {
   end(ending: UpstreamEnding): void {
     const { call, capture } = this.options;
     this.pass(this.splitter?.flush() ?? []);
-    if (!this.splitter && call.codec) {
+    if (!this.splitter && call.operation.codec) {
       const tokens = plainTokens(call, Buffer.concat(capture.pieces.map(({ bytes }) => bytes)).toString());
       this.queue.push(frameOf(this.elapsed, "", { tokens }));
     }
@@ -112,12 +115,13 @@ export class Relay implements ResponseListener {
     const { capture } = this.options;
     const at = this.elapsed;
     for (const bytes of pieces) {
-      const text = this.splitter && bytes.toString();
-      const hadEnded = capture.hasEnded;
-      capture.add({ at, bytes }, text);
-      if (capture.hasEnded && !hadEnded) this.holdLastEvent();
-      const isEvent = this.isStream && isEventFrame(text ?? "");
-      this.queue.push(frameOf(at, bytes, { isEvent, tokens: isEvent ? this.countTokens(text ?? "") : 0 }));
+      const tokens = this.follower?.push(bytes) ?? 0;
+      capture.add({ at, bytes }, this.framing?.textOf(bytes));
+      if (this.follower?.end && !capture.hasEnded) {
+        capture.hasEnded = true;
+        this.holdLastEvent();
+      }
+      this.queue.push(frameOf(at, bytes, { isEvent: this.framing?.isEvent(bytes), tokens }));
     }
   }
 

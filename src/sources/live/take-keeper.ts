@@ -1,9 +1,10 @@
-import { signalOf, transientFailureOf } from "../../cassettes/failures.js";
+import { transientFailureOf } from "../../cassettes/failures.js";
 import { readTake } from "../../cassettes/overview.js";
-import { CASSETTE_VERSION, type Cassette, type StoredRequest, type Take } from "../../cassettes/schema.js";
+import { CASSETTE_VERSION, type Cassette, type Take } from "../../cassettes/schema.js";
+import { streamOf } from "../../cassettes/stream.js";
 import { takeBody } from "../../cassettes/take.js";
 import { tryParse } from "../../core/json.js";
-import { splitterFor } from "../../framing/splitter.js";
+import type { StoredRequest } from "../../core/request.js";
 import { asObject } from "../../protocols/common/lenient.js";
 
 export interface KeepOptions {
@@ -15,27 +16,26 @@ export interface KeepOptions {
   readonly since: number;
 }
 
-function hasTerminalEvent({ frames }: Take): boolean {
-  return frames.findLast(([, content]) => typeof content === "string" && signalOf(content)) !== undefined;
-}
-
 /** Why `take` must not replace `old`, if it must not. */
 function shortfall(request: StoredRequest, take: Take, old: Take): string | undefined {
-  if (old.status >= 400 || transientFailureOf(old)) return undefined;
+  if (old.status >= 400 || transientFailureOf(request, old)) return undefined;
   // Some providers answer 400 or 402 when the credit runs out.
-  const failure = take.status >= 400 ? `status ${take.status}` : transientFailureOf(take);
+  const failure = take.status >= 400 ? `status ${take.status}` : transientFailureOf(request, take);
   if (failure) return failure;
   const isEmpty = ({ frames }: Take): boolean => frames.length === 0;
   if (isEmpty(take) && !isEmpty(old) && take.status === 200) return "an empty body";
   const isError = (one: Take): boolean => Boolean(asObject(tryParse(takeBody(one).toString())).error);
   if (isError(take) && !isError(old)) return "an error in the body";
-  if (!splitterFor(take.headers["content-type"]) || hasTerminalEvent(take)) return undefined;
+  const stream = streamOf(request, take);
+  if (!stream || stream.follower.end) return undefined;
   // Several compatible APIs end with a finish reason, and no [DONE].
   const isFinished = (one: Take): boolean => {
     const { choices } = readTake(request, one).answer;
     return choices.length > 0 && choices.every(({ finish }) => finish);
   };
-  return (hasTerminalEvent(old) || isFinished(old)) && !isFinished(take) ? "no terminal event" : undefined;
+  return (streamOf(request, old)?.follower.end || isFinished(old)) && !isFinished(take)
+    ? "no terminal event"
+    : undefined;
 }
 
 /** The cassette with one more take, or `undefined` if that take adds nothing. */

@@ -1,12 +1,12 @@
 import { transientFailureOf } from "../../cassettes/failures.js";
-import { readTake, streamReaderFor, timedEvents } from "../../cassettes/overview.js";
-import type { StoredRequest, Take } from "../../cassettes/schema.js";
+import { readTake } from "../../cassettes/overview.js";
+import type { Take } from "../../cassettes/schema.js";
+import { type RecordedStream, streamOf } from "../../cassettes/stream.js";
 import { takeBody } from "../../cassettes/take.js";
 import { tryParse } from "../../core/json.js";
 import { decodeText } from "../../core/json-text.js";
-import { splitterFor } from "../../framing/splitter.js";
-import { isEventStream } from "../../framing/sse.js";
-import { formatOfPath } from "../../protocols/index.js";
+import type { StoredRequest } from "../../core/request.js";
+import { operationOf } from "../../providers/index.js";
 import type { Profile } from "../../providers/profile.js";
 
 const familyOf = (model: string | undefined): string | undefined => model?.split("-")[0];
@@ -15,30 +15,28 @@ const familyOf = (model: string | undefined): string | undefined => model?.split
  * Several compatible APIs send no `[DONE]`, and may be recorded under a built-in name with `--upstream`.
  * So it is required only where the model is one of the provider's own.
  */
-function needsDone({ path }: StoredRequest, model: string | undefined, profile?: Profile): boolean {
-  const endpoint = profile?.routes[path];
+function needsDone(request: StoredRequest, model: string | undefined, profile?: Profile): boolean {
+  const { endpoint } = operationOf(request, profile);
   if (!profile || (endpoint !== "chat" && endpoint !== "completions")) return false;
   return profile.models.some((own) => familyOf(own) === familyOf(model));
 }
 
-function streamBreaches(request: StoredRequest, take: Take, profile?: Profile): readonly string[] {
-  const reader = streamReaderFor(request);
+function streamBreaches(
+  request: StoredRequest,
+  { follower: { reader } }: RecordedStream,
+  profile?: Profile,
+): readonly string[] {
   if (!reader) return [];
-  let hasDone = false;
-  for (const { event } of timedEvents(take)) {
-    reader.push(event);
-    hasDone ||= event.data.startsWith("[DONE]");
-  }
   const violations = reader.violations();
-  if (violations.length > 0 || hasDone) return violations;
+  if (violations.length > 0 || reader.end) return violations;
   return needsDone(request, reader.decoded().model, profile) ? ["no terminal event: [DONE] is missing"] : [];
 }
 
 function plainBreaches(request: StoredRequest, take: Take): string[] {
   const contentType = String(take.headers["content-type"]);
-  if (!/[/+]json\s*(?:;|$)/i.test(contentType) || splitterFor(contentType)) return [];
+  if (!/[/+]json\s*(?:;|$)/i.test(contentType)) return [];
   const text = decodeText(takeBody(take));
-  const mayBeEmpty = request.method !== "POST" || !formatOfPath(request.path);
+  const mayBeEmpty = !operationOf(request).codec;
   if (tryParse(text) === undefined && !(text === "" && mayBeEmpty)) return ["the body is not valid JSON"];
   return readTake(request, take)
     .answer.choices.filter(({ finish }) => finish !== "length" && finish !== "content_filter")
@@ -49,8 +47,7 @@ function plainBreaches(request: StoredRequest, take: Take): string[] {
 
 /** How a take breaks its provider's contract. An error, a kept failure and a cut take have none to keep. */
 export function breachesOf(request: StoredRequest, take: Take, profile?: Profile): readonly string[] {
-  if (take.status >= 300 || take.ending === "cut" || transientFailureOf(take)) return [];
-  return isEventStream(take.headers["content-type"])
-    ? streamBreaches(request, take, profile)
-    : plainBreaches(request, take);
+  if (take.status >= 300 || take.ending === "cut" || transientFailureOf(request, take)) return [];
+  const stream = streamOf(request, take);
+  return stream ? streamBreaches(request, stream, profile) : plainBreaches(request, take);
 }

@@ -2,7 +2,8 @@ import { walkDifferences } from "../../cassettes/differences.js";
 import type { Cassette } from "../../cassettes/schema.js";
 import { frameBytes } from "../../cassettes/take.js";
 import { formatPath, isObject } from "../../core/json.js";
-import { splitterFor } from "../../framing/splitter.js";
+import { framingOf } from "../../framing/index.js";
+import { operationOf } from "../../providers/index.js";
 import { redactFrames } from "../../redaction/frames.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { looksSecret } from "../../redaction/secrets.js";
@@ -37,12 +38,12 @@ export function placesOfSecrets({ note = "", request, takes }: Cassette, base: R
     compare(headers, redactor.headers(headers), ["takes", index, "headers"]);
     const stored = frames.map(frameBytes);
     // A plain body may be kept in several pieces, which mean something only when joined.
-    const isFramed = splitterFor(headers["content-type"]) !== undefined;
-    const pieces = isFramed ? stored : [Buffer.concat(stored)];
-    const first = redactFrames(pieces, redactor, status >= 400).findIndex(
+    const framing = framingOf({ status, headers }, operationOf(request).framing);
+    const pieces = framing ? stored : [Buffer.concat(stored)];
+    const first = redactFrames(pieces, redactor, status >= 400, framing).findIndex(
       (bytes, at) => bytes !== pieces[at],
     );
-    if (first !== -1) places.push(`takes[${index}].frames${isFramed ? `[${first}]` : ""}`);
+    if (first !== -1) places.push(`takes[${index}].frames${framing ? `[${first}]` : ""}`);
   });
   return places;
 }

@@ -1,4 +1,5 @@
-import type { StoredRequest, Take } from "../../cassettes/schema.js";
+import type { Take } from "../../cassettes/schema.js";
+import type { StoredRequest } from "../../core/request.js";
 import { breachesOf } from "../check/contract.js";
 import { type Field, Structure } from "./structure.js";
 
@@ -51,8 +52,8 @@ function eventChanges({ events: before }: Structure, { events: after }: Structur
 export function changesBetween(request: StoredRequest, recorded: Take, live: Take): Change[] {
   if (recorded.status !== live.status)
     return [{ kind: "status", message: `was ${recorded.status}, and is now ${live.status}` }];
-  const before = new Structure(recorded);
-  const after = new Structure(live);
+  const before = new Structure(request, recorded);
+  const after = new Structure(request, live);
   if (before.mediaType !== after.mediaType)
     return [
       { kind: "field", message: `content-type was ${before.mediaType}, and is now ${after.mediaType}` },

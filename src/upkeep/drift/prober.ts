@@ -1,14 +1,16 @@
 import { transientFailureOf } from "../../cassettes/failures.js";
 import { readTake } from "../../cassettes/overview.js";
 import { requestKey } from "../../cassettes/request.js";
-import type { Cassette, StoredRequest, Take } from "../../cassettes/schema.js";
+import type { Cassette, Take } from "../../cassettes/schema.js";
 import { buildTake } from "../../cassettes/take.js";
 import type { CassetteWriter } from "../../cassettes/writer.js";
 import { messageOf } from "../../core/errors.js";
+import type { StoredRequest } from "../../core/request.js";
+import { operationOf } from "../../providers/index.js";
 import type { Profile } from "../../providers/profile.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import type { Connections } from "../../sources/live/connection.js";
-import type { Outbound } from "../../sources/live/target.js";
+import type { Outbound } from "../../sources/live/outbound.js";
 import { breachesOf } from "../check/contract.js";
 import { type Change, changesBetween } from "./changes.js";
 import { resend } from "./resend.js";
@@ -37,11 +39,15 @@ export interface Probe {
   readonly outbound: Outbound;
 }
 
-const isComparable = (take: Take): boolean => take.ending !== "cut" && !transientFailureOf(take);
+const isComparable = (request: StoredRequest, take: Take): boolean =>
+  take.ending !== "cut" && !transientFailureOf(request, take);
 
 export function reasonToSkip({ request, takes }: Cassette): string | undefined {
   const reason = reasonNotToResend(request);
-  return reason ?? (takes.some(isComparable) ? undefined : "it holds only failures or cut takes");
+  return (
+    reason ??
+    (takes.some((take) => isComparable(request, take)) ? undefined : "it holds only failures or cut takes")
+  );
 }
 
 /** Why a live answer says nothing about the structure of a good one. */
@@ -50,14 +56,15 @@ function doubtAbout(request: StoredRequest, live: Take, recorded: readonly Take[
   const mayLackHeader = isNewRefusal && request.query?.beta !== undefined;
   const failure = mayLackHeader
     ? "status 400, perhaps for want of a beta header, which cassettes do not hold"
-    : transientFailureOf(live);
+    : transientFailureOf(request, live);
   const said = failure && readTake(request, live).answer.error;
   return said ? `${failure}: ${said}` : failure;
 }
 
 /** The new take stands where the first outdated one stood. Failures that were kept on purpose stay. */
 function withReplacement(cassette: Cassette, outdatedStatus: number, live: Take): Cassette {
-  const isOutdated = (take: Take): boolean => isComparable(take) && take.status === outdatedStatus;
+  const isOutdated = (take: Take): boolean =>
+    isComparable(cassette.request, take) && take.status === outdatedStatus;
   const first = cassette.takes.findIndex(isOutdated);
   const others = cassette.takes.filter((take) => !isOutdated(take));
   return { ...cassette, takes: others.toSpliced(Math.max(first, 0), 0, live) };
@@ -69,11 +76,12 @@ export async function probe(
   { connections, redactor, timeoutMs, writer }: ProberOptions,
 ): Promise<Verdict> {
   const { request } = cassette;
-  const recorded = cassette.takes.filter(isComparable);
+  const recorded = cassette.takes.filter((take) => isComparable(request, take));
+  const operation = operationOf(request, profile);
   let live: Take;
   try {
-    const raw = await resend(connections, outbound, timeoutMs);
-    live = buildTake(raw, redactor.forRequest(request, outbound.headers));
+    const raw = await resend(connections, outbound, operation, timeoutMs);
+    live = buildTake(raw, redactor.forRequest(request, outbound.headers), operation);
   } catch (error) {
     return { outcome: "unchecked", changes: [], reason: messageOf(error) };
   }

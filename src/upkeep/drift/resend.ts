@@ -1,14 +1,21 @@
 import type { RawTake } from "../../cassettes/take.js";
 import { codeOf, TapeError } from "../../core/errors.js";
+import type { Splitter } from "../../core/framing.js";
 import { LIMITS, megabytes } from "../../core/limits.js";
 import { isEmulated } from "../../core/reply.js";
-import { type Splitter, splitterFor } from "../../framing/splitter.js";
+import { framingOf } from "../../framing/index.js";
+import type { Operation } from "../../protocols/operation.js";
 import { Capture } from "../../sources/live/capture.js";
 import type { Connections } from "../../sources/live/connection.js";
-import type { Outbound } from "../../sources/live/target.js";
+import type { Outbound } from "../../sources/live/outbound.js";
 
 /** Sends one request that no client waits for, and resolves to the whole response. */
-export function resend(connections: Connections, outbound: Outbound, timeoutMs: number): Promise<RawTake> {
+export function resend(
+  connections: Connections,
+  outbound: Outbound,
+  operation: Operation,
+  timeoutMs: number,
+): Promise<RawTake> {
   let timer: NodeJS.Timeout;
   return new Promise<RawTake>((resolve, reject) => {
     const hangUp = new AbortController();
@@ -29,7 +36,7 @@ export function resend(connections: Connections, outbound: Outbound, timeoutMs: 
     connections.send(outbound, hangUp.signal, {
       head(status, headers) {
         head = { status, headers, headersAt: performance.now() - startedAt };
-        splitter = splitterFor(headers["content-type"]);
+        splitter = framingOf(head, operation.framing)?.splitter();
         if (headers["content-encoding"])
           giveUp(`its encoding, ${headers["content-encoding"]}, cannot be read`);
       },

@@ -1,23 +1,14 @@
 import { holdsMark } from "../../cassettes/differences.js";
 import { comparable, targetOf } from "../../cassettes/request.js";
-import type { StoredRequest } from "../../cassettes/schema.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
-import type { Format } from "../../core/prompt.js";
+import type { StoredRequest } from "../../core/request.js";
 import { asArray, objectsIn } from "../../protocols/common/lenient.js";
-import { formatOfPath } from "../../protocols/index.js";
+import { operationOf } from "../../providers/index.js";
 import type { Inbound } from "../../sources/live/target.js";
 
 /** With a `#`, `;` or escape in it, a path could end like a generation endpoint and lead to another. */
 const PLAIN_PATH = /^(?:\/(?!\.\.?(?:\/|$))[\w.~:@-]+)+$/;
-
-/** Other APIs also have paths that end in /responses, and a POST there may change something. */
-const ASKS_A_MODEL: Record<Format, (body: JsonObject) => boolean> = {
-  chat: (body) => Array.isArray(body.messages),
-  messages: (body) => Array.isArray(body.messages),
-  completions: (body) => "prompt" in body,
-  responses: (body) => "model" in body || isObject(body.prompt),
-};
 
 function storedStateIn(body: JsonObject): string | undefined {
   const field = ["previous_response_id", "conversation", "container"].find((name) => body[name]);
@@ -31,9 +22,12 @@ function storedStateIn(body: JsonObject): string | undefined {
 
 /** Why a recorded request must not, or need not, be sent again. */
 export function reasonNotToResend(request: StoredRequest): string | undefined {
-  const { method, path, body } = request;
-  const format = method === "POST" ? formatOfPath(path) : undefined;
-  if (!format || !isObject(body) || !ASKS_A_MODEL[format](body)) return "not a generation request";
+  const { path } = request;
+  const { codec, body, model } = operationOf(request);
+  // Other APIs also have paths that end in /responses, and a POST there may change something.
+  const asksModel =
+    codec && (codec.format === "responses" ? model || isObject(body.prompt) : codec.inputField in body);
+  if (!asksModel) return "not a generation request";
   if (holdsMark(JSON.stringify(comparable(request)))) return "part of the request was redacted";
   if (!PLAIN_PATH.test(path)) return "its path has unusual characters";
   if (body.background) return "it would start a background job";
@@ -51,7 +45,7 @@ export function inboundFor(request: StoredRequest): Inbound {
     target: targetOf(comparable(request)),
     headers: {
       "content-type": "application/json",
-      ...(formatOfPath(request.path) === "messages" && { "anthropic-version": "2023-06-01" }),
+      ...(operationOf(request).format === "messages" && { "anthropic-version": "2023-06-01" }),
     },
     body: Buffer.from(stringifyExact(request.body)),
   };

@@ -1,8 +1,8 @@
-import { timedEvents } from "../../cassettes/overview.js";
 import type { Take } from "../../cassettes/schema.js";
+import { streamOf } from "../../cassettes/stream.js";
 import { takeBody } from "../../cassettes/take.js";
 import { isObject, type JsonObject } from "../../core/json.js";
-import { isEventStream } from "../../framing/sse.js";
+import type { StoredRequest } from "../../core/request.js";
 import { asString, parseObject } from "../../protocols/common/lenient.js";
 
 export interface Field {
@@ -28,16 +28,17 @@ export class Structure {
   readonly events = new Map<string, Map<string, Field>>();
   readonly finishes = new Set<string>();
 
-  constructor(take: Take) {
+  constructor(request: StoredRequest, take: Take) {
     const contentType = String(take.headers["content-type"] ?? "none");
     this.mediaType = contentType.replace(/\s*;.*/, "").toLowerCase();
-    if (!isEventStream(contentType)) {
+    const stream = streamOf(request, take);
+    if (!stream) {
       const body = parseObject(takeBody(take).toString());
       this.add(PLAIN_BODY, body);
       if (typeof body?.status === "string") this.finishes.add(body.status);
       return;
     }
-    for (const { event } of timedEvents(take)) {
+    for (const event of stream.frames.flatMap(({ bytes }) => stream.framing.decode(bytes))) {
       const data = parseObject(event.data);
       const own = event.data.startsWith("[DONE]") ? "[DONE]" : asString(data?.type ?? data?.object);
       const type = [...new Set([event.event, own])].filter(Boolean).join("/") || "data";

@@ -1,15 +1,18 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { signalOf } from "../../cassettes/failures.js";
 import { parseRequest } from "../../cassettes/request.js";
-import { CASSETTE_VERSION, cassetteSchema, type StoredRequest, type Take } from "../../cassettes/schema.js";
+import { CASSETTE_VERSION, cassetteSchema, type Take } from "../../cassettes/schema.js";
 import { buildTake, selectHeaders } from "../../cassettes/take.js";
 import { TapeError } from "../../core/errors.js";
 import { tryParse } from "../../core/json.js";
 import { LIMITS, megabytes } from "../../core/limits.js";
-import { JSON_TYPE, SSE_TYPE } from "../../core/reply.js";
+import { JSON_TYPE } from "../../core/reply.js";
+import type { StoredRequest } from "../../core/request.js";
 import { validate } from "../../core/validate.js";
-import { splitBody, splitterFor } from "../../framing/splitter.js";
-import { formatOfPath } from "../../protocols/index.js";
+import { framingOf, splitBody } from "../../framing/index.js";
+import { sse } from "../../framing/sse.js";
+import type { Operation } from "../../protocols/operation.js";
+import { StreamFollower } from "../../protocols/stream-follower.js";
+import { operationOf } from "../../providers/index.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { isSecretHeader } from "../../redaction/secrets.js";
 import { decodedBody } from "./compression.js";
@@ -30,7 +33,7 @@ export function withoutStandIns(headers: IncomingHttpHeaders): IncomingHttpHeade
 function contentTypeOf(headers: IncomingHttpHeaders, body: Buffer): string | undefined {
   const given = headers["content-type"];
   if (given?.includes("/") && !given.startsWith("x-unknown")) return given;
-  if (/^\s*(?::.*[\r\n]\s*)*(?:data|event):/.test(body.toString("latin1", 0, 1000))) return SSE_TYPE;
+  if (/^\s*(?::.*[\r\n]\s*)*(?:data|event):/.test(body.toString("latin1", 0, 1000))) return sse.contentType;
   return tryParse(body.toString()) === undefined ? undefined : JSON_TYPE;
 }
 
@@ -52,12 +55,12 @@ function requestOf(exchange: ForeignExchange, { provider, target }: Place): Stor
     contentType: headers["content-type"],
     bytes,
   });
-  const hadBody = Number(headers["content-length"]) > 0 || (method === "POST" && formatOfPath(stored.path));
+  const hadBody = Number(headers["content-length"]) > 0 || operationOf(stored).codec;
   if (bytes.length === 0 && hadBody) throw new TapeError("the request's body was not saved");
   return stored;
 }
 
-function takeOf(exchange: ForeignExchange, redactor: Redactor): Take {
+function takeOf(exchange: ForeignExchange, operation: Operation, redactor: Redactor): Take {
   const { status, response, wasAborted } = exchange;
   if (!(status >= 200)) throw new TapeError(`it got no HTTP response (status ${status})`);
   if (status === 304) throw new TapeError("it was answered from a cache (status 304)");
@@ -69,9 +72,11 @@ function takeOf(exchange: ForeignExchange, redactor: Redactor): Take {
     status === 200 && /json|event-stream/i.test(contentType ?? "") && !/^head$/i.test(exchange.method);
   if (body.length === 0 && hadBody && response.headers["content-length"] !== "0")
     throw new TapeError("the response's body was not saved");
-  const frames = splitBody(body, contentType);
-  const isWhole =
-    !wasAborted || (splitterFor(contentType) && frames.some((frame) => signalOf(frame.toString())));
+  const framing = framingOf({ status, headers: { "content-type": contentType } }, operation.framing);
+  const frames = splitBody(body, framing);
+  const follower = wasAborted && framing ? new StreamFollower(framing, operation) : undefined;
+  for (const frame of frames) follower?.push(frame);
+  const isWhole = !wasAborted || follower?.end;
   const take = buildTake(
     {
       recordedAt: instantOf(exchange.recordedAt) ?? instantOf(response.headers.date),
@@ -82,6 +87,7 @@ function takeOf(exchange: ForeignExchange, redactor: Redactor): Take {
       pieces: frames.map((bytes) => ({ at: 0, bytes })),
     },
     redactor,
+    operation,
   );
   const canBeSent = (name: string): boolean =>
     headersSchema.safeParse({ [name]: take.headers[name] }).success;
@@ -98,7 +104,7 @@ export function convert(
   const sent = requestOf(exchange, place);
   const redactor = base.forRequest(sent, withoutStandIns(exchange.request.headers));
   const request = redactor.request(sent);
-  const take = paced(request, takeOf(exchange, redactor), exchange.times, timeToMake);
+  const take = paced(request, takeOf(exchange, operationOf(sent), redactor), exchange.times, timeToMake);
   validate(cassetteSchema, { version: CASSETTE_VERSION, request, takes: [take] }, "");
   return { request, take };
 }

@@ -1,9 +1,8 @@
-import { readTake, streamReaderFor } from "../../cassettes/overview.js";
-import type { StoredFrame, StoredRequest, Take } from "../../cassettes/schema.js";
-import { frameBytes } from "../../cassettes/take.js";
+import { readTake } from "../../cassettes/overview.js";
+import type { StoredFrame, Take } from "../../cassettes/schema.js";
+import { type RecordedStream, streamOf } from "../../cassettes/stream.js";
 import { roundedMs } from "../../core/clock.js";
-import { splitterFor } from "../../framing/splitter.js";
-import { isEventFrame, isEventStream, parseEvents } from "../../framing/sse.js";
+import type { StoredRequest } from "../../core/request.js";
 import type { ForeignExchange } from "./exchange.js";
 
 /** Milliseconds until a model has made this many tokens. */
@@ -14,15 +13,11 @@ const HEADERS_SHARE = 0.3;
 const TOKENS_IN_UNKNOWN_EVENT = 2;
 
 /** The tokens that a client has once it has each frame. */
-function runningTokens(request: StoredRequest, take: Take): number[] {
-  const isSse = isEventStream(take.headers["content-type"]);
-  const reader = isSse ? streamReaderFor(request) : undefined;
-  let tokens = 0;
-  return take.frames.map((frame) => {
-    const text = frameBytes(frame).toString();
-    if (reader) for (const event of parseEvents(text)) tokens += reader.push(event);
-    else if (!isSse || isEventFrame(text)) tokens += TOKENS_IN_UNKNOWN_EVENT;
-    return tokens;
+function runningTokens({ frames, follower }: RecordedStream): number[] {
+  let sum = 0;
+  return frames.map(({ tokens, isEvent }) => {
+    sum += follower.reader || !isEvent ? tokens : TOKENS_IN_UNKNOWN_EVENT;
+    return sum;
   });
 }
 
@@ -39,11 +34,12 @@ export function paced(
     headersAt: roundedMs(headersAt),
     frames: take.frames.map(([, content], index): StoredFrame => [roundedMs(at(index)), content]),
   });
-  if (!splitterFor(take.headers["content-type"])) {
+  const stream = streamOf(request, take);
+  if (!stream) {
     const total = times?.total ?? timeToMake(readTake(request, take).timings.tokens);
     return timed(times?.headersAt ?? total, () => total, !times);
   }
-  const tokens = runningTokens(request, take);
+  const tokens = runningTokens(stream);
   const all = tokens.at(-1) ?? 0;
   const total = times?.total ?? timeToMake(all);
   const headersAt = times?.headersAt ?? Math.min(timeToMake(0), times ? total * HEADERS_SHARE : total);

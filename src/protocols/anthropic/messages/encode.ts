@@ -1,13 +1,14 @@
 import type { Answer, Part } from "../../../core/answer.js";
+import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
-import { bareEvent, deltaEvent, namedFrame } from "../../common/events.js";
+import { bareEvent, deltaEvent, namedEvent } from "../../common/events.js";
 import { asArray, asNumber, asObject, objectsIn } from "../../common/lenient.js";
 import { deltasOf, Pieces } from "../../common/pieces.js";
 import { InputPieces, isToolUse, signatureFor, stopOf } from "./blocks.js";
 
-const PING = bareEvent('event: ping\ndata: {"type": "ping"}\n\n');
-export const MESSAGE_STOP = 'event: message_stop\ndata: {"type":"message_stop"}\n\n';
+const PING = bareEvent({ event: "ping", data: '{"type": "ping"}' });
+export const MESSAGE_STOP = namedEvent({ type: "message_stop" });
 
 function blockOf(part: Part, id: string, index: number): JsonObject {
   if (part.type === "tool") {
@@ -46,7 +47,7 @@ export function bodyOf({ id, model, choices, usage }: Answer): JsonObject {
   };
 }
 
-export function startFrame(body: JsonObject): string {
+export function startEvent(body: JsonObject): StreamEvent {
   const usage = asObject(body.usage);
   const message = {
     ...body,
@@ -60,21 +61,21 @@ export function startFrame(body: JsonObject): string {
       output_tokens_details: undefined,
     },
   };
-  return namedFrame({ type: "message_start", message });
+  return namedEvent({ type: "message_start", message });
 }
 
-export function blockDeltaFrame(index: number, delta: JsonObject): string {
-  return namedFrame({ type: "content_block_delta", index, delta });
+export function blockDeltaEvent(index: number, delta: JsonObject): StreamEvent {
+  return namedEvent({ type: "content_block_delta", index, delta });
 }
 
-export function blockStopFrame(index: number): string {
-  return namedFrame({ type: "content_block_stop", index });
+export function blockStopEvent(index: number): StreamEvent {
+  return namedEvent({ type: "content_block_stop", index });
 }
 
-export function messageDeltaFrame(body: JsonObject): string {
+export function messageDeltaEvent(body: JsonObject): StreamEvent {
   const { stop_reason, stop_sequence, stop_details, container } = body;
   const { cache_creation, service_tier, inference_geo, ...usage } = asObject(body.usage);
-  return namedFrame({
+  return namedEvent({
     type: "message_delta",
     delta: { stop_reason, stop_sequence, stop_details, container },
     usage,
@@ -119,17 +120,17 @@ function scriptOf(block: JsonObject): BlockScript {
 }
 
 export function* streamMessage(body: JsonObject, { dialect }: CodecContext): Generator<EncodedEvent> {
-  yield bareEvent(startFrame(body));
+  yield bareEvent(startEvent(body));
   for (const [index, block] of objectsIn(body.content).entries()) {
     const { opening, first = [], last = [], delta, pieces = [] } = scriptOf(block);
-    yield bareEvent(namedFrame({ type: "content_block_start", index, content_block: opening }));
+    yield bareEvent(namedEvent({ type: "content_block_start", index, content_block: opening }));
     if (index === 0 && dialect.messagesPing) yield PING;
-    for (const extra of first) yield bareEvent(blockDeltaFrame(index, extra));
-    const before = `event: content_block_delta\ndata: {"type":"content_block_delta","index":${index},"delta":${delta}`;
-    for (const piece of pieces) yield deltaEvent(before, piece, "}}\n\n");
-    for (const extra of last) yield bareEvent(blockDeltaFrame(index, extra));
-    yield bareEvent(blockStopFrame(index));
+    for (const extra of first) yield bareEvent(blockDeltaEvent(index, extra));
+    const before = `{"type":"content_block_delta","index":${index},"delta":${delta}`;
+    for (const piece of pieces) yield deltaEvent(before, piece, "}}", "content_block_delta");
+    for (const extra of last) yield bareEvent(blockDeltaEvent(index, extra));
+    yield bareEvent(blockStopEvent(index));
   }
-  yield bareEvent(messageDeltaFrame(body));
+  yield bareEvent(messageDeltaEvent(body));
   yield bareEvent(MESSAGE_STOP);
 }

@@ -7,6 +7,10 @@ import { validate } from "./request.js";
 
 export const messagesCodec: Codec = {
   format: "messages",
+  inputField: "messages",
+  usualFirstOutput: 4,
+  callIdPrefix: "toolu_",
+  carriesReasoning: () => true,
   validate,
   readPrompt,
   encodeStream: (answer, context) => streamMessage(bodyOf(answer), context),

@@ -1,17 +1,18 @@
+import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { CodecContext, Decoded } from "../../codec.js";
-import { namedFrame } from "../../common/events.js";
+import { namedEvent } from "../../common/events.js";
 import { asNumber, asObject, asString, emptyRecord, errorMessage } from "../../common/lenient.js";
 import { appendPiece, settle } from "../../common/pieces.js";
 import { BaseReader, type EarlyFinish, type Failure } from "../../common/reader.js";
 import { InputPieces, signatureFor, stopOf } from "./blocks.js";
 import {
-  blockDeltaFrame,
-  blockStopFrame,
+  blockDeltaEvent,
+  blockStopEvent,
   bodyOf,
   MESSAGE_STOP,
-  messageDeltaFrame,
-  startFrame,
+  messageDeltaEvent,
+  startEvent,
 } from "./encode.js";
 import { decodePlain } from "./plain.js";
 import { readPrompt } from "./prompt.js";
@@ -75,23 +76,23 @@ export class MessagesReader extends BaseReader {
     return this.hasEnded ? undefined : "message_stop is missing";
   }
 
-  protected failureFrames({ message, errorType = "overloaded_error" }: Failure): string[] {
-    return [namedFrame({ type: "error", error: { details: null, type: errorType, message } })];
+  protected failureEvents({ message, errorType = "overloaded_error" }: Failure): StreamEvent[] {
+    return [namedEvent({ type: "error", error: { details: null, type: errorType, message } })];
   }
 
-  protected finishFrames(finish: EarlyFinish): string[] {
+  protected finishEvents(finish: EarlyFinish): StreamEvent[] {
     const body = this.body();
-    const frames = this.message ? [] : [startFrame(body)];
+    const events = this.message ? [] : [startEvent(body)];
     for (const [index, { block }] of this.open) {
       if (block.type === "thinking" && !block.signature) {
         const signature = signatureFor(asString(body.id) ?? "", index);
-        frames.push(blockDeltaFrame(index, { type: "signature_delta", signature }));
+        events.push(blockDeltaEvent(index, { type: "signature_delta", signature }));
       }
-      frames.push(blockStopFrame(index));
+      events.push(blockStopEvent(index));
     }
     const usage = { ...asObject(body.usage) };
     if (!this.hasStopReason) usage.output_tokens = this.estimatedUsage().output;
-    return [...frames, messageDeltaFrame({ ...stopOf(finish), usage }), MESSAGE_STOP];
+    return [...events, messageDeltaEvent({ ...stopOf(finish), usage }), MESSAGE_STOP];
   }
 
   private startBlock(index: number, block: JsonObject): void {

@@ -5,7 +5,7 @@ import { bareEvent, deltaEvent } from "../../common/events.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
 import { deltasOf, Pieces } from "../../common/pieces.js";
 import type { Dialect } from "../../dialect.js";
-import { chunkFrame } from "../chunks/encode.js";
+import { chunkEvent } from "../chunks/encode.js";
 import type { Envelope } from "../chunks/format.js";
 import { flattenContent, TEXT_FIELDS } from "./plain.js";
 
@@ -82,7 +82,8 @@ export function* choiceEvents(
   const message = flattenContent(asObject(whole));
   const before = `${envelope.open}{"index":${index},"delta":`;
   const after = `,"logprobs":null,"finish_reason":null}${envelope.close}`;
-  const chunk = (delta: JsonObject): EncodedEvent => bareEvent(before + JSON.stringify(delta) + after);
+  const chunk = (delta: JsonObject): EncodedEvent =>
+    bareEvent({ data: before + JSON.stringify(delta) + after });
 
   yield chunk(openingDelta(message));
   for (const field of TEXT_FIELDS) {
@@ -101,7 +102,7 @@ export function* choiceEvents(
   const rest = Object.entries(message).filter(isUnsent);
   if (rest.length > 0) yield chunk(Object.fromEntries(rest));
   yield bareEvent(
-    chunkFrame(envelope, { index, delta: {}, logprobs, finish_reason, ...choiceExtras }, extras),
+    chunkEvent(envelope, { index, delta: {}, logprobs, finish_reason, ...choiceExtras }, extras),
   );
 }
 

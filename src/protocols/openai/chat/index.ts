@@ -7,7 +7,11 @@ import { readPrompt } from "./prompt.js";
 import { validate } from "./request.js";
 
 export const chatCodec: Codec = chunkCodec({
-  name: "chat",
+  format: "chat",
+  inputField: "messages",
+  usualFirstOutput: 2,
+  callIdPrefix: "call_",
+  carriesReasoning: (dialect) => dialect.chatReasoning,
   plainObject: "chat.completion",
   chunkObject: "chat.completion.chunk",
   validate,

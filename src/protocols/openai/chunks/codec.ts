@@ -6,7 +6,11 @@ import { ChunkReader } from "./reader.js";
 
 export function chunkCodec(format: ChunkFormat): Codec {
   return {
-    format: format.name,
+    format: format.format,
+    inputField: format.inputField,
+    usualFirstOutput: format.usualFirstOutput,
+    callIdPrefix: format.callIdPrefix,
+    carriesReasoning: format.carriesReasoning,
     validate: format.validate,
     readPrompt: format.readPrompt,
     encodeStream: (answer, context) => streamChunks(format, format.bodyOf(answer, context.dialect), context),

@@ -1,10 +1,11 @@
+import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
 import { bareEvent, fieldsJson } from "../../common/events.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
 import type { ChunkFormat, Envelope } from "./format.js";
 
-export const DONE = "data: [DONE]\n\n";
+export const DONE: StreamEvent = { data: "[DONE]" };
 
 /** Writes the chunks of one response. */
 export class ChunkWriter {
@@ -16,7 +17,7 @@ export class ChunkWriter {
 
   constructor(format: ChunkFormat, body: JsonObject, { dialect, request }: CodecContext, withUsage = true) {
     const { id, object, created, model, service_tier, system_fingerprint, choices, usage, ...rest } = body;
-    const isChat = format.name === "chat";
+    const isChat = format.format === "chat";
     if (!withUsage) this.usageMode = "never";
     else if (isChat && dialect.chatUsage === "always") this.usageMode = "always";
     else this.usageMode = asObject(request.stream_options).include_usage === true ? "asked" : "never";
@@ -26,25 +27,28 @@ export class ChunkWriter {
     if (!isChat) head.model = undefined;
     this.trailer = isChat ? "]" : `],"model":${JSON.stringify(model ?? "")}`;
     this.envelope = {
-      open: `data: {${fieldsJson(head)},"choices":[`,
-      close: `${this.trailer}${this.usageMode === "asked" ? ',"usage":null' : ""}}\n\n`,
+      open: `{${fieldsJson(head)},"choices":[`,
+      close: `${this.trailer}${this.usageMode === "asked" ? ',"usage":null' : ""}}`,
     };
     const extras = fieldsJson(rest);
     this.extras = extras && `${extras},`;
   }
 
-  /** The frames after the last choice has finished. */
-  lastFrames(usage: unknown): string[] {
+  /** The events after the last choice has finished. */
+  lastEvents(usage: unknown): StreamEvent[] {
     if (this.usageMode === "never" || !usage) return [DONE];
     const choice = this.usageMode === "always" ? '{"index":0,"delta":{},"finish_reason":null}' : "";
-    return [`${this.envelope.open}${choice}${this.trailer},"usage":${JSON.stringify(usage)}}\n\n`, DONE];
+    return [
+      { data: `${this.envelope.open}${choice}${this.trailer},"usage":${JSON.stringify(usage)}}` },
+      DONE,
+    ];
   }
 }
 
-/** The frame of a chunk with one choice. */
-export function chunkFrame({ open, close }: Envelope, choice: JsonObject, extras = ""): string {
+/** A chunk with one choice. */
+export function chunkEvent({ open, close }: Envelope, choice: JsonObject, extras = ""): StreamEvent {
   const start = extras ? `${open.slice(0, -'"choices":['.length)}${extras}"choices":[` : open;
-  return start + JSON.stringify(choice) + close;
+  return { data: start + JSON.stringify(choice) + close };
 }
 
 /** Choices are generated side by side, so their chunks take turns. */
@@ -74,5 +78,5 @@ export function* streamChunks(
     ),
   );
   yield* streams.length === 1 ? (streams[0] as Iterable<EncodedEvent>) : interleave(streams);
-  for (const frame of writer.lastFrames(body.usage)) yield bareEvent(frame);
+  yield* writer.lastEvents(body.usage).map(bareEvent);
 }

@@ -1,7 +1,7 @@
 import type { Answer, Finish, Part, Usage } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { Prompt } from "../../../core/prompt.js";
-import type { EncodedEvent } from "../../codec.js";
+import type { EncodedEvent, FormatTraits } from "../../codec.js";
 import type { Allowance } from "../../common/allowance.js";
 import type { Dialect } from "../../dialect.js";
 
@@ -22,8 +22,7 @@ export interface ChoiceDraft {
 }
 
 /** Chat and Completions both stream chunks of `choices`, then `[DONE]`. This is what sets them apart. */
-export interface ChunkFormat {
-  readonly name: "chat" | "completions";
+export interface ChunkFormat extends FormatTraits {
   readonly plainObject: string;
   readonly chunkObject: string;
   validate(request: JsonObject): void;

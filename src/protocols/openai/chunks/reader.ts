@@ -1,9 +1,10 @@
+import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { CodecContext, Decoded } from "../../codec.js";
 import { asNumber, asObject, emptyRecord, errorMessage, objectsIn } from "../../common/lenient.js";
 import { settle } from "../../common/pieces.js";
 import { BaseReader, type EarlyFinish, type Failure } from "../../common/reader.js";
-import { ChunkWriter, chunkFrame, DONE } from "./encode.js";
+import { ChunkWriter, chunkEvent, DONE } from "./encode.js";
 import type { ChoiceDraft, ChunkFormat } from "./format.js";
 import { decodeChoices } from "./plain.js";
 
@@ -54,21 +55,21 @@ export class ChunkReader extends BaseReader {
     return isComplete ? undefined : "a choice has no finish_reason";
   }
 
-  protected failureFrames({ message, errorType = "server_error", code }: Failure): string[] {
+  protected failureEvents({ message, errorType = "server_error", code }: Failure): StreamEvent[] {
     const error = { message, type: errorType, param: null, code: code ?? null };
-    const frame = `data: ${JSON.stringify({ error })}\n\n`;
-    return this.context.dialect.chatDoneAfterError ? [frame, DONE] : [frame];
+    const event = { data: JSON.stringify({ error }) };
+    return this.context.dialect.chatDoneAfterError ? [event, DONE] : [event];
   }
 
-  protected finishFrames(finish: EarlyFinish): string[] {
+  protected finishEvents(finish: EarlyFinish): StreamEvent[] {
     const all = [...new Set([...this.drafts.keys(), ...Array(this.prompt().choices).keys()])];
     const open = all.filter((index) => !this.finished.has(index));
     const writer = new ChunkWriter(this.format, this.head(), this.context, !this.fields.usage);
     // With none left open, a second finish_reason overrules the first in every SDK.
-    const frames = (open.length > 0 ? open : all)
+    const events = (open.length > 0 ? open : all)
       .flatMap((index) => this.format.finishingChoices(index, finish, this.drafts.has(index)))
-      .map((choice) => chunkFrame(writer.envelope, choice));
-    return [...frames, ...writer.lastFrames(this.format.usageOf(this.estimatedUsage()))];
+      .map((choice) => chunkEvent(writer.envelope, choice));
+    return [...events, ...writer.lastEvents(this.format.usageOf(this.estimatedUsage()))];
   }
 
   private readChoice(choice: JsonObject): void {

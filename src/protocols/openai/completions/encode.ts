@@ -5,7 +5,7 @@ import type { EncodedEvent } from "../../codec.js";
 import { deltaEvent } from "../../common/events.js";
 import { deltasOf, Pieces } from "../../common/pieces.js";
 import type { Dialect } from "../../dialect.js";
-import { chunkFrame } from "../chunks/encode.js";
+import { chunkEvent } from "../chunks/encode.js";
 import type { Envelope } from "../chunks/format.js";
 
 export function usageOf({ input, output }: Usage): JsonObject {
@@ -44,5 +44,5 @@ export function* choiceEvents(
   const after = `,"index":${choice.index},"logprobs":null,"finish_reason":null}${envelope.close}`;
   for (const piece of endsWithText ? pieces.slice(0, -1) : pieces) yield deltaEvent(before, piece, after);
   const text = endsWithText ? (pieces.at(-1) ?? "") : "";
-  yield { text: chunkFrame(envelope, { ...choice, text }, extras), tokens: estimateTokens(text) };
+  yield { ...chunkEvent(envelope, { ...choice, text }, extras), tokens: estimateTokens(text) };
 }

@@ -21,7 +21,11 @@ function draft(index: number): ChoiceDraft {
 }
 
 export const completionsCodec: Codec = chunkCodec({
-  name: "completions",
+  format: "completions",
+  inputField: "prompt",
+  usualFirstOutput: 1,
+  callIdPrefix: undefined,
+  carriesReasoning: () => false,
   plainObject: "text_completion",
   chunkObject: "text_completion",
   validate,

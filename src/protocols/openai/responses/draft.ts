@@ -1,3 +1,4 @@
+import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
 import { asNumber, asObject, asString } from "../../common/lenient.js";
 import { appendPiece } from "../../common/pieces.js";
@@ -59,15 +60,15 @@ export class ItemDraft {
   }
 
   /** The events that it still lacks. */
-  closingFrames(writer: EventWriter): string[] {
+  closingEvents(writer: EventWriter): StreamEvent[] {
     if (this.final) return [];
-    const frames: string[] = [];
+    const events: StreamEvent[] = [];
     for (const { kind, place, part, isTextDone } of this.open.values()) {
-      if (!isTextDone) frames.push(writer.textDone(kind, place, part));
-      frames.push(writer.partDone(kind, place, part));
+      if (!isTextDone) events.push(writer.textDone(kind, place, part));
+      events.push(writer.partDone(kind, place, part));
     }
-    if (!this.isCallDone) frames.push(...writer.callDone(this.place(), this.item));
-    return [...frames, writer.itemDone(this.index, this.current())];
+    if (!this.isCallDone) events.push(...writer.callDone(this.place(), this.item));
+    return [...events, writer.itemDone(this.index, this.current())];
   }
 
   private addToPart(key: string, type: string, event: JsonObject): boolean {

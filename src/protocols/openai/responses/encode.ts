@@ -28,19 +28,19 @@ export function* streamResponse(body: JsonObject): Generator<EncodedEvent> {
   for (const [index, item] of objectsIn(body.output).entries()) {
     const ofItem = itemPlace(item, index);
     yield bareEvent(
-      writer.frame("response.output_item.added", { output_index: index, item: openingItem(item) }),
+      writer.event("response.output_item.added", { output_index: index, item: openingItem(item) }),
     );
     for (const list of PART_LISTS) {
       for (const [position, part] of objectsIn(item[list]).entries()) {
         const kind = PART_KINDS.get(part.type);
         if (!kind) continue;
         const place = partPlace(ofItem, kind, position);
-        yield bareEvent(writer.frameAt(`${kind.partEvent}.added`, place, { part: openingPart(kind, part) }));
+        yield bareEvent(writer.eventAt(`${kind.partEvent}.added`, place, { part: openingPart(kind, part) }));
         const delta = writer.deltas(kind.textEvent, place);
         for (const piece of deltasOf(part[kind.field])) yield delta(piece);
         for (const [annotation_index, annotation] of asArray(part.annotations).entries()) {
           const fields = { annotation_index, annotation };
-          yield bareEvent(writer.frameAt("response.output_text.annotation.added", place, fields));
+          yield bareEvent(writer.eventAt("response.output_text.annotation.added", place, fields));
         }
         yield bareEvent(writer.textDone(kind, place, part));
         yield bareEvent(writer.partDone(kind, place, part));

@@ -8,6 +8,10 @@ import { validate } from "./request.js";
 
 export const responsesCodec: Codec = {
   format: "responses",
+  inputField: "input",
+  usualFirstOutput: 5,
+  callIdPrefix: "call_",
+  carriesReasoning: () => true,
   validate,
   readPrompt,
   encodeStream: (answer, context) => streamResponse(bodyOf(answer, context)),

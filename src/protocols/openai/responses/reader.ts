@@ -1,4 +1,5 @@
 import type { Part } from "../../../core/answer.js";
+import type { StreamEvent } from "../../../core/framing.js";
 import { isObject, type JsonObject } from "../../../core/json.js";
 import type { CodecContext, Decoded } from "../../codec.js";
 import { asArray, asNumber, asObject, asString, errorMessage } from "../../common/lenient.js";
@@ -73,7 +74,7 @@ export class ResponsesReader extends BaseReader {
       : "response.completed, response.incomplete or response.failed is missing";
   }
 
-  protected failureFrames({ message, errorType = "server_error", code = errorType }: Failure): string[] {
+  protected failureEvents({ message, errorType = "server_error", code = errorType }: Failure): StreamEvent[] {
     const writer = new EventWriter(this.nextSequence);
     const { responsesFailure: style, responsesErrorShape: shape } = this.context.dialect;
     const details = { code, message, param: null };
@@ -81,16 +82,16 @@ export class ResponsesReader extends BaseReader {
       ...(shape !== "nested" && details),
       ...(shape !== "flat" && { error: { type: errorType, ...details } }),
     };
-    const frames = style === "failed" ? [] : [writer.frame("error", fields)];
-    return style === "error" ? frames : [...frames, writer.terminal(this.failed(code, message))];
+    const events = style === "failed" ? [] : [writer.event("error", fields)];
+    return style === "error" ? events : [...events, writer.terminal(this.failed(code, message))];
   }
 
-  protected finishFrames(finish: EarlyFinish): string[] {
+  protected finishEvents(finish: EarlyFinish): StreamEvent[] {
     const writer = new EventWriter(this.nextSequence);
     const body = this.body();
     return [
       ...(this.response ? [] : writer.opening(body)),
-      ...[...this.drafts.values()].flatMap((draft) => draft.closingFrames(writer)),
+      ...[...this.drafts.values()].flatMap((draft) => draft.closingEvents(writer)),
       writer.terminal({
         ...body,
         status: "incomplete",

@@ -1,3 +1,4 @@
+import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { EncodedEvent } from "../../codec.js";
 import { deltaEvent, fieldsJson } from "../../common/events.js";
@@ -20,56 +21,57 @@ export function partPlace(item: Place, kind: PartKind, position: number): Place 
 export class EventWriter {
   constructor(private sequence = 0) {}
 
-  frame(type: string, fields: JsonObject): string {
-    return this.rawFrame(type, fieldsJson(fields));
+  event(type: string, fields: JsonObject): StreamEvent {
+    return this.rawEvent(type, fieldsJson(fields));
   }
 
-  frameAt(type: string, place: Place, fields: JsonObject): string {
-    return this.rawFrame(type, `${place},${fieldsJson(fields)}`);
+  eventAt(type: string, place: Place, fields: JsonObject): StreamEvent {
+    return this.rawEvent(type, `${place},${fieldsJson(fields)}`);
   }
 
-  opening(body: JsonObject): string[] {
+  opening(body: JsonObject): StreamEvent[] {
     const fields = fieldsJson({ response: inProgress(body) });
-    return [this.rawFrame("response.created", fields), this.rawFrame("response.in_progress", fields)];
+    return [this.rawEvent("response.created", fields), this.rawEvent("response.in_progress", fields)];
   }
 
   /** The maker of one text's deltas. */
   deltas(textEvent: string, place: Place): (piece: string) => EncodedEvent {
-    const head = `event: ${textEvent}.delta\ndata: {"type":"${textEvent}.delta","sequence_number":`;
+    const type = `${textEvent}.delta`;
+    const head = `{"type":"${type}","sequence_number":`;
     const middle = `,${place},"delta":`;
-    const tail = textEvent === "response.output_text" ? ',"logprobs":[]}\n\n' : "}\n\n";
-    return (piece) => deltaEvent(head + this.sequence++ + middle, piece, tail);
+    const tail = textEvent === "response.output_text" ? ',"logprobs":[]}' : "}";
+    return (piece) => deltaEvent(head + this.sequence++ + middle, piece, tail, type);
   }
 
-  textDone(kind: PartKind, place: Place, part: JsonObject): string {
+  textDone(kind: PartKind, place: Place, part: JsonObject): StreamEvent {
     const logprobs = kind.answerType === "text" ? `,"logprobs":${JSON.stringify(part.logprobs ?? [])}` : "";
     const text = JSON.stringify(wholeText(part[kind.field]));
-    return this.rawFrame(`${kind.textEvent}.done`, `${place},"${kind.field}":${text}${logprobs}`);
+    return this.rawEvent(`${kind.textEvent}.done`, `${place},"${kind.field}":${text}${logprobs}`);
   }
 
-  partDone(kind: PartKind, place: Place, part: JsonObject): string {
-    return this.frameAt(`${kind.partEvent}.done`, place, { part });
+  partDone(kind: PartKind, place: Place, part: JsonObject): StreamEvent {
+    return this.eventAt(`${kind.partEvent}.done`, place, { part });
   }
 
   /** The event that ends a call's text: none for an item that is no call. */
-  callDone(place: Place, item: JsonObject): string[] {
+  callDone(place: Place, item: JsonObject): StreamEvent[] {
     const kind = CALL_KINDS.get(item.type);
     return kind
-      ? [this.frameAt(`${kind.textEvent}.done`, place, { [kind.field]: wholeText(item[kind.field]) })]
+      ? [this.eventAt(`${kind.textEvent}.done`, place, { [kind.field]: wholeText(item[kind.field]) })]
       : [];
   }
 
-  itemDone(index: unknown, item: JsonObject): string {
-    return this.frame("response.output_item.done", { output_index: index, item });
+  itemDone(index: unknown, item: JsonObject): StreamEvent {
+    return this.event("response.output_item.done", { output_index: index, item });
   }
 
-  terminal(response: JsonObject): string {
+  terminal(response: JsonObject): StreamEvent {
     const { status } = response;
     const ending = status === "incomplete" || status === "failed" ? status : "completed";
-    return this.frame(`response.${ending}`, { response });
+    return this.event(`response.${ending}`, { response });
   }
 
-  private rawFrame(type: string, fields: string): string {
-    return `event: ${type}\ndata: {"type":"${type}","sequence_number":${this.sequence++},${fields}}\n\n`;
+  private rawEvent(type: string, fields: string): StreamEvent {
+    return { event: type, data: `{"type":"${type}","sequence_number":${this.sequence++},${fields}}` };
   }
 }

@@ -1,0 +1,129 @@
+import { isUtf8 } from "node:buffer";
+import { crc32 } from "node:zlib";
+import { EventStreamCodec, type Message, type MessageHeaders } from "@smithy/eventstream-codec";
+import { messageOf } from "../core/errors.js";
+import type { Framing, StreamEvent } from "../core/framing.js";
+import { isObject, tryParse } from "../core/json.js";
+import { decodeText } from "../core/json-text.js";
+import { lazy } from "../core/lazy.js";
+import { JSON_TYPE } from "../core/reply.js";
+import { BaseSplitter } from "./splitter.js";
+
+/** The total length, the length of the headers, and a checksum of those two. */
+const PRELUDE_BYTES = 12;
+const SHORTEST_FRAME = PRELUDE_BYTES + 4;
+/** The event that carries a model's own event, as base64 in its field `bytes`. */
+const CHUNK = "chunk";
+
+const codec = lazy(() => new EventStreamCodec(decodeText, (text) => Buffer.from(text)));
+
+/** It only counts bytes, so the length that a frame claims is never allocated. */
+class MessageSplitter extends BaseSplitter {
+  private readonly prelude = Buffer.alloc(PRELUDE_BYTES);
+  private seen = 0;
+  private length = 0;
+  /** After a damaged prelude no later frame can be found, so bytes pass as they come. */
+  private isLost = false;
+
+  frameEnds(chunk: Buffer): number[] {
+    const ends: number[] = [];
+    for (let at = 0; at < chunk.length && !this.isLost; ) {
+      const isInPrelude = this.seen < PRELUDE_BYTES;
+      const taken = isInPrelude
+        ? chunk.copy(this.prelude, this.seen, at)
+        : Math.min(this.length - this.seen, chunk.length - at);
+      at += taken;
+      this.seen += taken;
+      if (isInPrelude && this.seen === PRELUDE_BYTES) this.readPrelude();
+      if (isInPrelude || this.seen < this.length) continue;
+      ends.push(at);
+      this.seen = 0;
+    }
+    return this.isLost ? [...ends, chunk.length] : ends;
+  }
+
+  private readPrelude(): void {
+    const { prelude } = this;
+    this.length = prelude.readUInt32BE(0);
+    this.isLost = this.length < SHORTEST_FRAME || crc32(prelude.subarray(0, 8)) !== prelude.readUInt32BE(8);
+  }
+}
+
+function read(frame: Buffer): Message | Error {
+  try {
+    return codec().decode(frame);
+  } catch (error) {
+    return new Error(messageOf(error));
+  }
+}
+
+function write(headers: MessageHeaders, body: string): Buffer {
+  const { buffer, byteOffset, byteLength } = codec().encode({ headers, body: Buffer.from(body) });
+  return Buffer.from(buffer, byteOffset, byteLength);
+}
+
+function nameOf({ headers }: Message): string | undefined {
+  return (headers[":event-type"] ?? headers[":exception-type"] ?? headers[":error-code"])?.value.toString();
+}
+
+/** The fields of a chunk, if the message is one. */
+function chunkOf(message: Message): { bytes: string } | undefined {
+  const fields = nameOf(message) === CHUNK ? tryParse(decodeText(message.body)) : undefined;
+  return isObject(fields) && typeof fields.bytes === "string"
+    ? { ...fields, bytes: fields.bytes }
+    : undefined;
+}
+
+function payloadOf(message: Message): Buffer {
+  const chunk = chunkOf(message);
+  return chunk ? Buffer.from(chunk.bytes, "base64") : Buffer.from(message.body);
+}
+
+const asChunk = (text: string, fields: object = {}): string =>
+  JSON.stringify({ ...fields, bytes: Buffer.from(text).toString("base64") });
+
+const isException = ({ event = "" }: StreamEvent): boolean => event.endsWith("Exception");
+
+function encode(event: StreamEvent): Buffer {
+  const kind = isException(event) ? "exception" : "event";
+  const headers = {
+    [`:${kind}-type`]: event.event ?? CHUNK,
+    ":content-type": JSON_TYPE,
+    ":message-type": kind,
+  };
+  const typed = Object.entries(headers).map(([name, value]) => [name, { type: "string", value }]);
+  return write(Object.fromEntries(typed), event.data);
+}
+
+/** AWS's binary event stream. An event whose name ends in "Exception" is sent as one. */
+export const eventStream: Framing = {
+  name: "eventstream",
+  contentType: "application/vnd.amazon.eventstream",
+  splitter: () => new MessageSplitter(),
+  isEvent: (frame) => !(read(frame) instanceof Error),
+  decode(frame) {
+    const message = read(frame);
+    return message instanceof Error ? [] : [{ event: nameOf(message), data: payloadOf(message).toString() }];
+  },
+  encode,
+  textOf(frame) {
+    const message = read(frame);
+    const payload = message instanceof Error ? undefined : payloadOf(message);
+    return payload && isUtf8(payload) ? payload.toString() : undefined;
+  },
+  withText(frame, text) {
+    const message = codec().decode(frame);
+    const chunk = chunkOf(message);
+    return write(message.headers, chunk ? asChunk(text, chunk) : text);
+  },
+  damage(frame) {
+    const message = read(frame);
+    return message instanceof Error ? message.message : undefined;
+  },
+};
+
+/** The same, with each of a model's own events wrapped in a chunk. */
+export const chunkedEventStream: Framing = {
+  ...eventStream,
+  encode: (event) => encode(isException(event) ? event : { event: CHUNK, data: asChunk(event.data) }),
+};

@@ -1,0 +1,10 @@
+import { plainReply } from "../../core/reply.js";
+import { inputTokens } from "../../core/tokens.js";
+import type { Handler } from "../protocol.js";
+import { readPrompt } from "./messages/prompt.js";
+import { validateCountTokens } from "./messages/request.js";
+
+export const countTokens: Handler = ({ body }) => {
+  validateCountTokens(body);
+  return () => plainReply(200, JSON.stringify({ input_tokens: inputTokens(readPrompt(body)) }));
+};

@@ -1,0 +1,14 @@
+import type { Protocol } from "../protocol.js";
+import { countTokens } from "./count-tokens.js";
+import { messagesCodec } from "./messages/index.js";
+import { anthropicStyle } from "./style.js";
+
+export const anthropicProtocol = {
+  styles: { anthropic: anthropicStyle },
+  codecs: { messages: messagesCodec },
+  endpoints: {
+    // Threads and stored completions also have paths that end in /messages.
+    messages: [{ method: "POST", usualPath: /\/v1\/messages$/, codec: messagesCodec, style: anthropicStyle }],
+    count_tokens: [{ method: "POST", handle: countTokens }],
+  },
+} satisfies Protocol;

@@ -1,0 +1,20 @@
+import type { RefusalDetails } from "../core/errors.js";
+import { Random } from "../core/random.js";
+import { plainReply, type Reply } from "../core/reply.js";
+import type { Style } from "./protocol.js";
+
+/** An HTTP error, as a provider of this style writes it. */
+export function errorReply(
+  style: Style,
+  status: number,
+  message: string,
+  details: RefusalDetails = {},
+): Reply {
+  const id = new Random([status, message]).id();
+  const { body, headers } = style.error(status, message, details, id);
+  return plainReply(status, JSON.stringify(body), {
+    ...style.requestIdHeaders(id),
+    ...headers,
+    ...details.headers,
+  });
+}

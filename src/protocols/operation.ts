@@ -1,0 +1,107 @@
+import { unescape as unescapePath } from "node:querystring";
+import { match } from "path-to-regexp";
+import type { Framing } from "../core/framing.js";
+import type { JsonObject } from "../core/json.js";
+import type { StoredRequest } from "../core/request.js";
+import { sse } from "../framing/sse.js";
+import type { Codec } from "./codec.js";
+import { asObject, asString } from "./common/lenient.js";
+import { ENDPOINTS, type EndpointName, type Format, STYLES, type StyleName } from "./index.js";
+import type { Action, Params, Style } from "./protocol.js";
+
+/** What a request asks for. It is resolved once, and nothing downstream guesses it from a path or a body. */
+export interface Operation {
+  readonly action: Action | undefined;
+  /** Set if the provider's profile emulates this path. */
+  readonly endpoint: EndpointName | undefined;
+  readonly params: Params;
+  /** Known also on a path that only looks like a format's. */
+  readonly codec: Codec | undefined;
+  readonly format: Format | undefined;
+  /** The JSON body as its protocol reads it. Empty if there is none. */
+  readonly body: JsonObject;
+  readonly model: string | undefined;
+  /** Set if it asks for a stream. */
+  readonly framing: Framing | undefined;
+  readonly style: Style;
+}
+
+export type Routes = Readonly<Record<string, EndpointName>>;
+
+interface Found extends Pick<Operation, "action" | "endpoint" | "params"> {}
+
+type Finder = (method: string, path: string) => Found | undefined;
+
+const NOT_FOUND: Found = { action: undefined, endpoint: undefined, params: {} };
+const USUAL_ACTIONS = Object.values(ENDPOINTS)
+  .flat()
+  .filter(({ usualPath }) => usualPath);
+const finders = new WeakMap<Routes, Finder>();
+
+/** `{name}` takes one segment of a path, and `{+name}` several. All else is literal. */
+function matcherFor(template: string): (path: string) => Params | undefined {
+  const pattern = template.replace(/\{(\+?)(\w+)\}|[^\w/]/g, (literal, isMany: string, name?: string) =>
+    name ? `${isMany ? "*" : ":"}"${name}"` : `\\${literal}`,
+  );
+  const matches = match<Params>(pattern, { sensitive: true, trailing: false, decode: false });
+  return (path) => {
+    const found = matches(path);
+    return found ? found.params : undefined;
+  };
+}
+
+function unescaped(params: Params = {}): Params {
+  return Object.fromEntries(Object.entries(params).map(([name, value]) => [name, unescapePath(value)]));
+}
+
+function finderFor(routes: Routes): Finder {
+  const literal = new Map<string, Found>();
+  const templated: { found: Found; matches: ReturnType<typeof matcherFor> }[] = [];
+  for (const [route, endpoint] of Object.entries(routes)) {
+    for (const action of ENDPOINTS[endpoint]) {
+      const template = route + (action.suffix ?? "");
+      const found = { action, endpoint, params: {} };
+      if (template.includes("{")) templated.push({ found, matches: matcherFor(template) });
+      else literal.set(`${action.method} ${template}`, found);
+    }
+  }
+  return (method, path) => {
+    const exact = literal.get(`${method} ${path}`);
+    if (exact) return exact;
+    for (const { found, matches } of templated) {
+      const params = found.action?.method === method && matches(path);
+      if (params) return { ...found, params: unescaped(params) };
+    }
+    return undefined;
+  };
+}
+
+function findUsual(method: string, path: string): Found {
+  for (const action of USUAL_ACTIONS) {
+    const found = action.method === method && action.usualPath?.exec(path);
+    if (found) return { action, endpoint: undefined, params: unescaped(found.groups) };
+  }
+  return NOT_FOUND;
+}
+
+export function resolveOperation(
+  request: StoredRequest,
+  { routes, style }: { readonly routes: Routes; readonly style: StyleName },
+  json: JsonObject = asObject(request.body),
+): Operation {
+  const { method, path } = request;
+  if (!finders.has(routes)) finders.set(routes, finderFor(routes));
+  const { action, endpoint, params } = finders.get(routes)?.(method, path) ?? findUsual(method, path);
+  const body = action?.read?.(json, params) ?? json;
+  return {
+    action,
+    endpoint,
+    params,
+    codec: action?.codec,
+    format: action?.codec?.format as Format | undefined,
+    body,
+    model: asString(body.model),
+    framing: body.stream === true ? (action?.framing?.(request) ?? sse) : undefined,
+    style: action?.style ?? STYLES[style],
+  };
+}

@@ -1,0 +1,82 @@
+import type { IncomingHttpHeaders } from "node:http";
+import type { RefusalDetails } from "../core/errors.js";
+import type { Framing } from "../core/framing.js";
+import type { JsonObject } from "../core/json.js";
+import type { HeaderMap, Reply } from "../core/reply.js";
+import type { StoredRequest } from "../core/request.js";
+import type { Codec } from "./codec.js";
+
+/** The values of a route template's `{names}`, unescaped. */
+export type Params = Readonly<Record<string, string>>;
+
+/** What a handler may know of the provider that it answers for. */
+export interface Catalogue {
+  readonly name: string;
+  readonly models: readonly string[];
+  readonly anyModel: boolean;
+}
+
+/** One rate window, as a response's headers tell of it. */
+export interface RateWindow {
+  readonly kind: "requests" | "tokens";
+  readonly limit: number;
+  readonly remaining: number;
+  readonly resetMs: number;
+}
+
+/** How a family of APIs writes what is not an answer: errors, ids, limits and models. */
+export interface Style {
+  /** Where its clients send their key. */
+  readonly keyHeader: string;
+  readonly overloadedStatus: number;
+  requestIdHeaders(id: string): HeaderMap;
+  error(status: number, message: string, details: RefusalDetails, id: string): ErrorResponse;
+  rateLimitHeaders(window: RateWindow): HeaderMap;
+  describeModel(id: string, provider: Catalogue): JsonObject;
+  listModels(models: readonly JsonObject[]): JsonObject;
+}
+
+export interface ErrorResponse {
+  readonly body: JsonObject;
+  readonly headers?: HeaderMap;
+}
+
+export interface HandlerContext {
+  readonly request: StoredRequest;
+  readonly headers: IncomingHttpHeaders;
+  /** The JSON body, as the action's `read` gives it. */
+  readonly body: JsonObject;
+  readonly params: Params;
+  readonly provider: Catalogue;
+  readonly style: Style;
+  /** A unit vector. Texts that share words point the same way. */
+  embed(input: string | readonly number[], dimensions: number): Float32Array;
+}
+
+/** Throws a `Refusal`, or returns the way to answer. That is called only once the request is admitted. */
+export type Handler = (context: HandlerContext) => () => Reply | Promise<Reply>;
+
+/** One method at one path. It generates through a codec, or has a handler of its own. */
+export interface Action {
+  readonly method: string;
+  /** A template for what follows the route's own path. */
+  readonly suffix?: string;
+  /** The paths at which it is known under any provider, so that cassettes and faults work there too. */
+  readonly usualPath?: RegExp;
+  readonly codec?: Codec;
+  readonly handle?: Handler;
+  /** Set where the client's SDK reads these errors, whoever serves the endpoint. */
+  readonly style?: Style;
+  /** The body as its codec or handler reads it: with `model` and `stream`, where the URL gives those. */
+  read?(body: JsonObject, params: Params): JsonObject;
+  /** How a stream from here is framed. Default: SSE. */
+  framing?(request: StoredRequest): Framing;
+}
+
+/** A family of APIs. Profiles and config name its parts by these keys. */
+export interface Protocol {
+  readonly styles: Readonly<Record<string, Style>>;
+  readonly codecs: Readonly<Record<string, Codec>>;
+  /** What a profile's route can lead to. */
+  readonly endpoints: Readonly<Record<string, readonly Action[]>>;
+}
