@@ -5,6 +5,7 @@ import { type HeaderMap, plainReply, type Reply } from "../core/reply.js";
 import { TurnQueue } from "../core/turn-queue.js";
 import { Exchange } from "../exchange/exchange.js";
 import type { Services } from "../exchange/services.js";
+import { HttpSink } from "../player/http-sink.js";
 import { errorReply } from "../protocols/error-reply.js";
 import { operationOf } from "../providers/index.js";
 import type { Scope } from "../scopes/scope.js";
@@ -104,7 +105,9 @@ export class Router {
           bytes,
         });
         const call = new Call(content, request.headers, scope.profile(provider), route.isBare);
-        void new Exchange({ call, scope, response, headers, authorizeLive, refusal }, services).run();
+        const sink = new HttpSink(response);
+        const arrival = { call, scope, response, sink, headers, authorizeLive, refusal };
+        void new Exchange(arrival, services).run();
       } catch (error) {
         this.refuse(route, response, error, headers);
       }

@@ -2,8 +2,9 @@ import type { ServerResponse } from "node:http";
 import type { Clock } from "../core/clock.js";
 import { type Batch, batchOf, type Frame, type Marker, type Pause } from "../core/frame.js";
 import type { Ending, FrameChain, HeaderMap, Reply } from "../core/reply.js";
+import type { HeaderList, Sink } from "../core/sink.js";
 import { TurnQueue } from "../core/turn-queue.js";
-import { breakConnection } from "./break-connection.js";
+import { HttpSink } from "./http-sink.js";
 
 /** What a provider does while it has nothing to say. */
 export interface Silence {
@@ -33,6 +34,7 @@ export interface PlayerOptions {
   readonly observer: PlayerObserver;
 }
 
+const NO_BYTES = Buffer.alloc(0);
 const DEFAULT_HEARTBEAT_MS = 1000;
 const UNWATCHED: Silence = { heartbeatMs: null, readTimeoutMs: null };
 /** Bounds how far the count of delivered events runs ahead of a slow reader. */
@@ -41,8 +43,9 @@ const BATCH_BYTES = 1024 * 1024;
 /** Shared, so that many long responses together take no more of a turn than one. */
 const resumptions = new TurnQueue();
 
-/** Plays one reply into one response, to absolute deadlines, with all due frames in one write. */
+/** Plays one reply into one sink, to absolute deadlines, with all due frames in one write. */
 export class Player {
+  private readonly sink: Sink;
   private chain: FrameChain;
   private position = 0;
   /** The index of the last frame whose marker has been played. */
@@ -58,10 +61,11 @@ export class Player {
   private cancelWait: (() => void) | undefined;
 
   constructor(
-    private readonly response: ServerResponse,
+    sink: Sink | ServerResponse,
     private readonly reply: Reply,
     private readonly options: PlayerOptions,
   ) {
+    this.sink = "breakOff" in sink ? sink : new HttpSink(sink);
     this.chain = reply.body;
     this.origin = options.startedAt;
     this.lastByteAt = options.startedAt;
@@ -94,13 +98,12 @@ export class Player {
     }
     const { status, headers } = this.reply;
     const { extraHeaders } = this.options;
-    // A flat list: merging the two objects would take a tenth of a whole replay.
-    const head: (string | string[])[] = [];
+    const head: HeaderList = [];
     for (const name in headers) if (!(name in extraHeaders)) head.push(name, headers[name] as string);
     for (const name in extraHeaders) head.push(name, extraHeaders[name] as string);
     const length = this.knownLength();
     if (length !== undefined) head.push("content-length", String(length));
-    this.response.writeHead(status, head);
+    this.sink.head(status, head);
     this.options.observer.headSent(status);
     this.pump(this.origin);
   }
@@ -108,7 +111,7 @@ export class Player {
   private knownLength(): number | undefined {
     const { chain, reply } = this;
     if (reply.framing || chain.next || chain.ending !== "finish") return undefined;
-    if (reply.status === 204 || reply.status === 304 || this.response.req.method === "HEAD") return undefined;
+    if (reply.status === 204 || reply.status === 304 || this.sink.omitsBody) return undefined;
     return chain.frames.reduce((length, frame) => length + frame.end - frame.start, 0);
   }
 
@@ -128,12 +131,12 @@ export class Player {
         this.options.observer.sent(batch);
         if (isLast) {
           this.options.observer.ended("finish");
-          this.response.end(bytes);
+          this.sink.end(bytes);
           return;
         }
         if (this.write(bytes, now)) continue;
         // While the socket takes all that it is given, "drain" comes at once, and other requests would get no turn.
-        this.response.once("drain", () => this.later(() => this.pump(now)));
+        this.sink.onDrain(() => this.later(() => this.pump(now)));
         return;
       }
       const frame = chain.frames[to];
@@ -216,7 +219,7 @@ export class Player {
       return;
     }
     observer.ended(ending);
-    this.cancelWait = breakConnection(this.response, ending === "reset");
+    this.sink.breakOff(ending === "reset" ? "reset" : "close");
   }
 
   private gapSilence(): Silence {
@@ -246,7 +249,7 @@ export class Player {
         this.wait(deadline, silence, then);
       } else {
         this.options.observer.ended("timeout");
-        this.response.destroy();
+        this.sink.destroy();
       }
     };
     this.cancelWait = this.options.clock.at(wakeAt, () => this.resume(wake));
@@ -256,7 +259,7 @@ export class Player {
     resumptions.add(() => this.resume(step));
   }
 
-  /** Reels are made lazily by other code, and a throw from a timer would end the process. */
+  /** Frames are made lazily by other code, and a throw from a timer would end the process. */
   private resume(step: () => void): void {
     if (this.isStopped) return;
     try {
@@ -270,14 +273,13 @@ export class Player {
     if (bytes.length === 0) return true;
     this.isHeadFlushed = true;
     this.lastByteAt = now;
-    return this.response.write(bytes);
+    return this.sink.write(bytes);
   }
 
   private flushHead(now: number): void {
     if (this.isHeadFlushed) return;
     this.isHeadFlushed = true;
     this.lastByteAt = now;
-    // flushHeaders() would send the head as UTF-8, and so change each byte of it above 127.
-    this.response.write("", "latin1");
+    this.sink.write(NO_BYTES);
   }
 }
