@@ -9,13 +9,21 @@ interface FaultContext extends Setting {
   fired(fault: Fault): void;
 }
 
+function objectionTo(fault: Fault, target: Target): string | undefined {
+  return target.isLive && (afterOf(fault) ?? 0) < 0
+    ? "cannot count from the end of a live reply; give an `after` of 0 or more"
+    : kindOf(fault).objection?.(target, fault);
+}
+
+/** Whether every one of the faults can work on this request. */
+export function suits(faults: readonly Fault[], target: Target): boolean {
+  return faults.every((fault) => !objectionTo(fault, target));
+}
+
 /** Refuses a fault that cannot work on this request, before anything is spent on it. */
 export function checkFaults(faults: readonly Fault[], target: Target): void {
   for (const fault of faults) {
-    const objection =
-      target.isLive && (afterOf(fault) ?? 0) < 0
-        ? "cannot count from the end of a live reply; give an `after` of 0 or more"
-        : kindOf(fault).objection?.(target, fault);
+    const objection = objectionTo(fault, target);
     if (objection) throw new Refusal(400, `The fault "${fault.type}" ${objection}.`);
   }
 }
@@ -42,7 +50,7 @@ export function applyFaults(source: Reply, faults: readonly Fault[], context: Fa
     }
     for (const fault of stage === "replace" ? due.slice(0, 1) : due) {
       const kind = kindOf(fault);
-      if (kind.stage !== "placed" && suits(fault, reply, context)) {
+      if (kind.stage !== "placed" && suitsReply(fault, reply, context)) {
         reply = kind.apply(reply, injectionOf(fault, context), fault);
       }
     }
@@ -55,7 +63,7 @@ function applyPlaced(source: Reply, faults: readonly Fault[], context: FaultCont
   const locator = new Locator(source, context);
   const placed = faults.flatMap((fault) => {
     const kind = kindOf(fault);
-    if (kind.stage !== "placed" || !suits(fault, source, context)) return [];
+    if (kind.stage !== "placed" || !suitsReply(fault, source, context)) return [];
     const position = locator.locate(afterOf(fault));
     return position === undefined ? [] : [{ fault, kind, position, rank: PLACED_STAGES.indexOf(kind.role) }];
   });
@@ -71,7 +79,7 @@ function applyPlaced(source: Reply, faults: readonly Fault[], context: FaultCont
 }
 
 /** A live provider may answer a request for a stream with a plain error, so the check is made again. */
-function suits(
+function suitsReply(
   fault: Fault,
   { framing, isLive = false }: Reply,
   { operation: { format } }: Setting,

@@ -1,3 +1,4 @@
-export { applyFaults, checkFaults, needsSource, withholdsAnswer } from "./apply.js";
+export { applyFaults, checkFaults, needsSource, suits, withholdsAnswer } from "./apply.js";
+export type { Target } from "./kind.js";
 export { QUIRKS } from "./kinds/quirk.js";
 export { type Fault, faultSchema, parseFaults } from "./schema.js";

@@ -1,8 +1,15 @@
 import { anthropicProtocol } from "./anthropic/index.js";
+import { azureProtocol } from "./azure/index.js";
+import { geminiProtocol } from "./gemini/index.js";
 import { openaiProtocol } from "./openai/index.js";
 import type { Protocol } from "./protocol.js";
 
-const PROTOCOLS = [openaiProtocol, anthropicProtocol] as const satisfies readonly Protocol[];
+const PROTOCOLS = [
+  openaiProtocol,
+  anthropicProtocol,
+  geminiProtocol,
+  azureProtocol,
+] as const satisfies readonly Protocol[];
 
 type KeysOf<Parts> = Parts extends unknown ? keyof Parts & string : never;
 type NameOf<Kind extends keyof Protocol> = KeysOf<(typeof PROTOCOLS)[number][Kind]>;

@@ -1,7 +1,10 @@
 import { anthropic } from "./anthropic.js";
 import { avey } from "./avey.js";
+import { azure } from "./azure.js";
+import { gemini } from "./gemini.js";
 import { leiolai } from "./leiolai.js";
 import { openai } from "./openai.js";
 import type { Profile } from "./profile.js";
+import { vertex } from "./vertex.js";
 
-export const BUILT_IN: readonly Profile[] = [leiolai, avey, openai, anthropic];
+export const BUILT_IN: readonly Profile[] = [leiolai, avey, openai, anthropic, gemini, vertex, azure];
