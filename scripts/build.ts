@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { basename } from "node:path";
 import { type BuildOptions, build } from "esbuild";
+import { LATE_LIBRARIES } from "../src/core/libraries.js";
 import { writeNotices } from "./notices.js";
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -47,6 +49,13 @@ const builds: BuildOptions[] = [
     outExtension: { ".js": ".cjs" },
   },
   { ...asCommonJs, entryPoints: ["prom-client"], outfile: "dist/prom-client.cjs", alias: {} },
+  {
+    ...asCommonJs,
+    entryPoints: LATE_LIBRARIES.map((name) => ({ in: name, out: basename(name) })),
+    outdir: "dist",
+    outExtension: { ".js": ".cjs" },
+    minifyIdentifiers: true,
+  },
   // The command prints no stack trace, so its names can go too.
   { ...asCommonJs, entryPoints: ["src/cli/main.ts"], outfile: "dist/command.cjs", minifyIdentifiers: true },
   {
@@ -72,6 +81,5 @@ const results = await Promise.all(
 );
 writeNotices(results.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
 chmodSync("dist/cli.cjs", 0o755);
-writeFileSync("dist/command.cache", "");
 // In a process of its own: V8 takes a cache only under the flags that it was made with.
 execFileSync(process.execPath, ["scripts/warm-up.cjs"], { stdio: ["ignore", "ignore", "inherit"] });

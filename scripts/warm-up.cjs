@@ -40,9 +40,9 @@ process.argv.splice(
   "-e",
   client,
 );
-const { script } = require("../dist/cli.cjs");
+const { makeCache } = require("../dist/cli.cjs");
 
 process.on("exit", () => {
-  writeFileSync("dist/command.cache", script.createCachedData());
+  writeFileSync("dist/command.cache", makeCache());
   rmSync(folder, { recursive: true });
 });
