@@ -1,17 +1,18 @@
 import * as z from "zod";
 import { TapeError } from "../core/errors.js";
 import { validate } from "../core/validate.js";
-import { parseFaults } from "../faults/index.js";
+import { providerNames } from "../exchange/services.js";
 import { scopePath } from "../ingress/route.js";
 import type { LogEntry } from "../log/log-entry.js";
 import { FORMATS, type Format } from "../protocols/index.js";
 import { basePathOf } from "../providers/index.js";
 import type { Redactor } from "../redaction/redactor.js";
-import { type Aim, aimedRule } from "../scopes/aim.js";
-import { type FaultInput, parseRule, type RuleInput, type RuleReply, type When } from "../scopes/rule.js";
+import type { When } from "../scopes/conditions.js";
+import type { Aim } from "../scopes/fault-queue.js";
+import { type FaultInput, parseRule, type RuleInput, type RuleReply } from "../scopes/rule.js";
 import type { Scope } from "../scopes/scope.js";
 import { type ScopeSettings, scopeSettingsSchema } from "../scopes/settings.js";
-import { problemsOf } from "../scopes/verdict.js";
+import { verdictOf } from "../scopes/verdict.js";
 import { appEnvironment } from "../server/app-environment.js";
 import type { TapeServer } from "../server/server.js";
 import type { Subject } from "../sweep/attempt.js";
@@ -19,7 +20,7 @@ import type { SweepOptions } from "../sweep/options.js";
 import type { SweepReport } from "../sweep/report.js";
 import { type LoggedRequest, viewOf } from "./logged-request.js";
 
-export type ProviderName = "leiolai" | "avey" | "openai" | "anthropic" | (string & {});
+export type ProviderName = string;
 
 export interface ScopeOptions extends ScopeSettings {
   /** Its name in URLs, and by default its cassette folder. Left out, one is made up. */
@@ -28,10 +29,10 @@ export interface ScopeOptions extends ScopeSettings {
 
 /** One test's own rules, settings, take positions, rate windows and request log. */
 export class TapeScope {
+  /** Its name, for `x-tokentape-scope`. The server's own is "". */
+  readonly name: string;
   /** The root of this scope. */
   readonly url: string;
-  /** @internal Where set, it collects every scope that is opened below this one. */
-  family: TapeScope[] | undefined;
 
   /** @internal */
   constructor(
@@ -42,6 +43,7 @@ export class TapeScope {
     /** @internal */
     protected readonly environment: NodeJS.ProcessEnv,
   ) {
+    this.name = state.name;
     this.url = server.url + scopePath(state.name);
   }
 
@@ -64,17 +66,23 @@ export class TapeScope {
     return this.rule(given.length === 1 ? { reply: given[0] } : { when: given[0], reply: given[1] });
   }
 
+  /** Answers the next requests, or the next that match, with these replies: each once, in order. */
+  script(steps: readonly RuleReply[]): this;
+  script(when: When, steps: readonly RuleReply[]): this;
+  script(...given: [readonly RuleReply[]] | [When, readonly RuleReply[]]): this {
+    return this.rule(given.length === 1 ? { script: given[0] } : { when: given[0], script: given[1] });
+  }
+
   /** Injects this into the next request only, or the next that matches. Calls queue up, one request each. */
   fail(fault: FaultInput | readonly FaultInput[], when?: When | Aim): this {
-    const faults = parseFaults(fault, "fail");
-    this.state.rules.add({ ...aimedRule(this.state, when, "fail"), faults });
+    this.state.faults.add(fault, when, "fail");
     return this;
   }
 
   rule(rule: RuleInput): this {
     const parsed = parseRule(rule, "rule");
     if (typeof parsed.when === "object" && parsed.when.provider) this.checkProvider(parsed.when.provider);
-    this.state.rules.add(parsed);
+    this.state.addRules([[parsed, "rule"]]);
     return this;
   }
 
@@ -100,10 +108,10 @@ export class TapeScope {
     });
   }
 
-  /** Throws if a request missed, or a fault never struck, whatever the code under test made of it. */
+  /** Throws if a request missed, a fault never struck or a step went unused, here or in a scope below. */
   verify(): void {
-    const problems = problemsOf(this.state);
-    if (problems.length > 0) throw new TapeError(problems.join("\n"));
+    const { ok, problems } = verdictOf(this.state, (text) => this.redactor.text(text));
+    if (!ok) throw new TapeError(problems.join("\n"));
   }
 
   /**
@@ -131,10 +139,7 @@ export class TapeScope {
     const { name, ...settings } = typeof options === "string" ? { name: options } : options;
     const checked = validate(scopeSettingsSchema(), settings, "scope");
     const state = this.server.services.scopes.hold(this.state, checked, name);
-    const scope = new TapeScope(this.server, state, this.environment);
-    scope.family = this.family;
-    this.family?.push(scope);
-    return scope;
+    return new TapeScope(this.server, state, this.environment);
   }
 
   /** Ends open streams at once. */
@@ -152,10 +157,10 @@ export class TapeScope {
   }
 
   private checkProvider(provider: string): void {
-    const { profiles, cassettes } = this.server.services;
-    if (profiles.has(provider)) return;
-    const known = new Set([...profiles.keys(), ...(cassettes?.store.providers() ?? [])]);
-    if (!known.has(provider))
-      throw new TapeError(`unknown provider "${provider}"; there are ${[...known].join(", ")}`);
+    const { services } = this.server;
+    if (services.profiles.has(provider)) return;
+    const known = providerNames(services);
+    if (!known.includes(provider))
+      throw new TapeError(`unknown provider "${provider}"; there are ${known.join(", ")}`);
   }
 }

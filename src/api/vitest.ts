@@ -1,8 +1,7 @@
 import { type TestAPI, test } from "vitest";
 import * as z from "zod";
-import { TapeError } from "../core/errors.js";
 import { validate } from "../core/validate.js";
-import { problemsOf, settle } from "../scopes/verdict.js";
+import { settle } from "../scopes/verdict.js";
 import { loadConfigFile } from "../server/config-file.js";
 import { openTape, type Tape, type TapeOptions } from "./tape.js";
 import type { TapeScope } from "./tape-scope.js";
@@ -44,14 +43,12 @@ export function tapeTest(options: TapeOptions = {}): TestAPI<TapeFixtures> {
     ],
     tape: async ({ tapeServer, task }, use): Promise<void> => {
       const tape = tapeServer.scope({ folder: folderOf(task) });
-      const family = [tape];
-      tape.family = family;
+      tape.state.isJudgedApart = true;
       await use(tape);
-      await Promise.all(family.map(({ state }) => settle(state)));
+      await settle(tape.state);
       // Only a response that has ended is known to have missed its fault.
       await tape.close();
-      const problems = family.flatMap(({ state }) => problemsOf(state));
-      if (problems.length > 0 && task.result?.state !== "skip") throw new TapeError(problems.join("\n"));
+      if (task.result?.state !== "skip") tape.verify();
     },
   });
 }

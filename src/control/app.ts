@@ -3,13 +3,16 @@ import express, { type NextFunction, type Request, type Response } from "express
 import { messageOf, Refusal, TapeError } from "../core/errors.js";
 import type { Services } from "../exchange/services.js";
 import type { ControlHandler } from "../ingress/router.js";
-import type { Scope } from "../scopes/scope.js";
+import type { EnvironmentOf, ScopeOf } from "./context.js";
 import { pageRoutes } from "./inspect/page.js";
 import { inspectRoutes } from "./inspect/routes.js";
-import { controlRoutes } from "./routes.js";
+import { logRoutes } from "./log-routes.js";
+import { renderMetrics } from "./metrics.js";
+import { openApiDocument } from "./openapi.js";
+import { ruleRoutes } from "./rule-routes.js";
+import { scopeRoutes } from "./scope-routes.js";
 
-/** The scope that a control request is about. */
-export type ScopeOf = (request: Request) => Scope;
+export type { ScopeOf };
 
 function statusOf(error: unknown): number {
   if (error instanceof TapeError) return 400;
@@ -18,7 +21,7 @@ function statusOf(error: unknown): number {
 }
 
 /** The control API. Loaded on first use, since Express is slow to load. */
-export function createControl(services: Services): ControlHandler {
+export function createControl(services: Services, environmentOf: EnvironmentOf = () => ({})): ControlHandler {
   const scopeNames = new WeakMap<IncomingMessage, string>();
   const nameOf = (request: Request): string => scopeNames.get(request) ?? "";
   const scopeOf: ScopeOf = (request) => services.scopes.named(nameOf(request));
@@ -32,12 +35,29 @@ export function createControl(services: Services): ControlHandler {
     services.scopes.revive(nameOf(request));
     next();
   });
-  app.use(controlRoutes(services, scopeOf), inspectRoutes(services, scopeOf), pageRoutes());
+  app.get("/metrics", async (_request, response) => {
+    const { contentType, text } = await renderMetrics(services);
+    response.type(contentType).send(text);
+  });
+  app.get("/openapi.json", (_request, response) => {
+    response.json(openApiDocument());
+  });
+  const context = { services, scopeOf, environmentOf };
+  app.use(
+    ruleRoutes(context),
+    scopeRoutes(context),
+    logRoutes(context),
+    inspectRoutes(services, scopeOf),
+    pageRoutes(),
+  );
   app.use(({ method, path }) => {
     throw new Refusal(404, `The control API has no ${method} ${path}; openapi.json lists what it has.`);
   });
   app.use((error: unknown, _request: Request, response: Response, _next: NextFunction) => {
-    response.status(statusOf(error)).json({ error: { message: services.redactor.text(messageOf(error)) } });
+    const field = error instanceof TapeError && error.field ? services.redactor.text(error.field) : undefined;
+    response
+      .status(statusOf(error))
+      .json({ error: { message: services.redactor.text(messageOf(error)), field } });
   });
 
   return ({ scope, target }, request, response) => {
@@ -47,7 +67,10 @@ export function createControl(services: Services): ControlHandler {
       return;
     }
     scopeNames.set(request, scope);
-    request.url = target;
+    Object.assign(request, {
+      originalUrl: (request as Partial<Request>).originalUrl ?? request.url,
+      url: target,
+    });
     app(request, response);
   };
 }

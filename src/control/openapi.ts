@@ -1,15 +1,20 @@
 import * as z from "zod";
+import { FINISHES } from "../core/answer.js";
 import type { JsonObject } from "../core/json.js";
 import { jsonSchemaOf } from "../core/json-schema.js";
 import { VERSION } from "../core/version.js";
 import { faultSchema } from "../faults/index.js";
-import { OUTCOMES, type RequestRecord } from "../log/log-entry.js";
+import { OUTCOMES, type RequestRecord } from "../log/record.js";
 import { FORMATS } from "../protocols/index.js";
 import { ruleSchema } from "../scopes/rule.js";
 import { scopeSettingsSchema } from "../scopes/settings.js";
 import { SOURCE_NAMES } from "../sources/source.js";
 import { querySchema } from "./inspect/routes.js";
 import { VIEW_SCHEMAS } from "./inspect/views.js";
+import { nextQuerySchema } from "./log-routes.js";
+import { failSchema } from "./rule-routes.js";
+import { scopeDescriptionSchema } from "./scope-description.js";
+import { newScopeSchema } from "./scope-routes.js";
 
 const milliseconds = z.number().optional();
 
@@ -24,6 +29,21 @@ const requestRecordSchema = z.object({
     headers: z.looseObject({}),
     body: z.unknown().optional(),
   }),
+  prompt: z.string().describe("The last text that the human wrote."),
+  system: z.string(),
+  tools: z.array(z.string()),
+  toolResults: z.array(z.looseObject({ name: z.string().optional(), text: z.string() })),
+  loosened: z.array(z.string()).describe("What was passed over or bound to make the cassette match."),
+  answer: z
+    .object({
+      text: z.string(),
+      reasoning: z.string(),
+      refusal: z.string(),
+      toolCalls: z.array(z.object({ id: z.string(), name: z.string(), arguments: z.string() })),
+      finish: z.enum(FINISHES).optional(),
+      error: z.string().optional(),
+    })
+    .optional(),
   source: z.enum(SOURCE_NAMES).optional(),
   status: z.int().optional(),
   cassette: z.string().optional(),
@@ -67,10 +87,15 @@ export function openApiDocument(): JsonObject {
   const schemas = {
     Rule: ruleSchema(),
     ListedRule: z.looseObject({ id: z.int(), uses: z.int() }),
+    Fail: failSchema(),
+    QueuedFault: z.looseObject({ id: z.int(), faults: z.array(faultSchema()) }),
     Settings: scopeSettingsSchema(),
+    NewScope: newScopeSchema(),
+    Scope: scopeDescriptionSchema(),
+    Verdict: z.object({ ok: z.boolean(), problems: z.array(z.string()) }),
     Request: requestRecordSchema,
     ...VIEW_SCHEMAS,
-    Error: z.object({ error: z.object({ message: z.string() }) }),
+    Error: z.object({ error: z.object({ message: z.string(), field: z.string().optional() }) }),
   };
   const settings = json(reference("Settings"));
   return {
@@ -96,6 +121,45 @@ export function openApiDocument(): JsonObject {
       "/rules/{id}": {
         parameters: [pathId("integer")],
         delete: operation("Remove one rule.", 204),
+      },
+      "/faults": {
+        get: operation(
+          "All that will strike this scope.",
+          200,
+          json({
+            type: "object",
+            properties: {
+              queued: listOf("QueuedFault"),
+              rules: listOf("ListedRule"),
+              inheritedRules: listOf("ListedRule"),
+            },
+          }),
+        ),
+        post: operation(
+          "Queue faults for one request.",
+          201,
+          json(reference("QueuedFault")),
+          reference("Fail"),
+        ),
+        delete: operation("Empty this scope's queue.", 204),
+      },
+      "/faults/{id}": {
+        parameters: [pathId("integer")],
+        delete: operation("Take one out of the queue.", 204),
+      },
+      "/verdict": {
+        get: operation("Whether a test that used this scope should pass.", 200, json(reference("Verdict"))),
+      },
+      "/scopes": {
+        post: operation("Open a scope below this one.", 201, json(reference("Scope")), reference("NewScope")),
+      },
+      "/requests/next": {
+        parameters: [{ name: "after", in: "query", schema: jsonSchemaOf(nextQuerySchema().shape.after) }],
+        get: operation("The next request, once it has arrived.", 200, json(reference("Request"))),
+      },
+      "/requests/{id}/ended": {
+        parameters: [pathId("integer")],
+        get: operation("One request, once its response has ended.", 200, json(reference("Request"))),
       },
       "/settings": {
         get: operation("This scope's settings.", 200, settings),
@@ -137,7 +201,14 @@ export function openApiDocument(): JsonObject {
         ),
       },
       "/reset": { post: operation("Reset rules, settings, take positions, rate windows and the log.", 204) },
-      "/scope": { delete: operation("End this scope's responses, and free it.", 204) },
+      "/scope": {
+        get: operation("How to point code at this scope.", 200, json(reference("Scope"))),
+        delete: operation(
+          "End this scope's responses, free it, and give its verdict.",
+          200,
+          json(reference("Verdict")),
+        ),
+      },
       "/metrics": {
         get: operation("The server's totals, for Prometheus.", 200, { content: { "text/plain": {} } }),
       },

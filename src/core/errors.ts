@@ -3,6 +3,13 @@ import type { HeaderMap } from "./reply.js";
 /** A fault in what the user gave us. The command prints it as one line, with no stack. */
 export class TapeError extends Error {
   override readonly name = "TapeError";
+  /** The path of the field at fault, where there is one. */
+  readonly field: string | undefined;
+
+  constructor(message: string, options?: ErrorOptions & { readonly field?: string }) {
+    super(message, options);
+    this.field = options?.field;
+  }
 }
 
 export interface RefusalDetails {

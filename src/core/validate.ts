@@ -42,12 +42,13 @@ export function validate<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
   subject: string,
+  within: readonly PropertyKey[] = [],
 ): z.output<Schema> {
   // Compiling a parser costs more than it saves on settings, which are read once.
   const result = schema.safeParse(value, { error: listChoices, jitless: true });
   if (result.success) return result.data;
-  const { field, message } = firstProblem(result.error.issues);
-  throw new TapeError([subject, field, message].filter(Boolean).join(": "));
+  const { field, message } = firstProblem(result.error.issues, within);
+  throw new TapeError([subject, field, message].filter(Boolean).join(": "), { field });
 }
 
 /** How to build each field of an object, all of which are optional. */

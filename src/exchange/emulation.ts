@@ -1,7 +1,7 @@
-import { cannedReplyOf, type Rule } from "../scopes/rule.js";
+import { fixedReplyOf, type Rule } from "../scopes/rule.js";
 import type { Scope } from "../scopes/scope.js";
 import type { Call } from "../sources/call.js";
-import { emulatedSource } from "../sources/emulated/source.js";
+import { emulatedSource, writtenSource } from "../sources/emulated/source.js";
 import type { Source } from "../sources/source.js";
 import type { Services } from "./services.js";
 
@@ -13,6 +13,7 @@ export function emulationFor(
   { clock }: Services,
 ): Source | undefined {
   const { seed, pace } = scope.settings;
-  const canned = reply && (() => cannedReplyOf(reply, call));
+  if (typeof reply === "object" && "http" in reply) return writtenSource(call, () => reply);
+  const canned = reply && (() => fixedReplyOf(reply, call));
   return emulatedSource(call, { seed, pace, clock, scope, canned });
 }

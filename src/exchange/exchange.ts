@@ -13,11 +13,12 @@ import {
   parseFaults,
   withholdsAnswer,
 } from "../faults/index.js";
-import type { LogEntry, Outcome } from "../log/log-entry.js";
+import type { LogEntry } from "../log/log-entry.js";
+import type { Outcome } from "../log/record.js";
 import { Player, type PlayerObserver } from "../player/player.js";
 import { errorReply } from "../protocols/error-reply.js";
 import type { Permit } from "../scopes/rate-limiter.js";
-import { NO_RULES, type Selection } from "../scopes/rulebook.js";
+import type { Selection } from "../scopes/rulebook.js";
 import type { Scope } from "../scopes/scope.js";
 import type { Call } from "../sources/call.js";
 import type { AbortReason, Opened, Playing, Source } from "../sources/source.js";
@@ -74,6 +75,7 @@ export class Exchange implements PlayerObserver, Playing {
   async run(): Promise<void> {
     const { call, scope, refusal, authorizeLive } = this.arrival;
     try {
+      scope.faults.count(call);
       if (refusal) throw refusal;
       let rules = scope.rules.select(call, scope.settings.seed);
       let lookup = rules.reply ? NO_CASSETTE : lookUp(call, scope, this.services);
@@ -161,9 +163,16 @@ export class Exchange implements PlayerObserver, Playing {
     const { call, scope, headers } = this.arrival;
     this.entry.source = source.name;
     this.entry.cassette = source.file;
-    if (source.name === "miss") return NO_RULES.faults;
+    this.entry.loosened = source.loosened ?? [];
+    if (source.name === "miss") return [];
     const header = call.headers["x-tokentape-fault"];
-    const faults = header === undefined ? rules.faults : [...rules.faults, ...faultsInHeader(String(header))];
+    const target = { format: call.operation.format, isStream: source.isStream, isLive: source.isLive };
+    const queued = scope.faults.select(call, (waiting) => suits(waiting, target));
+    const faults = [
+      ...queued.flatMap((one) => one.faults),
+      ...rules.faults,
+      ...(header === undefined ? [] : faultsInHeader(String(header))),
+    ];
     this.hasFaults = faults.length > 0;
     if (this.hasFaults) this.checkFaults(faults, source);
     const { rateLimit = call.profile.rateLimit } = scope.settings;
@@ -172,6 +181,7 @@ export class Exchange implements PlayerObserver, Playing {
       Object.assign(headers, this.permit.headers);
     }
     this.giveRuleBack = rules.reserve();
+    for (const { id } of queued) scope.faults.remove(id);
     this.entry.planned = faults;
     return faults;
   }
@@ -265,6 +275,15 @@ export class Exchange implements PlayerObserver, Playing {
       const where = `${entry.provider} request ${entry.id} was ${entry.outcome} after ${entry.events} events`;
       this.arrival.scope.report(`The fault ${JSON.stringify(fault)} was never reached: ${where}.`);
     }
+  }
+}
+
+function suits(faults: readonly Fault[], target: Parameters<typeof checkFaults>[1]): boolean {
+  try {
+    checkFaults(faults, target);
+    return true;
+  } catch {
+    return false;
   }
 }
 

@@ -24,3 +24,8 @@ export interface Services {
   /** Called as each request ends. */
   readonly listeners: Set<(entry: LogEntry) => void>;
 }
+
+/** Those with a profile, and those known only by their cassettes. */
+export function providerNames({ profiles, cassettes }: Services): string[] {
+  return [...new Set([...profiles.keys(), ...(cassettes?.store.providers() ?? [])])];
+}

@@ -1,49 +1,16 @@
 import { inspect } from "node:util";
 import { roundedMs } from "../core/clock.js";
 import type { Batch } from "../core/frame.js";
+import { type PromptSummary, summaryOf } from "../core/prompt-summary.js";
 import type { HeaderMap } from "../core/reply.js";
-import type { StoredRequest } from "../core/request.js";
 import type { Fault } from "../faults/index.js";
 import type { Format } from "../protocols/index.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Call } from "../sources/call.js";
 import type { SourceName } from "../sources/source.js";
-import type { Slot } from "./request-log.js";
-
-export const OUTCOMES = ["streaming", "completed", "aborted", "faulted"] as const;
-export type Outcome = (typeof OUTCOMES)[number];
-
-/** One request and how it went, with secrets redacted. */
-export interface RequestRecord {
-  readonly id: number;
-  /** "" for the server's own. */
-  readonly scope: string;
-  readonly provider: string;
-  readonly format: Format | undefined;
-  readonly request: StoredRequest & { readonly headers: HeaderMap };
-  readonly source: SourceName | undefined;
-  /** Unset until the head is sent. */
-  readonly status: number | undefined;
-  /** The file that answered, inside the cassette folder. */
-  readonly cassette: string | undefined;
-  /** Why tokentape refused it, or could not answer. */
-  readonly message: string | undefined;
-  /** The faults that fired. */
-  readonly faults: readonly Fault[];
-  /** The faults whose position the response never came to. */
-  readonly unreached: readonly Fault[];
-  /** Delivered so far. */
-  readonly events: number;
-  readonly tokens: number;
-  /** The durations count from the request, in milliseconds. */
-  readonly timings: {
-    readonly startedAt: string;
-    readonly headersMs: number | undefined;
-    readonly firstTokenMs: number | undefined;
-    readonly totalMs: number | undefined;
-  };
-  readonly outcome: Outcome;
-}
+import { answerIn } from "./answer.js";
+import { type LoggedAnswer, type Outcome, RECORD_FIELDS, type RequestRecord } from "./record.js";
+import type { Slot } from "./slot.js";
 
 /** One write to the client. */
 export interface Delivery {
@@ -61,6 +28,7 @@ export class LogEntry implements RequestRecord {
   source: SourceName | undefined;
   status: number | undefined;
   cassette: string | undefined;
+  loosened: readonly string[] = [];
   outcome: Outcome = "streaming";
   events = 0;
   headersMs: number | undefined;
@@ -74,7 +42,7 @@ export class LogEntry implements RequestRecord {
   /** Set where the frames are a cassette's own, which carry no counts. */
   tokensByFrame: (() => readonly number[]) | undefined;
   /** Unset once it has left the log. */
-  slot: Slot | undefined;
+  slot: Slot<LogEntry> | undefined;
   private readonly startedAt = Date.now();
   private frameCount = 0;
   private countedTokens = 0;
@@ -128,6 +96,29 @@ export class LogEntry implements RequestRecord {
     return { ...redactor.request(call.content.stored), headers: redactor.headers(call.headers) };
   }
 
+  get prompt(): string {
+    return this.asked("prompt");
+  }
+
+  get system(): string {
+    return this.asked("system");
+  }
+
+  get tools(): RequestRecord["tools"] {
+    return this.asked("tools");
+  }
+
+  get toolResults(): RequestRecord["toolResults"] {
+    return this.asked("toolResults");
+  }
+
+  get answer(): LoggedAnswer | undefined {
+    const { call, status, responseHeaders: headers = {}, deliveries } = this;
+    if (status === undefined || !deliveries) return undefined;
+    const body = Buffer.concat(deliveries.map(({ bytes }) => bytes));
+    return this.redactor.value(answerIn(call, { status, headers }, body)) as LoggedAnswer | undefined;
+  }
+
   get message(): string | undefined {
     return this.rawMessage && this.redactor.text(this.rawMessage);
   }
@@ -158,14 +149,16 @@ export class LogEntry implements RequestRecord {
   }
 
   toJSON(): RequestRecord {
-    const { id, scope, provider, format, request, source, status, cassette, message } = this;
-    const { faults, unreached, events, tokens, timings, outcome } = this;
-    const answer = { source, status, cassette, message, faults, unreached, events, tokens, timings, outcome };
-    return { id, scope, provider, format, request, ...answer };
+    return Object.fromEntries(RECORD_FIELDS.map((field) => [field, this[field]])) as unknown as RequestRecord;
   }
 
   [inspect.custom](): RequestRecord {
     return this.toJSON();
+  }
+
+  private asked<Field extends keyof PromptSummary>(field: Field): PromptSummary[Field] {
+    const { prompt, operation } = this.call;
+    return this.redactor.value(summaryOf(prompt, operation.body)[field]) as PromptSummary[Field];
   }
 
   private redacted(faults: Fault[]): Fault[] {

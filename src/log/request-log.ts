@@ -3,6 +3,7 @@ import { LIMITS } from "../core/limits.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Call } from "../sources/call.js";
 import { LogEntry } from "./log-entry.js";
+import { EntryList, type Slot } from "./slot.js";
 
 /** Roughly what an entry and its headers take in memory. */
 const ENTRY_BYTES = 2048;
@@ -12,23 +13,7 @@ const LONG_RESPONSE_BYTES = 128 * 1024;
 /** The most that one request, or all open responses, may count for, so that they cannot push out everyone else's. */
 const LARGEST_SHARE = LIMITS.logBytes / 4;
 
-/**
- * One scope's entries, oldest first. These are linked lists because a busy `Set` leaves old tables behind
- * that keep all they held alive, which made the garbage collector a quarter of the server's work.
- */
-export class ScopeLog extends Yallist<LogEntry> {
-  bytes = 0;
-}
-
-/** An entry's place in the log. */
-export interface Slot {
-  readonly entry: LogEntry;
-  readonly own: ScopeLog;
-  readonly inOwn: Node<LogEntry>;
-  readonly inAll: Node<LogEntry>;
-  readonly requestBytes: number;
-  bytes: number;
-}
+export class ScopeLog extends EntryList<LogEntry> {}
 
 /** The requests of every scope, under one bound on bytes. The oldest go first, a large scope's before others'. */
 export class RequestLog {
@@ -89,19 +74,19 @@ export class RequestLog {
       const entry = node.value;
       node = node.next;
       // A test may be waiting on an open request.
-      if (entry.outcome === "streaming") this.dropDeliveries(entry.slot as Slot);
+      if (entry.outcome === "streaming") this.dropDeliveries(entry.slot as Slot<LogEntry>);
       else this.remove(entry);
     }
   }
 
-  private count(slot: Slot, bytes: number): void {
+  private count(slot: Slot<LogEntry>, bytes: number): void {
     slot.bytes += bytes;
     slot.own.bytes += bytes;
     this.bytes += bytes;
     if (slot.entry.outcome === "streaming") this.openBytes += bytes;
   }
 
-  private dropDeliveries(slot: Slot): void {
+  private dropDeliveries(slot: Slot<LogEntry>): void {
     this.count(slot, slot.requestBytes - slot.bytes);
     slot.entry.deliveries = undefined;
   }

@@ -3,7 +3,7 @@ import { TapeError } from "../core/errors.js";
 import { lazy } from "../core/lazy.js";
 import type { StoredRequest } from "../core/request.js";
 import type { Format } from "../protocols/index.js";
-import { ENDPOINTS } from "../protocols/index.js";
+import { ENDPOINTS, FORMATS } from "../protocols/index.js";
 import { type Operation, resolveOperation } from "../protocols/operation.js";
 import { avey } from "./avey.js";
 import { type BehaviourOverride, behaviourOverrideSchema } from "./behaviour.js";
@@ -82,15 +82,16 @@ export function environmentPrefix(provider: string): string {
   return provider.toUpperCase().replaceAll("-", "_");
 }
 
+/** The formats that a provider speaks. One known only by its cassettes may speak any. */
+export function formatsOf({ routes }: Profile): Format[] {
+  const codecs = Object.values(routes).flatMap((name) => ENDPOINTS[name].map(({ codec }) => codec));
+  return FORMATS.filter((format) => codecs.length === 0 || codecs.some((codec) => codec?.format === format));
+}
+
 /** What an SDK's base URL has after the scope. Anthropic's SDK adds `/v1` itself. */
 export function basePathOf(profile: Profile, format?: Format): string {
-  const routes = Object.values(profile.routes);
-  if (
-    format &&
-    routes.length > 0 &&
-    !routes.some((name) => ENDPOINTS[name].some(({ codec }) => codec?.format === format))
-  ) {
-    throw new TapeError(`${profile.name} has no ${format} endpoint; it has ${routes.join(", ")}`);
+  if (format && !formatsOf(profile).includes(format)) {
+    throw new TapeError(`${profile.name} has no ${format} endpoint; it has ${formatsOf(profile).join(", ")}`);
   }
   return `/${profile.name}${format === "messages" ? profile.basePath.replace(/\/v1$/, "") : profile.basePath}`;
 }

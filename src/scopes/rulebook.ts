@@ -1,11 +1,15 @@
 import { LRUCache } from "lru-cache";
 import { TapeError } from "../core/errors.js";
 import { LIMITS } from "../core/limits.js";
+import { plural } from "../core/printable.js";
+import { freshToolResults } from "../core/prompt.js";
 import { Random } from "../core/random.js";
 import type { Fault } from "../faults/index.js";
 import type { Call } from "../sources/call.js";
 import { takesCannedReply } from "../sources/emulated/source.js";
-import { type Rule, ruleMatches } from "./rule.js";
+import { meets } from "./conditions.js";
+import type { CheckedReply, Rule } from "./rule.js";
+import { RuleUses } from "./rule-uses.js";
 
 export interface ListedRule {
   /** Its number in its own scope. */
@@ -17,22 +21,39 @@ export interface ListedRule {
 
 /** The rules that apply to one request. Nothing is used up until `reserve`. */
 export interface Selection {
-  readonly reply: Rule["reply"];
+  readonly reply: CheckedReply | undefined;
   readonly faults: readonly Fault[];
   /** Returns the way to give the reply back, for a retry. */
   reserve(): (() => void) | undefined;
 }
 
-export const NO_RULES: Selection = { reply: undefined, faults: [], reserve: () => undefined };
+const NO_RULES: Selection = { reply: undefined, faults: [], reserve: () => undefined };
 /** Every request passes over the spent rules, so they are cleared now and then. */
 const SPENT_RULES_KEPT = 32;
 const REQUESTS_COUNTED = 50_000;
+
+const mostUses = ({ script, times }: Rule): number | undefined => script?.length ?? times;
+
+/** A function is asked about a path that generates nothing only if its rule names that path. */
+function canAnswer(reply: CheckedReply, { when }: Rule, call: Call): boolean {
+  if (takesCannedReply(call)) return true;
+  return typeof reply === "function" ? typeof when === "object" && when.path !== undefined : "http" in reply;
+}
+
+/** A rule that calls the same tools every time would keep an agent in its loop for ever. */
+function wouldLoop({ reply, times }: Rule, { prompt }: Call): boolean {
+  const calls = times === undefined && reply && "toolCalls" in reply ? reply.toolCalls : undefined;
+  if (!calls || !prompt) return false;
+  return freshToolResults(prompt).some(
+    ({ name }) => name === undefined || calls.some((call) => call.name === name),
+  );
+}
 
 /** One scope's rules, and how far it has used them and its parents'. */
 export class Rulebook {
   private listed: ListedRule[] = [];
   private lastId = 0;
-  private readonly usesHere = new WeakMap<ListedRule, number>();
+  private readonly uses = new WeakMap<ListedRule, RuleUses>();
   /** How often each request has come, so that a retry gets a new draw. */
   private arrivals: LRUCache<string, number> | undefined;
 
@@ -50,7 +71,16 @@ export class Rulebook {
 
   /** Those that can still apply somewhere. */
   get own(): readonly ListedRule[] {
-    return this.listed.filter((listed) => (listed.rule.reach ?? "each") === "each" || !this.isSpent(listed));
+    return this.listed.filter(
+      (listed) => (listed.rule.reach ?? "each") === "each" || !this.isSpent(listed, this),
+    );
+  }
+
+  /** The rules of the scopes above that can still apply here. */
+  get inherited(): readonly ListedRule[] {
+    return this.books()
+      .slice(1)
+      .flatMap((book) => book.listed.filter((listed) => this.isOpen(listed, book)));
   }
 
   /** One rule, or all of them. Returns whether there was any. */
@@ -61,54 +91,92 @@ export class Rulebook {
   }
 
   select(call: Call, seed: number): Selection {
-    const chosen: ListedRule[] = [];
+    const chosen: [ListedRule, Rulebook][] = [];
     let replier: ListedRule | undefined;
+    let reply: CheckedReply | undefined;
     let arrival: number | undefined;
-    let depth = 0;
-    for (let book: Rulebook | undefined = this; book; book = book.parent(), depth++) {
+    for (const [depth, book] of this.books().entries()) {
       for (const listed of book.listed) {
         const { rule } = listed;
-        if ((rule.reach === "own" && book !== this) || this.isSpent(listed)) continue;
-        if (rule.isQueued && chosen.some((other) => other.rule.isQueued)) continue;
-        const canReply = rule.reply !== undefined && !replier && takesCannedReply(call);
-        if ((!canReply && !rule.faults?.length) || !ruleMatches(rule, call)) continue;
+        if (!this.isOpen(listed, book)) continue;
+        const offer = rule.script?.[this.usesOf(listed, book).upcoming] ?? rule.reply;
+        const canReply = offer !== undefined && !replier && canAnswer(offer, rule, call);
+        // A script's faults go with its steps, so a step that cannot answer is not passed over for them.
+        if (!canReply && (rule.script || !rule.faults?.length)) continue;
+        if (!meets(rule.when, call) || wouldLoop(rule, call)) continue;
         if (rule.chance !== undefined) {
           arrival ??= this.arrivals?.get(call.content.key) ?? 0;
-          const draw = new Random(
-            `${seed} ${call.content.key} ${arrival} ${listed.id}${this.tierOf(book, depth)}`,
-          );
-          if (draw.next() >= rule.chance) continue;
+          // The depth tells apart the draws of rules that have the same number in different scopes.
+          const place = `${listed.id}${book.parent() ? ` ${depth}` : ""}`;
+          if (new Random(`${seed} ${call.content.key} ${arrival} ${place}`).next() >= rule.chance) continue;
         }
-        if (canReply) replier = listed;
-        chosen.push(listed);
+        if (canReply) [replier, reply] = [listed, offer];
+        chosen.push([listed, book]);
       }
     }
     if (chosen.length === 0 && arrival === undefined) return NO_RULES;
+
     const reserve = (): (() => void) | undefined => {
       if (arrival !== undefined) {
         this.arrivals ??= new LRUCache({ maxSize: REQUESTS_COUNTED, sizeCalculation: () => 1 });
         this.arrivals.set(call.content.key, arrival + 1);
       }
-      for (const listed of chosen) this.count(listed, 1);
-      // A rule that carries the fault has done its work, and must not strike the retry too.
-      const returnable = replier?.rule.times && !replier.rule.faults?.length ? replier : undefined;
-      return returnable && (() => this.count(returnable, -1));
+      let giveReplyBack: (() => void) | undefined;
+      for (const [listed, book] of chosen) {
+        const giveBack = this.use(listed, book);
+        // A rule that carries the fault has done its work, and must not strike the retry too.
+        if (listed === replier && !listed.rule.faults?.length) giveReplyBack = giveBack;
+      }
+      return giveReplyBack;
     };
-    return { reply: replier?.rule.reply, faults: chosen.flatMap(({ rule }) => rule.faults ?? []), reserve };
+    return { reply, faults: chosen.flatMap(([{ rule }]) => rule.faults ?? []), reserve };
   }
 
-  /** Tells apart the draws of rules that have the same number in different scopes. */
-  private tierOf(book: Rulebook, depth: number): string {
-    return book.parent() ? ` ${depth}` : "";
+  /** Faults that no request met, and scripts that were not played to their end. */
+  problems(): string[] {
+    return this.books().flatMap((book) =>
+      book.listed.flatMap((listed) => {
+        const { script, faults, chance = 1, reach } = listed.rule;
+        const isUntouched = book === this && listed.uses === 0 && chance === 1;
+        if (!script)
+          return isUntouched && faults?.length ? `No request met the fault ${JSON.stringify(faults)}.` : [];
+        const { count } = this.usesOf(listed, book);
+        // A script from above is this scope's concern only once it has begun it.
+        const isOwed = isUntouched || (count > 0 && (book === this || reach !== "any"));
+        if (!isOwed || count === script.length) return [];
+        return `A script of ${plural(script.length, "step")} has ${script.length - count} unused, from step ${this.usesOf(listed, book).upcoming + 1} on.`;
+      }),
+    );
   }
 
-  private isSpent(listed: ListedRule): boolean {
-    const { times, reach } = listed.rule;
-    return times !== undefined && (reach === "any" ? listed.uses : (this.usesHere.get(listed) ?? 0)) >= times;
+  /** This one, and then those above it. */
+  private books(): Rulebook[] {
+    return [this, ...(this.parent()?.books() ?? [])];
   }
 
-  private count(listed: ListedRule, change: number): void {
-    listed.uses += change;
-    if (listed.rule.times) this.usesHere.set(listed, (this.usesHere.get(listed) ?? 0) + change);
+  private isOpen(listed: ListedRule, book: Rulebook): boolean {
+    return (listed.rule.reach !== "own" || book === this) && !this.isSpent(listed, book);
+  }
+
+  private isSpent(listed: ListedRule, book: Rulebook): boolean {
+    const most = mostUses(listed.rule);
+    return most !== undefined && this.usesOf(listed, book).count >= most;
+  }
+
+  /** `book` is the one that holds the rule. */
+  private usesOf(listed: ListedRule, book: Rulebook): RuleUses {
+    const { uses } = listed.rule.reach === "any" ? book : this;
+    if (!uses.has(listed)) uses.set(listed, new RuleUses());
+    return uses.get(listed) as RuleUses;
+  }
+
+  private use(listed: ListedRule, book: Rulebook): (() => void) | undefined {
+    listed.uses++;
+    if (mostUses(listed.rule) === undefined) return undefined;
+    const giveBack = this.usesOf(listed, book).take();
+    return () => {
+      listed.uses--;
+      giveBack();
+    };
   }
 }

@@ -7,9 +7,11 @@ import { genericProfile } from "../providers/generic.js";
 import { overrideProfile } from "../providers/index.js";
 import type { Profile } from "../providers/profile.js";
 import type { Resource, SourceScope } from "../sources/source.js";
+import { FaultQueue } from "./fault-queue.js";
 import { RateLimiter } from "./rate-limiter.js";
 import type { Rule } from "./rule.js";
-import { Rulebook } from "./rulebook.js";
+import { checkRule } from "./rule-check.js";
+import { type ListedRule, Rulebook } from "./rulebook.js";
 import { mergeSettings, type ScopeSettings, type Settings } from "./settings.js";
 
 /** What the server was started with. Every scope rests on it. */
@@ -23,7 +25,7 @@ export interface ServerDefaults {
 
 const PROBLEMS_KEPT = 50;
 
-/** One test's own rules, settings, cassette folder, take positions, rate windows and request log. */
+/** One test's own rules, queued faults, settings, stored state, rate windows and request log. */
 export class Scope implements SourceScope {
   readonly entries = new ScopeLog();
 
@@ -32,18 +34,20 @@ export class Scope implements SourceScope {
   readonly listeners = new Set<(entry: LogEntry) => void>();
   readonly openResponses = new Yallist<{ cutOff(): void }>();
   rules!: Rulebook;
+  faults!: FaultQueue;
 
   /** What should fail a test though the app may have swallowed it: misses, and faults that never struck. */
   problems!: string[];
-  /** A scope that may not go live replays even while the server records. */
-  mayGoLive: boolean;
+  /** Set where its problems are no concern of the scope above, as in a sweep. */
+  isJudgedApart = false;
+  isClosed = false;
   lastUsedAt: number;
   private own!: ScopeSettings;
   private overrides!: Map<string, BehaviourOverride>;
   private knownSettings: Settings | undefined;
   private knownProfiles = new Map<string, Profile>();
   private knownLimiter: RateLimiter | undefined;
-  private readonly resources = new Map<unknown, Resource>();
+  private readonly kept = new Map<unknown, Resource>();
 
   constructor(
     readonly name: string,
@@ -52,7 +56,7 @@ export class Scope implements SourceScope {
     private readonly initial: ScopeSettings = {},
   ) {
     parent?.children.add(this);
-    this.mayGoLive = parent?.mayGoLive ?? true;
+
     this.lastUsedAt = defaults.clock.now();
     this.reset();
   }
@@ -60,7 +64,7 @@ export class Scope implements SourceScope {
   /** Back to how it began. */
   reset(): void {
     this.rules = new Rulebook(() => this.parent?.rules);
-    if (!this.parent) for (const rule of this.defaults.rules) this.rules.add(rule);
+    this.faults = new FaultQueue(() => this.parent?.faults);
     this.freeResources();
     this.problems = [];
     this.knownLimiter = undefined;
@@ -68,6 +72,22 @@ export class Scope implements SourceScope {
     this.overrides = new Map();
     this.defaults.log.clear(this.entries);
     this.configure(this.initial);
+    if (!this.parent) this.addRules(this.defaults.rules.map((rule, index) => [rule, `rules[${index}]`]));
+  }
+
+  /** Takes each rule with its name for an error. All are checked before any is added. */
+  addRules(rules: readonly (readonly [Rule, string])[]): ListedRule[] {
+    for (const [rule, subject] of rules) {
+      const provider = typeof rule.when === "object" ? rule.when.provider : undefined;
+      const profiles = (): Profile[] =>
+        (provider ? [provider] : [...this.defaults.profiles.keys()]).map((name) => this.profile(name));
+      checkRule(rule, profiles, subject);
+    }
+    return rules.map(([rule]) => this.rules.add(rule));
+  }
+
+  get mayGoLive(): boolean {
+    return this.settings.record;
   }
 
   configure(change: ScopeSettings): void {
@@ -106,13 +126,17 @@ export class Scope implements SourceScope {
   }
 
   resource<Kept extends Resource>(kind: new () => Kept): Kept {
-    if (!this.resources.has(kind)) this.resources.set(kind, new kind());
-    return this.resources.get(kind) as Kept;
+    if (!this.kept.has(kind)) this.kept.set(kind, new kind());
+    return this.kept.get(kind) as Kept;
+  }
+
+  get resources(): Resource[] {
+    return [...this.kept.values()];
   }
 
   freeResources(): void {
-    for (const resource of this.resources.values()) resource.close?.();
-    this.resources.clear();
+    for (const resource of this.kept.values()) resource.close?.();
+    this.kept.clear();
   }
 
   report(problem: string): void {

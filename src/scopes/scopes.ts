@@ -5,6 +5,7 @@ import { LIMITS } from "../core/limits.js";
 import { Random } from "../core/random.js";
 import { Scope, type ServerDefaults } from "./scope.js";
 import type { ScopeSettings } from "./settings.js";
+import { pendingProblems } from "./verdict.js";
 
 const LONGEST_NAME = 200;
 const FREED_NAMES_KEPT = 100_000;
@@ -71,11 +72,25 @@ export class Scopes {
     return this.create(name, parent, { folder: folderName(name), ...settings });
   }
 
-  /** Ends its open responses, and frees it with the scopes below it. */
+  /** Such a scope for a caller over HTTP, who may never close it. */
+  lend(parent: Scope, settings: ScopeSettings, name?: string): Scope {
+    this.freeIdle();
+    const scope = this.hold(parent, settings, name);
+    this.expiring.add(scope);
+    this.freed.delete(scope.name);
+    return scope;
+  }
+
+  /** Ends its open responses, and frees it with the scopes below it. Its problems pass to the scope above. */
   close(scope: Scope): void {
+    if (scope.isClosed) return;
     for (const child of scope.children) this.close(child);
+    // Ending a response settles some problems, such as a held stream, and shows others, such as an unreached fault.
+    for (const problem of pendingProblems(scope)) scope.report(problem);
     for (const response of scope.openResponses.toArray()) response.cutOff();
     scope.freeResources();
+    scope.isClosed = true;
+    if (!scope.isJudgedApart) for (const problem of scope.problems) scope.parent?.report(problem);
     if (scope === this.root) return;
     scope.parent?.children.delete(scope);
     this.expiring.delete(scope);
@@ -105,7 +120,12 @@ export class Scopes {
   }
 
   private freeIfIdle(scope: Scope, now: number): boolean {
-    if (!this.expiring.has(scope) || scope.openResponses.length > 0 || now - scope.lastUsedAt < this.idleMs)
+    if (
+      !this.expiring.has(scope) ||
+      scope.openResponses.length > 0 ||
+      scope.children.size > 0 ||
+      now - scope.lastUsedAt < this.idleMs
+    )
       return false;
     this.close(scope);
     this.freed.set(scope.name, true);

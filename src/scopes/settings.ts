@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { matchSchema } from "../cassettes/matcher.js";
 import { isUsableFolder } from "../cassettes/names.js";
 import { lazy } from "../core/lazy.js";
 import { objectOf } from "../core/validate.js";
@@ -29,16 +30,28 @@ export const scopeSettingsSchema = lazy(() =>
       )
       .optional()
       .describe("The subfolder that this scope records into, and looks in first."),
+    record: z
+      .boolean()
+      .optional()
+      .describe("With false, this scope never goes live, even while the server records."),
+    match: matchSchema().optional().describe("In place of the server's."),
     providers: z.record(providerNameSchema, behaviourOverrideSchema()).optional(),
   }),
 );
 
 export type ScopeSettings = z.infer<ReturnType<typeof scopeSettingsSchema>>;
 
-export type Settings = Required<Omit<ScopeSettings, "providers" | "rateLimit">> &
-  Pick<ScopeSettings, "rateLimit">;
+export type Settings = Required<Omit<ScopeSettings, "providers" | "rateLimit" | "match">> &
+  Pick<ScopeSettings, "rateLimit" | "match">;
 
-export const DEFAULT_SETTINGS: Settings = { speed: 1, strict: false, seed: 0, pace: {}, folder: "" };
+export const DEFAULT_SETTINGS: Settings = {
+  speed: 1,
+  strict: false,
+  seed: 0,
+  pace: {},
+  folder: "",
+  record: true,
+};
 
 export function mergeSettings<Base extends ScopeSettings>(base: Base, change: ScopeSettings): Base {
   const given = Object.entries(change).filter(([name, value]) => value !== undefined && name !== "providers");

@@ -6,31 +6,52 @@ const POLL_MS = 5;
 /** Finding who answers, and explaining a miss, may read every cassette. */
 const LOOKUP_POLLS = 1000;
 /** A response that nobody reads any more gets a moment to come to its fault. */
-const STRIKE_POLLS = 100;
+const FAULT_POLLS = 100;
+
+/** Whether a test should pass, whatever the code under test made of what it was sent. */
+export interface Verdict {
+  readonly ok: boolean;
+  readonly problems: readonly string[];
+}
 
 const isUnexplained = ({ source, rawMessage }: LogEntry): boolean =>
   source === "miss" && rawMessage === undefined;
+
 const isBeingLookedUp = (entry: LogEntry): boolean =>
   isUnexplained(entry) || (entry.outcome === "streaming" && entry.source === undefined);
+
 const awaitsFault = ({ outcome, planned, fired }: LogEntry): boolean =>
   outcome === "streaming" && planned.length > fired.length;
+
+/** A scope and those below it, less the ones that someone else judges. */
+function familyOf(scope: Scope): Scope[] {
+  return [scope, ...[...scope.children].filter((child) => !child.isJudgedApart).flatMap(familyOf)];
+}
 
 /** Waits, within bounds, for the requests that could still turn out to be a miss or to meet their fault. */
 export async function settle(scope: Scope): Promise<void> {
   const waitWhile = async (isPending: (entry: LogEntry) => boolean, polls: number): Promise<void> => {
-    for (let left = polls; left > 0 && [...scope.entries].some(isPending); left--) await sleep(POLL_MS);
+    const hasPending = ({ entries }: Scope): boolean => [...entries].some(isPending);
+    for (let left = polls; left > 0 && familyOf(scope).some(hasPending); left--) await sleep(POLL_MS);
   };
   await waitWhile(isBeingLookedUp, LOOKUP_POLLS);
-  await waitWhile(awaitsFault, STRIKE_POLLS);
+  await waitWhile(awaitsFault, FAULT_POLLS);
 }
 
-/** Misses, and faults that never struck. */
-export function problemsOf(scope: Scope): string[] {
+/** What is wrong in one scope as it stands, though nothing has been reported yet. */
+export function pendingProblems(scope: Scope): string[] {
   const unexplained = [...scope.entries]
     .filter(isUnexplained)
     .map(({ provider, id }) => `tokentape has no cassette or rule for ${provider} request ${id}.`);
-  const unused = scope.rules.own
-    .filter(({ rule, uses }) => uses === 0 && rule.faults?.length && (rule.chance ?? 1) === 1)
-    .map(({ rule }) => `No request met the fault ${JSON.stringify(rule.faults)}.`);
-  return [...scope.problems, ...unexplained, ...unused];
+  const ofResources = scope.resources.flatMap((resource) => resource.problems?.() ?? []);
+  return [...unexplained, ...scope.faults.problems(), ...scope.rules.problems(), ...ofResources];
+}
+
+/** Misses, faults that never struck, unused steps and held streams, in a scope and those below it. */
+export function verdictOf(scope: Scope, redact: (text: string) => string): Verdict {
+  const found = familyOf(scope).flatMap((one) => [
+    ...one.problems,
+    ...(one.isClosed ? [] : pendingProblems(one)),
+  ]);
+  return { ok: found.length === 0, problems: found.map(redact) };
 }

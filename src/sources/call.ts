@@ -32,6 +32,8 @@ export class Call {
     readonly profile: Profile,
     /** The URL named no provider. */
     readonly isBare: boolean,
+    /** The URL by which the client reached this provider in this scope, with no slash at its end. */
+    readonly base = "",
   ) {
     this.operation = resolveOperation(content.stored, profile, content.json);
   }

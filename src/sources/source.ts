@@ -7,8 +7,13 @@ export type SourceName = (typeof SOURCE_NAMES)[number];
 /** Why a response was given up: its client left, or a fault or the read timeout ended it. */
 export type AbortReason = "client" | "fault";
 
-/** State that a source keeps for each scope. `close` is called when the scope is reset or closed. */
-export type Resource = object & { close?(): void };
+/** State that a source keeps for each scope. */
+export type Resource = object & {
+  /** Called when the scope is reset or closed. */
+  close?(): void;
+  /** What must fail the scope's verdict as things stand. */
+  problems?(): string[];
+};
 
 /** What a source may know of its scope, and do to it. */
 export interface SourceScope {
@@ -45,5 +50,7 @@ export interface Source {
   readonly isLive: boolean;
   /** The cassette, inside the cassette folder. */
   readonly file?: string;
+  /** What was passed over or bound to make that cassette match, in words. */
+  readonly loosened?: readonly string[];
   open(playing: Playing): Opened | Promise<Opened>;
 }

@@ -36,14 +36,13 @@ export async function attempt<Result>(stage: Stage<Result>, trial?: Trial): Prom
   signal.throwIfAborted();
   const scope = parent.scope(stage.settings);
   // The sweep judges these scopes itself, so they are kept from the test's own verdict.
-  scope.family?.pop();
-  scope.family = undefined;
-  scope.state.mayGoLive = false;
+  scope.state.isJudgedApart = true;
+  scope.configure({ record: false });
   if (trial) {
     scope.configure({ ...UNDER_FAULT, ...heartbeatsFor(trial.fault, [trial.provider]) });
     scope.fail(trial.fault, trial.aim);
   }
-  const planted = scope.state.rules.own[0]?.rule.faults?.[0];
+  const planted = scope.state.faults.own[0]?.faults[0];
   const entries: LogEntry[] = [];
   scope.state.listeners.add((entry) => entries.push(entry));
 

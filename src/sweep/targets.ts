@@ -1,7 +1,7 @@
 import { lastUserText } from "../core/prompt.js";
 import type { LogEntry } from "../log/log-entry.js";
-import { type Aim, fingerprintOf } from "../scopes/aim.js";
-import { type Conditions, ruleMatches } from "../scopes/rule.js";
+import { type CheckedConditions as Conditions, meets } from "../scopes/conditions.js";
+import { type Aim, fingerprintOf } from "../scopes/fault-queue.js";
 
 const QUOTED_CHARACTERS = 32;
 
@@ -18,7 +18,7 @@ function descriptionsOf(entry: LogEntry): Conditions[] {
   const quotes = prompt.length > QUOTED_CHARACTERS ? [start, end] : [prompt];
   const path = redactor.text(call.content.stored.path);
   return [{}, ...quotes.map((quote) => ({ prompt: quote })), { path }, { provider }].filter((when) =>
-    ruleMatches({ when }, call),
+    meets(when, call),
   );
 }
 
@@ -31,7 +31,7 @@ export function aimAt(entry: LogEntry, first: readonly LogEntry[], second: reado
   const twins = (run: readonly LogEntry[]): LogEntry[] =>
     run.filter(({ call }) => fingerprintOf(call) === fingerprint);
   const matches = (when: Conditions, run: readonly LogEntry[]): LogEntry[] =>
-    run.filter(({ call }) => ruleMatches({ when }, call));
+    run.filter(({ call }) => meets(when, call));
   const counted = (aim: Aim, among: readonly LogEntry[]): Aim =>
     among[0] === entry ? aim : { ...aim, nth: among.indexOf(entry) + 1 };
 

@@ -2,7 +2,7 @@ import { TapeError } from "../core/errors.js";
 import type { Fault } from "../faults/index.js";
 import { kindOf } from "../faults/schema.js";
 import type { LogEntry } from "../log/log-entry.js";
-import type { Aim } from "../scopes/aim.js";
+import type { Aim } from "../scopes/fault-queue.js";
 import type { ScopeSettings } from "../scopes/settings.js";
 import type { SweepOptions } from "./options.js";
 import { type Outline, outlineOf } from "./outline.js";

@@ -1,6 +1,7 @@
 import type { Clock } from "../../core/clock.js";
 import { Refusal } from "../../core/errors.js";
 import { isObject, type JsonObject } from "../../core/json.js";
+import { textIn } from "../../core/prompt-summary.js";
 import type { Random } from "../../core/random.js";
 import { plainReply, type Reply } from "../../core/reply.js";
 import { sse } from "../../framing/sse.js";
@@ -23,13 +24,6 @@ export function continuousRoute(profile: Profile, method: string, path: string):
   if (id === undefined) return undefined;
   if (suffix === continuous.contextSuffix) return { action: "context", id };
   return suffix === continuous.stopSuffix ? { action: "stop", id } : undefined;
-}
-
-/** The text of a string, or of messages and content parts in the shape that Responses takes. */
-export function textIn(input: unknown): string {
-  if (typeof input === "string") return input;
-  if (Array.isArray(input)) return input.map(textIn).join("\n");
-  return isObject(input) ? textIn(input.content ?? input.text) : "";
 }
 
 function readInput({ input }: JsonObject): string {

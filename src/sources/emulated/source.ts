@@ -10,6 +10,9 @@ import type { Call } from "../call.js";
 import type { Opened, Playing, Source, SourceScope } from "../source.js";
 import { ContinuousSessions, continuousRoute } from "./continuous.js";
 import { admitGeneration, checkCallModel, generate } from "./generation.js";
+import { type HttpReply, httpReplyTo } from "./http-reply.js";
+
+type RuleAnswer = () => CannedReply | HttpReply | Promise<CannedReply | HttpReply>;
 
 interface Emulation {
   readonly seed: number;
@@ -17,14 +20,25 @@ interface Emulation {
   readonly clock: Clock;
   readonly scope: SourceScope;
   /** A rule's reply. It is asked for only once the request is admitted. */
-  readonly canned: (() => CannedReply | Promise<CannedReply>) | undefined;
+  readonly canned: RuleAnswer | undefined;
 }
 
-/** Whether a rule's reply has a meaning here. */
+/** Whether a rule's text or tool calls have a meaning here. */
 export function takesCannedReply({ operation, profile, content }: Call): boolean {
   if (operation.codec) return true;
   const action = continuousRoute(profile, content.stored.method, content.stored.path)?.action;
   return action === "start" || action === "context";
+}
+
+/** A rule's whole response, for any path. None of the provider's checks apply. */
+export function writtenSource(call: Call, answer: RuleAnswer): Source {
+  const open = async (): Promise<Opened> => {
+    const given = await answer();
+    if ("http" in given) return { reply: httpReplyTo(call, given) };
+    throw new Error(`${call.content.stored.path} generates no text, so a reply to it must be { http }`);
+  };
+  // Only the reply can tell whether it is a stream.
+  return { name: "rule", isStream: true, isLive: false, open };
 }
 
 /** The emulator's answer, if it has one for this path. Throws a `Refusal` where the provider would refuse. */
@@ -33,6 +47,7 @@ export function emulatedSource(call: Call, emulation: Emulation): Source | undef
   const { endpoint, codec, action, body, params, style } = operation;
   const { method, path } = content.stored;
   const { pace, clock, scope } = emulation;
+  if (emulation.canned && !takesCannedReply(call)) return writtenSource(call, emulation.canned);
   const route = endpoint ? undefined : continuousRoute(profile, method, path);
   // A rule may answer for a generic provider, but not on a path that a known one lacks.
   const isGenericRule = emulation.canned && codec && Object.keys(profile.routes).length === 0;
@@ -50,8 +65,9 @@ export function emulatedSource(call: Call, emulation: Emulation): Source | undef
     isLive: route?.action === "start",
     open(playing): Opened | Promise<Opened> {
       const canned = emulation.canned?.();
-      const reply =
-        canned instanceof Promise ? canned.then((given) => make(given, playing)) : make(canned, playing);
+      const answer = (given: CannedReply | HttpReply | undefined): Reply | Promise<Reply> =>
+        given && "http" in given ? httpReplyTo(call, given) : make(given, playing);
+      const reply = canned instanceof Promise ? canned.then(answer) : answer(canned);
       return reply instanceof Promise ? reply.then((made) => ({ reply: made })) : { reply };
     },
   });

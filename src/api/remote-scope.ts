@@ -1,0 +1,131 @@
+import type { ScopeDescription } from "../control/scope-description.js";
+import { TapeError } from "../core/errors.js";
+import type { RequestRecord } from "../log/record.js";
+import type { Format } from "../protocols/index.js";
+import type { When } from "../scopes/conditions.js";
+import type { Aim } from "../scopes/fault-queue.js";
+import type { FaultInput, RuleInput, RuleReply } from "../scopes/rule.js";
+import type { ScopeSettings } from "../scopes/settings.js";
+import type { Verdict } from "../scopes/verdict.js";
+import { ControlClient } from "./control-client.js";
+import type { LoggedRequest } from "./logged-request.js";
+import type { ProviderName, ScopeOptions } from "./tape-scope.js";
+
+interface RemoteScopeOptions extends ScopeOptions {
+  /** A test's file and title, as steps of a path. Its cassette folder is named after them. */
+  readonly test?: readonly string[];
+}
+
+/** A scope on a server in another process. It has the members of `TapeScope`; those that ask the server are promises. */
+export class RemoteScope {
+  /** Its name, for `x-tokentape-scope`. The server's own is "". */
+  readonly name: string;
+  /** The root of this scope. */
+  readonly url: string;
+  /** `TOKENTAPE_URL`, and each provider's base URL and placeholder key, for a child process. */
+  readonly env: Record<string, string>;
+  private readonly closing = new AbortController();
+  private lastSeenId = 0;
+  private finalVerdict: Promise<Verdict> | undefined;
+
+  /** @internal */
+  constructor(
+    /** @internal */
+    readonly control: ControlClient,
+    private readonly description: ScopeDescription,
+  ) {
+    ({ name: this.name, url: this.url, env: this.env } = description);
+  }
+
+  baseURL(provider: ProviderName, format?: Format): string {
+    const { baseURLs } = this.description;
+    const urls = Object.hasOwn(baseURLs, provider) ? baseURLs[provider] : undefined;
+    if (!urls)
+      throw new TapeError(`unknown provider "${provider}"; there are ${Object.keys(baseURLs).join(", ")}`);
+    const url = urls[format ?? "default"];
+    if (!url) throw new TapeError(`${provider} has no ${format} endpoint`);
+    return url;
+  }
+
+  reply(reply: RuleReply): Promise<void>;
+  reply(when: When, reply: RuleReply): Promise<void>;
+  reply(...given: [RuleReply] | [When, RuleReply]): Promise<void> {
+    return this.rule(given.length === 1 ? { reply: given[0] } : { when: given[0], reply: given[1] });
+  }
+
+  script(steps: readonly RuleReply[]): Promise<void>;
+  script(when: When, steps: readonly RuleReply[]): Promise<void>;
+  script(...given: [readonly RuleReply[]] | [When, readonly RuleReply[]]): Promise<void> {
+    return this.rule(given.length === 1 ? { script: given[0] } : { when: given[0], script: given[1] });
+  }
+
+  async fail(fault: FaultInput | readonly FaultInput[], when?: When | Aim): Promise<void> {
+    await this.control.call("POST", "faults", { fault, when });
+  }
+
+  async rule(rule: RuleInput): Promise<void> {
+    await this.control.call("POST", "rules", rule);
+  }
+
+  async configure(settings: ScopeSettings): Promise<void> {
+    await this.control.call("PATCH", "settings", settings);
+  }
+
+  /** This scope's log as it stands, oldest first. */
+  get requests(): Promise<LoggedRequest[]> {
+    return this.control
+      .call<RequestRecord[]>("GET", "requests")
+      .then((all) => all.map((one) => this.logged(one)));
+  }
+
+  /** The first request that neither this nor `requests` has given yet, once it has arrived. */
+  async nextRequest(): Promise<LoggedRequest> {
+    return this.waitFor(`requests/next?after=${this.lastSeenId}`);
+  }
+
+  async verify(): Promise<void> {
+    const { ok, problems } = await (this.finalVerdict ?? this.control.call<Verdict>("GET", "verdict"));
+    if (!ok) throw new TapeError(problems.join("\n"));
+  }
+
+  reset(): Promise<void> {
+    return this.control.call("POST", "reset");
+  }
+
+  async scope(options: RemoteScopeOptions | string = {}): Promise<RemoteScope> {
+    const given = typeof options === "string" ? { name: options } : options;
+    const description = await this.control.call<ScopeDescription>("POST", "scopes", given);
+    return new RemoteScope(new ControlClient(description.url, this.control.token), description);
+  }
+
+  /** Ends open streams, and frees the scope. The server itself, and its own scope, are left running. */
+  async close(): Promise<void> {
+    if (this.name !== "") this.finalVerdict ??= this.control.call<Verdict>("DELETE", "scope");
+    await this.finalVerdict;
+    this.closing.abort();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  private waitFor(path: string): Promise<LoggedRequest> {
+    const { signal } = this.closing;
+    return new Promise((resolve, reject) => {
+      this.control.callNow<RequestRecord>("GET", path, undefined, signal).then(
+        (record) => resolve(this.logged(record)),
+        // As in the library, a wait that outlives its scope just never ends.
+        (error: unknown) => signal.aborted || reject(error),
+      );
+    });
+  }
+
+  private logged(record: RequestRecord): LoggedRequest {
+    this.lastSeenId = Math.max(this.lastSeenId, record.id);
+    const get = async (): Promise<LoggedRequest> =>
+      record.outcome === "streaming"
+        ? this.waitFor(`requests/${record.id}/ended`)
+        : (record as LoggedRequest);
+    return Object.defineProperty(record as LoggedRequest, "ended", { get });
+  }
+}

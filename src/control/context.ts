@@ -1,0 +1,41 @@
+import type { Request } from "express";
+import { describeSyntaxError } from "../cassettes/file.js";
+import { Refusal } from "../core/errors.js";
+import { decodeText, parseJson } from "../core/json-text.js";
+import type { Services } from "../exchange/services.js";
+import { readBody } from "../ingress/body.js";
+import type { Scope } from "../scopes/scope.js";
+
+/** The scope that a control request is about. */
+export type ScopeOf = (request: Request) => Scope;
+
+/** The variables that point an app at a scope. `url` is the server's, as the caller reaches it. */
+export type EnvironmentOf = (scope: Scope, url: string) => Record<string, string>;
+
+export interface ControlContext {
+  readonly services: Services;
+  readonly scopeOf: ScopeOf;
+  readonly environmentOf: EnvironmentOf;
+}
+
+/** Read as provider requests are, with the same limits, whatever content type curl gave it. Empty is `{}`. */
+export async function jsonBody(request: Request): Promise<unknown> {
+  const body = await new Promise<Buffer | Refusal>((resolve) => readBody(request, resolve));
+  if (body instanceof Refusal) throw body;
+  const text = decodeText(body) || "{}";
+  try {
+    return parseJson(text).exact;
+  } catch (error) {
+    throw new Refusal(400, `The body is not valid JSON: ${describeSyntaxError(error, text)}.`);
+  }
+}
+
+/** Rules and settings as JSON that is safe to send. */
+export function shown(value: unknown, { redactor }: Services): unknown {
+  const showCode = (_key: string, item: unknown): unknown => {
+    if (item instanceof RegExp) return { regex: item.source, flags: item.flags };
+    if (typeof item === "bigint") return { $integer: String(item) };
+    return typeof item === "function" ? "(a function)" : item;
+  };
+  return redactor.value(JSON.parse(JSON.stringify(value, showCode)));
+}

@@ -1,0 +1,48 @@
+import * as z from "zod";
+import { tryParse } from "./json.js";
+import { stringifyExact } from "./json-text.js";
+import { lazy } from "./lazy.js";
+import { JSON_TYPE, plainReply, type Reply } from "./reply.js";
+
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const FRAMING_HEADER = /^(?:content-length|transfer-encoding|connection|keep-alive|upgrade|trailer)$/i;
+
+export const headersSchema = lazy(() =>
+  z
+    .record(z.string(), z.string().regex(/^[\t\x20-\x7e\x80-\xff]*$/, "is not a valid header value"))
+    .superRefine((headers, context) => {
+      for (const name of Object.keys(headers)) {
+        if (!HEADER_NAME.test(name)) context.addIssue(`${JSON.stringify(name)} is not a valid header name`);
+        if (FRAMING_HEADER.test(name)) context.addIssue(`${name} frames the response, so it cannot be set`);
+      }
+    }),
+);
+
+function isSerialisable(value: unknown): boolean {
+  try {
+    stringifyExact(value);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export const bodySchema = lazy(() =>
+  z
+    .union([z.string(), z.record(z.string(), z.unknown()), z.array(z.unknown())], {
+      error: "expected a string, an object or an array",
+    })
+    .refine(isSerialisable, "cannot be written as JSON"),
+);
+
+export function lowerCased(headers: Record<string, string> = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
+}
+
+/** A response that a user wrote. Unless `headers` give a content type, the body's looks do. */
+export function writtenReply(status: number, body: unknown, headers?: Record<string, string>): Reply {
+  const text = typeof body === "string" ? body : stringifyExact(body);
+  const textType = /^\s*</.test(text) ? "text/html; charset=UTF-8" : "text/plain; charset=utf-8";
+  const contentType = tryParse(text) === undefined ? textType : JSON_TYPE;
+  return plainReply(status, text, { "content-type": contentType, ...lowerCased(headers) });
+}

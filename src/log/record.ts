@@ -1,0 +1,82 @@
+import type { Finish } from "../core/answer.js";
+import type { PromptSummary } from "../core/prompt-summary.js";
+import type { HeaderMap } from "../core/reply.js";
+import type { StoredRequest } from "../core/request.js";
+import type { Fault } from "../faults/index.js";
+import type { Format } from "../protocols/index.js";
+import type { SourceName } from "../sources/source.js";
+
+export const OUTCOMES = ["streaming", "completed", "aborted", "faulted"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+/** An answer's first choice, the same in every format. */
+export interface LoggedAnswer {
+  readonly text: string;
+  readonly reasoning: string;
+  readonly refusal: string;
+  /** `arguments` is JSON text, as far as it came. */
+  readonly toolCalls: readonly { readonly id: string; readonly name: string; readonly arguments: string }[];
+  readonly finish: Finish | undefined;
+  /** The message of an error in the stream. */
+  readonly error: string | undefined;
+}
+
+export const RECORD_FIELDS = [
+  "id",
+  "scope",
+  "provider",
+  "format",
+  "request",
+  "prompt",
+  "system",
+  "tools",
+  "toolResults",
+  "source",
+  "status",
+  "cassette",
+  "loosened",
+  "answer",
+  "message",
+  "faults",
+  "unreached",
+  "events",
+  "tokens",
+  "timings",
+  "outcome",
+] as const satisfies readonly (keyof RequestRecord)[];
+
+/** One request and how it went, with secrets redacted. */
+export interface RequestRecord extends PromptSummary {
+  readonly id: number;
+  /** "" for the server's own. */
+  readonly scope: string;
+  readonly provider: string;
+  readonly format: Format | undefined;
+  readonly request: StoredRequest & { readonly headers: HeaderMap };
+  readonly source: SourceName | undefined;
+  /** Unset until the head is sent. */
+  readonly status: number | undefined;
+  /** The file that answered, inside the cassette folder. */
+  readonly cassette: string | undefined;
+  /** What was passed over or bound to make that cassette match. */
+  readonly loosened: readonly string[];
+  /** What the client could assemble from all that it was sent. Unset on a path of no known format. */
+  readonly answer: LoggedAnswer | undefined;
+  /** Why tokentape refused it, or could not answer. */
+  readonly message: string | undefined;
+  /** The faults that fired. */
+  readonly faults: readonly Fault[];
+  /** The faults whose position the response never came to. */
+  readonly unreached: readonly Fault[];
+  /** Delivered so far. */
+  readonly events: number;
+  readonly tokens: number;
+  /** The durations count from the request, in milliseconds. */
+  readonly timings: {
+    readonly startedAt: string;
+    readonly headersMs: number | undefined;
+    readonly firstTokenMs: number | undefined;
+    readonly totalMs: number | undefined;
+  };
+  readonly outcome: Outcome;
+}

@@ -1,0 +1,126 @@
+import { isDeepStrictEqual } from "node:util";
+import * as z from "zod";
+import { messageOf } from "../core/errors.js";
+import { isObject } from "../core/json.js";
+import { lazy } from "../core/lazy.js";
+import { promptText, summaryOf } from "../core/prompt-summary.js";
+import { FORMATS } from "../protocols/index.js";
+import { providerNameSchema } from "../providers/index.js";
+import type { Call } from "../sources/call.js";
+import { type RuleRequest, ruleRequestOf } from "./rule-request.js";
+
+const regexSchema = lazy(() =>
+  z
+    .strictObject({
+      regex: z.string(),
+      flags: z.string().optional().describe("As in JavaScript: i ignores case."),
+    })
+    .transform(({ regex, flags }, context) => {
+      try {
+        return new RegExp(regex, flags);
+      } catch (error) {
+        context.addIssue({ code: "custom", path: ["regex"], message: messageOf(error), continue: true });
+        return z.NEVER;
+      }
+    }),
+);
+
+const text = lazy(() =>
+  z.union([z.string(), z.instanceof(RegExp), regexSchema()], {
+    error: "must be text, { regex }, or in code a RegExp",
+  }),
+);
+
+const bodyValue = lazy(() =>
+  z.union([text(), z.json().refine((value) => !(isObject(value) && "regex" in value), { abort: true })], {
+    error: "must be a JSON value, { regex }, or in code a RegExp",
+  }),
+);
+
+export const conditionsSchema = lazy(() =>
+  z
+    .strictObject({
+      provider: providerNameSchema,
+      format: z.enum(FORMATS),
+      model: text().describe("The whole name."),
+      prompt: text().describe("Part of the last text that the human wrote."),
+      system: text().describe("Part of the system prompt."),
+      tool: text().describe("The whole name of a tool on offer."),
+      toolResult: text().describe("Part of a tool's result, since the human last wrote."),
+      method: z.string().toUpperCase(),
+      path: text().describe("Part of the provider's own path."),
+      stream: z.boolean(),
+      headers: z.record(z.string(), text()).describe("The whole value of each of these headers."),
+      body: z
+        .record(z.string().min(1), bodyValue())
+        .describe("The whole value at each of these paths, such as metadata.run or messages.*.role."),
+    })
+    .partial(),
+);
+
+export type Conditions = z.input<ReturnType<typeof conditionsSchema>>;
+export type CheckedConditions = z.output<ReturnType<typeof conditionsSchema>>;
+export type Predicate = (request: RuleRequest) => boolean;
+
+/** Text or a RegExp is short for `{ prompt }`. */
+export type When =
+  Conditions | string | RegExp | { readonly regex: string; readonly flags?: string } | Predicate;
+
+export function expandWhen(when: unknown): unknown {
+  const isText = typeof when === "string" || when instanceof RegExp || (isObject(when) && "regex" in when);
+  return isText ? { prompt: when } : when;
+}
+
+// `search` leaves a global RegExp as it was, where `test` would move it on.
+export const contains = (value: string, wanted: string | RegExp): boolean =>
+  typeof wanted === "string" ? value.includes(wanted) : value.search(wanted) !== -1;
+
+function equals(value: unknown, wanted: unknown): boolean {
+  if (!(wanted instanceof RegExp)) return isDeepStrictEqual(value, wanted);
+  return value !== undefined && contains(typeof value === "string" ? value : JSON.stringify(value), wanted);
+}
+
+/** `*` is any item or field, and a negative index counts from the end. */
+function valuesAt(root: unknown, path: string): unknown[] {
+  let values = [root];
+  for (const step of path.match(/[^.[\]]+/g) ?? []) {
+    values = values.flatMap((value) => {
+      if (typeof value !== "object" || value === null) return [];
+      if (step === "*") return Object.values(value);
+      const name = Array.isArray(value) && step.startsWith("-") ? value.length + Number(step) : step;
+      return Object.hasOwn(value, name) ? [Reflect.get(value, name)] : [];
+    });
+  }
+  return values;
+}
+
+function meetsRequest(when: CheckedConditions, { content, operation, headers }: Call): boolean {
+  const { provider, format, model, method, path, stream } = when;
+  const { stored, json } = content;
+  if (provider !== undefined && provider !== stored.provider) return false;
+  if (format !== undefined && format !== operation.format) return false;
+  if (stream !== undefined && stream !== (operation.framing !== undefined)) return false;
+  if (method !== undefined && method !== stored.method) return false;
+  if (path !== undefined && !contains(stored.path, path)) return false;
+  if (model !== undefined && !equals(operation.model, model)) return false;
+  for (const name in when.headers) if (!equals(headers[name.toLowerCase()], when.headers[name])) return false;
+  for (const place in when.body) {
+    if (!valuesAt(json, place).some((value) => equals(value, when.body?.[place]))) return false;
+  }
+  return true;
+}
+
+function meetsConversation({ prompt, system, tool, toolResult }: CheckedConditions, call: Call): boolean {
+  const { body } = call.operation;
+  if (prompt !== undefined && !contains(promptText(call.prompt, body), prompt)) return false;
+  if (system === undefined && tool === undefined && toolResult === undefined) return true;
+  const asked = summaryOf(call.prompt, body);
+  if (system !== undefined && !contains(asked.system, system)) return false;
+  if (tool !== undefined && !asked.tools.some((name) => equals(name, tool))) return false;
+  return toolResult === undefined || asked.toolResults.some((result) => contains(result.text, toolResult));
+}
+
+export function meets(when: CheckedConditions | Predicate | undefined, call: Call): boolean {
+  if (typeof when === "function") return when(ruleRequestOf(call));
+  return !when || (meetsRequest(when, call) && meetsConversation(when, call));
+}

@@ -1,0 +1,115 @@
+import * as z from "zod";
+import { TapeError } from "../core/errors.js";
+import { isObject } from "../core/json.js";
+import { lazy } from "../core/lazy.js";
+import { LIMITS } from "../core/limits.js";
+import { validate } from "../core/validate.js";
+import { type Fault, parseFaults } from "../faults/index.js";
+import type { Call } from "../sources/call.js";
+import { type Conditions, meets } from "./conditions.js";
+import { parseWhen, type Rule } from "./rule.js";
+
+const FINGERPRINT_LENGTH = 8;
+
+/** A rule's conditions, and two more that single out one request. */
+export interface Aim extends Conditions {
+  /** Which of the matching requests, counted from 1. */
+  readonly nth?: number;
+  /** Stands for the request's whole content. A sweep prints it where nothing else tells requests apart. */
+  readonly fingerprint?: string;
+}
+
+export const aimSchema = lazy(() =>
+  z.looseObject({
+    nth: z.int().positive().optional().describe("Which of the matching requests from now on, from 1."),
+    fingerprint: z.string().length(FINGERPRINT_LENGTH).optional().describe("As a sweep prints it."),
+  }),
+);
+
+/** It leaves out what matching is told to ignore or mask. */
+export function fingerprintOf({ content }: Call): string {
+  return content.shape.identity.slice(0, FINGERPRINT_LENGTH);
+}
+
+/** Faults that wait for one request. */
+export interface QueuedFault {
+  readonly id: number;
+  readonly faults: readonly Fault[];
+  readonly when: Rule["when"];
+  /** `any` also strikes a request of a scope below. */
+  readonly reach: "own" | "any";
+  readonly fingerprint: string | undefined;
+  /** Set if it singles a request out, and so does not wait in line: how many more must match. */
+  nth: number | undefined;
+  target?: Call;
+}
+
+/** One scope's queued faults. A request takes the first in line that suits it, and any that single it out. */
+export class FaultQueue {
+  private static lastId = 0;
+  private waiting: QueuedFault[] = [];
+
+  constructor(private readonly parent: () => FaultQueue | undefined) {}
+
+  /** Throws a `TapeError` that names `subject` and the field at fault. */
+  add(fault: unknown, aim: unknown, subject: string, reach: QueuedFault["reach"] = "own"): QueuedFault {
+    if (this.waiting.length >= LIMITS.rulesPerScope) {
+      throw new TapeError(`a scope holds at most ${LIMITS.rulesPerScope} queued faults`);
+    }
+    const faults = parseFaults(fault, subject);
+    const isCounted = isObject(aim) && (aim.nth ?? aim.fingerprint) !== undefined;
+    const { nth, fingerprint, ...conditions } = isCounted
+      ? validate(aimSchema(), aim, subject, ["when"])
+      : {};
+    const when = parseWhen(isCounted ? conditions : aim, subject);
+    const queued = {
+      id: ++FaultQueue.lastId,
+      faults,
+      when,
+      reach,
+      fingerprint,
+      nth: isCounted ? (nth ?? 1) : undefined,
+    };
+    this.waiting.push(queued);
+    return queued;
+  }
+
+  get own(): readonly QueuedFault[] {
+    return this.waiting;
+  }
+
+  /** All that can strike this scope, in the order in which they would. */
+  get all(): readonly QueuedFault[] {
+    const inherited = this.parent()?.all.filter(({ reach }) => reach === "any");
+    return inherited?.length ? [...this.waiting, ...inherited] : this.waiting;
+  }
+
+  /** One of `all`, or all of this scope's own. Returns whether there was any. */
+  remove(id?: number): boolean {
+    const before = this.waiting.length;
+    this.waiting = this.waiting.filter((queued) => id !== undefined && queued.id !== id);
+    if (this.waiting.length < before) return true;
+    return this.all.some((queued) => queued.id === id) && this.parent()?.remove(id) === true;
+  }
+
+  /** Counts a request as it arrives, whatever then becomes of it. */
+  count(call: Call): void {
+    for (const queued of this.all) {
+      const { nth, fingerprint, when } = queued;
+      if (!nth || (fingerprint && fingerprint !== fingerprintOf(call)) || !meets(when, call)) continue;
+      queued.nth = nth - 1;
+      if (nth === 1) queued.target = call;
+    }
+  }
+
+  /** Those for this request. They stay in the queue until they are removed. */
+  select(call: Call, suits: (faults: readonly Fault[]) => boolean): QueuedFault[] {
+    const { all } = this;
+    const next = all.find(({ nth, when, faults }) => nth === undefined && meets(when, call) && suits(faults));
+    return all.filter((queued) => queued === next || queued.target === call);
+  }
+
+  problems(): string[] {
+    return this.waiting.map(({ faults }) => `No request met the fault ${JSON.stringify(faults)}.`);
+  }
+}

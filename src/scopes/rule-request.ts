@@ -1,0 +1,38 @@
+import type { IncomingHttpHeaders } from "node:http";
+import type { JsonObject } from "../core/json.js";
+import { type PromptSummary, summaryOf } from "../core/prompt-summary.js";
+import type { Format } from "../protocols/index.js";
+import type { Call } from "../sources/call.js";
+
+/** What a `when` or `reply` function is given. */
+export interface RuleRequest extends PromptSummary {
+  readonly provider: string;
+  readonly format: Format | undefined;
+  readonly method: string;
+  readonly path: string;
+  readonly headers: IncomingHttpHeaders;
+  readonly body: JsonObject;
+  readonly model: string;
+  readonly stream: boolean;
+}
+
+/** The function gets copies, since whatever it changes must not reach the answer or the log. */
+export function ruleRequestOf({ content, operation, headers, prompt }: Call): RuleRequest {
+  const { provider, method, path } = content.stored;
+  const { format, model = "", framing } = operation;
+  let body: JsonObject | undefined;
+  return {
+    provider,
+    format,
+    method,
+    path,
+    headers: { ...headers },
+    get body(): JsonObject {
+      body ??= structuredClone(content.json ?? {});
+      return body;
+    },
+    model,
+    stream: framing !== undefined,
+    ...summaryOf(prompt, operation.body),
+  };
+}
