@@ -1,28 +1,27 @@
-import { type RemoteScope } from "./api/remote-scope.js";
-import { type ConnectOptions } from "./api/connect.js";
+import type { ConnectOptions } from "./api/connect.js";
+import type { RemoteScope } from "./api/remote-scope.js";
 import type { Tape, TapeOptions } from "./api/tape.js";
 
 export type { LoggedRequest } from "./api/logged-request.js";
+export type { RemoteScope } from "./api/remote-scope.js";
 export type { ProviderName, ScopeOptions, TapeScope } from "./api/tape-scope.js";
 export type { Clock } from "./core/clock.js";
 export { TapeError } from "./core/errors.js";
 export type { Fault } from "./faults/index.js";
 export type { Format } from "./protocols/index.js";
+export type { When } from "./scopes/conditions.js";
 export type { Aim } from "./scopes/fault-queue.js";
 export type { FaultInput, RuleInput as Rule, RuleReply } from "./scopes/rule.js";
 export type { RuleRequest } from "./scopes/rule-request.js";
-export type { When } from "./scopes/conditions.js";
-export type { Verdict } from "./scopes/verdict.js";
-export type { RemoteScope } from "./api/remote-scope.js";
-export type { ConnectOptions };
 export type { ScopeSettings } from "./scopes/settings.js";
+export type { Verdict } from "./scopes/verdict.js";
 export type { SweepOptions } from "./sweep/options.js";
 export type { SweepOutcome, SweepReport, SweepRun, UnjudgedRun } from "./sweep/report.js";
-export type { Tape, TapeOptions };
+export type { ConnectOptions, Tape, TapeOptions };
 
 /** The library's interface on a server that is already running. Default: the one that `TOKENTAPE_URL` names. */
 export async function connectTape(url?: string, options?: ConnectOptions): Promise<RemoteScope> {
-return (await import("./api/connect.js")).connect(url, options);
+  return (await import("./api/connect.js")).connect(url, options);
 }
 
 /** Starts a server with defaults that suit tests: a free port, speed `max`, and strict if it has cassettes. */

@@ -2,6 +2,7 @@ import type { Request } from "express";
 import { describeSyntaxError } from "../cassettes/file.js";
 import { Refusal } from "../core/errors.js";
 import { decodeText, parseJson } from "../core/json-text.js";
+import { Pattern } from "../core/pattern.js";
 import type { Services } from "../exchange/services.js";
 import { readBody } from "../ingress/body.js";
 import type { Scope } from "../scopes/scope.js";
@@ -33,7 +34,7 @@ export async function jsonBody(request: Request): Promise<unknown> {
 /** Rules and settings as JSON that is safe to send. */
 export function shown(value: unknown, { redactor }: Services): unknown {
   const showCode = (_key: string, item: unknown): unknown => {
-    if (item instanceof RegExp) return { regex: item.source, flags: item.flags };
+    if (item instanceof RegExp || item instanceof Pattern) return String(item);
     if (typeof item === "bigint") return { $integer: String(item) };
     return typeof item === "function" ? "(a function)" : item;
   };

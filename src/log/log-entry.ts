@@ -7,7 +7,7 @@ import type { Fault } from "../faults/index.js";
 import type { Format } from "../protocols/index.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Call } from "../sources/call.js";
-import type { SourceName } from "../sources/source.js";
+import type { Source, SourceName } from "../sources/source.js";
 import { answerIn } from "./answer.js";
 import { type LoggedAnswer, type Outcome, RECORD_FIELDS, type RequestRecord } from "./record.js";
 import type { Slot } from "./slot.js";
@@ -56,6 +56,12 @@ export class LogEntry implements RequestRecord {
     readonly call: Call,
     private readonly baseRedactor: Redactor,
   ) {}
+
+  noteSource({ name, file, loosened = [] }: Source): void {
+    this.source = name;
+    this.cassette = file;
+    this.loosened = loosened;
+  }
 
   noteSent(at: number, { bytes, frameCount, events, tokens }: Batch): void {
     this.events += events;

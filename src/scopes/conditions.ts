@@ -3,6 +3,7 @@ import * as z from "zod";
 import { messageOf } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
+import { Pattern } from "../core/pattern.js";
 import { promptText, summaryOf } from "../core/prompt-summary.js";
 import { FORMATS } from "../protocols/index.js";
 import { providerNameSchema } from "../providers/index.js";
@@ -17,7 +18,7 @@ const regexSchema = lazy(() =>
     })
     .transform(({ regex, flags }, context) => {
       try {
-        return new RegExp(regex, flags);
+        return new Pattern(new RegExp(regex, flags));
       } catch (error) {
         context.addIssue({ code: "custom", path: ["regex"], message: messageOf(error), continue: true });
         return z.NEVER;
@@ -71,12 +72,16 @@ export function expandWhen(when: unknown): unknown {
   return isText ? { prompt: when } : when;
 }
 
-// `search` leaves a global RegExp as it was, where `test` would move it on.
-export const contains = (value: string, wanted: string | RegExp): boolean =>
-  typeof wanted === "string" ? value.includes(wanted) : value.search(wanted) !== -1;
+export type Text = string | RegExp | Pattern;
+
+export function contains(value: string, wanted: Text): boolean {
+  if (typeof wanted === "string") return value.includes(wanted);
+  // `search` leaves a global RegExp as it was, where `test` would move it on.
+  return wanted instanceof RegExp ? value.search(wanted) !== -1 : wanted.test(value);
+}
 
 function equals(value: unknown, wanted: unknown): boolean {
-  if (!(wanted instanceof RegExp)) return isDeepStrictEqual(value, wanted);
+  if (!(wanted instanceof RegExp || wanted instanceof Pattern)) return isDeepStrictEqual(value, wanted);
   return value !== undefined && contains(typeof value === "string" ? value : JSON.stringify(value), wanted);
 }
 
@@ -96,7 +101,7 @@ function valuesAt(root: unknown, path: string): unknown[] {
 
 function meetsRequest(when: CheckedConditions, { content, operation, headers }: Call): boolean {
   const { provider, format, model, method, path, stream } = when;
-  const { stored, json } = content;
+  const { stored } = content;
   if (provider !== undefined && provider !== stored.provider) return false;
   if (format !== undefined && format !== operation.format) return false;
   if (stream !== undefined && stream !== (operation.framing !== undefined)) return false;
@@ -105,7 +110,7 @@ function meetsRequest(when: CheckedConditions, { content, operation, headers }: 
   if (model !== undefined && !equals(operation.model, model)) return false;
   for (const name in when.headers) if (!equals(headers[name.toLowerCase()], when.headers[name])) return false;
   for (const place in when.body) {
-    if (!valuesAt(json, place).some((value) => equals(value, when.body?.[place]))) return false;
+    if (!valuesAt(stored.body, place).some((value) => equals(value, when.body?.[place]))) return false;
   }
   return true;
 }

@@ -3,7 +3,7 @@ import { ENDPOINTS } from "../protocols/index.js";
 import type { Action } from "../protocols/protocol.js";
 import { formatsOf } from "../providers/index.js";
 import type { Profile } from "../providers/profile.js";
-import { type CheckedConditions, contains } from "./conditions.js";
+import { type CheckedConditions, contains, type Text } from "./conditions.js";
 import type { Rule } from "./rule.js";
 
 interface Route {
@@ -27,7 +27,7 @@ function begins(template: string, path: string): boolean {
 }
 
 /** True only where it is certain, since a generic provider may generate at any path. */
-function neverGenerates(path: string | RegExp, profiles: readonly Profile[]): boolean {
+function neverGenerates(path: Text, profiles: readonly Profile[]): boolean {
   const routes = profiles.flatMap(routesOf);
   const generating = routes.filter(({ action }) => action.codec);
   const templates = [

@@ -57,3 +57,8 @@ export function mergeSettings<Base extends ScopeSettings>(base: Base, change: Sc
   const given = Object.entries(change).filter(([name, value]) => value !== undefined && name !== "providers");
   return { ...base, ...Object.fromEntries(given), pace: { ...base.pace, ...change.pace } };
 }
+
+/** What every wait is divided by. */
+export function speedOf({ speed }: Settings): number {
+  return speed === "max" ? Infinity : speed;
+}

@@ -35,6 +35,8 @@ export interface Opened {
   readonly reply: Reply;
   /** Returns the take that was reserved, so that a retry gets it. */
   readonly giveBack?: () => void;
+  /** The client can fetch this very answer again, so nothing is given back when a fault breaks it. */
+  readonly isResumable?: boolean;
   /** Set where the frames are a cassette's own: shared, and with no token counts until someone asks. */
   readonly tokensByFrame?: () => readonly number[];
   /** The whole body as one write, where it is made once for many responses. */

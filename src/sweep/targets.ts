@@ -1,7 +1,9 @@
 import { lastUserText } from "../core/prompt.js";
 import type { LogEntry } from "../log/log-entry.js";
-import { type CheckedConditions as Conditions, meets } from "../scopes/conditions.js";
+import { meets } from "../scopes/conditions.js";
 import { type Aim, fingerprintOf } from "../scopes/fault-queue.js";
+
+type Conditions = { prompt?: string; path?: string; provider?: string };
 
 const QUOTED_CHARACTERS = 32;
 

@@ -91,6 +91,6 @@ test("the log agrees with its OpenAPI description, and the metrics with the log"
 test("a scope can be closed, and its name used anew", async () => {
   const { api } = await controlled();
   await api.post("/rules").send({}).expect(201);
-  await api.delete("/scope").expect(204);
+  await api.delete("/scope").expect(200, { ok: true, problems: [] });
   await api.get("/rules").expect(200, []);
 });

@@ -1,0 +1,49 @@
+import { isUtf8 } from "node:buffer";
+import { messageOf, Refusal, TapeError } from "../core/errors.js";
+import { checkFaults, type Fault, parseFaults, suits } from "../faults/index.js";
+import type { Permit } from "../scopes/rate-limiter.js";
+import type { Selection } from "../scopes/rulebook.js";
+import type { Scope } from "../scopes/scope.js";
+import type { Call } from "../sources/call.js";
+import type { Source } from "../sources/source.js";
+
+/** What a request has taken on being let in. */
+export interface Admission {
+  readonly faults: readonly Fault[];
+  readonly permit?: Permit | undefined;
+  readonly giveRuleBack?: (() => void) | undefined;
+}
+
+function faultsInHeader(header: string | string[] | undefined): Fault[] {
+  if (header === undefined) return [];
+  try {
+    // Node reads header bytes as Latin-1, and curl sends UTF-8.
+    const bytes = Buffer.from(String(header), "latin1");
+    return parseFaults(isUtf8(bytes) ? bytes.toString() : header, "x-tokentape-fault");
+  } catch (error) {
+    throw error instanceof TapeError ? new Refusal(400, error.message) : error;
+  }
+}
+
+/** Checks what could still refuse the request, and only then uses anything up. */
+export function admit(call: Call, scope: Scope, source: Source, rules: Selection): Admission {
+  if (source.name === "miss") return { faults: [] };
+  const target = { format: call.operation.format, isStream: source.isStream, isLive: source.isLive };
+  const queued = scope.faults.select(call, (waiting) => suits(waiting, target));
+  const faults = [
+    ...queued.flatMap((one) => one.faults),
+    ...rules.faults,
+    ...faultsInHeader(call.headers["x-tokentape-fault"]),
+  ];
+  try {
+    checkFaults(faults, target);
+  } catch (error) {
+    // The client sees a failure, but not the one that its test asked for.
+    scope.report(messageOf(error));
+    throw error;
+  }
+  const { rateLimit = call.profile.rateLimit } = scope.settings;
+  const permit = rateLimit ? scope.limiter.admit(call, rateLimit) : undefined;
+  for (const { id } of queued) scope.faults.remove(id);
+  return { faults, permit, giveRuleBack: rules.reserve() };
+}
