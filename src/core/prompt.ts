@@ -1,10 +1,30 @@
+export interface ToolCall {
+  readonly id: string;
+  readonly name: string;
+  readonly arguments: string;
+}
+
+/** Stands for content that is not text. A `reference` names earlier output by its id. */
+export interface Attachment {
+  readonly type: "image" | "audio" | "video" | "file" | "reference";
+  /** Its file name, id, link or media type, whichever the request gives. Never its data. */
+  readonly label?: string | undefined;
+}
+
 export interface Turn {
   /** `tool` is a tool's result, in whichever role the format carries it. */
   readonly role: "system" | "user" | "assistant" | "tool";
   readonly text: string;
-  readonly toolCalls?: readonly { readonly id: string; readonly name: string; readonly arguments: string }[];
+  readonly attachments?: readonly Attachment[] | undefined;
+  /** On an `assistant` turn: the reasoning that the client sends back. Empty if it is only encrypted. */
+  readonly reasoning?: string | undefined;
+  readonly toolCalls?: readonly ToolCall[] | undefined;
   /** On a `tool` turn: the call that it answers. */
-  readonly callId?: string;
+  readonly callId?: string | undefined;
+  /** On a `tool` turn: the tool's name, where the result or its call gives it. */
+  readonly name?: string | undefined;
+  /** On a `tool` turn: set where the format marks the result as a failure. */
+  readonly isError?: boolean | undefined;
 }
 
 export interface Tool {
@@ -60,11 +80,19 @@ export function freshToolResults(prompt: Prompt): { name: string | undefined; te
   const roundStart = turns.findLastIndex(
     (turn, index) => turn.role === "user" && turns[index - 1]?.role !== "tool",
   );
-  const names = new Map<string | undefined, string>();
   const results: { name: string | undefined; text: string }[] = [];
-  for (const turn of turns.slice(roundStart + 1)) {
-    for (const call of turn.toolCalls ?? []) names.set(call.id, call.name);
-    if (turn.role === "tool") results.push({ name: names.get(turn.callId), text: turn.text });
+  for (const { role, name, text } of withToolNames(turns.slice(roundStart + 1))) {
+    if (role === "tool") results.push({ name, text });
   }
   return results;
+}
+
+/** The turns, with each result named after its call. */
+export function withToolNames(turns: readonly Turn[]): Turn[] {
+  const names = new Map<string | undefined, string>();
+  return turns.map((turn) => {
+    if (turn.toolCalls) for (const call of turn.toolCalls) names.set(call.id, call.name);
+    const name = turn.role === "tool" && turn.name === undefined ? names.get(turn.callId) : undefined;
+    return name === undefined ? turn : { ...turn, name };
+  });
 }

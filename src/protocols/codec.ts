@@ -2,6 +2,7 @@ import type { Answer, Finish, Part, Usage } from "../core/answer.js";
 import type { StreamEvent } from "../core/framing.js";
 import type { JsonObject } from "../core/json.js";
 import type { Prompt } from "../core/prompt.js";
+import type { Checks, Refusals } from "./admission.js";
 import type { Dialect } from "./dialect.js";
 
 export interface CodecContext {
@@ -15,11 +16,18 @@ export interface EncodedEvent extends StreamEvent {
   readonly tokens: number;
 }
 
+export interface DecodedChoice {
+  readonly parts: readonly Part[];
+  readonly finish: Finish | undefined;
+  /** The provider's own word for `finish`: `end_turn`, `stop_sequence`, `max_output_tokens`. */
+  readonly finishReason?: string | undefined;
+}
+
 /** What a client could assemble from a response so far. */
 export interface Decoded {
   readonly id: string | undefined;
   readonly model: string | undefined;
-  readonly choices: readonly { readonly parts: readonly Part[]; readonly finish: Finish | undefined }[];
+  readonly choices: readonly DecodedChoice[];
   readonly usage: Usage | undefined;
   /** The message of an in-stream error. */
   readonly error: string | undefined;
@@ -62,8 +70,10 @@ export interface FormatTraits {
 
 /** A wire format. It takes dialect options, and never tests a provider's name. */
 export interface Codec extends FormatTraits {
-  /** Throws a 400 `Refusal`, naming the field, for a request that is plainly invalid in this format. */
-  validate(request: JsonObject): void;
+  /** The format's own words for what admission refuses. A style's come first. */
+  readonly refusals?: Partial<Refusals>;
+  /** Throws a `Refusal` for a request that is plainly invalid in this format, or that fails `checks`. */
+  validate(request: JsonObject, checks?: Checks): void;
   /** Never throws: it also reads requests that only a cassette or a live provider will judge. */
   readPrompt(request: JsonObject): Prompt;
   /** Lazy, so that a long answer to a slow reader is never held whole. */

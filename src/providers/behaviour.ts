@@ -46,6 +46,10 @@ const behaviourSchema = lazy(() =>
       .describe("The emulated paths. {name} stands for one segment, and {+name} for several."),
     models: names().describe("What the models endpoint lists."),
     anyModel: z.boolean().describe("Whether an unlisted model is accepted."),
+    anyField: z.boolean().describe("Whether a field that the API's description lacks is accepted."),
+    providerChecks: z
+      .boolean()
+      .describe("Whether to refuse all that the format's own maker does, and not only a malformed request."),
     requireKey: z.boolean().describe("Whether a request with no key gets a 401."),
     dialect: dialectSchema(),
     style: z

@@ -10,6 +10,8 @@ export function genericProfile(name: string): Profile {
     routes: {},
     models: [],
     anyModel: true,
+    anyField: true,
+    providerChecks: false,
     requireKey: false,
     dialect: STANDARD_DIALECT,
     style: "openai",

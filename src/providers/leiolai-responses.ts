@@ -58,7 +58,9 @@ function buildSchema(sendsReasoning: boolean): z.ZodType {
   ]);
   return z
     .object({
-      input: z.union([z.string(), z.array(item)], { error: "must be text, or a list of typed items" }),
+      input: z
+        .union([z.string(), z.array(item)], { error: "must be text, or a list of typed items" })
+        .optional(),
       store: z.literal(false, "responses are not stored; send the earlier items back in input").nullish(),
       reasoning: z.strictObject({ effort: z.string().nullish() }).nullish(),
       text: z.strictObject({ format: format.nullish() }).nullish(),

@@ -20,6 +20,7 @@ export const openai: Profile = {
     "gpt-3.5-turbo-instruct",
     "text-embedding-3-small",
   ],
+  providerChecks: true,
   requireKey: true,
   streamErrorMessage: "The server had an error while processing your request.",
 };

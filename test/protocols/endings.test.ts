@@ -46,7 +46,9 @@ describe.each(FORMATS)("%s", (format) => {
       expect(reasonOf(await tape.assemble(format, ended))).toBe(reasons[finish]);
       const after = read(format, ended);
       expect(after.violations()).toEqual([]);
-      expect(after.decoded().choices).toEqual([{ parts: before.decoded().choices[0]?.parts ?? [], finish }]);
+      expect(after.decoded().choices).toMatchObject([
+        { parts: before.decoded().choices[0]?.parts ?? [], finish },
+      ]);
       expect(after.decoded().id).toEqual(before.decoded().id ?? expect.stringMatching(/\w{24}$/));
       if (format === "responses") {
         expect(dataOf(ended).map((event) => event.sequence_number)).toEqual([...ended.keys()]);

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../core/json.js";
-import type { Prompt, Tool, Turn } from "../../core/prompt.js";
+import type { Attachment, Prompt, Tool, Turn } from "../../core/prompt.js";
 import { asArray, asObject, asString, objectsIn } from "./lenient.js";
 
 /** The text of a message's content, which is a string or a list of parts. */
@@ -9,6 +9,38 @@ export function contentText(content: unknown): string {
     .map((part) => asString(part.text) ?? asString(part.refusal))
     .filter(Boolean)
     .join("\n");
+}
+
+const LABEL_CHARS = 200;
+const ATTACHMENT_TYPES = new Map<unknown, Attachment["type"]>([
+  ["image", "image"],
+  ["image_url", "image"],
+  ["input_image", "image"],
+  ["input_audio", "audio"],
+  ["file", "file"],
+  ["input_file", "file"],
+  ["document", "file"],
+]);
+
+function labelOf(part: JsonObject): string | undefined {
+  const fields = { ...part, ...asObject(part.source ?? part[part.type as string]) };
+  const { filename, title, file_id, url, image_url, file_url, media_type, format } = fields;
+  const label = asString(
+    filename ?? title ?? file_id ?? url ?? image_url ?? file_url ?? media_type ?? format,
+  );
+  return label?.slice(0, LABEL_CHARS).replace(/^data:([^;,]*).*/s, "$1");
+}
+
+/** The parts of a message's content that are not text, if it has any. */
+export function attachmentsIn(content: unknown): Attachment[] | undefined {
+  let attachments: Attachment[] | undefined;
+  for (const part of asArray(content)) {
+    const type = ATTACHMENT_TYPES.get(asObject(part).type);
+    if (!type) continue;
+    attachments ??= [];
+    attachments.push({ type, label: labelOf(part as JsonObject) });
+  }
+  return attachments;
 }
 
 export function roleOf(role: unknown): Turn["role"] {

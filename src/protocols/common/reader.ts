@@ -38,6 +38,11 @@ export abstract class BaseReader implements StreamReader {
   /** Only Chat and Completions end with `[DONE]`. Elsewhere gateways add it, and clients ignore it. */
   protected readDone(): void {}
 
+  /** Whether an event is no part of the answer, and so may come at any time, even after the end. */
+  protected isAside(_data: JsonObject): boolean {
+    return false;
+  }
+
   get end(): StreamEnd | undefined {
     if (this.error !== undefined) return "error";
     return this.hasEnded ? "terminal" : undefined;
@@ -51,8 +56,8 @@ export abstract class BaseReader implements StreamReader {
     const before = this.outputTokens;
     const data = parseObject(event.data);
     if (!data) this.flag("an event's data is not a JSON object");
-    else if (this.hasEnded) this.flag("events out of order: an event follows the terminal one");
-    else this.read(data);
+    else if (!this.hasEnded) this.read(data);
+    else if (!this.isAside(data)) this.flag("events out of order: an event follows the terminal one");
     return this.outputTokens - before;
   }
 

@@ -68,6 +68,16 @@ export function toolChoice(functionShape: z.ZodRawShape): z.ZodType {
   return z.union(choices, 'expected "auto", "none", "required" or an object').nullish();
 }
 
+export function checkEffort(
+  effort: unknown,
+  efforts: readonly string[] | null | undefined,
+  param: string,
+): void {
+  if (efforts && effort != null && !efforts.includes(effort as string)) {
+    refuse(param, `expected one of ${efforts.join(", ")}`);
+  }
+}
+
 export function checkToolOffered(name: unknown, offered: readonly unknown[], param: string): void {
   if (!offered.includes(name)) refuse(param, `no tool named ${JSON.stringify(name)} is in 'tools'`);
 }

@@ -6,27 +6,40 @@ import { JSON_TYPE, type Reply } from "../../core/reply.js";
 import type { CannedReply } from "../../generator/canned-reply.js";
 import { composeAnswer } from "../../generator/compose.js";
 import { type Pace, pacedStream, plainDuration } from "../../generator/pace.js";
+import { checkModel, refusalsOf } from "../../protocols/admission.js";
 import type { Codec } from "../../protocols/codec.js";
+import { refuseMissing } from "../../protocols/common/validation.js";
 import type { Format } from "../../protocols/index.js";
-import { checkContext, checkMode, checkModel, checkRequest } from "../../providers/admission.js";
+import { checkMode } from "../../providers/admission.js";
 import type { Call } from "../call.js";
 import type { SourceScope } from "../source.js";
 
 const PREFIX_ADVICE =
   " A path with no provider is Leiolai's (/v1) or Avey's (/llm); for the others, begin it with /openai or /anthropic.";
 
-export function checkCallModel({ profile, operation, isBare }: Call): void {
-  checkModel(profile, operation.model, isBare ? PREFIX_ADVICE : "");
+export function checkCallModel({ profile, operation: { model, style, codec }, isBare }: Call): void {
+  if (model !== undefined)
+    checkModel({ provider: profile, style, codec }, model, isBare ? PREFIX_ADVICE : "");
+  // Where there is a codec, it says whether a request may leave its model out.
+  else if (!codec || !profile.anyModel) refuseMissing("model");
 }
 
 export function admitGeneration(call: Call, codec: Codec): void {
-  const { profile, apiKey } = call;
-  const { body, format } = call.operation;
+  const { profile, apiKey, headers } = call;
+  const { body, format, style } = call.operation;
   // A wrong model usually means a wrong base URL, and explains whatever else is wrong.
   checkCallModel(call);
-  checkRequest(profile, format as Format, body);
+  profile.restrict?.(format as Format, body, profile);
+  codec.validate(body, { provider: profile, headers });
   checkMode(profile, apiKey, body.mode);
-  checkContext(profile, codec, call.inputTokens);
+  const limit = profile.contextTokens;
+  if (limit !== null && call.inputTokens > limit) {
+    throw refusalsOf(style, codec).contextOverflow({
+      tokens: call.inputTokens,
+      limit,
+      param: codec.inputField,
+    });
+  }
 }
 
 interface Generation {

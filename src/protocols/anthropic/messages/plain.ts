@@ -30,7 +30,9 @@ export function decodePlain(body: JsonObject): Decoded {
   return {
     id: asString(body.id),
     model: asString(body.model),
-    choices: Array.isArray(body.content) ? [{ parts, finish: finishOf(body.stop_reason) }] : [],
+    choices: Array.isArray(body.content)
+      ? [{ parts, finish: finishOf(body.stop_reason), finishReason: asString(body.stop_reason) }]
+      : [],
     usage: usageOf(body.usage),
     error: errorMessage(body.error),
   };

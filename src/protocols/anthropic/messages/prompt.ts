@@ -1,33 +1,48 @@
 import type { JsonObject } from "../../../core/json.js";
-import type { Prompt, Turn } from "../../../core/prompt.js";
+import { type Prompt, type ToolCall, type Turn, withToolNames } from "../../../core/prompt.js";
 import { textFileBytes } from "../../common/files.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";
-import { contentText, readCount, readJsonFormat, readStop, readTools, roleOf } from "../../common/prompt.js";
+import {
+  attachmentsIn,
+  contentText,
+  readCount,
+  readJsonFormat,
+  readStop,
+  readTools,
+  roleOf,
+} from "../../common/prompt.js";
 
 function readTurns(request: JsonObject): Turn[] {
   const system = contentText(request.system);
   const turns: Turn[] = system ? [{ role: "system", text: system }] : [];
   for (const message of objectsIn(request.messages)) {
-    const toolCalls: { id: string; name: string; arguments: string }[] = [];
+    const toolCalls: ToolCall[] = [];
     const turnsBefore = turns.length;
+    let reasoning: string | undefined;
     for (const block of objectsIn(message.content)) {
       if (block.type === "tool_result") {
         turns.push({
           role: "tool",
           text: contentText(block.content),
+          attachments: attachmentsIn(block.content),
           callId: asString(block.tool_use_id) ?? "",
+          isError: block.is_error === true || undefined,
         });
       } else if (block.type === "tool_use") {
         const json = JSON.stringify(block.input ?? {});
         toolCalls.push({ id: asString(block.id) ?? "", name: asString(block.name) ?? "", arguments: json });
+      } else if (block.type === "thinking" || block.type === "redacted_thinking") {
+        reasoning = (reasoning ?? "") + (asString(block.thinking) ?? "");
       }
     }
-    const role = roleOf(message.role);
     const text = contentText(message.content);
-    if (toolCalls.length > 0) turns.push({ role, text, toolCalls });
-    else if (text || turns.length === turnsBefore) turns.push({ role, text });
+    const attachments = attachmentsIn(message.content);
+    const calls = toolCalls.length > 0 ? toolCalls : undefined;
+    if (calls || text || attachments || turns.length === turnsBefore) {
+      turns.push({ role: roleOf(message.role), text, attachments, reasoning, toolCalls: calls });
+    }
   }
-  return turns;
+  return withToolNames(turns);
 }
 
 function readToolChoice({ type, name }: JsonObject): Prompt["toolChoice"] {

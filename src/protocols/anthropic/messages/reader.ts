@@ -72,6 +72,10 @@ export class MessagesReader extends BaseReader {
     }
   }
 
+  protected override isAside({ type }: JsonObject): boolean {
+    return type === "ping";
+  }
+
   protected missingEnd(): string | undefined {
     return this.hasEnded ? undefined : "message_stop is missing";
   }

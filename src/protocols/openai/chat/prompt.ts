@@ -1,9 +1,10 @@
 import type { JsonObject } from "../../../core/json.js";
-import type { Prompt, Turn } from "../../../core/prompt.js";
+import { type Prompt, type Turn, withToolNames } from "../../../core/prompt.js";
 import { textFileBytes } from "../../common/files.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";
 import {
   applyToolChoice,
+  attachmentsIn,
   contentText,
   readCount,
   readEffort,
@@ -17,7 +18,11 @@ import { readChoices } from "../chunks/request.js";
 function readTurn(message: JsonObject): Turn {
   const role = roleOf(message.role);
   const text = contentText(message.content);
-  if (role === "tool") return { role, text, callId: asString(message.tool_call_id) ?? "" };
+  const attachments = attachmentsIn(message.content);
+  if (role === "tool") {
+    const callId = asString(message.tool_call_id) ?? "";
+    return { role, text, attachments, callId, name: asString(message.name) };
+  }
   const toolCalls = objectsIn(message.tool_calls).map((call) => {
     const { name, arguments: json, input } = asObject(call.function ?? call.custom);
     return {
@@ -26,7 +31,8 @@ function readTurn(message: JsonObject): Turn {
       arguments: asString(json ?? input) ?? "",
     };
   });
-  return toolCalls.length > 0 ? { role, text, toolCalls } : { role, text };
+  const reasoning = asString(message.reasoning_content ?? message.reasoning);
+  return { role, text, attachments, reasoning, toolCalls: toolCalls.length > 0 ? toolCalls : undefined };
 }
 
 export function readPrompt(request: JsonObject): Prompt {
@@ -39,7 +45,7 @@ export function readPrompt(request: JsonObject): Prompt {
   return {
     model: asString(request.model) ?? "",
     stream: request.stream === true,
-    turns: objectsIn(request.messages).map(readTurn),
+    turns: withToolNames(objectsIn(request.messages).map(readTurn)),
     fileBytes: textFileBytes(request.messages),
     tools,
     toolChoice,

@@ -1,10 +1,13 @@
 import * as z from "zod";
+import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
+import type { Checks } from "../../admission.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
 import {
   anyObject,
   byType,
   CallLedger,
+  checkEffort,
   checkToolOffered,
   refuse,
   shapeCheck,
@@ -72,8 +75,15 @@ function checkToolResults(messages: readonly JsonObject[]): void {
   ledger.closeRound();
 }
 
-export function validate(request: JsonObject): void {
+export function validate(request: JsonObject, checks?: Checks): void {
   checkShape(request);
+  const efforts = checks?.provider.efforts;
+  if (efforts && asObject(request.reasoning).effort != null) {
+    throw new Refusal(400, "Chat Completions takes 'reasoning_effort', not 'reasoning'.", {
+      param: "reasoning",
+    });
+  }
+  checkEffort(request.reasoning_effort, efforts, "reasoning_effort");
   checkStreamOptions(request);
   checkToolResults(request.messages as JsonObject[]);
   const tools = objectsIn(request.tools);

@@ -1,6 +1,7 @@
 import type { Answer, Finish, Part, Usage } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { Prompt } from "../../../core/prompt.js";
+import type { Checks } from "../../admission.js";
 import type { EncodedEvent, FormatTraits } from "../../codec.js";
 import type { Allowance } from "../../common/allowance.js";
 import type { Dialect } from "../../dialect.js";
@@ -25,7 +26,7 @@ export interface ChoiceDraft {
 export interface ChunkFormat extends FormatTraits {
   readonly plainObject: string;
   readonly chunkObject: string;
-  validate(request: JsonObject): void;
+  validate(request: JsonObject, checks?: Checks): void;
   readPrompt(request: JsonObject): Prompt;
   bodyOf(answer: Answer, dialect: Dialect): JsonObject;
   usageOf(usage: Usage): JsonObject;

@@ -29,6 +29,7 @@ export function decodeChoices(format: ChunkFormat, body: JsonObject): Decoded {
     choices: objectsIn(body.choices).map((choice) => ({
       parts: format.partsOf(choice),
       finish: finishOf(choice.finish_reason),
+      finishReason: asString(choice.finish_reason),
     })),
     usage: usageOf(body.usage),
     error: errorMessage(body.error),

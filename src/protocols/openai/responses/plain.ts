@@ -35,10 +35,12 @@ function usageOf(usage: unknown): Usage | undefined {
 
 export function decodePlain(body: JsonObject): Decoded {
   const parts = objectsIn(body.output).flatMap(partsOf);
+  const finish = finishOf(body, parts);
+  const finishReason = finish && asString(asObject(body.incomplete_details).reason ?? body.status);
   return {
     id: asString(body.id),
     model: asString(body.model),
-    choices: Array.isArray(body.output) ? [{ parts, finish: finishOf(body, parts) }] : [],
+    choices: Array.isArray(body.output) ? [{ parts, finish, finishReason }] : [],
     usage: usageOf(body.usage),
     error: errorMessage(body.error),
   };

@@ -1,9 +1,10 @@
 import type { JsonObject } from "../../../core/json.js";
-import type { Prompt, Turn } from "../../../core/prompt.js";
+import { type Prompt, type Turn, withToolNames } from "../../../core/prompt.js";
 import { textFileBytes } from "../../common/files.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";
 import {
   applyToolChoice,
+  attachmentsIn,
   contentText,
   readCount,
   readEffort,
@@ -23,7 +24,17 @@ function readTurn(item: JsonObject): Turn | undefined {
   const id = asString(item.call_id) ?? "";
   switch (itemType(item)) {
     case "message":
-      return { role: roleOf(item.role), text: contentText(item.content) };
+      return {
+        role: roleOf(item.role),
+        text: contentText(item.content),
+        attachments: attachmentsIn(item.content),
+      };
+    case "reasoning":
+      return {
+        role: "assistant",
+        text: "",
+        reasoning: contentText(item.summary) || contentText(item.content),
+      };
     case "function_call":
     case "custom_tool_call": {
       const call = {
@@ -35,10 +46,15 @@ function readTurn(item: JsonObject): Turn | undefined {
     }
     case "function_call_output":
     case "custom_tool_call_output":
-      return { role: "tool", text: contentText(item.output), callId: id };
+      return {
+        role: "tool",
+        text: contentText(item.output),
+        attachments: attachmentsIn(item.output),
+        callId: id,
+      };
     // Clients refer to earlier output: its text is unknown, but it marks where the model spoke.
     case "item_reference":
-      return { role: "assistant", text: "" };
+      return { role: "assistant", text: "", attachments: [{ type: "reference", label: asString(item.id) }] };
     default:
       return undefined;
   }
@@ -50,9 +66,15 @@ function readTurns({ instructions, input }: JsonObject): Turn[] {
   if (typeof input === "string") turns.push({ role: "user", text: input });
   for (const item of objectsIn(input)) {
     const turn = readTurn(item);
-    if (turn) turns.push(turn);
+    if (!turn) continue;
+    // Reasoning is an item of its own, but belongs to the output that follows it.
+    const last = turns.at(-1);
+    const isBare = last?.reasoning !== undefined && !last.text && !last.toolCalls && !last.attachments;
+    if (isBare && turn.role === "assistant" && turn.reasoning === undefined) {
+      turns[turns.length - 1] = { ...turn, reasoning: last.reasoning };
+    } else turns.push(turn);
   }
-  return turns;
+  return withToolNames(turns);
 }
 
 export function readPrompt(request: JsonObject): Prompt {

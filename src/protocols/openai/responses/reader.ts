@@ -13,6 +13,8 @@ import { readPrompt } from "./prompt.js";
 import { EventWriter } from "./writer.js";
 
 const TERMINAL = new Set(["response.completed", "response.incomplete", "response.failed"]);
+const STREAMED_ITEMS = new Set(["message", ...CALL_KINDS.keys()]);
+const ORDERED_EVENT = /^response\.(?:output_|content_part|refusal|reasoning|function_call|custom_tool_call)/;
 const OUTPUT_DELTAS = new Set(
   [...PART_KINDS.values(), ...CALL_KINDS.values()].map(({ textEvent }) => `${textEvent}.delta`),
 );
@@ -35,12 +37,12 @@ export class ResponsesReader extends BaseReader {
     const decoded = decodePlain(this.response || this.drafts.size > 0 ? this.body() : {});
     // The closing events have the last word on the text, but only the deltas tell how it was cut up.
     const streamed = [...this.drafts.values()].flatMap(({ item }) => partsOf(item));
-    const choices = decoded.choices.map(({ parts, finish }) => ({
+    const choices = decoded.choices.map(({ parts, ...ending }) => ({
       parts: parts.map((part, index) => {
         const twin = streamed[index];
         return isSame(part, twin) ? { ...part, pieces: twin.pieces } : part;
       }),
-      finish,
+      ...ending,
     }));
     return { ...decoded, choices, error: this.error };
   }
@@ -58,7 +60,7 @@ export class ResponsesReader extends BaseReader {
       this.errorCode = asObject(event.error ?? event).code;
       return;
     }
-    if (!type.startsWith("response.")) return;
+    if (!type.startsWith("response.") || (this.isAside(event) && !TERMINAL.has(type))) return;
     if (!this.response && type !== "response.created" && type !== "response.failed") {
       this.flag("events out of order: the first is not response.created");
     }
@@ -66,6 +68,10 @@ export class ResponsesReader extends BaseReader {
     else if (typeof event.output_index === "number") this.readItemEvent(type, event.output_index, event);
     if (OUTPUT_DELTAS.has(type)) this.count(event.delta, type.startsWith("response.reasoning"));
     if (TERMINAL.has(type)) this.readTerminal(type);
+  }
+
+  protected override isAside({ type, response, output_index, delta }: JsonObject): boolean {
+    return typeof type === "string" && type !== "error" && (response ?? output_index ?? delta) === undefined;
   }
 
   protected missingEnd(): string | undefined {
@@ -115,14 +121,18 @@ export class ResponsesReader extends BaseReader {
     } else if (draft && !draft.final && type === "response.output_item.done") {
       draft.final = asObject(event.item);
     } else if (type === "response.output_item.added" || !draft?.add(type, event)) {
-      this.flag("events out of order: an event for an item or part that is not open");
+      // The progress events of hosted tools keep no order that we know of.
+      if (ORDERED_EVENT.test(type))
+        this.flag("events out of order: an event for an item or part that is not open");
     }
   }
 
   private readTerminal(type: string): void {
     this.hasEnded = true;
     if (type === "response.failed") this.error ??= errorMessage(this.response?.error ?? {});
-    if (type === "response.completed" && [...this.drafts.values()].some((draft) => !draft.final)) {
+    // OpenAI can leave a hosted tool's item, such as an MCP call, open to the end.
+    const isOpen = ({ final, item }: ItemDraft): boolean => !final && STREAMED_ITEMS.has(item.type);
+    if (type === "response.completed" && [...this.drafts.values()].some(isOpen)) {
       this.flag("events out of order: response.completed while an item is open");
     }
   }

@@ -1,11 +1,14 @@
 import * as z from "zod";
+import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
+import type { Checks } from "../../admission.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
 import {
   anyObject,
   between,
   byType,
   CallLedger,
+  checkEffort,
   checkToolOffered,
   refuse,
   refuseMissing,
@@ -73,8 +76,15 @@ function checkToolResults(items: readonly JsonObject[], hasStoredHistory: boolea
   ledger.closeRound();
 }
 
-export function validate(request: JsonObject): void {
+export function validate(request: JsonObject, checks?: Checks): void {
+  const accepted = checks?.provider.responsesFields;
+  const unlisted = accepted && Object.keys(request).find((field) => !accepted.includes(field));
+  if (unlisted) {
+    const message = `Unsupported parameter: '${unlisted}'. The supported ones are ${accepted.join(", ")}.`;
+    throw new Refusal(400, message, { param: unlisted, code: "unsupported_parameter" });
+  }
   checkShape(request);
+  checkEffort(asObject(request.reasoning).effort, checks?.provider.efforts, "reasoning.effort");
   const { input } = request;
   const hasStoredHistory = Boolean(request.previous_response_id || request.conversation);
   checkToolResults(objectsIn(input), hasStoredHistory);
