@@ -28,7 +28,11 @@ export const FINISHES = ["stop", "length", "tool_calls", "content_filter"] as co
 export type Finish = (typeof FINISHES)[number];
 
 export interface Usage {
+  /** Cached tokens included. */
   readonly input: number;
+  /** The input that was read from the prompt cache, and written to it. */
+  readonly cacheRead?: number | undefined;
+  readonly cacheWrite?: number | undefined;
   /** Reasoning included. */
   readonly output: number;
   readonly reasoning: number;

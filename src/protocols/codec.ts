@@ -70,6 +70,8 @@ export interface FormatTraits {
 
 /** A wire format. It takes dialect options, and never tests a provider's name. */
 export interface Codec extends FormatTraits {
+  /** The event that keeps a stalled stream alive, in place of the framing's own heartbeat. */
+  readonly heartbeat?: StreamEvent;
   /** The format's own words for what admission refuses. A style's come first. */
   readonly refusals?: Partial<Refusals>;
   /** Throws a `Refusal` for a request that is plainly invalid in this format, or that fails `checks`. */

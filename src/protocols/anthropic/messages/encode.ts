@@ -7,7 +7,7 @@ import { asArray, asNumber, asObject, objectsIn } from "../../common/lenient.js"
 import { deltasOf, Pieces } from "../../common/pieces.js";
 import { InputPieces, isToolUse, signatureFor, stopOf } from "./blocks.js";
 
-const PING = bareEvent({ event: "ping", data: '{"type": "ping"}' });
+export const PING = bareEvent({ event: "ping", data: '{"type": "ping"}' });
 export const MESSAGE_STOP = namedEvent({ type: "message_stop" });
 
 function blockOf(part: Part, id: string, index: number): JsonObject {

@@ -1,5 +1,5 @@
 import type { Codec } from "../../codec.js";
-import { bodyOf, streamMessage } from "./encode.js";
+import { bodyOf, PING, streamMessage } from "./encode.js";
 import { decodePlain, endPlainEarly } from "./plain.js";
 import { readPrompt } from "./prompt.js";
 import { MessagesReader } from "./reader.js";
@@ -11,6 +11,7 @@ export const messagesCodec: Codec = {
   usualFirstOutput: 4,
   callIdPrefix: "toolu_",
   carriesReasoning: () => true,
+  heartbeat: PING,
   validate,
   readPrompt,
   encodeStream: (answer, context) => streamMessage(bodyOf(answer), context),
