@@ -3,11 +3,12 @@ import type { IncomingHttpHeaders } from "node:http";
 import { roundedMs } from "../core/clock.js";
 import type { Framing } from "../core/framing.js";
 import type { HeaderMap } from "../core/reply.js";
+import type { StoredRequest } from "../core/request.js";
 import { framingOf } from "../framing/index.js";
 import type { Operation } from "../protocols/operation.js";
 import { redactFrames } from "../redaction/frames.js";
 import type { Redactor } from "../redaction/redactor.js";
-import { isSecretHeader, secretsInHeaders } from "../redaction/secrets.js";
+import { isSecretHeader, type Secret, secretsInHeaders } from "../redaction/secrets.js";
 import type { Cause, StoredFrame, Take } from "./schema.js";
 
 export interface TimedBytes {
@@ -85,7 +86,7 @@ function redactPieces(
 
 /** The take to store. `redactor` should know the request's secrets. */
 export function buildTake(raw: RawTake, redactor: Redactor, operation: Operation): Take {
-  const { recordedAt, synthetic, timing, status, headers, headersAt, ending, causes = [] } = raw;
+  const { headers, headersAt, pieces, causes = [], ...rest } = raw;
   const withHeaders = redactor.knowing(secretsInHeaders(headers));
   const frames = redactPieces(raw, withHeaders, framingOf(raw, operation.framing)).map(
     ({ at, bytes }): StoredFrame => {
@@ -97,16 +98,31 @@ export function buildTake(raw: RawTake, redactor: Redactor, operation: Operation
   const isUseful = (name: string): boolean =>
     !isTransportHeader(name) && !NOISY_HEADER.test(name) && !isSecretHeader(name);
   const kept = withHeaders.headers(selectHeaders(headers, isUseful));
-  return {
-    recordedAt,
-    synthetic,
-    timing,
-    status,
-    headers: kept,
-    headersAt: roundedMs(headersAt),
-    ending,
-    frames,
-  };
+  return { ...rest, headers: kept, headersAt: roundedMs(headersAt), frames };
+}
+
+export interface RedactedExchange {
+  readonly request: StoredRequest;
+  readonly take: Take;
+  /** What was taken out, by kind, as in "2 API keys, 1 password". Empty if nothing was. */
+  readonly summary: string;
+  /** Values that a later exchange may repeat. Never store them: they are for `Redactor.knowing`. */
+  readonly secrets: readonly Secret[];
+}
+
+/** An exchange as it is stored. `sent` is the request as it came, and `headers` are its own. */
+export function redactExchange(
+  sent: StoredRequest,
+  headers: IncomingHttpHeaders,
+  raw: RawTake,
+  base: Redactor,
+  operation: Operation,
+): RedactedExchange {
+  const redactor = base.forRequest(sent, headers);
+  const secrets = [headers, raw.headers].flatMap(({ cookie, "set-cookie": _, ...lasting }) =>
+    secretsInHeaders(lasting),
+  );
+  return { request: redactor.request(sent), take: buildTake(raw, redactor, operation), summary: "", secrets };
 }
 
 export function frameBytes([, content]: StoredFrame): Buffer {

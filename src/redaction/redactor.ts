@@ -33,6 +33,11 @@ export function markFor(secret: string): string {
   return /\s/.test(secret) ? TEXT_MARK : MARK;
 }
 
+export interface RedactorData {
+  readonly patterns: readonly RegExp[];
+  readonly secrets: readonly string[];
+}
+
 /** Every write, log line and message passes through one of these. */
 export class Redactor {
   private constructor(
@@ -47,6 +52,15 @@ export class Redactor {
   ): Redactor {
     const patterns = Array.isArray(settings) ? settings : settings.patterns;
     return new Redactor([...BUILT_IN_PATTERNS, ...patterns], []).knowing(secretsInEnvironment(environment));
+  }
+
+  static fromData({ patterns, secrets }: RedactorData): Redactor {
+    return new Redactor(patterns, secrets);
+  }
+
+  /** Its plain form, which can cross to another thread. */
+  toData(): RedactorData {
+    return { patterns: this.patterns, secrets: this.secrets };
   }
 
   /** One that also removes these values. Placeholders among them are passed over. */

@@ -92,3 +92,5 @@ export function secretsInEnvironment(environment: NodeJS.ProcessEnv): string[] {
     value && /_API_KEY$|_AUTH_TOKEN$|^TOKENTAPE_TOKEN$/.test(name) ? [value.trim()] : [],
   );
 }
+
+export type Secret = string;
