@@ -13,6 +13,8 @@ export const LIMITS = {
   rulesPerScope: 10_000,
   logEntriesPerScope: 1000,
   logBytes: 32 * MB,
+  storedResponseBytes: 32 * MB,
+  storedBytes: 256 * MB,
 } as const;
 
 export function megabytes(bytes: number): string {

@@ -32,7 +32,7 @@ export interface Reply {
 
 export const JSON_TYPE = "application/json";
 
-export function plainReply(status: number, body: string, headers: HeaderMap = {}): Reply {
+export function plainReply(status: number, body: string | Buffer, headers: HeaderMap = {}): Reply {
   return {
     status,
     headers: { "content-type": JSON_TYPE, ...headers },
@@ -40,6 +40,10 @@ export function plainReply(status: number, body: string, headers: HeaderMap = {}
     body: { frames: [frameOf(0, body)], ending: "finish" },
     framing: undefined,
   };
+}
+
+export function jsonReply(body: object): Reply {
+  return plainReply(200, JSON.stringify(body));
 }
 
 /** Whether a response says that another tokentape made it up. */

@@ -26,7 +26,11 @@ function faultsInHeader(header: string | string[] | undefined): Fault[] {
 }
 
 /** Checks what could still refuse the request, and only then uses anything up. */
-export function admit(call: Call, scope: Scope, source: Source, rules: Selection): Admission {
+export function admit(
+  { call, scope, isBatchLine }: { call: Call; scope: Scope; isBatchLine?: boolean },
+  source: Source,
+  rules: Selection,
+): Admission {
   if (source.name === "miss") return { faults: [] };
   const target = { format: call.operation.format, isStream: source.isStream, isLive: source.isLive };
   const queued = scope.faults.select(call, (waiting) => suits(waiting, target));
@@ -43,7 +47,7 @@ export function admit(call: Call, scope: Scope, source: Source, rules: Selection
     throw error;
   }
   const { rateLimit = call.profile.rateLimit } = scope.settings;
-  const permit = rateLimit ? scope.limiter.admit(call, rateLimit) : undefined;
+  const permit = rateLimit && !isBatchLine ? scope.limiter.admit(call, rateLimit) : undefined;
   for (const { id } of queued) scope.faults.remove(id);
   return { faults, permit, giveRuleBack: rules.reserve() };
 }

@@ -1,8 +1,14 @@
 import type { Refusal } from "../core/errors.js";
-import { plainReply } from "../core/reply.js";
+import type { JsonObject } from "../core/json.js";
+import { JSON_TYPE, plainReply } from "../core/reply.js";
 import { needsSource } from "../faults/index.js";
+import type { LineResult } from "../protocols/protocol.js";
+import { Call } from "../sources/call.js";
+import { isEmulatedSource, type Opened, type Source } from "../sources/source.js";
 import { admit } from "./admission.js";
 import { decide } from "./decision.js";
+import { storageFor } from "./emulation.js";
+import { MemorySink } from "./memory-sink.js";
 import { type Destination, OpenResponse } from "./open-response.js";
 import type { Services } from "./services.js";
 
@@ -14,7 +20,7 @@ export interface Arrival extends Destination {
   readonly refusal?: Refusal | undefined;
 }
 
-/** One request's way through, from top to bottom. */
+/** One request's way through, from top to bottom: recall, decide, admit, open, remember, play. */
 export class Exchange {
   constructor(
     private readonly arrival: Arrival,
@@ -26,23 +32,59 @@ export class Exchange {
     const { call, scope, refusal, authorizeLive } = arrival;
     const response = new OpenResponse(arrival, services);
     const { entry } = response;
+    const onMiss = (message: string): void => {
+      entry.rawMessage = message;
+    };
     try {
-      scope.faults.count(call);
+      const { action, body } = call.operation;
+      call.recalled = action?.recall?.(body, storageFor(call, scope, services));
+      call.send = (path, line) => this.runLine(path, line);
+      response.announce();
       if (refusal) throw refusal;
-      const onMiss = (message: string): void => {
-        entry.rawMessage = message;
-      };
       await decide({ call, scope, authorizeLive, onMiss }, services, async (source, rules) => {
         if (response.isOver) return;
         entry.noteSource(source);
-        response.admitted(admit(call, scope, source, rules));
+        response.admitted(admit(arrival, source, rules));
+        if (!needsSource(entry.planned)) return response.play({ reply: plainReply(200, "") });
         // Awaited even when ready, so that all of this turn's requests are worked out before the first is written.
-        response.play(
-          await (needsSource(entry.planned) ? source.open(response) : { reply: plainReply(200, "") }),
-        );
+        response.play(remembered(call, source, await source.open(response)));
       });
     } catch (error) {
       response.failed(error);
     }
   }
+
+  /** A line of a batch goes the same way as the request that made the batch. */
+  private runLine(target: string, body: JsonObject): Promise<LineResult> {
+    const { arrival, services } = this;
+    const {
+      profile,
+      headers: { "x-tokentape-fault": _, ...headers },
+      base,
+    } = arrival.call;
+    const bytes = Buffer.from(JSON.stringify(body));
+    const content = services.contents.contentOf({
+      provider: profile.name,
+      method: "POST",
+      target,
+      contentType: JSON_TYPE,
+      bytes,
+    });
+    const sink = new MemorySink();
+    const call = new Call(content, headers, profile, false, base);
+    void new Exchange({ ...arrival, call, sink, headers: {}, isBatchLine: true }, services).run();
+    return sink.result();
+  }
+}
+
+/** Stores a success where its provider would. */
+function remembered({ recalled, content }: Call, source: Source, opened: Opened): Opened {
+  if (!recalled || opened.reply.status >= 300) return opened;
+  const origin = { isEmulated: isEmulatedSource(source.name), requestBytes: content.raw.bytes.length };
+  const { reply, forget, isResumable } = recalled.remember(opened.reply, origin);
+  const giveBack = (): void => {
+    forget?.();
+    opened.giveBack?.();
+  };
+  return { ...opened, reply, giveBack, isResumable };
 }

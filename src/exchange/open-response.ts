@@ -12,7 +12,7 @@ import { errorReply } from "../protocols/error-reply.js";
 import type { Scope } from "../scopes/scope.js";
 import { speedOf } from "../scopes/settings.js";
 import type { Call } from "../sources/call.js";
-import type { AbortReason, Opened, Playing } from "../sources/source.js";
+import { type AbortReason, isEmulatedSource, type Opened, type Playing } from "../sources/source.js";
 import { accountArrival, accountEnd, accountWrite } from "./accounting.js";
 import type { Admission } from "./admission.js";
 import type { Services } from "./services.js";
@@ -23,6 +23,8 @@ export interface Destination {
   readonly sink: Sink;
   /** Added to whatever is answered. */
   readonly headers: HeaderMap;
+  /** No client waits for it, so it is not paced, and it counts toward no rate limit. */
+  readonly isBatchLine?: boolean;
 }
 
 /** A response, from its request's arrival until it is over, however that comes about. */
@@ -46,7 +48,6 @@ export class OpenResponse implements PlayerObserver, Playing {
     this.entry = accountArrival(call, scope, services);
     scope.openResponses.pushNode(this.place);
     sink.onClose(() => this.close());
-    for (const listener of scope.listeners) listener(this.entry);
   }
 
   get signal(): AbortSignal {
@@ -60,6 +61,13 @@ export class OpenResponse implements PlayerObserver, Playing {
 
   get isOver(): boolean {
     return this.entry.outcome !== "streaming";
+  }
+
+  /** Tells those who wait for a request of this scope. */
+  announce(): void {
+    const { scope, call } = this.destination;
+    scope.faults.count(call);
+    for (const listener of scope.listeners) listener(this.entry);
   }
 
   admitted(admission: Admission): void {
@@ -130,16 +138,16 @@ export class OpenResponse implements PlayerObserver, Playing {
 
   private send(reply: Reply): void {
     if (this.isOver) return;
-    const { call, scope, sink, headers } = this.destination;
+    const { call, scope, sink, headers, isBatchLine } = this.destination;
     const { source = "generated" } = this.entry;
     headers["x-tokentape-source"] = source;
     this.entry.responseHeaders = reply.headers;
     this.player = new Player(sink, reply, {
       clock: this.services.clock,
       startedAt: this.startedAt,
-      speed: speedOf(scope.settings),
+      speed: isBatchLine ? Infinity : speedOf(scope.settings),
       silence: call.profile,
-      isEmulated: source === "generated" || source === "rule",
+      isEmulated: isEmulatedSource(source),
       extraHeaders: headers,
       whole: reply === this.opened?.reply ? this.opened.whole : undefined,
       observer: this,

@@ -92,7 +92,7 @@ export function resolveOperation(
   const { method, path } = request;
   if (!finders.has(routes)) finders.set(routes, finderFor(routes));
   const { action, endpoint, params } = finders.get(routes)?.(method, path) ?? findUsual(method, path);
-  const body = action?.read?.(json, params) ?? json;
+  const body = action?.read?.(json, params, request) ?? json;
   return {
     action,
     endpoint,

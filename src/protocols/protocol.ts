@@ -4,17 +4,12 @@ import type { Framing } from "../core/framing.js";
 import type { JsonObject } from "../core/json.js";
 import type { HeaderMap, Reply } from "../core/reply.js";
 import type { StoredRequest } from "../core/request.js";
+import type { Policy, Refusals } from "./admission.js";
 import type { Codec } from "./codec.js";
+import type { Recalled, Storage } from "./state.js";
 
 /** The values of a route template's `{names}`, unescaped. */
 export type Params = Readonly<Record<string, string>>;
-
-/** What a handler may know of the provider that it answers for. */
-export interface Catalogue {
-  readonly name: string;
-  readonly models: readonly string[];
-  readonly anyModel: boolean;
-}
 
 /** One rate window, as a response's headers tell of it. */
 export interface RateWindow {
@@ -29,10 +24,11 @@ export interface Style {
   /** Where its clients send their key. */
   readonly keyHeader: string;
   readonly overloadedStatus: number;
+  readonly refusals?: Partial<Refusals>;
   requestIdHeaders(id: string): HeaderMap;
   error(status: number, message: string, details: RefusalDetails, id: string): ErrorResponse;
   rateLimitHeaders(window: RateWindow): HeaderMap;
-  describeModel(id: string, provider: Catalogue): JsonObject;
+  describeModel(id: string, provider: Policy): JsonObject;
   listModels(models: readonly JsonObject[]): JsonObject;
 }
 
@@ -41,14 +37,28 @@ export interface ErrorResponse {
   readonly headers?: HeaderMap;
 }
 
+export interface LineResult {
+  readonly status: number;
+  readonly body: unknown;
+}
+
 export interface HandlerContext {
   readonly request: StoredRequest;
+  /** The body as it came. */
+  readonly bytes: Buffer;
   readonly headers: IncomingHttpHeaders;
+  /** The URL that stands for the provider's host. */
+  readonly base: string;
   /** The JSON body, as the action's `read` gives it. */
   readonly body: JsonObject;
   readonly params: Params;
-  readonly provider: Catalogue;
+  readonly provider: Policy;
   readonly style: Style;
+  readonly storage: Storage;
+  /** A new one each time, and the same ones in every run. */
+  newId(): string;
+  /** Answers a line of a batch, by the same rules and cassettes as any POST to this path. */
+  send(path: string, body: JsonObject): Promise<LineResult>;
   /** A unit vector. Texts that share words point the same way. */
   embed(input: string | readonly number[], dimensions: number): Float32Array;
 }
@@ -68,7 +78,11 @@ export interface Action {
   /** Set where the client's SDK reads these errors, whoever serves the endpoint. */
   readonly style?: Style;
   /** The body as its codec or handler reads it: with `model` and `stream`, where the URL gives those. */
-  read?(body: JsonObject, params: Params): JsonObject;
+  read?(body: JsonObject, params: Params, request: StoredRequest): JsonObject;
+  /** Set where a POST needs no JSON object: an upload, or one with no body. */
+  readonly takesAnyBody?: boolean;
+  /** Fills in what a request refers to by id, and says how to store its answer. */
+  recall?(body: JsonObject, storage: Storage): Recalled | undefined;
   /** How a stream from here is framed. Default: SSE. */
   framing?(request: StoredRequest): Framing;
 }
@@ -80,3 +94,5 @@ export interface Protocol {
   /** What a profile's route can lead to. */
   readonly endpoints: Readonly<Record<string, readonly Action[]>>;
 }
+
+export type Catalogue = Policy;

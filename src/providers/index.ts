@@ -37,6 +37,12 @@ export const providerConfigSchema = lazy(() =>
       .optional()
       .describe("The built-in profile to start from."),
     upstream: upstreamSchema().optional().describe("Where record and drift send its requests."),
+    hosts: z
+      .array(z.string().min(1))
+      .optional()
+      .describe(
+        "More hosts that the proxy and intercept() answer as this provider. * stands for part of a name.",
+      ),
     basePath: z.string().optional().describe("What an SDK's base URL has after the provider's name."),
   }),
 );
@@ -61,8 +67,20 @@ export function buildProfiles(configs: Record<string, ProviderConfig> = {}): Map
   for (const [name, { extends: parent, ...override }] of Object.entries(configs)) {
     const own = BUILT_IN.find((profile) => profile.name === name);
     const base = BUILT_IN.find((profile) => profile.name === parent) ?? own ?? genericProfile(name);
-    // A new provider never inherits a host: its key must not go to the one it resembles.
-    profiles.set(name, overrideProfile({ ...base, name, upstream: own?.upstream }, override));
+    // A new provider inherits no host, since its key must not go to the one it resembles, nor that one's own checks.
+    profiles.set(
+      name,
+      overrideProfile(
+        {
+          ...base,
+          name,
+          upstream: own?.upstream,
+          hosts: own?.hosts,
+          providerChecks: own?.providerChecks ?? false,
+        },
+        override,
+      ),
+    );
   }
   return profiles;
 }

@@ -1,9 +1,13 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Framing } from "../core/framing.js";
+import type { JsonObject } from "../core/json.js";
 import type { Prompt } from "../core/prompt.js";
 import { BYTES_PER_TOKEN, inputTokens } from "../core/tokens.js";
 import type { CodecContext } from "../protocols/codec.js";
+import { asString } from "../protocols/common/lenient.js";
 import { type Operation, resolveOperation } from "../protocols/operation.js";
+import type { HandlerContext } from "../protocols/protocol.js";
+import type { Recalled } from "../protocols/state.js";
 import { StreamFollower } from "../protocols/stream-follower.js";
 import type { Profile } from "../providers/profile.js";
 import type { Redactor } from "../redaction/redactor.js";
@@ -23,6 +27,10 @@ export function apiKeyOf(headers: IncomingHttpHeaders): string | undefined {
 /** One request to a provider. */
 export class Call {
   readonly operation: Operation;
+  /** Set by the exchange, before anyone reads `prompt`, where the provider stores what it answers. */
+  recalled: Recalled | undefined;
+  /** Set by the exchange: sends a request of a batch the same way as this one. */
+  send!: HandlerContext["send"];
   private knownPrompt: Prompt | undefined;
   private knownTokens: number | undefined;
 
@@ -39,11 +47,16 @@ export class Call {
   }
 
   get apiKey(): string | undefined {
-    return apiKeyOf(this.headers);
+    return apiKeyOf(this.headers) ?? asString(this.content.stored.query?.key);
+  }
+
+  /** The stored items that come before the request's own. Unset where they are not all known. */
+  get history(): readonly JsonObject[] | undefined {
+    return this.recalled?.history;
   }
 
   get prompt(): Prompt | undefined {
-    this.knownPrompt ??= this.operation.codec?.readPrompt(this.operation.body);
+    this.knownPrompt ??= this.operation.codec?.readPrompt(this.recalled?.body ?? this.operation.body);
     return this.knownPrompt;
   }
 

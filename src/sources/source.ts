@@ -4,6 +4,10 @@ import type { Reply } from "../core/reply.js";
 export const SOURCE_NAMES = ["cassette", "converted", "rule", "generated", "live", "miss"] as const;
 export type SourceName = (typeof SOURCE_NAMES)[number];
 
+export function isEmulatedSource(name: SourceName): boolean {
+  return name === "generated" || name === "rule";
+}
+
 /** Why a response was given up: its client left, or a fault or the read timeout ended it. */
 export type AbortReason = "client" | "fault";
 

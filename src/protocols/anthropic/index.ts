@@ -1,6 +1,8 @@
 import type { Protocol } from "../protocol.js";
 import { countTokens } from "./count-tokens.js";
 import { messagesCodec } from "./messages/index.js";
+import { BATCHES } from "./stored/batches.js";
+import { FILES } from "./stored/files.js";
 import { anthropicStyle } from "./style.js";
 
 export const anthropicProtocol = {
@@ -10,5 +12,7 @@ export const anthropicProtocol = {
     // Threads and stored completions also have paths that end in /messages.
     messages: [{ method: "POST", usualPath: /\/v1\/messages$/, codec: messagesCodec, style: anthropicStyle }],
     count_tokens: [{ method: "POST", handle: countTokens }],
+    message_batches: BATCHES,
+    anthropic_files: FILES,
   },
 } satisfies Protocol;

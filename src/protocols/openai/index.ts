@@ -3,7 +3,13 @@ import type { Protocol } from "../protocol.js";
 import { chatCodec } from "./chat/index.js";
 import { completionsCodec } from "./completions/index.js";
 import { embeddings } from "./embeddings.js";
+import { moderations } from "./moderations.js";
 import { responsesCodec } from "./responses/index.js";
+import { BATCHES } from "./stored/batches.js";
+import { CONVERSATIONS } from "./stored/conversations.js";
+import { FILES } from "./stored/files.js";
+import { recall } from "./stored/recall.js";
+import { INPUT_TOKENS, STORED_RESPONSES } from "./stored/responses.js";
 import { openaiStyle } from "./style.js";
 
 export const openaiProtocol = {
@@ -11,10 +17,16 @@ export const openaiProtocol = {
   codecs: { chat: chatCodec, responses: responsesCodec, completions: completionsCodec },
   endpoints: {
     chat: [{ method: "POST", usualPath: /\/chat\/completions$/, codec: chatCodec }],
-    responses: [{ method: "POST", usualPath: /\/responses$/, codec: responsesCodec }],
+    responses: [{ method: "POST", usualPath: /\/responses$/, codec: responsesCodec, recall }],
+    stored_responses: STORED_RESPONSES,
+    input_tokens: INPUT_TOKENS,
+    conversations: CONVERSATIONS,
     // The path that ends in /usage/completions is a usage report.
     completions: [{ method: "POST", usualPath: /(?<!\/usage)\/completions$/, codec: completionsCodec }],
     embeddings: [{ method: "POST", handle: embeddings }],
+    moderations: [{ method: "POST", handle: moderations }],
+    files: FILES,
+    batches: BATCHES,
     models: MODELS,
   },
 } satisfies Protocol;

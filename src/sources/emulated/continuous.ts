@@ -14,7 +14,7 @@ import { EndlessStream } from "./endless.js";
 const PROVISIONAL = { "x-tokentape-provisional": "true" } as const;
 const MOST_UNREAD_CONTEXTS = 1000;
 
-type ContinuousRoute = { action: "start" } | { action: "context" | "stop"; id: string };
+export type ContinuousRoute = { action: "start" } | { action: "context" | "stop"; id: string };
 
 export function continuousRoute(profile: Profile, method: string, path: string): ContinuousRoute | undefined {
   const { continuous } = profile;

@@ -1,27 +1,17 @@
-import type { Clock } from "../../core/clock.js";
 import { Refusal } from "../../core/errors.js";
 import { Random } from "../../core/random.js";
-import type { Reply } from "../../core/reply.js";
-import type { CannedReply } from "../../generator/canned-reply.js";
 import { embed } from "../../generator/embeddings.js";
-import type { Pace } from "../../generator/pace.js";
+import type { Codec } from "../../protocols/codec.js";
+import type { Handler } from "../../protocols/protocol.js";
 import { checkKey, checkMode } from "../../providers/admission.js";
 import type { Call } from "../call.js";
-import type { Opened, Playing, Source, SourceScope } from "../source.js";
-import { ContinuousSessions, continuousRoute } from "./continuous.js";
+import type { Source } from "../source.js";
+import { type ContinuousRoute, ContinuousSessions, continuousRoute } from "./continuous.js";
+import { type Emulation, opened, randomFor, sourceOf } from "./emulation.js";
 import { admitGeneration, checkCallModel, generate } from "./generation.js";
-import { type HttpReply, httpReplyTo } from "./http-reply.js";
+import { Repeats } from "./repeats.js";
 
-type RuleAnswer = () => CannedReply | HttpReply | Promise<CannedReply | HttpReply>;
-
-interface Emulation {
-  readonly seed: number;
-  readonly pace: Pace;
-  readonly clock: Clock;
-  readonly scope: SourceScope;
-  /** A rule's reply. It is asked for only once the request is admitted. */
-  readonly canned: RuleAnswer | undefined;
-}
+const PLAIN = { isStream: false, isLive: false };
 
 /** Whether a rule's text or tool calls have a meaning here. */
 export function takesCannedReply({ operation, profile, content }: Call): boolean {
@@ -31,81 +21,94 @@ export function takesCannedReply({ operation, profile, content }: Call): boolean
 }
 
 /** A rule's whole response, for any path. None of the provider's checks apply. */
-export function writtenSource(call: Call, answer: RuleAnswer): Source {
-  const open = async (): Promise<Opened> => {
-    const given = await answer();
-    if ("http" in given) return { reply: httpReplyTo(call, given) };
-    throw new Error(`${call.content.stored.path} generates no text, so a reply to it must be { http }`);
-  };
+export function writtenSource(call: Call, emulation: Emulation): Source {
   // Only the reply can tell whether it is a stream.
-  return { name: "rule", isStream: true, isLive: false, open };
+  return sourceOf(call, emulation, { isStream: true, isLive: false }, () => {
+    throw new Error(`${call.content.stored.path} generates no text, so a reply to it must be { http }`);
+  });
+}
+
+function sessionSource(call: Call, route: ContinuousRoute, emulation: Emulation): Source {
+  const { profile, operation, apiKey } = call;
+  const { pace, scope, storage } = emulation;
+  const sessions = scope.resource(ContinuousSessions);
+  if (route.action === "stop") return sourceOf(call, emulation, PLAIN, () => opened(sessions.stop(route.id)));
+  if (route.action === "context") {
+    return sourceOf(call, emulation, PLAIN, (canned) =>
+      opened(sessions.addContext(route.id, operation.body, canned)),
+    );
+  }
+  checkCallModel(call);
+  checkMode(profile, apiKey, operation.body.mode);
+  return sourceOf(call, emulation, { isStream: true, isLive: true }, (canned, { signal }) => {
+    const random = randomFor(call, emulation);
+    return opened(
+      sessions.start({
+        profile,
+        request: operation.body,
+        random,
+        pace,
+        clock: storage.clock,
+        signal,
+        canned,
+      }),
+    );
+  });
+}
+
+function generationSource(call: Call, codec: Codec, emulation: Emulation): Source {
+  const { pace, scope, storage } = emulation;
+  const { recalled, operation, content } = call;
+  if (recalled?.refusal && operation.endpoint) throw recalled.refusal;
+  admitGeneration(call, codec);
+  return sourceOf(call, emulation, { isStream: operation.framing !== undefined, isLive: false }, (canned) => {
+    // What is stored needs an id of its own.
+    const { repeat, giveBack } = (recalled && scope.resource(Repeats).count(content.shape.fingerprint)) ?? {};
+    const generation = {
+      canned,
+      random: randomFor(call, emulation),
+      pace,
+      clock: storage.clock,
+      scope,
+      repeat,
+    };
+    return { reply: generate(call, codec, generation), giveBack };
+  });
+}
+
+function handlerSource(call: Call, handle: Handler, emulation: Emulation): Source {
+  const { content, headers, profile: provider, operation, base, send } = call;
+  const { body, params, style, framing } = operation;
+  const { seed, scope, storage } = emulation;
+  const newId = (): string => {
+    const { fingerprint } = content.shape;
+    return new Random([seed, fingerprint, scope.resource(Repeats).count(fingerprint).repeat]).id();
+  };
+  const request = { request: content.stored, bytes: content.raw.bytes, headers, body, params, base };
+  const answer = handle({ ...request, provider, style, storage, embed, newId, send });
+  return sourceOf(call, emulation, { isStream: framing !== undefined, isLive: false }, async () => {
+    const reply = await answer();
+    return opened({
+      ...reply,
+      headers: { ...style.requestIdHeaders(randomFor(call, emulation).id()), ...reply.headers },
+    });
+  });
 }
 
 /** The emulator's answer, if it has one for this path. Throws a `Refusal` where the provider would refuse. */
 export function emulatedSource(call: Call, emulation: Emulation): Source | undefined {
   const { profile, operation, content } = call;
-  const { endpoint, codec, action, body, params, style } = operation;
+  const { endpoint, codec, action, style } = operation;
   const { method, path } = content.stored;
-  const { pace, clock, scope } = emulation;
-  if (emulation.canned && !takesCannedReply(call)) return writtenSource(call, emulation.canned);
+  if (emulation.canned && !takesCannedReply(call)) return writtenSource(call, emulation);
   const route = endpoint ? undefined : continuousRoute(profile, method, path);
   // A rule may answer for a generic provider, but not on a path that a known one lacks.
   const isGenericRule = emulation.canned && codec && Object.keys(profile.routes).length === 0;
   if (!endpoint && !route && !isGenericRule) return undefined;
-  checkKey(profile, call.apiKey);
-  const needsBody = method === "POST" && route?.action !== "stop";
+  checkKey(profile, call.apiKey, style);
+  const needsBody = method === "POST" && route?.action !== "stop" && !action?.takesAnyBody;
   if (needsBody && !content.json) throw new Refusal(400, "The body is not valid JSON, or not a JSON object.");
-
-  const source = (
-    isStream: boolean,
-    make: (canned: CannedReply | undefined, playing: Playing) => Reply | Promise<Reply>,
-  ): Source => ({
-    name: emulation.canned ? "rule" : "generated",
-    isStream,
-    isLive: route?.action === "start",
-    open(playing): Opened | Promise<Opened> {
-      const canned = emulation.canned?.();
-      const answer = (given: CannedReply | HttpReply | undefined): Reply | Promise<Reply> =>
-        given && "http" in given ? httpReplyTo(call, given) : make(given, playing);
-      const reply = canned instanceof Promise ? canned.then(answer) : answer(canned);
-      return reply instanceof Promise ? reply.then((made) => ({ reply: made })) : { reply };
-    },
-  });
-  const random = (): Random => new Random([emulation.seed, content.shape.fingerprint]);
-
-  if (route) {
-    const sessions = scope.resource(ContinuousSessions);
-    if (route.action === "stop") return source(false, () => sessions.stop(route.id));
-    if (route.action === "context")
-      return source(false, (canned) => sessions.addContext(route.id, body, canned));
-    checkCallModel(call);
-    checkMode(profile, call.apiKey, body.mode);
-
-    return source(true, (canned, { signal }) =>
-      sessions.start({ profile, request: body, random: random(), pace, clock, signal, canned }),
-    );
-  }
-  if (codec) {
-    admitGeneration(call, codec);
-    return source(operation.framing !== undefined, (canned) =>
-      generate(call, codec, { canned, random: random(), pace, clock, scope }),
-    );
-  }
-  const context = {
-    request: content.stored,
-    headers: call.headers,
-    body,
-    params,
-    provider: profile,
-    style,
-    embed,
-  };
-  const answer = action?.handle?.(context);
-  return (
-    answer &&
-    source(false, async () => {
-      const reply = await answer();
-      return { ...reply, headers: { ...style.requestIdHeaders(random().id()), ...reply.headers } };
-    })
-  );
+  if (route) return sessionSource(call, route, emulation);
+  if (codec) return generationSource(call, codec, emulation);
+  return action?.handle && handlerSource(call, action.handle, emulation);
 }

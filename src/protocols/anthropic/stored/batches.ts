@@ -1,0 +1,156 @@
+import * as z from "zod";
+import { CREATED_BASE } from "../../../core/answer.js";
+import { Refusal } from "../../../core/errors.js";
+import type { JsonObject } from "../../../core/json.js";
+import { jsonReply, plainReply } from "../../../core/reply.js";
+import { objectsIn } from "../../common/lenient.js";
+import { BATCH_SECONDS, Batch, type BatchResult, jsonLines } from "../../common/stored/batch.js";
+import { Collection } from "../../common/stored/collection.js";
+import type { JobState } from "../../common/stored/job.js";
+import { pageOf } from "../../common/stored/page.js";
+import { anyObject, refuse, shapeCheck } from "../../common/validation.js";
+import type { Action, Handler, HandlerContext } from "../../protocol.js";
+
+const DAY_SECONDS = 86_400;
+const MOST_REQUESTS = 100_000;
+
+const checkShape = shapeCheck(() => {
+  const request = z.object({ custom_id: z.string().regex(/^[a-zA-Z0-9_-]{1,64}$/), params: anyObject() });
+  return z.object({ requests: z.array(request).min(1).max(MOST_REQUESTS) });
+});
+
+interface StoredBatch {
+  readonly id: string;
+  /** Where it was created. */
+  readonly path: string;
+  readonly batch: Batch;
+}
+
+class Batches extends Collection<StoredBatch> {}
+
+const secondsIn = (seconds: number): string => new Date((CREATED_BASE + seconds) * 1000).toISOString();
+
+function batchIn({ params: { id }, storage }: HandlerContext): StoredBatch {
+  const stored = storage.resource(Batches).get(id);
+  if (!stored) throw new Refusal(404, `Message batch not found: ${id}`);
+  return stored;
+}
+
+function describe(
+  { id, path, batch }: StoredBatch,
+  base: string,
+  state: JobState,
+  results: readonly BatchResult[] = [],
+): JsonObject {
+  const isEnded = state !== "running";
+  const errored = results.filter(({ status }) => status >= 300).length;
+  const allIf = (holds: boolean): number => (holds ? batch.lines.length : 0);
+  return {
+    id,
+    type: "message_batch",
+    processing_status: isEnded ? "ended" : "in_progress",
+    request_counts: {
+      processing: allIf(!isEnded),
+      succeeded: results.length - errored,
+      errored,
+      canceled: allIf(state === "cancelled"),
+      expired: 0,
+    },
+    ended_at: isEnded ? secondsIn(BATCH_SECONDS) : null,
+    created_at: secondsIn(0),
+    expires_at: secondsIn(DAY_SECONDS),
+    archived_at: null,
+    cancel_initiated_at: batch.job.isCancelled ? secondsIn(0) : null,
+    results_url: isEnded ? `${base}${path}/${id}/results` : null,
+  };
+}
+
+async function polled(stored: StoredBatch, { base }: HandlerContext): Promise<JsonObject> {
+  const { state, results } = await stored.batch.poll();
+  return describe(stored, base, state, results);
+}
+
+const create: Handler = (context) => {
+  const {
+    body,
+    bytes,
+    request: { path },
+    storage,
+    base,
+    newId,
+  } = context;
+  checkShape(body);
+  const lines = objectsIn(body.requests).map(({ custom_id, params }) => ({
+    customId: custom_id as string,
+    body: params as JsonObject,
+  }));
+  if (new Set(lines.map(({ customId }) => customId)).size < lines.length)
+    refuse("requests", "`custom_id`s must be unique within a batch");
+  return () => {
+    const batch = new Batch(context, path.slice(0, path.lastIndexOf("/")), lines);
+    const stored = storage.resource(Batches).add({ id: `msgbatch_${newId()}`, path, batch }, bytes.length);
+    return jsonReply(describe(stored, base, "running"));
+  };
+};
+
+const retrieve: Handler = (context) => {
+  const stored = batchIn(context);
+  return async () => jsonReply(await polled(stored, context));
+};
+
+const list: Handler = (context) => async () => {
+  const shown = await Promise.all(
+    context.storage.resource(Batches).all.map((stored) => polled(stored, context)),
+  );
+  return jsonReply(pageOf(shown, context.request));
+};
+
+const cancel: Handler = (context) => {
+  const stored = batchIn(context);
+  return () => {
+    if (stored.batch.job.cancel() === "done")
+      throw new Refusal(400, `Batch ${stored.id} cannot be canceled, as it has already ended.`);
+    return jsonReply({ ...describe(stored, context.base, "running"), processing_status: "canceling" });
+  };
+};
+
+function endedBatchIn(context: HandlerContext): StoredBatch {
+  const stored = batchIn(context);
+  if (stored.batch.job.poll() === "running")
+    throw new Refusal(400, `Batch ${stored.id} is still processing.`);
+  return stored;
+}
+
+const results: Handler = (context) => {
+  const { batch } = endedBatchIn(context);
+  return async () => {
+    const answered = (await batch.poll()).results;
+    const lines = batch.lines.map(({ customId }, index) => {
+      const { status, body } = answered[index] ?? {};
+      if (status === undefined) return { custom_id: customId, result: { type: "canceled" } };
+      return {
+        custom_id: customId,
+        result: status < 300 ? { type: "succeeded", message: body } : { type: "errored", error: body },
+      };
+    });
+    return plainReply(200, jsonLines(lines), { "content-type": "application/x-jsonl" });
+  };
+};
+
+const remove: Handler = (context) => {
+  const { id } = endedBatchIn(context);
+  return () => {
+    context.storage.resource(Batches).delete(id);
+    return jsonReply({ id, type: "message_batch_deleted" });
+  };
+};
+
+/** Its route is that of Messages, and one step more. */
+export const BATCHES: readonly Action[] = [
+  { method: "POST", handle: create },
+  { method: "GET", handle: list },
+  { method: "GET", suffix: "/{id}", handle: retrieve },
+  { method: "GET", suffix: "/{id}/results", handle: results },
+  { method: "POST", suffix: "/{id}/cancel", handle: cancel, takesAnyBody: true },
+  { method: "DELETE", suffix: "/{id}", handle: remove },
+];

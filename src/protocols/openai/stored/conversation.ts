@@ -1,0 +1,49 @@
+import { Refusal } from "../../../core/errors.js";
+import type { JsonObject } from "../../../core/json.js";
+import { Collection } from "../../common/stored/collection.js";
+import type { History } from "./stored-response.js";
+
+interface Addition {
+  readonly ownItems: readonly JsonObject[];
+}
+
+export class Conversation {
+  private readonly additions = new Set<Addition>();
+  private readonly deletedIds = new Set<unknown>();
+  bytes = 0;
+
+  constructor(
+    readonly id: string,
+    /** As the API shows it. */
+    public body: JsonObject,
+    private readonly isWhole = true,
+  ) {}
+
+  get history(): History {
+    const items = [...this.additions].flatMap(({ ownItems }) => ownItems);
+    return { items: items.filter(({ id }) => !this.deletedIds.has(id)), isWhole: this.isWhole };
+  }
+
+  /** Returns the way to take it back. */
+  append(addition: Addition): () => void {
+    this.additions.add(addition);
+    return () => this.additions.delete(addition);
+  }
+
+  deleteItem(id: unknown): void {
+    this.deletedIds.add(id);
+  }
+}
+
+export class Conversations extends Collection<Conversation> {
+  /** Returns the way to take it back. */
+  append(conversation: Conversation, addition: Addition, bytes: number): () => void {
+    conversation.bytes += bytes;
+    this.delete(conversation.id);
+    return this.add(conversation, conversation.bytes).append(addition);
+  }
+}
+
+export function conversationNotFound(id: string): Refusal {
+  return new Refusal(404, `Conversation with id '${id}' not found.`);
+}

@@ -1,0 +1,74 @@
+import { CREATED_BASE } from "../../../core/answer.js";
+import { Refusal } from "../../../core/errors.js";
+import type { JsonObject } from "../../../core/json.js";
+import { jsonReply, plainReply } from "../../../core/reply.js";
+import { Collection } from "../../common/stored/collection.js";
+import { pageOf } from "../../common/stored/page.js";
+import { readUpload } from "../../common/stored/upload.js";
+import { refuse, refuseMissing } from "../../common/validation.js";
+import type { Action, Handler, HandlerContext } from "../../protocol.js";
+
+const PURPOSES = ["assistants", "batch", "fine-tune", "vision", "user_data", "evals"];
+const DEFAULT_PAGE = 10_000;
+
+export interface StoredFile {
+  readonly id: string;
+  readonly filename: string;
+  readonly purpose: string;
+  readonly content: Buffer;
+}
+
+export class Files extends Collection<StoredFile> {}
+
+function describe({ id, filename, purpose, content }: StoredFile): JsonObject {
+  const state = { expires_at: null, status: "processed", status_details: null };
+  return { object: "file", id, purpose, filename, bytes: content.length, created_at: CREATED_BASE, ...state };
+}
+
+function fileIn({ params: { id }, storage }: HandlerContext): StoredFile {
+  const file = storage.resource(Files).get(id);
+  if (!file) throw new Refusal(404, `No such File object: ${id}`, { param: "id" });
+  return file;
+}
+
+const upload: Handler = (context) => async () => {
+  const { filename, content, form } = await readUpload(context);
+  const purpose = form.get("purpose") ?? refuseMissing("purpose");
+  if (typeof purpose !== "string" || !PURPOSES.includes(purpose))
+    refuse("purpose", `expected one of ${PURPOSES.join(", ")}`);
+  const file = { id: `file-${context.newId()}`, filename, purpose, content };
+  return jsonReply(describe(context.storage.resource(Files).add(file, content.length)));
+};
+
+const list: Handler = ({ request, storage }) => {
+  const wanted = request.query?.purpose;
+  const files = storage.resource(Files).all.filter(({ purpose }) => !wanted || purpose === wanted);
+  const page = pageOf(files.map(describe), request, DEFAULT_PAGE);
+  return () => jsonReply({ object: "list", ...page });
+};
+
+const retrieve: Handler = (context) => {
+  const file = fileIn(context);
+  return () => jsonReply(describe(file));
+};
+
+const download: Handler = (context) => {
+  const { content } = fileIn(context);
+  return () => plainReply(200, content, { "content-type": "application/octet-stream" });
+};
+
+const remove: Handler = (context) => {
+  const { id } = fileIn(context);
+  return () => {
+    context.storage.resource(Files).delete(id);
+    return jsonReply({ object: "file", deleted: true, id });
+  };
+};
+
+export const FILES: readonly Action[] = [
+  { method: "POST", handle: upload, takesAnyBody: true },
+  { method: "GET", handle: list },
+  { method: "GET", suffix: "/{id}", handle: retrieve },
+  { method: "GET", suffix: "/{id}/content", handle: download },
+  { method: "DELETE", suffix: "/{id}", handle: remove },
+];

@@ -1,0 +1,50 @@
+import type { Frame } from "../../../core/frame.js";
+import type { FrameChain, Reply } from "../../../core/reply.js";
+
+/** A reply whose body can be read again, though its source gives each link of the chain only once. */
+export class KeptReply {
+  readonly reply: Reply;
+  private readonly read: Frame[] = [];
+  private last!: FrameChain;
+
+  /** `onBytes` is told the size of each link as it is read. */
+  constructor(
+    source: Reply,
+    private readonly onBytes: (bytes: number) => void,
+  ) {
+    const body = this.keep(source.body);
+    this.reply = source.body.next ? { ...source, body } : source;
+  }
+
+  get isWhole(): boolean {
+    return !this.last.next;
+  }
+
+  /** All that can be had without waiting. */
+  frames(): readonly Frame[] {
+    while (this.last.next) {
+      const next = this.last.next();
+      if (!(next instanceof Promise)) continue;
+      // The player waits on it too, and reports a failure.
+      next.catch(() => {});
+      break;
+    }
+    return this.read;
+  }
+
+  private keep(link: FrameChain): FrameChain {
+    let bytes = 0;
+    for (const frame of link.frames) {
+      this.read.push(frame);
+      bytes += frame.end - frame.start;
+    }
+    let following: FrameChain | Promise<FrameChain> | undefined;
+    const pull = (): FrameChain | Promise<FrameChain> => {
+      const next = link.next?.() as FrameChain | Promise<FrameChain>;
+      return next instanceof Promise ? next.then((later) => this.keep(later)) : this.keep(next);
+    };
+    this.last = link.next ? { frames: link.frames, next: () => (following ??= pull()) } : link;
+    this.onBytes(bytes);
+    return this.last;
+  }
+}
