@@ -84,6 +84,10 @@ function findUsual(method: string, path: string): Found {
   return NOT_FOUND;
 }
 
+function sseFor(codec: Codec | undefined): Framing {
+  return codec?.heartbeat ? { ...sse, heartbeat: sse.encode(codec.heartbeat) } : sse;
+}
+
 export function resolveOperation(
   request: StoredRequest,
   { routes, style }: { readonly routes: Routes; readonly style: StyleName },
@@ -101,7 +105,7 @@ export function resolveOperation(
     format: action?.codec?.format as Format | undefined,
     body,
     model: asString(body.model),
-    framing: body.stream === true ? (action?.framing?.(request) ?? sse) : undefined,
+    framing: body.stream === true ? (action?.framing?.(request) ?? sseFor(action?.codec)) : undefined,
     style: action?.style ?? STYLES[style],
   };
 }
