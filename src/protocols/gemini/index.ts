@@ -1,3 +1,55 @@
-import type { Protocol } from "../protocol.js";
+import { jsonArray } from "../../framing/json-array.js";
+import { messagesCodec } from "../anthropic/messages/index.js";
+import { anthropicStyle } from "../anthropic/style.js";
+import type { Codec } from "../codec.js";
+import type { Action, Protocol } from "../protocol.js";
+import { codecFor } from "./codec.js";
+import { countTokens } from "./count-tokens.js";
+import { batchEmbedContents, embedContent, predict } from "./embeddings.js";
+import { googleSse } from "./stream.js";
+import { geminiStyle, vertexStyle } from "./style.js";
 
-export const geminiProtocol = { styles: {}, codecs: {}, endpoints: {} } satisfies Protocol;
+const geminiCodec = codecFor("gemini");
+
+/** A method of a model, as in `models/{model}:countTokens`. The URL names the model, and asks for a stream. */
+function method(name: string, action: Partial<Action>): Action {
+  const stream = name.startsWith("stream");
+  return {
+    method: "POST",
+    suffix: `:${name}`,
+    read: (body, { model }) => ({ ...body, model, stream }),
+    ...action,
+  };
+}
+
+function generation(codec: Codec, extras: (name: string) => Partial<Action> = () => ({})): Action[] {
+  const framing: Action["framing"] = ({ query }) => (query?.alt === "sse" ? googleSse : jsonArray);
+  return ["generateContent", "streamGenerateContent"].map((name) =>
+    method(name, { codec, framing, ...extras(name) }),
+  );
+}
+
+export const geminiProtocol = {
+  styles: { gemini: geminiStyle, vertex: vertexStyle },
+  codecs: { gemini: geminiCodec },
+  endpoints: {
+    gemini_model: [
+      ...generation(geminiCodec, (name) => ({
+        usualPath: new RegExp(`/(?<model>[^/:]+):${name}$`),
+        style: geminiStyle,
+      })),
+      method("countTokens", { handle: countTokens("gemini") }),
+      method("embedContent", { handle: embedContent }),
+      method("batchEmbedContents", { handle: batchEmbedContents }),
+    ],
+    vertex_model: [
+      ...generation(codecFor("vertex")),
+      method("countTokens", { handle: countTokens("vertex") }),
+      method("embedContent", { handle: embedContent }),
+      method("predict", { handle: predict }),
+    ],
+    vertex_anthropic: ["rawPredict", "streamRawPredict"].map((name) =>
+      method(name, { codec: messagesCodec, style: anthropicStyle }),
+    ),
+  },
+} satisfies Protocol;

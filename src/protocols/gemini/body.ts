@@ -1,0 +1,89 @@
+import type { Answer, Choice, Finish, Part, Usage } from "../../core/answer.js";
+import type { JsonObject } from "../../core/json.js";
+import { Random } from "../../core/random.js";
+import { parseObject } from "../common/lenient.js";
+import { Pieces } from "../common/pieces.js";
+import { versionOf } from "./model-version.js";
+
+/** The two services that speak this format. Their answers differ in a few fields. */
+export type Service = "gemini" | "vertex";
+
+const BLOCKED_RATINGS = [{ category: "HARM_CATEGORY_DANGEROUS_CONTENT", probability: "HIGH", blocked: true }];
+
+/** The fields that end a candidate. */
+export function endingOf(finish: Finish): JsonObject {
+  if (finish === "content_filter") return { finishReason: "SAFETY", safetyRatings: BLOCKED_RATINGS };
+  return { finishReason: finish === "length" ? "MAX_TOKENS" : "STOP" };
+}
+
+/** A response whose prompt was blocked. It has no candidates at all. */
+export function blocked({ candidates, ...rest }: JsonObject): JsonObject {
+  return { promptFeedback: { blockReason: "SAFETY", safetyRatings: BLOCKED_RATINGS }, ...rest };
+}
+
+export function contentOf(parts: readonly JsonObject[]): JsonObject {
+  return { parts: parts.length > 0 ? parts : undefined, role: "model" };
+}
+
+export const textTokens = (tokenCount: number): JsonObject[] => [{ modality: "TEXT", tokenCount }];
+
+/** As in all protobuf JSON, a count of zero is left out. */
+export function usageOf({ input, output, reasoning }: Usage, service: Service): JsonObject {
+  const said = output - reasoning || undefined;
+  const isVertex = service === "vertex";
+  return {
+    promptTokenCount: input,
+    candidatesTokenCount: said,
+    totalTokenCount: input + output,
+    trafficType: isVertex ? "ON_DEMAND" : undefined,
+    promptTokensDetails: textTokens(input),
+    candidatesTokensDetails: isVertex && said ? textTokens(said) : undefined,
+    thoughtsTokenCount: reasoning || undefined,
+    serviceTier: isVertex ? undefined : "standard",
+  };
+}
+
+/** A call's arguments are an object, so a call whose JSON is broken cannot be sent. */
+function partOf(part: Part, hasIds: boolean): JsonObject | undefined {
+  if (part.type === "reasoning") return { text: new Pieces(part.pieces), thought: true };
+  if (part.type !== "tool") return part.pieces.length > 0 ? { text: new Pieces(part.pieces) } : undefined;
+  const args = parseObject(part.pieces.join(""));
+  return args && { functionCall: { name: part.name, args, id: hasIds ? part.id : undefined } };
+}
+
+function candidateOf(choice: Choice, index: number, { id, model }: Answer, service: Service): JsonObject {
+  const version = versionOf(model);
+  const isGemini = service === "gemini";
+  const parts = choice.parts.flatMap((part) => partOf(part, isGemini && version >= 3) ?? []);
+  const calls = parts.filter(({ functionCall }) => functionCall);
+  const isWhole = choice.finish === "stop" || choice.finish === "tool_calls";
+  const signed = calls[0] ?? (version >= 3 && isWhole ? parts.at(-1) : undefined);
+  // Filler, in the base64 that clients decode.
+  if (signed && version >= 2.5) signed.thoughtSignature = `Eq${new Random([id, index]).id(86)}`;
+  const isMalformed = isWhole && calls.length < choice.parts.filter(({ type }) => type === "tool").length;
+  return {
+    content: contentOf(parts),
+    ...(isMalformed ? { finishReason: "MALFORMED_FUNCTION_CALL" } : endingOf(choice.finish)),
+    index: isGemini ? index : index || undefined,
+    finishMessage: isGemini && calls.length > 0 && isWhole ? "Model generated function call(s)." : undefined,
+  };
+}
+
+export function bodyOf(answer: Answer, service: Service): JsonObject {
+  const { id, model, created, choices, usage } = answer;
+  const body = {
+    candidates: choices.map((choice, index) => candidateOf(choice, index, answer, service)),
+    usageMetadata: usageOf(usage, service),
+    modelVersion: model,
+    createTime: service === "vertex" ? new Date(created * 1000).toISOString() : undefined,
+    responseId: id,
+  };
+  const [first] = choices;
+  const isBlocked = first?.finish === "content_filter" && first.parts.every(({ pieces }) => !pieces.join(""));
+  return isBlocked ? blocked(body) : body;
+}
+
+/** Google indents its plain bodies. */
+export function formatBody(body: JsonObject): string {
+  return `${JSON.stringify(body, null, 2)}\n`;
+}

@@ -1,0 +1,89 @@
+import type { Finish, Part, Usage } from "../../core/answer.js";
+import { isObject, type JsonObject } from "../../core/json.js";
+import type { Decoded, DecodedChoice } from "../codec.js";
+import { Allowance } from "../common/allowance.js";
+import { asNumber, asObject, asString, errorMessage, objectsIn } from "../common/lenient.js";
+import { textParts } from "../common/pieces.js";
+import { contentOf, blocked, endingOf, textTokens } from "./body.js";
+
+const FILTERED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|MODEL_ARMOR/;
+
+export const partsIn = (candidate: JsonObject): JsonObject[] => objectsIn(asObject(candidate.content).parts);
+
+export function decodePart({ text, thought, functionCall }: JsonObject): Part[] {
+  const { id, name, args = {} } = asObject(functionCall);
+  if (typeof name !== "string") return textParts(thought ? "reasoning" : "text", text);
+  return [{ type: "tool", id: asString(id) ?? "", name, pieces: [JSON.stringify(args)] }];
+}
+
+/** A turn that calls tools ends with `STOP` like any other. */
+function finishOf(reason: string | undefined, parts: readonly Part[]): Finish | undefined {
+  if (!reason) return undefined;
+  if (reason === "MAX_TOKENS") return "length";
+  if (FILTERED.test(reason)) return "content_filter";
+  return parts.some(({ type }) => type === "tool") ? "tool_calls" : "stop";
+}
+
+function decodeCandidate(candidate: JsonObject): DecodedChoice {
+  const parts = partsIn(candidate).flatMap(decodePart);
+  const finishReason = asString(candidate.finishReason);
+  return { parts, finish: finishOf(finishReason, parts), finishReason };
+}
+
+function decodeUsage(usage: unknown): Usage | undefined {
+  const { promptTokenCount: input, candidatesTokenCount, thoughtsTokenCount } = asObject(usage);
+  if (typeof input !== "number") return undefined;
+  const reasoning = asNumber(thoughtsTokenCount) ?? 0;
+  return { input, output: (asNumber(candidatesTokenCount) ?? 0) + reasoning, reasoning };
+}
+
+export function blockReasonOf(body: JsonObject): string | undefined {
+  return asString(asObject(body.promptFeedback).blockReason);
+}
+
+export function decodePlain(body: JsonObject): Decoded {
+  const finishReason = blockReasonOf(body);
+  return {
+    id: asString(body.responseId),
+    model: asString(body.modelVersion),
+    choices: finishReason
+      ? [{ parts: [], finish: "content_filter", finishReason }]
+      : objectsIn(body.candidates).map(decodeCandidate),
+    usage: decodeUsage(body.usageMetadata),
+    error: errorMessage(body.error),
+  };
+}
+
+/** A usage whose answer has only `said` tokens. */
+export function withOutput(usage: JsonObject, said: number): JsonObject {
+  const lost = (asNumber(usage.candidatesTokenCount) ?? 0) - said;
+  return {
+    ...usage,
+    candidatesTokenCount: said || undefined,
+    totalTokenCount: (asNumber(usage.totalTokenCount) ?? lost) - lost,
+    candidatesTokensDetails: usage.candidatesTokensDetails && said ? textTokens(said) : undefined,
+  };
+}
+
+function trimCandidate(candidate: JsonObject, finish: Finish, keep: number): JsonObject {
+  const allowance = new Allowance(partsIn(candidate).flatMap(decodePart), keep);
+  const parts = allowance.takeEach(partsIn(candidate), (part) => {
+    const text = allowance.take(decodePart(part)[0]?.pieces.join("") ?? "");
+    if (!allowance.isSpent) return part;
+    return text && !part.functionCall ? { ...part, text } : undefined;
+  });
+  const content = contentOf(parts);
+  return { ...candidate, content, finishMessage: undefined, ...endingOf(finish) };
+}
+
+export function endPlainEarly(body: JsonObject, finish: Finish, keep: number): JsonObject {
+  const usage = body.usageMetadata;
+  const ended = {
+    ...body,
+    candidates: objectsIn(body.candidates).map((candidate) => trimCandidate(candidate, finish, keep)),
+    usageMetadata: isObject(usage)
+      ? withOutput(usage, Math.ceil((asNumber(usage.candidatesTokenCount) ?? 0) * keep))
+      : undefined,
+  };
+  return finish === "content_filter" && keep === 0 ? blocked(ended) : ended;
+}

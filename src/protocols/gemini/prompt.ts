@@ -1,0 +1,114 @@
+import type { JsonObject } from "../../core/json.js";
+import type { Attachment, Prompt, Tool, Turn } from "../../core/prompt.js";
+import { asArray, asObject, asString } from "../common/lenient.js";
+import { contentText, readCount, readStop } from "../common/prompt.js";
+import { fieldsOf, listOf, numberOf } from "./fields.js";
+import { toJsonSchema } from "./schema.js";
+
+export const MOST_CANDIDATES = 8;
+const MEDIA = ["image", "audio", "video"] as const;
+
+function attachmentOf(part: JsonObject): Attachment[] {
+  if (!part.inlineData && !part.fileData) return [];
+  const { mimeType, fileUri, displayName } = fieldsOf(part.inlineData ?? part.fileData);
+  const type = MEDIA.find((name) => asString(mimeType)?.startsWith(name)) ?? "file";
+  return [{ type, label: asString(displayName ?? fileUri ?? mimeType) }];
+}
+
+/** A result is always an object. The SDKs wrap a tool's own value in one of these fields. */
+function resultTurn(result: unknown): Turn {
+  const { id, name, response } = asObject(result);
+  const { output, result: value, content, error } = asObject(response);
+  const inner = output ?? value ?? content ?? error;
+  const text = contentText(inner) || JSON.stringify(response ?? {});
+  return { role: "tool", text, name: asString(name), callId: asString(id), isError: error ? true : undefined };
+}
+
+function turnsOf(content: JsonObject): Turn[] {
+  const parts = listOf(content.parts);
+  const results = parts.flatMap(({ functionResponse: result }) => (result ? resultTurn(result) : []));
+  const toolCalls = parts.flatMap(({ functionCall: call }) => {
+    const { id, name, args = {} } = asObject(call);
+    return call ? { id: asString(id) ?? "", name: asString(name) ?? "", arguments: JSON.stringify(args) } : [];
+  });
+  const attachments = parts.flatMap(attachmentOf);
+  const text = contentText(parts.filter(({ thought }) => !thought));
+  if (results.length > 0 && !text && attachments.length === 0) return results;
+  return [
+    ...results,
+    {
+      role: isModel(content) ? "assistant" : "user",
+      text,
+      reasoning: contentText(parts.filter(({ thought }) => thought)) || undefined,
+      attachments: attachments.length > 0 ? attachments : undefined,
+      toolCalls: toolCalls.length > 0 ? toolCalls : undefined,
+    },
+  ];
+}
+
+export function isModel({ role }: JsonObject): boolean {
+  return /^(?:model|assistant)$/i.test(asString(role) ?? "");
+}
+
+function textFileBytes(contents: readonly JsonObject[]): number {
+  let bytes = 0;
+  for (const { inlineData } of contents.flatMap(({ parts }) => listOf(parts))) {
+    const { mimeType, data } = fieldsOf(inlineData);
+    if (asString(mimeType)?.startsWith("text/")) bytes += Buffer.byteLength(asString(data) ?? "", "base64");
+  }
+  return bytes;
+}
+
+function readTools(tools: unknown): Tool[] {
+  return listOf(tools).flatMap(({ functionDeclarations }, group) =>
+    listOf(functionDeclarations).map(({ name, description, parameters, parametersJsonSchema }, index) => ({
+      name: asString(name) ?? "",
+      description: asString(description),
+      parameters: parametersJsonSchema ?? toJsonSchema(parameters) ?? { type: "object", properties: {} },
+      param: `tools[${group}].functionDeclarations[${index}].parameters${parametersJsonSchema ? "JsonSchema" : ""}`,
+    })),
+  );
+}
+
+function applyToolConfig(tools: Tool[], config: unknown): Pick<Prompt, "tools" | "toolChoice"> {
+  const { mode, allowedFunctionNames } = fieldsOf(fieldsOf(config).functionCallingConfig);
+  const allowed = new Set(asArray(allowedFunctionNames));
+  const choice = asString(mode)?.toUpperCase();
+  const offered = allowed.size > 0 ? tools.filter(({ name }) => allowed.has(name)) : tools;
+  if (choice === "NONE") return { tools, toolChoice: "none" };
+  return { tools: offered, toolChoice: choice === "ANY" && offered.length > 0 ? "required" : "auto" };
+}
+
+function readJson({ responseMimeType, responseSchema, responseJsonSchema }: JsonObject): Prompt["json"] {
+  if (responseMimeType !== "application/json") return undefined;
+  if (responseJsonSchema) return { schema: responseJsonSchema, param: "generationConfig.responseJsonSchema" };
+  const param = "generationConfig.responseSchema";
+  return responseSchema ? { schema: toJsonSchema(responseSchema), param } : { param };
+}
+
+/** A model's thoughts reach the client only on request. */
+function readEffort({ includeThoughts, thinkingLevel, thinkingBudget }: JsonObject): string | undefined {
+  if (includeThoughts !== true || numberOf(thinkingBudget) === 0) return undefined;
+  return asString(thinkingLevel)?.toLowerCase() ?? "medium";
+}
+
+export function readPrompt(body: JsonObject): Prompt {
+  const request = fieldsOf(body);
+  const config = fieldsOf(request.generationConfig);
+  const contents = listOf(request.contents);
+  const system = contentText(listOf(asObject(request.systemInstruction).parts));
+  const turns = contents.flatMap(turnsOf);
+  return {
+    model: asString(request.model) ?? "",
+    stream: request.stream === true,
+    turns: system ? [{ role: "system", text: system }, ...turns] : turns,
+    fileBytes: textFileBytes(contents),
+    ...applyToolConfig(readTools(request.tools), request.toolConfig),
+    parallelToolCalls: true,
+    json: readJson(config),
+    maxTokens: readCount(numberOf(config.maxOutputTokens)) || undefined,
+    stop: readStop(config.stopSequences),
+    choices: Math.min(readCount(numberOf(config.candidateCount)) || 1, MOST_CANDIDATES),
+    effort: readEffort(fieldsOf(config.thinkingConfig)),
+  };
+}

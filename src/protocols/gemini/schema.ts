@@ -1,0 +1,55 @@
+// `parameters` and `responseSchema` are Google's subset of OpenAPI, and not JSON Schema.
+import { isObject, type JsonObject } from "../../core/json.js";
+import { asArray, asObject } from "../common/lenient.js";
+import { fieldsOf, numberOf } from "./fields.js";
+
+const BOUND = /^(?:min|max)(?:imum|Items|Length|Properties)$/;
+/** The keywords of JSON Schema that the Gemini API is known to refuse here. */
+const UNKNOWN_KEYWORDS = [
+  "$schema",
+  "$defs",
+  "$ref",
+  "additionalProperties",
+  "const",
+  "examples",
+  "propertyNames",
+];
+
+function mapValues(value: unknown, map: (item: unknown) => unknown): JsonObject {
+  return Object.fromEntries(Object.entries(asObject(value)).map(([name, item]) => [name, map(item)]));
+}
+
+export function toJsonSchema(given: unknown): unknown {
+  if (!isObject(given)) return given;
+  const { type, properties, items, anyOf, ref, defs, ...rest } = fieldsOf(given);
+  const schema: JsonObject = { ...rest };
+  for (const name of Object.keys(rest)) if (BOUND.test(name)) schema[name] = numberOf(rest[name]);
+  if (type && type !== "TYPE_UNSPECIFIED") schema.type = typeof type === "string" ? type.toLowerCase() : type;
+  if (properties) schema.properties = mapValues(properties, toJsonSchema);
+  if (items) schema.items = toJsonSchema(items);
+  if (anyOf) schema.anyOf = asArray(anyOf).map(toJsonSchema);
+  if (defs) schema.$defs = mapValues(defs, toJsonSchema);
+  if (typeof ref === "string") schema.$ref = ref.replace("#/defs/", "#/$defs/");
+  // The values of an enum are always written as strings.
+  if (schema.enum && (schema.type === "integer" || schema.type === "number")) {
+    schema.enum = asArray(schema.enum).map(numberOf);
+  }
+  return schema;
+}
+
+/** The first keyword that the Gemini API would refuse, and where, as its errors give a place. */
+export function findUnknownKeyword(given: unknown, path: string): [keyword: string, path: string] | undefined {
+  const schema = fieldsOf(given);
+  const keyword = UNKNOWN_KEYWORDS.find((name) => name in schema);
+  if (keyword) return [keyword, path];
+  const children = [
+    ...Object.values(asObject(schema.properties)).map((child, at) => [child, `properties[${at}].value`]),
+    ...asArray(schema.anyOf).map((child, at) => [child, `any_of[${at}]`]),
+    ...(schema.items ? [[schema.items, "items"]] : []),
+  ];
+  for (const [child, step] of children) {
+    const found = findUnknownKeyword(child, `${path}.${step}`);
+    if (found) return found;
+  }
+  return undefined;
+}

@@ -1,0 +1,74 @@
+import type { Framing } from "../../core/framing.js";
+import type { JsonObject } from "../../core/json.js";
+import { estimateTokens } from "../../core/tokens.js";
+import { sse } from "../../framing/sse.js";
+import type { EncodedEvent } from "../codec.js";
+import { asNumber, asObject, objectsIn } from "../common/lenient.js";
+import { deltasOf } from "../common/pieces.js";
+import { contentOf } from "./body.js";
+import { versionOf } from "./model-version.js";
+import { decodePart, partsIn, withOutput } from "./plain.js";
+
+const BARE_ERROR = /^\s*\{\s*"error".*\}\s*$/s;
+
+/** Google ends its lines with CRLF, and may fail a stream with an error that has no `data:` before it. */
+export const googleSse: Framing = {
+  ...sse,
+  contentType: "text/event-stream",
+  encode: ({ data }) => sse.encode({ data }).replaceAll("\n", "\r\n"),
+  isEvent: (frame) => sse.isEvent(frame) || BARE_ERROR.test(frame.toString()),
+  decode(frame) {
+    const events = sse.decode(frame);
+    return events.length === 0 && BARE_ERROR.test(frame.toString()) ? [{ data: frame.toString() }] : events;
+  },
+};
+
+/** A candidate's parts, grouped by the chunk that sends them. Calls are never split, and go together. */
+function groupParts(candidate: JsonObject, version: number): JsonObject[][] {
+  const groups: JsonObject[][] = [];
+  for (const part of partsIn(candidate)) {
+    const { text, thought } = part;
+    const pieces = [...deltasOf(text)];
+    // From Gemini 3 on, a text's signature comes in a last chunk with no text.
+    if (text !== undefined && part.thoughtSignature && version >= 3) pieces.push("");
+    for (const [index, piece] of pieces.entries()) {
+      groups.push([index === pieces.length - 1 ? { ...part, text: piece } : { text: piece, thought }]);
+    }
+    if (pieces.length > 0) continue;
+    if (part.functionCall && groups.at(-1)?.[0]?.functionCall) groups.at(-1)?.push(part);
+    else groups.push([part]);
+  }
+  return groups.length > 0 ? groups : [[]];
+}
+
+function tokensIn(parts: readonly JsonObject[]): number {
+  return parts.flatMap(decodePart).reduce((sum, { pieces }) => sum + estimateTokens(pieces.join("")), 0);
+}
+
+/** The Gemini API counts as it goes. Vertex AI names only its traffic type until the end. */
+function usageSoFar(usage: JsonObject, said: number): JsonObject {
+  if (usage.trafficType) return { trafficType: usage.trafficType };
+  return withOutput(usage, Math.min(said, asNumber(usage.candidatesTokenCount) ?? 0));
+}
+
+/** Every chunk is a whole response, with the next piece of each candidate. No event marks the end. */
+export function* streamBody(body: JsonObject): Generator<EncodedEvent> {
+  const version = versionOf(body.modelVersion);
+  const scripts = objectsIn(body.candidates).map((whole) => ({ whole, groups: groupParts(whole, version) }));
+  if (scripts.length === 0) yield { data: JSON.stringify(body), tokens: 0 };
+  const length = Math.max(0, ...scripts.map(({ groups }) => groups.length));
+  let said = 0;
+  for (let step = 0; step < length; step++) {
+    const candidates = scripts.flatMap(({ whole, groups }): JsonObject[] => {
+      const parts = groups[step];
+      if (!parts) return [];
+      const content = contentOf(parts);
+      return [step === groups.length - 1 ? { ...whole, content } : { content, index: whole.index }];
+    });
+    const parts = candidates.flatMap(partsIn);
+    said += tokensIn(parts.filter(({ thought }) => !thought));
+    const { usageMetadata: usage } = body;
+    const usageMetadata = step === length - 1 || !usage ? usage : usageSoFar(asObject(usage), said);
+    yield { data: JSON.stringify({ ...body, candidates, usageMetadata }), tokens: tokensIn(parts) };
+  }
+}
