@@ -4,4 +4,25 @@ import type { Profile } from "./profile.js";
 export const gemini: Profile = {
   ...genericProfile("gemini"),
   upstream: "https://generativelanguage.googleapis.com",
+  keys: [{ variable: "GOOGLE_GENERATIVE_AI_API_KEY" }],
+  keyInQuery: true,
+  routes: {
+    "/{version}/models": "models",
+    "/{version}/models/{model}": "gemini_model",
+    "/{version}/tunedModels/{model}": "gemini_model",
+    "/v1beta/openai/chat/completions": "chat",
+    "/v1beta/openai/embeddings": "embeddings",
+  },
+  models: ["gemini-2.5-flash", "gemini-2.5-pro", "gemini-3-flash-preview", "gemini-embedding-001"],
+  providerChecks: true,
+  requireKey: true,
+  style: "gemini",
+  contextTokens: 1_048_576,
+  streamErrorMessage: "The model is overloaded. Please try again later.",
+  httpErrorBeforeFirstEvent: true,
+  // GOOGLE_API_KEY is left alone: other Google services read it too.
+  clientVariables: (baseURL, key) => ({
+    GOOGLE_GEMINI_BASE_URL: baseURL,
+    ...(key && { GOOGLE_GENERATIVE_AI_API_KEY: key }),
+  }),
 };

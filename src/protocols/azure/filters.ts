@@ -7,9 +7,19 @@ const SAFE = { filtered: false, severity: "safe" };
 const ALL_SAFE = { hate: SAFE, self_harm: SAFE, sexual: SAFE, violence: SAFE };
 export const FILTERED = { ...ALL_SAFE, violence: { filtered: true, severity: "high" } };
 const PROMPT_RESULTS = [
-  { prompt_index: 0, content_filter_results: { ...ALL_SAFE, jailbreak: { detected: false, filtered: false } } },
+  {
+    prompt_index: 0,
+    content_filter_results: { ...ALL_SAFE, jailbreak: { detected: false, filtered: false } },
+  },
 ];
-const FIRST_CHUNK = { choices: [], created: 0, id: "", model: "", object: "", prompt_filter_results: PROMPT_RESULTS };
+const FIRST_CHUNK = {
+  choices: [],
+  created: 0,
+  id: "",
+  model: "",
+  object: "",
+  prompt_filter_results: PROMPT_RESULTS,
+};
 const FIRST_CHOICE = '"choices":[{';
 
 /** Edits the JSON as text, which costs far less than parsing each chunk. Inside a string, the quotes would be escaped. */
@@ -36,10 +46,12 @@ export function withContentFilter(codec: Codec): Codec {
       for (const event of codec.encodeStream(answer, context)) yield annotateChunk(event);
     },
     *plainToStream({ prompt_filter_results: results, ...body }, context) {
-      if (results) yield { data: JSON.stringify({ ...FIRST_CHUNK, prompt_filter_results: results }), tokens: 0 };
+      if (results)
+        yield { data: JSON.stringify({ ...FIRST_CHUNK, prompt_filter_results: results }), tokens: 0 };
       yield* codec.plainToStream(body, context);
     },
-    encodePlain: (answer, context) => JSON.stringify(annotateBody(JSON.parse(codec.encodePlain(answer, context)))),
+    encodePlain: (answer, context) =>
+      JSON.stringify(annotateBody(JSON.parse(codec.encodePlain(answer, context)))),
     endPlainEarly: (body, finish, keep) => annotateBody(codec.endPlainEarly(body, finish, keep)),
     reader(context) {
       const reader = codec.reader(context);

@@ -1,6 +1,5 @@
 import { Refusal } from "../../core/errors.js";
 import { Random } from "../../core/random.js";
-import type { Worded } from "../admission.js";
 import { openaiStyle } from "../openai/style.js";
 import type { Style } from "../protocol.js";
 import { FILTERED } from "./filters.js";
@@ -13,7 +12,7 @@ function uuidFrom(id: string): string {
   return hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 }
 
-export const azureStyle: Style & Worded = {
+export const azureStyle: Style = {
   ...openaiStyle,
   keyHeader: "api-key",
   requestIdHeaders(id) {
@@ -27,7 +26,9 @@ export const azureStyle: Style & Worded = {
       return { body: { error: { message, type: null, param: "prompt", code, status, innererror } } };
     }
     const isGateway = status in GATEWAY_CODES && !details.type;
-    return isGateway ? { body: { error: { code, message } } } : openaiStyle.error(status, message, details, id);
+    return isGateway
+      ? { body: { error: { code, message } } }
+      : openaiStyle.error(status, message, details, id);
   },
   rateLimitHeaders: ({ kind, limit, remaining }) => ({
     [`x-ratelimit-limit-${kind}`]: String(limit),

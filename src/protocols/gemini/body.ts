@@ -28,13 +28,14 @@ export function contentOf(parts: readonly JsonObject[]): JsonObject {
 export const textTokens = (tokenCount: number): JsonObject[] => [{ modality: "TEXT", tokenCount }];
 
 /** As in all protobuf JSON, a count of zero is left out. */
-export function usageOf({ input, output, reasoning }: Usage, service: Service): JsonObject {
+export function usageOf({ input, output, reasoning, cacheRead }: Usage, service: Service): JsonObject {
   const said = output - reasoning || undefined;
   const isVertex = service === "vertex";
   return {
     promptTokenCount: input,
     candidatesTokenCount: said,
     totalTokenCount: input + output,
+    cachedContentTokenCount: cacheRead || undefined,
     trafficType: isVertex ? "ON_DEMAND" : undefined,
     promptTokensDetails: textTokens(input),
     candidatesTokensDetails: isVertex && said ? textTokens(said) : undefined,
@@ -54,7 +55,7 @@ function partOf(part: Part, hasIds: boolean): JsonObject | undefined {
 function candidateOf(choice: Choice, index: number, { id, model }: Answer, service: Service): JsonObject {
   const version = versionOf(model);
   const isGemini = service === "gemini";
-  const parts = choice.parts.flatMap((part) => partOf(part, isGemini && version >= 3) ?? []);
+  const parts = choice.parts.flatMap<JsonObject>((part) => partOf(part, isGemini && version >= 3) ?? []);
   const calls = parts.filter(({ functionCall }) => functionCall);
   const isWhole = choice.finish === "stop" || choice.finish === "tool_calls";
   const signed = calls[0] ?? (version >= 3 && isWhole ? parts.at(-1) : undefined);

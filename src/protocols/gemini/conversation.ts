@@ -16,7 +16,8 @@ interface Step {
 function stepsOf(contents: readonly JsonObject[]): Step[] {
   const steps: Step[] = [];
   for (const [position, content] of contents.entries()) {
-    if (steps.at(-1)?.isModel !== isModel(content)) steps.push({ isModel: isModel(content), position, parts: [] });
+    if (steps.at(-1)?.isModel !== isModel(content))
+      steps.push({ isModel: isModel(content), position, parts: [] });
     for (const part of listOf(content.parts)) steps.at(-1)?.parts.push(part);
   }
   return steps;

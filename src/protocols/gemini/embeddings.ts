@@ -1,6 +1,6 @@
 import { Refusal } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
-import { plainReply } from "../../core/reply.js";
+import { jsonReply } from "../../core/reply.js";
 import { estimateTokens } from "../../core/tokens.js";
 import { checkModel } from "../admission.js";
 import { asObject, asString } from "../common/lenient.js";
@@ -42,12 +42,12 @@ function batchOf(context: HandlerContext, field: string, most: number): JsonObje
 
 export const embedContent: Handler = (context) => {
   const values = embeddingOf(context, fieldsOf(context.body));
-  return () => plainReply(200, JSON.stringify({ embedding: { values: values() } }));
+  return () => jsonReply({ embedding: { values: values() } });
 };
 
 export const batchEmbedContents: Handler = (context) => {
   const vectors = batchOf(context, "requests", MOST_IN_BATCH).map((request) => embeddingOf(context, request));
-  return () => plainReply(200, JSON.stringify({ embeddings: vectors.map((values) => ({ values: values() })) }));
+  return () => jsonReply({ embeddings: vectors.map((values) => ({ values: values() })) });
 };
 
 /** Vertex AI's text embeddings. */
@@ -58,5 +58,5 @@ export const predict: Handler = (context) => {
     const statistics = { truncated: false, token_count: estimateTokens(text) };
     return (): JsonObject => ({ embeddings: { statistics, values: values() } });
   });
-  return () => plainReply(200, JSON.stringify({ predictions: predictions.map((make) => make()) }));
+  return () => jsonReply({ predictions: predictions.map((make) => make()) });
 };

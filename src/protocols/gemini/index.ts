@@ -10,6 +10,7 @@ import { googleSse } from "./stream.js";
 import { geminiStyle, vertexStyle } from "./style.js";
 
 const geminiCodec = codecFor("gemini");
+const vertexCodec = codecFor("vertex");
 
 /** A method of a model, as in `models/{model}:countTokens`. The URL names the model, and asks for a stream. */
 function method(name: string, action: Partial<Action>): Action {
@@ -43,10 +44,14 @@ export const geminiProtocol = {
       method("batchEmbedContents", { handle: batchEmbedContents }),
     ],
     vertex_model: [
-      ...generation(codecFor("vertex")),
+      ...generation(vertexCodec),
       method("countTokens", { handle: countTokens("vertex") }),
       method("embedContent", { handle: embedContent }),
       method("predict", { handle: predict }),
+    ],
+    // With its project in the environment, Python's client posts to the base URL itself. It reads a plain body as a stream too.
+    vertex_unnamed: [
+      { method: "POST", codec: vertexCodec, read: (body) => ({ ...body, model: "unnamed", stream: false }) },
     ],
     vertex_anthropic: ["rawPredict", "streamRawPredict"].map((name) =>
       method(name, { codec: messagesCodec, style: anthropicStyle }),

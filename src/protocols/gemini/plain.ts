@@ -4,7 +4,7 @@ import type { Decoded, DecodedChoice } from "../codec.js";
 import { Allowance } from "../common/allowance.js";
 import { asNumber, asObject, asString, errorMessage, objectsIn } from "../common/lenient.js";
 import { textParts } from "../common/pieces.js";
-import { contentOf, blocked, endingOf, textTokens } from "./body.js";
+import { blocked, contentOf, endingOf, textTokens } from "./body.js";
 
 const FILTERED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|MODEL_ARMOR/;
 
@@ -31,10 +31,20 @@ function decodeCandidate(candidate: JsonObject): DecodedChoice {
 }
 
 function decodeUsage(usage: unknown): Usage | undefined {
-  const { promptTokenCount: input, candidatesTokenCount, thoughtsTokenCount } = asObject(usage);
+  const {
+    promptTokenCount: input,
+    candidatesTokenCount,
+    thoughtsTokenCount,
+    cachedContentTokenCount,
+  } = asObject(usage);
   if (typeof input !== "number") return undefined;
   const reasoning = asNumber(thoughtsTokenCount) ?? 0;
-  return { input, output: (asNumber(candidatesTokenCount) ?? 0) + reasoning, reasoning };
+  return {
+    input,
+    output: (asNumber(candidatesTokenCount) ?? 0) + reasoning,
+    reasoning,
+    cacheRead: asNumber(cachedContentTokenCount),
+  };
 }
 
 export function blockReasonOf(body: JsonObject): string | undefined {

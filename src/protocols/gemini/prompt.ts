@@ -21,7 +21,13 @@ function resultTurn(result: unknown): Turn {
   const { output, result: value, content, error } = asObject(response);
   const inner = output ?? value ?? content ?? error;
   const text = contentText(inner) || JSON.stringify(response ?? {});
-  return { role: "tool", text, name: asString(name), callId: asString(id), isError: error ? true : undefined };
+  return {
+    role: "tool",
+    text,
+    name: asString(name),
+    callId: asString(id),
+    isError: error ? true : undefined,
+  };
 }
 
 function turnsOf(content: JsonObject): Turn[] {
@@ -29,7 +35,9 @@ function turnsOf(content: JsonObject): Turn[] {
   const results = parts.flatMap(({ functionResponse: result }) => (result ? resultTurn(result) : []));
   const toolCalls = parts.flatMap(({ functionCall: call }) => {
     const { id, name, args = {} } = asObject(call);
-    return call ? { id: asString(id) ?? "", name: asString(name) ?? "", arguments: JSON.stringify(args) } : [];
+    return call
+      ? { id: asString(id) ?? "", name: asString(name) ?? "", arguments: JSON.stringify(args) }
+      : [];
   });
   const attachments = parts.flatMap(attachmentOf);
   const text = contentText(parts.filter(({ thought }) => !thought));

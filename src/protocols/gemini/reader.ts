@@ -4,7 +4,7 @@ import type { CodecContext, Decoded, EarlyEnd, StreamEnd } from "../codec.js";
 import { asNumber, emptyRecord, errorMessage, objectsIn } from "../common/lenient.js";
 import { appendPiece, settle } from "../common/pieces.js";
 import { BaseReader, type EarlyFinish, type Failure } from "../common/reader.js";
-import { contentOf, blocked, bodyOf, endingOf, type Service, usageOf } from "./body.js";
+import { blocked, bodyOf, contentOf, endingOf, type Service, usageOf } from "./body.js";
 import { blockReasonOf, decodePart, decodePlain, partsIn } from "./plain.js";
 import { readPrompt } from "./prompt.js";
 import { errorBody, statusNamed } from "./style.js";

@@ -69,7 +69,8 @@ export function validate(body: JsonObject, checks?: Checks): void {
   for (const name of ["systemInstruction", "tools", "generationConfig"]) checkObjects(request[name], name);
   checkConfig(fieldsOf(request.generationConfig));
   for (const [{ name }, path] of declarationsOf(request)) {
-    if (!FUNCTION_NAME.test(asString(name) ?? "")) throw invalidField(`${path}.name`, "Invalid function name.");
+    if (!FUNCTION_NAME.test(asString(name) ?? ""))
+      throw invalidField(`${path}.name`, "Invalid function name.");
   }
   if (checks?.provider.providerChecks) checkConversation(listOf(request.contents), request.model);
 }

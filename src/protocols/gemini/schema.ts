@@ -38,7 +38,10 @@ export function toJsonSchema(given: unknown): unknown {
 }
 
 /** The first keyword that the Gemini API would refuse, and where, as its errors give a place. */
-export function findUnknownKeyword(given: unknown, path: string): [keyword: string, path: string] | undefined {
+export function findUnknownKeyword(
+  given: unknown,
+  path: string,
+): [keyword: string, path: string] | undefined {
   const schema = fieldsOf(given);
   const keyword = UNKNOWN_KEYWORDS.find((name) => name in schema);
   if (keyword) return [keyword, path];

@@ -1,6 +1,5 @@
 import { Refusal } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
-import type { Worded } from "../admission.js";
 import type { Style } from "../protocol.js";
 
 /** The name of the gRPC code that each HTTP status stands for. */
@@ -35,10 +34,13 @@ export function invalidField(path: string, reason: string): Refusal {
 
 export function unknownName(name: string, path?: string): Refusal {
   const place = path ? ` at '${path}'` : "";
-  return new Refusal(400, `Invalid JSON payload received. Unknown name "${name}"${place}: Cannot find field.`);
+  return new Refusal(
+    400,
+    `Invalid JSON payload received. Unknown name "${name}"${place}: Cannot find field.`,
+  );
 }
 
-export const geminiStyle: Style & Worded = {
+export const geminiStyle: Style = {
   keyHeader: "x-goog-api-key",
   overloadedStatus: 503,
   requestIdHeaders: () => ({}),
@@ -61,16 +63,22 @@ export const geminiStyle: Style & Worded = {
   listModels: (models) => ({ models }),
   refusals: {
     missingKey: () =>
-      new Refusal(403, "Method doesn't allow unregistered callers. Send any key, as 'x-goog-api-key: KEY' or '?key=KEY'."),
+      new Refusal(
+        403,
+        "Method doesn't allow unregistered callers. Send any key, as 'x-goog-api-key: KEY' or '?key=KEY'.",
+      ),
     unknownModel: (model, advice) =>
       new Refusal(404, `models/${model} is not found, or is not supported for this method.${advice}`),
     unknownField: (name) => unknownName(name),
     contextOverflow: ({ tokens, limit }) =>
-      new Refusal(400, `The input token count (${tokens}) exceeds the maximum number of tokens allowed (${limit}).`),
+      new Refusal(
+        400,
+        `The input token count (${tokens}) exceeds the maximum number of tokens allowed (${limit}).`,
+      ),
   },
 };
 
-export const vertexStyle: Style & Worded = {
+export const vertexStyle: Style = {
   ...geminiStyle,
   describeModel: (id) => ({ name: `publishers/google/models/${id}`, versionId: "default" }),
   listModels: (publisherModels) => ({ publisherModels }),
