@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { StoredRequest } from "../core/request.js";
 import { providerNameSchema } from "../providers/index.js";
 
-export const CASSETTE_VERSION = 1;
+export const CASSETTE_VERSION = 2;
 
 // z.base64() overflows the stack on a large file.
 const base64 = z.string().regex(/^[A-Za-z0-9+/]*={0,2}$/, "must be base64");
@@ -22,6 +22,8 @@ const requestSchema = z.strictObject({
   method: z.string().regex(/^[A-Z-]+$/, "must be an upper-case HTTP method"),
   path: z.string().regex(/^\/[^?]*$/, "must start with /, and leave the query to the field query"),
   query: z.record(z.string(), z.union([z.string(), z.array(z.string())])).optional(),
+  headers: z.record(headerName, z.string()).optional().describe("Those that match.headers named."),
+  upgrade: z.literal("websocket").optional().describe("The request opens a WebSocket."),
   body: z.unknown().optional().describe("A JSON body, by value."),
   text: z.string().optional().describe("A body of any other text."),
   base64: base64.optional().describe("A body that is not UTF-8."),
@@ -46,6 +48,19 @@ const frameSchema = z.tuple([
   ),
 ]);
 
+const sideSchema = z.enum(["client", "server"]);
+
+const socketSchema = z.strictObject({
+  protocol: z.string().optional().describe("The subprotocol that the server chose."),
+  close: z
+    .strictObject({ at: time, by: sideSchema, code: z.int().min(1000).max(4999), reason: z.string() })
+    .optional()
+    .describe("Who closed it first. The code is 1005 if they gave none, and 1006 if the connection broke."),
+  messages: z
+    .array(z.tuple([time, sideSchema, z.union([z.string(), z.strictObject({ base64 })])]))
+    .describe("When each was sent, who sent it, and its text or its bytes."),
+});
+
 const takeSchema = z.strictObject({
   recordedAt: z
     .string()
@@ -53,7 +68,8 @@ const takeSchema = z.strictObject({
     .optional(),
   synthetic: z.boolean().optional().describe("Recorded from an emulator, and not from the provider."),
   timing: z.literal("estimated").optional().describe("The frames' times were not measured."),
-  status: z.int().min(200).max(999),
+  baseUrl: z.string().optional().describe("The provider's own URL, where the response leads back to it."),
+  status: z.int().min(101).max(999),
   headers: z.record(headerName, z.union([headerValue, z.array(headerValue)])),
   headersAt: time,
   ending: z
@@ -61,21 +77,48 @@ const takeSchema = z.strictObject({
     .describe(
       "finish: a clean end. close, reset: the provider broke the connection. cut: the client left early.",
     ),
+  socket: socketSchema.optional().describe("A WebSocket session, after status 101."),
   frames: z.array(frameSchema),
+});
+
+const recordedInSchema = z.strictObject({
+  day: z.string().optional().describe("The local date, as 2027-01-31."),
+  working: z.string().optional(),
+  home: z.string().optional(),
+  temp: z.array(z.string()).optional(),
+});
+
+const continuesSchema = z.strictObject({
+  file: z.string().regex(/^[^/\\]+$/, "must name a file in the same folder"),
+  hash: z.string().optional().describe("Of that file's request, so that a change to it is noticed."),
+  shares: z
+    .record(z.string(), z.union([z.literal(true), z.array(z.tuple([z.int().min(0), z.int().min(0)]))]))
+    .describe(
+      "The body's fields that are the same there: whole, or a list's items from one index up to another.",
+    ),
 });
 
 export const cassetteSchema = z
   .strictObject({
     $schema: z.string().optional(),
-    version: z.literal(CASSETTE_VERSION),
+    version: z.literal([1, CASSETTE_VERSION]),
     note: z.string().optional().describe("Free text, for people."),
+    recordedIn: recordedInSchema
+      .optional()
+      .describe("The day and the folders that are variables in the request."),
+    continues: continuesSchema.optional().describe("The earlier turn that holds the rest of the request."),
     request: requestSchema,
     takes: z.array(takeSchema).min(1),
   })
   .meta({ title: "tokentape cassette" });
 
-export type Cassette = z.infer<typeof cassetteSchema>;
-
+/** As a file holds it. */
+export type CassetteFile = z.infer<typeof cassetteSchema>;
+/** With its whole request, however that is stored. */
+export type Cassette = Omit<CassetteFile, "continues">;
+export type Continues = z.infer<typeof continuesSchema>;
+export type RecordedIn = z.infer<typeof recordedInSchema>;
+export type SocketSession = z.infer<typeof socketSchema>;
 export type Take = z.infer<typeof takeSchema>;
 export type StoredFrame = z.infer<typeof frameSchema>;
 export type Cause = z.infer<typeof causeSchema>;

@@ -95,6 +95,11 @@ export class CassetteWriter {
     }
   }
 
+  /** Deletes files. A later turn that stays is first given what it shared with them. */
+  async remove(paths: readonly string[]): Promise<void> {
+    for (const path of paths) await rm(join(this.root, path), { force: true });
+  }
+
   /** Finds out before a paid call, and not after it. */
   async checkWritable(): Promise<void> {
     try {

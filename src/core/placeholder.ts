@@ -1,0 +1,80 @@
+import { crc32 } from "node:zlib";
+import { LRUCache } from "lru-cache";
+
+/** A `credential` may take another value on replay. `data` matches only a value that has its check. */
+export type PlaceholderKind = "credential" | "data";
+
+/** What a cassette holds where a value was redacted, such as `[REDACTED:data:3fa]`. */
+export interface Placeholder {
+  /** As it is written. Within one cassette, the same text is the same value. */
+  readonly text: string;
+  /** `unknown` is format 1's `[REDACTED]`, which has no check and matches any value. */
+  readonly kind: PlaceholderKind | "unknown";
+  /** Whether the value had white space in it. */
+  readonly hasSpace: boolean;
+  /** The first few hex digits of the value's CRC-32. */
+  readonly check: string;
+  /** Where it starts in the text that it was found in. */
+  readonly index: number;
+}
+
+const OPENING = "[REDACTED";
+const PLACEHOLDER = /\[REDACTED(?::(credential|data)(-text)?:([0-9a-f]{2,8})|( TEXT))?\]/g;
+const STAND_IN_PREFIX = "tokentape-stand-in-";
+const STAND_IN = /tokentape-stand-in-|(?:\[|%5B)REDACTED/i;
+
+export function placeholdersIn(text: string): Placeholder[] {
+  if (!text.includes(OPENING)) return [];
+  return Array.from(text.matchAll(PLACEHOLDER), (found) => ({
+    text: found[0],
+    kind: (found[1] ?? "unknown") as Placeholder["kind"],
+    hasSpace: (found[2] ?? found[4]) !== undefined,
+    check: found[3] ?? "",
+    index: found.index,
+  }));
+}
+
+export function holdsPlaceholder(text: string): boolean {
+  return text.search(PLACEHOLDER) !== -1;
+}
+
+/** What a client gets for a secret that only the response held. It is safe in a URL, a header and JSON. */
+export function standInFor({ text, kind, check }: Placeholder): string {
+  return kind === "unknown" ? text : STAND_IN_PREFIX + check;
+}
+
+/** Whether a text holds something that a replay gave out in place of a secret. */
+export function holdsStandIn(text: string): boolean {
+  return STAND_IN.test(text);
+}
+
+/** All the digits that a value's check can have. A stand-in has the check of the value that it stands for. */
+export function checkOf(value: string): string {
+  return value.startsWith(STAND_IN_PREFIX) ? value.slice(STAND_IN_PREFIX.length) : crcOf(value);
+}
+
+function crcOf(value: string): string {
+  return crc32(value).toString(16).padStart(8, "0");
+}
+
+/** A shorter value gets fewer digits, so that many guesses at it fit equally well. */
+function checkLength(kind: PlaceholderKind, { length }: string): number {
+  if (length < (kind === "credential" ? 20 : 6)) return 2;
+  return Math.min(6, Math.max(3, Math.ceil(length / 5)));
+}
+
+/** Writes placeholders. A value whose check another value already has gets as many more digits as tell them apart. */
+export class PlaceholderWriter {
+  private holders: LRUCache<string, string> | undefined;
+
+  write(kind: PlaceholderKind, value: string): string {
+    this.holders ??= new LRUCache({ maxSize: 100_000, sizeCalculation: () => 1 });
+    const whole = crcOf(value);
+    for (let digits = checkLength(kind, value); ; digits++) {
+      const check = whole.slice(0, digits);
+      if ((this.holders.get(check) ?? whole) !== whole) continue;
+      this.holders.set(check, whole);
+      return `${OPENING}:${kind}${/\s/.test(value) ? "-text" : ""}:${check}]`;
+    }
+  }
+}
