@@ -36,7 +36,7 @@ export class OpenResponse implements PlayerObserver, Playing {
   private player: Player | undefined;
   private admission: Admission | undefined;
   private opened: Opened | undefined;
-  private isWithheld = false;
+
   private ending: Ending | "timeout" | undefined;
 
   constructor(
@@ -157,8 +157,8 @@ export class OpenResponse implements PlayerObserver, Playing {
 
   /** The client did not get its answer, so its retry must. */
   private withhold(): void {
-    if (this.isWithheld) return;
-    this.isWithheld = true;
+    if (this.entry.isWithheld) return;
+    this.entry.isWithheld = true;
     if (this.opened?.isResumable) return;
     this.opened?.giveBack?.();
     this.admission?.giveRuleBack?.();
@@ -166,7 +166,7 @@ export class OpenResponse implements PlayerObserver, Playing {
 
   private outcome(): Outcome {
     const { ending, entry } = this;
-    if (this.isWithheld || (ending && ending !== "finish")) return "faulted";
+    if (this.entry.isWithheld || (ending && ending !== "finish")) return "faulted";
     const isWhole = ending ? this.destination.sink.isFinished : this.opened?.isComplete?.();
     if (!isWhole) return "aborted";
     return entry.fired.every(({ fault }) => isHarmless(fault)) ? "completed" : "faulted";

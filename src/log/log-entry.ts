@@ -31,6 +31,8 @@ export class LogEntry implements RequestRecord {
   loosened: readonly string[] = [];
   outcome: Outcome = "streaming";
   events = 0;
+  /** A fault kept the answer from the client, so its take or step goes to the retry. */
+  isWithheld = false;
   headersMs: number | undefined;
   totalMs: number | undefined;
   rawMessage: string | undefined;

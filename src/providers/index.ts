@@ -11,6 +11,7 @@ import { BUILT_IN } from "./built-in.js";
 import { genericProfile } from "./generic.js";
 import { leiolai } from "./leiolai.js";
 import type { Profile } from "./profile.js";
+import { inherited } from "./profile.js";
 
 /** With no provider in the URL, these first segments stand for one, so the providers' own samples work. */
 export const BARE_PREFIXES: ReadonlyMap<string, string> = new Map([
@@ -66,21 +67,12 @@ export function buildProfiles(configs: Record<string, ProviderConfig> = {}): Map
   const profiles = new Map(BUILT_IN.map((profile) => [profile.name, profile]));
   for (const [name, { extends: parent, ...override }] of Object.entries(configs)) {
     const own = BUILT_IN.find((profile) => profile.name === name);
-    const base = BUILT_IN.find((profile) => profile.name === parent) ?? own ?? genericProfile(name);
-    // A new provider inherits no host, since its key must not go to the one it resembles, nor that one's own checks.
-    profiles.set(
-      name,
-      overrideProfile(
-        {
-          ...base,
-          name,
-          upstream: own?.upstream,
-          hosts: own?.hosts,
-          providerChecks: own?.providerChecks ?? false,
-        },
-        override,
-      ),
-    );
+    const other = BUILT_IN.find((profile) => profile.name === parent && profile !== own);
+    // A provider that only resembles another is not held to that one's own checks.
+    const base = other
+      ? { ...inherited(other), name, upstream: own?.upstream, providerChecks: own?.providerChecks ?? false }
+      : (own ?? genericProfile(name));
+    profiles.set(name, overrideProfile(base, override));
   }
   return profiles;
 }
