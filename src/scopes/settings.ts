@@ -55,7 +55,12 @@ export const DEFAULT_SETTINGS: Settings = {
 
 export function mergeSettings<Base extends ScopeSettings>(base: Base, change: ScopeSettings): Base {
   const given = Object.entries(change).filter(([name, value]) => value !== undefined && name !== "providers");
-  return { ...base, ...Object.fromEntries(given), pace: { ...base.pace, ...change.pace } };
+  return {
+    ...base,
+    ...Object.fromEntries(given),
+    pace: { ...base.pace, ...change.pace },
+    ...(change.match && { match: { ...base.match, ...change.match } }),
+  };
 }
 
 /** What every wait is divided by. */
