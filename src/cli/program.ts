@@ -30,13 +30,14 @@ export function buildProgram(command: string[] | undefined): Command {
 
   withServeFlags(program.command("serve"))
     .summary("answer from rules, cassettes and generated text")
-    .description("Answer from rules, cassettes and generated text. No outside connection is ever opened.")
+    .description("Answer from rules, cassettes and generated text. No provider is ever called.")
     .usage("[options] [-- COMMAND...]")
     .addHelpText(
       "after",
       examples(
         "tokentape serve",
         "tokentape serve --strict --speed max -- pytest",
+        "tokentape serve --strict --proxy -- python3 app.py",
         `tokentape serve --fault '{"type":"error","after":3}'`,
       ),
     )
@@ -48,7 +49,7 @@ export function buildProgram(command: string[] | undefined): Command {
       "Serve, but forward what has no cassette to these providers. The key is <NAME>_API_KEY, else the client's.",
     )
     .usage("PROVIDER... [options] [-- COMMAND...]")
-    .argument("<PROVIDER...>", "leiolai, avey, openai, anthropic, or any new name with --upstream")
+    .argument("<PROVIDER...>", "a built-in provider such as openai, or any new name with --upstream")
     .option("--upstream <URL>", "where the provider is")
     .option("--overwrite", "record anew what has a cassette already")
     .option("--keep-failures", "also store 401, 403, 408, 429, 5xx and broken streams")

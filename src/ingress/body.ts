@@ -1,18 +1,16 @@
-import type { IncomingMessage } from "node:http";
-import { brotliDecompress, type CompressCallback, unzip } from "node:zlib";
+import { decompressorFor } from "../core/compression.js";
 import { codeOf, Refusal } from "../core/errors.js";
 import { LIMITS, megabytes } from "../core/limits.js";
+import type { HttpRequest } from "./incoming.js";
 
 type Done = (body: Buffer | Refusal) => void;
-
-type Inflate = (body: Buffer, options: { maxOutputLength: number }, done: CompressCallback) => void;
 
 function tooLarge(): Refusal {
   return new Refusal(413, `The request is over the limit of ${megabytes(LIMITS.requestBytes)}.`);
 }
 
 /** Calls back with the decompressed body, or the reason to refuse it. If the client leaves first, never. */
-export function readBody(request: IncomingMessage, done: Done): void {
+export function readBody(request: HttpRequest, done: Done): void {
   if (request.readableEnded) {
     done(alreadyParsed(request));
     return;
@@ -37,22 +35,28 @@ export function readBody(request: IncomingMessage, done: Done): void {
   });
 }
 
-function decompress(body: Buffer, { headers }: IncomingMessage, done: Done): void {
+function decompress(body: Buffer, { headers }: HttpRequest, done: Done): void {
   const encoding = headers["content-encoding"];
-  if (encoding === undefined || encoding === "identity") {
+  if (!encoding || encoding === "identity") {
     done(body);
     return;
   }
-  const inflate: Inflate = encoding === "br" ? brotliDecompress : unzip;
-  inflate(body, { maxOutputLength: LIMITS.requestBytes }, (error, bytes) => {
+  const decompressor = decompressorFor(encoding, body);
+  if (!decompressor) {
+    done(
+      new Refusal(415, `The body's content-encoding, ${encoding}, cannot be read on this version of Node.`),
+    );
+    return;
+  }
+  decompressor.whole(body, { maxOutputLength: LIMITS.requestBytes }, (error, bytes) => {
     if (!error) done(bytes);
     else if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") done(tooLarge());
-    else done(new Refusal(400, "The body cannot be decompressed as gzip, deflate or brotli."));
+    else done(new Refusal(400, `The body cannot be decompressed as ${encoding}.`));
   });
 }
 
 /** Mounted in a user's Express app, we may come after its body parser. */
-function alreadyParsed({ body = "" }: IncomingMessage & { body?: unknown }): Buffer {
+function alreadyParsed({ body = "" }: HttpRequest & { body?: unknown }): Buffer {
   if (Buffer.isBuffer(body)) return body;
   return Buffer.from(typeof body === "string" ? body : JSON.stringify(body));
 }

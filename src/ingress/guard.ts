@@ -1,14 +1,9 @@
-import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import type { IncomingHttpHeaders } from "node:http";
 import { Refusal } from "../core/errors.js";
 import type { HeaderMap } from "../core/reply.js";
 import { sha256 } from "../core/sha256.js";
 import { apiKeyOf } from "../sources/call.js";
-
-const LOOPBACK = /^(?:(?:::ffff:)?127(?:\.\d{1,3}){3}|::1|\[::1\]|(?:[\w-]+\.)*localhost)$/i;
-
-export function isLoopback(host: string): boolean {
-  return LOOPBACK.test(host);
-}
+import { isLoopback } from "./hosts.js";
 
 /** Decides who may do what. Replay is open to any program; the log, the rules and the recorder's key are not. */
 export class Guard {
@@ -40,7 +35,7 @@ export class Guard {
   }
 
   /** Refuses a caller who may not use the control API, or cause a live call. */
-  authorize({ headers }: IncomingMessage, isExposed: boolean): void {
+  authorize(headers: IncomingHttpHeaders, isExposed: boolean): void {
     if (this.hasToken(headers)) return;
     if (isExposed) {
       const advice = this.token
@@ -56,6 +51,15 @@ export class Guard {
     if (!isLoopback(host)) {
       throw new Refusal(403, "tokentape does this only for a Host of localhost or a loopback address.");
     }
+  }
+
+  /** Refuses a caller who may not use the proxy. It leads to other hosts, so even replay needs the token. */
+  authorizeProxy(headers: IncomingHttpHeaders, password: string | undefined, isExposed: boolean): void {
+    this.admitPage(headers);
+    if (!isExposed || this.hasToken({ "x-tokentape-token": password ?? headers["x-tokentape-token"] }))
+      return;
+    const message = "Beyond loopback the proxy needs TOKENTAPE_TOKEN, as the password in the proxy's URL.";
+    throw new Refusal(407, message, { headers: { "proxy-authenticate": 'Basic realm="tokentape"' } });
   }
 
   private isLocalPage(page: string): boolean {

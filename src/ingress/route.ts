@@ -1,5 +1,6 @@
 import { unescape as unescapePath } from "node:querystring";
 import { BARE_PREFIXES, PROVIDER_NAME } from "../providers/index.js";
+import type { Profile } from "../providers/profile.js";
 
 export const CONTROL_PREFIX = "_tokentape";
 
@@ -12,8 +13,11 @@ export interface Route {
   readonly target: string;
   /** The URL named no provider. */
   readonly isBare: boolean;
+  /** Set if it came through the proxy: the provider's own URL, up to the target. */
+  readonly proxiedBase?: string;
 }
 
+const VERSION = /^\/v\d\w*(?=\/)/;
 const URL_PARTS = /^(?:\/s\/([^/?]+))?\/([^/?]*)(.*)$/;
 
 export function parseRoute(url: string): Route {
@@ -25,6 +29,17 @@ export function parseRoute(url: string): Route {
     return { scope, kind: "provider", provider: implied, target: `/${first}${rest}`, isBare: true };
   const kind = PROVIDER_NAME.test(first) ? "provider" : "unknown";
   return { scope, kind, provider: first, target: rest.startsWith("/") ? rest : `/${rest}`, isBare: false };
+}
+
+/**
+ * Clients differ on whether a base URL holds the API's version: Anthropic's SDK adds `/v1`, and Vercel's
+ * expects it to be there. Where ours has none, a target that lacks it gets it.
+ */
+export function withVersion(target: string, { basePath, routes }: Profile): string {
+  if (basePath || VERSION.test(target)) return target;
+  const first = `${/^\/[^/?]*/.exec(target)?.[0]}/`;
+  const route = Object.keys(routes).find((path) => `${path}/`.replace(VERSION, "").startsWith(first));
+  return (VERSION.exec(route ?? "")?.[0] ?? "") + target;
 }
 
 export function scopePath(name: string): string {

@@ -2,17 +2,18 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { messageOf, Refusal } from "../core/errors.js";
 import { joinFrames } from "../core/frame.js";
 import { type HeaderMap, plainReply, type Reply } from "../core/reply.js";
+import type { Sink } from "../core/sink.js";
 import { TurnQueue } from "../core/turn-queue.js";
 import { Exchange } from "../exchange/exchange.js";
-import type { Services } from "../exchange/services.js";
-import { HttpSink } from "../player/http-sink.js";
+import { providerNames, type Services } from "../exchange/services.js";
 import { errorReply } from "../protocols/error-reply.js";
 import { operationOf } from "../providers/index.js";
-import type { Scope } from "../scopes/scope.js";
 import { Call } from "../sources/call.js";
 import { readBody } from "./body.js";
 import { type Guard, preflightHeaders } from "./guard.js";
-import { CONTROL_PREFIX, parseRoute, type Route } from "./route.js";
+import type { Incoming } from "./incoming.js";
+import { CONTROL_PREFIX, parseRoute, type Route, scopePath, withVersion } from "./route.js";
+import { withNamedScope } from "./scope-name.js";
 
 export type ControlHandler = (route: Route, request: IncomingMessage, response: ServerResponse) => void;
 
@@ -20,11 +21,13 @@ const NO_BODY = Buffer.alloc(0);
 /** The inspector's own files hold no data, and a link to them may come from anywhere. */
 const PAGE_FILE = /^(?:\/|\/assets\/[\w.-]+)?(?:\?.*)?$/;
 
-function send(response: ServerResponse, { status, headers, body }: Reply, extra: HeaderMap): void {
-  response.writeHead(status, { ...headers, ...extra }).end(joinFrames(body.frames));
+function send(sink: Sink, { status, headers, body }: Reply, extra: HeaderMap): void {
+  const bytes = joinFrames(body.frames);
+  sink.head(status, Object.entries({ ...headers, ...extra, "content-length": `${bytes.length}` }).flat());
+  sink.end(bytes);
 }
 
-/** Provider routes are served here, on plain `node:http`: Express costs more than a whole replay. */
+/** Provider routes are served here, and not by Express, which costs more than a whole replay. */
 export class Router {
   private readonly queue = new TurnQueue();
   private control: Promise<ControlHandler> | undefined;
@@ -35,41 +38,47 @@ export class Router {
     private readonly loadControl: () => Promise<ControlHandler>,
   ) {}
 
-  /** `next` is given by an app that has mounted us, and gets the paths that are not ours. */
-  handle(request: IncomingMessage, response: ServerResponse, isExposed: boolean, next?: () => void): void {
-    const route = parseRoute(request.url ?? "");
+  /** An app that has mounted us keeps the paths that are not. */
+  isOurs(url: string): boolean {
+    const { kind, provider } = parseRoute(url);
+    return kind === "provider" ? providerNames(this.services).includes(provider) : kind === "control";
+  }
+
+  /** `route` is given for a request that came through the proxy. */
+  handle(incoming: Incoming, route = routeOf(incoming)): void {
+    const { request, sink, isExposed } = incoming;
     let headers: HeaderMap = {};
     try {
-      if (next && !this.isOurs(route)) {
-        next();
-        return;
-      }
       const isPage = route.kind === "control" && request.method === "GET" && PAGE_FILE.test(route.target);
       headers = this.guard.admitPage(isPage ? { origin: request.headers.origin } : request.headers);
       if (request.method === "OPTIONS" && request.headers["access-control-request-method"]) {
-        response.writeHead(204, { ...headers, ...preflightHeaders(request.headers) }).end();
+        sink.head(204, Object.entries({ ...headers, ...preflightHeaders(request.headers) }).flat());
+        sink.end(NO_BODY);
       } else if (route.kind === "provider") {
-        this.serveProvider(route, request, response, headers, isExposed);
+        this.serveProvider(incoming, route, headers);
       } else if (route.kind === "unknown") {
         throw this.unknownPath();
       } else if (route.target === "/health") {
-        send(response, plainReply(200, '{"status":"ok"}'), headers);
+        send(sink, plainReply(200, '{"status":"ok"}'), headers);
       } else {
         // Beyond loopback, the page must load in order to ask for the token.
-        if (!isPage || !isExposed) this.guard.authorize(request, isExposed);
-        this.serveControl(route, request, response, headers);
+        if (!isPage || !isExposed) this.guard.authorize(request.headers, isExposed);
+        this.serveControl(incoming, route, headers);
       }
     } catch (error) {
-      this.refuse(route, response, error, headers);
+      this.refuse(incoming, error, route, headers);
     }
   }
 
-  private isOurs({ kind, provider }: Route): boolean {
-    if (kind !== "provider") return kind === "control";
-    return (
-      this.services.profiles.has(provider) ||
-      this.services.cassettes?.store.providers().has(provider) === true
-    );
+  /** Answers with an error, in the shape of the provider that was asked. */
+  refuse({ request, sink }: Incoming, error: unknown, route = parseRoute(""), headers: HeaderMap = {}): void {
+    const { scopes, redactor } = this.services;
+    const { provider, target } = route;
+    const { status, message, details } = refusalOf(error);
+    const asked = { provider, method: `${request.method}`, path: target.split("?")[0] as string };
+    const { style } = operationOf(asked, scopes.root.profile(provider));
+    const reply = errorReply(style, status, redactor.text(message), details);
+    send(sink, reply, { ...headers, "x-tokentape-source": "generated" });
   }
 
   private unknownPath(): Refusal {
@@ -80,70 +89,57 @@ export class Router {
     );
   }
 
-  private serveProvider(
-    route: Route,
-    request: IncomingMessage,
-    response: ServerResponse,
-    headers: HeaderMap,
-    isExposed: boolean,
-  ): void {
+  private serveProvider(incoming: Incoming, route: Route, headers: HeaderMap): void {
     const { services } = this;
-    const { provider, target } = route;
-    const scope: Scope = services.scopes.named(route.scope);
-    const authorizeLive = (): void => this.guard.authorize(request, isExposed);
+    const { request, sink, isExposed } = incoming;
+    const { provider, proxiedBase } = route;
+    const scope = services.scopes.named(route.scope);
+    const authorizeLive = (): void => {
+      // The proxy has checked its caller already.
+      if (proxiedBase === undefined) this.guard.authorize(request.headers, isExposed);
+    };
     const serve = (body: Buffer | Refusal): void => {
-      if (request.socket.destroyed) return;
+      if (sink.isClosed) return;
       const refusal = body instanceof Refusal ? body : undefined;
-      const bytes = body instanceof Refusal ? NO_BODY : body;
       // A throw from a queued job would end the process.
       try {
+        const profile = scope.profile(provider);
         const content = services.contents.contentOf({
           provider,
           method: `${request.method}`,
-          target,
+          target: withVersion(route.target, profile),
           contentType: request.headers["content-type"],
-          bytes,
+          bytes: body instanceof Refusal ? NO_BODY : body,
         });
-        const call = new Call(content, request.headers, scope.profile(provider), route.isBare);
-        const sink = new HttpSink(response);
-        const arrival = { call, scope, response, sink, headers, authorizeLive, refusal };
-        void new Exchange(arrival, services).run();
+        const base = proxiedBase ?? `${serverUrlOf(incoming)}${scopePath(scope.name)}/${provider}`;
+        const call = new Call(content, request.headers, profile, route.isBare, base);
+        void new Exchange({ call, scope, sink, headers, authorizeLive, refusal }, services).run();
       } catch (error) {
-        this.refuse(route, response, error, headers);
+        this.refuse(incoming, error, route, headers);
       }
     };
     readBody(request, (body) => this.queue.add(() => serve(body)));
   }
 
-  private serveControl(
-    route: Route,
-    request: IncomingMessage,
-    response: ServerResponse,
-    headers: HeaderMap,
-  ): void {
+  private serveControl(incoming: Incoming, route: Route, headers: HeaderMap): void {
+    const { response } = incoming;
+    if (!response) throw new Refusal(505, "The control API and the inspector speak only HTTP/1.1.");
     this.control ??= this.loadControl();
     for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
     this.control
-      .then((control) => control(route, request, response))
-      .catch((error: unknown) => this.refuse(route, response, error, headers));
+      .then((control) => control(route, response.req, response))
+      .catch((error: unknown) => this.refuse(incoming, error, route, headers));
   }
+}
 
-  private refuse(
-    { provider, target }: Route,
-    response: ServerResponse,
-    error: unknown,
-    headers: HeaderMap,
-  ): void {
-    const refusal =
-      error instanceof Refusal ? error : new Refusal(500, `tokentape failed: ${messageOf(error)}`);
-    const request = { provider, method: `${response.req.method}`, path: target.split("?")[0] as string };
-    const { style } = operationOf(request, this.services.scopes.root.profile(provider));
-    const reply = errorReply(
-      style,
-      refusal.status,
-      this.services.redactor.text(refusal.message),
-      refusal.details,
-    );
-    send(response, reply, { ...headers, "x-tokentape-source": "generated" });
-  }
+export function refusalOf(error: unknown): Refusal {
+  return error instanceof Refusal ? error : new Refusal(500, `tokentape failed: ${messageOf(error)}`);
+}
+
+function routeOf({ request }: Incoming): Route {
+  return withNamedScope(parseRoute(request.url ?? ""), request.headers);
+}
+
+function serverUrlOf({ request, mountedAt }: Incoming): string {
+  return mountedAt ?? `http://${request.headers.host ?? "localhost"}`;
 }

@@ -1,10 +1,8 @@
-import type { ServerResponse } from "node:http";
 import type { Clock } from "../core/clock.js";
 import { type Batch, batchOf, type Frame, type Marker, type Pause } from "../core/frame.js";
 import type { Ending, FrameChain, HeaderMap, Reply } from "../core/reply.js";
 import type { HeaderList, Sink } from "../core/sink.js";
 import { TurnQueue } from "../core/turn-queue.js";
-import { HttpSink } from "./http-sink.js";
 
 /** What a provider does while it has nothing to say. */
 export interface Silence {
@@ -45,7 +43,6 @@ const resumptions = new TurnQueue();
 
 /** Plays one reply into one sink, to absolute deadlines, with all due frames in one write. */
 export class Player {
-  private readonly sink: Sink;
   private chain: FrameChain;
   private position = 0;
   /** The index of the last frame whose marker has been played. */
@@ -61,11 +58,10 @@ export class Player {
   private cancelWait: (() => void) | undefined;
 
   constructor(
-    sink: Sink | ServerResponse,
+    private readonly sink: Sink,
     private readonly reply: Reply,
     private readonly options: PlayerOptions,
   ) {
-    this.sink = "breakOff" in sink ? sink : new HttpSink(sink);
     this.chain = reply.body;
     this.origin = options.startedAt;
     this.lastByteAt = options.startedAt;
@@ -111,8 +107,10 @@ export class Player {
   private knownLength(): number | undefined {
     const { chain, reply } = this;
     if (reply.framing || chain.next || chain.ending !== "finish") return undefined;
-    if (reply.status === 204 || reply.status === 304 || this.sink.omitsBody) return undefined;
-    return chain.frames.reduce((length, frame) => length + frame.end - frame.start, 0);
+    if (reply.status === 204 || reply.status === 304) return undefined;
+    const length = chain.frames.reduce((sum, frame) => sum + frame.end - frame.start, 0);
+    // A provider's answer to HEAD has no body to measure, and states the length itself, if at all.
+    return this.sink.omitsBody && length === 0 ? undefined : length;
   }
 
   /** Sends all that is due. Timers can fire a little early, so `notBefore` counts as reached. */

@@ -15,17 +15,23 @@ export function findConfigFile(): string | undefined {
   return found[0];
 }
 
+/** Keeps an integer that a double would round, in the form that `parseJson` gives it. */
+function exactIntegers(_key: unknown, value: unknown): unknown {
+  if (typeof value !== "bigint") return value;
+  return Number.isSafeInteger(Number(value)) ? Number(value) : { $integer: String(value) };
+}
+
 async function parseText(text: string, path: string): Promise<unknown> {
   if (/\.ya?ml$/i.test(path)) {
     const { parse } = await import("yaml");
     try {
-      return parse(text, { merge: true, logLevel: "error" }) ?? {};
+      return parse(text, exactIntegers, { intAsBigInt: true, merge: true, logLevel: "error" }) ?? {};
     } catch (error) {
       throw new TapeError(`${path}: not valid YAML: ${messageOf(error).replace(/:?\n.*/s, "")}`);
     }
   }
   try {
-    return parseJson(text).value;
+    return parseJson(text).exact;
   } catch (error) {
     throw new TapeError(`${path}: not valid JSON: ${describeSyntaxError(error, text)}`);
   }

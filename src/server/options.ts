@@ -2,13 +2,29 @@ import * as z from "zod";
 import { matchSchema } from "../cassettes/matcher.js";
 import type { Clock } from "../core/clock.js";
 import { type ObjectOf, objectOf, validate } from "../core/validate.js";
-import { faultSchema, parseFaults } from "../faults/index.js";
+import { parseFaults } from "../faults/index.js";
 import { providerConfigSchema, providerNameSchema, upstreamSchema } from "../providers/index.js";
 import { redactSchema } from "../redaction/redactor.js";
-import { type FaultInput, parseRule, type Rule, type RuleInput, ruleSchema } from "../scopes/rule.js";
+import {
+  type FaultInput,
+  parseRule,
+  type Rule,
+  type RuleInput,
+  ruleSchema,
+  writtenFaultsSchema,
+} from "../scopes/rule.js";
 import { COMMON_SETTINGS } from "../scopes/settings.js";
 
 export const DEFAULT_PORT = 8273;
+
+function hostPatternSchema(): z.ZodString {
+  return z
+    .string()
+    .regex(
+      /^(?:[\w*.-]+|\[[\d:a-fA-F]+\])(?::\d+)?$/,
+      "must be a host, such as example.com, *.example.com or example.com:8443",
+    );
+}
 
 const SERVER_SETTINGS = {
   ...COMMON_SETTINGS,
@@ -25,30 +41,21 @@ const SERVER_SETTINGS = {
   redact: redactSchema,
   providers: () => z.record(providerNameSchema, providerConfigSchema()),
   allowOrigins: () => z.array(z.url()).describe("Origins beyond localhost whose pages may call the server."),
+  proxy: () => z.boolean().describe("Whether to be an HTTPS proxy too, for apps whose hosts are fixed."),
+  allowHosts: () =>
+    z
+      .array(hostPatternSchema())
+      .describe(
+        "Hosts that the proxy and intercept() let through in a strict run. * stands for part of a name.",
+      ),
   scopeIdleMs: () => z.number().positive().describe("How long an unused scope lasts. Default: 30 minutes."),
 };
 
 type ServerSchema = ObjectOf<typeof SERVER_SETTINGS>;
 
-/** A rule as people may write it, short forms included, for published schemas. */
-function writtenRuleSchema(): z.ZodType {
-  const { when, reply } = ruleSchema().shape;
-  return ruleSchema().extend({
-    when: when.unwrap().or(z.string()).optional(),
-    reply: reply.unwrap().or(z.string()).optional(),
-    faults: writtenFaultsSchema(),
-  });
-}
-
-function writtenFaultsSchema(): z.ZodType {
-  return z
-    .array(faultSchema().or(z.enum(faultSchema().options.map(({ shape }) => shape.type.value))))
-    .optional();
-}
-
 /** A config file, for its published JSON Schema. */
 export function configSchema(): z.ZodType {
-  const rules = z.array(writtenRuleSchema()).optional();
+  const rules = z.array(ruleSchema()).optional();
   const faults = writtenFaultsSchema().describe("Injected into every request.");
   return objectOf(SERVER_SETTINGS).extend({ rules, faults }).meta({ title: "tokentape config" });
 }

@@ -1,37 +1,25 @@
-import { once } from "node:events";
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { codeOf, messageOf, TapeError } from "../core/errors.js";
+import { TapeError } from "../core/errors.js";
 import type { Services } from "../exchange/services.js";
-import { Guard, isLoopback } from "../ingress/guard.js";
-import { Router } from "../ingress/router.js";
+import { FixedHosts } from "../ingress/fixed-hosts.js";
+import { Guard } from "../ingress/guard.js";
+import { Listener } from "../ingress/listener.js";
+import { type Handler, handlerFor } from "../ingress/mount.js";
+import type { HostProxy } from "../ingress/proxy/proxy.js";
+import { type ControlHandler, Router } from "../ingress/router.js";
+import { buildProfiles } from "../providers/index.js";
+import type { Profile } from "../providers/profile.js";
+import { appEnvironment, type Reachable } from "./app-environment.js";
 import { assemble } from "./assemble.js";
 import { DEFAULT_PORT, type ServerOptions } from "./options.js";
 
-export type Handler = (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
+export type { Handler };
 
-export interface TapeServer {
-  readonly url: string;
-  readonly services: Services;
-  /** What callers must send to cause a live call: set only when bound beyond loopback. */
-  readonly requiredToken: string | undefined;
+export interface TapeServer extends Reachable {
   /** Serves the same scopes from another listener. */
   readonly handler: Handler;
   /** Ends open responses, and finishes pending writes. Rejects if any write has failed. */
   close(): Promise<void>;
-}
-
-const BACKLOG = 4096;
-
-async function listen(server: Server, host: string, port: number): Promise<AddressInfo> {
-  try {
-    await once(server.listen({ host, port, backlog: BACKLOG }), "listening");
-    return server.address() as AddressInfo;
-  } catch (error) {
-    const cause =
-      codeOf(error) === "EADDRINUSE" ? "the port is in use; choose another with --port" : messageOf(error);
-    throw new TapeError(`cannot listen on ${host}:${port}: ${cause}`);
-  }
 }
 
 function urlOf({ address, port }: AddressInfo): string {
@@ -39,48 +27,69 @@ function urlOf({ address, port }: AddressInfo): string {
   return `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${port}`;
 }
 
+/** An upstream that is given moves where we record from, and not where apps call. The user's providers come first. */
+function profilesWithHosts({ providers = {} }: ServerOptions, { profiles }: Services): Profile[] {
+  const configured = [...buildProfiles(providers).values()].filter(({ name }) => name in providers);
+  return [...configured, ...buildProfiles().values(), ...profiles.values()];
+}
+
+async function shutDown(listener: Listener, { scopes, recorder, cassettes }: Services): Promise<void> {
+  scopes.close(scopes.root);
+  await Promise.all([listener.close(), recorder?.close()]);
+  cassettes?.store.close();
+  const failures = recorder?.failures ?? [];
+  if (failures.length > 0)
+    throw new TapeError(`${failures.length} of the takes could not be written: ${failures[0]}`);
+}
+
 export async function startServer(options: ServerOptions): Promise<TapeServer> {
-  const { host = "127.0.0.1", port = DEFAULT_PORT, allowOrigins = [] } = options;
-  const token = options.environment.TOKENTAPE_TOKEN || undefined;
+  const {
+    host = "127.0.0.1",
+    port = DEFAULT_PORT,
+    allowOrigins = [],
+    allowHosts = [],
+    environment,
+    notify,
+  } = options;
+  const token = environment.TOKENTAPE_TOKEN || undefined;
   const services = await assemble(options);
-  const router = new Router(services, new Guard(token, allowOrigins), async () =>
-    (await import("../control/app.js")).createControl(services),
-  );
-  let isExposed = true;
-  // We never close an idle connection: a client may be reusing it just then, and it would cost a timer a request.
-  const server = createServer({ keepAliveTimeout: 0 }, (request, response) =>
-    router.handle(request, response, isExposed),
-  );
+  const guard = new Guard(token, allowOrigins);
+  const fixedHosts = new FixedHosts(() => profilesWithHosts(options, services), allowHosts, notify);
+  const proxy: HostProxy | undefined = options.proxy
+    ? new (await import("../ingress/proxy/proxy.js")).HostProxy(
+        services.scopes,
+        guard,
+        fixedHosts,
+        environment,
+      )
+    : undefined;
+  const loadControl = async (): Promise<ControlHandler> =>
+    (await import("../control/app.js")).createControl(services, (scope, url) =>
+      appEnvironment({ ...server, url }, scope, environment),
+    );
+  const router = new Router(services, guard, loadControl);
+  const listener = new Listener(router, proxy);
 
   let closing: Promise<void> | undefined;
-  const shutDown = async (): Promise<void> => {
-    const { scopes, recorder, cassettes } = services;
-    const closed = new Promise((resolve) => server.close(resolve));
-    scopes.close(scopes.root);
-    server.closeAllConnections();
-    await Promise.all([closed, recorder?.close()]);
-    cassettes?.store.close();
-    const failures = recorder?.failures ?? [];
-    if (failures.length > 0)
-      throw new TapeError(`${failures.length} of the takes could not be written: ${failures[0]}`);
-  };
   const close = (): Promise<void> => {
-    closing ??= shutDown();
+    closing ??= shutDown(listener, services).finally(() => proxy?.trust.remove());
     return closing;
   };
-
-  try {
-    const address = await listen(server, host, port);
-    isExposed = !isLoopback(address.address);
-    if (isExposed && services.recorder && !token) {
-      options.notify("TOKENTAPE_TOKEN is not set, and beyond loopback no request is forwarded without it");
-    }
-    // We cannot know what a user's own app is bound to, only where each request came in.
-    const handler: Handler = (request, response, next) =>
-      router.handle(request, response, !isLoopback(request.socket.localAddress ?? "localhost"), next);
-    return { url: urlOf(address), services, requiredToken: isExposed ? token : undefined, handler, close };
-  } catch (error) {
+  const address = await listener.listen(host, port).catch(async (error: unknown) => {
     await close();
     throw error;
-  }
+  });
+  const { isExposed } = listener;
+  if (isExposed && (services.recorder || proxy) && !token)
+    notify("TOKENTAPE_TOKEN is not set, and beyond loopback no request is forwarded without it");
+  const server: TapeServer = {
+    url: urlOf(address),
+    services,
+    requiredToken: isExposed ? token : undefined,
+    fixedHosts,
+    trust: proxy?.trust,
+    handler: handlerFor(router),
+    close,
+  };
+  return server;
 }

@@ -20,13 +20,14 @@ function describeRecording({ services }: TapeServer, print: (line: string) => vo
   }
 }
 
-function describeServer({ url, services }: TapeServer, print: (line: string) => void): void {
+function describeServer({ url, services, trust }: TapeServer, print: (line: string) => void): void {
   const store = services.cassettes?.store;
   if (store) {
     const contents = existsSync(store.root) ? plural(store.size, "file") : "no such folder yet";
     print(`  cassettes  ${store.label()} (${contents})`);
   }
   print(`  inspector  ${url}/${CONTROL_PREFIX}/`);
+  if (trust) print(`  proxy      ${url}, trusting ${trust.variables.SSL_CERT_FILE}`);
   for (const profile of services.profiles.values())
     print(`  ${profile.name.padEnd(9)}  ${url}${basePathOf(profile)}`);
 }
@@ -54,7 +55,7 @@ export async function serve(flags: Flags, record: string[], command: string[] | 
     if (command) {
       const { runServed } = await import("../served-command.js");
       const run = await runServed(server, command, { quiet: config.quiet });
-      status = run.status || Math.min(run.misses, 1);
+      status = run.status || Math.min(run.misses + server.fixedHosts.refusals, 1);
     } else {
       status = await stopped;
     }

@@ -1,26 +1,20 @@
 import type { ServerResponse } from "node:http";
-import { systemClock } from "../core/clock.js";
-import type { HeaderList, Sink } from "../core/sink.js";
-
-// fetch throws away what it has received but not yet handed over when a connection dies, so the client gets
-// time to read. Several short waits, and not one long one, give it turns even on a busy shared event loop.
-const GRACE_STEPS = 6;
-const GRACE_STEP_MS = 10;
-
-/** Calls back once a client has had time to read what was sent, unless the sink closes first. */
-export function afterGrace(sink: Sink, then: () => void): void {
-  let cancel: (() => void) | undefined;
-  const step = (stepsLeft: number): void => {
-    if (stepsLeft === 0) then();
-    else cancel = systemClock.at(systemClock.now() + GRACE_STEP_MS, () => step(stepsLeft - 1));
-  };
-  sink.onClose(() => cancel?.());
-  step(GRACE_STEPS);
-}
+import type { Socket } from "node:net";
+import type { HeaderList } from "../core/sink.js";
+import { afterGrace } from "./grace.js";
+import type { ClientSink } from "./incoming.js";
 
 /** A response on an HTTP/1.1 connection. */
-export class HttpSink implements Sink {
-  constructor(private readonly response: ServerResponse) {}
+export class HttpSink implements ClientSink {
+  constructor(
+    private readonly response: ServerResponse,
+    /** The TCP connection below, where the response goes through a tunnel. */
+    private readonly carrier?: Socket,
+  ) {}
+
+  get isClosed(): boolean {
+    return this.response.req.socket.destroyed;
+  }
 
   get isHeadSent(): boolean {
     return this.response.headersSent;
@@ -49,7 +43,7 @@ export class HttpSink implements Sink {
 
   breakOff(how: "close" | "reset"): void {
     const kill = (): void => {
-      const { socket } = this.response;
+      const socket = this.carrier ?? this.response.socket;
       // Only plain TCP can be reset: a user's own app may mount us on TLS or a pipe.
       if (how === "reset" && socket?.remotePort && !("encrypted" in socket)) socket.resetAndDestroy();
       else socket?.destroy();

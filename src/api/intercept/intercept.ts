@@ -1,0 +1,69 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { syncBuiltinESMExports } from "node:module";
+import { TapeError } from "../../core/errors.js";
+import { type HostRules, isLoopback, isRefused, providerOf, REFUSAL_PATH } from "../../ingress/hosts.js";
+import { redirectFetch } from "./fetch.js";
+import { redirectHttp, redirectHttp2 } from "./http.js";
+import type { Redirect } from "./redirect.js";
+
+/** The scope that gets the requests. */
+export interface InterceptTarget {
+  /** The scope's root. */
+  readonly url: string;
+  readonly token: string | undefined;
+  readonly rules: () => HostRules;
+}
+
+/** Lasts until it is stopped, or its scope is closed. */
+export interface Interception {
+  stop(): void;
+  [Symbol.dispose](): void;
+}
+
+const active = new Set<InterceptTarget>();
+/** Follows each test through its awaits, timers and callbacks. */
+const current = new AsyncLocalStorage<InterceptTarget>();
+let undos: (() => void)[] = [];
+
+function redirectTo({ url: root, token, rules: rulesOf }: InterceptTarget, url: URL): Redirect | undefined {
+  const rules = rulesOf();
+  const headers: Redirect["headers"] = token ? { "x-tokentape-token": token } : {};
+  const found = providerOf(rules.hosts, url);
+  if (found) {
+    const target = url.pathname.slice(found.path.length) + url.search;
+    return { url: new URL(`${root}/${found.provider}${target}`), headers };
+  }
+  const isLocal = isLoopback(url.hostname) || url.host === new URL(root).host;
+  if (isLocal || !isRefused(rules, url)) return undefined;
+  return { url: new URL(`${root}/_tokentape${REFUSAL_PATH}?host=${encodeURIComponent(url.host)}`), headers };
+}
+
+function redirect(url: URL): Redirect | undefined {
+  const own = current.getStore();
+  if (own && active.has(own)) return redirectTo(own, url);
+  // It comes from code that no test started, such as a server's handler. That is clear only while there is one test.
+  const [first, ...others] = [...active].map((target) => redirectTo(target, url));
+  if (others.some((other) => other?.url.href !== first?.url.href)) {
+    throw new TapeError(
+      `intercept: ${active.size} scopes are intercepting, and this request to ${url.host} comes from none of their tests. Call intercept() in the test itself, before the code that makes the request.`,
+    );
+  }
+  return first;
+}
+
+/** Sends this process's requests to providers' hosts to a scope, from the caller and from all that it goes on to start. */
+export function intercept(given: InterceptTarget): Interception {
+  const target = { ...given };
+  if (active.size === 0) {
+    undos = [...redirectFetch(redirect), ...redirectHttp(redirect), redirectHttp2(redirect)];
+    syncBuiltinESMExports();
+  }
+  active.add(target);
+  current.enterWith(target);
+  const stop = (): void => {
+    if (!active.delete(target) || active.size > 0) return;
+    for (const undo of undos) undo();
+    syncBuiltinESMExports();
+  };
+  return { stop, [Symbol.dispose]: stop };
+}
