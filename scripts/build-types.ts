@@ -4,8 +4,8 @@ import { dts } from "rollup-plugin-dts";
 
 // Our types derive from zod's, which are folded in here so that users need not install all of zod for them.
 const bundle = await rollup({
-  input: { index: "src/index.ts", vitest: "src/api/vitest.ts" },
-  external: [/^node:/, "vitest"],
+  input: { index: "src/index.ts", vitest: "src/api/vitest.ts", playwright: "src/api/playwright.ts" },
+  external: [/^node:/, "vitest", "@playwright/test"],
   plugins: [dts({ respectExternal: true, compilerOptions: { stripInternal: true } })],
   logLevel: "silent",
 });

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { type BuildOptions, build } from "esbuild";
 import { LATE_LIBRARIES } from "../src/core/libraries.js";
@@ -33,7 +33,7 @@ const asCommonJs: BuildOptions = {
 const builds: BuildOptions[] = [
   {
     ...forNode,
-    entryPoints: { index: "src/index.ts", vitest: "src/api/vitest.ts" },
+    entryPoints: { index: "src/index.ts", vitest: "src/api/vitest.ts", playwright: "src/api/playwright.ts" },
     outdir: "dist",
     format: "esm",
     splitting: true,
@@ -43,6 +43,7 @@ const builds: BuildOptions[] = [
     entryPoints: {
       index: "src/index.ts",
       cli: "src/cli/launch.ts",
+      playwright: "src/api/playwright.ts",
       preload: "src/api/intercept/preload.ts",
       "inspector-worker": "src/control/inspect/worker.ts",
     },
@@ -81,6 +82,8 @@ const results = await Promise.all(
   builds.map((options) => build({ ...options, logLevel: "warning", metafile: true })),
 );
 writeNotices(results.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
+// AWS_CONFIG_FILE names it for an app that has no AWS config: a default region there cannot mask the app's own.
+writeFileSync("dist/aws-config", "[default]\nregion = us-east-1\n");
 chmodSync("dist/cli.cjs", 0o755);
 // In a process of its own: V8 takes a cache only under the flags that it was made with.
 execFileSync(process.execPath, ["scripts/warm-up.cjs"], { stdio: ["ignore", "ignore", "inherit"] });

@@ -1,4 +1,5 @@
 import { unescape as unescapePath } from "node:querystring";
+import { azure, strayAzureTarget } from "../providers/azure.js";
 import { BARE_PREFIXES, PROVIDER_NAME } from "../providers/index.js";
 import type { Profile } from "../providers/profile.js";
 
@@ -28,7 +29,15 @@ export function parseRoute(url: string): Route {
   if (implied)
     return { scope, kind: "provider", provider: implied, target: `/${first}${rest}`, isBare: true };
   const kind = PROVIDER_NAME.test(first) ? "provider" : "unknown";
-  return { scope, kind, provider: first, target: rest.startsWith("/") ? rest : `/${rest}`, isBare: false };
+  const target = rest.startsWith("/") ? rest : `/${rest}`;
+  const azureTarget = strayAzureTarget(first, target);
+  return {
+    scope,
+    kind,
+    provider: azureTarget ? azure.name : first,
+    target: azureTarget ?? target,
+    isBare: false,
+  };
 }
 
 /**

@@ -1,13 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { unescape as unescapeName } from "node:querystring";
+import { BAGGAGE_KEY, SCOPE_HEADER, SCOPE_PREFIX } from "../core/scope-carriers.js";
+import { PLACEHOLDER_KEY } from "../providers/profile.js";
 import { KEY_HEADERS } from "../sources/call.js";
 import type { Route } from "./route.js";
-
-export const SCOPE_HEADER = "x-tokentape-scope";
-export const BAGGAGE_KEY = "tokentape-scope";
-/** Begins an API key, or a proxy's user name, that names a scope. */
-export const SCOPE_PREFIX = "tokentape-scope-";
-export const PLACEHOLDER_KEY = "tokentape-placeholder";
 
 const BAGGAGE_MEMBER = /^\s*tokentape-scope\s*=([^;]*)/;
 /** A whole key, or the access key in an AWS signature. */

@@ -3,9 +3,10 @@ import { providerNames, type Services } from "../exchange/services.js";
 import type { FixedHosts } from "../ingress/fixed-hosts.js";
 import type { TrustFiles } from "../ingress/proxy/trust.js";
 import { scopePath } from "../ingress/route.js";
-import { PLACEHOLDER_KEY } from "../ingress/scope-name.js";
 import { basePathOf, environmentPrefix } from "../providers/index.js";
+import { PLACEHOLDER_KEY } from "../providers/profile.js";
 import type { Scope } from "../scopes/scope.js";
+import { credentialOf } from "../sources/live/credentials.js";
 import { bypassVariables, preloadVariables, proxyUrl, proxyVariables } from "./proxy-environment.js";
 
 /** A server, as far as pointing an app at it goes. */
@@ -44,7 +45,7 @@ export function appEnvironment(
   for (const name of providerNames(server.services)) {
     const profile = scope.profile(name);
     const prefix = environmentPrefix(name);
-    const realKey = outer[`${prefix}_API_KEY`]?.trim();
+    const realKey = credentialOf(profile, outer)?.key;
     const isRecorded = recorder?.records(name);
     const baseURL = url + basePathOf(profile);
     variables[`${prefix}_BASE_URL`] = baseURL;

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
+import { SCOPE_PREFIX } from "../core/scope-carriers.js";
 import type { HostRules } from "../ingress/hosts.js";
-import { SCOPE_PREFIX } from "../ingress/scope-name.js";
 
 const LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "::1"];
 

@@ -2,21 +2,25 @@ import { existsSync } from "node:fs";
 import { messageOf, TapeError } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import { CONTROL_PREFIX } from "../../ingress/route.js";
-import { basePathOf, environmentPrefix } from "../../providers/index.js";
+import { basePathOf } from "../../providers/index.js";
+import { upstreamOf } from "../../providers/profile.js";
 import { startServer, type TapeServer } from "../../server/server.js";
+import { credentialOf, credentialVariables } from "../../sources/live/credentials.js";
 import { configFrom, type Flags } from "../flags.js";
 import { logRequests } from "../request-lines.js";
 import { STOP_SIGNALS } from "../signals.js";
 import { say, tell, warn } from "../terminal.js";
 
 function describeRecording({ services }: TapeServer, print: (line: string) => void): void {
-  for (const { name, upstream } of services.profiles.values()) {
+  for (const [name, profile] of services.profiles) {
     if (!services.recorder?.records(name)) continue;
-    const variable = `${environmentPrefix(name)}_API_KEY`;
-    const key = process.env[variable]
-      ? `the key in ${variable}`
-      : `the client's own key (${variable} is not set)`;
-    print(services.redactor.text(`  recording  ${name} from ${upstream}, with ${key}`));
+    const credential = credentialOf(profile, process.env);
+    const key = credential
+      ? `the key in ${credential.variable}`
+      : `the client's own key (${credentialVariables(profile)} is not set)`;
+    print(
+      services.redactor.text(`  recording  ${name} from ${upstreamOf(profile, process.env)}, with ${key}`),
+    );
   }
 }
 

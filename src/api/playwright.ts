@@ -1,0 +1,51 @@
+import {
+  type PlaywrightTestArgs,
+  type PlaywrightTestOptions,
+  type PlaywrightWorkerArgs,
+  type PlaywrightWorkerOptions,
+  type TestType,
+  test,
+} from "@playwright/test";
+import { BAGGAGE_KEY, SCOPE_HEADER } from "../core/scope-carriers.js";
+import type { ScopeSettings } from "../scopes/settings.js";
+import { type ConnectOptions, connect } from "./connect.js";
+import type { RemoteScope } from "./remote-scope.js";
+
+export interface TapeTestOptions extends ConnectOptions, ScopeSettings {
+  /** The server that the app calls. Default: `TOKENTAPE_URL`. */
+  readonly url?: string;
+}
+
+export interface TapeFixtures {
+  /** This test's own scope. */
+  tape: RemoteScope;
+}
+
+export type TapeTest = TestType<
+  PlaywrightTestArgs & PlaywrightTestOptions & TapeFixtures,
+  PlaywrightWorkerArgs & PlaywrightWorkerOptions
+>;
+
+/** An app forwards the header itself, and OpenTelemetry forwards baggage for it. */
+function withScope(headers: Record<string, string> = {}, { name }: RemoteScope): Record<string, string> {
+  const merged = new Headers(headers);
+  merged.set(SCOPE_HEADER, encodeURIComponent(name));
+  merged.append("baggage", `${BAGGAGE_KEY}=${encodeURIComponent(name)}`);
+  return Object.fromEntries(merged);
+}
+
+/** Playwright's `test`, with a `tape` fixture that the browser's requests name. A miss, or a fault that never struck, fails the test. */
+export function tapeTest({ url, token, ...settings }: TapeTestOptions = {}): TapeTest {
+  return test.extend<TapeFixtures>({
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+    tape: async ({}, use, testInfo): Promise<void> => {
+      const server = await connect(url, { token });
+      const tape = await server.scope({ test: testInfo.titlePath, ...settings });
+      await use(tape);
+      await tape.close();
+      if (testInfo.status !== "skipped") await tape.verify();
+    },
+    extraHTTPHeaders: ({ extraHTTPHeaders, tape }, use): Promise<void> =>
+      use(withScope(extraHTTPHeaders, tape)),
+  });
+}
