@@ -12,6 +12,8 @@ export interface InterceptTarget {
   readonly url: string;
   readonly token: string | undefined;
   readonly rules: () => HostRules;
+  /** Aborts as the scope is closed. */
+  readonly signal?: AbortSignal;
 }
 
 /** Lasts until it is stopped, or its scope is closed. */
@@ -53,6 +55,8 @@ function redirect(url: URL): Redirect | undefined {
 
 /** Sends this process's requests to providers' hosts to a scope, from the caller and from all that it goes on to start. */
 export function intercept(given: InterceptTarget): Interception {
+  if (given.signal?.aborted) throw new TapeError("intercept: this scope has been closed");
+  // A copy, so that two interceptions of one scope stop apart.
   const target = { ...given };
   if (active.size === 0) {
     undos = [...redirectFetch(redirect), ...redirectHttp(redirect), redirectHttp2(redirect)];
@@ -65,5 +69,6 @@ export function intercept(given: InterceptTarget): Interception {
     for (const undo of undos) undo();
     syncBuiltinESMExports();
   };
+  target.signal?.addEventListener("abort", stop);
   return { stop, [Symbol.dispose]: stop };
 }
