@@ -2,6 +2,7 @@ import type { ConnectOptions } from "./api/connect.js";
 import type { RemoteScope } from "./api/remote-scope.js";
 import type { Tape, TapeOptions } from "./api/tape.js";
 
+export type { Interception } from "./api/intercept/intercept.js";
 export type { LoggedRequest } from "./api/logged-request.js";
 export type { RemoteScope } from "./api/remote-scope.js";
 export type { ProviderName, ScopeOptions, TapeScope } from "./api/tape-scope.js";

@@ -8,6 +8,7 @@ import type { FaultInput, RuleInput, RuleReply } from "../scopes/rule.js";
 import type { ScopeSettings } from "../scopes/settings.js";
 import type { Verdict } from "../scopes/verdict.js";
 import { ControlClient } from "./control-client.js";
+import { type Interception, intercept } from "./intercept/intercept.js";
 import type { LoggedRequest } from "./logged-request.js";
 import type { ProviderName, ScopeOptions } from "./tape-scope.js";
 
@@ -32,7 +33,7 @@ export class RemoteScope {
   constructor(
     /** @internal */
     readonly control: ControlClient,
-    private readonly description: ScopeDescription,
+    private description: ScopeDescription,
   ) {
     ({ name: this.name, url: this.url, env: this.env } = description);
   }
@@ -67,8 +68,19 @@ export class RemoteScope {
     await this.control.call("POST", "rules", rule);
   }
 
+  /** Answers this process's own requests to providers' hosts, by `fetch` or `node:http`, until this scope closes. */
+  intercept(): Interception {
+    const { url, control, closing } = this;
+    return intercept({
+      url,
+      token: control.token,
+      rules: () => this.description.hostRules,
+      signal: closing.signal,
+    });
+  }
+
   async configure(settings: ScopeSettings): Promise<void> {
-    await this.control.call("PATCH", "settings", settings);
+    await this.change("PATCH", "settings", settings);
   }
 
   /** This scope's log as it stands, oldest first. */
@@ -89,7 +101,7 @@ export class RemoteScope {
   }
 
   reset(): Promise<void> {
-    return this.control.call("POST", "reset");
+    return this.change("POST", "reset");
   }
 
   async scope(options: RemoteScopeOptions | string = {}): Promise<RemoteScope> {
@@ -107,6 +119,12 @@ export class RemoteScope {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  /** Settings decide the base URLs, and which hosts are refused. */
+  private async change(method: string, path: string, body?: unknown): Promise<void> {
+    await this.control.call(method, path, body);
+    this.description = await this.control.call("GET", "scope");
   }
 
   private waitFor(path: string): Promise<LoggedRequest> {

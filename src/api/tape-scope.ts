@@ -18,6 +18,7 @@ import type { TapeServer } from "../server/server.js";
 import type { Subject } from "../sweep/attempt.js";
 import type { SweepOptions } from "../sweep/options.js";
 import type { SweepReport } from "../sweep/report.js";
+import { type Interception, intercept } from "./intercept/intercept.js";
 import { type LoggedRequest, viewOf } from "./logged-request.js";
 
 export type ProviderName = string;
@@ -84,6 +85,17 @@ export class TapeScope {
     if (typeof parsed.when === "object" && parsed.when.provider) this.checkProvider(parsed.when.provider);
     this.state.addRules([[parsed, "rule"]]);
     return this;
+  }
+
+  /** Answers this process's own requests to providers' hosts, by `fetch` or `node:http`, until this scope closes. */
+  intercept(): Interception {
+    const { url, state, server } = this;
+    return intercept({
+      url,
+      token: server.requiredToken,
+      rules: () => server.fixedHosts.rulesFor(state),
+      signal: state.closed,
+    });
   }
 
   /** Changes settings for this scope, and the scopes below it. */

@@ -1,14 +1,14 @@
 import type { IncomingMessage } from "node:http";
 import express, { type NextFunction, type Request, type Response } from "express";
 import { messageOf, Refusal, TapeError } from "../core/errors.js";
-import type { Services } from "../exchange/services.js";
 import type { ControlHandler } from "../ingress/router.js";
-import type { EnvironmentOf, ScopeOf } from "./context.js";
+import type { ControlledServer, ScopeOf } from "./context.js";
 import { pageRoutes } from "./inspect/page.js";
 import { inspectRoutes } from "./inspect/routes.js";
 import { logRoutes } from "./log-routes.js";
 import { renderMetrics } from "./metrics.js";
 import { openApiDocument } from "./openapi.js";
+import { proxyRoutes } from "./proxy-routes.js";
 import { ruleRoutes } from "./rule-routes.js";
 import { scopeRoutes } from "./scope-routes.js";
 
@@ -21,7 +21,8 @@ function statusOf(error: unknown): number {
 }
 
 /** The control API. Loaded on first use, since Express is slow to load. */
-export function createControl(services: Services, environmentOf: EnvironmentOf = () => ({})): ControlHandler {
+export function createControl(server: ControlledServer): ControlHandler {
+  const { services } = server;
   const scopeNames = new WeakMap<IncomingMessage, string>();
   const nameOf = (request: Request): string => scopeNames.get(request) ?? "";
   const scopeOf: ScopeOf = (request) => services.scopes.named(nameOf(request));
@@ -42,11 +43,12 @@ export function createControl(services: Services, environmentOf: EnvironmentOf =
   app.get("/openapi.json", (_request, response) => {
     response.json(openApiDocument());
   });
-  const context = { services, scopeOf, environmentOf };
+  const context = { ...server, scopeOf };
   app.use(
     ruleRoutes(context),
     scopeRoutes(context),
     logRoutes(context),
+    proxyRoutes(server, scopeOf),
     inspectRoutes(services, scopeOf),
     pageRoutes(),
   );

@@ -5,18 +5,25 @@ import { decodeText, parseJson } from "../core/json-text.js";
 import { Pattern } from "../core/pattern.js";
 import type { Services } from "../exchange/services.js";
 import { readBody } from "../ingress/body.js";
+import type { FixedHosts } from "../ingress/fixed-hosts.js";
 import type { Scope } from "../scopes/scope.js";
+import type { ProxyDescription } from "./scope-description.js";
 
 /** The scope that a control request is about. */
 export type ScopeOf = (request: Request) => Scope;
 
-/** The variables that point an app at a scope. `url` is the server's, as the caller reaches it. */
-export type EnvironmentOf = (scope: Scope, url: string) => Record<string, string>;
-
-export interface ControlContext {
+/** What the control API is given by the server that it controls. `url` is the server's, as the caller reaches it. */
+export interface ControlledServer {
   readonly services: Services;
+  readonly fixedHosts: FixedHosts;
+  /** The variables that point an app at a scope. */
+  environmentOf(scope: Scope, url: string): Record<string, string>;
+  /** There is none unless the server is a proxy. */
+  proxyOf(scope: Scope, url: string): ProxyDescription | undefined;
+}
+
+export interface ControlContext extends ControlledServer {
   readonly scopeOf: ScopeOf;
-  readonly environmentOf: EnvironmentOf;
 }
 
 /** Read as provider requests are, with the same limits, whatever content type curl gave it. Empty is `{}`. */

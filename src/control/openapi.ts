@@ -13,7 +13,7 @@ import { querySchema } from "./inspect/routes.js";
 import { VIEW_SCHEMAS } from "./inspect/views.js";
 import { nextQuerySchema } from "./log-routes.js";
 import { failSchema } from "./rule-routes.js";
-import { scopeDescriptionSchema } from "./scope-description.js";
+import { hostRulesSchema, scopeDescriptionSchema } from "./scope-description.js";
 import { newScopeSchema } from "./scope-routes.js";
 
 const milliseconds = z.number().optional();
@@ -146,6 +146,13 @@ export function openApiDocument(): JsonObject {
       "/faults/{id}": {
         parameters: [pathId("integer")],
         delete: operation("Take one out of the queue.", 204),
+      },
+      "/proxy": {
+        get: operation(
+          "The hosts that are answered or refused, and under `proxy` the URL, certificate and variables of the proxy, if it is on.",
+          200,
+          json(jsonSchemaOf(hostRulesSchema().loose())),
+        ),
       },
       "/verdict": {
         get: operation("Whether a test that used this scope should pass.", 200, json(reference("Verdict"))),

@@ -34,7 +34,7 @@ export function serverUrlOf({ headers, originalUrl }: Request): string {
 }
 
 /** A scope's life: opening, settings, verdict and closing. */
-export function scopeRoutes({ services, scopeOf, environmentOf }: ControlContext): Router {
+export function scopeRoutes({ services, scopeOf, environmentOf, fixedHosts }: ControlContext): Router {
   const { scopes, redactor } = services;
   const judge = (scope: Scope): Verdict => verdictOf(scope, (text) => redactor.text(text));
   const describe = (scope: Scope, request: Request): ScopeDescription => {
@@ -49,6 +49,7 @@ export function scopeRoutes({ services, scopeOf, environmentOf }: ControlContext
       name: scope.name,
       url,
       baseURLs: Object.fromEntries(baseURLs),
+      hostRules: fixedHosts.rulesFor(scope),
       env: environmentOf(scope, serverUrl),
     };
   };

@@ -41,6 +41,7 @@ export class Scope implements SourceScope {
   /** Set where its problems are no concern of the scope above, as in a sweep. */
   isJudgedApart = false;
   isClosed = false;
+  private closing: AbortController | undefined;
   lastUsedAt: number;
   private own!: ScopeSettings;
   private overrides!: Map<string, BehaviourOverride>;
@@ -134,9 +135,22 @@ export class Scope implements SourceScope {
     return [...this.kept.values()];
   }
 
-  freeResources(): void {
+  private freeResources(): void {
     for (const resource of this.kept.values()) resource.close?.();
     this.kept.clear();
+  }
+
+  /** Aborts as the scope is closed. */
+  get closed(): AbortSignal {
+    this.closing ??= new AbortController();
+    if (this.isClosed) this.closing.abort();
+    return this.closing.signal;
+  }
+
+  markClosed(): void {
+    this.freeResources();
+    this.isClosed = true;
+    this.closing?.abort();
   }
 
   report(problem: string): void {

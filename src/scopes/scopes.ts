@@ -88,8 +88,7 @@ export class Scopes {
     // Ending a response settles some problems, such as a held stream, and shows others, such as an unreached fault.
     for (const problem of pendingProblems(scope)) scope.report(problem);
     for (const response of scope.openResponses.toArray()) response.cutOff();
-    scope.freeResources();
-    scope.isClosed = true;
+    scope.markClosed();
     if (!scope.isJudgedApart) for (const problem of scope.problems) scope.parent?.report(problem);
     if (scope === this.root) return;
     scope.parent?.children.delete(scope);

@@ -9,7 +9,7 @@ import type { HostProxy } from "../ingress/proxy/proxy.js";
 import { type ControlHandler, Router } from "../ingress/router.js";
 import { buildProfiles } from "../providers/index.js";
 import type { Profile } from "../providers/profile.js";
-import { appEnvironment, type Reachable } from "./app-environment.js";
+import { appEnvironment, describeProxy, type Reachable } from "./app-environment.js";
 import { assemble } from "./assemble.js";
 import { DEFAULT_PORT, type ServerOptions } from "./options.js";
 
@@ -64,9 +64,12 @@ export async function startServer(options: ServerOptions): Promise<TapeServer> {
       )
     : undefined;
   const loadControl = async (): Promise<ControlHandler> =>
-    (await import("../control/app.js")).createControl(services, (scope, url) =>
-      appEnvironment({ ...server, url }, scope, environment),
-    );
+    (await import("../control/app.js")).createControl({
+      services,
+      fixedHosts,
+      environmentOf: (scope, url) => appEnvironment({ ...server, url }, scope, environment),
+      proxyOf: (scope, url) => describeProxy({ ...server, url }, scope, environment),
+    });
   const router = new Router(services, guard, loadControl);
   const listener = new Listener(router, proxy);
 
