@@ -30,7 +30,7 @@ export type Routes = Readonly<Record<string, EndpointName>>;
 
 interface Found extends Pick<Operation, "action" | "endpoint" | "params"> {}
 
-type Finder = (method: string, path: string) => Found | undefined;
+type Finder = (request: StoredRequest, body: JsonObject) => Found | undefined;
 
 const NOT_FOUND: Found = { action: undefined, endpoint: undefined, params: {} };
 const USUAL_ACTIONS = Object.values(ENDPOINTS)
@@ -54,32 +54,39 @@ function unescaped(params: Params = {}): Params {
   return Object.fromEntries(Object.entries(params).map(([name, value]) => [name, unescapePath(value)]));
 }
 
+function takes({ action, params }: Found, body: JsonObject): boolean {
+  return action?.takes?.(body, params) ?? true;
+}
+
 function finderFor(routes: Routes): Finder {
-  const literal = new Map<string, Found>();
+  const literal = new Map<string, Found[]>();
   const templated: { found: Found; matches: ReturnType<typeof matcherFor> }[] = [];
   for (const [route, endpoint] of Object.entries(routes)) {
     for (const action of ENDPOINTS[endpoint]) {
       const template = route + (action.suffix ?? "");
       const found = { action, endpoint, params: {} };
+      const key = `${action.method} ${template}`;
       if (template.includes("{")) templated.push({ found, matches: matcherFor(template) });
-      else literal.set(`${action.method} ${template}`, found);
+      else literal.set(key, [...(literal.get(key) ?? []), found]);
     }
   }
-  return (method, path) => {
-    const exact = literal.get(`${method} ${path}`);
+  return ({ method, path }, body) => {
+    const exact = literal.get(`${method} ${path}`)?.find((found) => takes(found, body));
     if (exact) return exact;
     for (const { found, matches } of templated) {
       const params = found.action?.method === method && matches(path);
-      if (params) return { ...found, params: unescaped(params) };
+      const candidate = params && { ...found, params: unescaped(params) };
+      if (candidate && takes(candidate, body)) return candidate;
     }
     return undefined;
   };
 }
 
-function findUsual(method: string, path: string): Found {
+function findUsual({ method, path }: StoredRequest, body: JsonObject): Found {
   for (const action of USUAL_ACTIONS) {
     const found = action.method === method && action.usualPath?.exec(path);
-    if (found) return { action, endpoint: undefined, params: unescaped(found.groups) };
+    const candidate = found && { action, endpoint: undefined, params: unescaped(found.groups) };
+    if (candidate && takes(candidate, body)) return candidate;
   }
   return NOT_FOUND;
 }
@@ -93,9 +100,8 @@ export function resolveOperation(
   { routes, style }: { readonly routes: Routes; readonly style: StyleName },
   json: JsonObject = asObject(request.body),
 ): Operation {
-  const { method, path } = request;
   if (!finders.has(routes)) finders.set(routes, finderFor(routes));
-  const { action, endpoint, params } = finders.get(routes)?.(method, path) ?? findUsual(method, path);
+  const { action, endpoint, params } = finders.get(routes)?.(request, json) ?? findUsual(request, json);
   const body = action?.read?.(json, params, request) ?? json;
   return {
     action,

@@ -73,6 +73,8 @@ export interface Action {
   readonly suffix?: string;
   /** The paths at which it is known under any provider, so that cassettes and faults work there too. */
   readonly usualPath?: RegExp;
+  /** Where several actions share a path: whether a request is for this one. The first that takes it wins. */
+  takes?(body: JsonObject, params: Params): boolean;
   readonly codec?: Codec;
   readonly handle?: Handler;
   /** Set where the client's SDK reads these errors, whoever serves the endpoint. */
