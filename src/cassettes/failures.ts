@@ -7,6 +7,11 @@ export function isTransientStatus(status: number): boolean {
   return status >= 500 || [401, 403, 408, 429].includes(status);
 }
 
+/** The answer to a conditional or a range request. Headers do not count in a match, so a plain request would get it too. */
+export function answersOnlyItsHeaders(status: number): boolean {
+  return [206, 304, 416].includes(status);
+}
+
 /** Why a take is a transient failure, if it is one. */
 export function transientFailureOf(request: StoredRequest, take: Take): string | undefined {
   const { status, ending } = take;

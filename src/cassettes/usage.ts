@@ -6,28 +6,48 @@ export const USAGE_VARIABLE = "TOKENTAPE_USAGE_FILE";
 
 export interface CassetteUse {
   /** Absolute paths. */
-  readonly used: ReadonlySet<string>;
+  readonly used: readonly string[];
+  /** Each was the nearest to a request that no cassette matched. */
+  readonly nearlyUsed: readonly string[];
   readonly misses: number;
 }
 
+type Entry = { used: string } | { near: string } | { miss: true };
+
+/** A test may give its server an environment of its own, and its cassettes must not look unused for that. */
+function usageFile(environment: NodeJS.ProcessEnv): string | undefined {
+  return environment[USAGE_VARIABLE] ?? process.env[USAGE_VARIABLE];
+}
+
 /** One JSON value a line. It is written at once, since a test process may just exit. */
-function report(entry: string | null, environment: NodeJS.ProcessEnv): void {
-  // A test may give its server an environment of its own, and its cassettes must not look unused for that.
-  const file = environment[USAGE_VARIABLE] ?? process.env[USAGE_VARIABLE];
+function report(entry: Entry, environment: NodeJS.ProcessEnv): void {
+  const file = usageFile(environment);
   if (file) appendFileSync(file, `${JSON.stringify(entry)}\n`);
 }
 
 export function usageReporter(root: string, environment: NodeJS.ProcessEnv): (path: string) => void {
-  return (path) => report(join(root, path), environment);
+  return (path) => report({ used: join(root, path) }, environment);
+}
+
+/** `undefined` unless `prune` is watching, so that nobody else pays for finding the nearest cassette. */
+export function nearMissReporter(
+  root: string,
+  environment: NodeJS.ProcessEnv,
+): ((path: string) => void) | undefined {
+  return usageFile(environment) ? (path) => report({ near: join(root, path) }, environment) : undefined;
 }
 
 /** A miss that should fail the run, though a test may have swallowed it. */
 export function reportMiss(): void {
-  report(null, process.env);
+  report({ miss: true }, process.env);
 }
 
 export function readUsage(file: string): CassetteUse {
   const lines = readFileSync(file, "utf8").split("\n").filter(Boolean);
-  const paths = lines.map((line) => JSON.parse(line) as string | null).filter((path) => path !== null);
-  return { used: new Set(paths), misses: lines.length - paths.length };
+  const entries = lines.map((line) => JSON.parse(line) as Entry);
+  return {
+    used: entries.flatMap((entry) => ("used" in entry ? entry.used : [])),
+    nearlyUsed: entries.flatMap((entry) => ("near" in entry ? entry.near : [])),
+    misses: entries.filter((entry) => "miss" in entry).length,
+  };
 }

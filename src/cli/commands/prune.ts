@@ -35,7 +35,7 @@ async function runAndWatch(command: readonly string[], { config, isJson }: Works
     const options = { quiet: config.quiet, variables, stdout: isJson ? process.stderr : undefined };
     const { status, misses } = await runServed(server, command, options).finally(server.close);
     const usage = readUsage(usageFile);
-    return { status, used: usage.used, misses: misses + usage.misses };
+    return { status, ...usage, misses: misses + usage.misses };
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Transform } from "node:stream";
-import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
+import { decompressorFor } from "../../core/compression.js";
 import { codeOf } from "../../core/errors.js";
 import type { Outbound } from "./outbound.js";
 
@@ -19,14 +19,6 @@ export interface ResponseListener {
 export interface Flow {
   pause(): void;
   resume(): void;
-}
-
-function decompressorFor(encoding: string): Transform | undefined {
-  // With these flush modes, a body that breaks off still gives up all that it held.
-  if (/^(?:x-)?gzip$|^deflate$/i.test(encoding)) return createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
-  if (/^br$/i.test(encoding))
-    return createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH });
-  return undefined;
 }
 
 /** The only code that opens an outside connection. It follows no redirect, and never tires of silence. */
@@ -48,6 +40,8 @@ export class Connections {
     let control: Dispatcher.DispatchController | undefined;
     let decompressor: Transform | undefined;
     let hasHead = false;
+    /** Set if the body is to be decompressed. */
+    let encoding: string | undefined;
     let ending: UpstreamEnding = "finish";
     let isOver = false;
     const hangUp = (): void => {
@@ -65,34 +59,38 @@ export class Connections {
       pause: (): void => void (decompressor ?? control)?.pause(),
       resume: (): void => void (decompressor ?? control)?.resume(),
     };
+    const decompress = (bytes: Buffer, name: string): void => {
+      decompressor ??= decompressorFor(name, bytes)
+        ?.stream()
+        .on("data", (plain: Buffer) => isOver || listener.data(plain))
+        .on("drain", () => control?.resume())
+        .on("end", () => finish(ending))
+        .on("error", () => {
+          finish("close");
+          hangUp();
+        });
+      if (!decompressor?.write(bytes)) control?.pause();
+    };
     signal.addEventListener("abort", hangUp);
 
-    const { body, ...request } = outbound;
+    const { origin, path, method, headers, body } = outbound;
     this.agent.dispatch(
-      { ...request, body: body.length ? body : null, headersTimeout: 0, bodyTimeout: 0 },
+      { origin, path, method, headers, body: body.length ? body : null, headersTimeout: 0, bodyTimeout: 0 },
       {
         onRequestStart(controller) {
           control = controller;
           if (signal.aborted) hangUp();
         },
-        onResponseStart(controller, status, { "content-encoding": encoding = "identity", ...headers }) {
+        onResponseStart(_controller, status, headers) {
           if (status < 200) return;
           hasHead = true;
-          decompressor = decompressorFor(String(encoding))
-            ?.on("data", (bytes: Buffer) => isOver || listener.data(bytes))
-            .on("drain", () => controller.resume())
-            .on("end", () => finish(ending))
-            .on("error", () => {
-              finish("close");
-              hangUp();
-            });
-          const isOpaque = !decompressor && encoding !== "identity";
-          listener.head(status, isOpaque ? { ...headers, "content-encoding": String(encoding) } : headers);
+          const { "content-encoding": named = "identity", "content-length": _length, ...rest } = headers;
+          encoding = decompressorFor(String(named)) && String(named);
+          if (named === "identity") delete headers["content-encoding"];
+          listener.head(status, encoding ? rest : headers);
         },
-        onResponseData(controller, bytes) {
-          if (!decompressor) listener.data(bytes);
-          else if (!decompressor.write(bytes)) controller.pause();
-        },
+        onResponseData: (_controller, bytes) =>
+          encoding ? decompress(bytes, encoding) : listener.data(bytes),
         onResponseEnd: endBody,
         onResponseError(_controller, error) {
           if (isOver) return;

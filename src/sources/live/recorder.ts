@@ -1,82 +1,79 @@
 import { randomUUID } from "node:crypto";
-import { posix } from "node:path";
-import { isTransientStatus, transientFailureOf } from "../../cassettes/failures.js";
+import { answersOnlyItsHeaders, isTransientStatus } from "../../cassettes/failures.js";
 import { requestKey } from "../../cassettes/request.js";
-import type { Cassette } from "../../cassettes/schema.js";
-import type { CassetteStore, Summary } from "../../cassettes/store.js";
-import { buildTake, type RawTake } from "../../cassettes/take.js";
-import { CassetteWriter } from "../../cassettes/writer.js";
+import type { Summary } from "../../cassettes/store.js";
+import type { RawTake } from "../../cassettes/take.js";
 import type { Clock } from "../../core/clock.js";
-import { messageOf, Refusal } from "../../core/errors.js";
+import { Refusal } from "../../core/errors.js";
 import type { StoredRequest } from "../../core/request.js";
-import type { Redactor } from "../../redaction/redactor.js";
-import { secretsInHeaders } from "../../redaction/secrets.js";
 import type { Call } from "../call.js";
-import type { Opened, Playing, Source } from "../source.js";
-import { Capture, namesIn } from "./capture.js";
+
+import type { OwnUrls } from "../own-urls.js";
+import type { Opened, Playing, Source, SourceScope } from "../source.js";
 import { Connections } from "./connection.js";
+import { LiveStream, LiveStreams } from "./live-streams.js";
 import type { Outbound } from "./outbound.js";
 import { Relay } from "./relay.js";
-import { withTake } from "./take-keeper.js";
+import { type KeeperOptions, type Place, TakeKeeper } from "./take-keeper.js";
 import { outboundFor } from "./target.js";
+import { Turns } from "./turns.js";
 
-export interface RecorderOptions {
+export interface RecorderOptions extends KeeperOptions {
   readonly providers: readonly string[];
-  readonly overwrite: boolean;
-  readonly keepFailures: boolean;
-  readonly store: CassetteStore;
-  readonly redactor: Redactor;
   readonly clock: Clock;
   readonly environment: NodeJS.ProcessEnv;
-  readonly notify: (message: string) => void;
-  /** Told of each file that is written. */
-  readonly onUse: (path: string) => void;
+  readonly ownUrls?: OwnUrls;
 }
 
-/** Where one scope's recordings go. `owner` tells its streams from other scopes'. */
-export interface Destination {
-  readonly owner: object;
-  readonly folder: string;
-  /** The cassette that matches already. */
-  readonly file: Summary | undefined;
+/** Where one scope's recordings go. */
+export interface Destination extends Place {
+  readonly scope?: SourceScope;
+  readonly owner?: SourceScope;
+  /** The request to store, where it has more than the call's own, such as the headers that count in a match. */
+  readonly request?: StoredRequest;
 }
 
-const SECRETS_REMEMBERED = 100;
 const VIA_HEADER = "x-tokentape-via";
 
-/** Forwards requests to live providers, and stores what comes back. */
+/** Forwards requests to live providers, and has what comes back stored. */
 export class Recorder {
-  /** Why each take that could not be written was not. */
-  readonly failures: string[] = [];
-  takesWritten = 0;
+  readonly keeper: TakeKeeper;
   private readonly id = randomUUID();
-  private readonly since = Date.now();
   private readonly connections: Connections;
-  private readonly writer: CassetteWriter;
-  private readonly open = new Map<Capture, { owner: object; relay: Relay }>();
-  private readonly writes = new Set<Promise<void>>();
-  private readonly written = new Set<string>();
-  /** Keys and account ids from earlier exchanges, which a later prompt or answer may repeat. */
-  private seenSecrets: string[] = [];
+  private readonly turns: Turns;
 
   constructor(private readonly options: RecorderOptions) {
     this.connections = new Connections(options.environment);
-    this.writer = new CassetteWriter(options.store.root);
+    this.keeper = new TakeKeeper(options);
+    this.turns = new Turns(this.keeper);
   }
 
-  async prepare(): Promise<void> {
-    await this.writer.checkWritable();
-    void this.track(this.writer.clearLeftovers());
+  get failures(): readonly string[] {
+    return this.keeper.failures;
+  }
+
+  get takesWritten(): number {
+    return this.keeper.takesWritten;
+  }
+
+  prepare(): Promise<void> {
+    return this.keeper.prepare();
   }
 
   records(provider: string): boolean {
     return this.options.providers.includes(provider);
   }
 
-  /** Only a request that had a whole take when recording began is spared the call. */
-  mayReplay({ path, isWhole }: Summary): boolean {
-    const { overwrite, store } = this.options;
-    return !overwrite && isWhole && store.existedAtStart(path) && !this.written.has(path);
+  /** Whether the take whose turn it is in this scope spares the call. */
+  mayReplay(file: Summary, call?: Call, scope?: SourceScope): boolean {
+    if (!call || !scope)
+      return this.keeper.useOf(file, 0) === "replay" && this.options.store.existedAtStart(file.path);
+    return this.turns.useOf(file, call, scope) === "replay";
+  }
+
+  /** Set while another scope is recording the take that this request is to play. */
+  pendingFor(call: Call, scope: SourceScope, folder: string): Promise<void> | undefined {
+    return this.turns.pendingFor(call, scope, folder);
   }
 
   source(call: Call, destination: Destination): Source {
@@ -95,7 +92,7 @@ export class Recorder {
 
   /** Finishes pending writes. Open responses must have been ended first. */
   async close(): Promise<void> {
-    await Promise.all(this.writes);
+    await this.keeper.close();
     await this.connections.close();
   }
 
@@ -115,81 +112,55 @@ export class Recorder {
     destination: Destination,
     playing: Playing,
   ): Promise<Opened> {
-    const { clock, notify } = this.options;
-    const redactor = call.redactorFrom(this.options.redactor);
-    const { provider, method, path } = call.content.stored;
-    const label = redactor.text(`${method} /${provider}${path}`);
-    const names = namesIn(call.content.stored);
-    const retractions = this.noteAsCause(call, names, destination.owner);
-    const retract = (): void => {
-      for (const takeBack of retractions) takeBack();
+    const { clock, notify, keepFailures, ownUrls } = this.options;
+    const { content, operation, profile, headers } = call;
+    const label = `${content.stored.method} /${profile.name}${content.stored.path}`;
+    const tell = (message: string): void => notify(call.redactorFrom(this.keeper.redactor).text(message));
+    const notStored = (reason: string): void => tell(`${label} is relayed but not stored: ${reason}`);
+    const scope = (destination.scope ?? destination.owner) as SourceScope;
+    const { request = content.stored } = destination;
+    const streams = scope.resource(LiveStreams);
+    const retractCause = this.noteAsCause(call, streams);
+    const turn = this.turns.take(call, scope, destination);
+    const stream = new LiveStream(content.raw);
+
+    const store = async (raw: RawTake | undefined): Promise<string | undefined> => {
+      if (raw && answersOnlyItsHeaders(raw.status))
+        notStored(`a ${raw.status} is no answer to a plain request`);
+      if (!raw || answersOnlyItsHeaders(raw.status)) return void retractCause?.();
+      const exchange = { request, requestBytes: outbound.body.length, headers, profile, raw };
+      return this.keeper.keep(exchange, { ...destination, askedAgain: turn.askedAgain }, (reason) =>
+        tell(`${label} is not stored: ${reason} (--keep-failures would keep it)`),
+      );
     };
-    const capture = new Capture(names, (reason) => notify(`${label} is relayed but not stored: ${reason}`));
-    const conclude = (raw: RawTake | undefined): Promise<void> => {
-      this.open.delete(capture);
-      if (!raw) retract();
-      return raw ? this.track(this.store(call, raw, destination, label)) : Promise.resolve();
-    };
-    const relay = new Relay(this.connections, { call, outbound, capture, playing, clock, conclude });
-    this.open.set(capture, { owner: destination.owner, relay });
+    const relay = new Relay(this.connections, {
+      outbound,
+      operation,
+      dialect: profile.dialect,
+      playing,
+      clock,
+      onAbandoned: notStored,
+      onDamage: (problem) => tell(`${label} is relayed as it came, but ${problem}`),
+      onText: (text) => stream.read(text),
+      conclude: async (raw) => {
+        stream.close();
+        turn.end(await store(raw));
+      },
+    });
+    stream.relay = relay;
     const reply = await relay.reply;
+    if (reply.framing) streams.add(stream);
     // Replay must not wait for a request that it cannot answer.
-    if (isTransientStatus(reply.status) && !this.options.keepFailures) retract();
-    return { reply, isComplete: () => capture.hasEnded };
+    if (isTransientStatus(reply.status) && !keepFailures) retractCause?.();
+    const opened = { reply, giveBack: turn.giveBack, isComplete: () => relay.hasEnded };
+    return ownUrls?.leadBack(opened, call, outbound.root) ?? opened;
   }
 
-  /** Marks this request's arrival in each open stream of its scope that announced an id it names. */
-  private noteAsCause(call: Call, names: ReadonlySet<string>, scope: object): (() => void)[] {
-    const named = [...this.open].filter(
-      ([capture, { owner }]) => owner === scope && capture.isNamedBy(names),
-    );
-    if (named.length === 0) return [];
-    const request = this.redactorFor(call).request(call.content.stored);
-    const cause = { method: request.method, path: request.path, key: requestKey(request) };
-    return named.map(([capture, { relay }]) => capture.noteCause(relay.elapsed, cause));
-  }
-
-  private redactorFor(call: Call): Redactor {
-    return call.redactorFrom(this.options.redactor).knowing(this.seenSecrets);
-  }
-
-  private async store(call: Call, raw: RawTake, { folder, file }: Destination, label: string): Promise<void> {
-    const { keepFailures, overwrite, notify, store, onUse } = this.options;
-    const lasting = [call.headers, raw.headers].flatMap(({ cookie, "set-cookie": _, ...rest }) =>
-      secretsInHeaders(rest),
-    );
-    this.seenSecrets = [...new Set([...lasting, ...this.seenSecrets])].slice(0, SECRETS_REMEMBERED);
-    const redactor = this.redactorFor(call);
-    const take = buildTake(raw, redactor, call.operation);
-    const failure = transientFailureOf(call.content.stored, take);
-    let isLeftOut = false;
-    const leaveOut = (reason: string): void => {
-      isLeftOut = true;
-      notify(`${label} is not stored: ${reason} (--keep-failures would keep it)`);
-    };
-    if (failure && !keepFailures) return leaveOut(failure);
-    const request: StoredRequest = redactor.request(call.content.stored);
-    const update = (current: Cassette | undefined): Cassette | undefined =>
-      withTake(current, request, take, { overwrite, keepFailures, since: this.since, onWorse: leaveOut });
-    // A scope with a folder of its own never changes another's cassette.
-    let path = file && (folder === "" || posix.dirname(file.path) === folder) ? file.path : undefined;
-    if (path) await this.writer.update(path, update);
-    else path = await this.writer.updateFor(request, folder, update);
-    this.written.add(path);
-    if (!isLeftOut) this.takesWritten++;
-    store.touch(path);
-    onUse(path);
-  }
-
-  private track(work: Promise<void>): Promise<void> {
-    const write = work
-      .catch((error: unknown) => {
-        const message = this.options.redactor.text(messageOf(error));
-        this.failures.push(message);
-        this.options.notify(message);
-      })
-      .finally(() => this.writes.delete(write));
-    this.writes.add(write);
-    return write;
+  /** Marks this request's arrival in the stream that it feeds. Returns the way to take that back. */
+  private noteAsCause(call: Call, streams: LiveStreams): (() => void) | undefined {
+    const fed = streams.fedBy(call);
+    if (!fed) return undefined;
+    const request = call.redactorFrom(this.keeper.redactor).request(call.content.stored);
+    return fed.noteCause({ method: request.method, path: request.path, key: requestKey(request) });
   }
 }

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
+import type { Cause } from "../../cassettes/schema.js";
 import { isTransportHeader, type RawTake, selectHeaders } from "../../cassettes/take.js";
 import type { Clock } from "../../core/clock.js";
 import { codeOf, Refusal } from "../../core/errors.js";
@@ -8,22 +9,30 @@ import { LIMITS, megabytes } from "../../core/limits.js";
 import type { Reply } from "../../core/reply.js";
 import { isEmulated } from "../../core/reply.js";
 import { framingOf } from "../../framing/index.js";
-import type { StreamFollower } from "../../protocols/stream-follower.js";
+import type { Dialect } from "../../protocols/dialect.js";
+import type { Operation } from "../../protocols/operation.js";
+import { StreamFollower } from "../../protocols/stream-follower.js";
 import type { Call } from "../call.js";
 import type { AbortReason, Playing } from "../source.js";
 import { plainTokens } from "../token-counter.js";
-import type { Capture } from "./capture.js";
+
+import { Capture } from "./capture.js";
 import type { Connections, Flow, ResponseListener, UpstreamEnding } from "./connection.js";
 import { FrameQueue } from "./frame-queue.js";
 import type { Outbound } from "./outbound.js";
-import { relativeLocation } from "./target.js";
 
 export interface RelayOptions {
-  readonly call: Call;
   readonly outbound: Outbound;
-  readonly capture: Capture;
-  readonly playing: Playing;
+  readonly operation: Operation;
+  readonly dialect: Dialect;
+  readonly playing: Pick<Playing, "startedAt" | "signal">;
   readonly clock: Clock;
+  /** Told why a response that is being passed on cannot be stored. */
+  readonly onAbandoned: (reason: string) => void;
+  /** Told of the first frame that its framing finds damaged. */
+  readonly onDamage: (problem: string) => void;
+  /** Told the text of each frame of a stream. */
+  readonly onText?: (text: string) => void;
   /** Called once, with what there is to store, if anything. The response ends only after it resolves. */
   readonly conclude: (take: RawTake | undefined) => Promise<void>;
 }
@@ -33,6 +42,7 @@ const LINGER_MS = 20;
 /** Passes one live response on, frame by frame, while capturing it. */
 export class Relay implements ResponseListener {
   readonly reply: Promise<Reply>;
+  private readonly capture: Capture;
   private resolveReply!: (reply: Reply) => void;
   private rejectReply!: (error: Error) => void;
   private readonly queue = new FrameQueue(() => this.flow?.resume());
@@ -43,12 +53,14 @@ export class Relay implements ResponseListener {
   private response: { status: number; headers: IncomingHttpHeaders; headersAt: number } | undefined;
   private framing: Framing | undefined;
   private isOver = false;
+  private isDamaged = false;
 
   constructor(
     connections: Connections,
     private readonly options: RelayOptions,
   ) {
     const { signal } = options.playing;
+    this.capture = new Capture(options.onAbandoned);
 
     this.reply = new Promise((resolve, reject) => {
       this.resolveReply = resolve;
@@ -58,25 +70,40 @@ export class Relay implements ResponseListener {
     signal.addEventListener("abort", () => this.abandon(signal.reason as AbortReason));
   }
 
+  /** Whether the stream has said that it is over, for better or worse. */
+  get hasEnded(): boolean {
+    return this.follower?.end !== undefined;
+  }
+
+  /** Notes that a request which feeds this stream has just come. Returns the way to take that back. */
+  noteCause(cause: Cause): () => void {
+    return this.capture.noteCause(this.elapsed, cause);
+  }
+
   /** Milliseconds since the request. */
-  get elapsed(): number {
+  private get elapsed(): number {
     return this.options.clock.now() - this.options.playing.startedAt;
   }
 
   head(status: number, headers: IncomingHttpHeaders): void {
-    const { call, outbound, capture } = this.options;
-    if (typeof headers.location === "string") {
-      headers.location = relativeLocation(headers.location, outbound, call.content.raw.target);
+    const { operation, dialect, outbound } = this.options;
+    const { location } = headers;
+    // Read against our own URL, a path would lose its scope and provider.
+    if (typeof location === "string" && /^\/(?!\/)/.test(location)) {
+      const absolute = outbound.origin + location;
+      if (absolute.startsWith(`${outbound.root}/`)) headers.location = absolute;
     }
     const encoding = headers["content-encoding"];
-    if (encoding) capture.abandon(`its encoding, ${encoding}, cannot be read`);
-    else this.framing = framingOf({ status, headers }, call.operation.framing);
+    if (encoding) this.capture.abandon(`its encoding, ${encoding}, cannot be read`);
+    else this.framing = framingOf({ status, headers }, operation.framing);
     this.splitter = this.framing?.splitter();
-    this.follower = this.framing && call.follow(this.framing);
+    this.follower = this.framing && new StreamFollower(this.framing, operation, dialect);
     this.response = { status, headers, headersAt: this.elapsed };
+    const describesBody = (name: string): boolean =>
+      name === "content-encoding" || (name === "content-length" && outbound.method === "HEAD");
     this.resolveReply({
       status,
-      headers: selectHeaders(headers, (name) => !isTransportHeader(name) || name === "content-encoding"),
+      headers: selectHeaders(headers, (name) => !isTransportHeader(name) || describesBody(name)),
       headAt: 0,
       body: this.queue.take(),
       framing: this.framing,
@@ -88,7 +115,7 @@ export class Relay implements ResponseListener {
     const { splitter } = this;
     this.pass(splitter?.push(bytes) ?? [bytes]);
     if (splitter && splitter.pendingBytes > LIMITS.eventBytes) {
-      this.options.capture.abandon(`one event passed the limit of ${megabytes(LIMITS.eventBytes)}`);
+      this.capture.abandon(`one event passed the limit of ${megabytes(LIMITS.eventBytes)}`);
       this.pass(splitter.flush());
     }
     // Nothing past the capture limit is recorded, so there no time is lost by waiting for the client.
@@ -96,11 +123,13 @@ export class Relay implements ResponseListener {
   }
 
   end(ending: UpstreamEnding): void {
-    const { call, capture } = this.options;
     this.pass(this.splitter?.flush() ?? []);
-    if (!this.splitter && call.operation.codec) {
-      const tokens = plainTokens(call, Buffer.concat(capture.pieces.map(({ bytes }) => bytes)).toString());
-      this.queue.push(frameOf(this.elapsed, "", { tokens }));
+    if (!this.splitter) {
+      const { operation } = this.options;
+      const body = operation.codec && Buffer.concat(this.capture.pieces.map(({ bytes }) => bytes)).toString();
+      this.queue.push(
+        frameOf(this.elapsed, "", { tokens: body ? plainTokens(this.options as unknown as Call, body) : 0 }),
+      );
     }
     void this.conclude(ending).then(() => this.queue.end(ending));
   }
@@ -112,17 +141,25 @@ export class Relay implements ResponseListener {
   }
 
   private pass(pieces: readonly Buffer[]): void {
-    const { capture } = this.options;
+    const { framing } = this;
     const at = this.elapsed;
     for (const bytes of pieces) {
+      const hadEnded = this.hasEnded;
       const tokens = this.follower?.push(bytes) ?? 0;
-      capture.add({ at, bytes }, this.framing?.textOf(bytes));
-      if (this.follower?.end && !capture.hasEnded) {
-        capture.hasEnded = true;
-        this.holdLastEvent();
-      }
-      this.queue.push(frameOf(at, bytes, { isEvent: this.framing?.isEvent(bytes), tokens }));
+      const isEvent = framing?.isEvent(bytes);
+      this.capture.add({ at, bytes });
+      if (isEvent) this.options.onText?.(framing?.textOf(bytes) ?? "");
+      else if (!this.isDamaged) this.checkForDamage(bytes);
+      if (this.hasEnded && !hadEnded) this.holdLastEvent();
+      this.queue.push(frameOf(at, bytes, { isEvent, tokens }));
     }
+  }
+
+  private checkForDamage(frame: Buffer): void {
+    const damage = this.framing?.damage?.(frame);
+    if (!damage) return;
+    this.isDamaged = true;
+    this.options.onDamage(`frame ${this.capture.pieces.length} is damaged (${damage})`);
   }
 
   /** To many clients the last event is the end, so it too waits for the take to be on disk, unless the provider lingers. */
@@ -134,7 +171,7 @@ export class Relay implements ResponseListener {
   private abandon(reason: AbortReason): void {
     if (this.isOver) return;
     this.rejectReply(new Refusal(499, "The client left."));
-    if (!this.options.capture.hasEnded) {
+    if (!this.hasEnded) {
       void this.conclude(reason === "client" ? "cut" : undefined);
       return;
     }
@@ -145,9 +182,11 @@ export class Relay implements ResponseListener {
   private conclude(ending: RawTake["ending"] | undefined): Promise<void> {
     this.isOver = true;
     const { response, recordedAt } = this;
-    const { pieces, causes, abandoned } = this.options.capture;
+    const { pieces, causes, abandoned } = this.capture;
     if (!ending || !response || abandoned) return this.options.conclude(undefined);
+    const { root } = this.options.outbound;
     return this.options.conclude({
+      baseUrl: root,
       recordedAt,
       synthetic: isEmulated(response.headers) || undefined,
       ...response,

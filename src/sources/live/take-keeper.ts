@@ -1,71 +1,150 @@
-import { transientFailureOf } from "../../cassettes/failures.js";
-import { readTake } from "../../cassettes/overview.js";
-import { CASSETTE_VERSION, type Cassette, type Take } from "../../cassettes/schema.js";
-import { streamOf } from "../../cassettes/stream.js";
-import { takeBody } from "../../cassettes/take.js";
-import { tryParse } from "../../core/json.js";
-import type { StoredRequest } from "../../core/request.js";
-import { asObject } from "../../protocols/common/lenient.js";
+import { posix } from "node:path";
+import { CASSETTE_VERSION, type Cassette, type RecordedIn, type Take } from "../../cassettes/schema.js";
+import type { CassetteStore, Summary } from "../../cassettes/store.js";
+import { CassetteWriter } from "../../cassettes/writer.js";
+import { messageOf } from "../../core/errors.js";
+import type { Redactor } from "../../redaction/redactor.js";
+import { type LiveExchange, RedactionQueue, type StorableExchange } from "./redaction-queue.js";
+import { issuesCredential } from "./stand-ins.js";
+import { type Decision, decide, isFromThisRun, type TakePolicy, wholeTakes } from "./take-policy.js";
+import { errorIn } from "./take-quality.js";
 
-export interface KeepOptions {
-  readonly overwrite: boolean;
-  readonly keepFailures: boolean;
-  /** Told why a take is left out, rather than replace a better one. */
-  readonly onWorse: (reason: string) => void;
-  /** When recording began, in milliseconds since the epoch. Takes from before it are the old ones. */
-  readonly since: number;
+export interface KeeperOptions extends Omit<TakePolicy, "since"> {
+  readonly store: CassetteStore;
+  readonly redactor: Redactor;
+  readonly notify: (message: string) => void;
+  /** Told of each file that a live request was for. */
+  readonly onUse: (path: string) => void;
 }
 
-/** Why `take` must not replace `old`, if it must not. */
-function shortfall(request: StoredRequest, take: Take, old: Take): string | undefined {
-  if (old.status >= 400 || transientFailureOf(request, old)) return undefined;
-  // Some providers answer 400 or 402 when the credit runs out.
-  const failure = take.status >= 400 ? `status ${take.status}` : transientFailureOf(request, take);
-  if (failure) return failure;
-  const isEmpty = ({ frames }: Take): boolean => frames.length === 0;
-  if (isEmpty(take) && !isEmpty(old) && take.status === 200) return "an empty body";
-  const isError = (one: Take): boolean => Boolean(asObject(tryParse(takeBody(one).toString())).error);
-  if (isError(take) && !isError(old)) return "an error in the body";
-  const stream = streamOf(request, take);
-  if (!stream || stream.follower.end) return undefined;
-  // Several compatible APIs end with a finish reason, and no [DONE].
-  const isFinished = (one: Take): boolean => {
-    const { choices } = readTake(request, one).answer;
-    return choices.length > 0 && choices.every(({ finish }) => finish);
-  };
-  return (streamOf(request, old)?.follower.end || isFinished(old)) && !isFinished(take)
-    ? "no terminal event"
-    : undefined;
+export type TakeUse = "replay" | "ask again";
+
+/** Where a take goes. */
+export interface Place {
+  /** The scope's own. */
+  readonly folder: string;
+  /** The cassette that matches already. */
+  readonly file: Summary | undefined;
+  /** The index of the take that it is to replace, if it differs. */
+  readonly askedAgain?: number | undefined;
+  /** Goes with the request, wherever that is stored. */
+  readonly recordedIn?: RecordedIn | undefined;
+  /** A take as it must stand beside the matching cassette's request, which may name other folders. */
+  readonly asRecorded?: ((take: Take) => Take) | undefined;
 }
 
-/** The cassette with one more take, or `undefined` if that take adds nothing. */
-export function withTake(
-  current: Cassette | undefined,
-  request: StoredRequest,
-  take: Take,
-  { overwrite, keepFailures, since, onWorse }: KeepOptions,
-): Cassette | undefined {
-  if (!current) return { version: CASSETTE_VERSION, request, takes: [take] };
-  const timeOf = ({ recordedAt }: Take): number => Date.parse(recordedAt ?? "");
-  const isNew = (other: Take): boolean => timeOf(other) >= since && timeOf(other) <= Date.now();
-  // A cut take is never played beside a whole one, and only the latest is worth having.
-  const whole = current.takes.filter(({ ending }) => ending !== "cut");
-  if (take.ending === "cut") return whole.length ? undefined : { ...current, takes: [take] };
-  // A failure replaces only failures.
-  const reasons = whole.map((other) =>
-    overwrite && !isNew(other) ? shortfall(request, take, other) : undefined,
-  );
-  const reason = reasons.find(Boolean);
-  if (reason && !keepFailures) {
-    onWorse(reason);
-    return undefined;
+/** Redacts live exchanges and stores them, whatever carried them. */
+export class TakeKeeper {
+  /** Why each take that could not be written was not. */
+  readonly failures: string[] = [];
+  takesWritten = 0;
+  private readonly policy: TakePolicy;
+  private readonly queue: RedactionQueue;
+  private readonly writer: CassetteWriter;
+  private readonly writes = new Set<Promise<unknown>>();
+  private readonly knownUses = new WeakMap<Summary, readonly TakeUse[]>();
+
+  constructor(private readonly options: KeeperOptions) {
+    const { overwrite, keepFailures, redactor, store } = options;
+    this.policy = { overwrite, keepFailures, since: Date.now() };
+    this.queue = new RedactionQueue(redactor);
+    this.writer = new CassetteWriter(store.root);
   }
-  const kept = whole.filter((other, index) => !overwrite || isNew(other) || reasons[index]);
-  // Takes stand in the order that their requests came, whichever finished first.
-  const later = kept.findIndex((other) => isNew(other) && timeOf(other) > timeOf(take));
-  return {
-    ...current,
-    request: kept.length ? current.request : request,
-    takes: kept.toSpliced(later === -1 ? kept.length : later, 0, take),
-  };
+
+  /** It knows the secrets of all that has been stored. */
+  get redactor(): Redactor {
+    return this.queue.redactor;
+  }
+
+  async prepare(): Promise<void> {
+    await this.writer.checkWritable();
+    void this.track(this.writer.clearLeftovers());
+  }
+
+  /** What to do with a cassette's take at this index. `undefined` if it has none, or none that counts. */
+  useOf(file: Summary, index: number): TakeUse | undefined {
+    let uses = this.knownUses.get(file);
+    if (!uses) {
+      const { request, takes } = this.options.store.load(file.path);
+      const isOutdated = this.policy.overwrite && !takes.every((take) => isFromThisRun(take, this.policy));
+      const counted = isOutdated ? [] : wholeTakes(takes);
+      uses = counted.map((take) =>
+        errorIn(request, take) || issuesCredential(request, take) ? "ask again" : "replay",
+      );
+      this.knownUses.set(file, uses);
+    }
+    return uses[index];
+  }
+
+  /**
+   * Resolves to the cassette in which the take now has its turn, if it has one. It never rejects.
+   * `onLeftOut` is told why a take is not stored.
+   */
+  keep(
+    exchange: LiveExchange,
+    place: Place,
+    onLeftOut: (reason: string) => void,
+  ): Promise<string | undefined> {
+    return this.track(this.queue.redact(exchange).then((redacted) => this.write(redacted, place, onLeftOut)));
+  }
+
+  /** Finishes pending writes. */
+  async close(): Promise<void> {
+    await Promise.all(this.writes);
+  }
+
+  private async write(
+    exchange: StorableExchange,
+    place: Place,
+    onLeftOut: (reason: string) => void,
+  ): Promise<string | undefined> {
+    const { store, notify, onUse } = this.options;
+    const { folder, file, askedAgain, recordedIn, asRecorded = (take) => take } = place;
+    const isOwn = file && (folder === "" || posix.dirname(file.path) === folder);
+    // A shared cassette is never changed. The scope's own copy wins from now on, so it needs the takes played so far.
+    const shared = file && !isOwn ? store.load(file.path) : undefined;
+    const decideOn = (takes: readonly Take[] = []): Decision =>
+      decide(takes, exchange, askedAgain, this.policy);
+    let decision = decideOn(isOwn ? store.load(file.path).takes : shared?.takes);
+    const update = (current: Cassette | undefined = shared): Cassette | undefined => {
+      decision = decideOn(current?.takes);
+      const { takes } = decision;
+      if (!takes) return undefined;
+      const version = CASSETTE_VERSION;
+      // The old request stays for as long as any old take does.
+      if (!current || takes.length === 1)
+        return { ...current, version, recordedIn, request: exchange.request, takes };
+      return {
+        ...current,
+        version,
+        takes: takes.map((take) => (take === exchange.take ? asRecorded(take) : take)),
+      };
+    };
+    let path = file?.path;
+    if (decision.takes && isOwn) await this.writer.update(file.path, update);
+    else if (decision.takes) path = await this.writer.updateFor(exchange.request, folder, update);
+
+    if (decision.leftOut) onLeftOut(decision.leftOut);
+    if (path === undefined) return undefined;
+    onUse(path);
+    if (decision.takes) {
+      this.takesWritten++;
+      store.touch(path);
+      if (exchange.summary) notify(`redacted ${exchange.summary} in ${store.label(path)}`);
+    }
+    return decision.isPlayable ? path : undefined;
+  }
+
+  private track<Result>(work: Promise<Result>): Promise<Result | undefined> {
+    const write = work
+      .catch((error: unknown) => {
+        const message = this.redactor.text(messageOf(error));
+        this.failures.push(message);
+        this.options.notify(message);
+        return undefined;
+      })
+      .finally(() => this.writes.delete(write));
+    this.writes.add(write);
+    return write;
+  }
 }

@@ -80,7 +80,7 @@ export async function probe(
   const operation = operationOf(request, profile);
   let live: Take;
   try {
-    const raw = await resend(connections, outbound, operation, timeoutMs);
+    const raw = await resend(connections, { outbound, operation, dialect: profile.dialect }, timeoutMs);
     live = buildTake(raw, redactor.forRequest(request, outbound.headers), operation);
   } catch (error) {
     return { outcome: "unchecked", changes: [], reason: messageOf(error) };

@@ -1,0 +1,37 @@
+import type { Take } from "../../cassettes/schema.js";
+import { takeBody } from "../../cassettes/take.js";
+import { Refusal } from "../../core/errors.js";
+import { holdsStandIn } from "../../core/placeholder.js";
+import type { StoredRequest } from "../../core/request.js";
+import { operationOf } from "../../providers/index.js";
+import type { Outbound } from "./outbound.js";
+
+/** A field of a JSON body or a form that is named for a credential, with a redacted value. */
+const REDACTED_CREDENTIAL =
+  /(?:token|secret|key|password|jwt|"value)(?:"\s*:\s*"|=)(?:Bearer )?(?:\[|%5B)REDACTED/i;
+
+/** Whether a take hands out a credential, as a login does. Its replay has only a stand-in to give. */
+export function issuesCredential(request: StoredRequest, take: Take): boolean {
+  return !operationOf(request).codec && REDACTED_CREDENTIAL.test(takeBody(take).toString());
+}
+
+function placeOfStandIn({ path, headers, body }: Outbound): string | undefined {
+  const header = Object.keys(headers).find((name) => holdsStandIn(String(headers[name])));
+  if (header) return `${header} header`;
+  if (holdsStandIn(path)) return "URL";
+  const text = body.toString("latin1");
+  // A prompt may say "[REDACTED]" for reasons of its own.
+  const isInBody =
+    holdsStandIn(text) && (REDACTED_CREDENTIAL.test(text) || holdsStandIn(text.replace(/REDACTED/gi, "")));
+  return isInBody ? "body" : undefined;
+}
+
+/** The provider would refuse a stand-in, or worse, answer as if it were the real value. */
+export function refuseStandIns(outbound: Outbound): void {
+  const place = placeOfStandIn(outbound);
+  if (!place) return;
+  const message =
+    `tokentape did not send this request: its ${place} holds the stand-in that a cassette gave for a redacted secret. ` +
+    "Record the request that returns the secret again: name its provider too, and delete its cassette or use --overwrite.";
+  throw new Refusal(400, message, { code: "stand_in", headers: { "x-should-retry": "false" } });
+}

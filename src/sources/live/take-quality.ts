@@ -1,0 +1,52 @@
+import { transientFailureOf } from "../../cassettes/failures.js";
+import { readTake } from "../../cassettes/overview.js";
+import type { Take } from "../../cassettes/schema.js";
+import { streamOf } from "../../cassettes/stream.js";
+import { takeBody } from "../../cassettes/take.js";
+import type { StoredRequest } from "../../core/request.js";
+import { errorMessage, parseObject } from "../../protocols/common/lenient.js";
+import { operationOf } from "../../providers/index.js";
+
+const errorInBody = (take: Take): unknown => parseObject(takeBody(take).toString())?.error;
+
+/** What kind of error a take is, if it is one. Some providers answer 400 or 402 when the credit runs out. */
+export function errorIn(request: StoredRequest, take: Take): string | undefined {
+  if (take.status >= 400) return `status ${take.status}`;
+  // Elsewhere, a field of that name may tell of a job that failed.
+  const isInBody = operationOf(request).codec && errorInBody(take);
+  return transientFailureOf(request, take) ?? (isInBody ? "an error in the body" : undefined);
+}
+
+/** Whether two takes say the same, apart from ids and times. */
+export function saysTheSame(request: StoredRequest, one: Take, other: Take): boolean {
+  const gistOf = (take: Take): string => {
+    const message = readTake(request, take).answer.error ?? errorMessage(errorInBody(take));
+    const text = message ?? takeBody(take).toString();
+    // An error's id is new each time. In any other answer, later requests may name it.
+    const passing = errorIn(request, take)
+      ? /\b(?=[\w-]{0,80}\d)[\w-]{12,}|\d[\d.:]*(?:m?s|Z)\b/g
+      : /\b\d+\b/g;
+    return `${take.status} ${take.ending} ${text.replace(passing, "")}`;
+  };
+  return gistOf(one) === gistOf(other);
+}
+
+/** Why `take` must not replace `old`, if it must not. */
+export function shortfall(request: StoredRequest, take: Take, old: Take): string | undefined {
+  if (errorIn(request, old)) return undefined;
+  const error = errorIn(request, take);
+  if (error) return error;
+  const isEmpty = ({ frames }: Take): boolean => frames.length === 0;
+  if (isEmpty(take) && !isEmpty(old) && take.status === 200) return "an empty body";
+  if (errorInBody(take) && !errorInBody(old)) return "an error in the body";
+  const stream = streamOf(request, take);
+  if (!stream || stream.follower.end) return undefined;
+  // Several compatible APIs end with a finish reason, and no [DONE].
+  const isFinished = (one: Take): boolean => {
+    const { choices } = readTake(request, one).answer;
+    return choices.length > 0 && choices.every(({ finish }) => finish);
+  };
+  return (streamOf(request, old)?.follower.end || isFinished(old)) && !isFinished(take)
+    ? "no terminal event"
+    : undefined;
+}

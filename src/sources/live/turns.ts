@@ -1,0 +1,75 @@
+import type { Summary } from "../../cassettes/store.js";
+import type { Call } from "../call.js";
+import type { SourceScope } from "../source.js";
+import { TakePositions } from "../take-positions.js";
+import type { Place, TakeKeeper, TakeUse } from "./take-keeper.js";
+
+/** A live request's place among its scope's identical ones. */
+export interface Turn {
+  /** The index of the stored take that it asks for again. Unset if it adds one. */
+  readonly askedAgain: number | undefined;
+  /** The client did not get the answer, so its retry has the same turn. */
+  giveBack(): void;
+  /** `path` is the cassette in which its take now has a turn, if there is one. */
+  end(path: string | undefined): void;
+}
+
+interface NewTake {
+  readonly call: Call;
+  readonly scope: SourceScope;
+  readonly folder: string;
+  readonly ended: Promise<void>;
+}
+
+function isSameRequest({ content: { raw: one } }: Call, { content: { raw: other } }: Call): boolean {
+  return (
+    one.target === other.target &&
+    one.method === other.method &&
+    one.provider === other.provider &&
+    one.bytes.equals(other.bytes)
+  );
+}
+
+/** Makes a scope's nth identical request take n while recording, as it will be in replay. */
+export class Turns {
+  private readonly underWay = new Set<NewTake>();
+
+  constructor(private readonly keeper: TakeKeeper) {}
+
+  useOf(file: Summary, call: Call, scope: SourceScope): TakeUse | undefined {
+    // A take can show in its file just before its own request has been counted.
+    if (this.find(call, (other) => other.scope === scope)) return undefined;
+    return this.keeper.useOf(file, scope.resource(TakePositions).next(file.path));
+  }
+
+  /** Two scopes that share a folder share each take, so only one of them may make it. */
+  pendingFor(call: Call, scope: SourceScope, folder: string): Promise<void> | undefined {
+    return this.find(call, (other) => other.scope !== scope && other.folder === folder)?.ended;
+  }
+
+  take(call: Call, scope: SourceScope, { folder, file }: Place): Turn {
+    const positions = scope.resource(TakePositions);
+    const isAskedAgain = file && this.useOf(file, call, scope) === "ask again";
+    let reserved = isAskedAgain ? positions.reserve(file.path, Infinity) : undefined;
+    let isGivenBack = false;
+    let wake = (): void => {};
+    const own = { call, scope, folder, ended: new Promise<void>((resolve) => (wake = resolve)) };
+    if (!isAskedAgain) this.underWay.add(own);
+    const giveBack = (): void => {
+      if (!isGivenBack) reserved?.giveBack();
+      isGivenBack = true;
+    };
+    const end = (path: string | undefined): void => {
+      if (path === undefined) giveBack();
+      else if (file && path !== file.path) positions.carryOver(file.path, path);
+      if (path !== undefined && !isGivenBack) reserved ??= positions.reserve(path, Infinity);
+      this.underWay.delete(own);
+      wake();
+    };
+    return { askedAgain: reserved?.index, giveBack, end };
+  }
+
+  private find(call: Call, isWanted: (other: NewTake) => boolean): NewTake | undefined {
+    return [...this.underWay].find((other) => isWanted(other) && isSameRequest(other.call, call));
+  }
+}
