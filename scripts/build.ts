@@ -43,6 +43,7 @@ const builds: BuildOptions[] = [
     entryPoints: {
       index: "src/index.ts",
       cli: "src/cli/launch.ts",
+      worker: "src/server/worker.ts",
       playwright: "src/api/playwright.ts",
       preload: "src/api/intercept/preload.ts",
       "inspector-worker": "src/control/inspect/worker.ts",

@@ -67,7 +67,11 @@ export class Recorder {
   /** Whether the take whose turn it is in this scope spares the call. */
   mayReplay(file: Summary, call?: Call, scope?: SourceScope): boolean {
     if (!call || !scope)
-      return this.keeper.useOf(file, 0) === "replay" && this.options.store.existedAtStart(file.path);
+      return (
+        this.keeper.useOf(file, 0) === "replay" &&
+        !this.options.overwrite &&
+        this.options.store.existedAtStart(file.path)
+      );
     return this.turns.useOf(file, call, scope) === "replay";
   }
 
@@ -121,6 +125,12 @@ export class Recorder {
     const { request = content.stored } = destination;
     const streams = scope.resource(LiveStreams);
     const retractCause = this.noteAsCause(call, streams);
+    if (
+      destination.owner &&
+      destination.folder &&
+      !destination.file?.path.startsWith(`${destination.folder}/`)
+    )
+      destination = { ...destination, file: undefined };
     const turn = this.turns.take(call, scope, destination);
     const stream = new LiveStream(content.raw);
 
