@@ -2,6 +2,7 @@ import type { Answer, Finish, Part, Usage } from "../core/answer.js";
 import type { StreamEvent } from "../core/framing.js";
 import type { JsonObject } from "../core/json.js";
 import type { Prompt } from "../core/prompt.js";
+import type { HeaderMap } from "../core/reply.js";
 import type { Checks, Refusals } from "./admission.js";
 import type { Dialect } from "./dialect.js";
 
@@ -80,6 +81,8 @@ export interface Codec extends FormatTraits {
   readPrompt(request: JsonObject): Prompt;
   /** Lazy, so that a long answer to a slow reader is never held whole. */
   encodeStream(answer: Answer, context: CodecContext): Iterable<EncodedEvent>;
+  /** What its responses say in headers. */
+  headers?(answer: Answer, isStream: boolean): HeaderMap;
   encodePlain(answer: Answer, context: CodecContext): string;
   reader(context: CodecContext): StreamReader;
   decodePlain(body: JsonObject): Decoded;

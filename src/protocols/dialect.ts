@@ -9,7 +9,8 @@ export const dialectSchema = lazy(() =>
       .describe(
         "on-request: with stream_options.include_usage, a last chunk with no choices. always: a last chunk with one empty delta.",
       ),
-    chatReasoning: z.boolean().describe("Whether Chat sends reasoning, as reasoning_content."),
+    chatReasoning: z.boolean().describe("Whether Chat sends reasoning."),
+    chatReasoningField: z.enum(["reasoning_content", "reasoning"]).describe("The field that it is sent in."),
     chatDoneAfterError: z
       .boolean()
       .describe("Whether [DONE] follows an error in a Chat or Completions stream."),
@@ -37,6 +38,7 @@ export type Dialect = z.infer<ReturnType<typeof dialectSchema>>;
 export const STANDARD_DIALECT: Dialect = {
   chatUsage: "on-request",
   chatReasoning: false,
+  chatReasoningField: "reasoning_content",
   chatDoneAfterError: true,
   responsesFailure: "error-then-failed",
   responsesErrorShape: "both",

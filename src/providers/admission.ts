@@ -14,10 +14,19 @@ export function checkKey(
   if (!key && profile.requireKey) throw refusalsOf(style).missingKey();
 }
 
-export function checkMode({ modes }: Profile, key = "", mode: unknown): void {
+/** The mode that a key is restricted to, if it is. */
+export function modeOfKey({ modes }: Profile, key = ""): string | undefined {
+  if (!modes) return undefined;
+  const kind = Object.hasOwn(modes.keys, key)
+    ? modes.keys[key]
+    : modes.names.find((name) => key.includes(name));
+  return kind === UNRESTRICTED ? undefined : kind;
+}
+
+export function checkMode(profile: Profile, key: string | undefined, mode: unknown): void {
+  const { modes } = profile;
   if (!modes) return;
-  const listedKind = Object.hasOwn(modes.keys, key) ? modes.keys[key] : undefined;
-  const kind = listedKind ?? modes.names.find((name) => key.includes(name)) ?? UNRESTRICTED;
+  const kind = modeOfKey(profile, key) ?? UNRESTRICTED;
   const allowed = kind === UNRESTRICTED ? modes.names : [kind];
   if (mode == null ? kind !== UNRESTRICTED : allowed.includes(mode as string)) return;
   const choices = allowed.map((name) => `"${name}"`).join(" or ");

@@ -4,10 +4,21 @@ import type { Profile } from "./profile.js";
 export const anthropic: Profile = {
   ...genericProfile("anthropic"),
   upstream: "https://api.anthropic.com",
-  routes: { "/v1/messages": "messages", "/v1/messages/count_tokens": "count_tokens", "/v1/models": "models" },
+  routes: {
+    "/v1/messages": "messages",
+    "/v1/messages/count_tokens": "count_tokens",
+    "/v1/messages/batches": "message_batches",
+    "/v1/files": "anthropic_files",
+    "/v1/models": "models",
+  },
   models: ["claude-sonnet-4-5", "claude-haiku-4-5"],
   providerChecks: true,
   requireKey: true,
   style: "anthropic",
   streamErrorMessage: "Overloaded",
+  // LangChain prefers this variable, and a real bearer token must not reach the app.
+  clientVariables: (baseURL, key, outer) => ({
+    ANTHROPIC_API_URL: baseURL,
+    ...(key && outer.ANTHROPIC_AUTH_TOKEN && { ANTHROPIC_AUTH_TOKEN: key }),
+  }),
 };

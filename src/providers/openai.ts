@@ -8,6 +8,12 @@ export const openai: Profile = {
   routes: {
     "/v1/chat/completions": "chat",
     "/v1/responses": "responses",
+    "/v1/responses/input_tokens": "input_tokens",
+    "/v1/responses/{id}": "stored_responses",
+    "/v1/conversations": "conversations",
+    "/v1/files": "files",
+    "/v1/batches": "batches",
+    "/v1/moderations": "moderations",
     "/v1/completions": "completions",
     "/v1/embeddings": "embeddings",
     "/v1/models": "models",

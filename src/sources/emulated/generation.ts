@@ -55,7 +55,7 @@ export function generate(call: Call, codec: Codec, { canned, random, pace }: Gen
   const { style, framing } = call.operation;
   const prompt = call.prompt as Prompt;
   const answer = composeAnswer({ prompt, codec, profile, canned, random, inputTokens: call.inputTokens });
-  const headers = style.requestIdHeaders(answer.id);
+  const headers = { ...style.requestIdHeaders(answer.id), ...codec.headers?.(answer, framing !== undefined) };
   if (framing) {
     headers["content-type"] = framing.contentType;
     headers["cache-control"] = "no-cache";

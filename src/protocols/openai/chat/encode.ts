@@ -43,7 +43,7 @@ function messageOf({ parts }: Choice, dialect: Dialect): JsonObject {
   return {
     role: "assistant",
     content: gather(parts, "text") ?? (refusal || calls.length > 0 ? null : ""),
-    reasoning_content: dialect.chatReasoning ? gather(parts, "reasoning") : undefined,
+    [dialect.chatReasoningField]: dialect.chatReasoning ? gather(parts, "reasoning") : undefined,
     tool_calls: calls.length > 0 ? calls : undefined,
     refusal,
     annotations: [],
