@@ -30,6 +30,8 @@ export interface Framing {
   decode(frame: Buffer): StreamEvent[];
   /** `index` is the number of events before it. */
   encode(event: StreamEvent, index: number): string | Buffer;
+  /** The frame as it must be after `index` events, where that depends on its place. */
+  punctuate?(frame: Buffer, index: number): Buffer;
   /** The text that a frame carries, to show or to edit. `undefined` if it is not text. */
   textOf(frame: Buffer): string | undefined;
   /** The frame with another such text in it, and all else as it was. */

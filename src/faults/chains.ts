@@ -54,7 +54,7 @@ export function gather(
 export function editNextEvents(
   chain: FrameChain,
   count: number,
-  edit: (span: Frame[], rest: FrameChain) => FrameChain,
+  edit: (span: [Frame, ...Frame[]], rest: FrameChain) => FrameChain,
 ): FrameChain {
   const span: Frame[] = [];
   let events = 0;
@@ -64,7 +64,10 @@ export function editNextEvents(
       if (frame.isEvent) events++;
       (events === 0 ? passed : span).push(frame);
       if (events === count) {
-        return prepend(passed, edit(span, { ...part, frames: part.frames.slice(index + 1) }));
+        return prepend(
+          passed,
+          edit(span as [Frame, ...Frame[]], { ...part, frames: part.frames.slice(index + 1) }),
+        );
       }
     }
     return continueWith(part, part.next ? passed : passed.concat(span), seek);
@@ -79,6 +82,12 @@ export function sizeOf(frame: Frame): number {
 /** The markers alone, for frames whose bytes are moved or lost. */
 export function markersOf(frames: readonly Frame[]): Frame[] {
   return frames.flatMap(({ at, marker }) => (marker ? [markerFrame(at, marker)] : []));
+}
+
+/** Takes the frames that a fault has changed, and reports it before the first. A marker divides writes. */
+export function reportOnce(reached: () => void): (changed: Frame) => Frame | Frame[] {
+  let count = 0;
+  return (changed) => (count++ === 0 ? [markerFrame(changed.at, { reached }), changed] : changed);
 }
 
 /** The same place in the stream, with other bytes. */

@@ -1,16 +1,44 @@
-import { bytesOf, frameOf, joinFrames, markerFrame } from "../core/frame.js";
-import type { StreamEvent } from "../core/framing.js";
+import { bytesOf, type Frame, frameOf, joinFrames, markerFrame } from "../core/frame.js";
+import type { Framing, StreamEvent } from "../core/framing.js";
 import { isObject, tryParse } from "../core/json.js";
-import type { Ending, Reply } from "../core/reply.js";
+import type { Ending, FrameChain, Reply } from "../core/reply.js";
 import type { EarlyEnd, StreamReader } from "../protocols/codec.js";
 import type { Style } from "../protocols/protocol.js";
-import { gather, markersOf } from "./chains.js";
+import { continueWith, gather, markersOf, sizeOf } from "./chains.js";
 import type { PlacedInjection, Target } from "./kind.js";
 import { editFrom, followerFor } from "./position.js";
 
 /** Stops the body at the injection's position, with no word of explanation. */
 export function breakOff(reply: Reply, { position, reached }: PlacedInjection, ending: Ending): Reply {
   return editFrom(reply, position, (_rest, at) => ({ frames: [markerFrame(at, { reached })], ending }));
+}
+
+/** Ends the body cleanly at the injection's position, unless it would have ended so with nothing more to say. */
+export function endShort(reply: Reply, injection: PlacedInjection): Reply {
+  const { framing, isLive } = reply;
+  const follower = framing && isLive ? followerFor(framing, injection) : undefined;
+  const matters = (frame: Frame): boolean =>
+    framing && !framing.closing ? frame.isEvent : sizeOf(frame) > 0;
+  return editFrom(
+    reply,
+    injection.position,
+    (rest, at) => {
+      const ended: FrameChain = {
+        frames: [markerFrame(at, { reached: injection.reached })],
+        ending: "finish",
+      };
+      const held: Frame[] = [];
+      const endIfShort = (chain: FrameChain): FrameChain => {
+        const isShort = chain.frames.some(matters) || (!chain.next && chain.ending !== "finish");
+        if (isShort) return ended;
+        for (const frame of chain.frames) held.push(frame);
+        return continueWith(chain, chain.next ? [] : held, endIfShort);
+      };
+      // A live reply is waited for only once it has said that it is over.
+      return isLive && rest.next && !follower?.end ? ended : endIfShort(rest);
+    },
+    follower && ((frame) => follower.push(bytesOf(frame))),
+  );
 }
 
 /** Ends a stream with the events that its provider would send there, unless it is too late for them. */
@@ -24,7 +52,8 @@ export function endStream(reply: Reply, injection: PlacedInjection, end: EarlyEn
     reply,
     position,
     (rest, at) => {
-      const events = reader ? nativeEnding(reader, end) : genericEnding(operation.style, end);
+      if (follower.end) return rest;
+      const events = reader ? nativeEnding(reader, end) : genericEnding(operation.style, framing, end);
       if (events.length === 0) return rest;
       const frames = events.map((event, index) =>
         frameOf(at, framing.encode(event, position + index), { isEvent: true }),
@@ -32,7 +61,7 @@ export function endStream(reply: Reply, injection: PlacedInjection, end: EarlyEn
       if (framing.closing) frames.push(frameOf(at, framing.closing));
       return { frames: [markerFrame(at, { reached }), ...frames], ending: "finish" };
     },
-    reader && ((frame) => follower.push(bytesOf(frame))),
+    (frame) => follower.push(bytesOf(frame)),
   );
 }
 
@@ -42,9 +71,12 @@ function nativeEnding(reader: StreamReader, end: EarlyEnd): StreamEvent[] {
   return end.kind === "finish" && hasFinished ? [] : reader.endEarly(end);
 }
 
-function genericEnding(style: Style, end: EarlyEnd): StreamEvent[] {
+function genericEnding(style: Style, framing: Framing, end: EarlyEnd): StreamEvent[] {
   if (end.kind !== "error") return [];
   const { message, errorType: type, code } = end;
+  // This framing has a kind of message for errors, and its clients look nowhere else.
+  if (framing.name === "eventstream")
+    return [{ event: "internalServerException", data: JSON.stringify({ message }) }];
   return [{ data: JSON.stringify(style.error(500, message, { type, code }, "").body) }];
 }
 

@@ -22,7 +22,7 @@ class ElementSplitter extends BaseSplitter {
       else if (byte === QUOTE) this.isInString = !this.isInString;
       else if (this.isInString) this.isEscaped = byte === BACKSLASH;
       else if (byte === OPEN_BRACE) this.depth++;
-      else if (byte === CLOSE_BRACE && --this.depth === 0) ends.push(index + 1);
+      else if (byte === CLOSE_BRACE && this.depth > 0 && --this.depth === 0) ends.push(index + 1);
     }
     return ends;
   }
@@ -34,6 +34,15 @@ function decode(frame: Buffer): StreamEvent[] {
     .map((element) => ({ data: element.toString("utf8", element.indexOf(OPEN_BRACE)) }));
 }
 
+const punctuationAt = (index: number): string => (index === 0 ? "[" : "\n,\r\n");
+
+function punctuate(frame: Buffer, index: number): Buffer {
+  const [lead = "", mark, next] = /^\s*([[,]?)\s*(?=([{\]]))/.exec(frame.toString("latin1")) ?? [];
+  const needed = next === "]" && index > 0 ? "" : punctuationAt(index);
+  if (!next || mark === needed.trim()) return frame;
+  return Buffer.concat([Buffer.from(needed), frame.subarray(lead.length)]);
+}
+
 /** One JSON array, whose objects are sent as they are made. */
 export const jsonArray: Framing = {
   name: "json-array",
@@ -42,6 +51,7 @@ export const jsonArray: Framing = {
   splitter: () => new ElementSplitter(),
   isEvent: (frame) => new ElementSplitter().frameEnds(frame).length > 0,
   decode,
-  encode: ({ data }, index) => (index === 0 ? "[" : "\n,\r\n") + data,
+  encode: ({ data }, index) => punctuationAt(index) + data,
+  punctuate,
   ...AS_TEXT,
 };

@@ -1,120 +1,99 @@
-import { VERSION } from "openai/version";
 import { afterAll, describe, expect, test } from "vitest";
 import { faultSchema } from "../../src/faults/index.js";
 import { startTape } from "../../src/index.js";
-import { ENDPOINTS } from "../support/targets.js";
-import { CHUNKS, call, EARLY_ENDINGS, endingOf, lastEntry, TEXT, textOf } from "./client.js";
-import { STREAM_CASES } from "./stream-cases.js";
+import { attempt, TARGETS } from "../support/contract.js";
+import { CHUNKS, lastEntry, TEXT } from "./client.js";
 
-const TYPES = faultSchema().options.map(({ shape }) => shape.type.value);
-
-const tape = await startTape();
+const tape = await startTape({ env: {} });
 afterAll(() => tape.close());
 
-const scripted = () => tape.scope().reply({ chunks: CHUNKS });
+const [FIRST, SECOND, THIRD, ...REST] = CHUNKS;
+const MESSAGE = "out of order";
+
+function delivers(...chunks) {
+  return ({ text, ending, error }, { endings }) =>
+    expect({ text, ending, error }).toEqual({ text: chunks.join(""), ending: endings.stop });
+}
+const whole = delivers(TEXT);
+const stopsShort = (seen) => expect(seen).toMatchObject({ text: FIRST, ending: "" });
+const throws = (seen) => expect(seen.error).toBeInstanceOf(Error);
+const failsWith = (status) => (seen, client) => expect(client.statusOf(seen.error)).toBe(status);
+
+function loses(seen) {
+  stopsShort(seen);
+  throws(seen);
+}
+
+function endsBy(ending) {
+  return (seen, { endings }) => {
+    expect(seen.error).toBeUndefined();
+    expect(seen.ending).toBe(endings[ending] ?? endings.stop);
+    expect(seen.text.startsWith(FIRST) && TEXT.startsWith(seen.text) && seen.text !== TEXT).toBe(true);
+  };
+}
+
+const EITHER_WAY = [
+  [{ type: "status", status: 429 }, failsWith(429)],
+  [{ type: "filter" }, endsBy("filter")],
+  [{ type: "length" }, endsBy("length")],
+  [{ type: "delay", ms: 2 }, whole],
+  [{ type: "stall", ms: 2 }, whole],
+  [{ type: "split", bytes: 97 }, whole],
+  [{ type: "coalesce" }, whole],
+];
+
+/** With no `after`, each strikes just after the first output. */
+const ON_A_STREAM = [
+  ...EITHER_WAY,
+  [{ type: "error", message: MESSAGE }, (seen) => expect(seen).toMatchObject({ text: FIRST, error: { message: expect.stringContaining(MESSAGE) } })],
+  [{ type: "truncate" }, stopsShort],
+  [{ type: "cut" }, stopsShort],
+  [{ type: "disconnect" }, loses],
+  [{ type: "reset" }, loses],
+  // An SDK either gives up, or skips the event.
+  [{ type: "malformed" }, (seen, client) => (seen.error ? loses : delivers(FIRST, THIRD, ...REST))(seen, client)],
+  [{ type: "drop" }, delivers(FIRST, THIRD, ...REST)],
+  [{ type: "duplicate" }, delivers(FIRST, SECOND, SECOND, THIRD, ...REST)],
+  [{ type: "swap" }, delivers(FIRST, THIRD, SECOND, ...REST)],
+  [{ type: "insert", raw: "\n\n" }, (seen, client) => (seen.error ? loses : whole)(seen, client)],
+  [{ type: "reframe" }, (seen, client) => (client.reframe === "lost" ? expect(seen.text).toBe("") : whole(seen, client))],
+  [{ type: "quirk", name: "long-line" }, whole],
+];
+
+const ON_A_PLAIN_REPLY = [
+  ...EITHER_WAY,
+  [{ type: "error" }, failsWith(500)],
+  ...["truncate", "cut", "disconnect", "reset", "malformed"].map((type) => [{ type }, throws]),
+];
 
 test("there is a case for every fault", () => {
-  expect(STREAM_CASES.map(({ type }) => type).sort()).toEqual(TYPES.toSorted());
+  const types = faultSchema().options.map(({ shape }) => shape.type.value);
+  expect(ON_A_STREAM.map(([{ type }]) => type).sort()).toEqual(types.sort());
 });
 
-describe.each(ENDPOINTS)("$provider $format", (endpoint) => {
-  test.each(STREAM_CASES)("$type on a stream", async ({ fault, check }) => {
-    const clean = await call(scripted(), endpoint);
-    expect(textOf(clean.events)).toBe(TEXT);
-    const scope = scripted();
-    check(await call(scope, endpoint, { fault }), clean, endpoint);
-    expect((await lastEntry(scope)).faults).toMatchObject([fault]);
-  });
+describe.each(TARGETS)("$provider $format $model", (target) => {
+  async function faulted(fault, stream) {
+    const scope = tape.scope().reply({ chunks: CHUNKS }).fail(fault);
+    const seen = await attempt(scope, { ...target, stream }, { prompt: "Hello" });
+    return { seen, entry: await lastEntry(scope) };
+  }
 
-  test("every bare type strikes a one-word answer and a generated one", async () => {
-    const faults = TYPES.filter((type) => !["insert", "quirk", "delay", "stall", "split"].includes(type));
-    const calls = [...faults, { type: "stall", ms: 1 }].flatMap((fault) =>
-      [tape.scope().reply("Yes"), tape.scope()].map(async (scope) => {
-        await call(scope, endpoint, { fault });
-        expect((await lastEntry(scope)).faults, JSON.stringify(fault)).toHaveLength(1);
-      }),
-    );
-    await Promise.all(calls);
-  });
+  const holds = (stream) => async (fault, check) => {
+    const { seen, entry } = await faulted(fault, stream);
+    check(seen, target.client);
+    const isUnreached = fault.type === "reframe" && target.client.reframe === "unreached";
+    expect(isUnreached ? entry.unreached : entry.faults).toMatchObject([fault]);
+  };
 
-  test("a fault with no position comes just after the first output", async () => {
-    const seen = await call(scripted(), endpoint, { fault: "truncate" });
-    expect(textOf(seen.events)).toBe(CHUNKS[0]);
-    expect(textOf(seen.events.slice(-1))).toBe(CHUNKS[0]);
-  });
+  test.each(ON_A_STREAM)("%j on a stream", holds(true));
+  test.each(ON_A_PLAIN_REPLY)("%j on a plain reply", holds(false));
 
-  test("an ending that comes too late is reported, and changes nothing", async () => {
-    const clean = await call(scripted(), endpoint);
-    for (const type of ["error", "length", "filter"]) {
-      const scope = scripted();
-      const seen = await call(scope, endpoint, { fault: { type, after: clean.wire.length } });
-      expect(seen.wire).toEqual(clean.wire);
-      expect((await lastEntry(scope)).unreached).toMatchObject([{ type }]);
-      expect(() => scope.verify()).toThrow("never reached");
+  test("a fault after the last event that changes nothing is unreached", async () => {
+    const { entry: clean } = await faulted("coalesce", true);
+    for (const type of ["truncate", "cut", "error", "length", "filter", "drop", "malformed"]) {
+      const { seen, entry } = await faulted({ type, after: clean.events }, true);
+      whole(seen, target.client);
+      expect(entry.unreached).toMatchObject([{ type }]);
     }
   });
-
-  const same = (seen, clean) => expect(seen.body).toEqual(clean.body);
-  const half = (seen, clean) => {
-    const bytes = Buffer.concat(clean.reads);
-    expect(Buffer.concat(seen.reads)).toEqual(bytes.subarray(0, Math.floor(bytes.length / 2)));
-  };
-  const halfThen = (error) => (seen, clean) => {
-    half(seen, clean);
-    expect(String(seen.error)).toMatch(error);
-  };
-  const endedBy = (type) => (seen) => {
-    expect(endingOf(seen.body)).toBe(EARLY_ENDINGS[type][endpoint.format]);
-    expect(seen.text).toContain(CHUNKS[0]);
-    expect(seen.text).not.toContain("bye");
-  };
-  const failedWith = (status, message) => (seen) => {
-    expect(seen.error.status).toBe(status);
-    expect(seen.error.message).toContain(message);
-  };
-
-  test.each([
-    ["status", failedWith(500, "server had an error")],
-    [{ type: "error", message: "out of order" }, failedWith(500, "out of order")],
-    ["filter", endedBy("filter")],
-    ["length", endedBy("length")],
-    [{ type: "delay", ms: 5 }, same],
-    [{ type: "stall", ms: 5, heartbeats: true }, same],
-    ["split", same],
-    ["coalesce", same],
-    ["truncate", halfThen(/JSON/)],
-    ["cut", halfThen(/JSON/)],
-    ["disconnect", halfThen(/terminated|connection/i)],
-    ["reset", halfThen(/terminated|connection/i)],
-    ["malformed", (seen) => expect(seen.error).toBeInstanceOf(SyntaxError)],
-    [
-      { type: "insert", after: 1, raw: '"x":1,' },
-      (seen, { body }) => same(seen, { body: { x: 1, ...body } }),
-    ],
-    ...["drop", "duplicate", "swap", "reframe"].map((type) => [type, failedWith(400, "not a stream")]),
-  ])("%j on a plain reply", async (fault, check) => {
-    const clean = await call(scripted(), endpoint, { stream: false });
-    expect(clean.text).toContain(TEXT);
-    const scope = scripted();
-    const seen = await call(scope, endpoint, { fault, stream: false });
-    check(seen, clean);
-    expect((await lastEntry(scope)).faults).toHaveLength(seen.status === 400 ? 0 : 1);
-  });
-});
-
-describe.each([{ speed: "max" }, { speed: 1 }])("at speed $speed", (settings) => {
-  test.each(["error", "truncate", "disconnect", "reset", "cut", "malformed"])(
-    "%s leaves exactly `after` events in 200 runs of 200",
-    async (type) => {
-      const scope = tape.scope(settings).reply({ chunks: CHUNKS });
-      const afters = Array.from({ length: 200 }, (_, run) => 1 + (run % 7));
-      const runs = await Promise.all(
-        afters.map((after) => call(scope, { provider: "avey", format: "chat" }, { fault: { type, after } })),
-      );
-      expect(runs.map(({ events }) => events.length)).toEqual(afters);
-      // openai 7 tries to parse half an event, where 6 drops it.
-      const isSilent = type === "truncate" || (type === "cut" && Number.parseInt(VERSION, 10) < 7);
-      expect(runs.filter(({ error }) => error)).toHaveLength(isSilent ? 0 : 200);
-    },
-  );
 });

@@ -116,6 +116,10 @@ function argumentsOf(events) {
 
 /** Each check gets the faulted call, and the same call with no fault. */
 const TEXT_QUIRKS = {
+  "event-after-end": ({ events }, clean) => {
+    const added = { type: "response.rate_limits.updated", sequence_number: clean.events.length };
+    expect(events).toMatchObject([...clean.events, added]);
+  },
   "error-then-done": ({ wire, error, events }) => {
     expect(JSON.parse(wire.at(-2)).error.message).toBe(error.message);
     expect([textOf(events), wire.at(-1)]).toEqual([CHUNKS[0], "[DONE]"]);

@@ -7,7 +7,7 @@ export const coalesce = wholeFault({
   schema: () =>
     z
       .strictObject({ type: z.literal("coalesce") })
-      .describe("The whole body in one write, as from a buffering proxy."),
+      .describe("Holds the whole body back and sends it in one write, as a buffering proxy does."),
   stage: "buffering",
   isHarmless: true,
   apply: (reply, { reached }) => ({

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { bytesOf, type Frame, markerFrame } from "../../core/frame.js";
-import { editNextEvents, headOf, sizeOf } from "../chains.js";
-import { breakOff } from "../endings.js";
+import type { Framing } from "../../core/framing.js";
+import { editNextEvents, headOf } from "../chains.js";
+import { endShort } from "../endings.js";
 import { after, always, placedFault } from "../kind.js";
 import { editFrom } from "../position.js";
 
@@ -9,18 +10,28 @@ export const cut = placedFault({
   schema: () =>
     z
       .strictObject({ type: z.literal("cut"), after: after() })
-      .describe("The end of the body, inside the next event."),
+      .describe("Ends the body in the middle of an event."),
   role: "end",
   withholds: always,
   apply(reply, injection) {
-    if (!reply.framing) return breakOff(reply, injection, "finish");
+    const { framing } = reply;
+    if (!framing) return endShort(reply, injection);
     return editFrom(reply, injection.position, (rest) =>
-      editNextEvents(rest, 1, (span) => {
-        const event = span[0] as Frame;
-        const middleOfData = Math.ceil((bytesOf(event).indexOf("data") + sizeOf(event)) / 2);
-        const frames = [markerFrame(event.at, { reached: injection.reached }), headOf(event, middleOfData)];
-        return { frames, ending: "finish" };
-      }),
+      editNextEvents(rest, 1, ([event]) => ({
+        frames: [
+          markerFrame(event.at, { reached: injection.reached }),
+          headOf(event, middleOfData(event, framing)),
+        ],
+        ending: "finish",
+      })),
     );
   },
 });
+
+/** Where the data is encoded, or spans lines, the middle of the whole frame. */
+function middleOfData(event: Frame, framing: Framing): number {
+  const bytes = bytesOf(event);
+  const data = Buffer.from(framing.decode(bytes)[0]?.data ?? "");
+  const start = data.length > 0 ? bytes.lastIndexOf(data) : -1;
+  return start === -1 ? Math.floor(bytes.length / 2) : start + Math.ceil(data.length / 2);
+}

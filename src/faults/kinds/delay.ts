@@ -10,7 +10,7 @@ export const delay = wholeFault({
         type: z.literal("delay"),
         ms: duration().optional().describe(`How late, in real time. Default: ${DEFAULT_MS}.`),
       })
-      .describe("Late headers."),
+      .describe("Waits before sending the headers."),
   stage: "head",
   isHarmless: true,
   apply: (reply, { reached }, { ms = DEFAULT_MS }) => ({

@@ -6,7 +6,7 @@ export const disconnect = placedFault({
   schema: () =>
     z
       .strictObject({ type: z.literal("disconnect"), after: after() })
-      .describe("The connection closed in mid-body."),
+      .describe("Closes the connection partway through the body."),
   role: "end",
   withholds: always,
   apply: (reply, injection) => breakOff(reply, injection, "close"),

@@ -1,18 +1,17 @@
 import * as z from "zod";
-import { type Frame, markerFrame } from "../../core/frame.js";
-import { editNextEvents, markersOf, prepend } from "../chains.js";
+import { markerFrame } from "../../core/frame.js";
+import { markersOf } from "../chains.js";
+import { replaceEvents } from "../events.js";
 import { after, always, needsStream, placedFault } from "../kind.js";
-import { editFrom } from "../position.js";
 
 export const drop = placedFault({
-  schema: () => z.strictObject({ type: z.literal("drop"), after: after() }).describe("The next event lost."),
+  schema: () =>
+    z
+      .strictObject({ type: z.literal("drop"), after: after() })
+      .describe("Leaves out one event of the stream."),
   role: "edit",
   withholds: always,
   objection: needsStream,
   apply: (reply, { position, reached }) =>
-    editFrom(reply, position, (rest) =>
-      editNextEvents(rest, 1, (span, later) =>
-        prepend([...markersOf(span), markerFrame((span[0] as Frame).at, { reached })], later),
-      ),
-    ),
+    replaceEvents(reply, position, 1, (span) => [...markersOf(span), markerFrame(span[0].at, { reached })]),
 });

@@ -1,18 +1,14 @@
 import * as z from "zod";
-import type { Frame } from "../../core/frame.js";
-import { editNextEvents, prepend } from "../chains.js";
+import { replaceEvents } from "../events.js";
 import { after, needsStream, placedFault } from "../kind.js";
-import { editFrom } from "../position.js";
 
 export const duplicate = placedFault({
   schema: () =>
-    z.strictObject({ type: z.literal("duplicate"), after: after() }).describe("The next event sent twice."),
+    z
+      .strictObject({ type: z.literal("duplicate"), after: after() })
+      .describe("Sends one event of the stream twice."),
   role: "edit",
   objection: needsStream,
   apply: (reply, { position, reached }) =>
-    editFrom(reply, position, (rest) =>
-      editNextEvents(rest, 1, (span, later) =>
-        prepend([...span, { ...(span[0] as Frame), marker: { reached } }], later),
-      ),
-    ),
+    replaceEvents(reply, position, 1, ([event]) => [event, { ...event, marker: { reached } }]),
 });

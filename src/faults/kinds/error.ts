@@ -13,7 +13,7 @@ export const error = placedFault({
         errorType: z.string().min(1).optional().describe("The error's `type`, such as overloaded_error."),
         code: z.string().min(1).optional().describe("The error's `code`, such as rate_limit_exceeded."),
       })
-      .describe("The provider's in-stream error."),
+      .describe("Fails the stream with the provider's own error event. A plain reply becomes an HTTP 500."),
   role: "end",
   withholds: always,
   apply(reply, injection, { message = injection.profile.streamErrorMessage, errorType, code }) {

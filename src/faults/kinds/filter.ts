@@ -6,7 +6,7 @@ export const filter = placedFault({
   schema: () =>
     z
       .strictObject({ type: z.literal("filter"), after: after() })
-      .describe("A well-formed early ending: the content filter."),
+      .describe("Stops the answer early, as the provider's content filter does."),
   role: "end",
   withholds: always,
   objection: needsFormat,

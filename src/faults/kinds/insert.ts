@@ -21,7 +21,7 @@ export const insert = placedFault({
         path: ["raw"],
         error: "is not base64",
       })
-      .describe("Any bytes."),
+      .describe("Adds text or bytes of your own to the body."),
   role: "insert",
   apply: (reply, { position, reached }, { raw, encoding }) =>
     editFrom(reply, position, (rest, at) => {

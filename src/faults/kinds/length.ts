@@ -6,7 +6,7 @@ export const length = placedFault({
   schema: () =>
     z
       .strictObject({ type: z.literal("length"), after: after() })
-      .describe("A well-formed early ending: the output limit."),
+      .describe("Stops the answer early, as the limit on output tokens does."),
   role: "end",
   withholds: always,
   objection: needsFormat,

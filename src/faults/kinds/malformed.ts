@@ -2,7 +2,8 @@ import * as z from "zod";
 import { bytesOf, type Frame, frameOf, markerFrame } from "../../core/frame.js";
 import type { Framing } from "../../core/framing.js";
 import { tryParse } from "../../core/json.js";
-import { editNextEvents, prepend, withContent } from "../chains.js";
+import { prepend } from "../chains.js";
+import { replaceEvents, withData } from "../events.js";
 import { after, always, placedFault } from "../kind.js";
 import { editFrom } from "../position.js";
 
@@ -13,26 +14,25 @@ export const malformed = placedFault({
   schema: () =>
     z
       .strictObject({ type: z.literal("malformed"), after: after() })
-      .describe("The next event's JSON broken. The stream goes on."),
+      .describe("Breaks the JSON of one event, and then carries on."),
   role: "edit",
   withholds: always,
-  apply: (reply, { position, reached }) =>
-    editFrom(reply, position, (rest, at) => {
-      const { framing } = reply;
-      if (!framing) return prepend([frameOf(at, STRAY_BYTE, { marker: { reached } })], rest);
-      return editNextEvents(rest, 1, (span, later) => {
-        const event = span[0] as Frame;
-        return prepend([markerFrame(event.at, { reached }), broken(event, framing, position)], later);
-      });
-    }),
+  apply(reply, { position, reached }) {
+    if (!reply.framing) {
+      return editFrom(reply, position, (rest, at) =>
+        prepend([frameOf(at, STRAY_BYTE, { marker: { reached } })], rest),
+      );
+    }
+    return replaceEvents(reply, position, 1, ([event], framing) => [
+      markerFrame(event.at, { reached }),
+      broken(event, framing, position),
+    ]);
+  },
 });
 
 function broken(frame: Frame, framing: Framing, index: number): Frame {
-  const { event, data } = framing.decode(bytesOf(frame))[0] ?? { data: "" };
+  const data = framing.decode(bytesOf(frame))[0]?.data ?? "";
   const half = data.slice(0, data.length / 2);
   const isBroken = half !== "" && tryParse(half) === undefined;
-  return {
-    ...withContent(frame, framing.encode({ event, data: isBroken ? half : `{${half}` }, index)),
-    tokens: 0,
-  };
+  return { ...withData(frame, framing, isBroken ? half : `{${half}`, index), tokens: 0 };
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { markerFrame } from "../../core/frame.js";
-import { latin1Of, mapFrames, withContent } from "../chains.js";
+import type { Framing } from "../../core/framing.js";
+import { latin1Of, mapFrames, reportOnce, withContent } from "../chains.js";
 import { needsStream, wholeFault } from "../kind.js";
 
 /** A byte order mark must stay first. */
@@ -15,29 +15,38 @@ const STYLES = {
   crlf: (text: string): string => text.replace(/\r?\n|\r/g, "\r\n"),
 };
 
+type ReframeStyle = keyof typeof STYLES;
+
+/** The styles that are legal in a framing. Only SSE has ids and comments, and a binary one has no lines. */
+export function reframeStyles(framing: Pick<Framing, "name"> | undefined): ReframeStyle[] {
+  if (framing?.name === "sse") return Object.keys(STYLES) as ReframeStyle[];
+  return framing && framing.name !== "eventstream" ? ["crlf"] : [];
+}
+
 export const reframe = wholeFault({
   schema: () =>
     z
       .strictObject({
         type: z.literal("reframe"),
         style: z
-          .enum(Object.keys(STYLES) as (keyof typeof STYLES)[])
+          .enum(Object.keys(STYLES) as ReframeStyle[])
           .optional()
-          .describe("Default: all together."),
+          .describe("Default: all that the framing allows, together."),
       })
-      .describe("The same events, in another legal spelling of SSE."),
+      .describe("Sends the same events with other legal line ends, comments or ids."),
   stage: "framing",
   isHarmless: true,
   objection: needsStream,
   apply(reply, { reached }, { style }) {
-    const styles = style ? [STYLES[style]] : Object.values(STYLES);
+    const styles = reframeStyles(reply.framing).filter((name) => !style || name === style);
+    const reporting = reportOnce(reached);
     let events = 0;
     const body = mapFrames(reply.body, (frame) => {
       if (!frame.isEvent) return frame;
       const index = events++;
-      const text = styles.reduce((sofar, restyle) => restyle(sofar, index), latin1Of(frame));
-      const restyled = withContent(frame, Buffer.from(text, "latin1"));
-      return index === 0 ? [markerFrame(frame.at, { reached }), restyled] : restyled;
+      const before = latin1Of(frame);
+      const text = styles.reduce((sofar, name) => STYLES[name](sofar, index), before);
+      return text === before ? frame : reporting(withContent(frame, Buffer.from(text, "latin1")));
     });
     return { ...reply, body };
   },

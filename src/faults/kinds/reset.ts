@@ -6,7 +6,7 @@ export const reset = placedFault({
   schema: () =>
     z
       .strictObject({ type: z.literal("reset"), after: after() })
-      .describe("The connection reset in mid-body."),
+      .describe("Resets the connection partway through the body."),
   role: "end",
   withholds: always,
   apply: (reply, injection) => breakOff(reply, injection, "reset"),

@@ -21,7 +21,7 @@ export const split = wholeFault({
           .optional()
           .describe(`The size of a write. Default: ${DEFAULT_BYTES}, and a cut in each non-ASCII character.`),
       })
-      .describe("The same bytes in small separate writes."),
+      .describe("Sends the same bytes in small separate writes, even inside a character."),
   stage: "packets",
   isHarmless: true,
   apply: (reply, { reached }, { bytes }) => ({

@@ -13,7 +13,7 @@ export const stall = placedFault({
         ms: duration().optional().describe("How long, in real time. Default: no end."),
         heartbeats: z.boolean().optional().describe("Whether to send them. Default: as the provider does."),
       })
-      .describe("A pause."),
+      .describe("Pauses partway through the body, for a time or for ever."),
   role: "pause",
   isHarmless: true,
   apply(reply, { position, reached }, { ms = Number.POSITIVE_INFINITY, heartbeats }) {

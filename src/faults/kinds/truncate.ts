@@ -1,13 +1,13 @@
 import * as z from "zod";
-import { breakOff } from "../endings.js";
+import { endShort } from "../endings.js";
 import { after, always, placedFault } from "../kind.js";
 
 export const truncate = placedFault({
   schema: () =>
     z
       .strictObject({ type: z.literal("truncate"), after: after() })
-      .describe("A clean HTTP end, with no terminal event."),
+      .describe("Ends the body early and cleanly, with no error and no terminal event."),
   role: "end",
   withholds: always,
-  apply: (reply, injection) => breakOff(reply, injection, "finish"),
+  apply: endShort,
 });

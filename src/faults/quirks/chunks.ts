@@ -4,6 +4,7 @@ import { followerFor } from "../position.js";
 import { addChunk, type Quirk, rewriteEvents } from "./rewrite.js";
 
 export const emptyChoices: Quirk = {
+  description: "The stream opens with a chunk whose choices list is empty, as on Azure.",
   formats: ["chat", "completions"],
   apply: (reply, injection) =>
     addChunk(reply, injection, "before", ({ id, object, created, model }) => ({
@@ -17,6 +18,7 @@ export const emptyChoices: Quirk = {
 };
 
 export const noDelta: Quirk = {
+  description: "A chunk has a choice with no delta in it.",
   formats: ["chat"],
   apply: (reply, injection) =>
     addChunk(reply, injection, "after", ({ id, object, created, model }) => ({
@@ -29,6 +31,7 @@ export const noDelta: Quirk = {
 };
 
 export const runningUsage: Quirk = {
+  description: "Every chunk carries the usage so far, so adding them up counts too much.",
   formats: ["chat", "completions"],
   apply(reply, injection) {
     const follower = followerFor(reply.framing, injection);

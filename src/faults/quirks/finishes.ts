@@ -4,6 +4,7 @@ import { Locator } from "../position.js";
 import { objectsAt, type Quirk, rewriteEvents } from "./rewrite.js";
 
 export const errorThenDone: Quirk = {
+  description: "An error in mid-stream is followed by [DONE], so the stream looks complete.",
   formats: ["chat", "completions"],
   withholds: true,
   apply(reply, injection) {
@@ -19,6 +20,7 @@ export const errorThenDone: Quirk = {
 };
 
 export const noFinishReason: Quirk = {
+  description: "The stream never gives a finish reason.",
   formats: ["chat", "completions", "messages"],
   apply: (reply, injection) => rewriteEvents(reply, injection, (data) => replaceReasons(data, () => null)),
 };
@@ -29,6 +31,7 @@ const PLAIN_STOPS = new Map([
 ]);
 
 export const stopOnToolTurn: Quirk = {
+  description: "A turn that calls tools ends with the ordinary stop reason.",
   formats: ["chat", "messages"],
   apply: (reply, injection) =>
     rewriteEvents(reply, injection, (data) =>

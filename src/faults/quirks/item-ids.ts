@@ -1,6 +1,7 @@
 import { itemsIn, type Quirk, rewriteEvents } from "./rewrite.js";
 
 export const changingItemIds: Quirk = {
+  description: "An output item's id changes from one event to the next.",
   formats: ["responses"],
   apply(reply, injection) {
     let changes = 0;

@@ -1,16 +1,19 @@
-import { bytesOf, type Frame, frameOf, markerFrame } from "../../core/frame.js";
+import { bytesOf, type Frame, frameOf } from "../../core/frame.js";
 import type { Framing } from "../../core/framing.js";
-import { isObject, type JsonObject, tryParse } from "../../core/json.js";
+import { isObject, type JsonObject } from "../../core/json.js";
 import type { Reply } from "../../core/reply.js";
+import { parseObject } from "../../protocols/common/lenient.js";
 import type { Format } from "../../protocols/index.js";
-import { editNextEvents, mapFrames, prepend, withContent } from "../chains.js";
+import { mapFrames, reportOnce } from "../chains.js";
+import { replaceEvents, withData } from "../events.js";
 import type { Injection } from "../kind.js";
-import { editFrom } from "../position.js";
 
 type Stream = Reply & { readonly framing: Framing };
 
 export interface Quirk {
-  readonly formats: readonly Format[];
+  readonly description: string;
+  /** Left out: any stream of JSON. */
+  readonly formats?: readonly Format[];
   /** Whether the client is left without the whole answer. */
   readonly withholds?: boolean;
   apply(reply: Stream, injection: Injection): Reply;
@@ -22,20 +25,16 @@ export function rewriteEvents(
   { reached }: Injection,
   edit: (data: JsonObject, frame: Frame) => void,
 ): Reply {
-  let hasStruck = false;
+  const reporting = reportOnce(reached);
   let index = -1;
   const body = mapFrames(reply.body, (frame) => {
     if (frame.isEvent) index++;
-    const { event, data } = jsonEventOf(frame, reply.framing);
+    const data = jsonEventOf(frame, reply.framing);
     if (!data) return frame;
     const before = JSON.stringify(data);
     edit(data, frame);
     const edited = JSON.stringify(data);
-    if (edited === before) return frame;
-    const rewritten = withContent(frame, reply.framing.encode({ event, data: edited }, index));
-    if (hasStruck) return rewritten;
-    hasStruck = true;
-    return [markerFrame(frame.at, { reached }), rewritten];
+    return edited === before ? frame : reporting(withData(frame, reply.framing, edited, index));
   });
   return { ...reply, body };
 }
@@ -47,23 +46,16 @@ export function addChunk(
   side: "before" | "after",
   make: (first: JsonObject) => JsonObject,
 ): Reply {
-  return editFrom(reply, 0, (body) =>
-    editNextEvents(body, 1, (span, rest) => {
-      const first = span[0] as Frame;
-      const text = reply.framing.encode(
-        { data: JSON.stringify(make(jsonEventOf(first, reply.framing).data ?? {})) },
-        side === "before" ? 0 : 1,
-      );
-      const added = frameOf(first.at, text, { isEvent: true, marker: { reached } });
-      return prepend(side === "before" ? [added, first] : [first, added], rest);
-    }),
-  );
+  return replaceEvents(reply, 0, 1, ([first], framing) => {
+    const text = framing.encode({ data: JSON.stringify(make(jsonEventOf(first, framing) ?? {})) }, 0);
+    const added = frameOf(first.at, text, { isEvent: true, marker: { reached } });
+    return side === "before" ? [added, first] : [first, added];
+  });
 }
 
-function jsonEventOf(frame: Frame, framing: Framing): { event?: string | undefined; data?: JsonObject } {
-  const [parsed] = frame.isEvent ? framing.decode(bytesOf(frame)) : [];
-  const data = parsed && tryParse(parsed.data);
-  return isObject(data) ? { event: parsed?.event, data } : {};
+export function jsonEventOf(frame: Frame, framing: Framing): JsonObject | undefined {
+  const [event] = frame.isEvent ? framing.decode(bytesOf(frame)) : [];
+  return event && parseObject(event.data);
 }
 
 /** The objects in a list, or the value itself if it is one. A real stream may hold anything. */

@@ -2,6 +2,7 @@ import { isObject, type JsonObject } from "../../core/json.js";
 import { itemsIn, objectsAt, type Quirk, rewriteEvents } from "./rewrite.js";
 
 export const toolNoIndex: Quirk = {
+  description: "The fragments of a tool call have no index.",
   formats: ["chat"],
   apply: (reply, injection) =>
     rewriteEvents(reply, injection, (chunk) => {
@@ -10,6 +11,7 @@ export const toolNoIndex: Quirk = {
 };
 
 export const toolBlankId: Quirk = {
+  description: "The later fragments of a tool call have an empty id and name.",
   formats: ["chat"],
   apply: (reply, injection) =>
     rewriteEvents(reply, injection, (chunk) => {
@@ -22,6 +24,7 @@ export const toolBlankId: Quirk = {
 
 /** Each call keeps half of its first fragment: that is unfinished for certain, with no need to read ahead. */
 export const unfinishedToolArguments: Quirk = {
+  description: "A tool call's arguments stop in mid-JSON, and the stream ends as usual.",
   formats: ["chat", "responses", "messages"],
   withholds: true,
   apply(reply, injection) {

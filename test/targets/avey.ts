@@ -1,0 +1,3 @@
+import { compatibleChat, responses } from "../clients/openai.js";
+
+export default [compatibleChat, responses].map((client) => ({ provider: "avey", model: "olive", client, reasoning: "always" }));

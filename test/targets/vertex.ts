@@ -1,0 +1,3 @@
+import { genai } from "../clients/genai.js";
+
+export default [{ provider: "vertex", model: "gemini-3-flash-preview", client: genai, reasoning: "on-request" }];
