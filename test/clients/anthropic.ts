@@ -5,12 +5,22 @@ import { join, statusOf } from "./common.js";
 
 export const messages = {
   format: "messages",
-  endings: { stop: "end_turn", length: "max_tokens", filter: "refusal", tools: "tool_use", sequence: "stop_sequence" },
+  endings: {
+    stop: "end_turn",
+    length: "max_tokens",
+    filter: "refusal",
+    tools: "tool_use",
+    sequence: "stop_sequence",
+  },
   statusOf,
   badLimit: {
-    error: { type: "error", error: { type: "invalid_request_error", message: expect.stringContaining("max_tokens") } },
+    error: {
+      type: "error",
+      error: { type: "invalid_request_error", message: expect.stringContaining("max_tokens") },
+    },
   },
-  vercel: (tape, { provider, model }) => createAnthropic({ baseURL: `${tape.url}/${provider}/v1`, apiKey: KEY })(model),
+  vercel: (tape, { provider, model }) =>
+    createAnthropic({ baseURL: `${tape.url}/${provider}/v1`, apiKey: KEY })(model),
   vercelReasoning: { anthropic: { thinking: { type: "enabled", budgetTokens: 1024 } } },
   send: (tape, { provider, model, stream }, { prompt, limit = 1024, stop, tools }) =>
     anthropicFor(tape, provider).messages.create({
@@ -24,7 +34,8 @@ export const messages = {
   assemble(events, stream) {
     const content = events.flatMap((event) => (stream ? event.content_block : event.content) ?? []);
     const pieces = stream ? events.map(({ delta }) => delta ?? {}) : [...content, ...events];
-    const fragments = (index) => join(events, (event) => (event.index === index ? event.delta?.partial_json : ""));
+    const fragments = (index) =>
+      join(events, (event) => (event.index === index ? event.delta?.partial_json : ""));
     return {
       text: join(pieces, (piece) => piece.text),
       reasoning: join(pieces, (piece) => piece.thinking),

@@ -26,8 +26,15 @@ export const genai = {
       : createGoogleGenerativeAI({ baseURL: `${tape.baseURL(provider)}/v1beta`, apiKey: KEY })(model),
   vercelReasoning: { google: thinking, vertex: thinking },
   send(tape, { provider, model, stream }, { prompt, limit, stop, tools }) {
-    const functionDeclarations = tools?.map(({ name, parameters }) => ({ name, parametersJsonSchema: parameters }));
-    const config = { maxOutputTokens: limit, stopSequences: stop, tools: tools && [{ functionDeclarations }] };
+    const functionDeclarations = tools?.map(({ name, parameters }) => ({
+      name,
+      parametersJsonSchema: parameters,
+    }));
+    const config = {
+      maxOutputTokens: limit,
+      stopSequences: stop,
+      tools: tools && [{ functionDeclarations }],
+    };
     const { models } = genaiFor(tape, provider);
     return models[stream ? "generateContentStream" : "generateContent"]({ model, contents: prompt, config });
   },
@@ -38,8 +45,11 @@ export const genai = {
     return {
       text: join(parts, ({ text, thought }) => (thought ? "" : text)),
       reasoning: join(parts, ({ text, thought }) => (thought ? text : "")),
-      calls: events.flatMap((event) => event.functionCalls ?? []).map(({ name, args }) => ({ name, json: JSON.stringify(args) })),
-      ending: events[0]?.promptFeedback?.blockReason ?? join(candidates, (candidate) => candidate.finishReason),
+      calls: events
+        .flatMap((event) => event.functionCalls ?? [])
+        .map(({ name, args }) => ({ name, json: JSON.stringify(args) })),
+      ending:
+        events[0]?.promptFeedback?.blockReason ?? join(candidates, (candidate) => candidate.finishReason),
       output: candidatesTokenCount + thoughtsTokenCount,
     };
   },

@@ -12,8 +12,10 @@ const refusalOf = (param) => ({
   error: { type: "invalid_request_error", message: expect.stringContaining(`'${param}'`), param },
 });
 
-const vercelFor = (format) => (tape, { provider, model }) =>
-  createOpenAI({ baseURL: tape.baseURL(provider), apiKey: KEY })[format](model);
+const vercelFor =
+  (format) =>
+  (tape, { provider, model }) =>
+    createOpenAI({ baseURL: tape.baseURL(provider), apiKey: KEY })[format](model);
 
 export const chat = {
   format: "chat",
@@ -54,7 +56,12 @@ export const chat = {
 export const compatibleChat = {
   ...chat,
   vercel: (tape, { provider: name, model }) =>
-    createOpenAICompatible({ name, baseURL: tape.baseURL(name), apiKey: KEY, supportsStructuredOutputs: true })(model),
+    createOpenAICompatible({
+      name,
+      baseURL: tape.baseURL(name),
+      apiKey: KEY,
+      supportsStructuredOutputs: true,
+    })(model),
 };
 
 export const responses = {

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
+import { create, STREAMED_AND_PLAIN } from "../support/contract.js";
 import { cassetteOf, scratchFolder, writeFile } from "../support/folders.js";
 import { tapeFor } from "../support/http.js";
-import { QUESTION, said, targets } from "../support/targets.js";
+import { QUESTION, said } from "../support/targets.js";
 import { exchange } from "../support/wire.js";
-import { create } from "./raw-clients.js";
 
 /** Records `act` against an emulator with this rule. Returns a server that has only the cassettes. */
 async function recorded(provider, rule, act) {
@@ -16,45 +16,45 @@ async function recorded(provider, rule, act) {
   return { live, cassettes, tape: await tapeFor({ cassettes, strict: false }) };
 }
 
-describe.each(targets("chat", "responses", "messages", "completions"))(
-  "$provider $format, recorded with stream: $stream",
-  (target) => {
-    const ask = (tape, stream = target.stream) => create(tape, { ...target, stream }, { prompt: QUESTION });
-    const converted = async (rule) => {
-      const { tape } = await recorded(target.provider, rule, ask);
-      const error = await ask(tape, !target.stream).catch((error) => error);
-      expect(tape.requests[0].source).toBe("converted");
-      return error;
-    };
+describe.each(STREAMED_AND_PLAIN)("$provider $format $model, recorded with stream: $stream", (target) => {
+  const ask = (tape, stream = target.stream) => create(tape, { ...target, stream }, { prompt: QUESTION });
+  const converted = async (rule) => {
+    const { tape } = await recorded(target.provider, rule, ask);
+    const error = await ask(tape, !target.stream).catch((error) => error);
+    expect(tape.requests[0].source).toBe("converted");
+    return error;
+  };
 
-    test("the other kind of request gets the same answer", async () => {
-      const toolCalls = [{ name: "f", arguments: { city: "Tromsø" } }];
-      const reply = { reasoning: "Hm.", text: "Sleet 🌨", toolCalls };
-      const { live, tape } = await recorded(target.provider, { reply }, ask);
-      expect(live.text).toContain("Sleet 🌨");
-      expect(await ask(tape, !target.stream)).toMatchObject({ ...live, output: expect.any(Number) });
-      expect(tape.requests[0].source).toBe("converted");
+  test("the other kind of request gets the same answer", async () => {
+    const toolCalls = [{ name: "f", arguments: { city: "Tromsø" } }];
+    const reply = { reasoning: "Hm.", text: "Sleet 🌨", toolCalls };
+    const { live, tape } = await recorded(target.provider, { reply }, ask);
+    expect(live.text).toContain("Sleet 🌨");
+    expect(await ask(tape, !target.stream)).toMatchObject({ ...live, output: expect.any(Number) });
+    expect(tape.requests[0].source).toBe("converted");
+  });
+
+  test("an HTTP error stays that error", async () => {
+    expect(target.client.statusOf(await converted({ faults: [{ type: "status", status: 429 }] }))).toBe(429);
+  });
+
+  test.each(target.stream ? ["truncate", "disconnect"] : ["disconnect"])(
+    "an answer broken by %s stays broken",
+    async (type) => {
+      expect(await converted({ faults: [type] })).toBeInstanceOf(Error);
+    },
+  );
+
+  if (target.stream) {
+    test("an error in the stream becomes an HTTP error", async () => {
+      const error = await converted({ faults: [{ type: "error", message: "Out of ink" }] });
+      expect([target.client.statusOf(error), error.message]).toEqual([
+        500,
+        expect.stringContaining("Out of ink"),
+      ]);
     });
-
-    test("an HTTP error stays that error", async () => {
-      expect(await converted({ faults: [{ type: "status", status: 429 }] })).toMatchObject({ status: 429 });
-    });
-
-    test.each(target.stream ? ["truncate", "disconnect"] : ["disconnect"])(
-      "an answer broken by %s stays broken",
-      async (type) => {
-        expect(await converted({ faults: [type] })).toBeInstanceOf(Error);
-      },
-    );
-
-    if (target.stream) {
-      test("an error in the stream becomes an HTTP error", async () => {
-        const error = await converted({ faults: [{ type: "error", message: "Out of ink" }] });
-        expect(error).toMatchObject({ status: 500, message: expect.stringContaining("Out of ink") });
-      });
-    }
-  },
-);
+  }
+});
 
 const request = { model: "gpt-5", messages: said(QUESTION) };
 const chat = (tape, fields) => exchange(`${tape.url}/openai/v1/chat/completions`, { ...request, ...fields });

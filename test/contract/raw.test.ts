@@ -1,21 +1,21 @@
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
-import { City, QUESTION, REPORT, sharedTape, TITLE, targets } from "../support/targets.js";
-import { create, ENDINGS } from "./raw-clients.js";
+import { attempt, create, STREAMED_AND_PLAIN, TITLE } from "../support/contract.js";
+import { City, QUESTION, REPORT, sharedTape } from "../support/targets.js";
 
 const shared = sharedTape();
 const TEXT = "Sleet 🌨 — about 2 °C.\n\nTake a coat END and boots.";
 const tools = ["get_weather", "get_time"].map((name) => ({ name, parameters: z.toJSONSchema(City) }));
 
-describe.each(targets("chat", "responses", "messages", "completions"))(TITLE, (target) => {
-  const { provider, format } = target;
-  const endings = ENDINGS[format];
+describe.each(STREAMED_AND_PLAIN)(TITLE, (target) => {
+  const { client, reasoning } = target;
+  const { endings } = client;
   const ask = (request = {}) => create(shared.tape, target, { prompt: QUESTION, ...request });
 
   test("a generated answer refers to the prompt, and its usage is what was delivered", async () => {
     const answer = await ask();
     expect(answer).toMatchObject({ text: expect.stringContaining(QUESTION), ending: endings.stop });
-    expect(answer.reasoning !== "").toBe(provider === "avey");
+    expect(answer.reasoning !== "").toBe(reasoning === "always");
     expect(await shared.tape.requests[0].ended).toMatchObject({ source: "generated", tokens: answer.output });
   });
 
@@ -30,11 +30,9 @@ describe.each(targets("chat", "responses", "messages", "completions"))(TITLE, (t
 
   test("a rule's reply comes as written, with reasoning where the provider has a place for it", async () => {
     shared.tape.reply(/weather/, { reasoning: "Look it up.", text: TEXT, usage: { output: 77 } });
-    const hasPlace =
-      ["avey", "anthropic"].includes(provider) || `${provider} ${format}` === "openai responses";
     expect(await ask()).toEqual({
       text: TEXT,
-      reasoning: hasPlace ? "Look it up." : "",
+      reasoning: reasoning ? "Look it up." : "",
       calls: [],
       ending: endings.stop,
       output: 77,
@@ -55,7 +53,7 @@ describe.each(targets("chat", "responses", "messages", "completions"))(TITLE, (t
 
   test("a rule can end with the content filter", async () => {
     shared.tape.reply({ text: "Up to here", finish: "content_filter" });
-    expect(await ask()).toMatchObject({ text: "Up to here", ending: endings.filter });
+    expect(await ask()).toMatchObject({ text: "Up to here", ending: endings.filter ?? endings.stop });
   });
 
   if (endings.sequence) {
@@ -89,22 +87,20 @@ describe.each(targets("chat", "responses", "messages", "completions"))(TITLE, (t
       "a schema that no value fits gets a 400 that names it (%#)",
       async (property) => {
         const parameters = { type: "object", properties: { next: property }, required: ["next"] };
-        await expect(ask({ tools: [{ name: "f", parameters }] })).rejects.toMatchObject({
-          status: 400,
-          message: expect.stringContaining("tools[0]."),
+        const { error } = await attempt(shared.tape, target, {
+          prompt: QUESTION,
+          tools: [{ name: "f", parameters }],
         });
+        expect([client.statusOf(error), error.message]).toEqual([400, expect.stringContaining("tools[0].")]);
       },
     );
   }
 
-  test("an invalid request gets the provider's error, with the path of the field", async () => {
-    const field = format === "responses" ? "max_output_tokens" : "max_tokens";
-    const message = expect.stringContaining(`'${field}'`);
-    const type = "invalid_request_error";
-    await expect(ask({ limit: -1 })).rejects.toMatchObject({
-      status: 400,
-      error:
-        format === "messages" ? { type: "error", error: { type, message } } : { type, message, param: field },
+  if (client.badLimit) {
+    test("an invalid request gets the provider's error, which names the field", async () => {
+      const { error } = await attempt(shared.tape, target, { prompt: QUESTION, limit: -1 });
+      expect(client.statusOf(error)).toBe(400);
+      expect(error).toMatchObject(client.badLimit);
     });
-  });
+  }
 });

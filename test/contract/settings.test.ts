@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { manualClock } from "../support/clock.js";
+import { create, STREAMED_AND_PLAIN } from "../support/contract.js";
 import { scratchFolder, writeFile } from "../support/folders.js";
 import { ask, chat, post, rawRequest, readerOf, tapeFor } from "../support/http.js";
-import { QUESTION, said, targets } from "../support/targets.js";
+import { QUESTION, said } from "../support/targets.js";
 import { exchange, refusalOf } from "../support/wire.js";
-import { create } from "./raw-clients.js";
 
 const YAML_RULES = `rules:
   - when: { prompt: weather }
@@ -25,7 +25,7 @@ test.each([
   ["windows.yml", `\uFEFF${YAML_RULES.replaceAll("\n", "\r\n")}`],
 ])("the rules in %s answer in every format", async (name, text) => {
   const tape = await tapeFor({ config: writeFile(scratchFolder(), name, text) });
-  for (const target of targets("chat", "responses", "messages", "completions")) {
+  for (const target of STREAMED_AND_PLAIN) {
     expect((await create(tape, target, { prompt: QUESTION })).text).toBe("Sleet — 2 °C");
     expect((await create(tape, target, { prompt: "Hi" })).text).toBe('{"other":true}');
   }

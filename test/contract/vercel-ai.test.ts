@@ -1,34 +1,20 @@
-import { createAnthropic } from "@ai-sdk/anthropic";
-import { createOpenAI } from "@ai-sdk/openai";
-import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { generateText, Output, stepCountIs, streamText, tool } from "ai";
 import { describe, expect, test, vi } from "vitest";
-import { City, KEY, QUESTION, REPORT, Report, sharedTape, TITLE, targets } from "../support/targets.js";
+import { STREAMED_AND_PLAIN, TITLE } from "../support/contract.js";
+import { City, QUESTION, REPORT, Report, sharedTape } from "../support/targets.js";
 
 const shared = sharedTape();
 
-function modelFor({ provider, format, model }) {
-  const settings = { baseURL: shared.tape.baseURL(provider), apiKey: KEY };
-  if (format === "messages") {
-    return createAnthropic({ ...settings, baseURL: `${shared.tape.url}/${provider}/v1` })(model);
-  }
-  if (format === "chat" && provider !== "openai") {
-    return createOpenAICompatible({ ...settings, name: provider, supportsStructuredOutputs: true })(model);
-  }
-  return createOpenAI(settings)[format === "completions" ? "completion" : format](model);
-}
-
-describe.each(targets("chat", "responses", "messages", "completions"))(TITLE, (target) => {
-  const { provider, format, stream } = target;
+describe.each(STREAMED_AND_PLAIN.filter(({ client }) => client.vercel))(TITLE, (target) => {
+  const { client, format, stream, vercelOptions } = target;
 
   async function run(options = {}) {
     const request = {
-      model: modelFor(target),
+      model: client.vercel(shared.tape, target),
       prompt: QUESTION,
       maxOutputTokens: 2048,
       maxRetries: 0,
-      // Leiolai stores nothing, so earlier items must be sent whole, and not as references.
-      ...(provider === "leiolai" && { providerOptions: { openai: { store: false } } }),
+      providerOptions: vercelOptions,
       ...options,
     };
     const errors = [];
@@ -51,7 +37,7 @@ describe.each(targets("chat", "responses", "messages", "completions"))(TITLE, (t
     expect(await (await run({ maxOutputTokens: 20 })).finishReason).toBe("length");
   });
 
-  if (format === "completions") return;
+  if (!client.endings.tools) return;
 
   test.each(["generated", "rule"])("a %s tool loop ends after one round", async (source) => {
     if (source === "rule") {
@@ -65,7 +51,7 @@ describe.each(targets("chat", "responses", "messages", "completions"))(TITLE, (t
     expect(shared.tape.requests.map((request) => request.source)).toEqual([source, source]);
     if (format === "responses" && source === "rule") {
       const types = shared.tape.requests[1].request.body.input.map(({ type }) => type);
-      expect(types.includes("item_reference")).toBe(provider !== "leiolai");
+      expect(types.includes("item_reference")).toBe(vercelOptions?.openai.store !== false);
     }
   });
 
@@ -76,13 +62,10 @@ describe.each(targets("chat", "responses", "messages", "completions"))(TITLE, (t
     expect(await (await run({ output })).output).toEqual(REPORT);
   });
 
-  if (provider === "leiolai" || `${provider} ${format}` === "openai chat") return;
+  if (!target.reasoning) return;
 
   test("reasoning", async () => {
-    const providerOptions = {
-      openai: { reasoningEffort: "high" },
-      anthropic: { thinking: { type: "enabled", budgetTokens: 1024 } },
-    };
+    const providerOptions = client.vercelReasoning;
     expect(await (await run({ providerOptions })).reasoningText).toMatch(/weather/);
     shared.tape.reply({ reasoning: "Look it up.", text: "Sleet" });
     expect(await (await run({ providerOptions })).reasoningText).toBe("Look it up.");

@@ -45,18 +45,28 @@ const EITHER_WAY = [
 /** With no `after`, each strikes just after the first output. */
 const ON_A_STREAM = [
   ...EITHER_WAY,
-  [{ type: "error", message: MESSAGE }, (seen) => expect(seen).toMatchObject({ text: FIRST, error: { message: expect.stringContaining(MESSAGE) } })],
+  [
+    { type: "error", message: MESSAGE },
+    (seen) =>
+      expect(seen).toMatchObject({ text: FIRST, error: { message: expect.stringContaining(MESSAGE) } }),
+  ],
   [{ type: "truncate" }, stopsShort],
   [{ type: "cut" }, stopsShort],
   [{ type: "disconnect" }, loses],
   [{ type: "reset" }, loses],
   // An SDK either gives up, or skips the event.
-  [{ type: "malformed" }, (seen, client) => (seen.error ? loses : delivers(FIRST, THIRD, ...REST))(seen, client)],
+  [
+    { type: "malformed" },
+    (seen, client) => (seen.error ? loses : delivers(FIRST, THIRD, ...REST))(seen, client),
+  ],
   [{ type: "drop" }, delivers(FIRST, THIRD, ...REST)],
   [{ type: "duplicate" }, delivers(FIRST, SECOND, SECOND, THIRD, ...REST)],
   [{ type: "swap" }, delivers(FIRST, THIRD, SECOND, ...REST)],
   [{ type: "insert", raw: "\n\n" }, (seen, client) => (seen.error ? loses : whole)(seen, client)],
-  [{ type: "reframe" }, (seen, client) => (client.reframe === "lost" ? expect(seen.text).toBe("") : whole(seen, client))],
+  [
+    { type: "reframe" },
+    (seen, client) => (client.reframe === "lost" ? expect(seen.text).toBe("") : whole(seen, client)),
+  ],
   [{ type: "quirk", name: "long-line" }, whole],
 ];
 

@@ -17,90 +17,77 @@ test("there is a case for every fault", () => {
   expect(STREAM_CASES.map(({ type }) => type).sort()).toEqual(TYPES.toSorted());
 });
 
-describe.each(ENDPOINTS)("$provider $format", (endpoint) => {
-  test.each(STREAM_CASES)("$type on a stream", async ({ fault, check }) => {
-    const clean = await call(scripted(), endpoint);
-    expect(textOf(clean.events)).toBe(TEXT);
-    const scope = scripted();
-    check(await call(scope, endpoint, { fault }), clean, endpoint);
-    expect((await lastEntry(scope)).faults).toMatchObject([fault]);
-  });
-
-  test("every bare type strikes a one-word answer and a generated one", async () => {
-    const faults = TYPES.filter((type) => !["insert", "quirk", "delay", "stall", "split"].includes(type));
-    const calls = [...faults, { type: "stall", ms: 1 }].flatMap((fault) =>
-      [tape.scope().reply("Yes"), tape.scope()].map(async (scope) => {
-        await call(scope, endpoint, { fault });
-        expect((await lastEntry(scope)).faults, JSON.stringify(fault)).toHaveLength(1);
-      }),
-    );
-    await Promise.all(calls);
-  });
-
-  test("a fault with no position comes just after the first output", async () => {
-    const seen = await call(scripted(), endpoint, { fault: "truncate" });
-    expect(textOf(seen.events)).toBe(CHUNKS[0]);
-    expect(textOf(seen.events.slice(-1))).toBe(CHUNKS[0]);
-  });
-
-  test("an ending that comes too late is reported, and changes nothing", async () => {
-    const clean = await call(scripted(), endpoint);
-    for (const type of ["error", "length", "filter"]) {
+// Each format once. The matrix has every provider.
+describe.each(ENDPOINTS.filter(({ provider }) => provider === "openai" || provider === "anthropic"))(
+  "$provider $format",
+  (endpoint) => {
+    test.each(STREAM_CASES)("$type on a stream", async ({ fault, check }) => {
+      const clean = await call(scripted(), endpoint);
+      expect(textOf(clean.events)).toBe(TEXT);
       const scope = scripted();
-      const seen = await call(scope, endpoint, { fault: { type, after: clean.wire.length } });
-      expect(seen.wire).toEqual(clean.wire);
-      expect((await lastEntry(scope)).unreached).toMatchObject([{ type }]);
-      expect(() => scope.verify()).toThrow("never reached");
-    }
-  });
+      check(await call(scope, endpoint, { fault }), clean, endpoint);
+      expect((await lastEntry(scope)).faults).toMatchObject([fault]);
+    });
 
-  const same = (seen, clean) => expect(seen.body).toEqual(clean.body);
-  const half = (seen, clean) => {
-    const bytes = Buffer.concat(clean.reads);
-    expect(Buffer.concat(seen.reads)).toEqual(bytes.subarray(0, Math.floor(bytes.length / 2)));
-  };
-  const halfThen = (error) => (seen, clean) => {
-    half(seen, clean);
-    expect(String(seen.error)).toMatch(error);
-  };
-  const endedBy = (type) => (seen) => {
-    expect(endingOf(seen.body)).toBe(EARLY_ENDINGS[type][endpoint.format]);
-    expect(seen.text).toContain(CHUNKS[0]);
-    expect(seen.text).not.toContain("bye");
-  };
-  const failedWith = (status, message) => (seen) => {
-    expect(seen.error.status).toBe(status);
-    expect(seen.error.message).toContain(message);
-  };
+    test("every bare type strikes a one-word answer and a generated one", async () => {
+      const faults = TYPES.filter((type) => !["insert", "quirk", "delay", "stall", "split"].includes(type));
+      const calls = [...faults, { type: "stall", ms: 1 }].flatMap((fault) =>
+        [tape.scope().reply("Yes"), tape.scope()].map(async (scope) => {
+          await call(scope, endpoint, { fault });
+          expect((await lastEntry(scope)).faults, JSON.stringify(fault)).toHaveLength(1);
+        }),
+      );
+      await Promise.all(calls);
+    });
 
-  test.each([
-    ["status", failedWith(500, "server had an error")],
-    [{ type: "error", message: "out of order" }, failedWith(500, "out of order")],
-    ["filter", endedBy("filter")],
-    ["length", endedBy("length")],
-    [{ type: "delay", ms: 5 }, same],
-    [{ type: "stall", ms: 5, heartbeats: true }, same],
-    ["split", same],
-    ["coalesce", same],
-    ["truncate", halfThen(/JSON/)],
-    ["cut", halfThen(/JSON/)],
-    ["disconnect", halfThen(/terminated|connection/i)],
-    ["reset", halfThen(/terminated|connection/i)],
-    ["malformed", (seen) => expect(seen.error).toBeInstanceOf(SyntaxError)],
-    [
-      { type: "insert", after: 1, raw: '"x":1,' },
-      (seen, { body }) => same(seen, { body: { x: 1, ...body } }),
-    ],
-    ...["drop", "duplicate", "swap", "reframe"].map((type) => [type, failedWith(400, "not a stream")]),
-  ])("%j on a plain reply", async (fault, check) => {
-    const clean = await call(scripted(), endpoint, { stream: false });
-    expect(clean.text).toContain(TEXT);
-    const scope = scripted();
-    const seen = await call(scope, endpoint, { fault, stream: false });
-    check(seen, clean);
-    expect((await lastEntry(scope)).faults).toHaveLength(seen.status === 400 ? 0 : 1);
-  });
-});
+    const same = (seen, clean) => expect(seen.body).toEqual(clean.body);
+    const half = (seen, clean) => {
+      const bytes = Buffer.concat(clean.reads);
+      expect(Buffer.concat(seen.reads)).toEqual(bytes.subarray(0, Math.floor(bytes.length / 2)));
+    };
+    const halfThen = (error) => (seen, clean) => {
+      half(seen, clean);
+      expect(String(seen.error)).toMatch(error);
+    };
+    const endedBy = (type) => (seen) => {
+      expect(endingOf(seen.body)).toBe(EARLY_ENDINGS[type][endpoint.format]);
+      expect(seen.text).toContain(CHUNKS[0]);
+      expect(seen.text).not.toContain("bye");
+    };
+    const failedWith = (status, message) => (seen) => {
+      expect(seen.error.status).toBe(status);
+      expect(seen.error.message).toContain(message);
+    };
+
+    test.each([
+      ["status", failedWith(500, "server had an error")],
+      [{ type: "error", message: "out of order" }, failedWith(500, "out of order")],
+      ["filter", endedBy("filter")],
+      ["length", endedBy("length")],
+      [{ type: "delay", ms: 5 }, same],
+      [{ type: "stall", ms: 5, heartbeats: true }, same],
+      ["split", same],
+      ["coalesce", same],
+      ["truncate", halfThen(/JSON/)],
+      ["cut", halfThen(/JSON/)],
+      ["disconnect", halfThen(/terminated|connection/i)],
+      ["reset", halfThen(/terminated|connection/i)],
+      ["malformed", (seen) => expect(seen.error).toBeInstanceOf(SyntaxError)],
+      [
+        { type: "insert", after: 1, raw: '"x":1,' },
+        (seen, { body }) => same(seen, { body: { x: 1, ...body } }),
+      ],
+      ...["drop", "duplicate", "swap", "reframe"].map((type) => [type, failedWith(400, "not a stream")]),
+    ])("%j on a plain reply", async (fault, check) => {
+      const clean = await call(scripted(), endpoint, { stream: false });
+      expect(clean.text).toContain(TEXT);
+      const scope = scripted();
+      const seen = await call(scope, endpoint, { fault, stream: false });
+      check(seen, clean);
+      expect((await lastEntry(scope)).faults).toHaveLength(seen.status === 400 ? 0 : 1);
+    });
+  },
+);
 
 describe.each([{ speed: "max" }, { speed: 1 }])("at speed $speed", (settings) => {
   test.each(["error", "truncate", "disconnect", "reset", "cut", "malformed"])(

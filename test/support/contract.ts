@@ -14,7 +14,9 @@ export const TARGETS = Object.values(import.meta.glob("../targets/*.ts", { eager
   .flat()
   .map((target) => ({ ...target, format: target.client.format }));
 
-export const STREAMED_AND_PLAIN = TARGETS.flatMap((target) => [true, false].map((stream) => ({ ...target, stream })));
+export const STREAMED_AND_PLAIN = TARGETS.flatMap((target) =>
+  [true, false].map((stream) => ({ ...target, stream })),
+);
 
 export const TITLE = "$provider $format $model, stream: $stream";
 

@@ -1,3 +1,8 @@
 import { compatibleChat, responses } from "../clients/openai.js";
 
-export default [compatibleChat, responses].map((client) => ({ provider: "avey", model: "olive", client, reasoning: "always" }));
+export default [compatibleChat, responses].map((client) => ({
+  provider: "avey",
+  model: "olive",
+  client,
+  reasoning: "always",
+}));

@@ -4,7 +4,13 @@ import { chat, responses } from "../clients/openai.js";
 import { KEY } from "../support/targets.js";
 
 const connect = (tape) =>
-  new AzureOpenAI({ baseURL: null, endpoint: tape.baseURL("azure"), apiKey: KEY, apiVersion: "2025-04-01-preview", maxRetries: 0 });
+  new AzureOpenAI({
+    baseURL: null,
+    endpoint: tape.baseURL("azure"),
+    apiKey: KEY,
+    apiVersion: "2025-04-01-preview",
+    maxRetries: 0,
+  });
 
 function through(client) {
   const vercel = (tape, { model }) =>

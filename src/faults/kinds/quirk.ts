@@ -35,12 +35,10 @@ export const quirk = wholeFault({
     z
       .strictObject({
         type: z.literal("quirk"),
-        name: z
-          .enum(Object.keys(BY_NAME) as QuirkName[])
-          .meta({
-            description: "Which deviation.",
-            enumDescriptions: Object.values(BY_NAME).map(({ description }) => description),
-          }),
+        name: z.enum(Object.keys(BY_NAME) as QuirkName[]).meta({
+          description: "Which deviation.",
+          enumDescriptions: Object.values(BY_NAME).map(({ description }) => description),
+        }),
       })
       .describe("Departs from the format in a way that real providers and gateways do."),
   stage: "content",
