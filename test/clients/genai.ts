@@ -24,6 +24,8 @@ export const genai = {
     provider === "vertex"
       ? createVertex({ baseURL: `${tape.baseURL(provider)}/v1/publishers/google`, apiKey: KEY })(model)
       : createGoogleGenerativeAI({ baseURL: `${tape.baseURL(provider)}/v1beta`, apiKey: KEY })(model),
+  // It leaves minItems, minimum and the like out of the schemas that it sends to Google.
+  vercelDropsBounds: true,
   vercelReasoning: { google: thinking, vertex: thinking },
   send(tape, { provider, model, stream }, { prompt, limit, stop, tools }) {
     const functionDeclarations = tools?.map(({ name, parameters }) => ({

@@ -57,7 +57,9 @@ describe.each(STREAMED_AND_PLAIN.filter(({ client }) => client.vercel))(TITLE, (
 
   test("structured output", async () => {
     const output = Output.object({ schema: Report });
-    expect(Report.safeParse(await (await run({ output })).output).error).toBeUndefined();
+    const schema = client.vercelDropsBounds ? City : Report;
+    const generated = await run({ output: Output.object({ schema }) });
+    expect(schema.safeParse(await generated.output).error).toBeUndefined();
     shared.tape.reply({ json: REPORT });
     expect(await (await run({ output })).output).toEqual(REPORT);
   });

@@ -78,7 +78,7 @@ describe.each([
     [[at("malformed", 1)], "0!2345", ["malformed@1"]],
     [[at("cut", 2)], "01", ["cut@2"]],
     [[at("error", 2)], "01!", ["error@2"]],
-    [[at("truncate", COUNT)], "012345", ["truncate@6"]],
+    [[at("reset", COUNT)], "012345", ["reset@6"]],
     [[at("stall", COUNT)], "012345", ["stall@6"]],
     [[at("reset", 4), at("drop", 1)], "0234", ["drop@1", "reset@4"]],
     [[at("reset", 3), at("insert", 1, { raw: "data: x\n\n" })], "0!1", ["insert@1", "reset@3"]],
@@ -173,6 +173,12 @@ test("any mix of faults gives the same result however the source is batched, and
   await fc.assert(
     fc.asyncProperty(fc.array(fault, { maxLength: 4 }), chain, async (faults, shape) => {
       const { frames: _, ...whole } = await play(source(), faults);
+      // A live stream with no terminal event is not waited for, so there truncate fires even after the last one.
+      fc.pre(
+        !shape.isLive ||
+          !faults.some((fault) => (fault.type ?? fault) === "truncate") ||
+          whole.fired.join().includes("truncate"),
+      );
       expect(await play(source(shape), faults)).toMatchObject(whole);
       expect(whole.events).toBe(whole.seen.length);
     }),
