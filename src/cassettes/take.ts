@@ -8,7 +8,7 @@ import { framingOf } from "../framing/index.js";
 import type { Operation } from "../protocols/operation.js";
 import { redactFrames } from "../redaction/frames.js";
 import type { Redactor } from "../redaction/redactor.js";
-import { isSecretHeader, type Secret, secretsInHeaders } from "../redaction/secrets.js";
+import { isSecretHeader, type Secret, secretsInHeaders, summaryOf } from "../redaction/secrets.js";
 import type { Cause, StoredFrame, Take } from "./schema.js";
 
 export interface TimedBytes {
@@ -46,7 +46,8 @@ export function selectHeaders(headers: IncomingHttpHeaders, keep: (name: string)
 }
 
 /** Joins the pieces of a body with no frames of its own, keeping real pauses and whole characters. */
-function regroup(pieces: readonly TimedBytes[], whole: Buffer, isJson: boolean): TimedBytes[] {
+function regroup(pieces: readonly TimedBytes[], isJson: boolean): TimedBytes[] {
+  const whole = Buffer.concat(pieces.map(({ bytes }) => bytes));
   const isText = isUtf8(whole);
   const groups: TimedBytes[] = [];
   let start = 0;
@@ -67,38 +68,48 @@ function regroup(pieces: readonly TimedBytes[], whole: Buffer, isJson: boolean):
   return groups;
 }
 
-function redactPieces(
-  { headers, pieces, status }: RawTake,
+/** The same list if it holds no secret. A body with no framing means something only whole, and becomes one piece. */
+export function redactPieces(
+  { status }: Pick<Take, "status">,
+  pieces: readonly TimedBytes[],
   redactor: Redactor,
   framing: Framing | undefined,
-): TimedBytes[] {
-  const contentType = headers["content-type"];
-  const allBytes = pieces.map(({ bytes }) => bytes);
-  if (framing) {
-    const redacted = redactFrames(allBytes, redactor, status >= 400, framing);
-    return pieces.map(({ at }, index) => ({ at, bytes: redacted[index] as Buffer }));
-  }
-  const whole = Buffer.concat(allBytes);
-  const [redacted = whole] = redactFrames([whole], redactor, status >= 400);
-  if (redacted !== whole) return [{ at: pieces.at(-1)?.at ?? 0, bytes: redacted }];
-  return regroup(pieces, whole, /json/i.test(contentType ?? ""));
+): readonly TimedBytes[] {
+  const whole = (): TimedBytes => ({
+    at: pieces.at(-1)?.at ?? 0,
+    bytes: Buffer.concat(pieces.map(({ bytes }) => bytes)),
+  });
+  const frames = framing ? pieces : [whole()];
+  const redacted = redactFrames(
+    frames.map(({ bytes }) => bytes),
+    redactor,
+    status >= 400,
+    framing,
+  );
+  if (frames.every(({ bytes }, index) => bytes === redacted[index])) return pieces;
+  return frames.map(({ at }, index) => ({ at, bytes: redacted[index] as Buffer }));
 }
 
-/** The take to store. `redactor` should know the request's secrets. */
-export function buildTake(raw: RawTake, redactor: Redactor, operation: Operation): Take {
-  const { headers, headersAt, pieces, causes = [], ...rest } = raw;
-  const withHeaders = redactor.knowing(secretsInHeaders(headers));
-  const frames = redactPieces(raw, withHeaders, framingOf(raw, operation.framing)).map(
-    ({ at, bytes }): StoredFrame => {
-      return [roundedMs(at), isUtf8(bytes) ? bytes.toString() : { base64: bytes.toString("base64") }];
-    },
-  );
+export function storedContent(bytes: Buffer): string | { base64: string } {
+  return isUtf8(bytes) ? bytes.toString() : { base64: bytes.toString("base64") };
+}
+
+/** The take to store. `redactor` should know the request's secrets. `method` is the request's. */
+export function buildTake(raw: RawTake, base: Redactor, operation: Operation, method?: string): Take {
+  const { headers, headersAt, ending, pieces, causes = [], ...rest } = raw;
+  const redactor = base.forResponse(raw);
+  const framing = framingOf(raw, operation.framing);
+  const redacted = redactPieces(raw, pieces, redactor, framing);
+  const grouped = framing ? redacted : regroup(redacted, /json/i.test(headers["content-type"] ?? ""));
+  const frames = grouped.map(({ at, bytes }): StoredFrame => [roundedMs(at), storedContent(bytes)]);
   for (const { after, at, cause } of causes.toReversed())
     frames.splice(after, 0, [roundedMs(at), { waitFor: cause }]);
+  // With no body to measure, the length that HEAD reports cannot be derived.
   const isUseful = (name: string): boolean =>
-    !isTransportHeader(name) && !NOISY_HEADER.test(name) && !isSecretHeader(name);
-  const kept = withHeaders.headers(selectHeaders(headers, isUseful));
-  return { ...rest, headers: kept, headersAt: roundedMs(headersAt), frames };
+    (method === "HEAD" && name === "content-length") ||
+    (!isTransportHeader(name) && !NOISY_HEADER.test(name) && !isSecretHeader(name));
+  const kept = redactor.headers(selectHeaders(headers, isUseful));
+  return { ...rest, headers: kept, headersAt: roundedMs(headersAt), ending, frames };
 }
 
 export interface RedactedExchange {
@@ -118,11 +129,17 @@ export function redactExchange(
   base: Redactor,
   operation: Operation,
 ): RedactedExchange {
-  const redactor = base.forRequest(sent, headers);
-  const secrets = [headers, raw.headers].flatMap(({ cookie, "set-cookie": _, ...lasting }) =>
-    secretsInHeaders(lasting),
-  );
-  return { request: redactor.request(sent), take: buildTake(raw, redactor, operation), summary: "", secrets };
+  const { result, found } = base
+    .forRequest(sent, headers)
+    .forHeaders(raw.headers)
+    .throughout((redactor) => ({
+      request: redactor.request(sent),
+      take: buildTake(raw, redactor, operation, sent.method),
+    }));
+  const inHeaders = [headers, raw.headers].flatMap(secretsInHeaders);
+  // Each response may set a new cookie, and they would crowd the keys out.
+  const secrets = [...inHeaders, ...found].filter(({ kind }) => kind !== "cookie");
+  return { ...result, summary: summaryOf(found), secrets };
 }
 
 export function frameBytes([, content]: StoredFrame): Buffer {

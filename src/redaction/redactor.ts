@@ -2,138 +2,186 @@ import type { IncomingHttpHeaders } from "node:http";
 import * as z from "zod";
 import { isObject, mapStrings } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
-import { patternSchema } from "../core/pattern.js";
+import { Pattern, regexSchema } from "../core/pattern.js";
+import { holdsPlaceholder, type PlaceholderKind, PlaceholderWriter } from "../core/placeholder.js";
 import type { HeaderMap } from "../core/reply.js";
 import type { StoredRequest } from "../core/request.js";
+import { findSecrets, type Search } from "./finder.js";
+import { type Finding, isCredential, merged } from "./kinds.js";
+import { KnownValues } from "./known-values.js";
+import { isCertain, labelOf } from "./names.js";
 import {
-  BUILT_IN_PATTERNS,
-  isSecretField,
   isSecretHeader,
-  isSecretParameter,
-  isSignedField,
-  looksSecret,
-  MARK,
+  type Secret,
+  secretsInCookies,
   secretsInEnvironment,
   secretsInHeaders,
-  TEXT_MARK,
 } from "./secrets.js";
+import { type Replacement, replaced } from "./segments.js";
+import { isStandIn, looksSecret } from "./values.js";
 
 export const redactSchema = lazy(() =>
   z
-    .union([z.array(patternSchema()), z.strictObject({ patterns: z.array(patternSchema()) })])
+    .union([z.array(regexSchema()), z.strictObject({ patterns: z.array(regexSchema()) })])
     .describe("Regular expressions for more text to keep out of cassettes, logs and messages."),
 );
 
-export type Span = [start: number, end: number];
-
-/** The start of a secret gives some of it away from this length on. Less may be only a prefix such as `sk-proj-`. */
-const TELLING_LENGTH = 12;
-
-export function markFor(secret: string): string {
-  return /\s/.test(secret) ? TEXT_MARK : MARK;
-}
-
+/** A redactor's plain form, which can cross to another thread. */
 export interface RedactorData {
   readonly patterns: readonly RegExp[];
-  readonly secrets: readonly string[];
+  readonly secrets: readonly Secret[];
 }
+
+interface State extends Omit<Search, "known"> {
+  /** Made on first use: most requests are replayed with no text of theirs ever shown. */
+  readonly known: () => KnownValues;
+  readonly writer: PlaceholderWriter;
+  /** Whether the request holds this word, with no name that gives it away. */
+  readonly isInPrompt?: (word: string) => boolean;
+  /** Told of each secret that is taken out. */
+  readonly onFound?: (secret: Secret) => void;
+}
+
+/** Stands for a header that is never stored, so that no value has to be told from another. */
+const WITHHELD = "[REDACTED]";
+/** Redactors that come from another thread share a writer, which must see values to keep them apart. */
+const threadWriter = lazy(() => new PlaceholderWriter());
+const secretsOfRequests = new WeakMap<StoredRequest, Secret[]>();
 
 /** Every write, log line and message passes through one of these. */
 export class Redactor {
-  private constructor(
-    private readonly patterns: readonly RegExp[],
-    private readonly secrets: readonly string[],
-  ) {}
+  private constructor(private readonly state: State) {}
 
-  /** Knows the built-in patterns, the configured ones, and the keys in `environment`. */
+  /** Knows the built-in rules, the configured patterns, and the secrets in `environment`. */
   static create(
     settings: z.output<ReturnType<typeof redactSchema>> = [],
     environment: NodeJS.ProcessEnv = {},
   ): Redactor {
     const patterns = Array.isArray(settings) ? settings : settings.patterns;
-    return new Redactor([...BUILT_IN_PATTERNS, ...patterns], []).knowing(secretsInEnvironment(environment));
+    const known = lazy(() => new KnownValues().with(secretsInEnvironment(environment)));
+    return new Redactor({ patterns, known, isError: false, writer: new PlaceholderWriter() });
   }
 
   static fromData({ patterns, secrets }: RedactorData): Redactor {
-    return new Redactor(patterns, secrets);
-  }
-
-  /** Its plain form, which can cross to another thread. */
-  toData(): RedactorData {
-    return { patterns: this.patterns, secrets: this.secrets };
-  }
-
-  /** One that also removes these values. Placeholders among them are passed over. */
-  knowing(values: readonly string[]): Redactor {
-    const spellings = values
-      .filter(looksSecret)
-      .flatMap((value) => [value, encodeURIComponent(value.toWellFormed())]);
-    return new Redactor(this.patterns, [...new Set([...this.secrets, ...spellings])]);
-  }
-
-  /** One that also removes the credentials of this request, wherever they are echoed. */
-  forRequest(request: StoredRequest, headers: IncomingHttpHeaders): Redactor {
-    const found = secretsInHeaders(headers);
-    for (const [name, values] of Object.entries(request.query ?? {})) {
-      if (isSecretParameter(name)) found.push(...[values].flat());
-    }
-    mapStrings(request.body, (text, field) => {
-      if (isSecretField(field, text)) found.push(text);
-      return text;
+    const known = new KnownValues(secrets);
+    return new Redactor({
+      patterns: patterns.map((regexp) => new Pattern(regexp)),
+      known: () => known,
+      isError: false,
+      writer: threadWriter(),
     });
-    // Each one costs a pass over every text, and real requests hold only a few.
-    return this.knowing(found.slice(0, 100));
   }
 
-  /** Where the secrets are: in order, and not overlapping. */
-  spans(text: string): Span[] {
-    const found = this.spansOfKnownSecrets(text);
-    for (const pattern of this.patterns) {
-      pattern.lastIndex = 0;
-      if (!pattern.test(text)) continue;
-      pattern.lastIndex = 0;
-      for (const match of text.matchAll(pattern)) {
-        if (match[0]) found.push(match.indices?.[1] ?? [match.index, match.index + match[0].length]);
-      }
-    }
-    return withoutMarks(merge(found), text);
+  toData(): RedactorData {
+    return { patterns: this.state.patterns.map(({ regexp }) => regexp), secrets: this.state.known().secrets };
   }
 
-  text(text: string): string {
-    return replaceSpans(text, this.spans(text));
+  /** One that also removes these values, or itself if none is new. A bare string is a key. */
+  knowing(values: readonly (Secret | string)[]): Redactor {
+    const secrets = values.flatMap((one): Secret[] => {
+      if (typeof one === "string") return [{ value: one, kind: "API key" }];
+      if (one.kind === "cookie") return secretsInCookies(one.value);
+      return one.kind.includes("pattern") ? [] : [one];
+    });
+    const known = this.state.known().with(secrets);
+    return known === this.state.known() ? this : new Redactor({ ...this.state, known: () => known });
   }
 
-  /** The string held by a JSON field of this name. */
-  field(name: string, text: string): string {
-    if (isSignedField(name, text)) return text;
-    return isSecretField(name, text) && looksSecret(text) ? markFor(text) : this.text(text);
+  /** One that also removes the secrets in these headers, wherever they are echoed. */
+  forHeaders(headers: IncomingHttpHeaders): Redactor {
+    return this.knowing(secretsInHeaders(headers));
   }
 
-  /** `field` is the JSON field that holds the value, if it has one. */
+  /** The same, with all that a name or a shape gives away in the request. */
+  forRequest(request: StoredRequest, headers: IncomingHttpHeaders): Redactor {
+    const known = lazy(() => this.forHeaders(headers).knowing(Redactor.secretsIn(request)).state.known());
+    const text = lazy(() => JSON.stringify(request));
+    const isInPrompt = (word: string): boolean =>
+      !Redactor.secretsIn(request).some(({ value }) => value === word) && text().includes(word);
+    return new Redactor({ ...this.state, known, isInPrompt });
+  }
+
+  forResponse({ status, headers }: { status: number; headers: IncomingHttpHeaders }): Redactor {
+    return (status >= 400 ? this.forError() : this).forHeaders(headers);
+  }
+
+  /** One that also removes the names and ids by which a provider's error speaks of the account. */
+  forError(): Redactor {
+    return new Redactor({ ...this.state, isError: true });
+  }
+
+  /**
+   * Runs `redact`, and runs it again if it came upon new secrets: a password that one place names
+   * may stand bare in another. `found` has all that was taken out.
+   */
+  throughout<Result>(redact: (redactor: Redactor) => Result): { result: Result; found: Secret[] } {
+    const first = this.noting(redact);
+    const wiser = this.knowing(first.found);
+    return wiser === this ? first : wiser.noting(redact);
+  }
+
+  /** The placeholders that `text` needs. `field` is the JSON field that holds it, if one does. */
+  replacements(text: string, field = ""): Replacement[] {
+    const { known, patterns, isError, isInPrompt } = this.state;
+    const findings = findSecrets(text, field, { known: known(), patterns, isError });
+    return findings.flatMap((finding) => {
+      const value = text.slice(finding.start, finding.end);
+      // A plain word cannot be taken out of a prompt. Taking it out of the answer alone would only break the replay.
+      const isSpared = finding.kind === "password" && !looksSecret(value) && isInPrompt?.(value);
+      return isSpared ? [] : [this.replacement(text, finding)];
+    });
+  }
+
+  text(text: string, field = ""): string {
+    return replaced(text, this.replacements(text, field));
+  }
+
   value(value: unknown, field = ""): unknown {
-    if (typeof value === "string") return this.field(field, value);
-    if (Array.isArray(value)) return value.map((item) => this.value(item, field));
-    if (!isObject(value)) return value;
-    return this.withNames(Object.entries(value).map(([name, item]) => [name, this.value(item, name)]));
+    const names = new Map<string, string>();
+    const redactName = (name: string): string =>
+      names.get(name) ?? (names.set(name, this.text(name)).get(name) as string);
+    const redact = (item: unknown, name: string): unknown => {
+      if (typeof item === "string") return this.text(item, name);
+      if (Array.isArray(item)) return item.map((one) => redact(one, name));
+      if (!isObject(item)) return item;
+      // Headers and variables are also given as lists of { name, value }.
+      const given = item.name ?? item.key;
+      const fieldOf = (key: string): string => (key === "value" && typeof given === "string" ? given : key);
+      return Object.fromEntries(
+        Object.entries(item).map(([key, one]) => [redactName(key), redact(one, fieldOf(key))]),
+      );
+    };
+    return redact(value, field);
   }
 
-  /** In bytes that are not text, only known values are query: a pattern could match by chance. */
+  /** In bytes that are not text, only known values are sought: a pattern could match by chance. */
   bytes(bytes: Buffer): Buffer {
     const text = bytes.toString("latin1");
-    const spans = merge(this.spansOfKnownSecrets(text));
-    return spans.length ? Buffer.from(replaceSpans(text, spans), "latin1") : bytes;
+    const findings = merged(
+      this.state
+        .known()
+        .find(text)
+        .filter(({ kind }) => isCredential(kind)),
+    );
+    const replacements = findings.map((finding) => this.replacement(text, finding));
+    return replacements.length ? Buffer.from(replaced(text, replacements), "latin1") : bytes;
   }
 
   headers(headers: IncomingHttpHeaders): HeaderMap {
-    return Object.fromEntries(this.named(headers, isSecretHeader));
+    return this.named(headers, (name, text) => (isSecretHeader(name) ? WITHHELD : this.text(text)));
   }
 
-  request(request: StoredRequest): StoredRequest {
-    const { path, query, body, parts } = request;
+  request(request: StoredRequest & { headers?: Record<string, string> }): StoredRequest {
+    const { path, query, headers, body, parts } = request;
     return {
       ...this.content(request, ""),
       path: this.text(path),
-      ...(query && { query: this.withNames(this.named(query, isSecretParameter)) }),
+      ...(query && { query: this.named(query, (name, text) => this.parameter(name, text)) }),
+      ...(headers && {
+        headers: this.named(headers, (name, text) =>
+          isSecretHeader(name) ? this.whole("data", text) : this.text(text),
+        ) as typeof headers,
+      }),
       ...(body !== undefined && { body: this.value(body) }),
       ...(parts && {
         parts: parts.map((part) => ({
@@ -145,9 +193,47 @@ export class Redactor {
     };
   }
 
+  private static secretsIn(request: StoredRequest): Secret[] {
+    const found =
+      secretsOfRequests.get(request) ??
+      Redactor.create().noting((redactor) => redactor.request(request)).found;
+    secretsOfRequests.set(request, found);
+    return found;
+  }
+
+  private noting<Result>(redact: (redactor: Redactor) => Result): { result: Result; found: Secret[] } {
+    const found: Secret[] = [];
+    return {
+      result: redact(new Redactor({ ...this.state, onFound: (secret) => found.push(secret) })),
+      found,
+    };
+  }
+
+  private replacement(text: string, { start, end, kind, decoded }: Finding): Replacement {
+    const value = text.slice(start, end);
+    this.state.onFound?.({ value: decoded ?? value, kind });
+    return { start, end, text: this.state.writer.write(isCredential(kind) ? "credential" : "data", value) };
+  }
+
+  private whole(kind: PlaceholderKind, text: string): string {
+    return holdsPlaceholder(text) ? text : this.state.writer.write(kind, text);
+  }
+
+  /** `?key=test` stands where a credential would, so it too may take another value. `?key=a.txt` is data. */
+  private parameter(name: string, text: string): string {
+    const label = labelOf(name, true);
+    if (!label || !text) return this.text(text);
+    if (label.fits(text)) this.state.onFound?.({ value: text, kind: label.kind });
+    return isCertain(label) ||
+      label.fits(text) ||
+      (isStandIn(text) && /[a-z]/i.test(text) && !text.includes("/"))
+      ? this.whole("credential", text)
+      : this.text(text);
+  }
+
   private content<Holder extends { text?: string; base64?: string }>(holder: Holder, name: string): Holder {
     const { text, base64 } = holder;
-    if (text) return { ...holder, text: this.field(name, text).replace(FORM_SECRET, `$1${MARK}`) };
+    if (text) return { ...holder, text: this.text(text, name) };
     return base64
       ? { ...holder, base64: this.bytes(Buffer.from(base64, "base64")).toString("base64") }
       : holder;
@@ -155,68 +241,12 @@ export class Redactor {
 
   private named(
     values: IncomingHttpHeaders,
-    isSecret: (name: string) => boolean,
-  ): [string, string | string[]][] {
-    return Object.entries(values).map(([name, value = ""]) => [
-      name,
-      isSecret(name) ? MARK : (mapStrings(value, (text) => this.text(text)) as typeof value),
+    redact: (name: string, text: string) => string,
+  ): Record<string, string | string[]> {
+    const entries = Object.entries(values).map(([name, value = ""]) => [
+      this.text(name),
+      mapStrings(value, (text) => redact(name, text)),
     ]);
+    return Object.fromEntries(entries);
   }
-
-  /** An object of these entries. Names that redaction makes the same are numbered, so that no value is lost. */
-  private withNames<Value>(entries: readonly [string, Value][]): Record<string, Value> {
-    const names = new Set<string>();
-    return Object.fromEntries(
-      entries.map(([original, item], index) => {
-        const redacted = this.text(original);
-        const name = names.has(redacted) ? `${redacted}#${index + 1}` : redacted;
-        names.add(name);
-        return [name, item];
-      }),
-    );
-  }
-
-  private spansOfKnownSecrets(text: string): Span[] {
-    const found: Span[] = [];
-    for (const secret of this.secrets) {
-      for (let at = text.indexOf(secret); at !== -1; at = text.indexOf(secret, at + secret.length)) {
-        found.push([at, at + secret.length]);
-      }
-      // A stream that stops early can stop inside a secret.
-      const last = text.indexOf(secret.slice(0, TELLING_LENGTH), text.length - secret.length + 1);
-      if (last !== -1 && secret.startsWith(text.slice(last))) found.push([last, text.length]);
-    }
-    return found;
-  }
-}
-
-const FORM_SECRET = /((?:^|&)(?:api_?key|client_secret|(?:access|refresh)_token|password)=)[^&\s]+/gi;
-
-function merge(spans: Span[]): Span[] {
-  const merged: Span[] = [];
-  for (const [start, end] of spans.sort((one, other) => one[0] - other[0])) {
-    const last = merged.at(-1);
-    if (last && start < last[1]) last[1] = Math.max(last[1], end);
-    else merged.push([start, end]);
-  }
-  return merged;
-}
-
-/** A broad pattern can match inside a mark, and redacting twice must change nothing. */
-function withoutMarks(spans: Span[], text: string): Span[] {
-  return spans.filter(([start, end]) =>
-    [MARK, TEXT_MARK].every(
-      (mark) => !text.slice(Math.max(0, end - mark.length), start + mark.length).includes(mark),
-    ),
-  );
-}
-
-function replaceSpans(text: string, spans: readonly Span[]): string {
-  let result = "";
-  let position = 0;
-  for (const [start, end] of spans) {
-    result += text.slice(position, start) + markFor(text.slice(start, end));
-    position = end;
-  }
-  return result + text.slice(position);
 }

@@ -1,29 +1,67 @@
 import { tryParse } from "../core/json.js";
 import { stringEnd } from "../core/json-text.js";
+import type { Span } from "../core/pattern.js";
 
-/** A stretch of a frame that holds text: a JSON string, or a line that is not JSON. */
+/** A stretch of a frame that holds text: a JSON string, or lines that are not JSON. */
 export interface Segment {
   readonly start: number;
   readonly end: number;
-  /** The JSON field that holds it: "" for a field's own name. */
+  /** The JSON field that holds it: "" for a field's own name, and `DATA_LINE` for an event's bare text. */
   readonly field: string;
   readonly isJson: boolean;
   readonly original: string;
   text: string;
 }
 
+export const DATA_LINE = "data:";
 const STARTS_JSON = /^\s*[[{"]/;
 const LINE = /(data: ?)?([^\r\n]+)/g;
 const COLON = /\s*:/y;
+/** What a frame has around its one object: an event's name, or an array's punctuation. */
+const OPENING = /^(?:(?:event: ?[\w.-]{1,60}\r?\n)?data: ?|[\s[,]*)$/;
+const CLOSING = /^[\s\]]*$/;
 
 const isJson = (text: string): boolean => STARTS_JSON.test(text) && tryParse(text) !== undefined;
 
-/** `isBoilerplate` names the texts that need no segment, as most of a stream is the same names and ids again. */
-export function segmentsOf(
+/** Where a frame's JSON is, if it holds nothing else. */
+function soleJson(frame: string): Span | undefined {
+  const [start, end] = [frame.indexOf("{"), frame.lastIndexOf("}") + 1];
+  const isBare = start !== -1 && OPENING.test(frame.slice(0, start)) && CLOSING.test(frame.slice(end));
+  if (isBare && isJson(frame.slice(start, end))) return [start, end];
+  return isJson(frame) ? [0, frame.length] : undefined;
+}
+
+/** Visits each JSON value of a frame, and the texts between them. */
+export function partsOf(
   frame: string,
-  isBoilerplate: (field: string, text: string) => boolean,
-): Segment[] {
+  onJson: (start: number, end: number) => void,
+  onText: (start: number, end: number, field: string) => void = () => {},
+): void {
+  const sole = soleJson(frame);
+  if (sole) {
+    onJson(...sole);
+    return;
+  }
+  // Plain lines stay together, as a private key has many.
+  let position = 0;
+  for (const { 1: prefix = "", 2: line = "", index } of frame.matchAll(LINE)) {
+    const holdsJson = isJson(line);
+    if (!holdsJson && !prefix) continue;
+    if (index > position) onText(position, index, "");
+    const start = index + prefix.length;
+    position = start + line.length;
+    if (holdsJson) onJson(start, position);
+    else onText(start, position, DATA_LINE);
+  }
+  if (position < frame.length) onText(position, frame.length, "");
+}
+
+/** `isNeeded` can pass over texts, as most of a stream is the same names and ids again. */
+export function segmentsOf(frame: string, isNeeded: (text: string, field: string) => boolean): Segment[] {
   const segments: Segment[] = [];
+  const add = (start: number, end: number, field: string, text: string, isJson: boolean): void => {
+    if (isNeeded(text, field)) segments.push({ start, end, field, isJson, original: text, text });
+  };
   const addStrings = (from: number, to: number): void => {
     let name = "";
     for (let start = frame.indexOf('"', from); start !== -1 && start < to; ) {
@@ -32,37 +70,41 @@ export function segmentsOf(
       const text = inner.includes("\\") ? (JSON.parse(`"${inner}"`) as string) : inner;
       COLON.lastIndex = end;
       const isName = COLON.test(frame);
-      const field = isName ? "" : name;
-      if (!isBoilerplate(field, text))
-        segments.push({ start, end, field, isJson: true, original: text, text });
+      add(start, end, isName ? "" : name, text, true);
       if (isName) name = text;
       start = frame.indexOf('"', end);
     }
   };
-  if (isJson(frame)) {
-    addStrings(0, frame.length);
-    return segments;
-  }
-  LINE.lastIndex = 0;
-  for (let line = LINE.exec(frame); line; line = LINE.exec(frame)) {
-    const [, prefix = "", text = ""] = line;
-    const start = line.index + prefix.length;
-    const end = start + text.length;
-    if (isJson(text)) addStrings(start, end);
-    else if (!isBoilerplate(prefix, text))
-      segments.push({ start, end, field: prefix, isJson: false, original: text, text });
-  }
+  partsOf(frame, addStrings, (start, end, field) => add(start, end, field, frame.slice(start, end), false));
   return segments;
 }
 
 /** The frame with its changed segments written back. Every other byte stays as it was. */
 export function rewrite(frame: string, segments: readonly Segment[]): string {
+  const changed = segments.filter(({ text, original }) => text !== original);
+  return replaced(
+    frame,
+    changed.map(({ start, end, isJson, text }) => ({
+      start,
+      end,
+      text: isJson ? JSON.stringify(text) : text,
+    })),
+  );
+}
+
+export interface Replacement {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
+
+/** `replacements` are in order, and do not overlap. */
+export function replaced(original: string, replacements: readonly Replacement[]): string {
   let result = "";
   let position = 0;
-  for (const { start, end, isJson, original, text } of segments) {
-    if (text === original) continue;
-    result += frame.slice(position, start) + (isJson ? JSON.stringify(text) : text);
+  for (const { start, end, text } of replacements) {
+    result += original.slice(position, start) + text;
     position = end;
   }
-  return result + frame.slice(position);
+  return result + original.slice(position);
 }

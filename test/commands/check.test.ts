@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Redactor } from "../../src/redaction/redactor.js";
 import { breachesOf } from "../../src/upkeep/check/contract.js";
-import { placesOfSecrets } from "../../src/upkeep/check/secrets.js";
+import { withoutSecrets } from "../../src/upkeep/check/secrets.js";
 import { exchanges, hasCorpus } from "../support/corpus.js";
 import { cassetteFiles } from "../support/folders.js";
 import { ask, tapeFor } from "../support/http.js";
@@ -129,8 +129,8 @@ describe.skipIf(!hasCorpus)("on real traffic", () => {
     expect(breaches(frames.slice(0, firstEnd))).toContain("no terminal event");
     if (!exchange.tags.includes("no-done"))
       expect(breaches([frames.at(-1), ...frames.slice(0, -1)])).toContain("out of order");
-    const before = placesOfSecrets(cassette, Redactor.create());
+    const before = withoutSecrets(cassette, Redactor.create()).places;
     frames.splice(1, 0, [0, `: ${SECRET}\n\n`]);
-    expect(placesOfSecrets(cassette, Redactor.create())).toEqual([...before, "takes[0].frames[1]"]);
+    expect(withoutSecrets(cassette, Redactor.create()).places).toEqual([...before, "takes[0].frames[1]"]);
   });
 });

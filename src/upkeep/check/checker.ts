@@ -4,7 +4,7 @@ import type { Cassette } from "../../cassettes/schema.js";
 import type { Profile } from "../../providers/profile.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { breachesOf } from "./contract.js";
-import { placesOfSecrets } from "./secrets.js";
+import { withoutSecrets } from "./secrets.js";
 
 export interface Finding {
   readonly file: string;
@@ -24,7 +24,7 @@ export class Checker {
 
   findings(file: string, cassette: Cassette): Finding[] {
     const { request, takes } = cassette;
-    const findings = placesOfSecrets(cassette, this.redactor).map((place): Finding => {
+    const findings = withoutSecrets(cassette, this.redactor).places.map((place): Finding => {
       return { file, kind: "secret", message: `a key, an account id or other text to redact is in ${place}` };
     });
 

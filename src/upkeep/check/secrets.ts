@@ -1,49 +1,98 @@
-import { walkDifferences } from "../../cassettes/differences.js";
-import type { Cassette } from "../../cassettes/schema.js";
-import { frameBytes } from "../../cassettes/take.js";
-import { formatPath, isObject } from "../../core/json.js";
+import type { Cassette, SocketSession, Take } from "../../cassettes/schema.js";
+import { frameBytes, redactPieces, storedContent } from "../../cassettes/take.js";
+import { formatPath } from "../../core/json.js";
+import type { StoredRequest } from "../../core/request.js";
 import { framingOf } from "../../framing/index.js";
 import { operationOf } from "../../providers/index.js";
 import { redactFrames } from "../../redaction/frames.js";
 import type { Redactor } from "../../redaction/redactor.js";
-import { looksSecret } from "../../redaction/secrets.js";
+import { isSecretHeader, type Secret, secretsInHeaders } from "../../redaction/secrets.js";
+import { looksSecret } from "../../redaction/values.js";
 
-function holdsSecretName(value: unknown, redactor: Redactor): boolean {
-  if (Array.isArray(value)) return value.some((item) => holdsSecretName(item, redactor));
-  if (!isObject(value)) return false;
-  return Object.keys(value).some(
-    (name) => redactor.text(name) !== name || holdsSecretName(value[name], redactor),
-  );
+export interface Cleaned {
+  readonly cassette: Cassette;
+  readonly secrets: readonly Secret[];
+  /** Where it differs from the original. What stood there is never named. */
+  readonly places: readonly string[];
 }
 
-/** The places that the redactor would change. What stands there is never returned. */
-export function placesOfSecrets({ note = "", request, takes }: Cassette, base: Redactor): string[] {
-  const redactor = base.forRequest(request, {});
-  const places: string[] = [];
-  const compare = (stored: unknown, redacted: unknown, path: (string | number)[]): void => {
-    const onDifference = (place: readonly (string | number)[], value: unknown): boolean => {
-      // A secret header or parameter is blanked whatever it holds, even a stand-in such as "test".
-      const texts = [value].flat().map(String);
-      const isByName = place[1] === "query" || place[2] === "headers";
-      if (!isByName || texts.some((text) => looksSecret(text) || redactor.text(text) !== text))
-        places.push(formatPath(place));
-      return true;
-    };
-    walkDifferences(stored, redacted, onDifference, path);
-  };
-  compare(note, redactor.text(note), ["note"]);
-  compare(request, redactor.request(request), ["request"]);
-  if (holdsSecretName(request, redactor)) places.push("the name of a field in request");
-  takes.forEach(({ headers, frames, status }, index) => {
-    compare(headers, redactor.headers(headers), ["takes", index, "headers"]);
-    const stored = frames.map(frameBytes);
-    // A plain body may be kept in several pieces, which mean something only when joined.
-    const framing = framingOf({ status, headers }, operationOf(request).framing);
-    const pieces = framing ? stored : [Buffer.concat(stored)];
-    const first = redactFrames(pieces, redactor, status >= 400, framing).findIndex(
-      (bytes, at) => bytes !== pieces[at],
-    );
-    if (first !== -1) places.push(`takes[${index}].frames${framing ? `[${first}]` : ""}`);
+function redactedFrames(request: StoredRequest, take: Take, redactor: Redactor): Take["frames"] {
+  const isHold = ([, content]: Take["frames"][number]): boolean =>
+    typeof content !== "string" && "waitFor" in content;
+  const pieces = take.frames
+    .filter((frame) => !isHold(frame))
+    .map((frame) => ({ at: frame[0], bytes: frameBytes(frame) }));
+  const redacted = redactPieces(take, pieces, redactor, framingOf(take, operationOf(request).framing));
+  if (redacted === pieces) return take.frames;
+  const left = redacted.values();
+  return take.frames.flatMap((frame): Take["frames"] => {
+    const piece = isHold(frame) ? undefined : left.next().value;
+    if (piece) return [[piece.at, storedContent(piece.bytes)]];
+    return isHold(frame) ? [frame] : [];
   });
+}
+
+function redactedSocket(socket: SocketSession, redactor: Redactor): SocketSession {
+  const bytes = socket.messages.map(([at, , content]) => frameBytes([at, content]));
+  const redacted = redactFrames(bytes, redactor, false);
+  const messages = socket.messages.map(([at, side, content], index): SocketSession["messages"][number] => {
+    const encoding = typeof content === "string" ? "utf8" : "base64";
+    const text = (redacted[index] as Buffer).toString(encoding);
+    return [at, side, typeof content === "string" ? text : { base64: text }];
+  });
+  return { ...(redactor.value({ ...socket, messages: [] }) as SocketSession), messages };
+}
+
+function redactedTake(request: StoredRequest, take: Take, base: Redactor): Take {
+  const redactor = base.forResponse(take);
+  const headers = Object.entries(take.headers).flatMap(([name, value]) => {
+    const lowerName = name.toLowerCase();
+    if (!isSecretHeader(lowerName)) return Object.entries(redactor.headers({ [name]: value }));
+    const holdsSecret = secretsInHeaders({ [lowerName]: value }).some((secret) => looksSecret(secret.value));
+    return holdsSecret ? [] : [[name, value] as const];
+  });
+  return {
+    ...take,
+    headers: Object.fromEntries(headers),
+    ...(take.socket && { socket: redactedSocket(take.socket, redactor) }),
+    frames: redactedFrames(request, take, redactor),
+  };
+}
+
+/** Of a list of frames or messages, only the first that differs is named. */
+function differences(one: unknown, other: unknown, path: (string | number)[]): string[] {
+  if (one === other) return [];
+  if (typeof one !== "object" || typeof other !== "object" || !one || !other) return [formatPath(path)];
+  const entries = Object.entries(one);
+  if (path[0] === "request" && entries.some(([name]) => !Object.hasOwn(other, name)))
+    return [`the name of a field in ${formatPath(path)}`];
+  const isStream = path[0] === "takes" && ["frames", "messages"].includes(path.at(-1) as string);
+  const places: string[] = [];
+  for (const [name, item] of entries) {
+    const place = [...path, Array.isArray(one) ? Number(name) : name];
+    const below = differences(item, (other as Record<string, unknown>)[name], place);
+    if (isStream && below.length > 0) return [formatPath(place)];
+    for (const found of below) places.push(found);
+  }
   return places;
+}
+
+/** The cassette as the recorder would have stored it. */
+export function withoutSecrets(original: Cassette, base: Redactor): Cleaned {
+  const { note, request, takes } = original;
+  const { result: cassette, found } = base.forRequest(request, {}).throughout((redactor) => ({
+    ...original,
+    ...(note && { note: redactor.text(note) }),
+    request: redactor.request(request),
+    takes: takes.map((take) => redactedTake(request, take, redactor)),
+  }));
+  // A stand-in such as `?key=test` also gets a placeholder, but it is no secret.
+  const hasSecretInQuery = found.some(({ value }) => JSON.stringify(request.query ?? {}).includes(value));
+  const places = differences(original, cassette, []).filter(
+    (place) => hasSecretInQuery || !place.startsWith("request.query"),
+  );
+  const inHeaders = takes
+    .flatMap(({ headers }) => secretsInHeaders(headers))
+    .filter(({ value }) => looksSecret(value));
+  return { cassette, secrets: [...found, ...inHeaders], places };
 }

@@ -3,8 +3,8 @@ import { CASSETTE_VERSION, type Cassette } from "../../cassettes/schema.js";
 import { messageOf } from "../../core/errors.js";
 import type { Profile } from "../../providers/profile.js";
 import type { Redactor } from "../../redaction/redactor.js";
-import { secretsInHeaders } from "../../redaction/secrets.js";
-import { convert, withoutStandIns } from "./convert.js";
+import { type Secret, secretsInHeaders } from "../../redaction/secrets.js";
+import { convert } from "./convert.js";
 import { type ForeignDocument, readForeignFile } from "./document.js";
 import type { ForeignExchange } from "./exchange.js";
 import { Hosts, type Place } from "./hosts.js";
@@ -32,15 +32,11 @@ interface Numbered {
   readonly exchange: ForeignExchange;
 }
 
-/** Each one costs a pass over every text. */
-const MOST_SHARED_SECRETS = 100;
-
 /** Keys and account ids from a whole file, since one exchange may repeat another's. */
-function secretsIn(exchanges: readonly Numbered[]): string[] {
-  const secrets = exchanges
+function secretsIn(exchanges: readonly Numbered[]): Secret[] {
+  return exchanges
     .flatMap(({ exchange }) => [exchange.request.headers, exchange.response.headers])
-    .flatMap(({ cookie: _, "set-cookie": __, ...lasting }) => secretsInHeaders(withoutStandIns(lasting)));
-  return [...new Set(secrets)].slice(0, MOST_SHARED_SECRETS);
+    .flatMap(secretsInHeaders);
 }
 
 /** A HAR need not be in order, and Polly's is not. */

@@ -1,0 +1,87 @@
+import { tryParse } from "../core/json.js";
+import type { Finding } from "./kinds.js";
+import { isVariableName, type Label, labelOf, NAME_ENDING, SCHEME } from "./names.js";
+import { hasDigitAndLetter, isRandom } from "./values.js";
+
+/** The end of a name, perhaps its closing quote and its type, a sign, and perhaps the value's opening quote. */
+const ASSIGNMENT = new RegExp(
+  String.raw`(${NAME_ENDING})(\\{0,7}["']\]?|\*\*|\x60)?(?:: ?\w{1,20} ?(?==))?([ \t]{0,40}(?:=>|:=|[:=](?![:=])|>| is )\*{0,2}[ \t]{0,40})(\\{0,7}["'\x60])?`,
+  "gi",
+);
+/** In JSON that is held in a string, a name may follow an escape. */
+const NAME = /(\\u0026|&amp;|[?&])?(?:\\[nrt])?([\w-]+)$/;
+const BARE_VALUE = /^(?:(?:bearer|basic|token) )?[^\s"'`\\<>]+/i;
+const NEXT_PAIR = /&amp;|[&;,][A-Za-z][\w.-]*(?:=|$)/;
+/** A call, an index, a property, or a type such as `Uint8Array`. */
+const CODE = /^[*&!@]?[\w$.]*[([{]|^[a-z_$][\w$]*(?:\??\.[a-z_$][\w$]*)+!?$|^[A-Za-z]+\d{1,3}[A-Z][a-z]+$/;
+const FORM = /^[a-z][\w-]*=[\w%+.~*&=-]*$/;
+const LONGEST_NAME = 80;
+const LONGEST_VALUE = 8192;
+
+/** The secret in `value`, which stands at `start` under a name with this label. */
+export function labelled(label: Label, value: string, start = 0): Finding[] {
+  const scheme = label.kind === "password" ? 0 : (SCHEME.exec(value)?.[0].length ?? 0);
+  return label.fits(value.slice(scheme))
+    ? [{ start: start + scheme, end: start + value.length, kind: label.kind }]
+    : [];
+}
+
+/** What `rest` holds before the quote that closes `opening`, at any depth of escaping. */
+function quotedValue(rest: string, opening: string): string | undefined {
+  const depth = opening.length - 1;
+  for (const { 0: found, index } of rest.matchAll(/\\*(?:["'`\n]|$)|\\+/g)) {
+    if (found.endsWith("\n")) return undefined;
+    const isClosing = found.at(-1) === opening.at(-1) && (found.length - 1) % (2 * depth + 2) === depth;
+    if (isClosing) return rest.slice(0, index + found.length - opening.length);
+  }
+  // A stream that stops early can stop inside a secret.
+  return isRandom(rest) ? rest : undefined;
+}
+
+function bareValue(rest: string, label: Label, isParameter: boolean): string {
+  if (label.kind === "cookie") return /^[^\r\n"'\\]*/.exec(rest)?.[0].trimEnd() ?? "";
+  const [value = ""] = (BARE_VALUE.exec(rest)?.[0] ?? "").split(isParameter ? /[&#)]/ : NEXT_PAIR, 1);
+  // Punctuation after it belongs to the sentence or the code around it.
+  return /^[<[{$]/.test(value) ? value : value.replace(/[.,;:)\]}]{1,8}$/, "");
+}
+
+/**
+ * Secrets that a name gives away, in any text: `DB_PASSWORD=…`, `"api_key": "…"`, `?sig=…`, `Authorization: …`.
+ * Agents read and write code, where the same names are given variables and calls, so a bare value needs more proof.
+ */
+export function findAssignments(text: string): Finding[] {
+  const findings: Finding[] = [];
+  ASSIGNMENT.lastIndex = 0;
+  for (let match = ASSIGNMENT.exec(text); match; match = ASSIGNMENT.exec(text)) {
+    const [, ending = "", nameQuote, sign, opening] = match;
+    const nameEnd = match.index + ending.length;
+    const [, joiner, name = ""] = NAME.exec(text.slice(Math.max(0, nameEnd - LONGEST_NAME), nameEnd)) ?? [];
+    // A form's first field has nothing before it.
+    const isFirstField = nameEnd === name.length && FORM.test(text.slice(0, LONGEST_VALUE));
+    const isParameter = sign === "=" && (joiner !== undefined || isFirstField);
+    const label = labelOf(name, isParameter);
+    if (!label) continue;
+
+    const start = ASSIGNMENT.lastIndex;
+    const rest = text.slice(start, start + LONGEST_VALUE);
+    const isSetting = isParameter || (sign === "=" && isVariableName(name));
+    const value = opening ? quotedValue(rest, opening) : bareValue(rest, label, isParameter);
+    if (!value) continue;
+    const isLiteral = opening
+      ? // The quote may close the string that holds the name, as in `"password: " + password + "."`.
+        !/^[\s+,;.)]/.test(value) || isRandom(value)
+      : isSetting ||
+        (value.includes("=") && label.kind === "cookie") ||
+        (CODE.test(value)
+          ? isRandom(value) && !/[([{]/.test(value)
+          : hasDigitAndLetter(value) || isRandom(value)) ||
+        (sign === "=" && /^\w*[^\w.([{]/.test(value) && !CODE.test(value));
+    const isPhrase = label.kind === "password" && /\s/.test(value) && !nameQuote && !isSetting;
+    const [found] = isLiteral && !isPhrase ? labelled(label, value, start) : [];
+    const decoded = found && opening && value.includes("\\") ? tryParse(`"${value}"`) : undefined;
+    if (found) findings.push(typeof decoded === "string" ? { ...found, decoded } : found);
+    // Passing over a long value keeps the search linear.
+    if (found || value.length > 200) ASSIGNMENT.lastIndex = start + value.length;
+  }
+  return findings;
+}

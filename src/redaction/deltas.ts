@@ -1,0 +1,60 @@
+import type { Replacement, Segment } from "./segments.js";
+
+/** These repeat, or are filler: joined across frames they mean nothing. */
+const NEVER_JOINED =
+  /^(?:|p|id|\w+(?:_id|Id)|object|model(?:Version)?|type|role|obfuscation|system_fingerprint|service_?[tT]ier|event|created_at|modality)$/;
+/** Only the first fragment of a Chat tool call has the type `function`. */
+const EVENT_TYPE = /"type":\s?"(?!function")([^"]{0,100})/;
+const INDEX = /(?<=[iI]ndex":\s?)\d+/g;
+/** A text this long that comes twice running is being restated, as a citation is in every chunk. */
+const RESTATED_LENGTH = 24;
+
+export function isJoined(field: string): boolean {
+  return !NEVER_JOINED.test(field);
+}
+
+/** The kind of event, choice and block that a frame adds to. Gemini may leave out an index of 0. */
+export function placeOf(frame: string): string {
+  return `${EVENT_TYPE.exec(frame)?.[1]}${frame.match(INDEX)?.join() ?? ""}`.replace(/(?<!\d)0(?:,0)*$/, "");
+}
+
+/** Groups the segments that a client would join: the same field, in the same place. */
+export function channelsOf(frames: readonly string[], segments: readonly Segment[][]): Segment[][] {
+  const channels = new Map<string, Segment[]>();
+  frames.forEach((frame, index) => {
+    const place = placeOf(frame);
+    const seen = new Map<string, number>();
+    for (const segment of segments[index] ?? []) {
+      const { field, text } = segment;
+      if (!isJoined(field)) continue;
+      seen.set(field, (seen.get(field) ?? 0) + 1);
+      const name = `${place} ${field} ${seen.get(field)}`;
+      const channel = channels.get(name);
+      if (!channel) channels.set(name, [segment]);
+      else if (text.length < RESTATED_LENGTH || text !== channel.at(-1)?.text) channel.push(segment);
+    }
+  });
+  return [...channels.values()].filter((channel) => channel.length > 1);
+}
+
+/** Replaces in the text that the pieces add up to. New text goes where the old began, and leaves the later pieces. */
+export function replaceAcross(
+  pieces: readonly { text: string }[],
+  find: (joined: string) => readonly Replacement[],
+): void {
+  const joined = pieces.map(({ text }) => text).join("");
+  const replacements = find(joined);
+  let next = 0;
+  let position = 0;
+  let pieceEnd = 0;
+  for (const piece of replacements.length ? pieces : []) {
+    pieceEnd += piece.text.length;
+    piece.text = "";
+    for (let one = replacements[next]; one && one.start < pieceEnd; one = replacements[++next]) {
+      piece.text += joined.slice(position, one.start) + one.text;
+      position = one.end;
+    }
+    piece.text += joined.slice(position, pieceEnd);
+    position = Math.max(position, pieceEnd);
+  }
+}

@@ -1,0 +1,90 @@
+import type { Pattern } from "../core/pattern.js";
+import { placeholdersIn } from "../core/placeholder.js";
+import { findAssignments, labelled } from "./assignments.js";
+import { findInBase64 } from "./base64.js";
+import { type Finding, merged } from "./kinds.js";
+import type { KnownValues } from "./known-values.js";
+import { labelOf } from "./names.js";
+import { findByRuleSet } from "./rule-set.js";
+import { findShapes } from "./shapes.js";
+import { looksSecret } from "./values.js";
+
+/** All that decides what is a secret. */
+export interface Search {
+  readonly known: KnownValues;
+  readonly patterns: readonly Pattern[];
+  /** In an error, the provider may name the account. */
+  readonly isError: boolean;
+}
+
+const SIGNED_FIELD = /^(?:signature|thought_?signature|encrypted_\w+|redacted_?content|data)$/i;
+const ACCOUNT_FIELD = /^(?:user|organi[sz]ation|org|account|workspace|team)_?id$/i;
+/** No shorter text has a secret's shape, or a name and a value. */
+const SHORTEST_MATCH = 9;
+const LONGEST_KEY = 8000;
+
+/** What the provider signed, or a file. Inside it a shape or a pattern could match only by chance. */
+function isEncoded(text: string, field: string): boolean {
+  if (text.length >= 40 && SIGNED_FIELD.test(field)) return !/[^\w+/=-]/.test(text);
+  const payload = text.startsWith("data:") ? text.slice(text.indexOf(";base64,") + 8) : text;
+  return payload.length > 200 && !/[^A-Za-z0-9+/=]/.test(payload) && /[+/]/.test(payload);
+}
+
+function findByPattern(text: string, pattern: Pattern): Finding[] {
+  try {
+    return pattern.spans(text).map(([start, end]) => ({ start, end, kind: "pattern hit" }));
+  } catch {
+    // It might match anywhere.
+    return [{ start: 0, end: text.length, kind: "slow pattern's text" }];
+  }
+}
+
+function findByLook(text: string, { patterns, isError }: Search): Finding[] {
+  const builtIn =
+    text.length < SHORTEST_MATCH
+      ? []
+      : [findShapes(text, isError), findByRuleSet(text), findAssignments(text)];
+  return [...builtIn, ...patterns.map((pattern) => findByPattern(text, pattern))].flat();
+}
+
+function findByField(text: string, field: string, isError: boolean): Finding[] {
+  if (isError && ACCOUNT_FIELD.test(field) && looksSecret(text))
+    return [{ start: 0, end: text.length, kind: "account id" }];
+  const label = labelOf(field);
+  return label ? labelled(label, text) : [];
+}
+
+/** Redacting twice must change nothing, though a broad pattern can match a placeholder. */
+function aroundPlaceholders(findings: readonly Finding[], text: string): Finding[] {
+  const placeholders = placeholdersIn(text);
+  let next = 0;
+  return findings.flatMap((finding) => {
+    const parts: Finding[] = [];
+    let { start } = finding;
+    for (let one = placeholders[next]; one && one.index < finding.end; one = placeholders[++next]) {
+      const end = one.index + one.text.length;
+      if (one.index > start) parts.push({ ...finding, start, end: one.index });
+      start = Math.max(start, end);
+      if (end > finding.end) break;
+    }
+    if (start < finding.end) parts.push({ ...finding, start });
+    return parts;
+  });
+}
+
+/** The secrets in a text, in order and not overlapping. `field` is the JSON field that holds it, if one does. */
+export function findSecrets(text: string, field: string, search: Search): Finding[] {
+  const findKnown = (within: string): Finding[] =>
+    search.known.find(within).filter(({ kind }) => search.isError || kind !== "account name");
+  const findWhole = (): Finding[] =>
+    (text.length > LONGEST_KEY ? [] : findByLook(text, search)).filter(
+      ({ start, end }) => end - start === text.length,
+    );
+  const findings = [
+    findKnown(text),
+    isEncoded(text, field) ? findWhole() : findByLook(text, search),
+    findByField(text, field, search.isError),
+    findInBase64(text, (decoded) => merged([...findKnown(decoded), ...findByLook(decoded, search)])),
+  ].flat();
+  return findings.length ? aroundPlaceholders(merged(findings), text) : findings;
+}

@@ -1,0 +1,51 @@
+export type Kind =
+  | "API key"
+  | "token"
+  | "password"
+  | "private key"
+  | "cookie"
+  | "URL signature"
+  | "account id"
+  /** Such as `acme`. It is a secret only in an error, where the provider names the account by it. */
+  | "account name"
+  | "pattern hit"
+  | "slow pattern's text";
+
+/** Where a secret stands in a text. */
+export interface Finding {
+  readonly start: number;
+  readonly end: number;
+  readonly kind: Kind;
+  /** The secret, where the text holds it in an encoding. */
+  readonly decoded?: string;
+}
+
+/** A client may send another value in a credential's place, and get the same answer. */
+export function isCredential(kind: Kind): boolean {
+  return !/account|pattern/.test(kind);
+}
+
+/** Each match of a global pattern. If it has the flag `d`, its first group is the secret. */
+export function findingsOf(text: string, pattern: RegExp, kind: Kind): Finding[] {
+  const findings: Finding[] = [];
+  pattern.lastIndex = 0;
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+    const [start, end] = match.indices?.[1] ?? [match.index, pattern.lastIndex];
+    findings.push({ start, end, kind });
+  }
+  return findings;
+}
+
+/** In order, with those that overlap joined under the kind of the longer, or else of the earlier in the list. */
+export function merged(findings: readonly Finding[]): Finding[] {
+  const result: Finding[] = [];
+  for (const next of findings.toSorted((one, other) => one.start - other.start)) {
+    const last = result.at(-1);
+    if (!last || next.start >= last.end) result.push(next);
+    else if (next.end > last.end) {
+      const longer = next.end - next.start > last.end - last.start ? next : last;
+      result[result.length - 1] = { ...longer, start: last.start, end: next.end };
+    }
+  }
+  return result;
+}
