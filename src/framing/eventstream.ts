@@ -1,11 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import { crc32 } from "node:zlib";
-import { EventStreamCodec, type Message, type MessageHeaders } from "@smithy/eventstream-codec";
+import type * as Smithy from "@smithy/eventstream-codec";
+import type { Message, MessageHeaders } from "@smithy/eventstream-codec";
 import { messageOf } from "../core/errors.js";
 import type { Framing, StreamEvent } from "../core/framing.js";
 import { isObject, tryParse } from "../core/json.js";
 import { decodeText } from "../core/json-text.js";
 import { lazy } from "../core/lazy.js";
+import { loadLibrary } from "../core/libraries.js";
 import { JSON_TYPE } from "../core/reply.js";
 import { BaseSplitter } from "./splitter.js";
 
@@ -14,8 +16,15 @@ const PRELUDE_BYTES = 12;
 const SHORTEST_FRAME = PRELUDE_BYTES + 4;
 /** The event that carries a model's own event, as base64 in its field `bytes`. */
 const CHUNK = "chunk";
+const ERROR = "error";
 
-const codec = lazy(() => new EventStreamCodec(decodeText, (text) => Buffer.from(text)));
+/** Bedrock pads each event, to hide the length of its text. */
+export const PADDING = { p: "abcdefghijklmnop" };
+
+const codec = lazy(() => {
+  const { EventStreamCodec } = loadLibrary("@smithy/eventstream-codec") as typeof Smithy;
+  return new EventStreamCodec(decodeText, (text) => Buffer.from(text));
+});
 
 /** It only counts bytes, so the length that a frame claims is never allocated. */
 class MessageSplitter extends BaseSplitter {
@@ -63,7 +72,7 @@ function write(headers: MessageHeaders, body: string): Buffer {
 }
 
 function nameOf({ headers }: Message): string | undefined {
-  return (headers[":event-type"] ?? headers[":exception-type"] ?? headers[":error-code"])?.value.toString();
+  return (headers[":event-type"] ?? headers[":exception-type"])?.value.toString();
 }
 
 /** The fields of a chunk, if the message is one. */
@@ -79,10 +88,18 @@ function payloadOf(message: Message): Buffer {
   return chunk ? Buffer.from(chunk.bytes, "base64") : Buffer.from(message.body);
 }
 
-const asChunk = (text: string, fields: object = {}): string =>
+/** A failure that the API's model does not list is all in the headers. */
+function eventOf(message: Message): StreamEvent {
+  const { ":error-code": code, ":error-message": text = code } = message.headers;
+  if (code) return { event: ERROR, data: JSON.stringify({ message: text?.value.toString() }) };
+  return { event: nameOf(message), data: payloadOf(message).toString() };
+}
+
+const asChunk = (text: string, fields: object = PADDING): string =>
   JSON.stringify({ ...fields, bytes: Buffer.from(text).toString("base64") });
 
-const isException = ({ event = "" }: StreamEvent): boolean => event.endsWith("Exception");
+export const isException = ({ event = "" }: StreamEvent): boolean =>
+  event === ERROR || event.endsWith("Exception");
 
 function encode(event: StreamEvent): Buffer {
   const kind = isException(event) ? "exception" : "event";
@@ -103,7 +120,7 @@ export const eventStream: Framing = {
   isEvent: (frame) => !(read(frame) instanceof Error),
   decode(frame) {
     const message = read(frame);
-    return message instanceof Error ? [] : [{ event: nameOf(message), data: payloadOf(message).toString() }];
+    return message instanceof Error ? [] : [eventOf(message)];
   },
   encode,
   textOf(frame) {

@@ -1,5 +1,6 @@
 import { anthropicProtocol } from "./anthropic/index.js";
 import { azureProtocol } from "./azure/index.js";
+import { bedrockProtocol } from "./bedrock/index.js";
 import { geminiProtocol } from "./gemini/index.js";
 import { openaiProtocol } from "./openai/index.js";
 import type { Protocol } from "./protocol.js";
@@ -9,6 +10,7 @@ const PROTOCOLS = [
   anthropicProtocol,
   geminiProtocol,
   azureProtocol,
+  bedrockProtocol,
 ] as const satisfies readonly Protocol[];
 
 type KeysOf<Parts> = Parts extends unknown ? keyof Parts & string : never;

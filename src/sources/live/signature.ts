@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import type * as Aws4 from "aws4";
+import { loadLibrary } from "../../core/libraries.js";
 import type { HeaderMap } from "../../core/reply.js";
 import type { Outbound } from "./outbound.js";
 
@@ -18,7 +18,7 @@ interface Signer {
 /** The headers that sign a request with AWS Signature Version 4. */
 export function signatureHeaders(outbound: Outbound, { service, region, credentials }: Signer): HeaderMap {
   const { origin, method, path, body } = outbound;
-  const { sign } = createRequire(import.meta.url)("aws4") as typeof Aws4;
+  const { sign } = loadLibrary("aws4") as typeof Aws4;
   const covered = Object.entries(outbound.headers).filter(([name]) => SIGNED_HEADER.test(name));
   const request = { host: new URL(origin).host, method, path, body, service, region };
   const { headers = {} } = sign({ ...request, headers: Object.fromEntries(covered) }, credentials);

@@ -1,0 +1,22 @@
+import type { Codec } from "../../codec.js";
+import { bodyOf, streamConverse } from "./encode.js";
+import { decodePlain, endPlainEarly } from "./plain.js";
+import { readPrompt } from "./prompt.js";
+import { ConverseReader } from "./reader.js";
+import { validate } from "./request.js";
+
+export const converseCodec: Codec = {
+  format: "converse",
+  inputField: "messages",
+  usualFirstOutput: 2,
+  callIdPrefix: "tooluse_",
+  carriesReasoning: () => true,
+  validate,
+  readPrompt,
+  encodeStream: (answer, { request }) => streamConverse(bodyOf(answer, request)),
+  encodePlain: (answer, { request }) => JSON.stringify(bodyOf(answer, request)),
+  reader: (context) => new ConverseReader(context),
+  decodePlain,
+  plainToStream: streamConverse,
+  endPlainEarly,
+};

@@ -1,0 +1,83 @@
+import type { Finish, Part, Usage } from "../../../core/answer.js";
+import { isObject, type JsonObject } from "../../../core/json.js";
+import type { Decoded } from "../../codec.js";
+import { Allowance } from "../../common/allowance.js";
+import { asNumber, asObject, asString, objectsIn } from "../../common/lenient.js";
+import { Pieces, textParts } from "../../common/pieces.js";
+import { contentOf, metadataOf, outputOf, stopReasonOf } from "./encode.js";
+
+const FINISHES = new Map<unknown, Finish>([
+  ["max_tokens", "length"],
+  ["model_context_window_exceeded", "length"],
+  ["tool_use", "tool_calls"],
+  ["content_filtered", "content_filter"],
+  ["guardrail_intervened", "content_filter"],
+]);
+
+/** A call that the client must answer. The provider runs a `server_tool_use` itself. */
+export function callIn({ toolUse }: JsonObject): JsonObject | undefined {
+  return isObject(toolUse) && toolUse.type !== "server_tool_use" ? toolUse : undefined;
+}
+
+export function reasoningIn({ reasoningContent }: JsonObject): JsonObject {
+  return asObject(asObject(reasoningContent).reasoningText);
+}
+
+function partsOf(block: JsonObject): Part[] {
+  const call = callIn(block);
+  if (call) {
+    const pieces = call.input instanceof Pieces ? [...call.input.list] : [JSON.stringify(call.input ?? {})];
+    return [{ type: "tool", id: asString(call.toolUseId) ?? "", name: asString(call.name) ?? "", pieces }];
+  }
+  if (block.reasoningContent) return textParts("reasoning", reasoningIn(block).text);
+  const texts = block.citationsContent ? objectsIn(asObject(block.citationsContent).content) : [block];
+  return texts.flatMap(({ text }) => textParts("text", text));
+}
+
+function usageOf(usage: unknown): Usage | undefined {
+  if (!isObject(usage)) return undefined;
+  const cacheRead = asNumber(usage.cacheReadInputTokens);
+  const cacheWrite = asNumber(usage.cacheWriteInputTokens);
+  const input = (asNumber(usage.inputTokens) ?? 0) + (cacheRead ?? 0) + (cacheWrite ?? 0);
+  return { input, cacheRead, cacheWrite, output: asNumber(usage.outputTokens) ?? 0, reasoning: 0 };
+}
+
+/** A response names neither itself nor its model. */
+export function decodePlain(body: JsonObject): Decoded {
+  const finishReason = asString(body.stopReason);
+  const finish = finishReason ? (FINISHES.get(finishReason) ?? "stop") : undefined;
+  return {
+    id: undefined,
+    model: undefined,
+    choices: body.output ? [{ parts: contentOf(body).flatMap(partsOf), finish, finishReason }] : [],
+    usage: usageOf(body.usage),
+    error: body.output ? undefined : asString(body.message),
+  };
+}
+
+function trimBlock(block: JsonObject, allowance: Allowance): JsonObject | undefined {
+  const text = allowance.take(
+    partsOf(block)
+      .flatMap(({ pieces }) => pieces)
+      .join(""),
+  );
+  if (!allowance.isSpent) return block;
+  if (!text) return undefined;
+  if (block.toolUse) return { toolUse: { ...asObject(block.toolUse), input: {} } };
+  return block.reasoningContent
+    ? { reasoningContent: { reasoningText: { ...reasoningIn(block), text } } }
+    : { text };
+}
+
+export function endPlainEarly(body: JsonObject, finish: Finish, keep: number): JsonObject {
+  const blocks = contentOf(body);
+  const allowance = new Allowance(blocks.flatMap(partsOf), keep);
+  const content = allowance.takeEach(blocks, (block) => trimBlock(block, allowance));
+  const usage = usageOf(body.usage);
+  return {
+    ...body,
+    ...(usage && metadataOf({ ...usage, output: Math.ceil(usage.output * keep) })),
+    output: outputOf(content),
+    stopReason: stopReasonOf(finish),
+  };
+}
