@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { constants, createServer, type OutgoingHttpHeaders, type ServerHttp2Stream } from "node:http2";
+import { createServer, type OutgoingHttpHeaders, type ServerHttp2Stream } from "node:http2";
 import type { Socket } from "node:net";
 import type { HeaderList } from "../core/sink.js";
 import { afterGrace } from "./grace.js";
@@ -52,11 +52,10 @@ class Http2Sink implements ClientSink {
     if (this.stream.writable) this.stream.end(bytes);
   }
 
-  breakOff(how: "close" | "reset"): void {
-    const { stream } = this;
-    const kill = (): void =>
-      how === "reset" ? stream.close(constants.NGHTTP2_CONNECT_ERROR) : this.destroy();
-    if (stream.writable) stream.write("", (error) => error || afterGrace(this, kill));
+  /** A stream has no way to close in mid-body but to be reset. */
+  breakOff(): void {
+    if (this.stream.writable)
+      this.stream.write("", (error) => error || afterGrace(this, () => this.destroy()));
   }
 
   destroy(): void {

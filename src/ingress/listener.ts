@@ -75,7 +75,7 @@ export class Listener {
     const begin = (first: Buffer): void => {
       socket.off("end", drop).pause().unshift(first);
       if (tunnel?.carrier === socket && first[0] === TLS_HANDSHAKE && this.proxy) {
-        this.accept(...this.proxy.secure(tunnel));
+        this.proxy.secure(tunnel).then((inside) => this.accept(...inside), drop);
       } else if (first.toString("latin1", 0, HTTP2_PREFACE.length) === HTTP2_PREFACE) {
         this.serveHttp2(socket, tunnel).catch(drop);
       } else {
@@ -95,6 +95,7 @@ export class Listener {
 
   private async serveHttp2(socket: Socket, tunnel: Tunnel | undefined): Promise<void> {
     const { serveHttp2 } = await import("./http2.js");
+    if (socket.destroyed) return;
     serveHttp2(socket, (request, sink) =>
       this.dispatch({ request, sink, isExposed: this.isExposed }, tunnel),
     );

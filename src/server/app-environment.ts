@@ -1,4 +1,4 @@
-import type { ProxyDescription } from "../control/proxy-routes.js";
+import type { ProxyDescription } from "../control/scope-description.js";
 import { providerNames, type Services } from "../exchange/services.js";
 import type { FixedHosts } from "../ingress/fixed-hosts.js";
 import type { TrustFiles } from "../ingress/proxy/trust.js";

@@ -61,6 +61,7 @@ export async function startServer(options: ServerOptions): Promise<TapeServer> {
         guard,
         fixedHosts,
         environment,
+        notify,
       )
     : undefined;
   const loadControl = async (): Promise<ControlHandler> =>

@@ -7,7 +7,6 @@ import {
   X509Certificate,
 } from "node:crypto";
 import { isIP } from "node:net";
-import { createSecureContext, type SecureContext } from "node:tls";
 import { AsnConvert, OctetString } from "@peculiar/asn1-schema";
 import * as x509 from "@peculiar/asn1-x509";
 import { LRUCache } from "lru-cache";
@@ -18,6 +17,12 @@ const VALID_DAYS = 365;
 const HOSTS_KEPT = 1000;
 const COMMON_NAME = "2.5.4.3";
 const ECDSA_WITH_SHA256 = "1.2.840.10045.4.3.2";
+
+/** What a TLS server needs in order to be a host, as PEM. */
+interface Identity {
+  readonly cert: string;
+  readonly key: string | Buffer;
+}
 
 /** Whom a certificate is for, or from. */
 interface Party {
@@ -75,7 +80,7 @@ function certify(subject: Party, issuer: Party, extensions: x509.Extension[]): s
 /** A certificate authority for one run. Its key is only ever in this process's memory. */
 export class Authority {
   private readonly self = newParty("tokentape authority");
-  private readonly contexts = new LRUCache<string, SecureContext>({
+  private readonly identities = new LRUCache<string, Identity>({
     max: HOSTS_KEPT,
     memoMethod: (hostname) => this.issue(hostname),
   });
@@ -90,12 +95,11 @@ export class Authority {
     extension(x509.id_ce_keyUsage, new x509.KeyUsage(x509.KeyUsageFlags.keyCertSign), true),
   ]);
 
-  /** What a TLS server needs in order to be `hostname`. */
-  contextFor(hostname: string): SecureContext {
-    return this.contexts.memo(hostname);
+  identityFor(hostname: string): Identity {
+    return this.identities.memo(hostname);
   }
 
-  private issue(hostname: string): SecureContext {
+  private issue(hostname: string): Identity {
     const server = newParty("tokentape");
     const name = new x509.GeneralName(isIP(hostname) ? { iPAddress: hostname } : { dNSName: hostname });
     const cert = certify(server, this.self, [
@@ -103,6 +107,6 @@ export class Authority {
       extension(x509.id_ce_keyUsage, new x509.KeyUsage(x509.KeyUsageFlags.digitalSignature), true),
       extension(x509.id_ce_extKeyUsage, new x509.ExtendedKeyUsage([x509.id_kp_serverAuth])),
     ]);
-    return createSecureContext({ cert, key: server.privateKey.export({ type: "pkcs8", format: "pem" }) });
+    return { cert, key: server.privateKey.export({ type: "pkcs8", format: "pem" }) };
   }
 }

@@ -1,9 +1,10 @@
+import { once } from "node:events";
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
 import { unescape as unescapeName } from "node:querystring";
-import { TLSSocket } from "node:tls";
+import { createServer } from "node:tls";
 import { urlToHttpOptions } from "node:url";
-import { Refusal } from "../../core/errors.js";
+import { codeOf, Refusal } from "../../core/errors.js";
 import { SCOPE_PREFIX } from "../../core/scope-carriers.js";
 import type { Scopes } from "../../scopes/scopes.js";
 import type { FixedHosts } from "../fixed-hosts.js";
@@ -49,6 +50,10 @@ function isOwnAddress({ hostname, port }: URL, { localPort }: Socket): boolean {
   return isLoopback(hostname) && Number(port) === localPort;
 }
 
+function distrusted({ host }: URL): string {
+  return `a client of ${host} does not trust the proxy's certificate: make it read the file in SSL_CERT_FILE`;
+}
+
 /** Answers providers' hosts as those providers. Any other host is passed through, or refused. */
 export class HostProxy {
   private readonly authority = new Authority();
@@ -60,6 +65,7 @@ export class HostProxy {
     private readonly guard: Guard,
     private readonly fixedHosts: FixedHosts,
     outer: NodeJS.ProcessEnv,
+    private readonly notify: (message: string) => void,
   ) {
     this.trust = new TrustFiles(this.authority.certificate, outer);
     this.passage = new Passage(outer);
@@ -89,16 +95,20 @@ export class HostProxy {
   }
 
   /** Answers the TLS handshake that a tunnel has begun with. */
-  secure(tunnel: Tunnel): [TLSSocket, Tunnel] {
-    const origin = tunnel.origin.replace("http:", "https:");
-    const hostname = urlToHttpOptions(new URL(origin)).hostname as string;
-    const socket = new TLSSocket(tunnel.carrier, {
-      isServer: true,
-      secureContext: this.authority.contextFor(hostname.replace(/\.$/, "")),
-      // HTTP/1.1 comes first so that faults are what they are by base URL.
-      ALPNProtocols: ["http/1.1", "h2"],
+  async secure(tunnel: Tunnel): Promise<[Socket, Tunnel]> {
+    const url = new URL(tunnel.origin.replace("http:", "https:"));
+    const identity = this.authority.identityFor(
+      (urlToHttpOptions(url).hostname as string).replace(/\.$/, ""),
+    );
+    // HTTP/1.1 comes first, so that faults are what they are by base URL.
+    const server = createServer({ ...identity, ALPNProtocols: ["http/1.1", "h2"] });
+    server.on("tlsClientError", (error) => {
+      if (/ALERT/.test(codeOf(error) ?? "")) this.notify(distrusted(url));
+      server.emit("error", error);
     });
-    return [socket, { ...tunnel, origin }];
+    const secured = once(server, "secureConnection");
+    server.emit("connection", tunnel.carrier);
+    return [(await secured)[0], { ...tunnel, origin: url.origin }];
   }
 
   /**
