@@ -17,7 +17,8 @@ export function roundedMs(milliseconds: number): number {
 export const systemClock: Clock = {
   now: () => performance.now(),
   at(deadline, callback) {
-    const timer = setTimeout(callback, Math.min(Math.ceil(deadline - performance.now()), LONGEST_WAIT_MS));
+    const wait = Math.max(0, Math.ceil(deadline - performance.now()));
+    const timer = setTimeout(callback, Math.min(wait, LONGEST_WAIT_MS));
     return () => clearTimeout(timer);
   },
 };

@@ -81,6 +81,8 @@ export interface Action {
   readonly style?: Style;
   /** The body as its codec or handler reads it: with `model` and `stream`, where the URL gives those. */
   read?(body: JsonObject, params: Params, request: StoredRequest): JsonObject;
+  /** Headers that the provider requires, with the values that its SDK sends. */
+  readonly requiredHeaders?: HeaderMap;
   /** Set where a POST needs no JSON object: an upload, or one with no body. */
   readonly takesAnyBody?: boolean;
   /** Fills in what a request refers to by id, and says how to store its answer. */

@@ -41,6 +41,8 @@ export class Scope implements SourceScope {
   /** Set where its problems are no concern of the scope above, as in a sweep. */
   isJudgedApart = false;
   isClosed = false;
+  /** On the root scope: what fails the run of a command, beside its misses. */
+  readonly runFailures: string[] = [];
   private closing: AbortController | undefined;
   lastUsedAt: number;
   private own!: ScopeSettings;
@@ -151,6 +153,13 @@ export class Scope implements SourceScope {
     this.freeResources();
     this.isClosed = true;
     this.closing?.abort();
+  }
+
+  failRun(problem: string): void {
+    this.report(problem);
+    let root: Scope = this;
+    while (root.parent) root = root.parent;
+    if (root.runFailures.length < PROBLEMS_KEPT) root.runFailures.push(problem);
   }
 
   report(problem: string): void {

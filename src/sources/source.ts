@@ -25,6 +25,8 @@ export interface SourceScope {
   resource<Kept extends Resource>(kind: new () => Kept): Kept;
   /** Notes something that must fail the scope's verdict. */
   report(problem: string): void;
+  /** Notes something that must fail the verdict, and the whole run of `-- COMMAND` too. */
+  failRun(problem: string): void;
 }
 
 export interface Playing {

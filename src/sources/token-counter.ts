@@ -3,7 +3,7 @@ import { estimateTokens } from "../core/tokens.js";
 import type { Call } from "./call.js";
 
 /** The output tokens in a plain body that we did not make. */
-export function plainTokens({ operation: { codec } }: Call, body: string): number {
+export function plainTokens({ operation: { codec } }: Pick<Call, "operation">, body: string): number {
   const parsed = codec && tryParse(body);
   if (!codec || !isObject(parsed)) return 0;
   const { usage, choices } = codec.decodePlain(parsed);

@@ -10,7 +10,15 @@ export const anthropicProtocol = {
   codecs: { messages: messagesCodec },
   endpoints: {
     // Threads and stored completions also have paths that end in /messages.
-    messages: [{ method: "POST", usualPath: /\/v1\/messages$/, codec: messagesCodec, style: anthropicStyle }],
+    messages: [
+      {
+        method: "POST",
+        usualPath: /\/v1\/messages$/,
+        codec: messagesCodec,
+        style: anthropicStyle,
+        requiredHeaders: { "anthropic-version": "2023-06-01" },
+      },
+    ],
     count_tokens: [{ method: "POST", handle: countTokens }],
     message_batches: BATCHES,
     anthropic_files: FILES,
