@@ -69,7 +69,7 @@ function readTools(tools: unknown): Tool[] {
   return asArray(tools).flatMap((tool, index) => {
     const { name, description, inputSchema } = asObject(asObject(tool).toolSpec);
     if (typeof name !== "string") return [];
-    const param = `toolConfig.tools.${index}.toolSpec.inputSchema.json`;
+    const param = `toolConfig.tools[${index}].toolSpec.inputSchema.json`;
     return { name, description: asString(description), parameters: asObject(inputSchema).json ?? {}, param };
   });
 }

@@ -109,7 +109,9 @@ export function validate(request: JsonObject, checks?: Checks): void {
   if (!checks?.provider.providerChecks) return;
   for (const { parameters, param } of tools) {
     if (asObject(parameters).type !== "object")
-      throw invalid(`The value at ${param}.type must be one of the following: object.`);
+      throw invalid(
+        `The value at ${param.replace(/\[(\d+)]/, ".$1")}.type must be one of the following: object.`,
+      );
   }
   for (const [index, message] of messages.entries()) checkContent(message, `messages.${index}`, request);
   checkResults(messages);
