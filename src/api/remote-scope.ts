@@ -7,6 +7,8 @@ import type { Aim } from "../scopes/fault-queue.js";
 import type { FaultInput, RuleInput, RuleReply } from "../scopes/rule.js";
 import type { ScopeSettings } from "../scopes/settings.js";
 import type { Verdict } from "../scopes/verdict.js";
+import type { SweepOptions } from "../sweep/options.js";
+import type { SweepReport } from "../sweep/report.js";
 import { ControlClient } from "./control-client.js";
 import { type Interception, intercept } from "./intercept/intercept.js";
 import type { LoggedRequest } from "./logged-request.js";
@@ -100,14 +102,26 @@ export class RemoteScope {
     if (!ok) throw new TapeError(problems.join("\n"));
   }
 
+  async sweep<Result>(
+    subject: (scope: RemoteScope, signal: AbortSignal) => Result | Promise<Result>,
+    options: SweepOptions<Result> = {},
+  ): Promise<SweepReport<Result>> {
+    const { sweepRemotely } = await import("./remote-sweep.js");
+    const run = (description: ScopeDescription, signal: AbortSignal): Result | Promise<Result> => {
+      const scope = this.below(description);
+      signal.addEventListener("abort", () => scope.closing.abort());
+      return subject(scope, signal);
+    };
+    return sweepRemotely(this.control, run, options);
+  }
+
   reset(): Promise<void> {
     return this.change("POST", "reset");
   }
 
   async scope(options: RemoteScopeOptions | string = {}): Promise<RemoteScope> {
     const given = typeof options === "string" ? { name: options } : options;
-    const description = await this.control.call<ScopeDescription>("POST", "scopes", given);
-    return new RemoteScope(new ControlClient(description.url, this.control.token), description);
+    return this.below(await this.control.call<ScopeDescription>("POST", "scopes", given));
   }
 
   /** Ends open streams, and frees the scope. The server itself, and its own scope, are left running. */
@@ -119,6 +133,10 @@ export class RemoteScope {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  private below(description: ScopeDescription): RemoteScope {
+    return new RemoteScope(new ControlClient(description.url, this.control.token), description);
   }
 
   /** Settings decide the base URLs, and which hosts are refused. */

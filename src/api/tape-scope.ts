@@ -131,14 +131,21 @@ export class TapeScope {
    * where it hung or returned a wrong result with no error. It never goes live.
    */
   async sweep<Result>(
-    subject: Subject<Result>,
+    subject: (scope: TapeScope, signal: AbortSignal) => Result | Promise<Result>,
     options: SweepOptions<Result> = {},
   ): Promise<SweepReport<Result>> {
-    const [{ sweep }, { LIBRARY }] = await Promise.all([
+    if (typeof subject !== "function")
+      throw new TapeError("sweep: give it a function, which is given a scope");
+    const [{ sweep }, { withBaseline }, { IN_CODE }] = await Promise.all([
       import("../sweep/sweep.js"),
-      import("../sweep/library.js"),
+      import("../sweep/baseline.js"),
+      import("../sweep/wording.js"),
     ]);
-    return sweep(this, subject, options, LIBRARY);
+    const { server, state, environment } = this;
+    const run: Subject<Result> = (scope, signal) =>
+      subject(new TapeScope(server, scope, environment), signal);
+    const runner = { ready: (): Subject<Result> => run, wording: IN_CODE.javascript };
+    return withBaseline(options, () => sweep({ parent: state, services: server.services }, runner, options));
   }
 
   /** Clears rules, settings, take positions, rate windows and the log, back to how the scope began. */

@@ -9,9 +9,9 @@ import { formatDuration } from "./terminal.js";
 /** Seeking a near miss looks at every cassette. Under load, the lines that wait for it would pile up. */
 const MOST_SEARCHES = 16;
 
-function requestLine(entry: LogEntry): string {
+function requestLine(entry: LogEntry, services: Services): string {
   const { method, provider, path } = entry.call.content.stored;
-  const place = entry.redactor.text(`${scopePath(entry.scope)}/${provider}${path}`).slice(0, 200);
+  const place = services.redactor.forHeaders(entry.call.headers).text(`${scopePath(entry.scope)}/${provider}${path}`).slice(0, 200);
   const faults = entry.fired.map(({ fault }) => fault.type).join(", ");
   const columns = [
     new Date().toTimeString().slice(0, 8),
@@ -39,7 +39,7 @@ export function logRequests(services: Services, print: (line: string) => void): 
     );
   };
   services.listeners.add((entry) => {
-    print(requestLine(entry));
+    print(requestLine(entry, services));
     if (entry.message) print(`  ${entry.message}`);
     for (const fault of entry.unreached) print(`  the fault ${JSON.stringify(fault)} was never reached`);
     const couldHaveMatched = entry.source === "generated" && entry.rawMessage === undefined;

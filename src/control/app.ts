@@ -11,6 +11,7 @@ import { openApiDocument } from "./openapi.js";
 import { proxyRoutes } from "./proxy-routes.js";
 import { ruleRoutes } from "./rule-routes.js";
 import { scopeRoutes } from "./scope-routes.js";
+import { sweepRoutes } from "./sweep-routes.js";
 
 export type { ScopeOf };
 
@@ -48,6 +49,7 @@ export function createControl(server: ControlledServer): ControlHandler {
     ruleRoutes(context),
     scopeRoutes(context),
     logRoutes(context),
+    sweepRoutes(context),
     proxyRoutes(server, scopeOf),
     inspectRoutes(services, scopeOf),
     pageRoutes(),

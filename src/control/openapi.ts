@@ -9,6 +9,7 @@ import { FORMATS } from "../protocols/index.js";
 import { ruleSchema } from "../scopes/rule.js";
 import { scopeSettingsSchema } from "../scopes/settings.js";
 import { SOURCE_NAMES } from "../sources/source.js";
+import { remoteSweepSchema, taskAnswerSchema } from "../sweep/remote-sweep.js";
 import { querySchema } from "./inspect/routes.js";
 import { VIEW_SCHEMAS } from "./inspect/views.js";
 import { nextQuerySchema } from "./log-routes.js";
@@ -153,6 +154,31 @@ export function openApiDocument(): JsonObject {
           200,
           json(jsonSchemaOf(hostRulesSchema().loose())),
         ),
+      },
+      "/sweeps": {
+        post: operation(
+          "Start a sweep whose runs the caller performs. Gives its `id`.",
+          201,
+          json({ type: "object" }),
+          jsonSchemaOf(remoteSweepSchema()),
+        ),
+      },
+      "/sweeps/{id}/next": {
+        parameters: [pathId("integer")],
+        post: operation(
+          "Answer the last `task`, and wait for the next: a scope to `run` the code in, two runs' results to `compare`, or at the end the `report`.",
+          200,
+          json({ type: "object" }),
+          jsonSchemaOf(taskAnswerSchema()),
+        ),
+      },
+      "/sweeps/{id}/tasks/{task}/over": {
+        parameters: [pathId("integer"), { ...pathId("integer"), name: "task" }],
+        get: operation("Wait until a run is over, or judged to hang.", 204),
+      },
+      "/sweeps/{id}": {
+        parameters: [pathId("integer")],
+        delete: operation("Stop a sweep, and free it.", 204),
       },
       "/verdict": {
         get: operation("Whether a test that used this scope should pass.", 200, json(reference("Verdict"))),

@@ -33,26 +33,32 @@ export function serverUrlOf({ headers, originalUrl }: Request): string {
   return `http://${headers.host}${mount}`;
 }
 
+export function describeScope(
+  scope: Scope,
+  request: Request,
+  { services, environmentOf, fixedHosts }: ControlContext,
+): ScopeDescription {
+  const serverUrl = serverUrlOf(request);
+  const url = serverUrl + scopePath(scope.name);
+  const baseURLs = providerNames(services).map((name) => {
+    const profile = scope.profile(name);
+    const byFormat = formatsOf(profile).map((format) => [format, url + basePathOf(profile, format)]);
+    return [name, { default: url + basePathOf(profile), ...Object.fromEntries(byFormat) }];
+  });
+  return {
+    name: scope.name,
+    url,
+    baseURLs: Object.fromEntries(baseURLs),
+    hostRules: fixedHosts.rulesFor(scope),
+    env: environmentOf(scope, serverUrl),
+  };
+}
+
 /** A scope's life: opening, settings, verdict and closing. */
-export function scopeRoutes({ services, scopeOf, environmentOf, fixedHosts }: ControlContext): Router {
+export function scopeRoutes(context: ControlContext): Router {
+  const { services, scopeOf } = context;
   const { scopes, redactor } = services;
   const judge = (scope: Scope): Verdict => verdictOf(scope, (text) => redactor.text(text));
-  const describe = (scope: Scope, request: Request): ScopeDescription => {
-    const serverUrl = serverUrlOf(request);
-    const url = serverUrl + scopePath(scope.name);
-    const baseURLs = providerNames(services).map((name) => {
-      const profile = scope.profile(name);
-      const byFormat = formatsOf(profile).map((format) => [format, url + basePathOf(profile, format)]);
-      return [name, { default: url + basePathOf(profile), ...Object.fromEntries(byFormat) }];
-    });
-    return {
-      name: scope.name,
-      url,
-      baseURLs: Object.fromEntries(baseURLs),
-      hostRules: fixedHosts.rulesFor(scope),
-      env: environmentOf(scope, serverUrl),
-    };
-  };
   const showSettings = (scope: Scope): unknown => {
     const limits = providerNames(services).flatMap((name) => {
       const { rateLimit } = scope.profile(name);
@@ -63,14 +69,14 @@ export function scopeRoutes({ services, scopeOf, environmentOf, fixedHosts }: Co
   const routes = Router();
 
   routes.get("/scope", (request, response) => {
-    response.json(describe(scopeOf(request), request));
+    response.json(describeScope(scopeOf(request), request, context));
   });
   routes.post("/scopes", async (request, response) => {
     const { name, test, ...settings } = validate(newScopeSchema(), await jsonBody(request), "scope");
     const folder = test && { folder: test.map(folderName).join("/") };
     response
       .status(201)
-      .json(describe(scopes.lend(scopeOf(request), { ...folder, ...settings }, name), request));
+      .json(describeScope(scopes.lend(scopeOf(request), { ...folder, ...settings }, name), request, context));
   });
   routes.get("/settings", (request, response) => {
     response.json(showSettings(scopeOf(request)));

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { tryParse } from "./json.js";
 import { stringifyExact } from "./json-text.js";
 import { lazy } from "./lazy.js";
-import { JSON_TYPE, plainReply, type Reply } from "./reply.js";
+import { type HeaderMap, JSON_TYPE, plainReply, type Reply } from "./reply.js";
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const FRAMING_HEADER = /^(?:content-length|transfer-encoding|connection|keep-alive|upgrade|trailer)$/i;
@@ -35,12 +35,14 @@ export const bodySchema = lazy(() =>
     .refine(isSerialisable, "cannot be written as JSON"),
 );
 
-export function lowerCased(headers: Record<string, string> = {}): Record<string, string> {
+export function lowerCased(headers: HeaderMap = {}): HeaderMap {
   return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
 }
 
 /** A response that a user wrote. Unless `headers` give a content type, the body's looks do. */
-export function writtenReply(status: number, body: unknown, headers?: Record<string, string>): Reply {
+export function writtenReply(status: number, body: unknown, headers?: HeaderMap): Reply {
+  if (Buffer.isBuffer(body))
+    return plainReply(status, body, { "content-type": "application/octet-stream", ...lowerCased(headers) });
   const text = typeof body === "string" ? body : stringifyExact(body);
   const textType = /^\s*</.test(text) ? "text/html; charset=UTF-8" : "text/plain; charset=utf-8";
   const contentType = tryParse(text) === undefined ? textType : JSON_TYPE;

@@ -51,6 +51,8 @@ function wouldLoop({ reply, times }: Rule, { prompt }: Call): boolean {
 
 /** One scope's rules, and how far it has used them and its parents'. */
 export class Rulebook {
+  /** A reply that goes before every rule's. Their faults still apply. */
+  override: ((call: Call) => CheckedReply | undefined) | undefined;
   private listed: ListedRule[] = [];
   private lastId = 0;
   private readonly uses = new WeakMap<ListedRule, RuleUses>();
@@ -93,14 +95,14 @@ export class Rulebook {
   select(call: Call, seed: number): Selection {
     const chosen: [ListedRule, Rulebook][] = [];
     let replier: ListedRule | undefined;
-    let reply: CheckedReply | undefined;
+    let reply = this.override?.(call);
     let arrival: number | undefined;
     for (const [depth, book] of this.books().entries()) {
       for (const listed of book.listed) {
         const { rule } = listed;
         if (!this.isOpen(listed, book)) continue;
         const offer = rule.script?.[this.usesOf(listed, book).upcoming] ?? rule.reply;
-        const canReply = offer !== undefined && !replier && canAnswer(offer, rule, call);
+        const canReply = offer !== undefined && !reply && canAnswer(offer, rule, call);
         // A script's faults go with its steps, so a step that cannot answer is not passed over for them.
         if (!canReply && (rule.script || !rule.faults?.length)) continue;
         if (!meets(rule.when, call) || wouldLoop(rule, call)) continue;
@@ -114,7 +116,7 @@ export class Rulebook {
         chosen.push([listed, book]);
       }
     }
-    if (chosen.length === 0 && arrival === undefined) return NO_RULES;
+    if (chosen.length === 0 && !reply && arrival === undefined) return NO_RULES;
 
     const reserve = (): (() => void) | undefined => {
       if (arrival !== undefined) {

@@ -1,12 +1,31 @@
-import type { TapeScope } from "../api/tape-scope.js";
+import type { Services } from "../exchange/services.js";
 import type { LogEntry } from "../log/log-entry.js";
+import type { Scope } from "../scopes/scope.js";
 import type { ScopeSettings } from "../scopes/settings.js";
+import { type Departure, Guide } from "./guide.js";
 import { isEndless } from "./plans.js";
+import type { Step } from "./steps.js";
 import { heartbeatsFor, type Trial, UNDER_FAULT } from "./trials.js";
 import { type Phase, watch } from "./watchdog.js";
+import type { Wording } from "./wording.js";
 
 /** The code under test. `signal` aborts when its run is over, hung or not. */
-export type Subject<Result> = (scope: TapeScope, signal: AbortSignal) => Result | Promise<Result>;
+export type Subject<Result> = (scope: Scope, signal: AbortSignal) => Result | Promise<Result>;
+
+/** Who runs the code under test: the library, the command, or a caller over HTTP. */
+export interface Runner<Result> {
+  /** Resolves when a run can begin. */
+  ready(): Subject<Result> | Promise<Subject<Result>>;
+  /** What stands for a result in a report. Default: itself. */
+  readonly show?: (result: Result) => unknown;
+  readonly wording: Wording;
+}
+
+/** The scope that is swept, on its server. */
+export interface Site {
+  readonly parent: Scope;
+  readonly services: Services;
+}
 
 export type Ending<Result> =
   | { readonly how: "returned"; readonly result: Result }
@@ -17,12 +36,14 @@ export interface Attempt<Result> {
   readonly ending: Ending<Result>;
   readonly entries: readonly LogEntry[];
   readonly hasStruck: boolean;
+  readonly departure: Departure | undefined;
   readonly ms: number;
 }
 
-export interface Stage<Result> {
-  readonly parent: TapeScope;
-  readonly subject: Subject<Result>;
+export interface Stage<Result> extends Site {
+  readonly runner: Runner<Result>;
+  /** Those of the clean run. */
+  readonly steps: readonly Step[];
   readonly settings: ScopeSettings;
   readonly limitMs: number;
   /** The limit for giving up on an endless wait. */
@@ -32,25 +53,26 @@ export interface Stage<Result> {
 
 /** Runs the subject once in a scope of its own, cleanly or under one fault. Rejects only if it is stopped. */
 export async function attempt<Result>(stage: Stage<Result>, trial?: Trial): Promise<Attempt<Result>> {
-  const { parent, subject, limitMs, giveUpMs = limitMs, signal } = stage;
+  const { parent, services, limitMs, giveUpMs = limitMs, signal } = stage;
+  const subject = await stage.runner.ready();
   signal.throwIfAborted();
-  const scope = parent.scope(stage.settings);
-  // The sweep judges these scopes itself, so they are kept from the test's own verdict.
-  scope.state.isJudgedApart = true;
-  scope.configure({ record: false });
-  if (trial) {
-    scope.configure({ ...UNDER_FAULT, ...heartbeatsFor(trial.fault, [trial.provider]) });
-    scope.fail(trial.fault, trial.aim);
-  }
-  const planted = scope.state.faults.own[0]?.faults[0];
+  const scope = services.scopes.hold(parent, { ...stage.settings, record: false });
+  scope.isJudgedApart = true;
+  if (trial) scope.configure({ ...UNDER_FAULT, ...heartbeatsFor(trial.fault, [trial.provider]) });
+  const planted = trial && scope.faults.add(trial.fault, trial.aim, "sweep").faults[0];
   const entries: LogEntry[] = [];
-  scope.state.listeners.add((entry) => entries.push(entry));
 
   let struck: LogEntry | undefined;
   const findStruck = (): LogEntry | undefined => {
     struck ??= entries.find(({ fired }) => fired.some(({ fault }) => fault === planted));
     return struck;
   };
+  const guide = new Guide(stage.steps, findStruck);
+  scope.rules.override = (call) => guide.replyTo(call);
+  scope.listeners.add((entry) => {
+    entries.push(entry);
+    if (trial) guide.follow(entry);
+  });
   const phase = (): Phase => {
     const entry = findStruck();
     if (!trial || !entry) return { name: "before the fault", limitMs };
@@ -74,7 +96,13 @@ export async function attempt<Result>(stage: Stage<Result>, trial?: Trial): Prom
     );
   });
   over.abort();
-  await scope.close();
+  services.scopes.close(scope);
   signal.throwIfAborted();
-  return { ending, entries, hasStruck: findStruck() !== undefined, ms: performance.now() - startedAt };
+  return {
+    ending,
+    entries,
+    hasStruck: findStruck() !== undefined,
+    departure: guide.departure,
+    ms: performance.now() - startedAt,
+  };
 }

@@ -1,56 +1,80 @@
-import { messageOf, TapeError } from "../core/errors.js";
-import type { LogEntry } from "../log/log-entry.js";
-import { attempt, type Stage } from "./attempt.js";
-import type { Comparison } from "./options.js";
-import { contrast } from "./preview.js";
+import { readFileSync, writeFileSync } from "node:fs";
+import * as z from "zod";
+import { codeOf, messageOf, TapeError } from "../core/errors.js";
+import { canonicalJson } from "../core/json.js";
+import { decodeText, parseJson } from "../core/json-text.js";
+import { lazy } from "../core/lazy.js";
+import { validate } from "../core/validate.js";
+import type { SweepReport, SweepRun } from "./report.js";
 
-interface CleanRun<Result> {
-  readonly result: Result;
-  readonly entries: readonly LogEntry[];
-  readonly ms: number;
+/** The findings that a team knows of, and accepts for now. */
+export const baselineSchema = lazy(() =>
+  z.strictObject({
+    findings: z.array(
+      z.strictObject({
+        request: z.string().describe("As the report names it."),
+        fault: z.looseObject({ type: z.string() }),
+        outcome: z.enum(["raised", "wrong", "hung"]),
+        note: z.string().optional().describe("Free text, for people."),
+      }),
+    ),
+  }),
+);
+
+export type Baseline = z.infer<ReturnType<typeof baselineSchema>>;
+type Finding = Pick<SweepRun, "outcome"> & { readonly request: string; readonly fault: object };
+
+const keyOf = ({ request, fault, outcome }: Finding): string => canonicalJson([request, fault, outcome]);
+
+/** Whether a finding is in the baseline. */
+export function knownIn({ findings }: Baseline): (finding: Finding) => boolean {
+  const keys = new Set(findings.map(keyOf));
+  return (finding) => keys.has(keyOf(finding));
 }
 
-/** What to say where the library and the command differ. */
-export interface Advice {
-  readonly noRequest: string;
-  readonly noResult: string;
-  readonly unsteady: string;
-}
-
-async function cleanRun<Result>(stage: Stage<Result>, advice: Advice): Promise<CleanRun<Result>> {
-  const { ending, entries, ms } = await attempt(stage);
-  const miss = entries.find(({ source }) => source === "miss");
-  if (miss)
-    throw new TapeError(`cannot sweep: a request missed, and a sweep never goes live. ${miss.message ?? ""}`);
-  if (ending.how === "hung")
-    throw new TapeError(`cannot sweep: with no fault, it did not finish within ${stage.limitMs} ms`);
-  if (ending.how === "threw") {
-    const message = stage.parent.redactor.text(messageOf(ending.error));
-    throw new TapeError(`cannot sweep: it fails with no fault: ${message}`, { cause: ending.error });
-  }
-  if (entries.length === 0) throw new TapeError(`cannot sweep: no request arrived. ${advice.noRequest}`);
-  return { result: ending.result, entries, ms };
-}
-
-/** Two clean runs. Throws a `TapeError` unless a fault's effect could be told from them. */
-export async function baseline<Result>(
-  stage: Stage<Result>,
-  isSame: Comparison<Result>,
-  advice: Advice,
-): Promise<[CleanRun<Result>, CleanRun<Result>]> {
-  const first = await cleanRun(stage, advice);
-  if (first.result === undefined || first.result === "")
+export function readBaseline(path: string, mayBeMissing: boolean): Baseline {
+  let data: unknown;
+  try {
+    data = parseJson(decodeText(readFileSync(path))).value;
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT")
+      throw new TapeError(`cannot read the baseline ${path}: ${messageOf(error)}`);
+    if (mayBeMissing) return { findings: [] };
     throw new TapeError(
-      `cannot sweep: there is no result, so a wrong one could not be seen. ${advice.noResult}`,
+      `there is no baseline ${path}; to write it, sweep once with --update-baseline (updateBaseline in code)`,
     );
-  const second = await cleanRun(stage, advice);
-  if (await isSame(first.result, second.result, { isHarmless: true })) return [first, second];
-  const { redactor } = stage.parent;
-  const [one, other] = [
-    contrast(first.result, second.result, redactor),
-    contrast(second.result, first.result, redactor),
-  ];
-  throw new TapeError(
-    `cannot sweep: two runs with no fault differ: ${one}, then ${other}. ${advice.unsteady}`,
-  );
+  }
+  return validate(baselineSchema(), data, path);
+}
+
+/** Keeps the notes on findings that are still there. */
+export function writeBaseline<Result>(
+  path: string,
+  { runs, requests }: SweepReport<Result>,
+  old: Baseline,
+): Baseline {
+  const notes = new Map(old.findings.map((finding) => [keyOf(finding), finding.note]));
+  const findings = runs.flatMap(({ isFinding, request, fault, outcome }) => {
+    if (!isFinding || outcome === "recovered") return [];
+    const finding = { request: requests[request - 1] ?? "", fault, outcome };
+    return { ...finding, note: notes.get(keyOf(finding)) };
+  });
+  writeFileSync(path, `${JSON.stringify({ findings }, null, 2)}\n`);
+  return { findings };
+}
+
+/** Runs a sweep against the baseline in a file, if there is one, and rewrites that file if asked to. */
+export async function withBaseline<Result>(
+  {
+    baseline: path,
+    updateBaseline = false,
+  }: { readonly baseline?: string | undefined; readonly updateBaseline?: boolean | undefined },
+  sweep: () => Promise<SweepReport<Result>>,
+): Promise<SweepReport<Result>> {
+  if (path === undefined && updateBaseline)
+    throw new TapeError("sweep: updating a baseline needs the baseline's file");
+  if (path === undefined) return sweep();
+  const old = readBaseline(path, updateBaseline);
+  const report = await sweep();
+  return report.accepting(knownIn(updateBaseline ? writeBaseline(path, report, old) : old));
 }

@@ -1,48 +1,83 @@
+import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../core/errors.js";
 import { shortened } from "../core/printable.js";
 import { isHarmless } from "../faults/harmless.js";
 import type { Fault } from "../faults/index.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Attempt } from "./attempt.js";
+import { differenceOf, PREVIEW_WIDTH } from "./difference.js";
 import type { Comparison } from "./options.js";
 import { isEndless } from "./plans.js";
-import { contrast, PREVIEW_WIDTH } from "./preview.js";
 import type { SweepRun } from "./report.js";
 
 export interface Standard<Result> {
   readonly expected: Result;
   readonly isSame: Comparison<Result>;
+  /** What stands for a result in a report. */
+  readonly show: (result: Result) => unknown;
   readonly redactor: Redactor;
 }
 
-type Judgement<Result> =
-  Omit<SweepRun<Result>, "fault" | "request" | "reproduce"> | { readonly reason: string };
+type Judged<Result> = Omit<SweepRun<Result>, "fault" | "request" | "reproduce">;
+type Judgement<Result> = Judged<Result> | { readonly reason: string };
 
-export async function judge<Result>(
+async function judgeResult<Result>(
+  result: Result,
+  { departure }: Attempt<Result>,
+  arrivesWhole: boolean,
+  { expected, isSame, show, redactor }: Standard<Result>,
+): Promise<Judged<Result>> {
+  const isAccepted = await isSame(expected, result, { isHarmless: arrivesWhole });
+  if (!isAccepted) {
+    const { where, one, other } = differenceOf(show(result), show(expected), redactor);
+    const isShownAbove = where === "" && !other.startsWith("…");
+    return {
+      outcome: "wrong",
+      isFinding: true,
+      summary: `gave ${one}${where}${isShownAbove ? "" : `, not ${other}`}`,
+      result,
+    };
+  }
+  // A rule gives the later step its usual answer whatever it was sent, which must not pass for a recovery.
+  if (departure?.kind === "passed on" && isDeepStrictEqual(show(result), show(expected))) {
+    return {
+      outcome: "wrong",
+      isFinding: true,
+      summary: `passed a damaged answer on, in request ${departure.request}`,
+      result,
+    };
+  }
+  return { outcome: "recovered", isFinding: false, summary: "the same result" };
+}
+
+async function judgeEnding<Result>(
   fault: Fault,
-  { ending, entries, hasStruck }: Attempt<Result>,
-  { expected, isSame, redactor }: Standard<Result>,
+  run: Attempt<Result>,
+  standard: Standard<Result>,
 ): Promise<Judgement<Result>> {
-  if (!hasStruck) return { reason: "the fault never struck" };
+  const { ending, entries } = run;
   if (ending.how === "hung") {
     const summary = isEndless(fault) ? "did not give up in time" : "still running at the deadline";
     return { outcome: "hung", isFinding: true, summary };
   }
   const arrivesWhole = isHarmless(fault) && !isEndless(fault);
-  if (ending.how === "threw") {
-    if (entries.some(({ source }) => source === "miss"))
-      return { reason: "it went on to a request that has no cassette or rule" };
-    const message = shortened(redactor.text(messageOf(ending.error)), PREVIEW_WIDTH);
-    const summary = arrivesWhole ? `on a harmless fault: ${message}` : message;
-    return { outcome: "raised", isFinding: arrivesWhole, summary, error: ending.error };
-  }
-  const { result } = ending;
-  if (await isSame(expected, result, { isHarmless: arrivesWhole }))
-    return { outcome: "recovered", isFinding: false, summary: "the same result" };
-  return {
-    outcome: "wrong",
-    isFinding: true,
-    summary: `gave ${contrast(result, expected, redactor)}`,
-    result,
-  };
+  if (ending.how === "returned") return judgeResult(ending.result, run, arrivesWhole, standard);
+  if (entries.some(({ source }) => source === "miss"))
+    return { reason: "it went on to a request that has no cassette or rule" };
+  const message = shortened(standard.redactor.text(messageOf(ending.error)), PREVIEW_WIDTH);
+  const summary = arrivesWhole ? `on a harmless fault: ${message}` : message;
+  return { outcome: "raised", isFinding: arrivesWhole, summary, error: ending.error };
+}
+
+export async function judge<Result>(
+  fault: Fault,
+  run: Attempt<Result>,
+  standard: Standard<Result>,
+): Promise<Judgement<Result>> {
+  if (!run.hasStruck) return { reason: "the fault never struck" };
+  const judgement = await judgeEnding(fault, run, standard);
+  const { departure } = run;
+  // From there on it was given made-up answers, so what came of them is not its fault.
+  if (departure?.kind !== "unknown" || !("outcome" in judgement && judgement.isFinding)) return judgement;
+  return { reason: `its request ${departure.request} is neither a retry nor a step of the clean run` };
 }

@@ -6,6 +6,7 @@ import type { FaultInput } from "../scopes/rule.js";
 import { COMMON_SETTINGS } from "../scopes/settings.js";
 import { PLANS } from "./plans.js";
 
+export const DEFAULT_CONCURRENCY = 16;
 export const DEFAULT_DEADLINE_MS = 10_000;
 
 /** `isHarmless` is true where the whole answer arrived, so that a reported failure is no excuse. */
@@ -32,6 +33,10 @@ export interface SweepOptions<Result = unknown> {
   readonly positions?: "telling" | "every";
   /** Default: `max`. */
   readonly speed?: number | "max";
+  /** A file of known findings. They are accepted, and only new ones make the report fail. */
+  readonly baseline?: string | undefined;
+  /** Writes this sweep's findings into that file. */
+  readonly updateBaseline?: boolean | undefined;
   /** Called once the runs are planned, and as each one ends. */
   readonly onProgress?: (progress: { done: number; total: number; findings: number }) => void;
   /** Stops the sweep, which then rejects. */
@@ -41,10 +46,10 @@ export interface SweepOptions<Result = unknown> {
 const callback = lazy(() => z.custom((value) => typeof value === "function", "must be a function"));
 export const faultTypeSchema = lazy(() => z.enum(Object.keys(PLANS) as Fault["type"][]));
 
-const optionsSchema = lazy(() =>
+/** Those that are data, and so can be given over HTTP. */
+export const plainOptionsSchema = lazy(() =>
   z
     .strictObject({
-      compare: callback(),
       deadlineMs: z.number().positive(),
       giveUpMs: z.number().positive(),
       concurrency: z.int().positive().max(1000),
@@ -52,6 +57,16 @@ const optionsSchema = lazy(() =>
       skip: z.array(faultTypeSchema()),
       positions: z.enum(["telling", "every"]),
       speed: COMMON_SETTINGS.speed(),
+    })
+    .partial(),
+);
+
+const optionsSchema = lazy(() =>
+  plainOptionsSchema()
+    .extend({
+      compare: callback(),
+      baseline: z.string(),
+      updateBaseline: z.boolean(),
       onProgress: callback(),
       signal: z.instanceof(AbortSignal),
     })

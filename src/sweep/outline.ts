@@ -1,4 +1,4 @@
-import type { StreamEvent } from "../core/framing.js";
+import type { Framing, StreamEvent } from "../core/framing.js";
 import { framingOf, splitBody } from "../framing/index.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { Format } from "../protocols/index.js";
@@ -24,6 +24,8 @@ export interface Outline extends Landmarks {
   readonly style: Style;
   readonly isSuccess: boolean;
   readonly isStream: boolean;
+  readonly framing: Framing | undefined;
+  readonly hasCrlf: boolean;
   readonly isJson: boolean;
   readonly bytes: number;
   readonly events: number;
@@ -76,6 +78,8 @@ export function outlineOf(entry: LogEntry): Outline {
     style: entry.call.operation.style,
     isSuccess: (entry.status ?? 200) < 300,
     isStream,
+    framing,
+    hasCrlf: body.includes("\r\n"),
     isJson: /json/i.test(String(contentType)),
     bytes: body.length,
     events: entry.events,

@@ -1,4 +1,4 @@
-import { type Fault, QUIRKS } from "../faults/index.js";
+import { type Fault, QUIRKS, reframeStyles } from "../faults/index.js";
 import type { Outline } from "./outline.js";
 
 const SHORT_PAUSE_MS = 50;
@@ -123,7 +123,12 @@ export const PLANS: Record<Fault["type"], Plan> = {
   coalesce: {
     faults: ({ isStream, hasTerminalEvent }) => (isStream && hasTerminalEvent ? [{ type: "coalesce" }] : []),
   },
-  reframe: { faults: () => [{ type: "reframe" }] },
+  reframe: {
+    faults: ({ framing, hasCrlf }) =>
+      reframeStyles(framing)
+        .filter((style) => style !== "crlf" || !hasCrlf)
+        .map((style) => ({ type: "reframe", style })),
+  },
   quirk: {
     faults: ({ hasTools }) =>
       (Object.keys(QUIRKS) as (keyof typeof QUIRKS)[])

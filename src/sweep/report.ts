@@ -17,6 +17,8 @@ export interface SweepRun<Result = unknown> extends Tried {
   readonly outcome: SweepOutcome;
   /** True if it is `wrong` or `hung`, or `raised` under a harmless fault. */
   readonly isFinding: boolean;
+  /** Set on a finding that the baseline accepts. */
+  readonly isKnown?: boolean;
   /** What came of it, on one short line with secrets redacted. */
   readonly summary: string;
   /** Set if it is `wrong`. */
@@ -33,32 +35,59 @@ export interface UnjudgedRun extends Tried {
 function describeFault(fault: Fault): string {
   if (fault.type === "status") return `status ${fault.status ?? 500}`;
   if (fault.type === "quirk") return `quirk ${fault.name}`;
+  if (fault.type === "reframe" && fault.style) return `reframe ${fault.style}`;
   return "after" in fault ? `${fault.type} after ${fault.after}` : fault.type;
 }
 
-export class SweepReport<Result = unknown> {
-  /** False if there is a finding. */
-  readonly ok: boolean;
-  readonly findings: readonly SweepRun<Result>[];
+type ReportParts<Result> = Pick<
+  SweepReport<Result>,
+  "expected" | "expectedInShort" | "requests" | "runs" | "unjudged"
+>;
 
-  constructor(
-    /** The result of a clean run. */
-    readonly expected: Result,
-    /** The requests of a clean run, in words. */
-    readonly requests: readonly string[],
-    readonly runs: readonly SweepRun<Result>[],
-    readonly unjudged: readonly UnjudgedRun[],
-    private readonly expectedInShort: string,
-  ) {
-    this.findings = runs.filter(({ isFinding }) => isFinding);
+export class SweepReport<Result = unknown> {
+  /** False if there is a finding that the baseline does not accept. */
+  readonly ok: boolean;
+  /** Those that the baseline does not accept. */
+  readonly findings: readonly SweepRun<Result>[];
+  /** The result of a clean run, and the same on one short line. */
+  readonly expected: Result;
+  readonly expectedInShort: string;
+  /** The requests of a clean run, in words. */
+  readonly requests: readonly string[];
+  readonly runs: readonly SweepRun<Result>[];
+  readonly unjudged: readonly UnjudgedRun[];
+
+  constructor(parts: ReportParts<Result>) {
+    ({
+      expected: this.expected,
+      expectedInShort: this.expectedInShort,
+      requests: this.requests,
+      runs: this.runs,
+      unjudged: this.unjudged,
+    } = parts);
+    this.findings = this.runs.filter(({ isFinding, isKnown }) => isFinding && !isKnown);
     this.ok = this.findings.length === 0;
+  }
+
+  /** @internal */
+  accepting(
+    isKnown: (finding: { request: string; fault: Fault; outcome: SweepOutcome }) => boolean,
+  ): SweepReport<Result> {
+    const runs = this.runs.map((run) =>
+      run.isFinding && isKnown({ ...run, request: this.requests[run.request - 1] ?? "" })
+        ? { ...run, isKnown: true }
+        : run,
+    );
+    return new SweepReport({ ...this, runs });
   }
 
   toString(): string {
     const counts = OUTCOMES.map(
       (outcome) => `${this.runs.filter((run) => run.outcome === outcome).length} ${outcome}`,
     );
-    const verdict = this.ok ? "No findings" : plural(this.findings.length, "finding");
+    const known = this.runs.filter(({ isKnown }) => isKnown).length;
+    const noun = known > 0 ? "new finding" : "finding";
+    const verdict = `${this.ok ? `No ${noun}s` : plural(this.findings.length, noun)}${known > 0 ? ` (${known} known)` : ""}`;
     const rows = [
       ...this.findings.map((run) => ({ ...run, label: run.outcome, text: run.summary })),
       ...this.unjudged.map((run) => ({ ...run, label: "n/a", text: run.reason })),

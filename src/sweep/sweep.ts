@@ -1,26 +1,18 @@
 import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
-import type { TapeScope } from "../api/tape-scope.js";
 import { TapeError } from "../core/errors.js";
-import type { ScopeSettings } from "../scopes/settings.js";
-import { attempt, type Stage, type Subject } from "./attempt.js";
-import { type Advice, baseline } from "./baseline.js";
+import { attempt, type Runner, type Site, type Stage } from "./attempt.js";
+import { cleanRuns } from "./clean-runs.js";
+import { preview } from "./difference.js";
 import { judge, type Standard } from "./judge.js";
-import { checkOptions, DEFAULT_DEADLINE_MS, type SweepOptions } from "./options.js";
-import { contrast } from "./preview.js";
+import { checkOptions, DEFAULT_CONCURRENCY, DEFAULT_DEADLINE_MS, type SweepOptions } from "./options.js";
 import { SweepReport, type SweepRun, type UnjudgedRun } from "./report.js";
+import { stepsOf } from "./steps.js";
 import { labelOf } from "./targets.js";
 import { heartbeatsFor, planTrials, type Trial, UNDER_FAULT } from "./trials.js";
 
-const DEFAULT_CONCURRENCY = 16;
 /** For a client's own timer to fire, and for us to hear of it. */
 const GIVE_UP_SLACK_MS = 250;
-
-/** What differs between the library and the command. */
-export interface Wording extends Advice {
-  /** `settings` are those that the run needed beyond the caller's. */
-  reproduce(trial: Trial, settings: ScopeSettings): string;
-}
 
 type Verdict<Result> = SweepRun<Result> | UnjudgedRun;
 
@@ -30,13 +22,12 @@ async function runTrial<Result>(
   trial: Trial,
   stage: Stage<Result>,
   standard: Standard<Result>,
-  wording: Wording,
 ): Promise<{ verdict: Verdict<Result>; isDoubtful: boolean }> {
   const { fault, request, provider } = trial;
   const run = await attempt(stage, trial);
-  const { strict, speed } = stage.parent.state.settings;
+  const { strict, speed } = stage.parent.settings;
   const leftCassettes = run.entries.some(({ source }) => source === "generated" || source === "converted");
-  const reproduce = wording.reproduce(trial, {
+  const reproduce = stage.runner.wording.reproduce(trial, {
     ...(speed !== stage.settings.speed && stage.settings),
     ...(strict && leftCassettes && UNDER_FAULT),
     ...heartbeatsFor(fault, [provider]),
@@ -59,14 +50,12 @@ async function inTurns<Item>(
   await Promise.all(Array.from({ length: width }, worker));
 }
 
-/** Runs `subject` twice cleanly, and then once under each fault. Throws a `TapeError` if it cannot be judged. */
+/** Runs the code twice cleanly, and then once under each fault. Throws a `TapeError` if it cannot be judged. */
 export async function sweep<Result>(
-  parent: TapeScope,
-  subject: Subject<Result>,
+  site: Site,
+  runner: Runner<Result>,
   options: SweepOptions<Result>,
-  wording: Wording,
 ): Promise<SweepReport<Result>> {
-  if (typeof subject !== "function") throw new TapeError("sweep: give it a function, which is given a scope");
   checkOptions(options);
   const { deadlineMs = DEFAULT_DEADLINE_MS, giveUpMs, concurrency = DEFAULT_CONCURRENCY } = options;
   const { speed = "max", onProgress } = options;
@@ -76,21 +65,24 @@ export async function sweep<Result>(
   setMaxListeners(0, signal);
 
   const cleanStage = {
-    parent,
-    subject,
+    ...site,
+    runner,
+    steps: [],
     settings: { speed },
     signal,
     limitMs: Math.max(deadlineMs, DEFAULT_DEADLINE_MS),
   };
-  const [first, second] = await baseline(cleanStage, isSame, wording);
+  const [first, second] = await cleanRuns(cleanStage, isSame);
+  const steps = stepsOf(first.entries, second.entries);
   const trials = planTrials(first.entries, second.entries, options);
   // Code that recovers does its work twice.
   const limitMs = deadlineMs + 2 * Math.min(first.ms, second.ms);
-  const stage = { ...cleanStage, limitMs, giveUpMs: giveUpMs && giveUpMs + GIVE_UP_SLACK_MS };
+  const stage = { ...cleanStage, steps, limitMs, giveUpMs: giveUpMs && giveUpMs + GIVE_UP_SLACK_MS };
   const standard = {
     expected: first.result,
     isSame,
-    redactor: first.entries[0]?.redactor ?? parent.redactor,
+    show: runner.show ?? ((result: Result): unknown => result),
+    redactor: first.entries[0]?.redactor ?? site.services.redactor,
   };
 
   const verdicts = new Map<Trial, Verdict<Result>>();
@@ -105,12 +97,12 @@ export async function sweep<Result>(
   try {
     tell();
     await inTurns(trials, concurrency, async (trial) => {
-      const { verdict, isDoubtful } = await runTrial(trial, stage, standard, wording);
+      const { verdict, isDoubtful } = await runTrial(trial, stage, standard);
       if (isDoubtful) doubtful.push(trial);
       else accept(trial, verdict);
     });
     await inTurns(doubtful, concurrency, async (trial) =>
-      accept(trial, (await runTrial(trial, stage, standard, wording)).verdict),
+      accept(trial, (await runTrial(trial, stage, standard)).verdict),
     );
   } finally {
     ended.abort();
@@ -120,6 +112,7 @@ export async function sweep<Result>(
   const runs = all.filter((verdict) => "outcome" in verdict);
   const unjudged = all.filter((verdict) => "reason" in verdict);
   if (runs.length === 0) throw new TapeError(`cannot sweep: no run could be judged: ${unjudged[0]?.reason}`);
-  const inShort = contrast(first.result, first.result, standard.redactor);
-  return new SweepReport(first.result, first.entries.map(labelOf), runs, unjudged, inShort);
+  const requests = first.entries.map((entry) => labelOf(entry, steps));
+  const expectedInShort = preview(standard.show(first.result), standard.redactor);
+  return new SweepReport({ expected: first.result, expectedInShort, requests, runs, unjudged });
 }

@@ -2,6 +2,7 @@ import { lastUserText } from "../core/prompt.js";
 import type { LogEntry } from "../log/log-entry.js";
 import { meets } from "../scopes/conditions.js";
 import { type Aim, fingerprintOf } from "../scopes/fault-queue.js";
+import { type Step, turnOf } from "./steps.js";
 
 type Conditions = { prompt?: string; path?: string; provider?: string };
 
@@ -49,10 +50,16 @@ export function aimAt(entry: LogEntry, first: readonly LogEntry[], second: reado
   return counted(loose, matches(loose, first));
 }
 
-/** `POST /avey/llm/responses "What is angina?"`. */
-export function labelOf(entry: LogEntry): string {
+/** `POST /avey/llm/responses "What is angina?", turn 2, after search`. */
+export function labelOf(entry: LogEntry, steps: readonly Step[]): string {
+  const step = steps.find((one) => one.entry === entry);
+  const turn = step ? turnOf(step, steps) : 1;
+  const tool =
+    step?.transcript.at(-1)?.kind === "result" &&
+    step.transcript.findLast(({ kind }) => kind === "call")?.tool;
+  const place = turn === 1 ? "" : `, turn ${turn}${tool ? `, after ${entry.redactor.text(tool)}` : ""}`;
   const { method, provider, path } = entry.call.content.stored;
   const prompt = questionOf(entry);
   const quote = prompt.length > QUOTED_CHARACTERS ? `${prompt.slice(0, QUOTED_CHARACTERS)}…` : prompt;
-  return `${method} /${provider}${entry.redactor.text(path)}${quote && ` ${JSON.stringify(quote)}`}`;
+  return `${method} /${provider}${entry.redactor.text(path)}${quote && ` ${JSON.stringify(quote)}`}${place}`;
 }

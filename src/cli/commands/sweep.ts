@@ -2,7 +2,10 @@ import { TapeScope } from "../../api/tape-scope.js";
 import { TapeError } from "../../core/errors.js";
 import { isObject, tryParse } from "../../core/json.js";
 import { parseFaults } from "../../faults/index.js";
+import { appEnvironment } from "../../server/app-environment.js";
 import { startServer, type TapeServer } from "../../server/server.js";
+import type { Subject } from "../../sweep/attempt.js";
+import { withBaseline } from "../../sweep/baseline.js";
 import type { SweepOptions } from "../../sweep/options.js";
 import { sweep } from "../../sweep/sweep.js";
 import { heartbeatsFor, UNDER_FAULT } from "../../sweep/trials.js";
@@ -13,6 +16,7 @@ import { logRequests } from "../request-lines.js";
 import { STOP_SIGNALS } from "../signals.js";
 import { captureCommand } from "../sweep/capture.js";
 import { optionsFrom, type SweepFlags } from "../sweep/flags.js";
+import { testRunnerIn } from "../sweep/test-runner.js";
 import { commandWording } from "../sweep/wording.js";
 import { say, tell, warn } from "../terminal.js";
 
@@ -37,7 +41,7 @@ async function runOnce(
 }
 
 async function runAll(
-  root: TapeScope,
+  server: TapeServer,
   flags: SweepFlags,
   options: SweepOptions<string>,
   command: string[],
@@ -50,11 +54,16 @@ async function runAll(
     if (done > 0 && !flags.quiet) progress.step();
   };
   try {
-    const report = await sweep(
-      root,
-      (scope, signal) => captureCommand(command, scope.env, signal),
-      { ...options, onProgress, signal: stop.signal },
-      commandWording(flags, command, root.redactor),
+    const { services } = server;
+    const run: Subject<string> = (scope, signal) =>
+      captureCommand(command, appEnvironment(server, scope, process.env), signal);
+    const runner = {
+      ready: (): Subject<string> => run,
+      wording: commandWording(flags, command, services.redactor),
+    };
+    const site = { parent: services.scopes.root, services };
+    const report = await withBaseline(flags, () =>
+      sweep(site, runner, { ...options, onProgress, signal: stop.signal }),
     ).finally(() => progress.clear());
     for (const line of (flags.json ? JSON.stringify(report, null, 2) : String(report)).split("\n")) say(line);
     return report.ok ? 0 : 1;
@@ -70,6 +79,12 @@ export async function sweepCommand(flags: SweepFlags, command: string[] | undefi
   if (flags.request !== undefined && flags.once === undefined) throw new TapeError("--request needs --once");
   if (flags.json && flags.once !== undefined)
     throw new TapeError("--once prints no report, so it has no --json");
+  const testRunner = flags.once === undefined && testRunnerIn(command);
+  if (testRunner) {
+    throw new TapeError(
+      `cannot sweep ${testRunner}: a test runner exits with an error when a result is wrong, which would pass here for raising one. Call tape.sweep() inside a test, or sweep the program itself.`,
+    );
+  }
   const options = optionsFrom(flags);
   // A config file's port and speed are meant for `serve`.
   const config = await configFrom({ port: "0", speed: "max", ...flags });
@@ -82,7 +97,7 @@ export async function sweepCommand(flags: SweepFlags, command: string[] | undefi
   const root = new TapeScope(server, server.services.scopes.root, process.env);
   try {
     process.exitCode = await (flags.once === undefined
-      ? runAll(root, flags, { ...options, speed: config.speed }, command)
+      ? runAll(server, flags, { ...options, speed: config.speed }, command)
       : runOnce(server, root, flags, command));
   } finally {
     await server.close();

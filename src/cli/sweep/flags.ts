@@ -12,6 +12,8 @@ export interface SweepFlags extends Flags {
   readonly skip?: string;
   readonly everyEvent?: boolean;
   readonly ignore?: string[];
+  readonly baseline?: string;
+  readonly updateBaseline?: boolean;
   readonly json?: boolean;
   readonly once?: string;
   readonly request?: string;

@@ -1,7 +1,7 @@
 import { basename, relative, sep } from "node:path";
 import { printable, shellWord } from "../../core/printable.js";
 import type { Redactor } from "../../redaction/redactor.js";
-import type { Wording } from "../../sweep/sweep.js";
+import type { Wording } from "../../sweep/wording.js";
 import type { SweepFlags } from "./flags.js";
 
 /** The flags that can change what a run does. */

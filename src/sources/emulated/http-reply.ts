@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { packFrames } from "../../core/frame.js";
 import { lazy } from "../../core/lazy.js";
-import type { Reply } from "../../core/reply.js";
+import type { HeaderMap, Reply } from "../../core/reply.js";
 import { bodySchema, headersSchema, writtenReply } from "../../core/written-reply.js";
 import { framingOf, splitBody } from "../../framing/index.js";
 import type { Call } from "../call.js";
@@ -12,7 +12,7 @@ export const httpReplySchema = lazy(() =>
       .strictObject({
         status: z.int().min(200).max(599).describe("Default: 200."),
         headers: headersSchema(),
-        body: bodySchema().describe("Text, or a value to send as JSON."),
+        body: z.union([z.instanceof(Buffer), bodySchema()]).describe("Text, or a value to send as JSON."),
       })
       .partial()
       .describe("A whole response, for any path."),
@@ -20,7 +20,14 @@ export const httpReplySchema = lazy(() =>
 );
 
 /** A rule's reply that is sent as it stands. */
-export type HttpReply = z.output<ReturnType<typeof httpReplySchema>>;
+export interface HttpReply {
+  readonly http: {
+    readonly status?: number | undefined;
+    readonly headers?: HeaderMap | undefined;
+    /** Text, bytes, or a value to send as JSON. */
+    readonly body?: string | object | undefined;
+  };
+}
 
 /** A body whose content type is a stream's is cut into events, so that faults count those. */
 export function httpReplyTo(

@@ -1,0 +1,102 @@
+import type { Step } from "./steps.js";
+import type { Utterance } from "./transcript.js";
+
+/** Where a request that came after a fault stands on the clean run. */
+export type Placement =
+  | { readonly kind: "step"; readonly step: Step }
+  /** It went on to a later step with something other than the struck step's answer. */
+  | { readonly kind: "passed on" }
+  | { readonly kind: "unknown" };
+
+export interface Course {
+  readonly steps: readonly Step[];
+  readonly struck: Step | undefined;
+  /** Whether the struck step has been asked again, and answered. */
+  readonly isMended: boolean;
+  isAnswered(step: Step): boolean;
+}
+
+/** This much text in common, at either end, makes two prompts the same template. */
+const TEMPLATE_CHARACTERS = 8;
+const PASSED_ON: Placement = { kind: "passed on" };
+const UNKNOWN: Placement = { kind: "unknown" };
+
+const quotes = (transcript: readonly Utterance[], text: string): boolean =>
+  text !== "" && transcript.some((utterance) => utterance.kind !== "system" && utterance.text.includes(text));
+
+/** The furthest step that a request holds whole. Among equals, the most exact, and then the first unanswered. */
+function furthestIn(
+  sent: readonly Utterance[],
+  course: Course,
+): { step: Step; added: Utterance[] } | undefined {
+  const answer = course.struck?.answer?.text.trim() ?? "";
+  const texts = new Set(sent.map(({ text }) => text));
+  const held = course.steps.flatMap((step, index) => {
+    const { transcript } = step;
+    const end = step.endIn(sent);
+    const lacksAnswer = step !== course.struck && quotes(transcript, answer) && !quotes(sent, answer);
+    if (end === undefined || lacksAnswer) return [];
+    const exact = transcript.filter(({ text }) => texts.has(text)).length;
+    const rank = [
+      transcript.length,
+      exact,
+      course.isAnswered(step) ? index - course.steps.length * 2 : -index,
+    ];
+    return [{ step, added: sent.slice(end), rank }];
+  });
+  const order = (one: number[], other: number[]): number =>
+    other.map((value, at) => value - (one[at] ?? 0)).find(Boolean) ?? 0;
+  return held.sort((one, other) => order(one.rank, other.rank))[0];
+}
+
+/** Whether what a request adds to the struck step acts on its answer, and does not ask for it again. */
+function goesOn(added: readonly Utterance[], struck: Step, { steps }: Course): boolean {
+  const last = added.at(-1);
+  if (!last || added.some(({ isError }) => isError)) return false;
+  const later = steps.filter(
+    (step) => step.transcript.length > struck.transcript.length && struck.endIn(step.transcript),
+  );
+  const known = new Set(later.flatMap(({ transcript }) => transcript.map(({ gist }) => gist)));
+  const ranDamagedCall =
+    last.kind === "result" && added.some(({ kind, gist }) => kind === "call" && !known.has(gist));
+  return ranDamagedCall || later.some((step) => step.isSame(step.transcript.at(-1) as Utterance, last));
+}
+
+/** Whether a request is a step's, but for other words in some of its places. */
+function isVariantOf(sent: readonly Utterance[], { transcript }: Step, answer: string): boolean {
+  if (sent.length !== transcript.length) return false;
+  return transcript.every(({ kind, text, gist }, index) => {
+    const other = sent[index] as Utterance;
+    if (kind !== other.kind) return false;
+    if (gist === other.gist) return true;
+    const at = answer === "" ? -1 : text.indexOf(answer);
+    if (at !== -1)
+      return other.text.startsWith(text.slice(0, at)) && other.text.endsWith(text.slice(at + answer.length));
+    return (
+      other.text.startsWith(text.slice(0, TEMPLATE_CHARACTERS)) ||
+      other.text.endsWith(text.slice(-TEMPLATE_CHARACTERS))
+    );
+  });
+}
+
+/** Whether a request is the struck step's, with a nudge written into its messages. */
+function rewords(sent: readonly Utterance[], { transcript }: Step): boolean {
+  return transcript.every(({ kind, gist }) =>
+    sent.some((other) => other.kind === kind && other.gist.includes(gist)),
+  );
+}
+
+export function place(sent: readonly Utterance[], course: Course): Placement {
+  const { steps, struck, isMended } = course;
+  const held = furthestIn(sent, course);
+  if (held?.added.length === 0) return { kind: "step", step: held.step };
+  if (!struck) return UNKNOWN;
+  const again: Placement = { kind: "step", step: struck };
+  if (held?.step === struck) return !isMended && goesOn(held.added, struck, course) ? PASSED_ON : again;
+  if (isMended) return UNKNOWN;
+  const answer = struck.answer?.text.trim() ?? "";
+  const variants = steps.slice(steps.indexOf(struck) + 1).filter((step) => isVariantOf(sent, step, answer));
+  if (variants.some(({ transcript }) => quotes(transcript, answer))) return PASSED_ON;
+  if (rewords(sent, struck)) return again;
+  return variants.length > 0 ? PASSED_ON : UNKNOWN;
+}
