@@ -11,7 +11,10 @@ const MOST_SEARCHES = 16;
 
 function requestLine(entry: LogEntry, services: Services): string {
   const { method, provider, path } = entry.call.content.stored;
-  const place = services.redactor.forHeaders(entry.call.headers).text(`${scopePath(entry.scope)}/${provider}${path}`).slice(0, 200);
+  const place = services.redactor
+    .forHeaders(entry.call.headers)
+    .text(`${scopePath(entry.scope)}/${provider}${path}`)
+    .slice(0, 200);
   const faults = entry.fired.map(({ fault }) => fault.type).join(", ");
   const columns = [
     new Date().toTimeString().slice(0, 8),

@@ -33,7 +33,7 @@ function furthestIn(
   const texts = new Set(sent.map(({ text }) => text));
   const held = course.steps.flatMap((step, index) => {
     const { transcript } = step;
-    const end = step.endIn(sent);
+    const end = step.endIn(sent, course.isMended);
     const lacksAnswer = step !== course.struck && quotes(transcript, answer) && !quotes(sent, answer);
     if (end === undefined || lacksAnswer) return [];
     const exact = transcript.filter(({ text }) => texts.has(text)).length;
@@ -79,13 +79,6 @@ function isVariantOf(sent: readonly Utterance[], { transcript }: Step, answer: s
   });
 }
 
-/** Whether a request is the struck step's, with a nudge written into its messages. */
-function rewords(sent: readonly Utterance[], { transcript }: Step): boolean {
-  return transcript.every(({ kind, gist }) =>
-    sent.some((other) => other.kind === kind && other.gist.includes(gist)),
-  );
-}
-
 export function place(sent: readonly Utterance[], course: Course): Placement {
   const { steps, struck, isMended } = course;
   const held = furthestIn(sent, course);
@@ -97,6 +90,6 @@ export function place(sent: readonly Utterance[], course: Course): Placement {
   const answer = struck.answer?.text.trim() ?? "";
   const variants = steps.slice(steps.indexOf(struck) + 1).filter((step) => isVariantOf(sent, step, answer));
   if (variants.some(({ transcript }) => quotes(transcript, answer))) return PASSED_ON;
-  if (rewords(sent, struck)) return again;
+  if (struck.endIn(sent, true)) return again;
   return variants.length > 0 ? PASSED_ON : UNKNOWN;
 }

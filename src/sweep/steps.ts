@@ -3,7 +3,7 @@ import type { LogEntry } from "../log/log-entry.js";
 import type { LoggedAnswer } from "../log/record.js";
 import type { FixedReply } from "../scopes/rule.js";
 import type { Call } from "../sources/call.js";
-import { transcriptOf, type Utterance } from "./transcript.js";
+import { isModels, transcriptOf, type Utterance } from "./transcript.js";
 
 /** One generation request of a clean run, and what it was answered. */
 export class Step {
@@ -22,20 +22,22 @@ export class Step {
     this.answer = answerIn(call, { status, headers }, this.body);
   }
 
-  isSame(own: Utterance, other: Utterance | undefined): boolean {
+  /** With `mayBeNudged`, the client may have written more into a message of its own. */
+  isSame(own: Utterance, other: Utterance | undefined, mayBeNudged = false): boolean {
     if (own.kind !== other?.kind) return false;
+    if (mayBeNudged && !isModels(own.kind) && other.gist.includes(own.gist)) return true;
     return own.gist === other.gist || (!this.steady.has(own.gist) && own.isError === other.isError);
   }
 
   /** How many of a request's utterances it takes to hold this step's, in order. `undefined` if they do not. */
-  endIn(sent: readonly Utterance[]): number | undefined {
+  endIn(sent: readonly Utterance[], mayBeNudged = false): number | undefined {
     const last = this.transcript.at(-1);
     let found = 0;
     for (const [index, utterance] of sent.entries()) {
       const own = this.transcript[found];
-      if (!own || !this.isSame(own, utterance)) continue;
+      if (!own || !this.isSame(own, utterance, mayBeNudged)) continue;
       if (++found === this.transcript.length)
-        return last && this.isSame(last, sent.at(-1)) ? sent.length : index + 1;
+        return last && this.isSame(last, sent.at(-1), mayBeNudged) ? sent.length : index + 1;
     }
     return undefined;
   }

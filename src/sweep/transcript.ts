@@ -17,10 +17,13 @@ const REPORTS_FAILURE =
   /error|invalid|fail|exception|unable to|could not|cannot|unknown tool|not found|abort|try again/i;
 const FAILURE_CHARACTERS = 300;
 
+/** What the model said is exactly what the client was sent, so any change in it is damage. */
+export function isModels(kind: Utterance["kind"]): boolean {
+  return kind === "assistant" || kind === "call";
+}
+
 function said(kind: Utterance["kind"], text: string, more: Partial<Utterance> = {}): Utterance {
-  // What the model said is exactly what it was sent, so any change in it is damage.
-  const isModels = kind === "assistant" || kind === "call";
-  return { kind, text, gist: isModels ? text.trim() : text.replace(CHANGING, "#"), ...more };
+  return { kind, text, gist: isModels(kind) ? text.trim() : text.replace(CHANGING, "#"), ...more };
 }
 
 /** A request's conversation, without its ids and reasoning. */

@@ -21,7 +21,9 @@ async function complete(scope, messages, stream = true) {
   }
   const got = { text: "", call: undefined, isWhole: false };
   try {
-    for await (const { choices: [choice] } of await completions.create({ model, messages, stream })) {
+    for await (const {
+      choices: [choice],
+    } of await completions.create({ model, messages, stream })) {
       const [fragment] = choice?.delta?.tool_calls ?? [];
       got.text += choice?.delta?.content ?? "";
       if (fragment?.id) got.call = { id: fragment.id, type: "function", function: { ...fragment.function } };
@@ -48,7 +50,10 @@ function agent(again, { fallsBack = false } = {}) {
       else {
         queries.push(JSON.parse(call.function.arguments).query);
         const content = `Found in ${Math.random()} s`;
-        messages.push({ role: "assistant", tool_calls: [call] }, { role: "tool", tool_call_id: call.id, content });
+        messages.push(
+          { role: "assistant", tool_calls: [call] },
+          { role: "tool", tool_call_id: call.id, content },
+        );
       }
     }
   };
@@ -57,13 +62,22 @@ function agent(again, { fallsBack = false } = {}) {
 const RETRIES = {
   "as it was": agent(() => {}),
   "with no stream": agent(() => {}, { fallsBack: true }),
-  "with half the answer and a nudge": agent((messages, text) => messages.push({ role: "assistant", content: text || "…" }, ...said("Go on."))),
+  "with half the answer and a nudge": agent((messages, text) =>
+    messages.push({ role: "assistant", content: text || "…" }, ...said("Go on.")),
+  ),
   "with a nudge in its message": agent((messages) => {
     const last = messages.at(-1);
-    messages[messages.length - 1] = { ...last, content: last.role === "user" ? `${last.content}. Once more.` : last.content };
+    messages[messages.length - 1] = {
+      ...last,
+      content: last.role === "user" ? `${last.content}. Once more.` : last.content,
+    };
   }),
   "with an error result": agent((messages, _text, call) => {
-    if (call) messages.push({ role: "assistant", tool_calls: [call] }, { role: "tool", tool_call_id: call.id, content: "Invalid JSON" });
+    if (call)
+      messages.push(
+        { role: "assistant", tool_calls: [call] },
+        { role: "tool", tool_call_id: call.id, content: "Invalid JSON" },
+      );
   }),
 };
 
@@ -80,21 +94,33 @@ describe.each(INTERFACES)("through $name", ({ open }) => {
     expect([report.findings, report.unjudged], String(report)).toEqual([[], []]);
     expect(new Set(report.runs.map(({ outcome }) => outcome))).toEqual(new Set(["recovered"]));
     expect(report.expected.text).toBe(STEPS[2]);
-    expect(report.requests.map((label) => label.replace(/.*"/, ""))).toEqual(["", ", turn 2, after search", ", turn 3, after search"]);
+    expect(report.requests.map((label) => label.replace(/.*"/, ""))).toEqual([
+      "",
+      ", turn 2, after search",
+      ", turn 3, after search",
+    ]);
     await tape.verify();
   });
 
   test.each([
     ["a new prompt", (text) => said(`Translate this: ${text}`)],
     ["a prompt made from it", (text) => said(`Translate this: ${text.toUpperCase()}`)],
-    ["the next turn", (text) => [...said("Write a line"), { role: "assistant", content: text }, ...said("Translate it")]],
+    [
+      "the next turn",
+      (text) => [...said("Write a line"), { role: "assistant", content: text }, ...said("Translate it")],
+    ],
   ])("half an answer passed on in %s is wrong, though a rule gives the same result", async (_way, next) => {
     const { tape } = await open();
     await tape.reply("Translate", "Une ligne.");
     await tape.reply("Here is a line of some length.");
     const report = await tape.sweep(pipeline(next), { faults: [{ type: "truncate", after: 3 }] });
     expect(report.findings).toMatchObject([
-      { request: 1, outcome: "wrong", summary: "passed a damaged answer on, in request 2", result: "Une ligne." },
+      {
+        request: 1,
+        outcome: "wrong",
+        summary: "passed a damaged answer on, in request 2",
+        result: "Une ligne.",
+      },
     ]);
   });
 
@@ -105,9 +131,15 @@ describe.each(INTERFACES)("through $name", ({ open }) => {
       const { text, isWhole } = await complete(scope, said("Write a line"));
       return { steps: [text === "" && !isWhole ? (await complete(scope, said("Apologise"))).text : text] };
     };
-    const report = await tape.sweep(subject, { faults: [0, 3].map((after) => ({ type: "truncate", after })) });
-    expect(report.unjudged).toMatchObject([{ reason: "its request 2 is neither a retry nor a step of the clean run" }]);
-    expect(report.findings[0].summary).toBe('gave "Here is" at steps[0], not "Here is a line of some length."');
+    const report = await tape.sweep(subject, {
+      faults: [0, 3].map((after) => ({ type: "truncate", after })),
+    });
+    expect(report.unjudged).toMatchObject([
+      { reason: "its request 2 is neither a retry nor a step of the clean run" },
+    ]);
+    expect(report.findings[0].summary).toBe(
+      'gave "Here is" at steps[0], not "Here is a line of some length."',
+    );
   });
 
   test("a hung run is aborted, a thrown error is kept, and a bad subject is refused", async () => {
@@ -132,16 +164,26 @@ describe.each(INTERFACES)("through $name", ({ open }) => {
     const { tape } = await open();
     const folder = scratchFolder();
     const baseline = join(folder, "known.json");
-    const sweep = (options) => tape.sweep(async (scope) => (await complete(scope, said("Hi"))).text, { baseline, faults: ["length"], ...options });
+    const sweep = (options) =>
+      tape.sweep(async (scope) => (await complete(scope, said("Hi"))).text, {
+        baseline,
+        faults: ["length"],
+        ...options,
+      });
     await expect(sweep()).rejects.toThrow("there is no baseline");
     expect(existsSync(baseline)).toBe(false);
     expect((await sweep({ updateBaseline: true })).ok).toBe(true);
-    const { findings: [{ fault, ...rest }] } = JSON.parse(readFileSync(baseline, "utf8"));
+    const {
+      findings: [{ fault, ...rest }],
+    } = JSON.parse(readFileSync(baseline, "utf8"));
     const edited = { findings: [{ note: "mine", fault: { after: fault.after, type: fault.type }, ...rest }] };
     writeFile(folder, "known.json", `\uFEFF${JSON.stringify(edited, null, 8).replaceAll("\n", "\r\n")}`);
     expect(String(await sweep())).toMatch(/^No new findings \(1 known\)/);
     const wider = await sweep({ faults: ["length", "filter"] });
-    expect([wider.ok, ...new Set(wider.findings.map((finding) => finding.fault.type))]).toEqual([false, "filter"]);
+    expect([wider.ok, ...new Set(wider.findings.map((finding) => finding.fault.type))]).toEqual([
+      false,
+      "filter",
+    ]);
     await sweep({ updateBaseline: true });
     expect(readFileSync(baseline, "utf8")).toContain('"note": "mine"');
     writeFile(folder, "known.json", { findings: [{}] });
@@ -163,8 +205,13 @@ test("on cassettes too, a retry with a new body gets the clean answer", async ()
 
 test("a tool that runs with damaged arguments is wrong", async () => {
   const tape = (await tapeFor()).script(STEPS);
-  const report = await tape.sweep(async (scope) => (await RETRIES["as it was"](scope)).text, { faults: [{ type: "drop", after: 6 }] });
-  expect(report.findings[0]).toMatchObject({ request: 1, summary: "passed a damaged answer on, in request 2" });
+  const report = await tape.sweep(async (scope) => (await RETRIES["as it was"](scope)).text, {
+    faults: [{ type: "drop", after: 6 }],
+  });
+  expect(report.findings[0]).toMatchObject({
+    request: 1,
+    summary: "passed a damaged answer on, in request 2",
+  });
 });
 
 test.each([

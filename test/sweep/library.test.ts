@@ -183,10 +183,9 @@ describe("outcomes", () => {
         .map((frame) => JSON.parse(frame.slice(6)));
     };
     const report = await tape.sweep(subject, { faults: ["stall", "reframe", "split"] });
-    expect(report.findings.map(({ fault, outcome }) => [fault.type, outcome])).toEqual([
-      ["stall", "raised"],
-      ["reframe", "raised"],
-    ]);
+    expect(report.findings.map(({ fault, outcome }) => [fault.style ?? fault.type, outcome])).toEqual(
+      ["stall", "ids", "comments", "no-space", "crlf"].map((name) => [name, "raised"]),
+    );
     for (const finding of report.findings)
       await expect(reproduce(tape, finding, subject)).rejects.toThrow(SyntaxError);
   });
@@ -255,7 +254,10 @@ describe("outcomes", () => {
       const answer = await streamed(scope, "Hi");
       return scope.requests[0].faults[0]?.type === "reframe" ? { ...answer, finish: null } : answer;
     };
-    const report = await (await scripted()).sweep(misreadsCrlf, { faults: ["length", "reframe"], compare });
+    const report = await (await scripted()).sweep(misreadsCrlf, {
+      faults: ["length", { type: "reframe", style: "crlf" }],
+      compare,
+    });
     expect(report.runs).toMatchObject([{ outcome: "recovered" }, { outcome: "wrong" }]);
   });
 });
@@ -296,7 +298,7 @@ test.for([
   ["two runs with no fault differ", async (scope) => (await naive(scope)) + Math.random(), {}],
   ["there is no result", async (scope) => void (await naive(scope)), {}],
   ["give it a function", undefined, {}],
-  ["deadline: unknown key; the valid ones are compare, deadlineMs", naive, { deadline: 1 }],
+  ["deadline: unknown key; the valid ones are deadlineMs", naive, { deadline: 1 }],
   ["concurrency", naive, { concurrency: 0 }],
   ['"truncate"', naive, { faults: ["truncated"] }],
   [
