@@ -2,12 +2,37 @@ import { describe, expect, test } from "vitest";
 import { changesBetween } from "../../src/upkeep/drift/changes.js";
 import { exchanges, hasCorpus } from "../support/corpus.js";
 import { readCassettes } from "../support/folders.js";
-import { ask } from "../support/http.js";
+import { ask, post, tapeFor } from "../support/http.js";
 import { chatStream, chunk, JSON_TYPE, SSE, startUpstream } from "../support/upstream.js";
 import { cassetteFrom, chatCassette, project, SECRET, takeOf } from "./support.js";
 
 const recorded = chatCassette(ask("hi", { stream: true }), takeOf(chatStream("Hel", "lo")));
 const renamed = chatStream("Hi").replaceAll('"role"', '"author"');
+const messages = [{ role: "user", content: "Hi" }];
+const contents = [{ role: "user", parts: [{ text: "Hi" }] }];
+const converse = { messages: [{ role: "user", content: [{ text: "Hi" }] }] };
+const claude = { max_tokens: 500, messages };
+const onBedrock = "/model/anthropic.claude-3-haiku-20240307-v1%3A0";
+const GENERATIONS = {
+  openai: [["/v1/responses", { model: "gpt-4o", input: "Hi", stream: true }]],
+  anthropic: [["/v1/messages", { ...claude, model: "claude-sonnet-4-5", stream: true }]],
+  gemini: ["generateContent", "streamGenerateContent", "streamGenerateContent?alt=sse"].map((method) => [
+    `/v1beta/models/gemini-2.5-flash:${method}`,
+    { contents },
+  ]),
+  vertex: [
+    [
+      "/v1/projects/p/locations/global/publishers/google/models/gemini-2.5-flash:generateContent",
+      { contents },
+    ],
+  ],
+  bedrock: [
+    [`${onBedrock}/converse`, converse],
+    [`${onBedrock}/converse-stream`, converse],
+    [`${onBedrock}/invoke-with-response-stream`, { ...claude, anthropic_version: "bedrock-2023-05-31" }],
+  ],
+  azure: [["/openai/deployments/mine/chat/completions?api-version=2024-10-21", { messages, stream: true }]],
+};
 const answering =
   (body, status = 200, headers = SSE) =>
   (response) =>
@@ -58,13 +83,15 @@ test("--update stores the new take, redacted, and keeps a deliberate failure", a
   );
   const [first, second] = stored[0].takes;
   expect([status, first]).toEqual([0, failure]);
-  expect(second.frames.map(([, text]) => text).join("")).toBe(renamed.replace("Hi", "[REDACTED]"));
+  expect(second.frames.map(([, text]) => text).join("")).toMatch(
+    /"author":"assistant","content":"\[REDACTED[^"]*\]"/,
+  );
 });
 
 test.each([
   ["could not check: status 429: Slow", answering('{"error":{"message":"Slow"}}', 429, JSON_TYPE)],
   ["could not check: an error in the stream", answering('data: {"error":{"message":"x"}}\n\n')],
-  ["could not check: cannot reach", (response) => response.destroy()],
+  ["could not check: tokentape cannot reach", (response) => response.destroy()],
   ["could not check: no whole answer within 1 s", (response) => response.writeHead(200, SSE).write(":\n\n")],
   ["status: was 200, and is now 404", answering('{"error":{"message":"No model"}}', 404, JSON_TYPE)],
   ["ending: no terminal event", answering(chunk("Hi"))],
@@ -73,6 +100,44 @@ test.each([
   const { status, stdout, stored } = await drift(respond, ["--yes", "--update", "--timeout", "1"]);
   expect(stdout).toContain(message);
   expect([status, stored]).toEqual([1, [recorded]]);
+});
+
+const ANSWER = "The capital of Norway is Oslo.";
+const firstTurn = chatCassette(ask("hi", { stream: true }), takeOf(chatStream(ANSWER)));
+const withHistory = (said) => ({
+  messages: [...ask("hi").messages, { role: "assistant", content: said }, { role: "user", content: "And?" }],
+});
+
+test.each([
+  ["sends the conversation back", ask("", { stream: true, ...withHistory("Oslo.") })],
+  ["quotes the answer", ask(`Translate: ${ANSWER}`, { stream: true })],
+  ["names the answer's id", ask("And?", { stream: true, after: "chatcmpl-made-up" })],
+])("--update refuses to change a turn when a later one %s", async (_how, body) => {
+  const later = chatCassette(body, takeOf(chatStream("Yes").replaceAll("made-up", "later")));
+  const files = { "cassettes/a.json": firstTurn, "cassettes/b.json": later };
+  const { status, stdout, stored } = await drift(answering(renamed), ["--yes", "--update"], { files });
+  expect(stdout).toMatch(/a\.json: changed, and not updated: cassettes.b\.json carries on from its answer/);
+  expect(stdout).toContain("b.json: updated");
+  expect([status, stored[0]]).toEqual([1, firstTurn]);
+});
+
+test("--update is not held up by another test's copy of the conversation", async () => {
+  const later = chatCassette(ask("", { stream: true, ...withHistory(ANSWER) }), recorded.takes[0]);
+  const files = {
+    "cassettes/a/1.json": firstTurn,
+    "cassettes/b/1.json": firstTurn,
+    "cassettes/b/2.json": later,
+  };
+  const { stdout } = await drift(answering(renamed), ["--yes", "--update"], { files });
+  expect(stdout).toMatch(/a.1\.json: updated.*b.1\.json: changed, and not updated/s);
+});
+
+test("--update refuses to put one answer in the place of three takes", async () => {
+  const three = { ...recorded, takes: ["a", "b", "c"].map((text) => takeOf(chatStream(text))) };
+  const files = { "cassettes/a.json": three };
+  const { status, stdout, stored } = await drift(answering(renamed), ["--yes", "--update"], { files });
+  expect(stdout).toContain("one new answer cannot replace its 3 takes");
+  expect([status, stored]).toEqual([1, [three]]);
 });
 
 test.each([
@@ -142,6 +207,28 @@ test("nulls, empty lists and a model's own JSON are no drift, but a new type of 
     { kind: "field", message: "in the body, created was number, and is now string" },
   ]);
 });
+
+test.each(["openai", "anthropic", "gemini", "vertex", "bedrock", "azure"])(
+  "%s: each generation endpoint is sent again as its provider accepts it, and compared",
+  async (name) => {
+    const provider = await tapeFor();
+    const { run, cassettes } = project();
+    const tape = await tapeFor({ cassettes, record: name, upstream: `${provider.url}/${name}` });
+    for (const [path, body] of GENERATIONS[name]) {
+      const response = await post(`${tape.url}/${name}${path}`, body, {
+        headers: { "anthropic-version": "2023-06-01" },
+      });
+      expect(response.status, await response.text()).toBe(200);
+    }
+    await tape.close();
+    const words = ["drift", name, "--yes", "--upstream", `${provider.url}/${name}`];
+    const count = GENERATIONS[name].length;
+    expect((await run(words)).stdout).toContain(`: ${count} same.`);
+    provider.rule({ reply: { text: "Cut short", finish: "length" } });
+    expect((await run([...words, "--update"])).stdout).toContain(`: ${count} updated.`);
+    expect((await run(words)).stdout).toContain(`: ${count} same.`);
+  },
+);
 
 describe.skipIf(!hasCorpus)("on real traffic", () => {
   const answers = exchanges.filter(

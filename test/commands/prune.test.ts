@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { cliPath } from "../support/cli.js";
-import { cassetteFiles, cassetteOf, writeFile } from "../support/folders.js";
-import { ask } from "../support/http.js";
+import { cassetteFiles, cassetteOf, readCassettes, writeFile } from "../support/folders.js";
+import { answerOf, ask, chat, tapeFor } from "../support/http.js";
+import { answering, recording } from "../support/recording.js";
 import { project } from "./support.js";
 
 const library = pathToFileURL(join(cliPath, "../index.js")).href;
@@ -73,6 +74,49 @@ test("files that are no cassettes, or that appear or change during the run, are 
   const { stderr } = await run(["prune", "--delete", "--yes", "--", ...script(code)]);
   expect(stderr).toContain("data.json is not a readable cassette");
   expect(cassetteFiles(cassettes)).toEqual([...ALL, "data.json", "new.json"].sort());
+});
+
+test("the cassette nearest to a request that missed is kept, with its later turns", async () => {
+  const turn = (...texts) => ({
+    model: "gpt-test",
+    messages: texts.map((content, index) => ({ role: index % 2 ? "assistant" : "user", content })),
+  });
+  const { run, cassettes } = project({
+    "cassettes/a.json": cassetteOf(ask("a"), "A"),
+    "cassettes/first.json": cassetteOf(turn("What is the capital of Norway?"), "Oslo"),
+    "cassettes/second.json": cassetteOf(turn("What is the capital of Norway?", "Oslo", "And Peru?"), "Lima"),
+    "cassettes/stale.json": cassetteOf(turn("Write a poem about rain", "Drip", "Longer"), "Drip drop"),
+  });
+  const code = 'await ask("a"); await ask("What is the capital of Norway? Be brief.")';
+  const { stderr } = await run(["prune", "--delete", "--yes", "--", ...script(code)]);
+  expect(stderr).toContain(
+    "first.json was the nearest to a request that missed, and is kept, with 1 later turn",
+  );
+  expect(cassetteFiles(cassettes)).toEqual(["a.json", "first.json", "second.json"]);
+});
+
+test("a turn that stays still replays once the earlier ones are gone", async () => {
+  const { run, cassettes } = project();
+  const messages = [{ role: "user", content: "A long first question. ".repeat(200) }];
+  const { tape } = await recording(answering("one", "two"), { cassettes });
+  messages.push({ role: "assistant", content: await answerOf(chat(tape, ask("", { messages }))) });
+  messages.push({ role: "user", content: "And then?" });
+  await answerOf(chat(tape, ask("", { messages })));
+  await tape.close();
+  expect(readCassettes(cassettes).filter(({ continues }) => continues)).toHaveLength(1);
+
+  const code = `await fetch(process.env.OPENAI_BASE_URL + "/chat/completions", { method: "POST", body: ${JSON.stringify(JSON.stringify(ask("", { messages })))} })`;
+  const { stdout } = await run(["prune", "--strict", "--delete", "--yes", "--", ...script(code)]);
+  expect(stdout).toContain("Deleted 1 cassette.");
+  expect(await answerOf(chat(await tapeFor({ cassettes }), ask("", { messages })))).toBe("two");
+});
+
+test("a linked folder that lies elsewhere is left alone", async () => {
+  const { run, cwd, cassettes } = twoCassettes();
+  const shared = writeFile(cwd, "shared/c.json", cassetteOf(ask("c"), "C"));
+  symlinkSync(join(cwd, "shared"), join(cassettes, "linked"), "junction");
+  const { status } = await run(["prune", "--delete", "--yes", "--", ...USES_A]);
+  expect([status, existsSync(shared)]).toEqual([0, true]);
 });
 
 test("a library server counts, even through a link and with an environment of its own", async () => {

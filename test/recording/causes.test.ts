@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { manualClock } from "../support/clock.js";
 import { readCassettes } from "../support/folders.js";
 import { post, readerOf } from "../support/http.js";
 import { recording } from "../support/recording.js";
@@ -60,4 +61,62 @@ test("requests that only overlapped, failed or came from another scope are not w
   const whole = await live.until(undefined);
   expect(JSON.stringify(readCassettes(cassettes))).not.toContain("waitFor");
   expect(await (await open(await replay())).until(undefined)).toBe(whole);
+});
+
+test.each([
+  [
+    "a format that we know",
+    "/v1/chat/completions",
+    "/v1/chat/completions",
+    { messages: [{ tool_call_id: "call_0" }] },
+  ],
+  ["any other", "/agent", "/agent", { history: [{ id: "call_0" }] }],
+  ["a protocol with an endpoint for results", "/agent", "/results", { id: "call_0" }],
+])("an agent that names call_0 in %s does not hold another's stream", async (_name, start, path, body) => {
+  const streams = [];
+  const { tape, cassettes } = await recording((response, { json }) => {
+    if (!json.agent) return response.writeHead(200, JSON_TYPE).end("{}");
+    streams.push(response.writeHead(200, SSE));
+    response.write('data: {"id":"call_0"}\n\n');
+  });
+  const begin = async (agent) => {
+    const reader = readerOf(await post(`${tape.url}/openai${start}`, { agent }));
+    await reader.until("call_0");
+    return reader;
+  };
+  const readers = [await begin("slow")];
+  // Where a result has an endpoint of its own, only the other stream shows that the id is not the slow one's.
+  if (path !== start) readers.push(await begin("quick"));
+  streams[1]?.end();
+  await readers[1]?.until(undefined);
+  await push(tape, path, body);
+  streams[0].end();
+  await readers[0].until(undefined);
+  expect(JSON.stringify(readCassettes(cassettes))).not.toContain("waitFor");
+});
+
+test("a held stream says what it waits for, and fails the verdict, also once its client has left", async () => {
+  const { tape, replay } = await recording(sessionProvider());
+  const live = await open(tape);
+  await push(tape, "/push", { session: "talk-42", text: "end" });
+  await live.until(undefined);
+
+  const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
+  const clock = manualClock();
+  const server = await replay({ clock, quiet: false });
+  const waiting = /openai\.talk.*is held until POST \/push comes/;
+  const [fed, starved] = [server.scope(), server.scope()];
+  const readers = [await open(fed), await open(starved)];
+  await push(fed, "/push", { session: "talk-42", text: "end" });
+  await readers[0].until(undefined);
+  await fed.verify();
+  expect(warn).not.toHaveBeenCalled();
+
+  clock.advance(2000);
+  expect(warn).toHaveBeenCalledExactlyOnceWith(expect.stringMatching(waiting));
+  await expect(async () => starved.verify()).rejects.toThrow(waiting);
+  await readers[1].cancel();
+  await starved.requests[0].ended;
+  await expect(async () => starved.verify()).rejects.toThrow(waiting);
+  warn.mockRestore();
 });

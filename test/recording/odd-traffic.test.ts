@@ -107,7 +107,10 @@ test("a stream that is cut inside a key keeps none of it", async () => {
   await upstream.requests[0].closed;
   await tape.close();
   const { frames } = readCassettes(cassettes)[0].takes[0];
-  expect(frames.map(([, text]) => text)).toEqual([chunk("It is [REDACTED]"), chunk("")]);
+  expect(frames.map(([, text]) => text.replace(/:credential:\w+/, ""))).toEqual([
+    chunk("It is [REDACTED]"),
+    chunk(""),
+  ]);
 });
 
 test("secrets in the names of fields are not kept, and the request still matches", async () => {
@@ -153,9 +156,9 @@ test("ordinary text that only resembles a secret is kept", async () => {
   for (const isSecret of [false, true]) await (await chat(tape, { isSecret })).text();
   const server = await replay();
   expect(await (await chat(server, { isSecret: false })).text()).toBe(ordinary);
-  expect(await (await chat(server, { isSecret: true })).text()).toBe(
-    body("api key: [REDACTED]", "[REDACTED]"),
-  );
+  expect(
+    (await (await chat(server, { isSecret: true })).text()).replace(/tokentape-stand-in-\w+/g, "[REDACTED]"),
+  ).toBe(body("api key: [REDACTED]", "[REDACTED]"));
 });
 
 test("a client that leaves ends all the requests that it had pipelined", async () => {

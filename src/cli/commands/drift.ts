@@ -5,12 +5,15 @@ import { TapeError } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import { validate } from "../../core/validate.js";
 import { environmentPrefix } from "../../providers/index.js";
-import type { Profile } from "../../providers/profile.js";
+import { PLACEHOLDER_KEY, type Profile, upstreamOf } from "../../providers/profile.js";
 import { profilesFor } from "../../server/assemble.js";
 import { Connections } from "../../sources/live/connection.js";
-import { outboundFor } from "../../sources/live/target.js";
+import { credentialOf, credentialVariables } from "../../sources/live/credentials.js";
+import { RedactionQueue } from "../../sources/live/redaction-queue.js";
 import { type Probe, probe, reasonToSkip, type Verdict } from "../../upkeep/drift/prober.js";
-import { inboundFor } from "../../upkeep/drift/resendable.js";
+import { Updater } from "../../upkeep/drift/updater.js";
+import { LaterTurns } from "../../upkeep/later-turns.js";
+
 import { confirm } from "../confirm.js";
 import { Progress } from "../progress.js";
 import { Workspace, type WorkspaceFlags } from "../workspace.js";
@@ -27,58 +30,62 @@ type Result = Verdict & { readonly file: string };
 const REQUESTS_AT_ONCE = 4;
 const secondsSchema = z.coerce.number({ error: "must be a number of seconds" }).positive().max(86_400);
 
-/** The keys to send. A host given by the flag may be a local one that wants none, or takes any. */
-function keysFor(called: readonly Profile[], flags: DriftFlags): NodeJS.ProcessEnv {
-  const keys = called.map(({ name, requireKey }) => {
-    const variable = `${environmentPrefix(name)}_API_KEY`;
-    const key = process.env[variable]?.trim();
-    if (!key && requireKey && !flags.upstream) throw new TapeError(`no key for ${name}: set ${variable}`);
-    return [variable, key || (requireKey ? "tokentape-placeholder" : undefined)];
-  });
-  return Object.fromEntries(keys);
+/** With the credentials to send. A host given by the flag may be a local one that wants none, or takes any. */
+function environmentFor(called: readonly Profile[], flags: DriftFlags): NodeJS.ProcessEnv {
+  const environment = { ...process.env };
+  for (const profile of called) {
+    if (!profile.requireKey || credentialOf(profile, process.env)) continue;
+    if (!flags.upstream)
+      throw new TapeError(`no key for ${profile.name}: set ${credentialVariables(profile)}`);
+    environment[`${environmentPrefix(profile.name)}_API_KEY`] = PLACEHOLDER_KEY;
+  }
+  return environment;
 }
 
-function plan(
-  called: readonly Profile[],
-  keys: NodeJS.ProcessEnv,
-  workspace: Workspace,
-): { probes: Probe[]; unsent: Result[] } {
+interface Plan {
+  readonly probes: Probe[];
+  readonly unsent: Result[];
+  /** Filled only under `--update`. */
+  readonly laterTurns: LaterTurns;
+}
+
+function plan(called: readonly Profile[], flags: DriftFlags, workspace: Workspace): Plan {
   const probes: Probe[] = [];
   const unsent: Result[] = [];
+  const laterTurns = new LaterTurns();
   const unseen = new Set(called);
   for (const { path, file, cassette, problem } of workspace.entries("reading")) {
     if (!cassette) {
       unsent.push({ file, outcome: "unchecked", changes: [], reason: problem });
       continue;
     }
+    if (flags.update) laterTurns.add(path, cassette);
     const profile = called.find(({ name }) => name === cassette.request.provider);
     if (!profile) continue;
     unseen.delete(profile);
-    const reason = reasonToSkip(cassette);
+    const reason = reasonToSkip({ path, cassette, profile });
     if (reason) unsent.push({ file, outcome: "skipped", changes: [], reason });
-    else
-      probes.push({
-        path,
-        cassette,
-        profile,
-        outbound: outboundFor(profile, inboundFor(cassette.request), keys),
-      });
+    else probes.push({ path, cassette, profile });
   }
   const [absent] = unseen;
   if (absent) throw new TapeError(`${workspace.label()} holds no readable cassette for ${absent.name}`);
-  return { probes, unsent };
+  return { probes, unsent, laterTurns };
 }
 
 async function probeAll(
-  probes: readonly Probe[],
+  { probes, laterTurns }: Plan,
+  environment: NodeJS.ProcessEnv,
   flags: DriftFlags,
   workspace: Workspace,
 ): Promise<Result[]> {
+  const writer = flags.update ? new CassetteWriter(workspace.root) : undefined;
+  const updater = writer && new Updater(writer, laterTurns, (path) => workspace.label(path));
   const options = {
-    connections: new Connections(process.env),
-    redactor: workspace.redactor,
+    connections: new Connections(environment),
+    redaction: new RedactionQueue(workspace.redactor),
+    environment,
     timeoutMs: Number(flags.timeout) * 1000,
-    writer: flags.update ? new CassetteWriter(workspace.root) : undefined,
+    update: updater?.replace.bind(updater),
   };
   const progress = new Progress("asking", probes.length);
   const run = async (one: Probe): Promise<Result> => {
@@ -87,12 +94,19 @@ async function probeAll(
     return { file: workspace.label(one.path), ...verdict };
   };
   try {
-    await options.writer?.checkWritable();
+    await writer?.checkWritable();
     return await Readable.from(probes).map(run, { concurrency: REQUESTS_AT_ONCE }).toArray();
   } finally {
     progress.clear();
     await options.connections.close();
   }
+}
+
+/** A provider with a host for each region may have several. */
+function hostsOf(probes: readonly Probe[], profile: Profile): string {
+  const heads = probes.map(({ cassette }) => ({ target: cassette.request.path, headers: {} }));
+  const hosts = [undefined, ...heads].map((head) => upstreamOf(profile, process.env, head));
+  return [...new Set(hosts.slice(heads.length > 0 ? 1 : 0))].join(", ");
 }
 
 function* linesOf(results: readonly Result[]): Generator<string> {
@@ -116,14 +130,18 @@ export function drift(names: string[], flags: DriftFlags): Promise<void> {
     const unique = [...new Set(names)];
     const profiles = profilesFor(workspace.config, unique);
     const called = unique.map((name) => profiles.get(name) as Profile);
-    const { probes, unsent } = plan(called, keysFor(called, flags), workspace);
+    const environment = environmentFor(called, flags);
+    const planned = plan(called, flags, workspace);
+    const { probes, unsent } = planned;
     for (const profile of called) {
-      const { length } = probes.filter((one) => one.profile === profile);
-      workspace.say(`${plural(length, "request")} to send to ${profile.name} at ${profile.upstream}`);
+      const own = probes.filter((one) => one.profile === profile);
+      workspace.say(
+        `${plural(own.length, "request")} to send to ${profile.name} at ${hostsOf(own, profile)}`,
+      );
     }
     if (probes.length > 0 && !flags.yes && !(await confirm("The provider may charge for them. Send?")))
       throw new TapeError("nothing was sent");
-    const results = [...(await probeAll(probes, flags, workspace)), ...unsent];
+    const results = [...(await probeAll(planned, environment, flags, workspace)), ...unsent];
     workspace.report({ sent: probes.length, results }, () => linesOf(results));
     return results.every(({ outcome }) => outcome !== "changed" && outcome !== "unchecked");
   });

@@ -1,10 +1,13 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Cassette } from "../../cassettes/schema.js";
 import { type CassetteUse, readUsage, USAGE_VARIABLE } from "../../cassettes/usage.js";
+import { CassetteWriter } from "../../cassettes/writer.js";
 import { messageOf, TapeError } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import { startServer } from "../../server/server.js";
+import { LaterTurns } from "../../upkeep/later-turns.js";
 import { FolderSnapshot } from "../../upkeep/prune/snapshot.js";
 import { confirm } from "../confirm.js";
 import { logRequests } from "../request-lines.js";
@@ -49,16 +52,43 @@ function doubtAbout({ status, misses }: Run, used: number, wasInterrupted: boole
   return used === 0 ? "the run used no cassette in this folder" : undefined;
 }
 
-function deleteAll(paths: readonly string[], snapshot: FolderSnapshot, workspace: Workspace): string[] {
-  const deleted = paths.filter((path) => {
-    try {
-      if (snapshot.remove(path)) return true;
-      workspace.warn(`${workspace.label(path)} has changed since the run, and is kept`);
-    } catch (error) {
-      workspace.warn(`cannot delete ${workspace.label(path)}: ${messageOf(error)}`);
+/** The readable cassettes among `candidates` that no request was after. */
+function unusedAmong(candidates: string[], nearlyUsed: ReadonlySet<string>, workspace: Workspace): string[] {
+  const unused = new Set<string>();
+  const notes: string[] = [];
+  const laterTurns = new LaterTurns();
+  const near = new Map<string, Cassette>();
+  for (const { path, file, cassette, problem } of workspace.entries("reading", candidates)) {
+    if (!cassette) {
+      notes.push(`${file} is not a readable cassette, and is kept: ${problem}`);
+      continue;
     }
+    unused.add(path);
+    if (nearlyUsed.size > 0) laterTurns.add(path, cassette);
+    if (nearlyUsed.has(path)) near.set(path, cassette);
+  }
+  for (const [path, cassette] of near) {
+    // After a near miss the conversation went another way, so its later turns were never asked for.
+    const later = laterTurns.after(path, cassette);
+    for (const kept of [path, ...later]) unused.delete(kept);
+    const withLater = later.length > 0 ? `, with ${plural(later.length, "later turn")}` : "";
+    notes.push(`${workspace.label(path)} was the nearest to a request that missed, and is kept${withLater}`);
+  }
+  for (const note of notes) workspace.warn(note);
+  return [...unused];
+}
+
+async function deleteAll(paths: string[], snapshot: FolderSnapshot, workspace: Workspace): Promise<string[]> {
+  const unchanged = paths.filter((path) => {
+    if (snapshot.isUnchanged(path)) return true;
+    workspace.warn(`${workspace.label(path)} has changed since the run, and is kept`);
     return false;
   });
+  // The writer first gives each turn that stays what it shares with those that go.
+  await new CassetteWriter(workspace.root)
+    .remove(unchanged)
+    .catch((error) => workspace.warn(messageOf(error)));
+  const deleted = unchanged.filter((path) => !existsSync(join(workspace.root, path)));
   snapshot.tidy(deleted);
   return deleted;
 }
@@ -72,31 +102,26 @@ export function prune(command: string[] | undefined, flags: PruneFlags): Promise
     for (const signal of STOP_SIGNALS) process.on(signal, () => interruption.abort());
     const snapshot = new FolderSnapshot(workspace.root);
     const run = await runAndWatch(command, workspace);
-    const { used, unused: candidates } = snapshot.divide(run.used);
-    const doubt = doubtAbout(run, used.length, interruption.signal.aborted);
+    const used = snapshot.among(run.used);
+    const doubt = doubtAbout(run, used.size, interruption.signal.aborted);
     if (doubt) {
       workspace.warn(`${doubt}, so nothing in ${workspace.label()} is listed or deleted`);
-      workspace.report({ used: used.length, unused: [], deleted: [], problem: doubt }, () => []);
+      workspace.report({ used: used.size, unused: [], deleted: [], problem: doubt }, () => []);
       return false;
     }
 
-    const unused: string[] = [];
-    const strangers: string[] = [];
-    for (const { path, file, cassette, problem } of workspace.entries("reading", candidates)) {
-      if (cassette) unused.push(path);
-      else strangers.push(`${file} is not a readable cassette, and is kept: ${problem}`);
-    }
-    for (const stranger of strangers) workspace.warn(stranger);
+    const candidates = snapshot.deletable().filter((path) => !used.has(path));
+    const unused = unusedAmong(candidates, snapshot.among(run.nearlyUsed), workspace);
     const labels = (paths: string[]): string[] => paths.map((path) => workspace.label(path));
     for (const file of labels(unused)) workspace.say(`unused  ${file}`);
     const hint = unused.length > 0 && !flags.delete ? " --delete deletes them." : "";
-    workspace.say(`${plural(used.length, "cassette")} used, ${unused.length} unused.${hint}`);
+    workspace.say(`${plural(used.size, "cassette")} used, ${unused.length} unused.${hint}`);
 
     const question = `Delete ${plural(unused.length, "cassette")}?`;
     const mayDelete =
       flags.delete && unused.length > 0 && (flags.yes || (await confirm(question, interruption.signal)));
-    const deleted = mayDelete ? deleteAll(unused, snapshot, workspace) : [];
-    workspace.report({ used: used.length, unused: labels(unused), deleted: labels(deleted) }, () =>
+    const deleted = mayDelete ? await deleteAll(unused, snapshot, workspace) : [];
+    workspace.report({ used: used.size, unused: labels(unused), deleted: labels(deleted) }, () =>
       flags.delete ? [`Deleted ${plural(deleted.length, "cassette")}.`] : [],
     );
     return deleted.length === unused.length;

@@ -2,7 +2,7 @@ import type { Cause } from "../../cassettes/schema.js";
 import { type Clock, systemClock } from "../../core/clock.js";
 import { type Frame, markerFrame } from "../../core/frame.js";
 import type { Ending, FrameChain } from "../../core/reply.js";
-import type { AbortReason } from "../source.js";
+import type { AbortReason, SourceScope } from "../source.js";
 import type { Hold } from "./prepared-take.js";
 
 /** Whom a held stream tells. */
@@ -10,6 +10,7 @@ export interface HoldContext {
   /** The cassette, as the user would type it. */
   readonly file: string;
   readonly signal: AbortSignal;
+  readonly scope?: SourceScope;
 
   readonly clock: Clock;
   readonly notify: (message: string) => void;
@@ -28,7 +29,6 @@ const NOTICE_AFTER_MS = 2000;
 /** The replays of one scope that wait for a request, as the recorded stream did. */
 export class HeldStreams {
   private readonly closedGates = new Set<Gate>();
-  private readonly reported = new Set<string>();
 
   /** The take's frames, stopping at each hold until its request has come. It may come early. */
   hold(
@@ -65,13 +65,13 @@ export class HeldStreams {
     }
   }
 
-  /** The streams that wait now, and those whose client gave up on them. */
+  /** The streams that wait now. */
   problems(): string[] {
-    return [...new Set([...this.reported, ...[...this.closedGates].flatMap(({ waiting }) => waiting ?? [])])];
+    return [...this.closedGates].flatMap(({ waiting }) => waiting ?? []);
   }
 
   /** Returns what the stream calls when it reaches the gate. */
-  private addGate(cause: Cause, { file, signal, clock, notify }: HoldContext): () => Promise<void> {
+  private addGate(cause: Cause, { file, signal, scope, clock, notify }: HoldContext): () => Promise<void> {
     let gate!: Gate;
     const opened = new Promise<void>((open) => {
       gate = { cause, open };
@@ -81,7 +81,7 @@ export class HeldStreams {
     signal.addEventListener("abort", () => {
       cancelNotice();
       const isGivenUp = this.closedGates.delete(gate) && (signal.reason as AbortReason) === "client";
-      if (isGivenUp && gate.waiting) this.reported.add(gate.waiting);
+      if (isGivenUp && gate.waiting) scope?.failRun(gate.waiting);
     });
     return async () => {
       const waiting =

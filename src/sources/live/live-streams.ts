@@ -1,21 +1,16 @@
 import type { RawRequest } from "../../cassettes/request.js";
-import { isObject, mapStrings } from "../../core/json.js";
+import { idsIn, stringsIn } from "../../core/ids.js";
+import { isObject } from "../../core/json.js";
 import type { StoredRequest } from "../../core/request.js";
 import type { Call } from "../call.js";
 import type { Relay } from "./relay.js";
 
-const ANNOUNCED_ID = /"(?:\w*_)?(?:id|[a-z]+Id)"\s*:\s*"([^"\\]{2,200})"/g;
 const MOST_IDS = 1000;
 const STREAMS_REMEMBERED = 100;
 
 /** Everything in a request that could be an id. */
 function namesIn({ path, query, body, parts }: StoredRequest): Set<string> {
-  const names = new Set(path.split(/[/:]/));
-  mapStrings([query, body, parts], (text) => {
-    if (text.length <= 200) names.add(text);
-    return text;
-  });
-  return names;
+  return stringsIn([path.split(/[/:]/), query, body, parts]);
 }
 
 /** Lists are left out, as a conversation's history is in one. */
@@ -40,7 +35,7 @@ export class LiveStream {
 
   read(text: string): void {
     if (this.seen.size >= MOST_IDS) return;
-    for (const [, id = ""] of text.matchAll(ANNOUNCED_ID)) {
+    for (const id of idsIn(text)) {
       if (this.seen.has(id)) continue;
       this.seen.add(id);
       const isEcho = this.target.split(/[/:?&=]/).includes(id) || this.requestBody?.includes(`"${id}"`);

@@ -12,7 +12,7 @@ import { framingOf } from "../../framing/index.js";
 import type { Dialect } from "../../protocols/dialect.js";
 import type { Operation } from "../../protocols/operation.js";
 import { StreamFollower } from "../../protocols/stream-follower.js";
-import type { Call } from "../call.js";
+
 import type { AbortReason, Playing } from "../source.js";
 import { plainTokens } from "../token-counter.js";
 
@@ -127,9 +127,7 @@ export class Relay implements ResponseListener {
     if (!this.splitter) {
       const { operation } = this.options;
       const body = operation.codec && Buffer.concat(this.capture.pieces.map(({ bytes }) => bytes)).toString();
-      this.queue.push(
-        frameOf(this.elapsed, "", { tokens: body ? plainTokens(this.options as unknown as Call, body) : 0 }),
-      );
+      this.queue.push(frameOf(this.elapsed, "", { tokens: body ? plainTokens(this.options, body) : 0 }));
     }
     void this.conclude(ending).then(() => this.queue.end(ending));
   }

@@ -7,6 +7,10 @@ import type { StoredRequest } from "../../core/request.js";
 import { errorMessage, parseObject } from "../../protocols/common/lenient.js";
 import { operationOf } from "../../providers/index.js";
 
+const IDS_AND_TIMES = /\b(?=[\w-]{0,80}\d)[\w-]{12,}|\b\d[\d.:]{0,20}(?:m?s|Z)\b/g;
+/** Ids count here, since later requests may name them. */
+const SECRETS_AND_NUMBERS = /\[REDACTED[^\]]{0,40}\]|\b\d+\b|(?<=\d{4}-\d\d-)\d\dT[\d:.]+Z?/g;
+
 const errorInBody = (take: Take): unknown => parseObject(takeBody(take).toString())?.error;
 
 /** What kind of error a take is, if it is one. Some providers answer 400 or 402 when the credit runs out. */
@@ -17,16 +21,13 @@ export function errorIn(request: StoredRequest, take: Take): string | undefined 
   return transientFailureOf(request, take) ?? (isInBody ? "an error in the body" : undefined);
 }
 
-/** Whether two takes say the same, apart from ids and times. */
+/** Whether two takes say the same, apart from what is new in every response. */
 export function saysTheSame(request: StoredRequest, one: Take, other: Take): boolean {
   const gistOf = (take: Take): string => {
     const message = readTake(request, take).answer.error ?? errorMessage(errorInBody(take));
     const text = message ?? takeBody(take).toString();
-    // An error's id is new each time. In any other answer, later requests may name it.
-    const passing = errorIn(request, take)
-      ? /\b(?=[\w-]{0,80}\d)[\w-]{12,}|\d[\d.:]*(?:m?s|Z)\b/g
-      : /\b\d+\b/g;
-    return `${take.status} ${take.ending} ${text.replace(passing, "")}`;
+    const changing = errorIn(request, take) ? IDS_AND_TIMES : SECRETS_AND_NUMBERS;
+    return `${take.status} ${take.ending} ${text.replace(changing, "")}`;
   };
   return gistOf(one) === gistOf(other);
 }

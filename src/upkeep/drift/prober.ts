@@ -1,20 +1,16 @@
 import { transientFailureOf } from "../../cassettes/failures.js";
 import { readTake } from "../../cassettes/overview.js";
-import { requestKey } from "../../cassettes/request.js";
 import type { Cassette, Take } from "../../cassettes/schema.js";
-import { buildTake } from "../../cassettes/take.js";
-import type { CassetteWriter } from "../../cassettes/writer.js";
 import { messageOf } from "../../core/errors.js";
 import type { StoredRequest } from "../../core/request.js";
 import { operationOf } from "../../providers/index.js";
 import type { Profile } from "../../providers/profile.js";
-import type { Redactor } from "../../redaction/redactor.js";
 import type { Connections } from "../../sources/live/connection.js";
-import type { Outbound } from "../../sources/live/outbound.js";
-import { breachesOf } from "../check/contract.js";
+import type { RedactionQueue } from "../../sources/live/redaction-queue.js";
+import { outboundFor } from "../../sources/live/target.js";
 import { type Change, changesBetween } from "./changes.js";
 import { resend } from "./resend.js";
-import { reasonNotToResend } from "./resendable.js";
+import { inboundFor, reasonNotToResend } from "./resendable.js";
 
 export interface Verdict {
   readonly outcome: "same" | "changed" | "updated" | "unchecked" | "skipped";
@@ -23,31 +19,30 @@ export interface Verdict {
   readonly reason?: string;
 }
 
-interface ProberOptions {
-  readonly connections: Connections;
-  readonly redactor: Redactor;
-  readonly timeoutMs: number;
-  /** Given only if changed answers are to be stored. */
-  readonly writer: CassetteWriter | undefined;
-}
-
 export interface Probe {
   /** Inside the cassette folder. */
   readonly path: string;
   readonly cassette: Cassette;
   readonly profile: Profile;
-  readonly outbound: Outbound;
 }
 
-const isComparable = (request: StoredRequest, take: Take): boolean =>
-  take.ending !== "cut" && !transientFailureOf(request, take);
+interface ProberOptions {
+  readonly connections: Connections;
+  readonly redaction: RedactionQueue;
+  /** It holds the credentials. */
+  readonly environment: NodeJS.ProcessEnv;
+  readonly timeoutMs: number;
+  /** Given only if changed answers are to be stored. Resolves to the reason, if this one is not. */
+  readonly update: ((probe: Probe, outdated: Take, live: Take) => Promise<string | undefined>) | undefined;
+}
 
-export function reasonToSkip({ request, takes }: Cassette): string | undefined {
-  const reason = reasonNotToResend(request);
-  return (
-    reason ??
-    (takes.some((take) => isComparable(request, take)) ? undefined : "it holds only failures or cut takes")
-  );
+export function comparableTakes({ request, takes }: Cassette): Take[] {
+  return takes.filter((take) => take.ending !== "cut" && !transientFailureOf(request, take));
+}
+
+export function reasonToSkip({ cassette, profile }: Probe): string | undefined {
+  const reason = reasonNotToResend(cassette.request, operationOf(cassette.request, profile));
+  return reason ?? (comparableTakes(cassette).length > 0 ? undefined : "it holds only failures or cut takes");
 }
 
 /** Why a live answer says nothing about the structure of a good one. */
@@ -61,27 +56,23 @@ function doubtAbout(request: StoredRequest, live: Take, recorded: readonly Take[
   return said ? `${failure}: ${said}` : failure;
 }
 
-/** The new take stands where the first outdated one stood. Failures that were kept on purpose stay. */
-function withReplacement(cassette: Cassette, outdatedStatus: number, live: Take): Cassette {
-  const isOutdated = (take: Take): boolean =>
-    isComparable(cassette.request, take) && take.status === outdatedStatus;
-  const first = cassette.takes.findIndex(isOutdated);
-  const others = cassette.takes.filter((take) => !isOutdated(take));
-  return { ...cassette, takes: others.toSpliced(Math.max(first, 0), 0, live) };
+async function askAgain({ cassette: { request }, profile }: Probe, options: ProberOptions): Promise<Take> {
+  const operation = operationOf(request, profile);
+  // Made just before it is sent, since a signature soon expires.
+  const outbound = outboundFor(profile, inboundFor(request, operation), options.environment);
+  const relayed = { outbound, operation, dialect: profile.dialect };
+  const raw = await resend(options.connections, relayed, options.timeoutMs);
+  const { headers, body } = outbound;
+  return (await options.redaction.redact({ request, headers, requestBytes: body.length, profile, raw })).take;
 }
 
 /** Asks the provider again for one cassette, and compares the answer with the recorded take most like it. */
-export async function probe(
-  { path, cassette, profile, outbound }: Probe,
-  { connections, redactor, timeoutMs, writer }: ProberOptions,
-): Promise<Verdict> {
-  const { request } = cassette;
-  const recorded = cassette.takes.filter((take) => isComparable(request, take));
-  const operation = operationOf(request, profile);
+export async function probe(one: Probe, options: ProberOptions): Promise<Verdict> {
+  const { request } = one.cassette;
+  const recorded = comparableTakes(one.cassette);
   let live: Take;
   try {
-    const raw = await resend(connections, { outbound, operation, dialect: profile.dialect }, timeoutMs);
-    live = buildTake(raw, redactor.forRequest(request, outbound.headers), operation);
+    live = await askAgain(one, options);
   } catch (error) {
     return { outcome: "unchecked", changes: [], reason: messageOf(error) };
   }
@@ -93,21 +84,7 @@ export async function probe(
     .map((other) => ({ take: other, changes: changesBetween(request, other, live) }))
     .reduce((best, next) => (next.changes.length < best.changes.length ? next : best));
   if (changes.length === 0) return { outcome: "same", changes };
-  if (!writer) return { outcome: "changed", changes };
-
-  const { answer } = readTake(request, live);
-  const isNoAnswer = live.status >= 300 || answer.choices.length === 0 || answer.error !== undefined;
-  if ((isNoAnswer && take.status < 300) || breachesOf(request, live, profile).length > 0)
-    return { outcome: "changed", changes, reason: "the new take is an error, or is not a whole answer" };
-  try {
-    const isWritten = await writer.update(path, (current) =>
-      current && requestKey(current.request) === requestKey(request)
-        ? withReplacement(current, take.status, live)
-        : undefined,
-    );
-    if (isWritten) return { outcome: "updated", changes };
-    return { outcome: "changed", changes, reason: "the file changed in the meantime" };
-  } catch (error) {
-    return { outcome: "changed", changes, reason: messageOf(error) };
-  }
+  if (!options.update) return { outcome: "changed", changes };
+  const reason = await options.update(one, take, live).catch(messageOf);
+  return reason ? { outcome: "changed", changes, reason } : { outcome: "updated", changes };
 }

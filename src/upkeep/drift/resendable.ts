@@ -1,52 +1,46 @@
-import { holdsMark } from "../../cassettes/differences.js";
 import { comparable, targetOf } from "../../cassettes/request.js";
-import { isObject, type JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
+import { holdsPlaceholder } from "../../core/placeholder.js";
+import { JSON_TYPE } from "../../core/reply.js";
 import type { StoredRequest } from "../../core/request.js";
-import { asArray, objectsIn } from "../../protocols/common/lenient.js";
-import { operationOf } from "../../providers/index.js";
+import { objectsIn } from "../../protocols/common/lenient.js";
+import { reasonNotToRepeat } from "../../protocols/common/repeat.js";
+import type { Operation } from "../../protocols/operation.js";
 import type { Inbound } from "../../sources/live/target.js";
 
-/** With a `#`, `;` or escape in it, a path could end like a generation endpoint and lead to another. */
-const PLAIN_PATH = /^(?:\/(?!\.\.?(?:\/|$))[\w.~:@-]+)+$/;
+/**
+ * With a `#`, `;` or escape in it, a path could end like a generation endpoint and lead to another.
+ * A model's id may hold an escaped colon or slash.
+ */
+const PLAIN_PATH = /^(?:\/(?!\.\.?(?:\/|$))(?:[\w.~:@-]|%3A|%2F)+)+$/i;
 
-function storedStateIn(body: JsonObject): string | undefined {
-  const field = ["previous_response_id", "conversation", "container"].find((name) => body[name]);
-  return (
-    field ??
-    objectsIn(body.input)
-      .find(({ type }) => type === "item_reference")
-      ?.type?.toString()
-  );
+/** The recorder's own key takes their place. */
+function withoutKeys(request: StoredRequest): StoredRequest {
+  const { query: { key, ...query } = {} } = comparable(request);
+  return {
+    ...request,
+    query: key === undefined || holdsPlaceholder(String(key)) ? query : { ...query, key },
+  };
 }
 
 /** Why a recorded request must not, or need not, be sent again. */
-export function reasonNotToResend(request: StoredRequest): string | undefined {
-  const { path } = request;
-  const { codec, body, model } = operationOf(request);
-  // Other APIs also have paths that end in /responses, and a POST there may change something.
-  const asksModel =
-    codec && (codec.format === "responses" ? model || isObject(body.prompt) : codec.inputField in body);
-  if (!asksModel) return "not a generation request";
-  if (holdsMark(JSON.stringify(comparable(request)))) return "part of the request was redacted";
-  if (!PLAIN_PATH.test(path)) return "its path has unusual characters";
-  if (body.background) return "it would start a background job";
-  const state = storedStateIn(body);
-  if (state) return `it depends on what the provider has stored (${state})`;
-  const hasRemoteTools =
-    asArray(body.mcp_servers).length > 0 || objectsIn(body.tools).some(({ type }) => type === "mcp");
-  return hasRemoteTools ? "the provider would run remote (MCP) tools, which may change something" : undefined;
+export function reasonNotToResend(request: StoredRequest, operation: Operation): string | undefined {
+  const { codec, endpoint, body, model } = operation;
+  // Other APIs have paths that end like a generation endpoint's, and a POST there may change something.
+  const asksModel = codec && (endpoint || model || objectsIn(body[codec.inputField]).length > 0);
+  if (!asksModel || request.body === undefined) return "not a generation request";
+  if (holdsPlaceholder(JSON.stringify(withoutKeys(request)))) return "part of the request was redacted";
+  if (!PLAIN_PATH.test(request.path) || (!endpoint && /%2F/i.test(request.path)))
+    return "its path has unusual characters";
+  return reasonNotToRepeat(body);
 }
 
-/** A recorded request as a client would send it, with no key. Cassettes hold no request headers. */
-export function inboundFor(request: StoredRequest): Inbound {
+/** A recorded request as a client would send it, with no key. Cassettes hold only the headers that count in a match. */
+export function inboundFor(request: StoredRequest, { action }: Operation): Inbound {
   return {
     method: request.method,
-    target: targetOf(comparable(request)),
-    headers: {
-      "content-type": "application/json",
-      ...(operationOf(request).format === "messages" && { "anthropic-version": "2023-06-01" }),
-    },
+    target: targetOf(withoutKeys(request)),
+    headers: { "content-type": JSON_TYPE, ...action?.requiredHeaders },
     body: Buffer.from(stringifyExact(request.body)),
   };
 }

@@ -18,7 +18,9 @@ const FREE_FORM = /^(?:input|arguments|args|parsed|parameters|input_schema|schem
 /** These pad a chunk, and come and go with its length. */
 const PADDING = /^(?:obfuscation|p)$/;
 const HEARTBEAT = /^(?:ping|keep[-_]?alive|heartbeat)$/;
-const FINISH_FIELD = /^(?:finish|stop)_reason$/;
+const FINISH_FIELD = /^(?:finish|stop|done|block)_?reason$/i;
+/** An event that is only a word in brackets. */
+const SENTINEL = /^\[[A-Z]+\]/;
 const PLAIN_BODY = "the body";
 
 /** What is left of a response without its wording, ids, times, counts and chunking. */
@@ -40,7 +42,7 @@ export class Structure {
     }
     for (const event of stream.frames.flatMap(({ bytes }) => stream.framing.decode(bytes))) {
       const data = parseObject(event.data);
-      const own = event.data.startsWith("[DONE]") ? "[DONE]" : asString(data?.type ?? data?.object);
+      const own = SENTINEL.exec(event.data)?.[0] ?? asString(data?.type ?? data?.object);
       const type = [...new Set([event.event, own])].filter(Boolean).join("/") || "data";
       if (!HEARTBEAT.test(event.event ?? own ?? "")) this.add(type, data);
     }

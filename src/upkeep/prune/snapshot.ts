@@ -1,6 +1,8 @@
-import { existsSync, readdirSync, realpathSync, rmdirSync, statSync, unlinkSync } from "node:fs";
-import { join, posix } from "node:path";
+import { existsSync, lstatSync, readdirSync, realpathSync, rmdirSync, statSync } from "node:fs";
+import { dirname, join, posix, sep } from "node:path";
 import { listFolder } from "../../cassettes/folder.js";
+
+const real = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
 
 /** The files of a cassette folder before a run. One that appears or changes later is never taken for unused. */
 export class FolderSnapshot {
@@ -10,24 +12,18 @@ export class FolderSnapshot {
     for (const path of listFolder(root).files) this.stamps.set(path, this.stampOf(path));
   }
 
-  /** `reported` are absolute paths, by which a server may have reached the files through links. */
-  divide(reported: Iterable<string>): { used: string[]; unused: string[] } {
-    const real = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
-    const usedFiles = new Set([...reported].map(real));
-    const used: string[] = [];
-    const unused: string[] = [];
-    for (const path of this.stamps.keys()) {
-      if (usedFiles.has(real(join(this.root, path)))) used.push(path);
-      else if (this.isUnchanged(path)) unused.push(path);
-    }
-    return { used, unused };
+  /** Those of its files that a server reported. It gives absolute paths, and may have gone through links. */
+  among(reported: readonly string[]): Set<string> {
+    const files = new Set([...new Set(reported)].map(real));
+    return new Set([...this.stamps.keys()].filter((path) => files.has(real(join(this.root, path)))));
   }
 
-  /** Deletes a file if it is still as it was. Says whether it did. */
-  remove(path: string): boolean {
-    if (!this.isUnchanged(path)) return false;
-    unlinkSync(join(this.root, path));
-    return true;
+  /** The files that are as they were. A linked folder that lies elsewhere may serve other suites, and is left out. */
+  deletable(): string[] {
+    const inside = real(this.root) + sep;
+    const isInside = (path: string): boolean =>
+      (real(dirname(join(this.root, path))) + sep).startsWith(inside);
+    return [...this.stamps.keys()].filter((path) => this.isUnchanged(path) && isInside(path));
   }
 
   /** Removes the folders that held these files, if nothing else is in them. */
@@ -35,13 +31,14 @@ export class FolderSnapshot {
     for (const start of new Set(paths.map(posix.dirname))) {
       for (let folder = start; folder !== "."; folder = posix.dirname(folder)) {
         const absolute = join(this.root, folder);
-        if (!existsSync(absolute) || readdirSync(absolute).length > 0) break;
+        const isFolder = lstatSync(absolute, { throwIfNoEntry: false })?.isDirectory();
+        if (!isFolder || readdirSync(absolute).length > 0) break;
         rmdirSync(absolute);
       }
     }
   }
 
-  private isUnchanged(path: string): boolean {
+  isUnchanged(path: string): boolean {
     return this.stamps.get(path) === this.stampOf(path);
   }
 
