@@ -26,6 +26,8 @@ export type TapeTest = TestType<
   PlaywrightWorkerArgs & PlaywrightWorkerOptions
 >;
 
+const NO_URL = /^$/;
+
 /** An app forwards the header itself, and OpenTelemetry forwards baggage for it. */
 function withScope(headers: Record<string, string> = {}, { name }: RemoteScope): Record<string, string> {
   const merged = new Headers(headers);
@@ -45,7 +47,19 @@ export function tapeTest({ url, token, ...settings }: TapeTestOptions = {}): Tap
       await tape.close();
       if (testInfo.status !== "skipped") await tape.verify();
     },
-    extraHTTPHeaders: ({ extraHTTPHeaders, tape }, use): Promise<void> =>
-      use(withScope(extraHTTPHeaders, tape)),
+    // The `extraHTTPHeaders` option is left alone, since a `test.use()` of it would take the scope away.
+    context: async ({ context, extraHTTPHeaders, tape }, use): Promise<void> => {
+      await context.setExtraHTTPHeaders(withScope(extraHTTPHeaders, tape));
+      // Other origins would refuse the added headers in a preflight. While there is a route, Playwright answers those.
+      await context.route(NO_URL, (route) => route.fallback());
+      await use(context);
+    },
+    request: async ({ playwright, extraHTTPHeaders, tape }, use): Promise<void> => {
+      const request = await playwright.request.newContext({
+        extraHTTPHeaders: withScope(extraHTTPHeaders, tape),
+      });
+      await use(request);
+      await request.dispose();
+    },
   });
 }

@@ -1,4 +1,4 @@
-import { AsyncLocalStorage } from "node:async_hooks";
+import { AsyncLocalStorage, executionAsyncResource } from "node:async_hooks";
 import { syncBuiltinESMExports } from "node:module";
 import { TapeError } from "../../core/errors.js";
 import { type HostRules, isLoopback, isRefused, providerOf, REFUSAL_PATH } from "../../ingress/hosts.js";
@@ -26,6 +26,16 @@ const active = new Set<InterceptTarget>();
 /** Follows each test through its awaits, timers and callbacks. */
 const current = new AsyncLocalStorage<InterceptTarget>();
 let undos: (() => void)[] = [];
+
+/** Makes `target` the current one for all that the caller goes on to start, and for nothing else. */
+function enter(target: InterceptTarget): void {
+  const outer = current.getStore();
+  current.enterWith(target);
+  // Before Node 24, the store is kept on a resource that all older promises share, and other tests would inherit it.
+  const { kResourceStore: key } = current as { kResourceStore?: symbol };
+  const resource = executionAsyncResource() as Record<symbol, unknown>;
+  if (key) queueMicrotask(() => Object.assign(resource, { [key]: outer }));
+}
 
 function redirectTo({ url: root, token, rules: rulesOf }: InterceptTarget, url: URL): Redirect | undefined {
   const rules = rulesOf();
@@ -63,7 +73,7 @@ export function intercept(given: InterceptTarget): Interception {
     syncBuiltinESMExports();
   }
   active.add(target);
-  current.enterWith(target);
+  enter(target);
   const stop = (): void => {
     if (!active.delete(target) || active.size > 0) return;
     for (const undo of undos) undo();
