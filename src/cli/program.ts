@@ -78,6 +78,8 @@ export function buildProgram(command: string[] | undefined): Command {
     .option("--skip <TYPES>", "leave out these types of fault")
     .option("--every-event", "try each fault at every event of a stream")
     .option("--ignore <REGEXP...>", "leave what matches out of the comparison")
+    .option("--baseline <FILE>", "accept the findings in this file, and fail only on new ones")
+    .option("--update-baseline", "write this sweep's findings into that file")
     .option("--json", "print the report as JSON")
     .option("--once <FAULT>", "no sweep: run it once with this fault, and show its own output")
     .option("--request <JSON>", "which request --once strikes (default: the first)")

@@ -16,12 +16,13 @@ export async function runServed(
   server: TapeServer,
   command: readonly string[],
   { quiet, variables, stdout }: ServedCommand,
-): Promise<{ status: number; misses: number }> {
+): Promise<{ status: number; misses: number; failures: number }> {
   const { scopes, totals } = server.services;
   const environment = { ...appEnvironment(server, scopes.root, process.env), ...variables };
   const status = await runCommand(command, environment, stdout);
   const { misses } = totals;
   if (misses > 0) warn(`${plural(misses, "request")} had no cassette`);
-  if (misses > 0 && quiet) for (const problem of scopes.root.problems) warn(problem);
-  return { status, misses };
+  const { problems, runFailures } = scopes.root;
+  for (const problem of new Set([...(misses > 0 && quiet ? problems : []), ...runFailures])) warn(problem);
+  return { status, misses, failures: runFailures.length };
 }

@@ -4,7 +4,7 @@ import type { Profile } from "../providers/profile.js";
 import type { Scope } from "../scopes/scope.js";
 import type { HostRules, ProviderHost } from "./hosts.js";
 
-function hostsOf({ name: provider, upstream, hosts = [], basePath }: Profile): ProviderHost[] {
+export function hostsOf({ name: provider, upstream, hosts = [], basePath }: Profile): ProviderHost[] {
   const listed = hosts.map((host) => ({ provider, host, path: "" }));
   if (!upstream) return listed;
   const { host, pathname } = new URL(upstream);
@@ -18,8 +18,6 @@ function hostsOf({ name: provider, upstream, hosts = [], basePath }: Profile): P
 
 /** Which hosts the proxy and `intercept()` answer, and which they refuse. */
 export class FixedHosts {
-  /** How many requests have been refused. Each fails the run. */
-  refusals = 0;
   readonly providers: () => ProviderHost[];
 
   /** Where two profiles claim one host, the earlier has it. */
@@ -45,8 +43,7 @@ export class FixedHosts {
   /** Fails the scope's test and the run, since an app may swallow the refusal. */
   refuse(scope: Scope, host: string): Refusal {
     const message = `A request to ${host} was refused: the run is strict, and that is no provider's address. List its host in allowHosts to let it through.`;
-    this.refusals++;
-    scope.report(message);
+    scope.failRun(message);
     this.notify(message);
     return new Refusal(403, message, { headers: { "x-should-retry": "false" } });
   }

@@ -29,12 +29,11 @@ let undos: (() => void)[] = [];
 
 /** Makes `target` the current one for all that the caller goes on to start, and for nothing else. */
 function enter(target: InterceptTarget): void {
-  const outer = current.getStore();
   current.enterWith(target);
   // Before Node 24, the store is kept on a resource that all older promises share, and other tests would inherit it.
   const { kResourceStore: key } = current as { kResourceStore?: symbol };
   const resource = executionAsyncResource() as Record<symbol, unknown>;
-  if (key) queueMicrotask(() => Object.assign(resource, { [key]: outer }));
+  if (key) queueMicrotask(() => Object.assign(resource, { [key]: undefined }));
 }
 
 function redirectTo({ url: root, token, rules: rulesOf }: InterceptTarget, url: URL): Redirect | undefined {

@@ -59,7 +59,7 @@ export async function serve(flags: Flags, record: string[], command: string[] | 
     if (command) {
       const { runServed } = await import("../served-command.js");
       const run = await runServed(server, command, { quiet: config.quiet });
-      status = run.status || Math.min(run.misses + server.fixedHosts.refusals, 1);
+      status = run.status || Math.min(run.misses + run.failures, 1);
     } else {
       status = await stopped;
     }
