@@ -8,17 +8,17 @@ import { Requests } from "./lists/requests.js";
 import { Notice } from "./parts/notice.js";
 import { ThemeButton } from "./parts/theme.js";
 import { TokenForm } from "./parts/token-form.js";
-import { hrefOf, usePlace } from "./place.js";
+import { lastHrefOf, usePlace } from "./place.js";
 
 function focusFilter(event: KeyboardEvent): void {
-  if (event.key !== "/" || (event.target as Element).closest("input, select, dialog")) return;
+  if (event.key !== "/" || (event.target as Element).closest("input, select, textarea, dialog")) return;
   event.preventDefault();
   document.querySelector<HTMLElement>("input[type=search]")?.focus();
 }
 
 export function App(): VNode {
-  const { section, id } = usePlace();
-  const { value: feed, error } = useFeed();
+  const { section } = usePlace();
+  const { value: feed, error, isLate } = useFeed();
   useEffect(() => {
     addEventListener("keydown", focusFilter);
     return () => removeEventListener("keydown", focusFilter);
@@ -34,18 +34,19 @@ export function App(): VNode {
         </h1>
         {feed?.scope && <span class="badge accent clipped">scope {feed.scope}</span>}
         <nav aria-label="Sections">
-          <a href={hrefOf("requests")} aria-current={section === "requests" ? "page" : undefined}>
+          <a href={lastHrefOf("requests")} aria-current={section === "requests" ? "page" : undefined}>
             Requests <span class="tally">{count(feed?.rows.length ?? 0)}</span>
           </a>
-          <a href={hrefOf("cassettes")} aria-current={section === "cassettes" ? "page" : undefined}>
+          <a href={lastHrefOf("cassettes")} aria-current={section === "cassettes" ? "page" : undefined}>
             Cassettes
           </a>
         </nav>
+        <span role="status">{isLate && <span class="badge warn pulsing">Waiting for the server…</span>}</span>
         {feed && <Controls />}
         <ThemeButton />
       </header>
-      {error && <Notice tone="bad">{error.message}</Notice>}
-      {feed && (section === "requests" ? <Requests feed={feed} id={id} /> : <Cassettes id={id} />)}
+      {error && <Notice tone="bad">{error.message} The page keeps trying.</Notice>}
+      {feed && (section === "requests" ? <Requests feed={feed} /> : <Cassettes />)}
     </>
   );
 }

@@ -18,3 +18,8 @@ async function advance(known: Feed | undefined): Promise<Feed> {
 export function useFeed(): Polled<Feed> {
   return usePolled("feed", EVERY_MS, advance);
 }
+
+/** A request's id in the page's URL. Numbers begin again with each run of the server, so it names the run. */
+export function placeIdOf({ run }: Feed, id: number | string): string {
+  return `${id}-${run}`;
+}

@@ -1,34 +1,57 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useReducer } from "preact/hooks";
 
-type Section = "requests" | "cassettes";
+export type Section = "requests" | "cassettes";
 
-interface Place {
+/** All that the user has chosen. It lives in the URL, so that Back, a reload and a shared link keep it. */
+export interface Place {
   readonly section: Section;
-  /** Unset, the first in the list is shown. */
+  /** The row that is open. Unset, it is the first in the list. */
   readonly id: string | undefined;
+  /** The filters, the view and the like. */
+  readonly choices: Readonly<Record<string, string>>;
 }
 
-export function hrefOf(section: Section, id?: string | number): string {
-  return id === undefined ? `#/${section}` : `#/${section}/${id}`;
+const listeners = new Set<() => void>();
+const lastHrefs = new Map<Section, string>();
+
+export function hrefOf(section: Section, id?: string, choices: Place["choices"] = {}): string {
+  const query = new URLSearchParams(Object.entries(choices).filter(([, value]) => value)).toString();
+  return `#/${section}${id === undefined ? "" : `/${id}`}${query && `?${query}`}`;
 }
 
-/** Moving through a list leaves no trail in the history. */
-export function select(section: Section, id?: string | number): void {
-  location.replace(hrefOf(section, id));
+/** Where the user last was in a section. */
+export function lastHrefOf(section: Section): string {
+  return lastHrefs.get(section) ?? hrefOf(section);
 }
 
 function currentPlace(): Place {
-  const [, section, id] = /^#\/(\w+)(?:\/(\w+))?$/.exec(location.hash) ?? [];
-  return { section: section === "cassettes" ? section : "requests", id };
+  const [, section, id, query] = /^#\/(\w+)(?:\/([\w-]+))?(?:\?(.*))?$/.exec(location.hash) ?? [];
+  const choices = Object.fromEntries(new URLSearchParams(query));
+  return { section: section === "cassettes" ? section : "requests", id, choices };
+}
+
+/** An empty choice is dropped. A small step, such as a key press, leaves no trail in the history. */
+export function go(change: Partial<Omit<Place, "section">>, isSmallStep = false): void {
+  const place = currentPlace();
+  const href = hrefOf(place.section, { ...place, ...change }.id, { ...place.choices, ...change.choices });
+  if (isSmallStep) location.replace(href);
+  else location.assign(href);
+  // The browser tells of it only later, and by then an input could have lost a key.
+  for (const listener of listeners) listener();
 }
 
 export function usePlace(): Place {
-  const [place, setPlace] = useState(currentPlace);
-  useEffect(() => {
-    const update = (): void => setPlace(currentPlace());
-    addEventListener("hashchange", update);
-    update();
-    return () => removeEventListener("hashchange", update);
+  const [, redraw] = useReducer<number, void>((draws) => draws + 1, 0);
+  useLayoutEffect(() => {
+    const listener = (): void => redraw();
+    listeners.add(listener);
+    addEventListener("hashchange", listener);
+    return () => {
+      listeners.delete(listener);
+      removeEventListener("hashchange", listener);
+    };
   }, []);
+  const place = currentPlace();
+  lastHrefs.set(place.section, hrefOf(place.section, place.id, place.choices));
   return place;
 }

@@ -1,18 +1,21 @@
 import { useEffect, useState } from "preact/hooks";
 import type { ApiError } from "./api.js";
 
-/** A costly answer is asked for less often, so that watching a stream takes little of the server's time. */
-const REST_FACTOR = 8;
-const LONGEST_REST_MS = 10_000;
+/** An answer that is always costly is asked for less often, so that watching takes little of the server's time. */
+const REST_FACTOR = 4;
+const LONGEST_REST_MS = 2000;
+const LATE_MS = 1000;
 
 export interface Polled<Value> {
   readonly value?: Value;
   readonly error?: ApiError;
+  /** An answer is overdue, so the value may be out of date. */
+  readonly isLate?: boolean;
 }
 
 /**
- * Loads a value, and again every `everyMs` until it is final. A new `key` starts over, and the old value
- * stays meanwhile, so that nothing flickers.
+ * Loads a value, and again every `everyMs` until it is final. A new `key` starts over. The old value stays
+ * meanwhile, and beside an error, so that nothing flickers or vanishes.
  */
 export function usePolled<Value>(
   key: unknown,
@@ -25,20 +28,28 @@ export function usePolled<Value>(
     let isStopped = false;
     let timer: number | undefined;
     let value: Value | undefined;
+    let lastCost = 0;
     const poll = async (): Promise<void> => {
       const startedAt = performance.now();
-      // The first answer also pays for what the server loads on first use.
-      const factor = value === undefined ? 0 : REST_FACTOR;
+      timer = window.setTimeout(() => setState((old) => ({ ...old, isLate: true })), LATE_MS);
       let error: ApiError | undefined;
       try {
         if (!document.hidden || value === undefined) value = await load(value);
       } catch (thrown) {
         error = thrown as ApiError;
       }
+      clearTimeout(timer);
       if (isStopped) return;
-      setState((old) => (old.value === value && old.error === error ? old : { value, error }));
+      setState((old) =>
+        old.value === value && old.error === error && !old.isLate
+          ? old
+          : { value: value ?? old.value, error },
+      );
       if (value !== undefined && isFinal(value)) return;
-      const rest = Math.min((performance.now() - startedAt) * factor, LONGEST_REST_MS);
+      // One slow answer says nothing about the next.
+      const cost = performance.now() - startedAt;
+      const rest = Math.min(Math.min(cost, lastCost) * REST_FACTOR, LONGEST_REST_MS);
+      lastCost = cost;
       timer = window.setTimeout(poll, Math.max(everyMs, rest));
     };
     void poll();
@@ -48,4 +59,9 @@ export function usePolled<Value>(
     };
   }, [key]);
   return state;
+}
+
+/** Loads a value once for each `key`, and tries again while that fails. */
+export function useLoaded<Value>(key: unknown, load: () => Promise<Value>): Polled<Value> {
+  return usePolled(key, LONGEST_REST_MS, load, () => true);
 }

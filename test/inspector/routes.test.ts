@@ -26,7 +26,7 @@ async function send(tape, body, headers = {}) {
 describe("the page's files", () => {
   const starters = {
     source: () => tapeFor(),
-    "ES module bundle": () => startCli(["serve"]),
+    "ES module bundle": () => startCli(["serve", "--cassettes", scratchFolder()]),
     "CommonJS bundle": async () => {
       const tape = await createRequire(import.meta.url)("../../dist/index.cjs").startTape({ env: {} });
       onTestFinished(() => tape.close());
@@ -72,11 +72,14 @@ describe("the feed", () => {
     const tape = await tapeFor();
     await send(tape, ask("ended"));
     const open = readerOf(await chat(tape, streamed("open"), { headers: { "x-tokentape-fault": "stall" } }));
+    await read(tape, "requests/1/conversation");
     const first = VIEW_SCHEMAS.Feed.parse(await read(tape, "feed"));
     expect(first).toMatchObject({ held: [[1, 2]], rows: [{ prompt: "ended" }, { outcome: "streaming" }] });
 
     await open.cancel();
     await tape.requests[1].ended;
+    // This waits until every answer has been read.
+    await read(tape, "requests/2/conversation");
     const second = await read(tape, `feed?since=${first.cursor}`);
     expect(second.rows).toMatchObject([{ id: 2, outcome: "aborted", faults: ["stall"] }]);
     expect((await read(tape, `feed?since=${second.cursor}`)).rows).toEqual([]);
@@ -122,7 +125,7 @@ describe("one request", () => {
     expect(response.frames.map(({ text }) => text).join("")).toBe(sent);
     expect(response.answer.choices[0].parts).toEqual([
       { type: "text", text: "Let me see ☀." },
-      { type: "tool", name: "forecast", text: '{"city":"Oslo"}' },
+      { type: "tool", id: expect.any(String), name: "forecast", text: '{"city":"Oslo"}' },
     ]);
   });
 
@@ -186,7 +189,9 @@ describe("no part of a secret reaches the page", () => {
     const faults = JSON.stringify([fault, { type: "insert", after: 0, raw: `: ${KEY}\n\n` }]);
     await send(scope, body, { authorization, "x-echo": KEY, "x-tokentape-fault": faults });
     const detail = await detailOf(tape);
-    expect(detail.response.answer.choices[0].parts[0].text).toBe("The key is [REDACTED] you see.");
+    expect(detail.response.answer.choices[0].parts[0].text).toMatch(
+      /^The key is \[REDACTED[^\]]*\] you see\.$/,
+    );
     expectClean(detail, await read(tape, "feed"));
   });
 
@@ -196,7 +201,7 @@ describe("no part of a secret reaches the page", () => {
     const headers = { authorization, "x-tokentape-fault": '{"type":"stall","after":7}' };
     await readerOf(await chat(tape, streamed("hi"), { headers })).until(pieces[5]);
     const detail = await detailOf(tape);
-    expect(detail.response.answer.choices[0].parts[0].text).toBe("The key is [REDACTED]");
+    expect(detail.response.answer.choices[0].parts[0].text).toMatch(/^The key is \[REDACTED[^\]]*\]$/);
     expectClean(detail);
   });
 
@@ -219,8 +224,10 @@ describe("no part of a secret reaches the page", () => {
     const cassetteList = VIEW_SCHEMAS.CassetteList.parse(await read(tape, "cassettes"));
     const shown = VIEW_SCHEMAS.CassetteDetail.parse(await read(tape, `cassettes/${cassetteList.rows[0].id}`));
     const miss = await detailOf(tape);
-    expect(shown.response.answer.choices[0].parts[0].text).toBe("The key is [REDACTED] you see.");
-    expect(miss.nearest.recorded).toContain("Use [REDACTED]");
+    expect(shown.response.answer.choices[0].parts[0].text).toMatch(
+      /^The key is \[REDACTED[^\]]*\] you see\.$/,
+    );
+    expect(miss.nearest.recorded).toContain("Use [REDACTED");
     expectClean(cassetteList, shown, miss);
   });
 });
@@ -266,8 +273,9 @@ describe("cassettes", () => {
       const { frames } = VIEW_SCHEMAS.CassetteDetail.parse(await read(tape, `cassettes/${id}`)).response;
       const shown = frames.map(({ text }) => text).join("");
       const { body } = exchanges[Number.parseInt(file, 10)].response;
-      // Account ids are redacted.
-      for (const stretch of shown.split("[REDACTED]")) expect(body).toContain(stretch);
+      // Account ids and passwords are redacted, and deltas that held the rest of one are emptied.
+      const [start] = shown.split("[REDACTED");
+      expect(start === shown ? body : body.slice(0, start.length)).toBe(start);
       expect(shown.length).toBeGreaterThanOrEqual(body.length * 0.7);
     }
   });

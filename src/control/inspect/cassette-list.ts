@@ -1,64 +1,52 @@
 import { randomUUID } from "node:crypto";
-import { firstPlayed, readTake } from "../../cassettes/overview.js";
+import { posix } from "node:path";
+import { firstPlayed } from "../../cassettes/overview.js";
 import { hashOf } from "../../cassettes/request.js";
-import type { Cassette, Take } from "../../cassettes/schema.js";
 import type { CassetteStore, Summary } from "../../cassettes/store.js";
-import { frameBytes } from "../../cassettes/take.js";
-import { Refusal, TapeError } from "../../core/errors.js";
+import { TapeError } from "../../core/errors.js";
 import { inSlices } from "../../core/slices.js";
 import type { Redactor } from "../../redaction/redactor.js";
-import { readResponse } from "./reading-thread.js";
-import { requestView } from "./request-view.js";
-import { headingOf, tokensPerSecond } from "./rows.js";
-import type { CassetteDetail, CassetteLink, CassetteList, CassetteRow, FrameView } from "./views.js";
+import type { Digest, Digester } from "./conversation/digest.js";
+import { type Link, linkAll, positionOf } from "./conversation/links.js";
+import { attemptsIn, takeView } from "./recorded-attempt.js";
+import { rowOf } from "./rows.js";
+import type { AttemptView, CassetteLink, CassetteList, CassetteRow } from "./views.js";
+
+/** What is known of one file. */
+interface Known {
+  readonly path: string;
+  readonly digest: Digest;
+  /** The take that plays first, with the marks of all. */
+  readonly shown: AttemptView;
+  readonly facts: CassetteLink & Pick<CassetteRow, "takes">;
+}
+
+export interface ListedCassette {
+  readonly path: string;
+  readonly link: Link;
+  readonly row: CassetteRow;
+}
+
+interface Listing {
+  readonly listed: ListedCassette[];
+  readonly problems: string[];
+}
 
 /** A cassette is asked for by an id, so no caller can name a path, and a file's name can be redacted. */
 export function linkTo(path: string, redactor: Redactor): CassetteLink {
   return { id: hashOf(path), file: redactor.text(path) };
 }
 
-function marksOf({ synthetic, timing, ending }: Take): string[] {
-  return [
-    ...(synthetic ? ["synthetic"] : []),
-    ...(timing ? [timing] : []),
-    ...(ending === "finish" ? [] : [ending]),
-  ];
-}
-
-function rowOf(path: string, { request, takes }: Cassette, take: Take, redactor: Redactor): CassetteRow {
-  const { events, tokens, firstTokenMs, totalMs } = readTake(request, take).timings;
-  return {
-    ...linkTo(path, redactor),
-    ...headingOf(request, redactor),
-    ...{
-      status: take.status,
-      takes: takes.length,
-      marks: marksOf(take),
-      events,
-      tokens,
-      firstTokenMs,
-      totalMs,
-    },
-    tokensPerSecond: tokensPerSecond(tokens, firstTokenMs, totalMs),
-  };
-}
-
-function holdsOf({ frames }: Take, redactor: Redactor): FrameView[] {
-  return frames.flatMap(([at, content]) => {
-    if (typeof content === "string" || !("waitFor" in content)) return [];
-    const { method, path } = content.waitFor;
-    return { at, kind: "hold", tokens: 0, text: redactor.text(`Replay waits here for ${method} ${path}`) };
-  });
-}
-
 /** The cassette folder, as the inspector shows it. A file may have been edited by hand, so all is redacted anew. */
 export class CassetteLister {
   private readonly run = randomUUID();
-  private readonly rows = new WeakMap<Summary, CassetteRow>();
+  private readonly known = new WeakMap<Summary, Known>();
+  private last: { readonly cursor: string; readonly listing: Promise<Listing> } | undefined;
 
   constructor(
     private readonly store: CassetteStore | undefined,
     private readonly redactor: Redactor,
+    private readonly digester: Digester,
   ) {}
 
   get cursor(): string {
@@ -67,67 +55,59 @@ export class CassetteLister {
 
   async list(): Promise<CassetteList> {
     const { store, redactor, cursor } = this;
-    if (!store) return { cursor, rows: [], problems: [] };
+    const { listed, problems } = await this.listing();
+    return {
+      cursor,
+      folder: store && redactor.text(store.label()),
+      rows: listed.map(({ row }) => row),
+      problems: problems.map((problem) => redactor.text(problem)),
+    };
+  }
+
+  listing(): Promise<Listing> {
+    const { cursor } = this;
+    if (this.last?.cursor !== cursor) this.last = { cursor, listing: this.readAll() };
+    return this.last.listing;
+  }
+
+  private async readAll(): Promise<Listing> {
+    const { store } = this;
+    if (!store) return { listed: [], problems: [] };
     const problems = await store.problems();
-    const rows: CassetteRow[] = [];
+    const files: Known[] = [];
     await inSlices(await store.summaries(), (file) => {
       try {
-        rows.push(this.rows.get(file) ?? this.read(store, file));
+        files.push(this.known.get(file) ?? this.read(store, file));
       } catch (error) {
         // It was removed or damaged since the store read it.
         if (!(error instanceof TapeError)) throw error;
         problems.push(error.message);
       }
     });
-    return {
-      cursor,
-      folder: redactor.text(store.label()),
-      rows,
-      problems: problems.map((problem) => redactor.text(problem)),
-    };
+    const links = await linkAll(
+      files.map(({ digest }) => digest),
+      false,
+    );
+    const listed: ListedCassette[] = [];
+    await inSlices(files.entries(), ([index, { path, digest, shown, facts }]) => {
+      const link = links[index] as Link;
+      listed.push({ path, link, row: { ...rowOf(digest, shown, positionOf(link)), ...facts } });
+    });
+    return { listed, problems };
   }
 
-  /** `takeNumber` counts from 1. Left out, it is the take that plays first. */
-  async detail(id: string, takeNumber: number | undefined, base: string): Promise<CassetteDetail> {
-    const files = (await this.store?.summaries()) ?? [];
-    const file = files.find((other) => (this.rows.get(other)?.id ?? hashOf(other.path)) === id);
-    if (!file || !this.store) throw new Refusal(404, "There is no such cassette.");
-    const cassette = this.store.load(file.path);
-    const { request, takes, note } = cassette;
-    const take = takeNumber === undefined ? firstPlayed(cassette) : takes[takeNumber - 1];
-    if (!take) throw new Refusal(404, `There is no such take: the cassette has ${takes.length}.`);
-    const redactor = this.redactor.forRequest(request, {});
-    const pieces = take.frames.map((frame) => ({ at: frame[0], bytes: frameBytes(frame) }));
-    const { frames = [], ...response } = await readResponse(
-      request,
-      { status: take.status, headers: take.headers, pieces, isWhole: take.ending === "finish" },
-      redactor,
-    );
-    return {
-      row: rowOf(file.path, cassette, take, redactor),
-      take: takes.indexOf(take) + 1,
-      request: requestView(request, {}, redactor, base),
-      response: {
-        ...response,
-        frames: [...holdsOf(take, redactor), ...frames].sort((one, other) => one.at - other.at),
-        headersMs: take.headersAt,
-        strikes: [],
-      },
-      note: note && redactor.text(note),
-      recordedAt: take.recordedAt,
-    };
-  }
-
-  private read(store: CassetteStore, file: Summary): CassetteRow {
-    const cassette = store.load(file.path);
-    const row = rowOf(
-      file.path,
-      cassette,
-      firstPlayed(cassette),
-      this.redactor.forRequest(cassette.request, {}),
-    );
-    row.marks = [...new Set(cassette.takes.flatMap(marksOf))];
-    this.rows.set(file, row);
-    return row;
+  private read(store: CassetteStore, file: Summary): Known {
+    const { path } = file;
+    const cassette = store.load(path);
+    const redactor = this.redactor.forRequest(cassette.request, {});
+    const facts = { ...linkTo(path, redactor), takes: cassette.takes.length };
+    const digest = this.digester.digest(facts.id, posix.dirname(path), cassette.request, redactor);
+    const views = cassette.takes.map((take) => takeView(facts.id, cassette, take, redactor));
+    const played = views.slice(cassette.takes.indexOf(firstPlayed(cassette)));
+    digest.attempts = attemptsIn(played, store, path, redactor);
+    const shown = { ...(played[0] as AttemptView), marks: [...new Set(views.flatMap(({ marks }) => marks))] };
+    const known = { path, digest, shown, facts };
+    this.known.set(file, known);
+    return known;
   }
 }

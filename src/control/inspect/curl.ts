@@ -1,14 +1,29 @@
 import { targetOf } from "../../cassettes/request.js";
 import { isTransportHeader } from "../../cassettes/take.js";
 import { stringifyExact } from "../../core/json-text.js";
+import { holdsPlaceholder } from "../../core/placeholder.js";
 import { shellWord } from "../../core/printable.js";
 import { type HeaderMap, JSON_TYPE } from "../../core/reply.js";
 import type { StoredPart, StoredRequest } from "../../core/request.js";
 import { environmentPrefix } from "../../providers/index.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { isSecretHeader } from "../../redaction/secrets.js";
-import { KEY_HEADERS } from "../../sources/call.js";
+import type { RequestView } from "./views.js";
 
+/** Who sent a request, as far as curl must pose as them. */
+export interface Sender {
+  /** The URL of the request's scope. */
+  readonly base: string;
+  /** Redacted. */
+  readonly headers: HeaderMap;
+  /** Unset if they sent none. `mode` is the one that their key is restricted to. */
+  readonly key: { readonly header: string; readonly mode?: string | undefined } | undefined;
+  /** What else may give curl another answer than they got. */
+  readonly notes: readonly string[];
+}
+
+/** In bytes. Linux takes 128 KB in one argument, and Windows 32 KB in a whole command. */
+const LONGEST_ARGUMENT = 30_000;
 /** These describe the client that sent the request, and curl is another. */
 const CLIENT_HEADER = /^(?:host|user-agent|accept(?:-.*)?|origin|referer|expect|sec-.*|x-stainless-.*)$/;
 
@@ -18,11 +33,12 @@ function isRepeated(name: string): boolean {
 }
 
 /** The key is left to the shell. Replay takes any key, so the command also runs with none set. */
-function keyOption(provider: string, headers: HeaderMap): string {
-  const name = KEY_HEADERS.find((header) => header in headers) ?? "authorization";
+function keyOptions(provider: string, { key }: Sender): string[] {
+  if (!key) return [];
   const prefix = environmentPrefix(provider);
-  const key = /^[A-Z]\w*$/.test(prefix) ? `\${${prefix}_API_KEY:-test}` : "test";
-  return `-H "${name}: ${name === "authorization" ? "Bearer " : ""}${key}"`;
+  const standIn = key.mode ? `test-${key.mode.replace(/["$`\\!}]/g, "")}` : "test";
+  const value = /^[A-Z]\w*$/.test(prefix) ? `\${${prefix}_API_KEY:-${standIn}}` : standIn;
+  return [`-H "${key.header}: ${key.header === "authorization" ? "Bearer " : ""}${value}"`];
 }
 
 /** A file's bytes are not in the command: it names a file in the working folder, and never one elsewhere. */
@@ -32,27 +48,50 @@ function partOption({ name, filename, text = "" }: StoredPart): string {
   return `-F ${shellWord(`${field}=@${filename.replace(/^[.-]|[^\p{L}\p{N}_.-]/gu, "_")}`)}`;
 }
 
-/** A POSIX shell command that sends a redacted request again. `base` is the URL of its scope. */
+/** The start of a pipeline that feeds the body in, if it cannot be an argument. `printf` is part of the shell. */
+function feederOf({ base64 }: StoredRequest, data = ""): string | undefined {
+  if (base64) return `printf %s ${shellWord(base64)} | base64 -d`;
+  if (data.includes("\0")) return `printf %s ${Buffer.from(data).toString("base64")} | base64 -d`;
+  return Buffer.byteLength(data) > LONGEST_ARGUMENT ? `printf %s ${shellWord(data)}` : undefined;
+}
+
+function notesOn(command: string, { parts = [] }: StoredRequest): string[] {
+  const notes = [
+    holdsPlaceholder(command) &&
+      "It holds placeholders for redacted text, so it is not the same request. Put that text back first.",
+    parts.some(({ filename }) => filename !== undefined) &&
+      "It uploads files from the working folder, which must hold them.",
+    parts.some(
+      ({ filename, text = "" }) => filename === undefined && Buffer.byteLength(text) > LONGEST_ARGUMENT,
+    ) && "A form field may be too long for a command. Save it in a file, and send it with -F 'NAME=<FILE'.",
+  ];
+  return notes.filter((note) => note !== false);
+}
+
+/** A POSIX shell command that sends a redacted request again. */
 export function curlFor(
   request: StoredRequest,
-  headers: HeaderMap,
-  base: string,
+  sender: Sender,
   redactor: Redactor,
-): string {
-  const { provider, method, body, text, base64, parts = [] } = request;
+): Pick<RequestView, "curl" | "curlNotes"> {
+  const { provider, method, body, text, parts = [] } = request;
   const data = body === undefined ? text : redactor.text(stringifyExact(body));
-  const repeated = Object.entries({ ...(body !== undefined && { "content-type": JSON_TYPE }), ...headers })
+  const repeated = Object.entries({
+    ...(body !== undefined && { "content-type": JSON_TYPE }),
+    ...sender.headers,
+  })
     // curl writes a form's boundary itself.
     .filter(([name]) => isRepeated(name) && !(name === "content-type" && request.parts))
     .map(([name, value]) => `-H ${shellWord(`${name}: ${Buffer.from(String(value), "latin1")}`)}`);
-  const url = shellWord(redactor.text(`${base}/${provider}${targetOf(request)}`));
+  const url = shellWord(redactor.text(`${sender.base}/${provider}${targetOf(request)}`));
+  const feeder = feederOf(request, data);
   const command = [
     `curl -gN ${method === "HEAD" ? "-I" : `-X ${method}`} ${url}`,
-    keyOption(redactor.text(provider), headers),
+    ...keyOptions(redactor.text(provider), sender),
     ...repeated,
     ...parts.map(partOption),
-    ...(data === undefined ? [] : [`--data-raw ${shellWord(data)}`]),
-    ...(base64 ? ["--data-binary @-"] : []),
+    ...(feeder ? ["--data-binary @-"] : data === undefined ? [] : [`--data-raw ${shellWord(data)}`]),
   ].join(" \\\n  ");
-  return base64 ? `echo ${shellWord(base64)} | base64 -d | ${command}` : command;
+  const curl = feeder ? `${feeder} | ${command}` : command;
+  return { curl, curlNotes: [...notesOn(curl, request), ...sender.notes] };
 }

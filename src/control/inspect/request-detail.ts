@@ -1,11 +1,14 @@
+import { roundedMs } from "../../core/clock.js";
 import { canonicalJson } from "../../core/json.js";
 import type { StoredRequest } from "../../core/request.js";
 import { nearestTo } from "../../exchange/miss.js";
 import type { Services } from "../../exchange/services.js";
 import type { LogEntry } from "../../log/log-entry.js";
+import { modeOfKey } from "../../providers/admission.js";
+import { KEY_HEADERS } from "../../sources/call.js";
 import { linkTo } from "./cassette-list.js";
-import { elapsedOf } from "./feed.js";
-import { readResponse } from "./reading-thread.js";
+import type { Sender } from "./curl.js";
+import { elapsedOf, readEntry } from "./logged-attempt.js";
 import { requestView } from "./request-view.js";
 import type { RequestDetail, RequestRow } from "./views.js";
 
@@ -30,30 +33,48 @@ async function comparisonFor(entry: LogEntry, services: Services): Promise<Reque
   };
 }
 
+function senderOf({ call, redactor, source, planned, status }: LogEntry, base: string): Sender {
+  const header = KEY_HEADERS.find((name) => call.headers[name]);
+  const notes = [
+    planned.length > 0 &&
+      !call.headers["x-tokentape-fault"] &&
+      "The fault came from a rule or the queue, and is not in the command.",
+    planned.length === 0 &&
+      status === 429 &&
+      "The rate limit counts for each key and window, so it may let the command through.",
+    source === "rule" &&
+      "A rule answered. A script's step, or a counted rule, is used up and gives no second answer.",
+    source === "live" && "The provider answered. It needs your real key, and may answer otherwise.",
+  ];
+  return {
+    base,
+    headers: redactor.headers(call.headers),
+    key: header && { header, mode: modeOfKey(call.profile, call.apiKey) },
+    notes: notes.filter((note) => note !== false),
+  };
+}
+
 /** `base` is the URL of the entry's scope. */
 export async function requestDetail(
   entry: LogEntry,
-  rowOf: (entry: LogEntry) => RequestRow,
+  row: RequestRow,
   services: Services,
   base: string,
 ): Promise<RequestDetail> {
   const nearest = await comparisonFor(entry, services);
-  const { call, redactor, deliveries, status = 200, responseHeaders: headers = {}, faults } = entry;
-  const { stored } = call.content;
-  const row = rowOf(entry);
-  const elapsedMs = elapsedOf(row);
-  const seen = { status, headers, pieces: deliveries ?? [], isWhole: row.outcome === "completed" };
+  const { call, redactor, deliveries, faults } = entry;
+  const elapsedMs = elapsedOf(entry);
   const strikes = entry.fired.map(({ fault, at, afterEvents }, index) => ({
-    at: Math.round(at * 10) / 10,
+    at: roundedMs(at),
     afterEvents,
     type: fault.type,
     json: JSON.stringify(faults[index]),
   }));
   return {
     row,
-    request: requestView(stored, redactor.headers(call.headers), redactor, base),
+    request: requestView(call.content.stored, redactor, senderOf(entry, base)),
     response: {
-      ...(await readResponse(stored, seen, redactor)),
+      ...(await readEntry(entry, true)),
       ...(!deliveries && { frames: undefined }),
       headersMs: entry.timings.headersMs,
       strikes,
@@ -61,6 +82,7 @@ export async function requestDetail(
     elapsedMs,
     message: entry.message,
     unreached: entry.unreached.map((fault) => JSON.stringify(fault)),
+    loosened: entry.loosened.map((what) => redactor.text(what)),
     cassette: entry.cassette === undefined ? undefined : linkTo(entry.cassette, redactor),
     nearest,
   };

@@ -1,25 +1,23 @@
-import { type AssembledAnswer, readTake } from "../../cassettes/overview.js";
+import { readTake } from "../../cassettes/overview.js";
 import type { Take } from "../../cassettes/schema.js";
-import { streamOf } from "../../cassettes/stream.js";
+import { type RecordedStream, streamOf } from "../../cassettes/stream.js";
 import { buildTake, frameBytes, type RawTake, type TimedBytes } from "../../cassettes/take.js";
 import type { Framing } from "../../core/framing.js";
 import type { StoredRequest } from "../../core/request.js";
 import { framingOf } from "../../framing/index.js";
 import { AS_TEXT } from "../../framing/text.js";
 import { operationOf } from "../../providers/index.js";
-import type { Redactor } from "../../redaction/redactor.js";
-import { secretsInHeaders } from "../../redaction/secrets.js";
+import { Redactor } from "../../redaction/redactor.js";
+import { answerView, joinedDeltas, keysSoFar } from "./answer-view.js";
 import { contentText } from "./request-view.js";
 import type { AnswerView, FrameView, ResponseView } from "./views.js";
 
 /** A response as it was written or stored: not redacted, and in pieces that need not be frames. */
-interface Seen extends Pick<RawTake, "status" | "headers" | "pieces"> {
+export interface Seen extends Pick<RawTake, "status" | "headers" | "pieces"> {
   readonly isWhole: boolean;
 }
 
-/** The end of a text, where it is a long run of letters and digits, as a key is. */
-const KEY_SO_FAR = /(?=[\w+/=-]*\d)(?=[\w+/=-]*[a-z])[\w+/=-]{16,}$/i;
-const LONGEST_KEY = 512;
+export type Reading = Pick<ResponseView, "headers" | "frames" | "answer" | "firstOutputMs">;
 
 /** Each frame takes the time of the piece that completes it. */
 function wholeFrames({ pieces }: Seen, framing: Framing | undefined): readonly TimedBytes[] {
@@ -31,47 +29,31 @@ function wholeFrames({ pieces }: Seen, framing: Framing | undefined): readonly T
   });
 }
 
-function answerView({ choices, usage, error }: AssembledAnswer): AnswerView | undefined {
-  if (choices.length === 0 && error === undefined) return undefined;
-  const shown = choices.map(({ parts, finish }) => ({
-    parts: parts.map((part) =>
-      part.type === "tool" ? { type: part.type, name: part.name, text: part.arguments } : part,
-    ),
-    finish,
-  }));
-  return { choices: shown, usage, error };
-}
-
-/** The redactor knows a secret only whole, and an unfinished stream may stop inside one. */
-function keysSoFar(answer: AnswerView | undefined): string[] {
-  const parts = answer?.choices.flatMap((choice) => choice.parts) ?? [];
-  return parts.flatMap(({ text }) => KEY_SO_FAR.exec(text.slice(-LONGEST_KEY))?.[0] ?? []);
-}
-
-function frameViews(request: StoredRequest, take: Take): FrameView[] {
-  const stream = streamOf(request, take);
+function frameViews(take: Take, stream: RecordedStream | undefined): FrameView[] {
+  const framing = stream?.framing;
   const frames =
     stream?.frames ??
     take.frames.map((frame) => ({ at: frame[0], bytes: frameBytes(frame), isEvent: false, tokens: 0 }));
   return frames.map(({ at, bytes, isEvent, tokens }) => {
-    const text =
-      (stream?.framing ?? AS_TEXT).textOf(bytes) ?? contentText({ base64: bytes.toString("base64") });
+    const text = (framing ?? AS_TEXT).textOf(bytes) ?? contentText({ base64: bytes.toString("base64") });
+    const name = framing?.decode(bytes)[0]?.event;
+    const isHeartbeat = framing?.heartbeat !== undefined && text[0] === framing.heartbeat[0];
     return {
-      at,
-      kind: isEvent ? "event" : stream && text.startsWith(":") ? "heartbeat" : "bytes",
-      tokens,
-      text,
+      ...{ at, tokens, text },
+      kind: isEvent ? "event" : isHeartbeat ? "heartbeat" : "bytes",
+      name: name && !text.includes(name) ? name : undefined,
     };
   });
 }
 
 /** The frames and the answer that they add up to, redacted also where a secret spans deltas. */
-export function responseView(
+function responseView(
   request: StoredRequest,
   seen: Seen,
   requestRedactor: Redactor,
-): Pick<ResponseView, "headers" | "frames" | "answer"> {
-  const redactor = requestRedactor.knowing(secretsInHeaders(seen.headers));
+  withFrames: boolean,
+): Reading {
+  const redactor = requestRedactor.forResponse(seen);
   const operation = operationOf(request);
   const raw: RawTake = {
     ...seen,
@@ -81,14 +63,36 @@ export function responseView(
   };
   const read = (using: Redactor): { take: Take; answer: AnswerView | undefined } => {
     const take = buildTake(raw, using, operation);
-    return { take, answer: answerView(readTake(request, take).answer) };
+    const unknownStream = !operation.codec && streamOf(request, take);
+    return {
+      take,
+      answer: unknownStream ? joinedDeltas(unknownStream) : answerView(readTake(request, take).answer),
+    };
   };
   const first = read(redactor);
   const unfinished = seen.isWhole ? [] : keysSoFar(first.answer);
   const { take, answer } = unfinished.length > 0 ? read(redactor.knowing(unfinished)) : first;
+  const stream = withFrames ? streamOf(request, take) : undefined;
+  const frames = withFrames ? frameViews(take, stream) : undefined;
+  const isOutput = ({ tokens, kind, text }: FrameView): boolean => {
+    if (stream?.follower.reader) return tokens > 0;
+    return answer?.isGuessed ? text.includes('"delta"') : kind !== "heartbeat";
+  };
   return {
     headers: redactor.headers(seen.headers),
-    frames: frameViews(request, take),
+    frames,
+    firstOutputMs: frames?.find(isOutput)?.at,
     answer: redactor.value(answer) as AnswerView | undefined,
   };
+}
+
+/** The same, for the worker thread, where objects arrive without their classes. */
+export function responseViewJob(
+  request: StoredRequest,
+  seen: Seen,
+  redactor: ReturnType<Redactor["toData"]>,
+  withFrames: boolean,
+): Reading {
+  const pieces = seen.pieces.map(({ at, bytes }) => ({ at, bytes: Buffer.from(bytes) }));
+  return responseView(request, { ...seen, pieces }, Redactor.fromData(redactor), withFrames);
 }

@@ -1,31 +1,44 @@
-import { promptOf } from "../../cassettes/names.js";
-import type { StoredRequest } from "../../core/request.js";
-import { operationOf } from "../../providers/index.js";
-import type { Redactor } from "../../redaction/redactor.js";
-import type { Row } from "./views.js";
+import type { Digest } from "./conversation/digest.js";
+import type { AnswerView, AttemptView, Figures, Position, Row } from "./views.js";
 
 const PREVIEW_CHARACTERS = 200;
 /** A stream sent all at once has no pace to speak of. */
 const SHORTEST_PACED_MS = 10;
 
-export type Heading = Pick<Row, "provider" | "method" | "path" | "model" | "prompt">;
+/** The text is redacted already: half a secret would no longer be recognised. */
+function preview(text: string): string {
+  return text.slice(0, PREVIEW_CHARACTERS).toWellFormed();
+}
 
-export function headingOf(request: StoredRequest, redactor: Redactor): Heading {
-  // Redacted whole, before the cut can take a secret out of recognition.
-  const preview = (text = ""): string => redactor.text(text).slice(0, PREVIEW_CHARACTERS).toWellFormed();
+function answerLine({ error, choices: [choice] }: AnswerView): string {
+  const parts = choice?.parts ?? [];
+  const calls = parts.flatMap(({ type, name, text }) => (type === "tool" ? `${name}(${preview(text)})` : []));
+  return error ?? (calls.join(", ") || (parts.findLast(({ text }) => text.trim())?.text ?? ""));
+}
+
+export function rowOf(digest: Digest, attempt: AttemptView, position: Position): Row {
+  const { status, marks, events, tokens, firstTokenMs, tokensPerSecond, totalMs, answer } = attempt;
   return {
-    provider: preview(request.provider),
-    method: request.method,
-    path: preview(request.path),
-    model: preview(operationOf(request).model),
-    prompt: preview(promptOf(request)),
+    provider: preview(digest.provider),
+    method: digest.method,
+    path: preview(digest.path),
+    model: preview(digest.model),
+    prompt: preview(digest.prompt),
+    answer: answer ? preview(answerLine(answer)) : "",
+    ...{ status, marks, events, tokens, firstTokenMs, tokensPerSecond, totalMs },
+    ...position,
   };
+}
+
+/** The finishes that mean the answer is not all that the model had to say. */
+export function earlyFinishes(answer: AnswerView | undefined): string[] {
+  const finishes = answer?.choices.map(({ finish }) => finish) ?? [];
+  return ["length", "content_filter"].filter((finish) => finishes.includes(finish));
 }
 
 /** From the first token to the end. */
 export function tokensPerSecond(
-  tokens: number,
-  firstTokenMs: number | undefined,
+  { tokens, firstTokenMs }: Pick<Figures, "tokens" | "firstTokenMs">,
   endMs: number,
 ): number | undefined {
   const span = endMs - (firstTokenMs ?? endMs);

@@ -2,9 +2,28 @@ import * as z from "zod";
 
 const optionalNumber = z.number().optional();
 const optionalText = z.string().optional();
-const headers = z.record(z.string(), z.union([z.string(), z.array(z.string())]));
+const texts = z.array(z.string());
+const headers = z.record(z.string(), z.union([z.string(), texts]));
 
 const cassetteLink = z.object({ id: z.string(), file: z.string() });
+
+/** How one request, or one take, went. */
+const figures = z.object({
+  status: optionalNumber,
+  marks: texts.describe("Words for how it ended, and for what kind of take it is."),
+  events: z.int(),
+  tokens: z.int(),
+  firstTokenMs: optionalNumber,
+  tokensPerSecond: optionalNumber,
+  totalMs: optionalNumber,
+});
+
+const position = z.object({
+  conversation: z.string().describe("The id of its conversation's first row."),
+  turn: z.int().describe("From 1. A retry has the turn of the request that it repeats."),
+  isRetry: z.boolean(),
+  isLast: z.boolean().describe("Whether no later request carries the conversation on from it."),
+});
 
 /** What a line in either list shows. */
 const row = z.object({
@@ -13,12 +32,9 @@ const row = z.object({
   path: z.string(),
   model: z.string(),
   prompt: z.string().describe("The start of the last text that the human wrote."),
-  status: optionalNumber,
-  events: z.int(),
-  tokens: z.int(),
-  firstTokenMs: optionalNumber,
-  tokensPerSecond: optionalNumber,
-  totalMs: optionalNumber,
+  answer: z.string().describe("The start of the answer: its error, its tool calls or its text."),
+  ...figures.shape,
+  ...position.shape,
 });
 
 const requestRow = row.extend({
@@ -27,59 +43,88 @@ const requestRow = row.extend({
   source: optionalText,
   outcome: z.string(),
   startedAt: z.string(),
-  faults: z.array(z.string()).describe("The types of the faults that fired."),
+  faults: texts.describe("The types of the faults that fired."),
 });
 
-const cassetteRow = row.extend({
-  ...cassetteLink.shape,
-  takes: z.int(),
-  marks: z.array(z.string()).describe("synthetic, estimated, cut, close or reset."),
+const cassetteRow = row.extend({ ...cassetteLink.shape, takes: z.int() });
+
+const toolCall = z.object({ id: z.string(), name: z.string(), arguments: z.string() });
+
+const messageView = z.object({
+  role: z.string().describe("system, user, assistant or tool; request for a body of no known format."),
+  text: z.string(),
+  reasoning: optionalText,
+  attachments: z.array(z.object({ type: z.string(), label: optionalText })).optional(),
+  toolCalls: z.array(toolCall).optional(),
+  callId: optionalText,
+  name: optionalText,
+  isError: z.boolean().optional(),
 });
 
 const requestView = z.object({
-  turns: z.array(
-    z.object({
-      role: z.string(),
-      text: z.string(),
-      toolCalls: z.array(z.object({ name: z.string(), arguments: z.string() })).optional(),
-    }),
-  ),
-  tools: z.array(z.string()),
+  turns: z.array(messageView),
+  tools: texts,
   headers,
   body: z.string(),
   curl: z.string(),
+  curlNotes: texts.describe("Why the command may get another answer."),
 });
 
 const frameView = z.object({
   at: z.number(),
   kind: z.enum(["event", "heartbeat", "bytes", "hold"]),
+  from: z.enum(["client", "server"]).optional().describe("Set where messages go both ways."),
+  name: optionalText.describe("The event's name, where its text does not hold it."),
   tokens: z.int(),
   text: z.string(),
 });
 
 const answerView = z.object({
+  id: optionalText,
   choices: z.array(
     z.object({
-      parts: z.array(z.object({ type: z.string(), name: optionalText, text: z.string() })),
+      parts: z.array(z.object({ type: z.string(), id: optionalText, name: optionalText, text: z.string() })),
       finish: optionalText,
+      finishReason: optionalText.describe("The provider's own word for it."),
     }),
   ),
   usage: z.object({ input: z.number(), output: z.number() }).optional(),
   error: optionalText,
+  isGuessed: z.boolean().optional().describe("Joined from the deltas of a stream of no known format."),
 });
+
+const faultView = z.looseObject({ type: z.string() });
 
 const responseView = z.object({
   headers,
   headersMs: optionalNumber,
+  firstOutputMs: optionalNumber,
   frames: z.array(frameView).optional().describe("Absent once the log has let them go."),
   answer: answerView.optional(),
   strikes: z.array(z.object({ at: z.number(), afterEvents: z.int(), type: z.string(), json: z.string() })),
+});
+
+const attemptView = figures.extend({
+  id: z.string().describe("The id of its row."),
+  take: optionalNumber,
+  source: optionalText,
+  startedAt: optionalText,
+  faults: z.array(faultView),
+  answer: answerView.optional(),
+});
+
+const turnView = z.object({
+  added: z.array(messageView).describe("The messages that the turn before neither sent nor got."),
+  tools: texts.optional().describe("Set if they have changed."),
+  isRewritten: z.boolean().describe("Whether the client changed or dropped earlier messages."),
+  attempts: z.array(attemptView),
 });
 
 /** What the inspector reads. Its types, and the OpenAPI document, derive from these. */
 export const VIEW_SCHEMAS = {
   Feed: z.object({
     scope: z.string(),
+    run: z.string().describe("Changes when the server restarts, and ids begin again."),
     cursor: z.string().describe("Send it as `since` to get only what changes."),
     held: z.array(z.tuple([z.int(), z.int()])).describe("The ids still in the log, as inclusive ranges."),
     rows: z.array(requestRow),
@@ -90,17 +135,16 @@ export const VIEW_SCHEMAS = {
     response: responseView,
     elapsedMs: z.number(),
     message: optionalText,
-    unreached: z.array(z.string()),
+    unreached: texts,
+    loosened: texts,
     cassette: cassetteLink.optional(),
-    nearest: cassetteLink
-      .extend({ fields: z.array(z.string()), recorded: z.string(), sent: z.string() })
-      .optional(),
+    nearest: cassetteLink.extend({ fields: texts, recorded: z.string(), sent: z.string() }).optional(),
   }),
   CassetteList: z.object({
     cursor: z.string().describe("Send it as `since` to get 204 while no file has changed."),
     folder: optionalText,
     rows: z.array(cassetteRow),
-    problems: z.array(z.string()).describe("Each unreadable file, with the reason."),
+    problems: texts.describe("Each unreadable file, with the reason."),
   }),
   CassetteDetail: z.object({
     row: cassetteRow.describe("With the figures of the take asked for."),
@@ -110,17 +154,35 @@ export const VIEW_SCHEMAS = {
     note: optionalText,
     recordedAt: optionalText,
   }),
+  Conversation: z.object({ turns: z.array(turnView) }),
+  TestCode: z.object({
+    typescript: z.string(),
+    python: z.string(),
+    notes: texts.describe("What the code cannot make happen again."),
+  }),
+  SearchResult: z.object({ ids: texts }),
 };
 
+type View<Name extends keyof typeof VIEW_SCHEMAS> = z.infer<(typeof VIEW_SCHEMAS)[Name]>;
+
+export type Figures = z.infer<typeof figures>;
+export type Position = z.infer<typeof position>;
 export type Row = z.infer<typeof row>;
 export type RequestRow = z.infer<typeof requestRow>;
 export type CassetteRow = z.infer<typeof cassetteRow>;
 export type CassetteLink = z.infer<typeof cassetteLink>;
+export type MessageView = z.infer<typeof messageView>;
 export type RequestView = z.infer<typeof requestView>;
 export type FrameView = z.infer<typeof frameView>;
 export type AnswerView = z.infer<typeof answerView>;
+export type FaultView = z.infer<typeof faultView>;
 export type ResponseView = z.infer<typeof responseView>;
-export type Feed = z.infer<typeof VIEW_SCHEMAS.Feed>;
-export type RequestDetail = z.infer<typeof VIEW_SCHEMAS.RequestDetail>;
-export type CassetteList = z.infer<typeof VIEW_SCHEMAS.CassetteList>;
-export type CassetteDetail = z.infer<typeof VIEW_SCHEMAS.CassetteDetail>;
+export type AttemptView = z.infer<typeof attemptView>;
+export type TurnView = z.infer<typeof turnView>;
+export type Feed = View<"Feed">;
+export type RequestDetail = View<"RequestDetail">;
+export type CassetteList = View<"CassetteList">;
+export type CassetteDetail = View<"CassetteDetail">;
+export type ConversationView = View<"Conversation">;
+export type TestCode = View<"TestCode">;
+export type SearchResult = View<"SearchResult">;

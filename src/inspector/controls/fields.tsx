@@ -1,94 +1,109 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { ApiError } from "../api.js";
+import { adviceFor, editable, isNumeric, type Schema, type Texts } from "./schema.js";
 
-/** The part of JSON Schema that the control API's own schemas use. */
-export interface Schema {
-  readonly type?: string;
-  readonly description?: string;
-  readonly const?: string;
-  readonly enum?: readonly string[];
-  readonly required?: readonly string[];
-  readonly properties?: Record<string, Schema>;
-  readonly items?: Schema;
-  readonly oneOf?: readonly Schema[];
-  readonly anyOf?: readonly Schema[];
+/** The validator's own sentences speak of types, and the advice says the same better. */
+const VALIDATOR_WORDS = /^(?:Invalid|Too (?:big|small)|expected)/;
+
+interface Props {
+  readonly schema: Schema;
+  readonly texts: Texts;
+  readonly error: ApiError | undefined;
+  readonly onChange: (texts: Texts) => void;
 }
 
-const isNumeric = ({ type }: Schema): boolean => type === "integer" || type === "number";
-
-function editable({ properties = {} }: Schema): [string, Schema][] {
-  return Object.entries(properties).filter(([, field]) => field.const === undefined);
+/** The field of `schema` that an error is about. */
+export function fieldAtFault(schema: Schema, error: ApiError | undefined): string | undefined {
+  return error?.field?.split(/[.[]/).find((step) => editable(schema).some(([name]) => name === step));
 }
 
-function valueOfField(field: Schema, text: string): unknown {
-  if (isNumeric(field)) return Number(text);
-  if (field.type === "string") return text;
-  try {
-    return JSON.parse(text);
-  } catch {
-    // Some fields take text or JSON. For the others, the server says what is wrong.
-    return text;
-  }
+function problemWith(name: string, field: Schema, { message, field: path }: ApiError): string {
+  const reason = message.slice(message.indexOf(`${path}: `) + `${path}: `.length);
+  if (VALIDATOR_WORDS.test(reason)) return adviceFor(field) || reason;
+  return `${/^(?:is|cannot|must) /.test(reason) ? `${name} ` : ""}${reason}. ${adviceFor(field)}`;
 }
 
-/** What was typed into `Fields`. An empty field is left to its default. */
-export function readFields(schema: Schema, form: FormData): Record<string, unknown> {
-  const given = editable(schema).filter(([name]) => form.get(name));
-  return Object.fromEntries(
-    given.map(([name, field]) => [name, valueOfField(field, String(form.get(name)))]),
+export function Field({
+  name,
+  about,
+  problem,
+  children,
+}: {
+  name: string;
+  about?: string;
+  problem?: string;
+  children: ComponentChildren;
+}): VNode {
+  return (
+    <div class="field">
+      <label for={`field-${name}`}>{name}</label>
+      {children}
+      <small id={`about-${name}`}>
+        {problem && <strong role="alert">{problem}</strong>}
+        {about?.replaceAll("`", "")}
+      </small>
+    </div>
   );
 }
 
-function Input({
-  name,
-  field,
-  required,
-  value,
-}: {
-  name: string;
-  field: Schema;
-  required?: boolean;
-  value?: number;
-}): VNode {
-  const shared = { name, required, id: `field-${name}`, "aria-describedby": `about-${name}` };
+interface InputProps {
+  readonly name: string;
+  readonly field: Schema;
+  readonly text: string;
+  readonly isRequired: boolean;
+  readonly error: ApiError | undefined;
+  readonly onInput: (text: string) => void;
+}
+
+function Input({ name, field, text, isRequired, error, onInput }: InputProps): VNode {
+  const element = useRef<HTMLInputElement & HTMLSelectElement & HTMLTextAreaElement>(null);
+  useLayoutEffect(() => error && element.current?.focus(), [error]);
+  const shared = {
+    ref: element,
+    id: `field-${name}`,
+    value: text,
+    required: isRequired,
+    "aria-invalid": error !== undefined,
+    "aria-describedby": `about-${name}`,
+    onInput: () => onInput(element.current?.value ?? ""),
+  };
   const choices = field.type === "boolean" ? ["true", "false"] : field.enum;
-  if (isNumeric(field))
-    return (
-      <input {...shared} type="number" step={field.type === "integer" ? 1 : "any"} defaultValue={value} />
-    );
+  if (isNumeric(field)) return <input {...shared} autocomplete="off" />;
   if (!choices)
-    return <textarea {...shared} rows={1} placeholder={field.type === "object" ? "JSON" : undefined} />;
+    return <textarea {...shared} rows={1} placeholder={field.type === "object" ? "x-foo: bar" : undefined} />;
   return (
     <select {...shared}>
-      {!required && <option value="">default</option>}
-      {choices.map((choice) => (
-        <option key={choice}>{choice}</option>
+      <option value="">{isRequired ? "Choose one" : "default"}</option>
+      {choices.map((choice, index) => (
+        <option key={choice} title={field.enumDescriptions?.[index]}>
+          {choice}
+        </option>
       ))}
     </select>
   );
 }
 
 /** An input for each property of an object's schema. */
-export function Fields({
-  schema,
-  values,
-}: {
-  schema: Schema;
-  values?: Record<string, number | undefined> | null;
-}): VNode {
+export function Fields({ schema, texts, error, onChange }: Props): VNode {
+  const wrong = fieldAtFault(schema, error);
   return (
     <>
-      {editable(schema).map(([name, field]) => (
-        <div key={name} class="field">
-          <label for={`field-${name}`}>{name}</label>
-          <Input
-            name={name}
-            field={field}
-            required={schema.required?.includes(name)}
-            value={values?.[name]}
-          />
-          <small id={`about-${name}`}>{field.description?.replaceAll("`", "")}</small>
-        </div>
-      ))}
+      {editable(schema).map(([name, field]) => {
+        const text = texts[name] ?? "";
+        const own = name === wrong ? error : undefined;
+        const about = field.enumDescriptions?.[field.enum?.indexOf(text) ?? -1] ?? field.description;
+        return (
+          <Field key={name} name={name} about={about} problem={own && problemWith(name, field, own)}>
+            <Input
+              {...{ name, field, text }}
+              isRequired={schema.required?.includes(name) === true}
+              error={own}
+              onInput={(typed) => onChange({ ...texts, [name]: typed })}
+            />
+          </Field>
+        );
+      })}
     </>
   );
 }

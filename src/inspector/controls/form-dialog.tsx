@@ -1,43 +1,67 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
+import type { ApiError } from "../api.js";
+import { Dialog } from "../parts/dialog.js";
 import { Notice } from "../parts/notice.js";
+import { Fields, fieldAtFault } from "./fields.js";
+import { type Schema, type Texts, valuesOf } from "./schema.js";
 
 interface Props {
   readonly title: string;
   readonly action: string;
+  readonly schema: Schema;
+  readonly texts: Texts;
+  readonly onChange: (texts: Texts) => void;
   /** If it rejects, the dialog stays open and shows why. */
-  readonly onSubmit: (form: FormData) => Promise<void>;
+  readonly onSubmit: (values: Record<string, unknown>) => Promise<void>;
   readonly onClose: () => void;
+  /** Goes above the fields. */
   readonly children: ComponentChildren;
 }
 
-export function FormDialog({ title, action, onSubmit, onClose, children }: Props): VNode {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const [problem, setProblem] = useState<string>();
-  useLayoutEffect(() => dialog.current?.showModal(), []);
-  const close = (): void => dialog.current?.close();
+export function FormDialog({
+  title,
+  action,
+  schema,
+  texts,
+  onChange,
+  onSubmit,
+  onClose,
+  children,
+}: Props): VNode {
+  const [refused, setRefused] = useState<{ texts: Texts; schema: Schema; error: ApiError }>();
+  const error = refused?.texts === texts && refused.schema === schema ? refused.error : undefined;
+  const isSent = useRef(false);
+  const submit = (close: () => void): void => {
+    if (isSent.current) return;
+    isSent.current = true;
+    onSubmit(valuesOf(schema, texts)).then(close, (thrown: ApiError) => {
+      isSent.current = false;
+      setRefused({ texts, schema, error: thrown });
+    });
+  };
   return (
-    <dialog ref={dialog} aria-label={title} onClose={onClose}>
-      <form
-        onSubmit={(event) => {
-          event.preventDefault();
-          onSubmit(new FormData(event.currentTarget)).then(close, (error: Error) =>
-            setProblem(error.message),
-          );
-        }}
-      >
-        <h2>{title}</h2>
-        {children}
-        {problem && <Notice tone="bad">{problem}</Notice>}
-        <footer>
-          <button type="button" onClick={close}>
-            Cancel
-          </button>
-          <button type="submit" class="primary">
-            {action}
-          </button>
-        </footer>
-      </form>
-    </dialog>
+    <Dialog title={title} onClose={onClose}>
+      {(close) => (
+        <form
+          onSubmit={(event) => {
+            event.preventDefault();
+            submit(close);
+          }}
+        >
+          {children}
+          <Fields {...{ schema, texts, error, onChange }} />
+          {error && !fieldAtFault(schema, error) && <Notice tone="bad">{error.message}</Notice>}
+          <footer>
+            <button type="button" onClick={close}>
+              Cancel
+            </button>
+            <button type="submit" class="primary">
+              {action}
+            </button>
+          </footer>
+        </form>
+      )}
+    </Dialog>
   );
 }

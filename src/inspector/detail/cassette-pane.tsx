@@ -1,36 +1,46 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import type { CassetteDetail, CassetteRow } from "../../control/inspect/views.js";
+import type { CassetteDetail, ConversationView } from "../../control/inspect/views.js";
 import { get, SCOPE_URL } from "../api.js";
-import { Badge } from "../parts/badge.js";
+import { Badges } from "../parts/badge.js";
 import { Notice } from "../parts/notice.js";
-import { usePolled } from "../polling.js";
+import { go, hrefOf, usePlace } from "../place.js";
+import { useLoaded } from "../polling.js";
 import { Pane } from "./pane.js";
 
-const RETRY_MS = 2000;
-
-export function CassettePane({ row: listed, revision }: { row: CassetteRow; revision: string }): VNode {
-  const [chosen, choose] = useState({ id: "", take: 1 });
-  const asked = chosen.id === listed.id ? Math.min(chosen.take, listed.takes) : undefined;
-  const { value: detail, error } = usePolled(
-    `${listed.id} ${asked} ${revision}`,
-    RETRY_MS,
-    () =>
-      get<CassetteDetail>(`cassettes/${listed.id}`, {
-        ...(asked && { take: String(asked) }),
-        base: SCOPE_URL,
-      }),
-    () => true,
+/** `id` need not be in the list: the server then says what has become of the file. */
+export function CassettePane({
+  id,
+  takes,
+  revision,
+}: {
+  id: string;
+  takes: number;
+  revision: string;
+}): VNode {
+  const { choices } = usePlace();
+  const asked = Number(choices.take) <= takes ? choices.take : undefined;
+  const { value, error } = useLoaded(`${id} ${asked} ${revision}`, () =>
+    Promise.all([
+      get<CassetteDetail>(`cassettes/${id}`, { ...(asked && { take: asked }), base: SCOPE_URL }),
+      get<ConversationView>(`cassettes/${id}/conversation`),
+    ]),
   );
-  if (!detail) return <p class="empty">{error?.message ?? "Reading…"}</p>;
-  const { row, take, note, recordedAt } = detail;
+  if (!value || error) {
+    return (
+      <section class="empty" aria-label="Detail">
+        {error ? <Notice tone="bad">{error.message}</Notice> : "Reading…"}
+      </section>
+    );
+  }
+  const [{ row, take, request, response, note, recordedAt }, conversation] = value;
   return (
     <Pane
+      {...{ row, take, request, response, conversation }}
       identity={`${row.id} ${take}`}
-      isStale={row.id !== listed.id}
-      row={row}
-      request={detail.request}
-      response={detail.response}
+      isStale={row.id !== id}
+      hrefOf={(attempt) =>
+        hrefOf("cassettes", attempt.id, { ...choices, group: "", take: String(attempt.take) })
+      }
       endMs={row.totalMs ?? 0}
       facts={
         <>
@@ -38,7 +48,7 @@ export function CassettePane({ row: listed, revision }: { row: CassetteRow; revi
             <select
               aria-label="Take"
               value={take}
-              onChange={(event) => choose({ id: row.id, take: Number(event.currentTarget.value) })}
+              onChange={(event) => go({ id: row.id, choices: { take: event.currentTarget.value } })}
             >
               {Array.from({ length: row.takes }, (_, index) => (
                 <option key={index} value={index + 1}>
@@ -47,10 +57,9 @@ export function CassettePane({ row: listed, revision }: { row: CassetteRow; revi
               ))}
             </select>
           )}
-          {row.marks.map((word) => (
-            <Badge key={word} word={word} />
-          ))}
+          <Badges words={row.marks} />
           <span>{row.file}</span>
+          {row.model && <span>{row.model}</span>}
           {recordedAt && <span>recorded {new Date(recordedAt).toLocaleString()}</span>}
         </>
       }

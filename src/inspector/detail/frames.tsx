@@ -24,9 +24,8 @@ function withVisibleEnds(text: string): string {
 }
 
 function readable({ kind, text }: Line): string {
-  return kind === "event"
-    ? text.replace(/^(data: ?)(.+)$/gm, (_all, name, data) => name + indented(data))
-    : text;
+  // Whatever the framing, an event's JSON lies between its first and last brace.
+  return kind === "event" ? text.replace(/\{.*\}/s, indented) : text;
 }
 
 export function Frames({ response, selected, onSelect }: Props): VNode {
@@ -43,13 +42,15 @@ export function Frames({ response, selected, onSelect }: Props): VNode {
         keyOf={(_line, index) => index}
         onSelect={(_line, index) => onSelect(index)}
       >
-        {({ kind, at, event, tokens, text }, index) => (
-          <div class="frame code" data-kind={kind}>
+        {({ kind, at, event, from, name, tokens, text }, index) => (
+          <div class="frame code" data-kind={kind} data-from={from}>
             <span>{event ? count(event) : kind === "fault" && "fault"}</span>
             <span>{duration(at)}</span>
             <span>+{duration(Math.max(0, at - (lines[index - 1]?.at ?? 0)))}</span>
             <span class="clipped">
-              {tokens > 0 && <mark>{DELTA.exec(text)?.[1]}</mark>}
+              {from && <b>{from === "client" ? "↑ client" : "↓ server"}</b>}
+              {name && <b>{name}</b>}
+              {tokens > 0 && <mark dir="auto">{DELTA.exec(text)?.[1]}</mark>}
               {withVisibleEnds(text.slice(0, LINE_CHARACTERS))}
             </span>
           </div>

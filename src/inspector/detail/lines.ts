@@ -14,6 +14,9 @@ interface Gap {
 }
 
 const SHORTEST_GAP_MS = 100;
+/** Every answer waits for its first token, so that wait must be much longer to stand out. */
+const SHORTEST_FIRST_GAP_MS = 10_000;
+const PAUSES = new Set(["stall", "delay"]);
 const GAP_SHARE = 0.04;
 const GAP_FACTOR = 5;
 
@@ -39,12 +42,25 @@ export function linesOf({ frames = [], strikes }: ResponseView): Line[] {
   return lines;
 }
 
-/** The waits that stand out from this stream's usual pace. A heartbeat does not end one. */
-export function gapsOf(lines: readonly Line[], endMs: number): Gap[] {
-  const times = lines.filter(({ kind }) => kind === "event" || kind === "bytes").map(({ at }) => at);
-  const waits = times.map((from, index) => ({ from, to: times[index + 1] ?? endMs }));
-  const lengths = waits.map(({ from, to }) => to - from).sort((one, other) => one - other);
-  const usual = lengths.length > 2 ? (lengths[(lengths.length - 1) >> 1] ?? 0) : 0;
+/** The waits that a fault caused, and those that stand out from the stream's pace. A heartbeat ends neither. */
+export function gapsOf(lines: readonly Line[], endMs: number, firstOutputMs = Infinity): Gap[] {
+  const stops = lines.filter(
+    ({ kind, fault = "" }) => kind === "event" || kind === "bytes" || PAUSES.has(fault),
+  );
+  const waits = [{ at: 0, kind: "start" }, ...stops].map(({ at, kind }, index) => {
+    const to = stops[index]?.at ?? endMs;
+    return { from: at, to, length: to - at, isPause: kind === "fault" };
+  });
+  const paced = waits.filter(({ from, isPause }) => from >= firstOutputMs && !isPause);
+  // Without the longest, so that a short stream's one long wait is not its usual one.
+  const lengths = paced
+    .map(({ length }) => length)
+    .sort((one, other) => one - other)
+    .slice(0, -1);
+  const usual = lengths[(lengths.length - 1) >> 1] ?? 0;
   const least = Math.max(SHORTEST_GAP_MS, usual * GAP_FACTOR, endMs * GAP_SHARE);
-  return waits.filter(({ from, to }) => to - from >= least);
+  return waits.filter(
+    ({ from, length, isPause }) =>
+      length >= (isPause ? 1 : from < firstOutputMs ? SHORTEST_FIRST_GAP_MS : least),
+  );
 }

@@ -1,16 +1,27 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { RequestView, ResponseView, Row } from "../../control/inspect/views.js";
+import type {
+  AttemptView,
+  ConversationView,
+  RequestView,
+  ResponseView,
+  Row,
+} from "../../control/inspect/views.js";
+import { ToolsOnOffer } from "../conversation/blocks.js";
+import { Conversation } from "../conversation/conversation.js";
+import { Messages } from "../conversation/messages.js";
+import { TestDialog } from "../conversation/test-dialog.js";
 import { count, duration } from "../figures.js";
 import { Status } from "../parts/badge.js";
 import { CopyButton } from "../parts/copy-button.js";
-import { Notice } from "../parts/notice.js";
+import { Notice, Warnings } from "../parts/notice.js";
 import { Tabs } from "../parts/tabs.js";
-import { Conversation } from "./conversation.js";
+import { go, usePlace } from "../place.js";
 import { Frames } from "./frames.js";
 import { Timeline } from "./timeline.js";
 import { Wire } from "./wire.js";
 
+const CONVERSATION = "Conversation";
 const COMPARISON = "Nearest cassette";
 
 interface Props {
@@ -18,14 +29,15 @@ interface Props {
   readonly identity: string;
   /** Another has been chosen, and is on its way. */
   readonly isStale: boolean;
-  readonly row: Row;
+  readonly row: Row & { readonly id: string | number };
+  readonly take?: number;
   readonly request: RequestView;
   readonly response: ResponseView;
+  readonly conversation: ConversationView;
+  readonly hrefOf: (attempt: AttemptView) => string;
   readonly endMs: number;
-  readonly isOpen?: boolean;
   readonly facts: ComponentChildren;
   readonly comparison?: VNode;
-  readonly opensOnComparison?: boolean;
   readonly children: ComponentChildren;
 }
 
@@ -49,23 +61,45 @@ function Figures({ row, endMs }: { row: Row; endMs: number }): VNode {
   );
 }
 
-/** One exchange, from the log or from a cassette. */
-export function Pane(props: Props): VNode {
-  const { identity, row, request, response, endMs, isOpen = false, comparison } = props;
-  const [choice, setChoice] = useState({ identity: "", tab: "Conversation", frame: -1 });
-  const isOwnChoice = choice.identity === identity;
-  const frame = isOwnChoice ? choice.frame : -1;
-  const views: Record<string, VNode> = {
-    Conversation: <Conversation key={identity} request={request} response={response} isOpen={isOpen} />,
-    Frames: (
-      <Frames key={identity} response={response} selected={frame} onSelect={(index) => showFrame(index)} />
-    ),
-    "Headers and body": <Wire key={identity} request={request} response={response} />,
+function viewsOf(props: Props, frame: number, showFrame: (index: number) => void): Record<string, VNode> {
+  const { row, take, request, response, conversation, hrefOf, comparison } = props;
+  const { answer, frames = [] } = response;
+  const body = answer ? "" : frames.map(({ text }) => text).join("");
+  const current = { ...row, id: String(row.id), take, answer, body };
+  const asSent = (
+    <div class="conversation">
+      <Messages messages={request.turns} />
+      {request.tools.length > 0 && <ToolsOnOffer tools={request.tools} />}
+    </div>
+  );
+  return {
+    [CONVERSATION]: <Conversation turns={conversation.turns} current={current} hrefOf={hrefOf} />,
+    ...(row.turn > 1 && { "Messages sent": asSent }),
+    Frames: <Frames response={response} selected={frame} onSelect={showFrame} />,
+    "Headers and body": <Wire request={request} response={response} />,
     ...(comparison && { [COMPARISON]: comparison }),
   };
-  const showFrame = (index: number): void => setChoice({ identity, tab: "Frames", frame: index });
-  const wanted = props.opensOnComparison && comparison && !isOwnChoice ? COMPARISON : choice.tab;
-  const tab = wanted in views ? wanted : "Conversation";
+}
+
+/** One exchange, from the log or from a cassette, in its conversation. */
+export function Pane(props: Props): VNode {
+  const { identity, row, request, response, endMs, comparison } = props;
+  const { section, choices } = usePlace();
+  const [chosen, choose] = useState({ identity: "", frame: -1 });
+  const [copied, setCopied] = useState("");
+  const [tested, setTested] = useState<string>();
+  const showView = (view: string, frame = -1): void => {
+    choose({ identity, frame });
+    go({ choices: { view } }, view === choices.view);
+  };
+  const showFrame = (index: number): void => showView("Frames", index);
+  const frame = chosen.identity === identity ? chosen.frame : -1;
+  const views = viewsOf(props, frame, showFrame);
+  const isMiss = row.marks.includes("miss");
+  const { view = "" } = choices;
+  const usualView = isMiss && comparison && !choices.group ? COMPARISON : CONVERSATION;
+  const tab = Object.hasOwn(views, view) ? view : usualView;
+  const isWholeConversation = choices.group && tab === CONVERSATION;
   return (
     <section class="pane" aria-label="Detail" aria-busy={props.isStale}>
       <header>
@@ -76,14 +110,18 @@ export function Pane(props: Props): VNode {
             {row.path}
           </span>
         </h2>
-        <CopyButton label="Copy as curl" text={request.curl} />
+        <button type="button" onClick={() => setTested(`${section}/${row.id}`)}>
+          Copy as test
+        </button>
+        <CopyButton label="Copy as curl" text={request.curl} onCopy={() => setCopied(identity)} />
         <div class="facts">{props.facts}</div>
       </header>
+      {copied === identity && <Warnings texts={request.curlNotes} />}
       {props.children}
       {!response.frames && (
         <Notice tone="warn">The log ran out of room, and let this response's frames go.</Notice>
       )}
-      {!props.opensOnComparison && (
+      {!isMiss && !isWholeConversation && (
         <div class="card">
           <Figures row={row} endMs={endMs} />
           <Timeline response={response} endMs={endMs} selected={frame} onSelect={showFrame} />
@@ -92,10 +130,12 @@ export function Pane(props: Props): VNode {
       <Tabs
         names={Object.keys(views)}
         current={tab}
-        onChoose={(name) => setChoice({ identity, tab: name, frame })}
+        subject={identity}
+        onChoose={(name) => showView(name === usualView ? "" : name, frame)}
       >
         {views[tab]}
       </Tabs>
+      {tested && <TestDialog path={tested} onClose={() => setTested(undefined)} />}
     </section>
   );
 }

@@ -69,7 +69,7 @@ export function Timeline({ response, endMs, selected, onSelect }: Props): VNode 
   const lines = useMemo(() => linesOf(response), [response]);
   const span = Math.max(1, endMs, lines.at(-1)?.at ?? 0);
   const { paths, gaps, faults, summary } = useMemo(() => {
-    const gaps = gapsOf(lines, span);
+    const gaps = gapsOf(lines, span, response.firstOutputMs);
     const faults = lines.flatMap((line, index) => (line.kind === "fault" ? [{ ...line, index }] : []));
     const total = (wanted: string): string =>
       counted(lines.filter(({ kind }) => kind === wanted).length, wanted);

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { RequestView, ResponseView } from "../../control/inspect/views.js";
 import { LongText } from "../parts/long-text.js";
+import { Warnings } from "../parts/notice.js";
 
 function Headers({ title, headers }: { title: string; headers: RequestView["headers"] }): VNode | null {
   const entries = Object.entries(headers);
@@ -31,6 +32,7 @@ export function Wire({ request, response }: { request: RequestView; response: Re
       )}
       <section>
         <h3>As curl</h3>
+        <Warnings texts={request.curlNotes} />
         <LongText text={request.curl} isCode />
       </section>
     </div>

@@ -4,25 +4,21 @@ import { get } from "../api.js";
 import { CassettePane } from "../detail/cassette-pane.js";
 import { counted } from "../figures.js";
 import { Notice } from "../parts/notice.js";
-import { VirtualList } from "../parts/virtual-list.js";
-import { select } from "../place.js";
+import { usePlace } from "../place.js";
 import { usePolled } from "../polling.js";
-import { type Filtering, useFilters } from "./filters.js";
-import { ListRow, ROW_HEIGHT } from "./list-row.js";
+import { Browser } from "./browser.js";
+import type { Facets } from "./filters.js";
 
 const EVERY_MS = 1000;
 
-const FILTERING: Filtering<CassetteRow> = {
-  textOf: ({ prompt, model, provider, path, file }) => `${prompt} ${model} /${provider}${path} ${file}`,
-  facets: {
-    Provider: ({ provider }) => provider,
-    Status: ({ status }) => String(status),
-    Mark: ({ marks }) => marks,
-    Folder: ({ file }) => file.split("/").slice(0, -1).join("/"),
-  },
+const FACETS: Facets<CassetteRow> = {
+  Provider: ({ provider }) => provider,
+  Status: ({ status }) => String(status),
+  Mark: ({ marks }) => marks,
+  Folder: ({ file }) => file.split("/").slice(0, -1).join("/"),
 };
 
-async function loadShelf(known: CassetteList | undefined): Promise<CassetteList> {
+async function loadList(known: CassetteList | undefined): Promise<CassetteList> {
   return (
     (await get<CassetteList | undefined>("cassettes", { since: known?.cursor ?? "" })) ??
     (known as CassetteList)
@@ -53,54 +49,42 @@ function Problems({ problems }: { problems: readonly string[] }): VNode {
   );
 }
 
-function Browser({ cassetteList, id }: { cassetteList: CassetteList; id: string | undefined }): VNode {
-  const [rows, filters] = useFilters(cassetteList.rows, FILTERING);
-  if (cassetteList.rows.length === 0) return <NoCassettes folder={cassetteList.folder} />;
-  const shown = id === undefined ? rows[0] : cassetteList.rows.find((row) => row.id === id);
-  return (
-    <main class="split">
-      <section class="list" aria-label="Cassette list">
-        {filters}
-        <VirtualList
-          label="Cassettes"
-          items={rows}
-          rowHeight={ROW_HEIGHT}
-          selected={shown ? rows.indexOf(shown) : -1}
-          keyOf={(row) => row.id}
-          onSelect={(row) => select("cassettes", row.id)}
-        >
-          {(row) => (
-            <ListRow
-              row={row}
-              facts={[row.provider, row.model, counted(row.takes, "take")]}
-              badges={row.marks}
-            />
-          )}
-        </VirtualList>
-        <footer>
-          <span class="clipped">
-            {counted(cassetteList.rows.length, "cassette")} in {cassetteList.folder}
-          </span>
-        </footer>
-      </section>
-      {shown ? (
-        <CassettePane row={shown} revision={cassetteList.cursor} />
-      ) : (
-        <p class="empty">
-          {id === undefined ? "No cassette matches." : "That cassette is not in the folder."}
-        </p>
-      )}
-    </main>
-  );
+function factsOf({ provider, path, events, takes }: CassetteRow, turn: string): string[] {
+  return [turn, `/${provider}${path}`, events > 0 ? "stream" : "", takes > 1 ? counted(takes, "take") : ""];
 }
 
-export function Cassettes({ id }: { id: string | undefined }): VNode {
-  const { value: cassetteList, error } = usePolled("cassetteList", EVERY_MS, loadShelf);
-  if (!cassetteList) return <main class="empty">{error?.message ?? "Reading the cassettes…"}</main>;
+export function Cassettes(): VNode {
+  const { id } = usePlace();
+  const { value: list, error } = usePolled("cassettes", EVERY_MS, loadList);
+  if (!list) return <main class="empty">{error?.message ?? "Reading the cassettes…"}</main>;
+  const { rows, folder, cursor, problems } = list;
+  const chosen = rows.find((row) => row.id === id);
+  const paneFor = (shown: CassetteRow | undefined): VNode | undefined => {
+    const open = id ?? shown?.id;
+    return open ? <CassettePane id={open} takes={shown?.takes ?? 0} revision={cursor} /> : undefined;
+  };
   return (
     <>
-      {cassetteList.problems.length > 0 && <Problems problems={cassetteList.problems} />}
-      <Browser cassetteList={cassetteList} id={id} />
+      {problems.length > 0 && <Problems problems={problems} />}
+      {rows.length === 0 && id === undefined ? (
+        <NoCassettes folder={folder} />
+      ) : (
+        <Browser
+          {...{ rows, factsOf }}
+          noun="Cassette"
+          revision={cursor}
+          facets={FACETS}
+          chosen={id === undefined ? undefined : (chosen ?? null)}
+          placeIdOf={(row) => row.id}
+          footer={() => (
+            <span class="clipped">
+              {counted(rows.length, "cassette")} in {folder}
+            </span>
+          )}
+        >
+          {paneFor}
+        </Browser>
+      )}
     </>
   );
 }

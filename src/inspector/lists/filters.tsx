@@ -1,71 +1,84 @@
 import type { VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
+import type { SearchResult } from "../../control/inspect/views.js";
+import { get } from "../api.js";
 import { count } from "../figures.js";
+import { go, usePlace } from "../place.js";
+import { useLoaded } from "../polling.js";
 
-export interface Filtering<Item> {
-  readonly textOf: (item: Item) => string;
-  /** Each gives the values by which an item can be chosen. */
-  readonly facets: Record<string, (item: Item) => string | readonly string[]>;
+/** Each gives the values by which an item can be chosen. */
+export type Facets<Item> = Record<string, (item: Item) => string | readonly string[]>;
+
+/** The ids that hold the words, which only the server can tell: a row has just the start of each text. */
+function useSearch(revision: string): ReadonlySet<string> | undefined {
+  const { section, choices } = usePlace();
+  const q = choices.q?.trim();
+  const { value } = useLoaded(q && `${q} ${revision}`, async () => ({
+    ids: q ? new Set((await get<SearchResult>(`search/${section}`, { q })).ids) : undefined,
+  }));
+  return q ? value?.ids : undefined;
 }
 
-/** The items that pass, and the bar that sets what passes. */
-export function useFilters<Item>(
+/** The items that pass, and the bar that sets what passes. `revision` changes when the items do. */
+export function useFilters<Item extends { readonly id: string | number }>(
   items: readonly Item[],
-  { textOf, facets }: Filtering<Item>,
+  facets: Facets<Item>,
+  revision: string,
 ): [Item[], VNode] {
-  const [search, setSearch] = useState("");
-  const [chosen, setChosen] = useState<Record<string, string>>({});
+  const { choices } = usePlace();
+  const found = useSearch(revision);
   const menus = useMemo(
     () =>
-      Object.entries(facets).map(([name, valuesOf]) => {
-        const values = new Set([...items.flatMap(valuesOf), chosen[name] ?? ""]);
-        return { name, values: [...values].filter(Boolean).sort() };
-      }),
-    [items, chosen],
+      Object.entries(facets).map(([name, valuesOf]) => ({ name, values: new Set(items.flatMap(valuesOf)) })),
+    [items],
   );
-  const passing = useMemo(() => {
-    const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-    const wanted = Object.entries(chosen).filter(([, value]) => value);
-    return items.filter(
-      (item) =>
-        wanted.every(([name, value]) => [facets[name]?.(item)].flat().includes(value)) &&
-        words.every((word) => textOf(item).toLowerCase().includes(word)),
-    );
-  }, [items, search, chosen]);
-  const clear = (): void => {
-    setSearch("");
-    setChosen({});
-  };
+  const wanted = Object.entries(choices).filter(([name]) => Object.hasOwn(facets, name));
+  const passing = useMemo(
+    () =>
+      items.filter(
+        (item) =>
+          found?.has(String(item.id)) !== false &&
+          wanted.every(([name, value]) => [facets[name]?.(item)].flat().includes(value)),
+      ),
+    [items, found, JSON.stringify(wanted)],
+  );
+  const clear = (): void =>
+    go({ choices: Object.fromEntries(["q", ...Object.keys(facets)].map((name) => [name, ""])) });
 
   const bar = (
     <search class="filters">
       <input
         type="search"
+        dir="auto"
         aria-label="Filter"
-        placeholder="Filter by prompt, model or path (press /)"
-        value={search}
-        onInput={(event) => setSearch(event.currentTarget.value)}
+        placeholder="Search messages, answers, tools, status (press /)"
+        maxLength={500}
+        value={choices.q ?? ""}
+        onInput={(event) => go({ choices: { q: event.currentTarget.value } }, choices.q !== undefined)}
       />
       <div>
-        {menus.map(
-          ({ name, values }) =>
-            values.length > 0 && (
+        {menus.map(({ name, values }) => {
+          const chosen = choices[name] ?? "";
+          const options = [...new Set([...values, chosen])].filter(Boolean).sort();
+          return (
+            options.length > 0 && (
               <select
                 key={name}
                 aria-label={name}
-                class={chosen[name] ? "set" : undefined}
-                value={chosen[name] ?? ""}
-                onChange={(event) => setChosen({ ...chosen, [name]: event.currentTarget.value })}
+                class={chosen ? "set" : undefined}
+                value={chosen}
+                onChange={(event) => go({ choices: { [name]: event.currentTarget.value } })}
               >
                 <option value="">{name}</option>
-                {values.map((value) => (
+                {options.map((value) => (
                   <option key={value} value={value}>
                     {value}
                   </option>
                 ))}
               </select>
-            ),
-        )}
+            )
+          );
+        })}
       </div>
       {passing.length < items.length && (
         <p>

@@ -1,25 +1,19 @@
 import type { VNode } from "preact";
 import type { Row } from "../../control/inspect/views.js";
 import { count, duration } from "../figures.js";
-import { Badge, Status } from "../parts/badge.js";
+import { Badges, Status } from "../parts/badge.js";
 
-export const ROW_HEIGHT = 60;
+export const ROW_HEIGHT = 76;
 
-interface Props {
-  readonly row: Row;
-  readonly facts: readonly string[];
-  readonly badges: readonly string[];
-}
-
-export function ListRow({ row, facts, badges }: Props): VNode {
+export function ListRow({ row, facts }: { row: Row; facts: readonly (string | undefined)[] }): VNode {
   return (
     <div class="row">
       <div>
         <Status status={row.status} />
-        <span class="title clipped">{row.prompt || `${row.method} ${row.path}`}</span>
-        {badges.map((word) => (
-          <Badge key={word} word={word} />
-        ))}
+        <span class="title clipped" dir="auto">
+          {row.prompt || `${row.method} ${row.path}`}
+        </span>
+        <Badges words={row.marks} />
       </div>
       <div class="quiet">
         <span class="facts clipped">{facts.filter(Boolean).join(" · ")}</span>
@@ -29,6 +23,11 @@ export function ListRow({ row, facts, badges }: Props): VNode {
         <span class="figure" title="Tokens a second">
           {count(row.tokensPerSecond)}
           {row.tokensPerSecond !== undefined && " tok/s"}
+        </span>
+      </div>
+      <div class="quiet answer">
+        <span class="clipped" dir="auto">
+          {row.answer}
         </span>
       </div>
     </div>

@@ -1,23 +1,21 @@
 import type { VNode } from "preact";
+import { useLayoutEffect } from "preact/hooks";
 import type { Feed, RequestRow } from "../../control/inspect/views.js";
 import { SCOPE_URL } from "../api.js";
 import { RequestPane } from "../detail/request-pane.js";
+import { placeIdOf } from "../feed.js";
 import { CopyButton } from "../parts/copy-button.js";
-import { VirtualList } from "../parts/virtual-list.js";
-import { select } from "../place.js";
-import { type Filtering, useFilters } from "./filters.js";
-import { ListRow, ROW_HEIGHT } from "./list-row.js";
+import { Notice } from "../parts/notice.js";
+import { go, usePlace } from "../place.js";
+import { Browser } from "./browser.js";
+import type { Facets } from "./filters.js";
 
-const FILTERING: Filtering<RequestRow> = {
-  textOf: ({ id, prompt, model, provider, path, scope, faults }) =>
-    `#${id} ${prompt} ${model} /${provider}${path} ${scope} ${faults}`,
-  facets: {
-    Provider: ({ provider }) => provider,
-    Source: ({ source = "" }) => source,
-    Status: ({ status = "" }) => String(status),
-    Outcome: ({ outcome }) => outcome,
-    Scope: ({ scope }) => scope,
-  },
+const FACETS: Facets<RequestRow> = {
+  Provider: ({ provider }) => provider,
+  Source: ({ source = "" }) => source,
+  Status: ({ status = "" }) => String(status),
+  Outcome: ({ marks }) => marks,
+  Scope: ({ scope }) => scope,
 };
 
 const SAMPLE = `curl -N '${SCOPE_URL.replaceAll("'", "%27")}/openai/v1/chat/completions' \\
@@ -49,49 +47,61 @@ function NoRequests(): VNode {
   );
 }
 
-export function Requests({ feed, id }: { feed: Feed; id: string | undefined }): VNode {
-  const [rows, filters] = useFilters(feed.rows, FILTERING);
-  if (feed.rows.length === 0) return <NoRequests />;
-  const shown = id === undefined ? rows[0] : feed.rows.find((row) => String(row.id) === id);
+function Gone({ id, feed }: { id: string; feed: Feed }): VNode {
+  const [number, run = feed.run] = id.split("-");
   return (
-    <main class="split">
-      <section class="list" aria-label="Request list">
-        {filters}
-        <VirtualList
-          label="Requests"
-          items={rows}
-          rowHeight={ROW_HEIGHT}
-          selected={shown ? rows.indexOf(shown) : -1}
-          keyOf={(row) => row.id}
-          onSelect={(row) => select("requests", row.id)}
-        >
-          {(row) => (
-            <ListRow
-              row={row}
-              facts={[`#${row.id}`, row.provider, row.source ?? "", row.scope]}
-              badges={[row.source === "miss" ? row.source : row.outcome]}
-            />
-          )}
-        </VirtualList>
-        <footer>
-          <label>
-            <input
-              type="checkbox"
-              checked={id === undefined}
-              onChange={() => select("requests", id === undefined ? shown?.id : undefined)}
-            />
-            Follow the newest
-          </label>
-          <span>
-            <kbd>↑</kbd> <kbd>↓</kbd> move
-          </span>
-        </footer>
-      </section>
-      {shown ? (
-        <RequestPane row={shown} />
+    <Notice tone="warn">
+      Request {number} is gone: {run === feed.run ? "it is not in the log" : "the server has restarted"}. The
+      page follows the newest.{" "}
+      <button type="button" class="link" onClick={() => go({ id: undefined }, true)}>
+        Dismiss
+      </button>
+    </Notice>
+  );
+}
+
+export function Requests({ feed }: { feed: Feed }): VNode {
+  const { id } = usePlace();
+  const idOf = (row: RequestRow): string => placeIdOf(feed, row.id);
+  const chosen = feed.rows.find((row) => idOf(row) === id);
+  // A number typed by hand means this run's, and must not come to mean a later one's.
+  const isBare = /^\d+$/.test(id ?? "");
+  useLayoutEffect(() => {
+    if (id && isBare) go({ id: placeIdOf(feed, id) }, true);
+  }, [id]);
+  const footer = (shown: RequestRow | undefined): VNode => (
+    <>
+      <label>
+        <input
+          type="checkbox"
+          checked={!chosen}
+          onChange={() => go({ id: chosen ? undefined : shown && idOf(shown) })}
+        />
+        Follow the newest
+      </label>
+      <span>
+        <kbd>↑</kbd> <kbd>↓</kbd> move
+      </span>
+    </>
+  );
+  return (
+    <>
+      {id && !chosen && !isBare && <Gone id={id} feed={feed} />}
+      {feed.rows.length === 0 ? (
+        <NoRequests />
       ) : (
-        <p class="empty">{id === undefined ? "No request matches." : `Request ${id} is not in the log.`}</p>
+        <Browser
+          {...{ chosen, footer }}
+          noun="Request"
+          rows={feed.rows}
+          revision={`${feed.run} ${feed.held} ${feed.rows.filter(({ outcome }) => outcome === "streaming").length}`}
+          facets={FACETS}
+          placeIdOf={idOf}
+          factsOf={(row, turn) => [`#${row.id}`, turn, row.provider, row.source, row.scope]}
+        >
+          {(shown) => shown && <RequestPane feed={feed} row={shown} />}
+        </Browser>
       )}
-    </main>
+    </>
   );
 }

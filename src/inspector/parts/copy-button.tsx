@@ -15,10 +15,17 @@ function copy(text: string): boolean {
   return isCopied;
 }
 
-export function CopyButton({ label, text }: { label: string; text: string }): VNode {
+interface Props {
+  readonly label: string;
+  readonly text: string;
+  readonly onCopy?: () => void;
+}
+
+export function CopyButton({ label, text, onCopy }: Props): VNode {
   const [result, setResult] = useState<string>();
   const onClick = (): void => {
     setResult(copy(text) ? "Copied" : "Not copied");
+    onCopy?.();
     setTimeout(() => setResult(undefined), CONFIRM_MS);
   };
   return (

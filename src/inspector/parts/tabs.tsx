@@ -3,11 +3,13 @@ import type { ComponentChildren, VNode } from "preact";
 interface Props {
   readonly names: readonly string[];
   readonly current: string;
+  /** When it changes, the panel begins anew, at its top. */
+  readonly subject?: string;
   readonly onChoose: (name: string) => void;
   readonly children: ComponentChildren;
 }
 
-export function Tabs({ names, current, onChoose, children }: Props): VNode {
+export function Tabs({ names, current, subject, onChoose, children }: Props): VNode {
   const onKeyDown = (event: KeyboardEvent): void => {
     const step = { ArrowRight: 1, ArrowLeft: names.length - 1 }[event.key];
     if (!step) return;
@@ -32,7 +34,7 @@ export function Tabs({ names, current, onChoose, children }: Props): VNode {
         ))}
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
-      <div key={current} class="panel" role="tabpanel" aria-label={current} tabIndex={0}>
+      <div key={`${subject} ${current}`} class="panel" role="tabpanel" aria-label={current} tabIndex={0}>
         {children}
       </div>
     </>

@@ -8,9 +8,13 @@ interface Props<Item> {
   readonly rowHeight: number;
   readonly selected: number;
   readonly keyOf: (item: Item, index: number) => string | number;
-  readonly onSelect: (item: Item, index: number) => void;
+  /** Whether the keys move in it also while the focus is on nothing that needs them. */
+  readonly isMain?: boolean;
+  readonly onSelect: (item: Item, index: number, isByKey: boolean) => void;
   readonly children: (item: Item, index: number) => ComponentChildren;
 }
+
+const KEY_USERS = "input:not([type=checkbox]), select, textarea, dialog, [role=listbox], [role=tabpanel]";
 
 function stepFor(key: string, page: number): number | undefined {
   return {
@@ -27,7 +31,7 @@ function stepFor(key: string, page: number): number | undefined {
 
 /** A list box that draws only the rows in view. */
 export function VirtualList<Item>(props: Props<Item>): VNode {
-  const { label, items, rowHeight, selected, keyOf, onSelect, children } = props;
+  const { label, items, rowHeight, selected, isMain, keyOf, onSelect, children } = props;
   const id = useId();
   const box = useRef<HTMLDivElement>(null);
   const [, redraw] = useReducer<number, void>((draws) => draws + 1, 0);
@@ -73,8 +77,20 @@ export function VirtualList<Item>(props: Props<Item>): VNode {
     if (step === undefined || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     const index = Math.max(0, Math.min(items.length - 1, selected + step));
-    if (items[index]) onSelect(items[index], index);
+    if (items[index]) onSelect(items[index], index, true);
   };
+  useLayoutEffect(() => {
+    if (!isMain) return undefined;
+    const onPageKey = (event: KeyboardEvent): void => {
+      const target = event.target as Element;
+      const leavesFilter = event.key === "ArrowDown" && target.matches("[type=search]");
+      if (target.closest(KEY_USERS) && !leavesFilter) return;
+      onKeyDown(event);
+      if (event.defaultPrevented && leavesFilter) box.current?.focus();
+    };
+    addEventListener("keydown", onPageKey);
+    return () => removeEventListener("keydown", onPageKey);
+  });
 
   return (
     <div
@@ -99,7 +115,7 @@ export function VirtualList<Item>(props: Props<Item>): VNode {
               aria-posinset={index + 1}
               aria-setsize={items.length}
               style={{ height: `${rowHeight}px`, top: `${start}px` }}
-              onClick={() => onSelect(item, index)}
+              onClick={() => onSelect(item, index, false)}
             >
               {children(item, index)}
             </div>

@@ -1,0 +1,40 @@
+import type { AssembledAnswer } from "../../cassettes/overview.js";
+import type { RecordedStream } from "../../cassettes/stream.js";
+import { asString, parseObject } from "../../protocols/common/lenient.js";
+import type { AnswerView } from "./views.js";
+
+/** The end of a text, where it is a long run of letters and digits, as a key is. */
+const KEY_SO_FAR = /(?=[\w+/=-]*\d)(?=[\w+/=-]*[a-z])[\w+/=-]{16,}$/i;
+const LONGEST_KEY = 512;
+
+export function answerView({
+  id,
+  choices,
+  usage,
+  error,
+}: AssembledAnswer & { id?: string }): AnswerView | undefined {
+  if (choices.length === 0 && error === undefined) return undefined;
+  const shown = choices.map(
+    ({ parts, finish, finishReason }: (typeof choices)[number] & { finishReason?: string }) => ({
+      parts: parts.map((part) =>
+        part.type === "tool" ? { type: part.type, id: part.id, name: part.name, text: part.arguments } : part,
+      ),
+      finish,
+      finishReason,
+    }),
+  );
+  return { id, choices: shown, usage, error };
+}
+
+/** Streams of no known format mostly carry their text in a field of this name. */
+export function joinedDeltas({ framing, frames }: RecordedStream): AnswerView | undefined {
+  const events = frames.flatMap(({ bytes }) => framing.decode(bytes));
+  const text = events.map(({ data }) => asString(parseObject(data)?.delta) ?? "").join("");
+  return text ? { choices: [{ parts: [{ type: "text", text }] }], isGuessed: true } : undefined;
+}
+
+/** The redactor knows a secret only whole, and an unfinished stream may stop inside one. */
+export function keysSoFar(answer: AnswerView | undefined): string[] {
+  const parts = answer?.choices.flatMap((choice) => choice.parts) ?? [];
+  return parts.flatMap(({ text }) => KEY_SO_FAR.exec(text.slice(-LONGEST_KEY))?.[0] ?? []);
+}

@@ -1,0 +1,69 @@
+import { listFolder } from "../../cassettes/folder.js";
+import { firstPlayed } from "../../cassettes/overview.js";
+import { hashOf } from "../../cassettes/request.js";
+import type { Take } from "../../cassettes/schema.js";
+import type { CassetteStore } from "../../cassettes/store.js";
+import { Refusal } from "../../core/errors.js";
+import { operationOf } from "../../providers/index.js";
+import type { Redactor } from "../../redaction/redactor.js";
+import type { ListedCassette } from "./cassette-list.js";
+import { positionOf } from "./conversation/links.js";
+import { readRecorded, takeView } from "./recorded-attempt.js";
+import { contentText, requestView } from "./request-view.js";
+import { rowOf } from "./rows.js";
+import type { CassetteDetail, FrameView } from "./views.js";
+
+/** What a take holds beside its body: the places where replay waits, and a socket's messages. */
+function otherFrames({ frames, socket }: Take, redactor: Redactor): FrameView[] {
+  const holds = frames.flatMap(([at, content]): FrameView | [] => {
+    if (typeof content === "string" || !("waitFor" in content)) return [];
+    const { method, path } = content.waitFor;
+    return { at, kind: "hold", tokens: 0, text: redactor.text(`Replay waits here for ${method} ${path}`) };
+  });
+  const messages = (socket?.messages ?? []).map(([at, from, content]): FrameView => {
+    const text = typeof content === "string" ? redactor.text(content) : contentText(content);
+    return { at, kind: "event", from, tokens: 0, text };
+  });
+  return [...holds, ...messages];
+}
+
+/** Says why an id is not in the list: its file is damaged, or gone. */
+export function refuseUnlisted(store: CassetteStore | undefined, id: string): never {
+  const path = store && listFolder(store.root).files.find((other) => hashOf(other) === id);
+  if (path) store.load(path);
+  throw new Refusal(404, "There is no such cassette in the folder.");
+}
+
+/** `takeNumber` counts from 1. Left out, it is the take that plays first. */
+export async function cassetteDetail(
+  { path, link, row }: ListedCassette,
+  store: CassetteStore,
+  baseRedactor: Redactor,
+  { take: takeNumber, base }: { readonly take?: number; readonly base: string },
+): Promise<CassetteDetail> {
+  const cassette = store.load(path);
+  const { request, takes, note } = cassette;
+  const take = takeNumber === undefined ? firstPlayed(cassette) : takes[takeNumber - 1];
+  if (!take) throw new Refusal(404, `There is no such take: the cassette has ${takes.length}.`);
+  const redactor = baseRedactor.forRequest(request, {});
+  const { frames = [], ...response } = await readRecorded(request, take, redactor);
+  const sender = {
+    base,
+    headers: redactor.headers(request.headers ?? {}),
+    key: { header: operationOf(request).style.keyHeader },
+    notes: takes.length > 1 ? ["Takes play in order, so the command may get another than this one."] : [],
+  };
+  return {
+    row: { ...row, ...rowOf(link.digest, takeView(row.id, cassette, take, redactor), positionOf(link)) },
+    take: takes.indexOf(take) + 1,
+    request: requestView(request, redactor, sender),
+    response: {
+      ...response,
+      frames: [...otherFrames(take, redactor), ...frames].sort((one, other) => one.at - other.at),
+      headersMs: take.headersAt,
+      strikes: [],
+    },
+    note: note && redactor.text(note),
+    recordedAt: take.recordedAt,
+  };
+}

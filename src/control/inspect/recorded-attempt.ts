@@ -1,0 +1,76 @@
+import { firstPlayed, readTake } from "../../cassettes/overview.js";
+import type { Cassette, Take } from "../../cassettes/schema.js";
+import type { CassetteStore } from "../../cassettes/store.js";
+import { frameBytes } from "../../cassettes/take.js";
+import type { StoredRequest } from "../../core/request.js";
+import type { Redactor } from "../../redaction/redactor.js";
+import { answerView, keysSoFar } from "./answer-view.js";
+import type { Attempt } from "./conversation/digest.js";
+import { readResponse } from "./reading-thread.js";
+import type { Reading } from "./response-view.js";
+import { earlyFinishes, tokensPerSecond } from "./rows.js";
+import type { AnswerView, AttemptView } from "./views.js";
+
+const BREAKAGES: Record<string, Attempt["breakage"]> = {
+  close: "disconnect",
+  reset: "reset",
+  unfinished: "truncate",
+};
+
+export function readRecorded(request: StoredRequest, take: Take, redactor: Redactor): Promise<Reading> {
+  const { status, headers, frames, ending } = take;
+  const pieces = frames.map((frame) => ({ at: frame[0], bytes: frameBytes(frame) }));
+  return readResponse(request, { status, headers, pieces, isWhole: ending === "finish" }, redactor, true);
+}
+
+function endOf({ ending, status }: Take, isStream: boolean, answer: AnswerView | undefined): string[] {
+  if (ending !== "finish") return [ending];
+  if (status < 400 && answer?.error !== undefined) return ["failed"];
+  return isStream && answer?.choices.some(({ finish }) => !finish) ? ["unfinished"] : earlyFinishes(answer);
+}
+
+export function takeView(
+  id: string,
+  { request, takes }: Cassette,
+  take: Take,
+  redactor: Redactor,
+): AttemptView {
+  const { isStream, timings, answer: assembled } = readTake(request, take);
+  const { events, tokens, firstTokenMs, totalMs } = timings;
+  const plain = answerView(assembled);
+  const answer = redactor
+    .knowing(take.ending === "finish" ? [] : keysSoFar(plain))
+    .value(plain) as typeof plain;
+  const kinds = [take.synthetic && "synthetic", take.timing].filter((mark) => typeof mark === "string");
+  return {
+    ...{ id, status: take.status, events, tokens, firstTokenMs, totalMs, answer, faults: [] },
+    take: takes.indexOf(take) + 1,
+    marks: [...kinds, ...endOf(take, isStream, answer)],
+    tokensPerSecond: tokensPerSecond(timings, totalMs),
+  };
+}
+
+/** Of a file's takes, those that one run gets: the first, and after each failure the next. */
+export function attemptsIn(
+  takes: readonly AttemptView[],
+  store: CassetteStore,
+  path: string,
+  redactor: Redactor,
+): Attempt[] {
+  const attempts = takes.map((view): Attempt => {
+    const response = (): Promise<Reading> => {
+      const cassette = store.load(path);
+      return readRecorded(
+        cassette.request,
+        cassette.takes[Number(view.take) - 1] ?? firstPlayed(cassette),
+        redactor,
+      );
+    };
+    const breakage = view.marks.map((mark) => BREAKAGES[mark]).find(Boolean);
+    return { view, isWithheld: false, isRefused: false, breakage, response };
+  });
+  const answered = attempts.findIndex(
+    ({ view: { status = 200, marks }, breakage }) => status < 400 && !breakage && !marks.includes("failed"),
+  );
+  return answered === -1 ? attempts : attempts.slice(0, answered + 1);
+}

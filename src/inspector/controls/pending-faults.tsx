@@ -1,0 +1,66 @@
+import type { VNode } from "preact";
+import type { FaultView } from "../../control/inspect/views.js";
+import { describeFault } from "../fault-words.js";
+
+interface Waiting {
+  readonly id: number;
+  readonly faults: readonly FaultView[];
+  readonly when?: unknown;
+  readonly nth?: number;
+  readonly times?: number;
+  readonly chance?: number;
+}
+
+/** All that will strike a scope. */
+export type Pending = Record<"queued" | "rules" | "inheritedRules", readonly Waiting[]>;
+
+/** A suite can queue thousands. */
+const MOST_SHOWN = 12;
+
+function describe({ faults, when, nth, times, chance }: Waiting, label: string): string {
+  const limits = [
+    when !== undefined && JSON.stringify(when) !== "{}" && `when ${JSON.stringify(when)}`,
+    nth && `${nth} to go`,
+    times && `at most ${times}×`,
+    chance !== undefined && `chance ${chance}`,
+  ].filter(Boolean);
+  return `${label}: ${faults.map(describeFault).join(" + ")}${limits.length > 0 ? ` (${limits.join(", ")})` : ""}`;
+}
+
+export function PendingFaults({
+  pending,
+  onCancel,
+}: {
+  pending: Pending;
+  onCancel: (path: string) => void;
+}): VNode {
+  const all = [
+    ...pending.queued.map((one, index) => ({
+      one,
+      label: index ? "then" : "next",
+      path: `faults/${one.id}`,
+    })),
+    ...pending.rules.map((one) => ({ one, label: "rule", path: `rules/${one.id}` })),
+    ...pending.inheritedRules.map((one) => ({ one, label: "inherited rule", path: undefined })),
+  ];
+  return (
+    <ul class="pending" aria-label="Pending faults" aria-live="polite">
+      {all.slice(0, MOST_SHOWN).map(({ one, label, path }, index) => (
+        <li key={path ?? index} class="badge bad" title={describe(one, label)}>
+          <span class="clipped">{describe(one, label)}</span>
+          {path && (
+            <button
+              type="button"
+              aria-label={`Cancel ${one.faults[0]?.type}`}
+              // The second click of a double click lands on the fault that has moved into this one's place.
+              onClick={({ detail: clicks }) => clicks < 2 && onCancel(path)}
+            >
+              ×
+            </button>
+          )}
+        </li>
+      ))}
+      {all.length > MOST_SHOWN && <li class="badge">and {all.length - MOST_SHOWN} more</li>}
+    </ul>
+  );
+}

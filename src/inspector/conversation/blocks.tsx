@@ -1,0 +1,147 @@
+import type { ComponentChildren, VNode } from "preact";
+import type { AnswerView, MessageView } from "../../control/inspect/views.js";
+import { shortened } from "../../core/printable.js";
+import { LongText } from "../parts/long-text.js";
+
+/** What the app sends can be whole files, which would bury the turns around them. */
+const SHOWN_OF_INPUT = 1500;
+const SHOWN_OF_ARGUMENTS = 80;
+
+export interface Call {
+  readonly id?: string;
+  readonly name?: string;
+  readonly text: string;
+}
+
+interface BlockProps {
+  readonly kind: string;
+  readonly label?: string;
+  readonly heading?: ComponentChildren;
+  readonly text?: string;
+  readonly isCode?: boolean;
+  readonly isInput?: boolean;
+  readonly children?: ComponentChildren;
+}
+
+export function Block({ kind, label = kind, heading, text, isCode, isInput, children }: BlockProps): VNode {
+  return (
+    <article class="block" data-kind={kind}>
+      <h4>{label}</h4>
+      <div class="bubble">
+        {heading && <header class="code">{heading}</header>}
+        {text && <LongText text={text} isCode={isCode} shownAtFirst={isInput ? SHOWN_OF_INPUT : undefined} />}
+        {children}
+      </div>
+    </article>
+  );
+}
+
+function CallName({ name, id, detail = "" }: { name?: string; id?: string; detail?: string }): VNode {
+  return (
+    <>
+      <strong>{name ?? "an unknown call"}</strong>
+      <span>{shortened(detail, SHOWN_OF_ARGUMENTS)}</span>
+      <span class="clipped id">{id !== name && id}</span>
+    </>
+  );
+}
+
+/** Short arguments go on the line of the name. */
+function ToolCall({ id, name, text }: Call): VNode {
+  const [detail, body] = text.length <= SHOWN_OF_ARGUMENTS ? [text, ""] : ["", text];
+  return (
+    <Block
+      kind="call"
+      label="tool call"
+      heading={<CallName {...{ name, id, detail }} />}
+      text={body}
+      isCode
+    />
+  );
+}
+
+/** Stands for content that is not text, or for no content at all. */
+function Placeholders({ message: { text, attachments = [] } }: { message: MessageView }): VNode {
+  return (
+    <>
+      {attachments.map(({ type, label }, index) => (
+        <span key={index} class="placeholder clipped">
+          {type === "reference" ? "reference to earlier output" : type}
+          {label && `: ${label}`}
+        </span>
+      ))}
+      {!text && attachments.length === 0 && <span class="placeholder">no text</span>}
+    </>
+  );
+}
+
+/** `call` is the one that it is the result of. */
+export function Message({ message, call }: { message: MessageView; call: Call | undefined }): VNode {
+  const { role, text, reasoning, attachments = [], toolCalls = [], callId, isError } = message;
+  const placeholders = <Placeholders message={message} />;
+  if (role === "tool") {
+    const heading = <CallName name={message.name ?? call?.name} id={callId} detail={call?.text} />;
+    const [kind, label] = isError ? ["error", "tool error"] : ["result", "tool result"];
+    return (
+      <Block {...{ kind, label, heading, text }} isCode isInput>
+        {placeholders}
+      </Block>
+    );
+  }
+  const hasContent = text || attachments.length > 0 || (reasoning === undefined && toolCalls.length === 0);
+  return (
+    <>
+      {reasoning !== undefined && (
+        <Block kind="reasoning" text={reasoning} isInput>
+          {!reasoning && <span class="placeholder">encrypted</span>}
+        </Block>
+      )}
+      {hasContent && (
+        <Block kind={role} text={text} isCode={role === "request"} isInput>
+          {placeholders}
+        </Block>
+      )}
+      {toolCalls.map((call, index) => (
+        <ToolCall key={index} id={call.id} name={call.name} text={call.arguments} />
+      ))}
+    </>
+  );
+}
+
+export function Answer({
+  answer: { choices, error, isGuessed },
+  isOpen,
+}: {
+  answer: AnswerView;
+  isOpen: boolean;
+}): VNode {
+  const unfinished = isOpen
+    ? "Streaming…"
+    : isGuessed
+      ? "Joined from the stream's deltas"
+      : "No finish reason came";
+  return (
+    <>
+      {choices.map(({ parts, finish, finishReason = finish }, index) => [
+        parts.map(({ type, id, name, text }, at) =>
+          type === "tool" ? (
+            <ToolCall key={at} id={id} name={name} text={text} />
+          ) : (
+            <Block key={at} kind={type} label={type === "text" ? "answer" : type} text={text}>
+              {!text && <span class="placeholder">no text</span>}
+            </Block>
+          ),
+        ),
+        <p key={`end ${index}`} class="aside">
+          {choices.length > 1 && `Choice ${index + 1}: `}
+          {finishReason ? `Finished with ${finishReason}` : unfinished}
+        </p>,
+      ])}
+      {error && <Block kind="error" text={error} />}
+    </>
+  );
+}
+
+export function ToolsOnOffer({ tools }: { tools: readonly string[] }): VNode {
+  return <p class="aside">Tools on offer: {tools.join(", ") || "none"}</p>;
+}
