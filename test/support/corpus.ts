@@ -7,9 +7,15 @@ export const hasCorpus = existsSync(corpusFolder);
 
 if (!hasCorpus) console.warn("Skipped the tests on real provider traffic: ../shared/corpus is absent.");
 
-const folder = join(corpusFolder, "exchanges");
+function readExchanges(name) {
+  const folder = join(corpusFolder, name);
+  return hasCorpus
+    ? readdirSync(folder).map((file) => JSON.parse(readFileSync(join(folder, file), "utf8")))
+    : [];
+}
 
 /** Real exchanges: `{ id, host, format, tags, request: { method, path, body }, response }`. */
-export const exchanges = hasCorpus
-  ? readdirSync(folder).map((name) => JSON.parse(readFileSync(join(folder, name), "utf8")))
-  : [];
+export const exchanges = readExchanges("exchanges");
+
+/** The same, from Gemini, Vertex AI and Bedrock. */
+export const cloudExchanges = readExchanges("cloud");
