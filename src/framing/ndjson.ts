@@ -1,4 +1,5 @@
 import type { Framing, StreamEvent } from "../core/framing.js";
+import { isObject, tryParse } from "../core/json.js";
 import { BaseSplitter } from "./splitter.js";
 import { AS_TEXT } from "./text.js";
 
@@ -12,10 +13,11 @@ class LineSplitter extends BaseSplitter {
   }
 }
 
-/** The last line of a body needs no line end, so one that closes its JSON counts too. */
+/** The last line of a body needs no line end, so one that is a whole object counts too. */
 function decode(frame: Buffer): StreamEvent[] {
   const lines = frame.toString().split("\n");
-  if (!lines.at(-1)?.endsWith("}")) lines.pop();
+  const last = lines.at(-1);
+  if (!last || !isObject(tryParse(last))) lines.pop();
   return lines.flatMap((line) => (line.trim() ? [{ data: line.trim() }] : []));
 }
 

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { bodyOf, eventsOf, FRAMINGS } from "../support/framings.js";
-import { rawRequest } from "../support/http.js";
 import { recording } from "../support/recording.js";
 import { lastEntry } from "./client.js";
 
@@ -18,7 +17,7 @@ async function providerOf(framing, source, texts = TEXTS) {
     const scope = tape.scope();
     // Only its path tells a streamed JSON array from a plain one.
     const path = framing.name === "json-array" ? "/models/m:streamGenerateContent" : "/stream";
-    const { bytes, complete } = await rawRequest(`${scope.url}/acme${path}`, {
+    const response = await fetch(`${scope.url}/acme${path}`, {
       method: "POST",
       headers: {
         "content-type": "application/json",
@@ -26,6 +25,14 @@ async function providerOf(framing, source, texts = TEXTS) {
       },
       body: JSON.stringify({ request: source === "live" ? requests++ : 0 }),
     });
+    const reads = [];
+    const complete = await response.body
+      .pipeTo(new WritableStream({ write: (read) => void reads.push(read) }))
+      .then(
+        () => true,
+        () => false,
+      );
+    const bytes = Buffer.concat(reads);
     const { faults: fired, unreached } = await lastEntry(scope);
     return {
       bytes,

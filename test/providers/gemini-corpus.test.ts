@@ -98,11 +98,9 @@ describe.skipIf(!hasCorpus)("real traffic of Gemini, Vertex AI and Azure", () =>
   test.each(generations)("$id has the order of events that ours has", async (real) => {
     const { text, reasoning, calls } = summaryOf(read(real).decoded);
     const toolCalls = calls.map(({ name, json }) => ({ name, arguments: json }));
-    shared.tape.reply({
-      ...(text && { text }),
-      ...(reasoning && { reasoning }),
-      ...(calls[0] && { toolCalls }),
-    });
+    shared.tape.script([
+      { ...(text && { text }), ...(reasoning && { reasoning }), ...(calls[0] && { toolCalls }) },
+    ]);
     const { json, events } = await exchange(`${shared.tape.url}/${real.provider}${real.target}`, real.body);
     const ours = json ? [json] : events;
     const theirs = await throughSdk(real);

@@ -4,7 +4,8 @@ import { scratchFolder, writeFile } from "./folders.js";
 /** Runs a command under `serve`, where each provider answers with its own name. Returns the lines that it prints. */
 export async function servedLines(command, providers) {
   const rules = providers.map((provider) => ({ when: { provider, prompt: "Hi" }, reply: provider }));
-  const config = writeFile(scratchFolder(), "config.json", { rules });
+  const cwd = scratchFolder();
+  const config = writeFile(cwd, "config.json", { rules });
   // The developer's own project would send Google's clients looking for credentials.
   const env = {
     GOOGLE_CLOUD_PROJECT: undefined,
@@ -14,8 +15,11 @@ export async function servedLines(command, providers) {
   };
   const { status, stdout, stderr } = await runCli(
     ["serve", "--port", "0", "--config", config, "--", ...command],
-    { env },
+    { env, cwd },
   );
   if (status !== 0) throw new Error(stderr);
-  return stdout.trim().split("\n");
+  return stdout
+    .trim()
+    .split("\n")
+    .filter((line) => !line.startsWith("tokentape"));
 }

@@ -55,7 +55,7 @@ function partOf(part: Part, hasIds: boolean): JsonObject | undefined {
 function candidateOf(choice: Choice, index: number, { id, model }: Answer, service: Service): JsonObject {
   const version = versionOf(model);
   const isGemini = service === "gemini";
-  const parts = choice.parts.flatMap<JsonObject>((part) => partOf(part, isGemini && version >= 3) ?? []);
+  const parts = choice.parts.flatMap<JsonObject>((part) => partOf(part, version >= 3) ?? []);
   const calls = parts.filter(({ functionCall }) => functionCall);
   const isWhole = choice.finish === "stop" || choice.finish === "tool_calls";
   const signed = calls[0] ?? (version >= 3 && isWhole ? parts.at(-1) : undefined);

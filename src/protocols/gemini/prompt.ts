@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../core/json.js";
+import { stringifyExact } from "../../core/json-text.js";
 import type { Attachment, Prompt, Tool, Turn } from "../../core/prompt.js";
 import { asArray, asObject, asString } from "../common/lenient.js";
 import { contentText, readCount, readStop } from "../common/prompt.js";
@@ -20,7 +21,7 @@ function resultTurn(result: unknown): Turn {
   const { id, name, response } = asObject(result);
   const { output, result: value, content, error } = asObject(response);
   const inner = output ?? value ?? content ?? error;
-  const text = contentText(inner) || JSON.stringify(response ?? {});
+  const text = contentText(inner) || stringifyExact(response ?? {});
   return {
     role: "tool",
     text,
@@ -36,7 +37,7 @@ function turnsOf(content: JsonObject): Turn[] {
   const toolCalls = parts.flatMap(({ functionCall: call }) => {
     const { id, name, args = {} } = asObject(call);
     return call
-      ? { id: asString(id) ?? "", name: asString(name) ?? "", arguments: JSON.stringify(args) }
+      ? { id: asString(id) ?? "", name: asString(name) ?? "", arguments: stringifyExact(args) }
       : [];
   });
   const attachments = parts.flatMap(attachmentOf);
