@@ -7,6 +7,8 @@ export const gemini: Profile = {
   keys: [{ variable: "GOOGLE_GENERATIVE_AI_API_KEY" }],
   keyInQuery: true,
   routes: {
+    // A base URL with no version gets this one.
+    "/v1beta/models": "models",
     "/{version}/models": "models",
     "/{version}/models/{model}": "gemini_model",
     "/{version}/tunedModels/{model}": "gemini_model",

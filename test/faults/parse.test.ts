@@ -143,6 +143,15 @@ test("the schema can be published, with every option described", () => {
   }
 });
 
+test("each type and each quirk explains itself in a sentence", () => {
+  const { oneOf } = z.toJSONSchema(faultSchema());
+  const { name } = oneOf.find(({ properties }) => properties.type.const === "quirk").properties;
+  expect(name.enumDescriptions).toHaveLength(name.enum.length);
+  for (const text of [...oneOf.map(({ description }) => description), ...name.enumDescriptions]) {
+    expect(text).toMatch(/^[A-Z].{20,100}\.$/);
+  }
+});
+
 describe("docs/faults.md", () => {
   const page = readFileSync(new URL("../../docs/faults.md", import.meta.url), "utf8");
   const rowOf = (name) => page.split("\n").find((line) => line.startsWith(`| \`${name}\` |`));
@@ -152,7 +161,9 @@ describe("docs/faults.md", () => {
       for (const option of ["", ...Object.keys(options)]) expect(rowOf(type.value)).toContain(`\`${option}`);
     }
     for (const [name, formats] of Object.entries(QUIRKS)) {
-      expect(rowOf(name)).toContain(`| ${formats.join(", ")} |`);
+      expect(rowOf(name)).toContain(
+        `| ${name === "long-line" ? "any stream of JSON" : formats.join(", ")} |`,
+      );
     }
   });
 

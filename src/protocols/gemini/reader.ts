@@ -69,7 +69,10 @@ export class GeminiReader extends BaseReader {
 
   protected missingEnd(): string | undefined {
     const drafts = [...this.drafts.values()];
-    const isComplete = drafts.length > 0 && drafts.every(({ fields }) => fields.finishReason);
+    const isComplete =
+      drafts.length > 0 &&
+      drafts.every(({ fields }) => fields.finishReason) &&
+      drafts.length >= this.prompt().choices;
     return isComplete || blockReasonOf(this.fields) ? undefined : "a candidate has no finishReason";
   }
 
