@@ -136,10 +136,13 @@ export function redactExchange(
       request: redactor.request(sent),
       take: buildTake(raw, redactor, operation, sent.method),
     }));
+  const { baseUrl, ...take } = result.take;
+  // The upstream may be private, so it is kept only where the response gives it away.
+  const isNamed = baseUrl && JSON.stringify(take).replaceAll("\\", "").includes(`${baseUrl}/`);
   const inHeaders = [headers, raw.headers].flatMap(secretsInHeaders);
   // Each response may set a new cookie, and they would crowd the keys out.
   const secrets = [...inHeaders, ...found].filter(({ kind }) => kind !== "cookie");
-  return { ...result, summary: summaryOf(found), secrets };
+  return { request: result.request, take: isNamed ? result.take : take, summary: summaryOf(found), secrets };
 }
 
 export function frameBytes([, content]: StoredFrame): Buffer {

@@ -29,7 +29,15 @@ export function addCassetteCommands(program: Command, command: string[] | undefi
   define("check")
     .summary("find damaged files, secrets, duplicates and broken takes")
     .description("Find damaged files, secrets, duplicates and broken takes. Any finding gives exit status 1.")
-    .addHelpText("after", examples("tokentape check", "tokentape check --cassettes test/cassettes --json"))
+    .option("--fix", "redact the secrets that it finds, in place")
+    .addHelpText(
+      "after",
+      examples(
+        "tokentape check",
+        "tokentape check --fix",
+        "tokentape check --cassettes test/cassettes --json",
+      ),
+    )
     .action(async (flags) => (await import("./commands/check.js")).check(flags));
 
   const prune = withServeFlags(program.command("prune"))

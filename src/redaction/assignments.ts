@@ -1,20 +1,22 @@
 import { tryParse } from "../core/json.js";
 import type { Finding } from "./kinds.js";
-import { isVariableName, type Label, labelOf, NAME_ENDING, SCHEME } from "./names.js";
-import { hasDigitAndLetter, isRandom } from "./values.js";
+import { isVariableName, type Label, labelOf, NAME_ENDING, plainName, SCHEME } from "./names.js";
+import { hasDigitAndLetter, isRandom, isWords } from "./values.js";
 
 /** The end of a name, perhaps its closing quote and its type, a sign, and perhaps the value's opening quote. */
 const ASSIGNMENT = new RegExp(
-  String.raw`(${NAME_ENDING})(\\{0,7}["']\]?|\*\*|\x60)?(?:: ?\w{1,20} ?(?==))?([ \t]{0,40}(?:=>|:=|[:=](?![:=])|>| is )\*{0,2}[ \t]{0,40})(\\{0,7}["'\x60])?`,
+  String.raw`(${NAME_ENDING})(\\{0,7}["']\]?|\]|%5D|\*\*|\x60)?(?:: ?\w{1,20}(?= = ))?([ \t]{0,40}(?:=>|:=|[:=](?![:=])|>| is )\*{0,2}[ \t]{0,40})(\\{0,7}["'\x60])?`,
   "gi",
 );
 /** In JSON that is held in a string, a name may follow an escape. */
-const NAME = /(\\u0026|&amp;|[?&])?(?:\\[nrt])?([\w-]+)$/;
+const NAME = /(\\u0026|&amp;|[?&])?(?:\\[nrt])?([\w%[-]+)$/;
 const BARE_VALUE = /^(?:(?:bearer|basic|token) )?[^\s"'`\\<>]+/i;
 const NEXT_PAIR = /&amp;|[&;,][A-Za-z][\w.-]*(?:=|$)/;
 /** A call, an index, a property, or a type such as `Uint8Array`. */
 const CODE = /^[*&!@]?[\w$.]*[([{]|^[a-z_$][\w$]*(?:\??\.[a-z_$][\w$]*)+!?$|^[A-Za-z]+\d{1,3}[A-Z][a-z]+$/;
-const FORM = /^[a-z][\w-]*=[\w%+.~*&=-]*$/;
+/** A line of a properties file, or a form, starts with its name and ends with its value. Code would be indented. */
+const LINE_START = /(?:^|[\n"]|\\n)[\w.%[-]+$/;
+const LINE_END = /^(?:$|[\r\n"&\\])/;
 const LONGEST_NAME = 80;
 const LONGEST_VALUE = 8192;
 
@@ -45,6 +47,43 @@ function bareValue(rest: string, label: Label, isParameter: boolean): string {
   return /^[<[{$]/.test(value) ? value : value.replace(/[.,;:)\]}]{1,8}$/, "");
 }
 
+/** Whether what stands after a name is a value, and not an expression or the rest of a sentence. */
+function isLiteral(value: string, sign: string): boolean {
+  if (CODE.test(value)) return isRandom(value) && !/[([{]/.test(value);
+  return hasDigitAndLetter(value) || isRandom(value) || (sign === "=" ? /[^\w.]/ : /=/).test(value);
+}
+
+function findingAt(text: string, match: RegExpExecArray): { found?: Finding | undefined; length: number } {
+  const [whole, ending = "", nameQuote, sign = "", opening] = match;
+  const nameEnd = match.index + ending.length;
+  const before = text.slice(Math.max(0, nameEnd - LONGEST_NAME), nameEnd);
+  const [, joiner, name = ""] = NAME.exec(before) ?? [];
+  const isParameter = joiner !== undefined && sign === "=";
+  const label = labelOf(name, isParameter);
+  if (!label) return { length: 0 };
+
+  const start = match.index + whole.length;
+  const rest = text.slice(start, start + LONGEST_VALUE);
+  const value = (opening ? quotedValue(rest, opening) : bareValue(rest, label, isParameter)) ?? "";
+  const { length } = value;
+  const isWholeLine = LINE_START.test(before) && LINE_END.test(rest.slice(length, length + 1));
+  const isSetting =
+    isParameter || (sign === "=" && (isVariableName(name) || (isWholeLine && !CODE.test(value))));
+  // The quote may close the string that holds the name, as in `"password: " + password + "."`.
+  const isValue = opening
+    ? !/^[\s+,;.)]/.test(value) || isRandom(value)
+    : isSetting || isLiteral(value, sign);
+  const isPhrase = label.kind === "password" && /\s/.test(value) && !nameQuote && !isSetting;
+  // As in `ACCESS_TOKEN = "accessToken"` and `private_key: "RSAPrivateKey"`.
+  const isOwnName =
+    /^[\w-]*$/.test(value) &&
+    (plainName(name).endsWith(plainName(value)) ||
+      (isWords(value) && plainName(value).endsWith(plainName(name))));
+  const [found] = isValue && !isPhrase && !isOwnName ? labelled(label, value, start) : [];
+  const decoded = found && value.includes("\\") ? tryParse(`"${value}"`) : undefined;
+  return { found: found && typeof decoded === "string" ? { ...found, decoded } : found, length };
+}
+
 /**
  * Secrets that a name gives away, in any text: `DB_PASSWORD=…`, `"api_key": "…"`, `?sig=…`, `Authorization: …`.
  * Agents read and write code, where the same names are given variables and calls, so a bare value needs more proof.
@@ -53,35 +92,10 @@ export function findAssignments(text: string): Finding[] {
   const findings: Finding[] = [];
   ASSIGNMENT.lastIndex = 0;
   for (let match = ASSIGNMENT.exec(text); match; match = ASSIGNMENT.exec(text)) {
-    const [, ending = "", nameQuote, sign, opening] = match;
-    const nameEnd = match.index + ending.length;
-    const [, joiner, name = ""] = NAME.exec(text.slice(Math.max(0, nameEnd - LONGEST_NAME), nameEnd)) ?? [];
-    // A form's first field has nothing before it.
-    const isFirstField = nameEnd === name.length && FORM.test(text.slice(0, LONGEST_VALUE));
-    const isParameter = sign === "=" && (joiner !== undefined || isFirstField);
-    const label = labelOf(name, isParameter);
-    if (!label) continue;
-
-    const start = ASSIGNMENT.lastIndex;
-    const rest = text.slice(start, start + LONGEST_VALUE);
-    const isSetting = isParameter || (sign === "=" && isVariableName(name));
-    const value = opening ? quotedValue(rest, opening) : bareValue(rest, label, isParameter);
-    if (!value) continue;
-    const isLiteral = opening
-      ? // The quote may close the string that holds the name, as in `"password: " + password + "."`.
-        !/^[\s+,;.)]/.test(value) || isRandom(value)
-      : isSetting ||
-        (value.includes("=") && label.kind === "cookie") ||
-        (CODE.test(value)
-          ? isRandom(value) && !/[([{]/.test(value)
-          : hasDigitAndLetter(value) || isRandom(value)) ||
-        (sign === "=" && /^\w*[^\w.([{]/.test(value) && !CODE.test(value));
-    const isPhrase = label.kind === "password" && /\s/.test(value) && !nameQuote && !isSetting;
-    const [found] = isLiteral && !isPhrase ? labelled(label, value, start) : [];
-    const decoded = found && opening && value.includes("\\") ? tryParse(`"${value}"`) : undefined;
-    if (found) findings.push(typeof decoded === "string" ? { ...found, decoded } : found);
+    const { found, length } = findingAt(text, match);
+    if (found) findings.push(found);
     // Passing over a long value keeps the search linear.
-    if (found || value.length > 200) ASSIGNMENT.lastIndex = start + value.length;
+    if (found || length > 200) ASSIGNMENT.lastIndex += length;
   }
   return findings;
 }

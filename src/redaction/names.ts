@@ -17,8 +17,9 @@ export const SCHEME = /^(?:bearer|basic|token|key|api-?key)\s+/i;
 const PROSE = /\b(?:pass\w*|is|must|be|the|a|an|of|to|too|not|should|please|your)\b/i;
 
 const isOneSecret = (value: string): boolean => !/\s/.test(value) && looksSecret(value);
-const isLongAndRandom = (value: string): boolean =>
-  value.length >= 12 && isOneSecret(value) && isRandom(value);
+/** Under a name that data also has, a value must look made up by a machine, or say what it is. */
+const isTelling = (value: string): boolean =>
+  isOneSecret(value) && (isRandom(value) || (/secret|^sk-/i.test(value) && !/[./]/.test(value)));
 const isPassword = (value: string): boolean =>
   /^\d{4,}$/.test(value) ||
   (value.length >= 4 && !isStandIn(value) && !(/\s/.test(value) && PROSE.test(value)));
@@ -27,8 +28,8 @@ const PASSWORD: Label = { kind: "password", fits: isPassword };
 const KEY: Label = { kind: "API key", fits: isOneSecret };
 const TOKEN: Label = { kind: "token", fits: isOneSecret };
 const SIGNATURE: Label = { kind: "URL signature", fits: isOneSecret };
-const PERHAPS_KEY: Label = { kind: "API key", fits: isLongAndRandom };
-const PERHAPS_TOKEN: Label = { kind: "token", fits: isLongAndRandom };
+const PERHAPS_KEY: Label = { kind: "API key", fits: isTelling };
+const PERHAPS_TOKEN: Label = { kind: "token", fits: isTelling };
 
 type Labels = readonly (readonly [RegExp, Label | undefined])[];
 
@@ -50,7 +51,10 @@ const ANYWHERE: Labels = [
   [/authorization$|^x(?:amz|goog)credential$/, TOKEN],
   [/^x(?:amz|goog)signature$/, SIGNATURE],
   // One with no name=value in it is a biscuit.
-  [/^(?:set)?cookie$/, { kind: "cookie", fits: (value) => /^[^\s=]+=[^\s;]/.test(value) }],
+  [
+    /^(?:set)?cookie$/,
+    { kind: "cookie", fits: (value) => /^[^\s=]+=/.test(value) && /=[^\s;]{6}/.test(value) },
+  ],
   [/secret$/, { kind: "API key", fits: (value) => isOneSecret(value) && hasDigitAndLetter(value) }],
   [/token$|^auth$|credentials?$/, PERHAPS_TOKEN],
 ];
@@ -68,13 +72,14 @@ const AS_VARIABLE: Labels = [
 
 const AS_PARAMETER: Labels = [...ANYWHERE, [/^sig(?:nature)?$/, SIGNATURE], [/^key$/, PERHAPS_KEY]];
 
+export const plainName = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, "");
 export const isVariableName = (name: string): boolean => /^[A-Z_][A-Z\d_]*$/.test(name);
 
 /** The label of a field, a variable, a header or a URL's parameter, if its name says that it may hold a secret. */
 export function labelOf(name: string, isParameter = false): Label | undefined {
   if (!HAS_ENDING.test(name)) return undefined;
   const labels = isParameter ? AS_PARAMETER : isVariableName(name) ? AS_VARIABLE : ANYWHERE;
-  const plain = name.toLowerCase().replace(/[^a-z\d]/g, "");
+  const plain = plainName(name);
   return labels.find(([pattern]) => pattern.test(plain))?.[1];
 }
 

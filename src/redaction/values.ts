@@ -3,17 +3,19 @@ import { holdsStandIn } from "../core/placeholder.js";
 const STAND_IN_WORD =
   /^(?:sk|x+|api|key|token|access|test(?:ing)?|fake|dummy|mock|placeholder|example|no|not|none|needed|required|used|any|my|here|tokentape|private|research|redacted|filtered|\d{0,4})$/i;
 const STAND_IN =
-  /^(?:(?:my|the|some|new|db)?[_-]?(?:pass(?:word|wd)?|pwd|secret)|change[_-]?me|postgres|admin|root|guest|string|str|null|nil|undefined|true|false|empty|hidden|optional|[x*.•…]+)$|^your|[_-]your[_-]|\.\.\.|…|xxxxx/i;
+  /^(?:(?:my|the|some|new|db)?[_-]?(?:pass(?:word|wd)?|pwd|secret)|change[_-]?me|postgres|admin|root|guest|string|str|null|nil|undefined|true|false|empty|hidden|optional|[x*.•…]+)$|^your|[_-]your[_-]|\.\.\.|…|xxxxx|placeholder|^0x[\da-f]{1,8}$/i;
 /** A variable, a template's field, another tool's mark or a version: `$KEY`, `{{ key }}`, `<KEY>`, `%s`, `^1.2.3`. */
 const REFERENCE = /^(?:\$[A-Za-z_]+|%\w+%?|%\(\w+\)s|[<[{].*[>\]}]|[\^~]?\d+\.\d+\.\d+)$|[$#{]\{|^\$\(/s;
 const VARIABLE_NAME = /^[A-Z]+\d?(?:_[A-Z]+\d?)+$/;
 const LOCATION = /^(?:[.~]{0,2}\/[\w.-]+\/|[.~]+\/|[a-z]+:\/\/|arn:)/;
 
+const isPronounceable = (word: string): boolean => /[aeiouy]/i.test(word) && !/[^aeiouy]{5}/i.test(word);
 const count = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
 
-/** An identifier such as `AutoModelForCausalLM`. */
+/** An identifier such as `AutoModelForCausalLM` or `azureADTokenProvider`. */
 export function isWords(text: string): boolean {
-  return (text.match(/[A-Z][a-z]{2,13}(?![a-z])/g) ?? []).join("").length >= text.length * 0.7;
+  const words = text.match(/(?:^|[A-Z])[a-z]{2,13}(?![a-z])/g)?.filter(isPronounceable) ?? [];
+  return words.join("").length >= text.length * 0.7 && words.some((word) => word.length >= 5);
 }
 
 /** Made by a machine, unlike `a.txt`, `gpt-5-nano` and `ACC-100234`. */

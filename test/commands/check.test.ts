@@ -1,12 +1,15 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { cassetteName } from "../../src/cassettes/names.js";
+import { requestKey } from "../../src/cassettes/request.js";
+import { eventStream } from "../../src/framing/eventstream.js";
 import { Redactor } from "../../src/redaction/redactor.js";
 import { breachesOf } from "../../src/upkeep/check/contract.js";
 import { withoutSecrets } from "../../src/upkeep/check/secrets.js";
 import { exchanges, hasCorpus } from "../support/corpus.js";
 import { cassetteFiles } from "../support/folders.js";
-import { ask, tapeFor } from "../support/http.js";
+import { ask, chat, tapeFor } from "../support/http.js";
 import { chatStream, chunk, JSON_TYPE, startUpstream } from "../support/upstream.js";
 import { cassetteFrom, chatCassette, project, SECRET, takeOf } from "./support.js";
 
@@ -75,6 +78,63 @@ test("the config's match and redact settings apply", async () => {
   expect((await findingsIn(files)).found).toEqual([]);
   const config = { match: { ignore: ["user"] }, redact: ["MRN-\\d+"] };
   expect((await findingsIn(files, config)).found).toEqual(["b duplicate", "c secret"]);
+});
+
+test("what OpenAI really sends around a stream's end is no finding, and a damaged binary frame is one", async () => {
+  const response = { id: "resp_1", model: "gpt-4.1", output: [] };
+  const events = [
+    { type: "response.created", response },
+    { type: "response.output_item.added", output_index: 0, item: { type: "mcp_list_tools", id: "mcpl_1" } },
+    { type: "response.mcp_list_tools.in_progress", output_index: 0, item_id: "mcpl_1" },
+    { type: "response.completed", response: { ...response, status: "completed" } },
+    { type: "response.rate_limits.updated", rate_limits: [] },
+  ];
+  const at = (path, body, take) => ({
+    ...good(""),
+    request: { provider: "openai", method: "POST", path, body },
+    takes: [take],
+  });
+  const frame = eventStream.encode({ event: "delta", data: "{}" }, 0) as Buffer;
+  frame[frame.length - 6] ^= 1;
+  const binary = { headers: { "content-type": eventStream.contentType } };
+  const { found } = await findingsIn({
+    real: at("/v1/responses", { input: "hi", stream: true }, takeOf(events.map(event).join(""))),
+    binary: at("/stream", {}, { ...takeOf("", binary), frames: [[1, { base64: frame.toString("base64") }]] }),
+  });
+  expect(found).toEqual(["binary contract"]);
+});
+
+test("--fix takes the secrets out of contents and names, and the cassettes still replay", async () => {
+  const leaky = chatCassette(ask("Is hunter2x safe?"), takeOf(chatStream("No: hun", "ter2x is weak")));
+  const named = chatCassette(
+    ask("DB_PASSWORD=hunter2x"),
+    takeOf(JSON.stringify({ note: SECRET }), { headers: { ...JSON_TYPE, "set-cookie": "id=8f3kd92jf83k" } }),
+  );
+  const waiting = good("wait");
+  const hold = { method: "POST", path: leaky.request.path, key: requestKey(leaky.request) };
+  waiting.takes[0].frames.splice(1, 0, [115, { waitFor: hold }] as never);
+  const clean = JSON.stringify(good("clean"));
+  const { json, cassettes } = project({
+    [`cassettes/a/${cassetteName(leaky.request)}`]: leaky,
+    "cassettes/mine.json": named,
+    "cassettes/waiting.json": waiting,
+    "cassettes/clean.json": clean,
+  });
+  const { data, status } = await json(["check", "--fix"]);
+  expect([status, data.findings]).toEqual([0, []]);
+  expect(data.fixed.map(({ redacted }) => redacted)).toEqual([
+    "1 password",
+    "1 password, 1 API key, 1 cookie",
+  ]);
+
+  const read = (name) => readFileSync(join(cassettes, name), "utf8");
+  const names = cassetteFiles(cassettes);
+  expect(names.map((name) => name + read(name)).join()).not.toMatch(/ter2x|Zx9Qw|8f3kd/);
+  expect([names.length, names.includes("mine.json"), read("clean.json")]).toEqual([4, true, clean]);
+  expect(read("waiting.json")).toContain(requestKey(JSON.parse(read(names[0])).request));
+  const replayed = await chat(await tapeFor({ cassettes }), leaky.request.body);
+  expect(await replayed.text()).toBe(chatStream("No: hunter2x", " is weak"));
+  expect((await json(["check", "--fix"])).data.fixed).toEqual([]);
 });
 
 test("a folder that does not exist is an error", async () => {

@@ -1,10 +1,13 @@
 import { readdirSync, readFileSync, renameSync, truncateSync } from "node:fs";
-import { join } from "node:path";
-import { brotliCompressSync, gunzipSync, gzipSync } from "node:zlib";
+import { dirname, join, relative, sep } from "node:path";
+import { brotliCompressSync, deflateRawSync, gunzipSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
-import { takeBody } from "../../src/cassettes/take.js";
+import { folderName } from "../../src/cassettes/names.js";
+import { frameBytes, takeBody } from "../../src/cassettes/take.js";
+import { decompressorFor } from "../../src/core/compression.js";
+import { eventStream } from "../../src/framing/eventstream.js";
 import { buildProfiles, PROVIDER_NAME } from "../../src/providers/index.js";
 import { Hosts } from "../../src/upkeep/import/hosts.js";
 import { parseYamlData } from "../../src/upkeep/import/yaml-data.js";
@@ -67,6 +70,7 @@ const SPELLINGS = {
     "Polly.JS",
   ),
   pollyBinary: har({ text: Buffer.from(STREAM).toString("hex"), _isBinary: true }, {}, "Polly.JS"),
+  rawDeflate: har({ text: base64(deflateRawSync(STREAM)), encoding: "base64" }, encoded("deflate")),
   windows: (name) =>
     `\uFEFF${ruby(`string: |+\n${STREAM.trimEnd().replace(/^(?=.)/gm, "        ")}\n`)(name)}`.replaceAll(
       "\n",
@@ -113,19 +117,125 @@ test("repeats become takes in order of time, and a second import changes nothing
       { text: chatStream(text) },
       { startedDateTime: `2026-01-01T00:00:0${second}Z`, time: 50 },
     );
-  const { json, cassettes } = project({
-    "in/a.har": harOf([at(2, "two"), at(1, "one")]),
-    "in/b.har": harOf([at(3, "three")]),
-  });
+  const { json, cassettes } = project({ "in/a.har": harOf([at(2, "two"), at(1, "one"), at(2, "three")]) });
   await json(["import", "in", "in/a.har"]);
   const first = readCassettes(cassettes);
-  expect(first.flatMap(({ takes }) => takes.map((take) => takeBody(take).toString()))).toEqual(
+  const takes = first.flatMap((cassette) => cassette.takes);
+  expect(takes.map((take) => takeBody(take).toString())).toEqual(
     ["one", "two", "three"].map((text) => chatStream(text)),
   );
-  renameSync(join(cassettes, cassetteFiles(cassettes)[0]), join(cassettes, "renamed.json"));
-  const { data, status } = await json(["import", "in/b.har"]);
-  expect([status, data.imported, data.existing[0].file]).toEqual([0, [], join("cassettes", "renamed.json")]);
+  expect(takes.map(({ recordedAt }) => recordedAt.slice(17))).toEqual(["01.000Z", "02.000Z", "02.001Z"]);
+  const renamed = join("in", "a", "renamed.json");
+  renameSync(join(cassettes, cassetteFiles(cassettes)[0]), join(cassettes, renamed));
+  const { data, status } = await json(["import", "in/a.har"]);
+  expect([status, data.imported, data.existing[0].file]).toEqual([0, [], join("cassettes", renamed)]);
   expect(readCassettes(cassettes)).toEqual(first);
+});
+
+test("each source file gets a folder of its own, so that one test never has another's answer", async () => {
+  const answering = (code) => vcrPy(`status: {code: ${code}}\n    body: {string: '{}'}`)("hi");
+  const { json, cassettes } = project({
+    "tests/cassettes/test_chat/test_bad_key.yaml": answering(401),
+    "tests/cassettes/test_chat/test_hello.yaml": answering(200),
+    "tests/cassettes/test_chat/test_hello.yml": answering(201),
+    "tests/cassettes/test_chat/test_model[gpt-4o].yaml": answering(404),
+  });
+  const { data } = await json(["import", "tests/cassettes"]);
+  const names = ["test_bad_key", "test_hello", "test_hello #2", "test_model[gpt-4o]"];
+  const folders = names.map((name) => `tests/test_chat/${folderName(name)}`);
+  const used = data.imported.map(({ file }) => dirname(relative("cassettes", file)).replaceAll(sep, "/"));
+  expect(used.sort()).toEqual(folders.toSorted());
+  const tape = await tapeFor({ cassettes });
+  const statuses = folders.map(
+    async (folder) => (await chat(tape.scope({ cassettes: folder }), ask("hi"))).status,
+  );
+  expect(await Promise.all(statuses)).toEqual([401, 200, 201, 404]);
+});
+
+test("a login's password, token and cookie are stored nowhere, also where another call repeats them", async () => {
+  const [password, token, cookie] = ["hunter2!", "t0k3n-0f-th3-d4y", "c00k1e-v4lue-77"];
+  const login = harEntry(
+    { email: "bob@example.com", password },
+    { text: JSON.stringify({ token }), mimeType: "application/json" },
+    { url: "https://app.example/api/login", headers: { "set-cookie": `sid=${cookie}; Path=/` } },
+  );
+  const form = harEntry({}, { text: "ok", mimeType: "text/plain" }, { url: "https://app.example/session" });
+  form.request.postData = {
+    mimeType: "application/x-www-form-urlencoded",
+    params: [{ name: "user[password]", value: "swordfish" }],
+  };
+  const echo = harEntry(ask(`Is ${password} safe?`), { text: chatStream(token, " ", cookie) });
+  const { run, cassettes } = project({ "a.har": harOf([echo, login, form]) });
+  const { stdout } = await run(["import", "a.har"]);
+  expect(stdout).toContain("without 1 password, 1 token");
+  expect(stdout + JSON.stringify(readCassettes(cassettes))).not.toMatch(/hunter2|t0k3n|c00k1e|swordfish/);
+});
+
+test("Playwright's bodies are read from beside the HAR, and from nowhere else", async () => {
+  const [sent, answer] = [`${"a".repeat(40)}.json`, `${"b".repeat(40)}.dat`];
+  const entry = (name) => {
+    const made = harEntry({}, { size: STREAM.length, _file: name });
+    made.request.postData = { mimeType: "application/json", text: "", params: [], _file: sent };
+    return made;
+  };
+  const { json, cassettes } = project({
+    "in/a.har": harOf([answer, "../private.txt", "absent.dat"].map(entry), "Playwright"),
+    [`in/${sent}`]: asked("hi"),
+    [`in/${answer}`]: STREAM,
+    "private.txt": "mine",
+  });
+  const { data } = await json(["import", "in"]);
+  expect(data.failures.map(({ reason }) => reason)).toEqual(
+    ["outside the HAR's folder", "no such file beside the HAR"].map((reason) =>
+      expect.stringContaining(reason),
+    ),
+  );
+  expect(await (await chat(await tapeFor({ cassettes }), ask("hi"))).text()).toBe(STREAM);
+});
+
+test("a placeholder in a path or a query is named, unless it stands for a credential", async () => {
+  const at = (target) => ruby("string: '{}'")("hi").replace("/v1/chat/completions", target);
+  const { json } = project({
+    "in/path.yml": at("/v1/projects/<PROJECT_ID>/run"),
+    "in/query.yml": at("/v1/run?team=%3CTEAM%3E"),
+    "in/key.yml": at("/v1/run?key=<API_KEY>"),
+  });
+  const { data, status } = await json(["import", "in"]);
+  expect(data.failures.map(({ reason }) => /placeholder (\S+),/.exec(reason)?.[1])).toEqual([
+    "<PROJECT_ID>",
+    "<TEAM>",
+  ]);
+  expect([status, data.imported.length]).toEqual([1, 1]);
+});
+
+test("a binary event stream is cut into its frames, and a mangled one is refused", async () => {
+  const frames = ["Hé", "llo"].map((text) =>
+    eventStream.encode({ event: "contentBlockDelta", data: JSON.stringify({ delta: { text } }) }, 0),
+  ) as Buffer[];
+  const url = "https://bedrock-runtime.eu-west-1.amazonaws.com/model/m/converse-stream";
+  const entries = [
+    harEntry(
+      { messages: [] },
+      { text: base64(Buffer.concat(frames)), encoding: "base64", mimeType: "" },
+      { url },
+    ),
+    harEntry({}, { text: Buffer.concat(frames).toString(), mimeType: eventStream.contentType }, { url }),
+  ];
+  const { json, cassettes } = project({ "a.har": harOf(entries) });
+  const { data } = await json(["import", "a.har"]);
+  expect(data.failures).toMatchObject([{ entry: 2, reason: expect.stringContaining("not saved intact") }]);
+  const [{ request, takes }] = readCassettes(cassettes);
+  expect([request.provider, takes[0].frames.map(frameBytes)]).toEqual(["bedrock", frames]);
+});
+
+test("zstd is read where Node has it, and named where it does not", async () => {
+  // One raw block, which needs no compressor.
+  const header = Buffer.from("28b52ffd2002110000", "hex");
+  const content = { text: base64(Buffer.concat([header, Buffer.from("{}")])), encoding: "base64" };
+  const { json, cassettes } = project({ "a.har": harOf([harEntry(ask("hi"), content)]) });
+  const { data } = await json(["import", "a.har"]);
+  if (decompressorFor("zstd")) expect(takeBody(readCassettes(cassettes)[0].takes[0]).toString()).toBe("{}");
+  else expect(data.failures[0].reason).toContain("from version 22.15");
 });
 
 test("secrets from headers, the URL and the config are stored and printed nowhere", async () => {
@@ -241,6 +351,11 @@ test("a file of another kind, a broken one or one past a limit is named with the
   const files = {
     "notes.txt": ["Dear all: hello\n\t- [", "not a HAR, VCR.py or Ruby VCR file"],
     "package.json": ["{}", "not a HAR, VCR.py or Ruby VCR file"],
+    "go.yaml": [
+      "version: 2\ninteractions:\n- request: {url: x}\n  response: {code: 200}",
+      "a go-vcr cassette",
+    ],
+    "har.zip": [Buffer.from("504b030414000000", "hex"), "unpack it"],
     "empty.har": ["", "the file is empty"],
     "half.har": ['{"log":\n{"entries":[{"a', "not valid JSON"],
     "half.yaml": [`interactions:\n- request: '${SECRET}`, "not valid YAML"],
@@ -296,6 +411,9 @@ describe("hosts", () => {
     ["https://api.anthropic.com/v1/messages?beta=true", "/anthropic", "/v1/messages?beta=true"],
     ["https://api.groq.com/openai/v1/models", "/groq/v1", "/v1/models"],
     ["https://gateway.example/llm/v1/responses", "/proxy/v1", "/v1/responses"],
+    ["https://generativelanguage.googleapis.com/v1beta/models", "/gemini", "/v1beta/models"],
+    ["https://<LOCATION>-aiplatform.googleapis.com/v1beta1/models", "/vertex", "/v1beta1/models"],
+    ["https://acme.openai.azure.com/openai/v1/responses", "/azure/openai/v1", "/openai/v1/responses"],
     ["https://openai.example/v1/responses", "/openai-example/v1", "/v1/responses"],
     ["http://127.0.0.1:11434/api/chat", "/host-127-0-0-1-11434", "/api/chat"],
     ["<OPENAI_BASE_URL>/chat/completions", "/openai/v1", "/v1/chat/completions"],

@@ -1,12 +1,35 @@
 import { Matcher } from "../../cassettes/matcher.js";
+import { messageOf } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import { buildProfiles } from "../../providers/index.js";
 import { Checker, type Finding } from "../../upkeep/check/checker.js";
+import { Fixer } from "../../upkeep/check/fix.js";
 import { Workspace, type WorkspaceFlags } from "../workspace.js";
 
-export function check(flags: WorkspaceFlags): Promise<void> {
-  return Workspace.run(flags, (workspace) => {
+interface FixedFile {
+  readonly file: string;
+  readonly redacted: string;
+}
+
+/** A file that cannot be written is named, and its secret is then a finding like any other. */
+async function fixAll(workspace: Workspace): Promise<FixedFile[]> {
+  const fixer = new Fixer(workspace.root, workspace.redactor);
+  const fixed: FixedFile[] = [];
+  const warn = (error: unknown): void => workspace.warn(messageOf(error));
+  for (const { cassette } of workspace.entries("reading")) if (cassette) fixer.survey(cassette);
+  for (const { path, cassette } of workspace.entries("redacting")) {
+    const result = cassette && (await fixer.fix(path, cassette).catch(warn));
+    if (result) fixed.push({ file: workspace.label(result.path), redacted: result.redacted });
+  }
+  for (const { path, cassette } of fixed.length ? workspace.entries("linking") : [])
+    if (cassette) await fixer.followHolds(path, cassette).catch(warn);
+  return fixed;
+}
+
+export function check(flags: WorkspaceFlags & { readonly fix?: boolean }): Promise<void> {
+  return Workspace.run(flags, async (workspace) => {
     workspace.requireFolder();
+    const fixed = flags.fix ? await fixAll(workspace) : undefined;
     const { match, providers } = workspace.config;
     const checker = new Checker(workspace.redactor, new Matcher(match), buildProfiles(providers));
     const byFile: Finding[][] = [];
@@ -16,9 +39,16 @@ export function check(flags: WorkspaceFlags): Promise<void> {
       );
     }
     const findings = byFile.flat();
-    workspace.report({ checked: byFile.length, findings }, () => [
+    workspace.report({ checked: byFile.length, findings, fixed }, () => [
+      ...(fixed ?? []).map(({ file, redacted }) => `${file}: redacted ${redacted}`),
       ...findings.map(({ file, kind, message }) => `${file}: ${kind}: ${message}`),
       `Checked ${plural(byFile.length, "file")} in ${workspace.label()}: ${plural(findings.length, "finding")}.`,
+      ...(fixed?.length
+        ? ["Replace any credential that was ever committed: it is still in the history."]
+        : []),
+      ...(!fixed && findings.some(({ kind }) => kind === "secret")
+        ? ["tokentape check --fix redacts the secrets."]
+        : []),
     ]);
     return findings.length === 0;
   });

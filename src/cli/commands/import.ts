@@ -1,29 +1,27 @@
+import { existsSync } from "node:fs";
+import { join, posix } from "node:path";
 import { Readable } from "node:stream";
-import { Matcher } from "../../cassettes/matcher.js";
+import { listFolder } from "../../cassettes/folder.js";
 import { requestKey } from "../../cassettes/request.js";
 import type { Cassette } from "../../cassettes/schema.js";
-import { CassetteStore } from "../../cassettes/store.js";
 import { CassetteWriter } from "../../cassettes/writer.js";
 import { messageOf } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import { plainDuration } from "../../generator/pace.js";
 import { buildProfiles } from "../../providers/index.js";
 import { DEFAULT_PORT } from "../../server/options.js";
-import { Collection, type Omission } from "../../upkeep/import/collection.js";
+import { Collection, type Omission, type Pending } from "../../upkeep/import/collection.js";
 import { findRecordings } from "../../upkeep/import/search.js";
 import { Progress } from "../progress.js";
 import { table } from "../table.js";
 import { Workspace, type WorkspaceFlags } from "../workspace.js";
 
-interface Pending {
-  readonly source: string;
-  readonly cassette: Cassette;
-}
-
 interface Stored {
   readonly file: string;
   readonly source: string;
   readonly takes: number;
+  /** What was redacted, by kind. */
+  readonly redacted?: string;
 }
 
 interface Outcome {
@@ -33,56 +31,55 @@ interface Outcome {
 }
 
 /** Each write waits for the disk. */
-const WRITES_AT_ONCE = 16;
+const FOLDERS_AT_ONCE = 16;
 
-/** The file that would answer each request already, whatever its name. */
-async function existingFiles(
-  all: readonly Pending[],
-  root: string,
-  matcher: Matcher,
-): Promise<Map<Pending, string>> {
-  const store = new CassetteStore(root, matcher);
-  const found = new Map<Pending, string>();
-  try {
-    const byKey = new Map((await store.summaries()).map(({ key, path }) => [key(), path]));
-    for (const pending of all) {
-      const { request } = pending.cassette;
-      const key = requestKey(request);
-      const lookup = byKey.has(key)
-        ? undefined
-        : await store.find({ key, shape: matcher.shapeOf(request) }, "");
-      const path = lookup?.kind === "match" ? lookup.file.path : byKey.get(key);
-      if (path) found.set(pending, path);
-    }
-    return found;
-  } finally {
-    store.close();
-  }
+const placeOf = (folder: string, { request }: Cassette): string => `${folder}/${requestKey(request)}`;
+
+/** The files that these folders hold already, whatever their names. */
+function existingFiles(folders: Iterable<string>, workspace: Workspace): Map<string, string> {
+  const paths = [...folders]
+    .filter((folder) => existsSync(join(workspace.root, folder)))
+    .flatMap((folder) => listFolder(workspace.root, folder).files);
+  const existing = new Map<string, string>();
+  for (const { path, cassette } of workspace.entries("reading", paths))
+    if (cassette) existing.set(placeOf(posix.dirname(path), cassette), path);
+  return existing;
 }
 
-async function storeAll(all: readonly Pending[], matcher: Matcher, workspace: Workspace): Promise<Outcome> {
+async function storeAll(byFolder: ReadonlyMap<string, Pending[]>, workspace: Workspace): Promise<Outcome> {
+  const all = [...byFolder.values()].flat();
   const writer = new CassetteWriter(workspace.root);
-  const existing = await existingFiles(all, workspace.root, matcher);
-  if (existing.size < all.length) await writer.checkWritable();
+  const existing = existingFiles(byFolder.keys(), workspace);
+  if (all.some(({ folder, cassette }) => !existing.has(placeOf(folder, cassette))))
+    await writer.checkWritable();
   const outcome: Outcome = { imported: [], existing: [], failures: [] };
   const progress = new Progress("writing", all.length);
-  const store = async (pending: Pending): Promise<void> => {
-    const { source, cassette } = pending;
+  const store = async ({ file: source, folder, cassette, summary }: Pending): Promise<void> => {
     let isNew = false;
     const create = (current: Cassette | undefined): Cassette | undefined => {
       isNew = !current;
       return isNew ? cassette : undefined;
     };
     try {
-      const path = existing.get(pending) ?? (await writer.updateFor(cassette.request, "", create));
-      const stored = { file: workspace.label(path), source, takes: cassette.takes.length };
+      const path =
+        existing.get(placeOf(folder, cassette)) ?? (await writer.updateFor(cassette.request, folder, create));
+      const stored = {
+        file: workspace.label(path),
+        source,
+        takes: cassette.takes.length,
+        ...(summary && { redacted: summary }),
+      };
       (isNew ? outcome.imported : outcome.existing).push(stored);
     } catch (error) {
       outcome.failures.push({ file: source, reason: messageOf(error) });
     }
     progress.step();
   };
-  await Readable.from(all).forEach(store, { concurrency: WRITES_AT_ONCE });
+  // In order within a folder, since a turn is stored as what it adds to the one before.
+  const storeInOrder = async (list: readonly Pending[]): Promise<void> => {
+    for (const pending of list) await store(pending);
+  };
+  await Readable.from(byFolder.values()).forEach(storeInOrder, { concurrency: FOLDERS_AT_ONCE });
   progress.clear();
   for (const list of [outcome.imported, outcome.existing])
     list.sort((one, other) => (one.file < other.file ? -1 : 1));
@@ -93,7 +90,8 @@ function* linesOf(
   { imported, existing, failures }: Outcome,
   ignored: readonly Omission[],
 ): Generator<string> {
-  for (const { file, takes } of imported) yield `imported  ${file}${takes > 1 ? ` (${takes} takes)` : ""}`;
+  for (const { file, takes, redacted } of imported)
+    yield `imported  ${file}${takes > 1 ? ` (${takes} takes)` : ""}${redacted ? `, without ${redacted}` : ""}`;
   for (const { file } of existing) yield `exists    ${file}`;
   for (const { file, entry, reason } of failures)
     yield `failed    ${file}${entry ? `, entry ${entry}` : ""}: ${reason}`;
@@ -105,13 +103,11 @@ function* linesOf(
 
 export function importFiles(given: string[], flags: WorkspaceFlags): Promise<void> {
   return Workspace.run(flags, async (workspace) => {
-    const { match, providers, pace = {}, port } = workspace.config;
+    const { providers, pace = {}, port } = workspace.config;
     const files = findRecordings(given, workspace.root);
-    const matcher = new Matcher(match);
     const progress = new Progress("reading", files.length);
     const collection = new Collection({
       redactor: workspace.redactor,
-      matcher,
       profiles: buildProfiles(providers),
       timeToMake: (tokens) => plainDuration(tokens, pace),
       progress,
@@ -119,7 +115,7 @@ export function importFiles(given: string[], flags: WorkspaceFlags): Promise<voi
     for (const file of files) await collection.addFile(file);
     progress.clear();
 
-    const stored = await storeAll([...collection.cassettes.values()], matcher, workspace);
+    const stored = await storeAll(collection.byFolder, workspace);
     const outcome = { ...stored, failures: [...collection.failures, ...stored.failures] };
     const baseURLs = [...collection.places.values()].map(({ provider, recordedBase, basePath }) => {
       return {

@@ -3,6 +3,7 @@ import type { Matcher } from "../../cassettes/matcher.js";
 import type { Cassette } from "../../cassettes/schema.js";
 import type { Profile } from "../../providers/profile.js";
 import type { Redactor } from "../../redaction/redactor.js";
+import { summaryOf } from "../../redaction/secrets.js";
 import { breachesOf } from "./contract.js";
 import { withoutSecrets } from "./secrets.js";
 
@@ -24,8 +25,13 @@ export class Checker {
 
   findings(file: string, cassette: Cassette): Finding[] {
     const { request, takes } = cassette;
-    const findings = withoutSecrets(cassette, this.redactor).places.map((place): Finding => {
-      return { file, kind: "secret", message: `a key, an account id or other text to redact is in ${place}` };
+    const { places, secrets } = withoutSecrets(cassette, this.redactor);
+    const findings = places.map((place): Finding => {
+      return {
+        file,
+        kind: "secret",
+        message: `text to redact is in ${place} (the file holds ${summaryOf(secrets)})`,
+      };
     });
 
     const identity = `${this.matcher.shapeOf(request).identity} ${dirname(file)}`;

@@ -23,9 +23,13 @@ function needsDone(request: StoredRequest, model: string | undefined, profile?: 
 
 function streamBreaches(
   request: StoredRequest,
-  { follower: { reader } }: RecordedStream,
+  { framing, frames, follower: { reader } }: RecordedStream,
   profile?: Profile,
 ): readonly string[] {
+  for (const [index, { bytes }] of frames.entries()) {
+    const damage = framing.damage?.(bytes);
+    if (damage) return [`frame ${index} is damaged: ${damage}`];
+  }
   if (!reader) return [];
   const violations = reader.violations();
   if (violations.length > 0 || reader.end) return violations;

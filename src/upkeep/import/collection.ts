@@ -1,5 +1,7 @@
-import type { Matcher } from "../../cassettes/matcher.js";
+import { statSync } from "node:fs";
+import { requestKey } from "../../cassettes/request.js";
 import { CASSETTE_VERSION, type Cassette } from "../../cassettes/schema.js";
+import type { RedactedExchange } from "../../cassettes/take.js";
 import { messageOf } from "../../core/errors.js";
 import type { Profile } from "../../providers/profile.js";
 import type { Redactor } from "../../redaction/redactor.js";
@@ -9,6 +11,7 @@ import { type ForeignDocument, readForeignFile } from "./document.js";
 import type { ForeignExchange } from "./exchange.js";
 import { Hosts, type Place } from "./hosts.js";
 import type { TimeToMake } from "./pace.js";
+import type { Recording } from "./search.js";
 
 /** A file, or one entry of it, that was left out. */
 export interface Omission {
@@ -20,11 +23,17 @@ export interface Omission {
 
 interface CollectionOptions {
   readonly redactor: Redactor;
-  readonly matcher: Matcher;
   readonly profiles: ReadonlyMap<string, Profile>;
   readonly timeToMake: TimeToMake;
   /** Told of each file's entries, and then of each one that is done. */
   readonly progress: { total: number; step(): void };
+}
+
+/** A cassette that is yet to be stored. */
+export interface Pending extends Recording {
+  readonly cassette: Cassette;
+  /** What was redacted, by kind. */
+  readonly summary: string;
 }
 
 interface Numbered {
@@ -48,9 +57,9 @@ function inOrderOfTime(exchanges: readonly Numbered[]): readonly Numbered[] {
     : exchanges.toSorted((one, other) => timeOf(one) - timeOf(other));
 }
 
-/** The cassettes that some foreign files make. Repeats of a request become its takes, in order. */
+/** The cassettes that some foreign files make. Within a file, repeats of a request become its takes, in order. */
 export class Collection {
-  readonly cassettes = new Map<string, { readonly source: string; readonly cassette: Cassette }>();
+  readonly byFolder = new Map<string, Pending[]>();
   /** One for each base URL. */
   readonly places = new Map<string, Place>();
   readonly failures: Omission[] = [];
@@ -61,27 +70,29 @@ export class Collection {
     this.hosts = new Hosts(options.profiles);
   }
 
-  async addFile(file: string): Promise<void> {
+  async addFile(recording: Recording): Promise<void> {
+    const { file } = recording;
     const { progress } = this.options;
-    let exchanges: Numbered[] = [];
+    let exchanges: readonly Numbered[] = [];
     try {
-      exchanges = await this.exchangesIn(readForeignFile(file), file);
+      exchanges = inOrderOfTime(await this.exchangesIn(readForeignFile(file), file));
     } catch (error) {
       this.failures.push({ file, reason: messageOf(error) });
     }
-    const redactor = this.options.redactor.knowing(secretsIn(exchanges));
     progress.total += exchanges.length;
     progress.step();
-    for (const { entry, exchange } of inOrderOfTime(exchanges)) {
-      try {
-        this.add(exchange, file, redactor);
-      } catch (error) {
-        const url = exchange.url.replace(/[?#].*/s, "").replace(/\/\/[^/]*@/, "//");
-        const reason = redactor.text(`${exchange.method.toUpperCase()} ${url}: ${messageOf(error)}`);
-        this.failures.push({ file, entry, reason });
-      }
+    const redactor = this.options.redactor.knowing(secretsIn(exchanges));
+    const converted = exchanges.flatMap((one) => {
       progress.step();
-    }
+      const redacted = this.tryToConvert(one, file, redactor);
+      return redacted ? [{ ...one, redacted }] : [];
+    });
+    // A login gives away a password and a token, which any other exchange may repeat.
+    const wiser = redactor.knowing(converted.flatMap(({ redacted }) => redacted.secrets));
+    const all = converted.flatMap((one) =>
+      wiser === redactor ? one.redacted : (this.tryToConvert(one, file, wiser) ?? []),
+    );
+    if (all.length > 0) this.collect(all, recording);
   }
 
   private async exchangesIn(
@@ -93,7 +104,7 @@ export class Collection {
     for (const [index, given] of entries.entries()) {
       const entry = index + 1;
       try {
-        const exchange = await format.read(given, document);
+        const exchange = await format.read(given, document, file);
         if ("ignored" in exchange) this.ignored.push({ file, entry, reason: exchange.ignored });
         else if (/^options$/i.test(exchange.method))
           this.ignored.push({ file, entry, reason: "a CORS preflight" });
@@ -105,22 +116,43 @@ export class Collection {
     return exchanges;
   }
 
-  private add(exchange: ForeignExchange, source: string, redactor: Redactor): void {
-    const { matcher, timeToMake } = this.options;
-    const place = this.hosts.placeOf(exchange.url);
-    const { headers } = exchange.response;
-    if (headers.location && exchange.status >= 300 && exchange.status < 400)
-      headers.location = this.hosts.localRedirect(exchange.url, headers.location);
-    const { request, take } = convert(exchange, place, redactor, timeToMake);
-    const identity = matcher.shapeOf(request).identity;
-    const earlier = this.cassettes.get(identity)?.cassette;
-    if (earlier) earlier.takes.push(take);
-    else
-      this.cassettes.set(identity, {
-        source,
-        cassette: { version: CASSETTE_VERSION, request, takes: [take] },
-      });
-    const [recordedBase, basePath] = [redactor.text(place.recordedBase), redactor.text(place.basePath)];
-    this.places.set(recordedBase, { ...place, recordedBase, basePath });
+  private tryToConvert(
+    { entry, exchange }: Numbered,
+    file: string,
+    redactor: Redactor,
+  ): RedactedExchange | undefined {
+    const { url, status, response } = exchange;
+    try {
+      const place = this.hosts.placeOf(url);
+      const headers = { ...response.headers };
+      if (headers.location && status >= 300 && status < 400)
+        headers.location = this.hosts.localRedirect(url, headers.location);
+      const local = { ...exchange, response: { ...response, headers } };
+      const redacted = convert(local, place, redactor, this.options.timeToMake);
+      const [recordedBase, basePath] = [redactor.text(place.recordedBase), redactor.text(place.basePath)];
+      this.places.set(recordedBase, { ...place, recordedBase, basePath });
+      return redacted;
+    } catch (error) {
+      const bareUrl = url.replace(/[?#].*/s, "").replace(/\/\/[^/]*@/, "//");
+      const reason = redactor.text(`${exchange.method.toUpperCase()} ${bareUrl}: ${messageOf(error)}`);
+      this.failures.push({ file, entry, reason });
+      return undefined;
+    }
+  }
+
+  /** Times rise from one take to the next, since a folder that is played in order is sorted by them. */
+  private collect(exchanges: readonly RedactedExchange[], recording: Recording): void {
+    const byKey = new Map<string, Pending>();
+    const firstKnown = exchanges.find(({ take }) => take.recordedAt)?.take.recordedAt;
+    let time = (firstKnown ? Date.parse(firstKnown) : Math.floor(statSync(recording.file).mtimeMs)) - 1;
+    for (const { request, take, summary } of exchanges) {
+      time = Math.max(time + 1, Date.parse(take.recordedAt ?? "") || 0);
+      const key = requestKey(request);
+      const cassette: Cassette = { version: CASSETTE_VERSION, request, takes: [] };
+      const pending = byKey.get(key) ?? { ...recording, cassette, summary };
+      pending.cassette.takes.push({ ...take, recordedAt: new Date(time).toISOString() });
+      byKey.set(key, pending);
+    }
+    this.byFolder.set(recording.folder, [...byKey.values()]);
   }
 }

@@ -1,7 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
+import { unescape as unescapeUrl } from "node:querystring";
+import { answersOnlyItsHeaders } from "../../cassettes/failures.js";
 import { parseRequest } from "../../cassettes/request.js";
-import { CASSETTE_VERSION, cassetteSchema, type Take } from "../../cassettes/schema.js";
-import { buildTake, selectHeaders } from "../../cassettes/take.js";
+import { CASSETTE_VERSION, cassetteSchema } from "../../cassettes/schema.js";
+import { type RawTake, type RedactedExchange, redactExchange, selectHeaders } from "../../cassettes/take.js";
 import { TapeError } from "../../core/errors.js";
 import { tryParse } from "../../core/json.js";
 import { LIMITS, megabytes } from "../../core/limits.js";
@@ -13,33 +15,44 @@ import { sse } from "../../framing/sse.js";
 import type { Operation } from "../../protocols/operation.js";
 import { StreamFollower } from "../../protocols/stream-follower.js";
 import { operationOf } from "../../providers/index.js";
+import { labelOf } from "../../redaction/names.js";
 import type { Redactor } from "../../redaction/redactor.js";
-import { isSecretHeader } from "../../redaction/secrets.js";
 import { decodedBody } from "./compression.js";
 import type { ForeignExchange } from "./exchange.js";
 import type { Place } from "./hosts.js";
 import { paced, type TimeToMake } from "./pace.js";
 
 const headersSchema = cassetteSchema.shape.takes.element.shape.headers;
-/** What another tool left where it filtered a secret out: `Bearer <AUTH_TOKEN>`, `**REDACTED**`. */
-const FILTERED = /^(?:\w+ )?(?:<[^<>]*>|\W*(?:redacted|filtered)\W*)$/i;
-
-/** A stand-in for a secret is no secret, and seeking it in a body would change the recording. */
-export function withoutStandIns(headers: IncomingHttpHeaders): IncomingHttpHeaders {
-  return selectHeaders(headers, (name) => !(isSecretHeader(name) && FILTERED.test(String(headers[name]))));
-}
+/** What Ruby VCR's `filter_sensitive_data` leaves in place of a value, such as `<PROJECT_ID>`. */
+const FILTERED = /<[\w -]+>|%3C[A-Z][A-Z\d_-]*%3E/;
 
 /** Many projects filter all response headers out of their recordings. */
-function contentTypeOf(headers: IncomingHttpHeaders, body: Buffer): string | undefined {
+function contentTypeOf(
+  headers: IncomingHttpHeaders,
+  body: Buffer,
+  { framing }: Operation,
+): string | undefined {
   const given = headers["content-type"];
   if (given?.includes("/") && !given.startsWith("x-unknown")) return given;
   if (/^\s*(?::.*[\r\n]\s*)*(?:data|event):/.test(body.toString("latin1", 0, 1000))) return sse.contentType;
-  return tryParse(body.toString()) === undefined ? undefined : JSON_TYPE;
+  return tryParse(body.toString()) === undefined ? framing?.contentType : JSON_TYPE;
 }
 
 function instantOf(spelling: string | null | undefined): string | undefined {
   const date = new Date(spelling ?? "");
   return date.getFullYear() > 1970 && date.getFullYear() < 10_000 ? date.toISOString() : undefined;
+}
+
+/** A client sends the real value there, so the request would never match. A credential may take any value. */
+function refuseFiltered(url: string): void {
+  const [path = "", query = ""] = url.replace(/^(?:https?:\/\/)?[^/]*/i, "").split("?");
+  const parameters = query.split("&").filter((pair) => !labelOf(pair.split("=")[0] ?? "", true));
+  const [filtered] = FILTERED.exec([path, ...parameters].join("&")) ?? [];
+  if (filtered) {
+    throw new TapeError(
+      `its URL holds the placeholder ${unescapeUrl(filtered)}, so it could never match; put the value that your tests send in its place`,
+    );
+  }
 }
 
 function requestOf(exchange: ForeignExchange, { provider, target }: Place): StoredRequest {
@@ -60,14 +73,17 @@ function requestOf(exchange: ForeignExchange, { provider, target }: Place): Stor
   return stored;
 }
 
-function takeOf(exchange: ForeignExchange, operation: Operation, redactor: Redactor): Take {
+function rawTakeOf(exchange: ForeignExchange, operation: Operation): RawTake {
   const { status, response, wasAborted } = exchange;
   if (!(status >= 200)) throw new TapeError(`it got no HTTP response (status ${status})`);
-  if (status === 304) throw new TapeError("it was answered from a cache (status 304)");
+  if (answersOnlyItsHeaders(status))
+    throw new TapeError(
+      `status ${status} answers only a conditional or a range request, and headers do not count in a match`,
+    );
   const body = decodedBody(response, "response");
   if (body.length > LIMITS.captureBytes)
     throw new TapeError(`the response is over ${megabytes(LIMITS.captureBytes)}`);
-  const contentType = contentTypeOf(response.headers, body);
+  const contentType = contentTypeOf(response.headers, body, operation);
   const hadBody =
     status === 200 && /json|event-stream/i.test(contentType ?? "") && !/^head$/i.test(exchange.method);
   if (body.length === 0 && hadBody && response.headers["content-length"] !== "0")
@@ -77,34 +93,37 @@ function takeOf(exchange: ForeignExchange, operation: Operation, redactor: Redac
   const follower = wasAborted && framing ? new StreamFollower(framing, operation) : undefined;
   for (const frame of frames) follower?.push(frame);
   const isWhole = !wasAborted || follower?.end;
-  const take = buildTake(
-    {
-      recordedAt: instantOf(exchange.recordedAt) ?? instantOf(response.headers.date),
-      status,
-      headers: { ...withoutStandIns(response.headers), "content-type": contentType },
-      headersAt: 0,
-      ending: isWhole ? "finish" : "cut",
-      pieces: frames.map((bytes) => ({ at: 0, bytes })),
-    },
-    redactor,
-    operation,
-  );
+  const damage = isWhole ? frames.map((frame) => framing?.damage?.(frame)).find(Boolean) : undefined;
+  if (damage) throw new TapeError(`its binary event stream was not saved intact: ${damage}`);
   const canBeSent = (name: string): boolean =>
-    headersSchema.safeParse({ [name]: take.headers[name] }).success;
-  return { ...take, headers: selectHeaders(take.headers, canBeSent) };
+    headersSchema.safeParse({ [name]: response.headers[name] }).success;
+  return {
+    recordedAt: instantOf(exchange.recordedAt) ?? instantOf(response.headers.date),
+    status,
+    headers: {
+      ...selectHeaders(response.headers, canBeSent),
+      ...(contentType && { "content-type": contentType }),
+    },
+    headersAt: 0,
+    ending: isWhole ? "finish" : "cut",
+    pieces: frames.map((bytes) => ({ at: 0, bytes })),
+  };
 }
 
 /** A foreign exchange as it is stored, redacted. Throws a `TapeError` that says why it cannot be. */
 export function convert(
   exchange: ForeignExchange,
   place: Place,
-  base: Redactor,
+  redactor: Redactor,
   timeToMake: TimeToMake,
-): { request: StoredRequest; take: Take } {
+): RedactedExchange {
+  refuseFiltered(exchange.url);
   const sent = requestOf(exchange, place);
-  const redactor = base.forRequest(sent, withoutStandIns(exchange.request.headers));
-  const request = redactor.request(sent);
-  const take = paced(request, takeOf(exchange, operationOf(sent), redactor), exchange.times, timeToMake);
+  const operation = operationOf(sent);
+  const raw = { ...rawTakeOf(exchange, operation), baseUrl: place.root };
+  const redacted = redactExchange(sent, exchange.request.headers, raw, redactor, operation);
+  const { request } = redacted;
+  const take = paced(request, redacted.take, exchange.times, timeToMake);
   validate(cassetteSchema, { version: CASSETTE_VERSION, request, takes: [take] }, "");
-  return { request, take };
+  return { ...redacted, take };
 }

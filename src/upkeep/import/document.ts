@@ -6,6 +6,7 @@ import { readFileWithin } from "../../core/files.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import { decodeText, parseJson } from "../../core/json-text.js";
 import { LIMITS, megabytes } from "../../core/limits.js";
+import { asArray, asObject } from "../../protocols/common/lenient.js";
 import { isGzip } from "./compression.js";
 import type { ImportFormat } from "./exchange.js";
 import { har } from "./har.js";
@@ -35,6 +36,8 @@ function readText(path: string): string {
   } catch (error) {
     throw new TapeError(`cannot be read: ${codeOf(error) === "ENOENT" ? "no such file" : messageOf(error)}`);
   }
+  if (bytes.toString("hex", 0, 4) === "504b0304")
+    throw new TapeError("a zip archive; if Playwright wrote it, unpack it and import the .har inside");
   if (!isUtf8(bytes) || bytes.includes(0))
     throw new TapeError("not UTF-8 text; if it is a recording, save it as UTF-8");
   return decodeText(bytes);
@@ -60,10 +63,17 @@ function parseText(text: string): unknown {
   }
 }
 
+/** It has VCR.py's top level, but other fields below. */
+function isGoVcr({ interactions }: JsonObject): boolean {
+  const { request, response } = asObject(asArray(interactions)[0]);
+  return "url" in asObject(request) && "code" in asObject(response);
+}
+
 /** The content tells the format, and not the name. Throws a `TapeError` with the reason. */
 export function readForeignFile(path: string): ForeignDocument {
   const document = parseText(readText(path));
   if (!isObject(document)) throw new TapeError(OF_ANOTHER_KIND);
+  if (isGoVcr(document)) throw new TapeError("a go-vcr cassette, and that format is not supported");
   for (const format of FORMATS) {
     const entries = format.entriesOf(document);
     if (entries) return { format, document, entries };

@@ -35,7 +35,11 @@ export interface ImportFormat {
   /** The entries, if the document is of this format. */
   entriesOf(document: JsonObject): readonly unknown[] | undefined;
   /** Throws a `TapeError` that says why an entry cannot be taken. */
-  read(entry: unknown, document: JsonObject): ForeignExchange | Ignored | Promise<ForeignExchange | Ignored>;
+  read(
+    entry: unknown,
+    document: JsonObject,
+    file: string,
+  ): ForeignExchange | Ignored | Promise<ForeignExchange | Ignored>;
 }
 
 /** Text, or the bytes of a YAML binary scalar. */

@@ -1,8 +1,12 @@
+import { realpathSync } from "node:fs";
 import type { IncomingHttpHeaders } from "node:http";
+import { dirname, resolve, sep } from "node:path";
 import * as z from "zod";
 import { isMultipart } from "../../cassettes/request.js";
-import { TapeError } from "../../core/errors.js";
+import { codeOf, messageOf, TapeError } from "../../core/errors.js";
+import { readFileWithin } from "../../core/files.js";
 import { tryParse } from "../../core/json.js";
+import { LIMITS } from "../../core/limits.js";
 import { validate } from "../../core/validate.js";
 import { asObject } from "../../protocols/common/lenient.js";
 import {
@@ -26,6 +30,7 @@ const contentSchema = z.object({
   encoding: text,
   size: amount,
   _isBinary: z.boolean().optional(),
+  _file: text,
   params: z.array(z.object({ name: z.string(), value: text, fileName: text })).nullish(),
 });
 
@@ -74,8 +79,22 @@ function pollyChunks(
   return Buffer.concat(chunks.map((chunk) => decodeStrictly(chunk, isHex ? "hex" : "base64")));
 }
 
-function readMessage(content: Content, given: IncomingHttpHeaders, isPolly: boolean): Message {
+/** Playwright may keep a body in a file beside the HAR. A HAR must not be able to pull in any other file. */
+function attachedBody(name: string, harFile: string): Buffer {
+  try {
+    const folder = realpathSync(dirname(harFile));
+    const path = realpathSync(resolve(folder, name));
+    if (!path.startsWith(folder + sep)) throw new Error("it is outside the HAR's folder");
+    return readFileWithin(path, LIMITS.captureBytes);
+  } catch (error) {
+    const reason = codeOf(error) === "ENOENT" ? "no such file beside the HAR" : messageOf(error);
+    throw new TapeError(`a body is in ${name}, which cannot be read: ${reason}`);
+  }
+}
+
+function readMessage(content: Content, given: IncomingHttpHeaders, file: string, isPolly = false): Message {
   const headers = { ...(content.mimeType && { "content-type": content.mimeType }), ...given };
+  if (content._file) return { headers, body: attachedBody(content._file, file) };
   const body = content.text ?? "";
   const isBase64 = content.encoding === "base64";
   const chunks = isPolly || isBase64 ? pollyChunks(content, "content-encoding" in given) : undefined;
@@ -116,27 +135,27 @@ export const har: ImportFormat = {
     const { entries } = asObject(log);
     return Array.isArray(entries) ? entries : undefined;
   },
-  async read(given, { log }) {
+  async read(given, { log }, file) {
     const entry = validate(entrySchema, given, "");
     const { request, response } = entry;
     if (isPartOfPage(entry)) return { ignored: "part of a web page" };
     const isPolly = /polly/i.test(String(asObject(asObject(log).creator).name));
     const posted = request.postData ?? {};
     const sent =
-      !posted.text && posted.params?.length
+      !posted.text && !posted._file && posted.params?.length
         ? await formOf(posted, request.headers)
-        : readMessage(posted, request.headers, false);
+        : readMessage(posted, request.headers, file);
     if (sent.body.length === 0 && request.bodySize) throw new TapeError("the request's body was not saved");
     const content = response.content ?? {};
     const mayBeEmpty = request.method === "HEAD" || [204, 304].includes(response.status);
-    if (!content.text && content.size && !mayBeEmpty)
+    if (!content.text && !content._file && content.size && !mayBeEmpty)
       throw new TapeError("the response's body was not saved; export the HAR with its content");
     return {
       method: request.method,
       url: request.url,
       request: sent,
       status: response.status,
-      response: readMessage(content, response.headers, isPolly),
+      response: readMessage(content, response.headers, file, isPolly),
       recordedAt: entry.startedDateTime,
       times: timesOf(entry),
       wasAborted: Boolean(response._error),

@@ -1,5 +1,7 @@
 import { hashOf } from "../../cassettes/request.js";
 import { TapeError } from "../../core/errors.js";
+import { hostsOf } from "../../ingress/fixed-hosts.js";
+import { type ProviderHost, providerOf } from "../../ingress/hosts.js";
 import { PROVIDER_NAME } from "../../providers/index.js";
 import type { Profile } from "../../providers/profile.js";
 
@@ -8,6 +10,8 @@ export interface Place {
   readonly provider: string;
   /** The provider's own path, with its query. */
   readonly target: string;
+  /** The URL that `/<provider>` stands for. */
+  readonly root: string;
   /** The base URL that the client had, and the path of the one that replaces it. */
   readonly recordedBase: string;
   readonly basePath: string;
@@ -33,23 +37,14 @@ function namesFor(host: string): string[] {
 
 /** Maps hosts to providers. Two hosts never share a new name, and none takes the name of a provider that lives elsewhere. */
 export class Hosts {
-  private readonly known: { profile: Profile; host: string; prefix: string }[];
+  private readonly known: ProviderHost[];
   private readonly names = new Map<string, string>();
   private readonly taken = new Set<string>();
 
   constructor(private readonly profiles: ReadonlyMap<string, Profile>) {
     this.known = [...profiles.values()]
-      .flatMap((profile) => {
-        if (!profile.upstream) return [];
-        const { host, pathname } = new URL(profile.upstream);
-        const path = pathname.replace(/\/+$/, "");
-        // An upstream may have been pasted with the /v1 that clients send too.
-        const prefix = path.endsWith(profile.basePath)
-          ? path.slice(0, path.length - profile.basePath.length)
-          : path;
-        return [{ profile, host, prefix }];
-      })
-      .sort((one, other) => other.prefix.length - one.prefix.length);
+      .flatMap(hostsOf)
+      .sort((one, other) => other.path.length - one.path.length);
   }
 
   placeOf(url: string): Place {
@@ -57,17 +52,21 @@ export class Hosts {
     if (!scheme && !PLACEHOLDER.test(authority)) throw new TapeError("its URL names no HTTP host");
     const host = authority.toLowerCase().replace(/^https/i.test(scheme) ? /:443$/ : /:80$/, "");
     const { pathname, search } = new URL(`http://host${rest}`);
-    const known = this.known.find((one) => one.host === host && isBelow(pathname, one.prefix));
-    const provider = known?.profile.name ?? this.nameOf(host);
+    // A placeholder may stand for a part of a provider's host, such as the region.
+    const plainUrl = URL.parse(`${scheme}${host.replace(/<[^>]*>/g, "x")}${pathname}`);
+    const known = plainUrl ? providerOf(this.known, plainUrl) : undefined;
+    const provider = known?.provider ?? this.nameOf(host);
+    const root = `${scheme}${scheme ? host : authority}${known?.path ?? ""}`;
     const ownBase = this.profiles.get(provider)?.basePath ?? "";
     // A placeholder for a whole base URL has swallowed the /v1.
     const restored = !scheme && !isBelow(pathname, ownBase) ? ownBase : "";
-    const path = restored + pathname.slice(known?.prefix.length) || "/";
+    const path = restored + pathname.slice(known?.path.length) || "/";
     const base = BASE_PATH.exec(path)?.[0] ?? "";
     return {
       provider,
       target: path + search,
-      recordedBase: `${scheme}${scheme ? host : authority}${known?.prefix ?? ""}${base.slice(restored.length)}`,
+      root,
+      recordedBase: root + base.slice(restored.length),
       basePath: `/${provider}${base}`,
     };
   }
@@ -83,7 +82,7 @@ export class Hosts {
     const isFree = (name: string): boolean =>
       PROVIDER_NAME.test(name) &&
       !this.taken.has(name) &&
-      (PLACEHOLDER.test(host) || !this.profiles.get(name)?.upstream);
+      (PLACEHOLDER.test(host) || !this.known.some(({ provider }) => provider === name));
     const name = this.names.get(host) ?? (namesFor(host).find(isFree) as string);
     this.names.set(host, name);
     this.taken.add(name);

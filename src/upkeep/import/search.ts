@@ -1,9 +1,19 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { join, sep } from "node:path";
-import { hintOf } from "../../cassettes/names.js";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { folderName, hintOf } from "../../cassettes/names.js";
 import { TapeError } from "../../core/errors.js";
 
 const RECORDING_NAME = /\.(?:har|ya?ml|json)(?:\.gz)?$/i;
+/** Playwright keeps a HAR's bodies beside it, each named by its SHA-1. */
+const ATTACHED_BODY = /^[0-9a-f]{40}\./;
+/** Such a folder says only that it holds recordings. */
+const TOOLS_FOLDER = /^(?:(?:vcr_)?cassettes|_?vcr)$/;
+
+export interface Recording {
+  readonly file: string;
+  /** Where its exchanges go, inside the cassette folder. */
+  readonly folder: string;
+}
 
 function filesBelow(folder: string): string[] {
   return readdirSync(folder, { withFileTypes: true })
@@ -11,21 +21,43 @@ function filesBelow(folder: string): string[] {
     .flatMap((entry) => {
       const path = join(folder, entry.name);
       if (entry.isDirectory()) return filesBelow(path);
-      return RECORDING_NAME.test(entry.name) ? [path] : [];
+      return RECORDING_NAME.test(entry.name) && !ATTACHED_BODY.test(entry.name) ? [path] : [];
     });
 }
 
+/**
+ * The file's path from the working folder, so that it is the same however the file was named: `tests/cassettes/a/b.yaml`
+ * gives `tests/a/b`. For a file elsewhere, the path starts with what was named.
+ */
+function stepsOf(file: string, given: string): string[] {
+  const fromHere = relative(process.cwd(), file);
+  const isElsewhere = fromHere.startsWith(`..${sep}`) || isAbsolute(fromHere);
+  const steps = (isElsewhere ? relative(dirname(resolve(given)), file) : fromHere).split(sep);
+  const name = (steps.pop() as string).replace(RECORDING_NAME, "");
+  return [...steps.filter((step) => !TOOLS_FOLDER.test(step)), name];
+}
+
 /** A file that is named twice is read once. Searching a folder passes over our own cassettes. */
-export function findRecordings(given: readonly string[], cassetteFolder: string): string[] {
+export function findRecordings(given: readonly string[], cassetteFolder: string): Recording[] {
   const real = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
   const ownFolder = real(cassetteFolder) + sep;
   const isOwn = (path: string): boolean =>
     hintOf(path.replaceAll(sep, "/")) !== undefined && real(path).startsWith(ownFolder);
-  const files = given.flatMap((path) => {
+  const filesOf = (path: string): string[] => {
     if (!existsSync(path) || !statSync(path).isDirectory()) return [path];
     const found = filesBelow(path).filter((file) => !isOwn(file));
     if (found.length === 0) throw new TapeError(`${path} holds no .har, .yaml, .yml or .json file to import`);
     return found.sort();
+  };
+  const files = new Map(given.flatMap((path) => filesOf(path).map((file) => [real(file), { file, path }])));
+  const uses = new Map<string, number>();
+  return Array.from(files.values(), ({ file, path }) => {
+    const steps = stepsOf(file, path);
+    // Some file systems do not tell upper case from lower.
+    const key = steps.join("/").toLowerCase();
+    const use = (uses.get(key) ?? 0) + 1;
+    uses.set(key, use);
+    if (use > 1) steps.push(`${steps.pop()} #${use}`);
+    return { file, folder: steps.map(folderName).join("/") };
   });
-  return [...new Map(files.map((path) => [real(path), path])).values()];
 }
