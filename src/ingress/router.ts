@@ -38,7 +38,7 @@ export class Router {
     private readonly loadControl: () => Promise<ControlHandler>,
   ) {}
 
-  /** An app that has mounted us keeps the paths that are not. */
+  /** An app that has mounted us serves every other path itself. */
   isOurs(url: string): boolean {
     const { kind, provider } = parseRoute(url);
     return kind === "provider" ? providerNames(this.services).includes(provider) : kind === "control";

@@ -10,8 +10,10 @@ import OpenAI from "openai";
 import { Agent } from "undici";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { connectTape, startTape } from "../../src/index.js";
+import { runShell, userProject } from "../support/doc-examples.js";
+import { scratchFolder, writeFile } from "../support/folders.js";
 import { answerOf, ask, post, tapeFor } from "../support/http.js";
-import { startUpstream } from "../support/upstream.js";
+import { JSON_TYPE, startUpstream } from "../support/upstream.js";
 import { ACME, CHAT_URL } from "./support.js";
 
 // Made before any interception, as an app's modules make them.
@@ -122,4 +124,27 @@ test("code that no test started is served while one test intercepts, and refused
   expect(await (await fetch(app.url)).text()).toBe("first");
   await begin("second");
   expect(await (await fetch(app.url)).text()).toContain("2 scopes are intercepting");
+});
+
+test("a test's scope is not inherited by a promise that was made before it intercepted", async () => {
+  const script = `
+    import { startTape } from "tokentape";
+    const server = await startTape({ providers: ${JSON.stringify(ACME)} });
+    await Promise.all([0, 1].map(() => Promise.resolve().then(() => server.scope().intercept())));
+    await fetch("${CHAT_URL}").catch((error) => console.log(error.cause.message));
+    await server.close();`;
+  const folder = userProject();
+  writeFile(folder, "script.js", script);
+  expect((await runShell("node script.js", folder)).stdout).toContain("2 scopes are intercepting");
+});
+
+test("what is recorded by interception replays by base URL", async () => {
+  const upstream = await startUpstream((response) => response.writeHead(200, JSON_TYPE).end('{"ok":1}'));
+  const options = { providers: ACME, cassettes: scratchFolder() };
+  const recorder = await tapeFor({ ...options, record: "acme", upstream: upstream.url });
+  recorder.intercept();
+  expect(await (await post(CHAT_URL, BODY)).text()).toBe('{"ok":1}');
+  await recorder.close();
+  const url = `${(await tapeFor(options)).baseURL("acme")}/chat/completions`;
+  expect(await (await post(url, BODY)).text()).toBe('{"ok":1}');
 });

@@ -252,3 +252,15 @@ test("the authority is the run's own, no key is written, and what was trusted st
   await tape.close();
   expect(existsSync(folder)).toBe(false);
 });
+
+test("clients that leave in mid-handshake, or do not trust the authority, do the server no harm", async () => {
+  const tape = await proxyFor();
+  for (const first of ["", "\x16", "\x16 no handshake at all", "PRI ", "GET"]) {
+    const { socket } = await connectTo(tape, "api.acme.test:443");
+    socket.on("error", () => {}).write(first, () => socket.resetAndDestroy());
+  }
+  const { socket } = await connectTo(tape, "api.acme.test:443");
+  const [error] = await once(connectTls({ socket, servername: "api.acme.test" }), "error");
+  expect(error.code).toBe("UNABLE_TO_VERIFY_LEAF_SIGNATURE");
+  expect((await (await clientOf(tape))()).status).toBe(200);
+});

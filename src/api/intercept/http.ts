@@ -1,6 +1,5 @@
 import http, { type ClientRequest, type RequestOptions } from "node:http";
-import http2, { type ClientHttp2Session, type OutgoingHttpHeaders } from "node:http2";
-import https from "node:https";
+import type { ClientHttp2Session, OutgoingHttpHeaders } from "node:http2";
 import { urlToHttpOptions } from "node:url";
 import { headersFor, type Redirector, replace } from "./redirect.js";
 
@@ -25,6 +24,8 @@ function urlOf({ hostname, host, port, path, socketPath }: RequestOptions, schem
 
 /** Redirects `request` and `get` of `node:http` and `node:https`. Returns the ways to undo that. */
 export function redirectHttp(redirector: Redirector): (() => void)[] {
+  // Not imported, so that a program that never intercepts does not pay for loading TLS.
+  const https = process.getBuiltinModule("node:https");
   return (["request", "get"] as const).flatMap((name) => {
     const modules = { http, https } as unknown as Record<string, Record<typeof name, Send>>;
     const originals = { "http:": http[name], "https:": https[name] } as Record<string, Send>;
@@ -46,18 +47,23 @@ export function redirectHttp(redirector: Redirector): (() => void)[] {
 
 /** Redirects `node:http2`, which AWS's Bedrock client uses. Each request of a session finds its own scope. */
 export function redirectHttp2(redirector: Redirector): () => void {
-  return replace(http2, "connect", (connect) => (authority, ...rest: unknown[]): ClientHttp2Session => {
-    const origin = URL.parse(String(authority))?.origin;
-    const first = origin && redirector(new URL(origin));
-    if (!first) return connect(authority, ...(rest as []));
-    const listener = rest.find((argument) => typeof argument === "function") as () => void;
-    const session = connect(first.url.origin, listener);
-    replace(session, "request", (request) => (own = {}, options) => {
-      const headers = own as OutgoingHttpHeaders;
-      const redirect = redirector(new URL(origin + (headers[":path"] ?? "/"))) ?? first;
-      const path = redirect.url.pathname + redirect.url.search;
-      return request.call(session, { ...headersFor(redirect, headers), ":path": path }, options);
-    });
-    return session;
-  });
+  return replace(
+    process.getBuiltinModule("node:http2"),
+    "connect",
+    (connect) =>
+      (authority, ...rest: unknown[]): ClientHttp2Session => {
+        const origin = URL.parse(String(authority))?.origin;
+        const first = origin && redirector(new URL(origin));
+        if (!first) return connect(authority, ...(rest as []));
+        const listener = rest.find((argument) => typeof argument === "function") as () => void;
+        const session = connect(first.url.origin, listener);
+        replace(session, "request", (request) => (own = {}, options) => {
+          const headers = own as OutgoingHttpHeaders;
+          const redirect = redirector(new URL(origin + (headers[":path"] ?? "/"))) ?? first;
+          const path = redirect.url.pathname + redirect.url.search;
+          return request.call(session, { ...headersFor(redirect, headers), ":path": path }, options);
+        });
+        return session;
+      },
+  );
 }

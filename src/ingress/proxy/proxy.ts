@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
 import { unescape as unescapeName } from "node:querystring";
@@ -102,13 +101,15 @@ export class HostProxy {
     );
     // HTTP/1.1 comes first, so that faults are what they are by base URL.
     const server = createServer({ ...identity, ALPNProtocols: ["http/1.1", "h2"] });
-    server.on("tlsClientError", (error) => {
-      if (/ALERT/.test(codeOf(error) ?? "")) this.notify(distrusted(url));
-      server.emit("error", error);
+    return new Promise((resolve, reject) => {
+      server
+        .on("secureConnection", (socket) => resolve([socket, { ...tunnel, origin: url.origin }]))
+        .on("tlsClientError", (error) => {
+          if (codeOf(error)?.includes("ALERT")) this.notify(distrusted(url));
+          reject(error);
+        })
+        .emit("connection", tunnel.carrier);
     });
-    const secured = once(server, "secureConnection");
-    server.emit("connection", tunnel.carrier);
-    return [(await secured)[0], { ...tunnel, origin: url.origin }];
   }
 
   /**
