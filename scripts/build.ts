@@ -1,11 +1,18 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
-import { type BuildOptions, build } from "esbuild";
+import { type BuildOptions, build, type Plugin } from "esbuild";
 import { LATE_LIBRARIES } from "../src/core/libraries.js";
 import { writeNotices } from "./notices.js";
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+
+/** Only the proxy makes certificates, and their library would be a sixth of every bundle. */
+const authorityApart: Plugin = {
+  name: "authority-apart",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^\.\/authority\.js$/ }, () => ({ path: "./authority.cjs", external: true })),
+};
 
 /** One file loads much faster than hundreds. What is heavy and seldom needed stays a dependency, loaded on first use. */
 const forNode: BuildOptions = {
@@ -16,6 +23,7 @@ const forNode: BuildOptions = {
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 160,
+  plugins: [authorityApart],
   // prom-client installs 3 MB for the 100 KB that we use, so it is bundled, but into a file of its own.
   alias: { "prom-client": "#prom-client" },
   external: ["#prom-client", ...Object.keys({ ...dependencies, ...peerDependencies })],
@@ -43,6 +51,7 @@ const builds: BuildOptions[] = [
     entryPoints: {
       index: "src/index.ts",
       cli: "src/cli/launch.ts",
+      authority: "src/ingress/proxy/authority.ts",
       worker: "src/server/worker.ts",
       playwright: "src/api/playwright.ts",
       preload: "src/api/intercept/preload.ts",

@@ -19,6 +19,7 @@ export interface Route {
 }
 
 const VERSION = /^\/v\d\w*(?=\/)/;
+const ANY_VERSION = "/{version}";
 const URL_PARTS = /^(?:\/s\/([^/?]+))?\/([^/?]*)(.*)$/;
 
 export function parseRoute(url: string): Route {
@@ -47,8 +48,13 @@ export function parseRoute(url: string): Route {
 export function withVersion(target: string, { basePath, routes }: Profile): string {
   if (basePath || VERSION.test(target)) return target;
   const first = `${/^\/[^/?]*/.exec(target)?.[0]}/`;
-  const route = Object.keys(routes).find((path) => `${path}/`.replace(VERSION, "").startsWith(first));
-  return (VERSION.exec(route ?? "")?.[0] ?? "") + target;
+  const paths = Object.keys(routes);
+  const route = paths.find((path) =>
+    `${path}/`.replace(VERSION, "").replace(ANY_VERSION, "").startsWith(first),
+  );
+  // A route that takes any version gets one that the profile names elsewhere.
+  const named = route?.startsWith(ANY_VERSION) ? paths.find((path) => VERSION.test(path)) : route;
+  return (VERSION.exec(named ?? "")?.[0] ?? "") + target;
 }
 
 export function scopePath(name: string): string {
