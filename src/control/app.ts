@@ -13,8 +13,6 @@ import { ruleRoutes } from "./rule-routes.js";
 import { scopeRoutes } from "./scope-routes.js";
 import { sweepRoutes } from "./sweep-routes.js";
 
-export type { ScopeOf };
-
 function statusOf(error: unknown): number {
   if (error instanceof TapeError) return 400;
   const { status } = error as { status?: unknown };

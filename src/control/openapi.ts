@@ -10,7 +10,8 @@ import { ruleSchema } from "../scopes/rule.js";
 import { scopeSettingsSchema } from "../scopes/settings.js";
 import { SOURCE_NAMES } from "../sources/source.js";
 import { remoteSweepSchema, taskAnswerSchema } from "../sweep/remote-sweep.js";
-import { querySchema } from "./inspect/routes.js";
+import { INSPECT_ROUTES } from "./inspect/described-routes.js";
+import { querySchema } from "./inspect/query.js";
 import { VIEW_SCHEMAS } from "./inspect/views.js";
 import { nextQuerySchema } from "./log-routes.js";
 import { failSchema } from "./rule-routes.js";
@@ -201,38 +202,15 @@ export function openApiDocument(): JsonObject {
       "/requests": {
         get: operation("This scope's request log, oldest first.", 200, json(listOf("Request"))),
       },
-      "/requests/{id}": {
-        parameters: [pathId("integer"), query("base")],
-        get: operation(
-          "One request of the feed, with its frames and answer.",
-          200,
-          json(reference("RequestDetail")),
-        ),
-      },
-      "/feed": {
-        parameters: [query("since")],
-        get: operation(
-          "A row for each request that has changed. At the root, those of every scope.",
-          200,
-          json(reference("Feed")),
-        ),
-      },
-      "/cassettes": {
-        parameters: [query("since")],
-        get: operation(
-          "A row for each cassette, and the unreadable files.",
-          200,
-          json(reference("CassetteList")),
-        ),
-      },
-      "/cassettes/{id}": {
-        parameters: [pathId("string"), query("take"), query("base")],
-        get: operation(
-          "One take of a cassette, with its frames and answer.",
-          200,
-          json(reference("CassetteDetail")),
-        ),
-      },
+      ...Object.fromEntries(
+        Object.entries(INSPECT_ROUTES).map(([path, { summary, result, id, query: names = [] }]) => [
+          path,
+          {
+            parameters: [...(id ? [pathId(id)] : []), ...names.map(query)],
+            get: operation(summary, 200, json(reference(result))),
+          },
+        ]),
+      ),
       "/reset": { post: operation("Reset rules, settings, take positions, rate windows and the log.", 204) },
       "/scope": {
         get: operation("How to point code at this scope.", 200, json(reference("Scope"))),

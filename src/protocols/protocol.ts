@@ -98,5 +98,3 @@ export interface Protocol {
   /** What a profile's route can lead to. */
   readonly endpoints: Readonly<Record<string, readonly Action[]>>;
 }
-
-export type Catalogue = Policy;
