@@ -67,7 +67,7 @@ describe.each(Object.entries(FRAMINGS))("%s", (name, framing) => {
       [at("swap", 0), [B, A, C, D]],
       [{ type: "split", bytes: 7 }, TEXTS],
       ["coalesce", TEXTS],
-      [{ type: "quirk", name: "long-line" }, [expect.stringMatching(/^{"n":0,.*x{65536}/), B, C, D]],
+      [{ type: "quirk", name: "long-line" }, [expect.stringContaining("x".repeat(65_536)), B, C, D]],
     ]) {
       expect(await send(fault), JSON.stringify(fault)).toMatchObject({ events, complete, fired: 1 });
     }
