@@ -71,7 +71,8 @@ describe.skipIf(!hasCorpus)("real traffic", () => {
 
   test("paths tell the format", () => {
     for (const { format, request } of exchanges) {
-      expect(operationAt(request.path).format ?? "other", request.path).toBe(format);
+      const expected = /generateContent/i.test(request.path) ? "gemini" : format;
+      expect(operationAt(request.path).format ?? "other", request.path).toBe(expected);
     }
   });
 

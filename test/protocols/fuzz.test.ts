@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Refusal } from "../../src/core/errors.js";
 import { CODECS, FORMATS } from "../../src/protocols/index.js";
-import { exchanges } from "../support/corpus.js";
+import { cloudExchanges, exchanges } from "../support/corpus.js";
+import { operationAt } from "../support/operations.js";
 import {
   answerOf,
   callOf,
@@ -95,19 +96,23 @@ describe.each(FORMATS)("%s", (format) => {
   });
 
   test("a damaged request is read, and accepted or refused", () => {
-    const real = exchanges
-      .filter((exchange) => exchange.format === format)
-      .map(({ request }) => request.body);
-    const property = fc.property(fc.constantFrom(REQUESTS[format], ...real), edits, (request, changes) => {
-      const damaged = damage(request, changes);
-      expect(codec.readPrompt(damaged).choices).toBeGreaterThan(0);
-      drain(codec.reader(contextOf(damaged)));
-      try {
-        codec.validate(damaged);
-      } catch (error) {
-        expect(error).toBeInstanceOf(Refusal);
-      }
-    });
+    const real = [...exchanges, ...cloudExchanges]
+      .map(({ request }) => operationAt(request.path, request.body))
+      .flatMap((operation) => (operation.format === format ? [operation.body] : []));
+    const property = fc.property(
+      fc.constantFrom(REQUESTS[format] ?? REQUESTS.chat, ...real),
+      edits,
+      (request, changes) => {
+        const damaged = damage(request, changes);
+        expect(codec.readPrompt(damaged).choices).toBeGreaterThan(0);
+        drain(codec.reader(contextOf(damaged)));
+        try {
+          codec.validate(damaged);
+        } catch (error) {
+          expect(error).toBeInstanceOf(Refusal);
+        }
+      },
+    );
     fc.assert(property, settings);
   });
 });
