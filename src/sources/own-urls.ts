@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
 import type { RawRequest } from "../cassettes/request.js";
-import { bytesOf, type Frame } from "../core/frame.js";
+import { bytesOf, type Frame, frameOf, joinFrames } from "../core/frame.js";
 import type { Framing } from "../core/framing.js";
 import { mapStrings } from "../core/json.js";
-import type { FrameChain, HeaderMap } from "../core/reply.js";
+import type { FrameChain, HeaderMap, Reply } from "../core/reply.js";
 import { BUILT_IN } from "../providers/built-in.js";
 import type { Call } from "./call.js";
 import type { Opened } from "./source.js";
@@ -38,6 +38,11 @@ function rootPattern({ profile, content }: Call, recorded: string | undefined): 
   return `(${patterns.join("|") || "(?!)"})(\\\\?/[^\\s"<>]*)`;
 }
 
+function mayHoldLinks({ framing, headers, body }: Reply): boolean {
+  if (!framing && !HOLDS_LINKS.test(String(headers["content-type"]))) return false;
+  return body.next !== undefined || joinFrames(body.frames).includes("http");
+}
+
 function withBytes(frame: Frame, source: Buffer): Frame {
   return { ...frame, source, start: 0, end: source.length };
 }
@@ -64,9 +69,9 @@ function editPieces(edit: (text: string) => string): (frame: Frame, isLast: bool
 }
 
 function mapChain(chain: FrameChain, edit: (frame: Frame, isLast: boolean) => Frame): FrameChain {
-  const frames = chain.frames.map((frame, index) =>
-    edit(frame, !chain.next && index === chain.frames.length - 1),
-  );
+  // A live body can end with no further frame, and what was held back needs one.
+  const own = chain.next || chain.frames.length > 0 ? chain.frames : [frameOf(0, "")];
+  const frames = own.map((frame, index) => edit(frame, !chain.next && index === own.length - 1));
   if (!chain.next) return { frames, ending: chain.ending };
   return { frames, next: async () => mapChain(await chain.next(), edit) };
 }
@@ -83,8 +88,7 @@ export class OwnUrls {
   leadBack(opened: Opened, call: Call, recorded?: string): Opened {
     const { reply } = opened;
     const inHeaders = Object.values(reply.headers).some((value) => String(value).includes("://"));
-    const inBody =
-      !call.operation.codec && (reply.framing || HOLDS_LINKS.test(String(reply.headers["content-type"])));
+    const inBody = !call.operation.codec && mayHoldLinks(reply);
     if (!call.base || !(inHeaders || inBody)) return opened;
     const link = rootPattern(call, recorded);
     const editor = (pattern: string): ((text: string) => string) => {

@@ -54,23 +54,26 @@ function doubtAbout({ status, misses }: Run, used: number, wasInterrupted: boole
 
 /** The readable cassettes among `candidates` that no request was after. */
 function unusedAmong(candidates: string[], nearlyUsed: ReadonlySet<string>, workspace: Workspace): string[] {
-  const unused = new Set<string>();
+  const unused = new Set(candidates);
   const notes: string[] = [];
   const laterTurns = new LaterTurns();
   const near = new Map<string, Cassette>();
-  for (const { path, file, cassette, problem } of workspace.entries("reading", candidates)) {
+  for (const { path, file, cassette, problem } of workspace.entries("reading", [
+    ...new Set([...candidates, ...nearlyUsed]),
+  ])) {
     if (!cassette) {
+      unused.delete(path);
       notes.push(`${file} is not a readable cassette, and is kept: ${problem}`);
       continue;
     }
-    unused.add(path);
+
     if (nearlyUsed.size > 0) laterTurns.add(path, cassette);
     if (nearlyUsed.has(path)) near.set(path, cassette);
   }
   for (const [path, cassette] of near) {
     // After a near miss the conversation went another way, so its later turns were never asked for.
     const later = laterTurns.after(path, cassette);
-    for (const kept of [path, ...later]) unused.delete(kept);
+    if ([path, ...later].filter((kept) => unused.delete(kept)).length === 0) continue;
     const withLater = later.length > 0 ? `, with ${plural(later.length, "later turn")}` : "";
     notes.push(`${workspace.label(path)} was the nearest to a request that missed, and is kept${withLater}`);
   }

@@ -27,11 +27,7 @@ const WORKER_FROM_BYTES = 64 * 1024;
 
 function storable({ request, headers, raw, profile }: LiveExchange, redactor: Redactor): StorableExchange {
   const redacted = redactExchange(request, headers, raw, redactor, resolveOperation(request, profile));
-  const { baseUrl, ...rest } = redacted.take;
-  // The upstream may be private, so it is kept only where the response gives it away.
-  const isNamed = baseUrl && JSON.stringify(rest).replaceAll("\\", "").includes(`${baseUrl}/`);
-  const take = isNamed ? redacted.take : rest;
-  return { ...redacted, take, failure: transientFailureOf(request, take) };
+  return { ...redacted, failure: transientFailureOf(request, redacted.take) };
 }
 
 /** The worker's side. The body comes in one piece, since thousands of small buffers are slow to copy. */

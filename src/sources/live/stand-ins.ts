@@ -8,7 +8,7 @@ import type { Outbound } from "./outbound.js";
 
 /** A field of a JSON body or a form that is named for a credential, with a redacted value. */
 const REDACTED_CREDENTIAL =
-  /(?:token|secret|key|password|jwt|"value)(?:"\s*:\s*"|=)(?:Bearer )?(?:\[|%5B)REDACTED/i;
+  /(?:token|secret|key|password|jwt|sig|signature|"value)(?:"\s*:\s*"|=)(?:Bearer )?(?:\[|%5B)REDACTED(?!:data)/i;
 
 /** Whether a take hands out a credential, as a login does. Its replay has only a stand-in to give. */
 export function issuesCredential(request: StoredRequest, take: Take): boolean {

@@ -19,6 +19,7 @@ interface NewTake {
   readonly scope: SourceScope;
   readonly folder: string;
   readonly ended: Promise<void>;
+  isGivenBack: boolean;
 }
 
 function isSameRequest({ content: { raw: one } }: Call, { content: { raw: other } }: Call): boolean {
@@ -42,27 +43,34 @@ export class Turns {
     return this.keeper.useOf(file, scope.resource(TakePositions).next(file.path));
   }
 
-  /** Two scopes that share a folder share each take, so only one of them may make it. */
+  /** Two scopes that share a folder share each take, so only one may make it. Nor may a retry make its take twice. */
   pendingFor(call: Call, scope: SourceScope, folder: string): Promise<void> | undefined {
-    return this.find(call, (other) => other.scope !== scope && other.folder === folder)?.ended;
+    return this.find(call, (other) => (other.scope === scope ? other.isGivenBack : other.folder === folder))
+      ?.ended;
   }
 
   take(call: Call, scope: SourceScope, { folder, file }: Place): Turn {
     const positions = scope.resource(TakePositions);
     const isAskedAgain = file && this.useOf(file, call, scope) === "ask again";
     let reserved = isAskedAgain ? positions.reserve(file.path, Infinity) : undefined;
-    let isGivenBack = false;
+
     let wake = (): void => {};
-    const own = { call, scope, folder, ended: new Promise<void>((resolve) => (wake = resolve)) };
+    const own = {
+      call,
+      scope,
+      folder,
+      isGivenBack: false,
+      ended: new Promise<void>((resolve) => (wake = resolve)),
+    };
     if (!isAskedAgain) this.underWay.add(own);
     const giveBack = (): void => {
-      if (!isGivenBack) reserved?.giveBack();
-      isGivenBack = true;
+      if (!own.isGivenBack) reserved?.giveBack();
+      own.isGivenBack = true;
     };
     const end = (path: string | undefined): void => {
       if (path === undefined) giveBack();
       else if (file && path !== file.path) positions.carryOver(file.path, path);
-      if (path !== undefined && !isGivenBack) reserved ??= positions.reserve(path, Infinity);
+      if (path !== undefined && !own.isGivenBack) reserved ??= positions.reserve(path, Infinity);
       this.underWay.delete(own);
       wake();
     };
