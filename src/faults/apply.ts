@@ -1,11 +1,11 @@
 import { Refusal } from "../core/errors.js";
 import type { Reply } from "../core/reply.js";
-import { type Injection, PLACED_STAGES, type Setting, STAGES, type Target } from "./kind.js";
+import { type CallFacts, type Injection, PLACED_STAGES, STAGES, type Target } from "./kind.js";
 import { Locator } from "./position.js";
 import { type Fault, kindOf } from "./schema.js";
 
-interface FaultContext extends Setting {
-  /** Called once for each fault that strikes, before the client can see its effect. */
+interface FaultContext extends CallFacts {
+  /** Called once for each fault that fires, before the client can see its effect. */
   fired(fault: Fault): void;
 }
 
@@ -82,7 +82,7 @@ function applyPlaced(source: Reply, faults: readonly Fault[], context: FaultCont
 function suitsReply(
   fault: Fault,
   { framing, isLive = false }: Reply,
-  { operation: { format } }: Setting,
+  { operation: { format } }: CallFacts,
 ): boolean {
   return !kindOf(fault).objection?.({ format, isStream: framing !== undefined, isLive }, fault);
 }

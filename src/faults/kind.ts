@@ -13,12 +13,13 @@ export interface Target {
   readonly isLive: boolean;
 }
 
-export interface Setting {
+/** What a fault may know of the request that it answers. */
+export interface CallFacts {
   readonly profile: Profile;
   readonly operation: Operation;
 }
 
-export interface Injection extends Setting {
+export interface Injection extends CallFacts {
   /** Reports the fault as fired. It belongs in a marker, at the place where the fault takes effect. */
   readonly reached: () => void;
 }

@@ -3,12 +3,12 @@ import type { Framing } from "../core/framing.js";
 import type { FrameChain, Reply } from "../core/reply.js";
 import { StreamFollower } from "../protocols/stream-follower.js";
 import { continueWith, headOf, prepend, sizeOf, tailOf } from "./chains.js";
-import type { Setting } from "./kind.js";
+import type { CallFacts } from "./kind.js";
 
 /** A live plain body cannot be read ahead to find its middle. This is inside even the shortest JSON. */
 const LIVE_PLAIN_POSITION = 1;
 
-export function followerFor(framing: Framing, { profile, operation }: Setting): StreamFollower {
+export function followerFor(framing: Framing, { profile, operation }: CallFacts): StreamFollower {
   return new StreamFollower(framing, operation, profile.dialect);
 }
 
@@ -20,7 +20,7 @@ export class Locator {
 
   constructor(
     private readonly source: Reply,
-    private readonly setting: Setting,
+    private readonly call: CallFacts,
   ) {
     this.frames = [...source.body.frames];
     this.last = source.body;
@@ -48,8 +48,8 @@ export class Locator {
 
   /** Just after the first output, but before the event that ends the answer. */
   private firstOutput(framing: Framing): number {
-    const { codec } = this.setting.operation;
-    const follower = followerFor(framing, this.setting);
+    const { codec } = this.call.operation;
+    const follower = followerFor(framing, this.call);
     const { reader } = follower;
     if (!codec || !reader) return 1;
     let events = 0;

@@ -42,7 +42,7 @@ const EITHER_WAY = [
   [{ type: "coalesce" }, whole],
 ];
 
-/** With no `after`, each strikes just after the first output. */
+/** With no `after`, each fires just after the first output. */
 const ON_A_STREAM = [
   ...EITHER_WAY,
   [

@@ -116,6 +116,13 @@ test("names in snake case, bare objects for lists and a key in the query are rea
   ]);
 });
 
+test("text/x.enum gives a bare value, and a type may be a number", async () => {
+  const generationConfig = { responseMimeType: "text/x.enum", responseSchema: { type: 1, enum: ["brass"] } };
+  expect((await generate({ ...HELLO, generationConfig })).json.candidates[0].content.parts).toEqual([
+    { text: "brass" },
+  ]);
+});
+
 test("a call whose arguments are not JSON is a MALFORMED_FUNCTION_CALL", async () => {
   shared.tape.reply({ toolCalls: [{ name: "f", arguments: "{" }] });
   expect((await generate(HELLO)).json.candidates[0].finishReason).toBe("MALFORMED_FUNCTION_CALL");

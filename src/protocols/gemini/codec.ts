@@ -1,10 +1,26 @@
-import type { Codec } from "../codec.js";
+import type { Answer, Part } from "../../core/answer.js";
+import { tryParse } from "../../core/json.js";
+import type { Codec, CodecContext } from "../codec.js";
 import { bodyOf, formatBody, type Service } from "./body.js";
+import { fieldsOf } from "./fields.js";
 import { decodePlain, endPlainEarly } from "./plain.js";
-import { readPrompt } from "./prompt.js";
+import { ENUM_TYPE, readPrompt } from "./prompt.js";
 import { GeminiReader } from "./reader.js";
 import { validate, validateWithSchemas } from "./request.js";
 import { streamBody } from "./stream.js";
+
+/** The generator writes an enum's value as JSON, with quotes. */
+function asRequested(answer: Answer, { request }: CodecContext): Answer {
+  if (fieldsOf(fieldsOf(request).generationConfig).responseMimeType !== ENUM_TYPE) return answer;
+  const unquote = (part: Part): Part => {
+    const value = part.type === "text" && tryParse(part.pieces.join(""));
+    return typeof value === "string" ? { ...part, pieces: [value] } : part;
+  };
+  return {
+    ...answer,
+    choices: answer.choices.map((choice) => ({ ...choice, parts: choice.parts.map(unquote) })),
+  };
+}
 
 export function codecFor(service: Service): Codec {
   return {
@@ -15,8 +31,8 @@ export function codecFor(service: Service): Codec {
     carriesReasoning: () => true,
     validate: service === "gemini" ? validateWithSchemas : validate,
     readPrompt,
-    encodeStream: (answer) => streamBody(bodyOf(answer, service)),
-    encodePlain: (answer) => formatBody(bodyOf(answer, service)),
+    encodeStream: (answer, context) => streamBody(bodyOf(asRequested(answer, context), service)),
+    encodePlain: (answer, context) => formatBody(bodyOf(asRequested(answer, context), service)),
     reader: (context) => new GeminiReader(context, service),
     decodePlain,
     plainToStream: streamBody,

@@ -7,6 +7,8 @@ import { fieldsOf, listOf, numberOf } from "./fields.js";
 import { toJsonSchema } from "./schema.js";
 
 export const MOST_CANDIDATES = 8;
+/** Asks for one value of an enum, as bare text. */
+export const ENUM_TYPE = "text/x.enum";
 const MEDIA = ["image", "audio", "video"] as const;
 
 function attachmentOf(part: JsonObject): Attachment[] {
@@ -89,7 +91,7 @@ function applyToolConfig(tools: Tool[], config: unknown): Pick<Prompt, "tools" |
 }
 
 function readJson({ responseMimeType, responseSchema, responseJsonSchema }: JsonObject): Prompt["json"] {
-  if (responseMimeType !== "application/json") return undefined;
+  if (responseMimeType !== "application/json" && responseMimeType !== ENUM_TYPE) return undefined;
   if (responseJsonSchema) return { schema: responseJsonSchema, param: "generationConfig.responseJsonSchema" };
   const param = "generationConfig.responseSchema";
   return responseSchema ? { schema: toJsonSchema(responseSchema), param } : { param };

@@ -3,6 +3,8 @@ import { isObject, type JsonObject } from "../../core/json.js";
 import { asArray, asObject } from "../common/lenient.js";
 import { fieldsOf, numberOf } from "./fields.js";
 
+/** Clients that are generated from the protobuf files send a type by its number, from 1. */
+const TYPES = ["string", "number", "integer", "boolean", "array", "object", "null"];
 const BOUND = /^(?:min|max)(?:imum|Items|Length|Properties)$/;
 /** The keywords of JSON Schema that the Gemini API is known to refuse here. */
 const UNKNOWN_KEYWORDS = [
@@ -24,7 +26,9 @@ export function toJsonSchema(given: unknown): unknown {
   const { type, properties, items, anyOf, ref, defs, ...rest } = fieldsOf(given);
   const schema: JsonObject = { ...rest };
   for (const name of Object.keys(rest)) if (BOUND.test(name)) schema[name] = numberOf(rest[name]);
-  if (type && type !== "TYPE_UNSPECIFIED") schema.type = typeof type === "string" ? type.toLowerCase() : type;
+  const typeName = typeof type === "number" ? TYPES[type - 1] : type;
+  if (typeName && typeName !== "TYPE_UNSPECIFIED")
+    schema.type = typeof typeName === "string" ? typeName.toLowerCase() : typeName;
   if (properties) schema.properties = mapValues(properties, toJsonSchema);
   if (items) schema.items = toJsonSchema(items);
   if (anyOf) schema.anyOf = asArray(anyOf).map(toJsonSchema);
