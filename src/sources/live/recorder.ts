@@ -66,12 +66,7 @@ export class Recorder {
 
   /** Whether the take whose turn it is in this scope spares the call. */
   mayReplay(file: Summary, call?: Call, scope?: SourceScope): boolean {
-    if (!call || !scope)
-      return (
-        this.keeper.useOf(file, 0) === "replay" &&
-        !this.options.overwrite &&
-        this.options.store.existedAtStart(file.path)
-      );
+    if (!call || !scope) return false;
     return this.turns.useOf(file, call, scope) === "replay";
   }
 
