@@ -7,12 +7,13 @@ import { writeNotices } from "./notices.js";
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
-/** Only the proxy makes certificates, and their library would be a sixth of every bundle. */
-const authorityApart: Plugin = {
-  name: "authority-apart",
-  setup: ({ onResolve }) =>
-    onResolve({ filter: /^\.\/authority\.js$/ }, () => ({ path: "./authority.cjs", external: true })),
-};
+/** Leaves a module of ours out of a bundle, to be loaded from `file` in dist. */
+function apart(filter: RegExp, file: string): Plugin {
+  return {
+    name: file,
+    setup: ({ onResolve }) => onResolve({ filter }, () => ({ path: `./${file}`, external: true })),
+  };
+}
 
 /** One file loads much faster than hundreds. What is heavy and seldom needed stays a dependency, loaded on first use. */
 const forNode: BuildOptions = {
@@ -23,7 +24,8 @@ const forNode: BuildOptions = {
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 160,
-  plugins: [authorityApart],
+  // Only the proxy makes certificates, and their library would be a sixth of every bundle.
+  plugins: [apart(/^\.\/authority\.js$/, "authority.cjs")],
   // prom-client installs 3 MB for the 100 KB that we use, so it is bundled, but into a file of its own.
   alias: { "prom-client": "#prom-client" },
   external: ["#prom-client", ...Object.keys({ ...dependencies, ...peerDependencies })],
@@ -53,12 +55,16 @@ const builds: BuildOptions[] = [
       cli: "src/cli/launch.ts",
       authority: "src/ingress/proxy/authority.ts",
       worker: "src/server/worker.ts",
-      playwright: "src/api/playwright.ts",
       preload: "src/api/intercept/preload.ts",
-      "inspector-worker": "src/control/inspect/worker.ts",
     },
     outdir: "dist",
     outExtension: { ".js": ".cjs" },
+  },
+  {
+    ...asCommonJs,
+    entryPoints: ["src/api/playwright.ts"],
+    outfile: "dist/playwright.cjs",
+    plugins: [apart(/^\.\.\/index\.js$/, "index.cjs")],
   },
   { ...asCommonJs, entryPoints: ["prom-client"], outfile: "dist/prom-client.cjs", alias: {} },
   {
@@ -93,7 +99,10 @@ const results = await Promise.all(
 );
 writeNotices(results.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
 // AWS_CONFIG_FILE names it for an app that has no AWS config: a default region there cannot mask the app's own.
-writeFileSync("dist/aws-config", "[default]\nregion = us-east-1\n");
+writeFileSync(
+  "dist/aws-config",
+  "[default]\nregion = us-east-1\naws_access_key_id = tokentape-placeholder\naws_secret_access_key = tokentape-placeholder\n",
+);
 chmodSync("dist/cli.cjs", 0o755);
 // In a process of its own: V8 takes a cache only under the flags that it was made with.
 execFileSync(process.execPath, ["scripts/warm-up.cjs"], { stdio: ["ignore", "ignore", "inherit"] });

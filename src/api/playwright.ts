@@ -7,9 +7,8 @@ import {
   test,
 } from "@playwright/test";
 import { BAGGAGE_KEY, SCOPE_HEADER } from "../core/scope-carriers.js";
+import { type ConnectOptions, connectTape, type RemoteScope } from "../index.js";
 import type { ScopeSettings } from "../scopes/settings.js";
-import { type ConnectOptions, connect } from "./connect.js";
-import type { RemoteScope } from "./remote-scope.js";
 
 export interface TapeTestOptions extends ConnectOptions, ScopeSettings {
   /** The server that the app calls. Default: `TOKENTAPE_URL`. */
@@ -41,7 +40,7 @@ export function tapeTest({ url, token, ...settings }: TapeTestOptions = {}): Tap
   return test.extend<TapeFixtures>({
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
     tape: async ({}, use, testInfo): Promise<void> => {
-      const server = await connect(url, { token });
+      const server = await connectTape(url, { token });
       const tape = await server.scope({ test: testInfo.titlePath, ...settings });
       await use(tape);
       await tape.close();

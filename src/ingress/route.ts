@@ -1,7 +1,7 @@
 import { unescape as unescapePath } from "node:querystring";
-import { azure, strayAzureTarget } from "../providers/azure.js";
 import { BARE_PREFIXES, PROVIDER_NAME } from "../providers/index.js";
 import type { Profile } from "../providers/profile.js";
+import { rerouteStray } from "../providers/strays.js";
 
 export const CONTROL_PREFIX = "_tokentape";
 
@@ -31,14 +31,7 @@ export function parseRoute(url: string): Route {
     return { scope, kind: "provider", provider: implied, target: `/${first}${rest}`, isBare: true };
   const kind = PROVIDER_NAME.test(first) ? "provider" : "unknown";
   const target = rest.startsWith("/") ? rest : `/${rest}`;
-  const azureTarget = strayAzureTarget(first, target);
-  return {
-    scope,
-    kind,
-    provider: azureTarget ? azure.name : first,
-    target: azureTarget ?? target,
-    isBare: false,
-  };
+  return { scope, kind, ...rerouteStray(first, target), isBare: false };
 }
 
 /**
