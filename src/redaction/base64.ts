@@ -2,13 +2,13 @@ import { isUtf8 } from "node:buffer";
 import type { Finding } from "./kinds.js";
 
 /** A run of base64, perhaps cut into lines, whose breaks may be escaped. */
-const RUN = /[A-Za-z0-9+/]{16}[A-Za-z0-9+/]*/g;
+const RUN = /\b[A-Za-z0-9+/]{16}[A-Za-z0-9+/]*/g;
 const NEXT_LINE = /((?:\r?\n|(?:\\r)?\\n) *)[A-Za-z0-9+/]+/y;
 const SHORTEST_LINE = 60;
 
+/** Spares decoding an image whole, and most long identifiers. */
 const startsAsText = (run: string): boolean =>
-  Buffer.from(run.slice(0, 16), "base64").every((byte) => byte >= 9) &&
-  !Buffer.from(run.slice(0, 16), "base64").toString("utf8", 0, 12).slice(0, -1).includes("\uFFFD");
+  !Buffer.from(run.slice(0, 16), "base64").toString().slice(0, -1).includes("\uFFFD");
 
 /**
  * What `find` finds in text that is held as base64, such as an inline file. Each finding covers the groups of four
@@ -18,9 +18,11 @@ export function findInBase64(text: string, find: (decoded: string) => Finding[])
   const findings: Finding[] = [];
   RUN.lastIndex = 0;
   for (let first = RUN.exec(text); first; first = RUN.exec(text)) {
-    if (!startsAsText(first[0])) continue;
-    const width = first[0].length;
-    let run = first[0];
+    // The letter of an escape, such as \n, is no part of it.
+    const index = first.index + Number(text[first.index - 1] === "\\");
+    let run = text.slice(index, RUN.lastIndex);
+    if (!startsAsText(run)) continue;
+    const width = run.length;
     let gap = 0;
     while (width >= SHORTEST_LINE && run.length % width === 0) {
       NEXT_LINE.lastIndex = RUN.lastIndex;
@@ -34,7 +36,6 @@ export function findInBase64(text: string, find: (decoded: string) => Finding[])
     if (!isUtf8(bytes)) continue;
     // One character for each byte, so that offsets carry over.
     const decoded = bytes.toString("latin1");
-    const { index } = first;
     const placeOf = (offset: number): number => index + offset + Math.floor(offset / width) * gap;
     for (const { start, end, kind } of find(decoded)) {
       const last = Math.min(run.length, Math.ceil(end / 3) * 4) - 1;

@@ -2,20 +2,23 @@ import type { Replacement, Segment } from "./segments.js";
 
 /** These repeat, or are filler: joined across frames they mean nothing. */
 const NEVER_JOINED =
-  /^(?:|p|id|\w+(?:_id|Id)|object|model(?:Version)?|type|role|obfuscation|system_fingerprint|service_?[tT]ier|event|created_at|modality)$/;
+  /^(?:p|id|\w+(?:_id|Id)|object|model(?:Version)?|type|role|obfuscation|system_fingerprint|service_?[tT]ier|event|created_at|modality)$/;
 /** Only the first fragment of a Chat tool call has the type `function`. */
 const EVENT_TYPE = /"type":\s?"(?!function")([^"]{0,100})/;
-const INDEX = /(?<=[iI]ndex":\s?)\d+/g;
+const INDEX = /ndex":\s?\d+/g;
 /** A text this long that comes twice running is being restated, as a citation is in every chunk. */
 const RESTATED_LENGTH = 24;
 
 export function isJoined(field: string): boolean {
-  return !NEVER_JOINED.test(field);
+  return field !== "" && !NEVER_JOINED.test(field);
 }
 
-/** The kind of event, choice and block that a frame adds to. Gemini may leave out an index of 0. */
+/** The kind of event, choice and block that a frame adds to. */
 export function placeOf(frame: string): string {
-  return `${EVENT_TYPE.exec(frame)?.[1]}${frame.match(INDEX)?.join() ?? ""}`.replace(/(?<!\d)0(?:,0)*$/, "");
+  const indexes = frame.match(INDEX)?.map((found) => found.slice(6).trim()) ?? [];
+  // Gemini may leave out an index of 0.
+  while (indexes.at(-1) === "0") indexes.pop();
+  return `${EVENT_TYPE.exec(frame)?.[1]} ${indexes}`;
 }
 
 /** Groups the segments that a client would join: the same field, in the same place. */

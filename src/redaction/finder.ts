@@ -1,3 +1,5 @@
+import { LRUCache } from "lru-cache";
+import { lazy } from "../core/lazy.js";
 import type { Pattern } from "../core/pattern.js";
 import { placeholdersIn } from "../core/placeholder.js";
 import { findAssignments, labelled } from "./assignments.js";
@@ -39,12 +41,26 @@ function findByPattern(text: string, pattern: Pattern): Finding[] {
   }
 }
 
+/** Each turn of a conversation sends all the earlier ones again. */
+const searched = lazy(
+  () =>
+    new LRUCache<string, Finding[]>({
+      maxSize: 8_000_000,
+      sizeCalculation: (_findings, text) => text.length,
+    }),
+);
+
+function findByRules(text: string, isError: boolean): Finding[] {
+  if (text.length < SHORTEST_MATCH) return [];
+  const cache = text.length > 200 && !isError ? searched() : undefined;
+  const findings =
+    cache?.get(text) ?? findShapes(text, isError).concat(findByRuleSet(text), findAssignments(text));
+  cache?.set(text, findings);
+  return findings;
+}
+
 function findByLook(text: string, { patterns, isError }: Search): Finding[] {
-  const builtIn =
-    text.length < SHORTEST_MATCH
-      ? []
-      : [findShapes(text, isError), findByRuleSet(text), findAssignments(text)];
-  return [...builtIn, ...patterns.map((pattern) => findByPattern(text, pattern))].flat();
+  return findByRules(text, isError).concat(...patterns.map((pattern) => findByPattern(text, pattern)));
 }
 
 function findByField(text: string, field: string, isError: boolean): Finding[] {

@@ -49,12 +49,14 @@ function editTexts(
   frames: readonly Buffer[],
   framing: TextFraming,
   edit: (texts: string[]) => string[],
+  editBytes = (bytes: Buffer): Buffer => bytes,
 ): Buffer[] {
-  const texts = frames.map((bytes) => framing.textOf(bytes) ?? "");
-  const edited = edit(texts);
-  return frames.map((bytes, index) =>
-    edited[index] === texts[index] ? bytes : framing.withText(bytes, edited[index] as string),
-  );
+  const texts = frames.map((bytes) => framing.textOf(bytes));
+  const edited = edit(texts.map((text) => text ?? ""));
+  return frames.map((bytes, index) => {
+    if (texts[index] === undefined) return editBytes(bytes);
+    return edited[index] === texts[index] ? bytes : framing.withText(bytes, edited[index] as string);
+  });
 }
 
 /** Replaces text in the frames of one response, also where it spans deltas. Every other byte stays as it was. */
@@ -75,8 +77,10 @@ export function redactFrames(
 ): Buffer[] {
   const redactor = isError ? base.forError() : base;
   const find = (text: string, field = ""): Replacement[] => redactor.replacements(text, field);
-  const redacted = editTexts(frames, framing, (texts) =>
-    replaceInTexts(replaceInLogprobs(texts, find), find, (delta) => delta.length >= 16),
+  return editTexts(
+    frames,
+    framing,
+    (texts) => replaceInTexts(replaceInLogprobs(texts, find), find, (delta) => delta.length >= 16),
+    (bytes) => redactor.bytes(bytes),
   );
-  return redacted.map((bytes) => (framing.textOf(bytes) === undefined ? redactor.bytes(bytes) : bytes));
 }

@@ -19,16 +19,20 @@ function standsAlone(text: string, start: number, { value, kind }: Secret): bool
   return !before.test(text.slice(Math.max(0, start - 3), start)) && !after.test(text.slice(end, end + 2));
 }
 
+function isTellingStart(text: string, { value, kind }: Secret): boolean {
+  return text.length >= TELLING_LENGTH && isCredential(kind) && value.startsWith(text);
+}
+
 /** Values that are secrets wherever they turn up. One pass over a text finds them all. */
 export class KnownValues {
   /** Each spelling, under its first characters. */
   private readonly index = lazy(() => {
-    const byStart = new Map<string, Secret[]>();
+    const byStart = new Map<string, (Secret & { isRandom: boolean })[]>();
     for (const { value, kind } of this.secrets) {
       for (const spelling of spellingsOf(value)) {
         const start = spelling.slice(0, SHORTEST_SECRET);
         const group = byStart.get(start) ?? [];
-        group.push({ value: spelling, kind });
+        group.push({ value: spelling, kind, isRandom: isRandom(value) });
         byStart.set(start, group);
       }
     }
@@ -58,10 +62,9 @@ export class KnownValues {
       for (const secret of byStart.get(match[0]) ?? []) {
         const found = text.slice(start, start + secret.value.length);
         // A stream that stops early can stop inside a secret.
-        const isCut =
-          found.length >= TELLING_LENGTH && isCredential(secret.kind) && secret.value.startsWith(found);
+        const isCut = found.length < secret.value.length && isTellingStart(found, secret);
         if (found !== secret.value && !isCut) continue;
-        if (!isRandom(secret.value) && !standsAlone(text, start, secret)) continue;
+        if (!secret.isRandom && !standsAlone(text, start, secret)) continue;
         findings.push({ start, end: start + found.length, kind: secret.kind });
         next = Math.max(next, start + found.length);
       }

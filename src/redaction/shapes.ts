@@ -1,11 +1,15 @@
 import { type Finding, findingsOf, type Kind } from "./kinds.js";
 import { hasDigitAndLetter, isRandom, isReference, isStandIn, isWords, looksSecret } from "./values.js";
 
-// A secret starts a word. In JSON held inside a string, so does one after an escape such as \n.
-const WORD_START = String.raw`(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))`;
-// These shapes could occur by chance inside base64, so they must stand apart from it.
-const apartFromBase64 = (shape: string): string => String.raw`(?<![+/])${shape}(?![\w+/])`;
-const anyOf = (...shapes: string[]): RegExp => new RegExp(`${WORD_START}(?:${shapes.join("|")})`, "g");
+/** A secret starts a word. In JSON held inside a string, so does one after an escape such as \n. */
+const WORD_START = String.raw`(?:(?<![A-Za-z0-9])|(?<=\\[nrt]|%[0-9A-F]{2}))`;
+/** The lookbehind follows the prefix, so that the engine can skip ahead to a prefix: that is many times faster. */
+const shape = (prefix: string, rest: string, start = WORD_START): string =>
+  `(?:${prefix})(?<=${start}(?:${prefix}))${rest}`;
+/** These could occur by chance inside base64, so they must stand apart from it. */
+const apartFromBase64 = (prefix: string, rest: string): string =>
+  shape(prefix, String.raw`${rest}(?![\w+/])`, `(?<![+/])${WORD_START}`);
+const anyOf = (...shapes: string[]): RegExp => new RegExp(shapes.join("|"), "g");
 const UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
 
 interface Shape {
@@ -19,22 +23,25 @@ const SHAPES: readonly Shape[] = [
   {
     kind: "API key",
     pattern: anyOf(
-      String.raw`sk-(?:proj|ant|or|svcacct|admin|live|test)-[\w-]{16,4000}`,
-      String.raw`(?:sk|xai|pplx|csk|nvapi|tvly|GOCSPX)-(?=[\w-]{0,200}[A-Za-z0-9]{16})[\w-]{20,4000}`,
-      "(?:gsk|hf|r8|fw|ek|gh[pousr]|[sr]k_live|[sr]k_test|whsec)_[A-Za-z0-9]{20,4000}",
-      String.raw`(?:tgp_v1|github_pat)_[\w-]{20,4000}`,
-      "(?:bedrock-api-key-|(?<![+/])ABSK)[A-Za-z0-9+/]{60,8000}={0,2}",
-      apartFromBase64(String.raw`AIza[\w-]{35}`),
-      apartFromBase64("A[KS]IA[A-Z0-9]{16}"),
+      shape("sk-", String.raw`(?:proj|ant|or|svcacct|admin|live|test)-[\w-]{16,4000}`),
+      shape(
+        "(?:sk|xai|pplx|csk|nvapi|tvly|GOCSPX)-",
+        String.raw`(?=[\w-]{0,200}[A-Za-z0-9]{16})[\w-]{20,4000}`,
+      ),
+      shape("(?:gsk|hf|r8|fw|ek|gh[pousr]|[sr]k_live|[sr]k_test|whsec)_", "[A-Za-z0-9]{20,4000}"),
+      shape("(?:tgp_v1|github_pat)_", String.raw`[\w-]{20,4000}`),
+      apartFromBase64("bedrock-api-key-|ABSK", "[A-Za-z0-9+/]{60,8000}={0,2}"),
+      apartFromBase64("AIza", String.raw`[\w-]{35}`),
+      apartFromBase64("A[KS]IA", "[A-Z0-9]{16}"),
     ),
     fits: (value) => !isWords(value.replace(/^[a-z]+[_-]/, "")) && !/[_-]your[_-]|[_-]x{16,}$/i.test(value),
   },
   {
     kind: "token",
     pattern: anyOf(
-      String.raw`eyJ[\w-]{10,2000}\.eyJ[\w-]{10,16000}\.[\w-]{10,2000}`,
-      String.raw`ya29\.[\w.-]{20,4000}[\w-]`,
-      String.raw`1//0[\w-]{40,400}`,
+      shape("eyJ", String.raw`[\w-]{10,2000}\.eyJ[\w-]{10,16000}\.[\w-]{10,2000}`),
+      shape(String.raw`ya29\.`, String.raw`[\w.-]{20,4000}[\w-]`),
+      apartFromBase64("1//0", String.raw`[\w-]{40,400}`),
     ),
   },
   {
@@ -51,12 +58,12 @@ const SHAPES: readonly Shape[] = [
     pattern:
       /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?=.{0,200}?[A-Za-z0-9+/]{24})(?:(?:(?!-----).){24,16000}-----END [A-Z ]{1,40}-----|(?:(?:\s|\\{1,4}[rn]){1,20}[A-Za-z0-9+/=]{16,8000}){1,300})/gs,
   },
-  { kind: "account id", pattern: anyOf("(?:org-|proj_|wrkspc_)[A-Za-z0-9]{24}(?![A-Za-z0-9])") },
+  { kind: "account id", pattern: anyOf(shape("org-|proj_|wrkspc_", "[A-Za-z0-9]{24}(?![A-Za-z0-9])")) },
 ];
 
 /** How providers name the account in an error. Elsewhere, ids like these are the app's own data. */
 const IN_ERRORS: readonly Shape[] = [
-  { kind: "account id", pattern: anyOf("(?:org|proj|wrkspc|acct|user)[_-][A-Za-z0-9]{20,200}") },
+  { kind: "account id", pattern: anyOf(shape("(?:org|proj|wrkspc|acct|user)[_-]", "[A-Za-z0-9]{20,200}")) },
   {
     kind: "account id",
     pattern: new RegExp(

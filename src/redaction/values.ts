@@ -15,7 +15,7 @@ const count = (text: string, pattern: RegExp): number => text.match(pattern)?.le
 /** An identifier such as `AutoModelForCausalLM` or `azureADTokenProvider`. */
 export function isWords(text: string): boolean {
   const words = text.match(/(?:^|[A-Z])[a-z]{2,13}(?![a-z])/g)?.filter(isPronounceable) ?? [];
-  return words.join("").length >= text.length * 0.7 && words.some((word) => word.length >= 5);
+  return words.join("").length >= text.length * 0.8 && words.some((word) => word.length >= 5);
 }
 
 /** Made by a machine, unlike `a.txt`, `gpt-5-nano` and `ACC-100234`. */

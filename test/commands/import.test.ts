@@ -146,9 +146,7 @@ test("each source file gets a folder of its own, so that one test never has anot
   const used = data.imported.map(({ file }) => dirname(relative("cassettes", file)).replaceAll(sep, "/"));
   expect(used.sort()).toEqual(folders.toSorted());
   const tape = await tapeFor({ cassettes });
-  const statuses = folders.map(
-    async (folder) => (await chat(tape.scope({ cassettes: folder }), ask("hi"))).status,
-  );
+  const statuses = folders.map(async (folder) => (await chat(tape.scope({ folder }), ask("hi"))).status);
   expect(await Promise.all(statuses)).toEqual([401, 200, 201, 404]);
 });
 
