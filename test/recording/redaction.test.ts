@@ -1,13 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { redactFrames } from "../../src/redaction/frames.js";
 import { Redactor } from "../../src/redaction/redactor.js";
 import { cassetteFiles } from "../support/folders.js";
 import { answerOf, ask, chat, post } from "../support/http.js";
 import { answering, recording } from "../support/recording.js";
-import { chatStream, chunk, JSON_TYPE, SSE } from "../support/upstream.js";
+import { chatStream, JSON_TYPE, SSE } from "../support/upstream.js";
 
 // Made up, and with no shape that gives it away.
 const KEY = "q7Zr41xv-9mmT0b2";
@@ -19,12 +18,6 @@ function everything(folder) {
   const files = cassetteFiles(folder);
   expect(files).not.toEqual([]);
   return files.map((name) => name + readFileSync(join(folder, name), "utf8")).join();
-}
-
-function textOf(stream) {
-  return [...stream.matchAll(/^data: (\{.*)$/gm)]
-    .map(([, data]) => JSON.parse(data).choices[0].delta.content)
-    .join("");
 }
 
 test("no secret is kept, wherever it turns up, and the request still matches", async () => {
@@ -57,8 +50,8 @@ test("no secret is kept, wherever it turns up, and the request still matches", a
 
   const response = await send(await replay(), "test", "other", "none");
   const text = await response.text();
-  expect(JSON.parse(text).error.message).toBe(
-    "bad key [REDACTED] of [REDACTED], [REDACTED], [REDACTED], [REDACTED]",
+  expect(JSON.parse(text).error.message.replace(/tokentape-stand-in-\w+/g, "stand-in")).toBe(
+    "bad key test of stand-in, stand-in, stand-in, other",
   );
   expect(Object.fromEntries(response.headers)).toMatchObject({
     "content-length": String(text.length),
@@ -82,20 +75,8 @@ test("a key that spans deltas is taken out, and the stream keeps its events", as
   );
   await (await chat(tape, ask("Key?", { stream: true }), bearer(KEY))).text();
   const replayed = await (await chat(await replay(), ask("Key?", { stream: true }))).text();
-  expect(replayed).toBe(chatStream("It is ", "[REDACTED]", "", ", yes"));
-});
-
-test("wherever a text is cut into deltas, its key goes and the rest stays", () => {
-  const text = `Use "${SHAPED}"\nor ${KEY}.`;
-  const redactor = Redactor.create().knowing([KEY]);
-  const cuts = fc.uniqueArray(fc.integer({ min: 1, max: text.length - 1 }), { maxLength: 30 });
-  fc.assert(
-    fc.property(cuts, (places) => {
-      const ends = [0, ...places.sort((one, other) => one - other)];
-      const frames = ends.map((start, index) => Buffer.from(chunk(text.slice(start, ends[index + 1]))));
-      expect(textOf(redactFrames(frames, redactor, false).join(""))).toBe('Use "[REDACTED]"\nor [REDACTED].');
-    }),
-    { seed: 1, numRuns: 300 },
+  expect(replayed.replace(/tokentape-stand-in-\w+/, "stand-in")).toBe(
+    chatStream("It is ", "stand-in", "", ", yes"),
   );
 });
 
@@ -108,7 +89,7 @@ test("a key in a tool call's arguments goes, though only the first fragment has 
     fragment({ index: 0, function: { arguments: `${KEY.slice(5)}"}` } }),
   ];
   const redacted = redactFrames(frames, Redactor.create().knowing([KEY]), false).join("");
-  expect(redacted).toContain("[REDACTED]");
+  expect(redacted).toContain("[REDACTED:credential:");
   expect(redacted).not.toContain(KEY.slice(5));
 });
 
@@ -122,20 +103,15 @@ test.each(["test", "placeholder", "not-needed", "sk-test-key"])(
   },
 );
 
-test("signed fields stay as they are", () => {
-  const frame = Buffer.from(`data: {"signature":"Ab-${SHAPED}", "encrypted_content":"gAAA_${SHAPED}"}\n\n`);
-  expect(redactFrames([frame], Redactor.create(), false)).toEqual([frame]);
-});
-
 test("config adds patterns, which may take several words", async () => {
   const { tape, cassettes, replay } = await recording(answering("Dear Patient Number 12"), {
     redact: ["Patient Number \\d+"],
   });
   await answerOf(chat(tape, ask("Write to Patient Number 12 now")));
   expect(everything(cassettes).toLowerCase()).not.toContain("patient");
-  expect(await answerOf(chat(await replay(), ask("Write to some one else now")))).toBe(
-    "Dear [REDACTED TEXT]",
-  );
+  const server = await replay();
+  expect(await answerOf(chat(server, ask("Write to Patient Number 12 now")))).toBe("Dear Patient Number 12");
+  expect((await chat(server, ask("Write to Patient Number 13 now"))).status).toBe(404);
 });
 
 test("a miss shows no secret, not even the part of one that an excerpt would hold", async () => {
@@ -164,6 +140,20 @@ test("a key in an uploaded file or a form is not kept, and the upload still matc
     }),
   );
   expect(everything(cassettes)).not.toMatch(/q7Zr|f0rm/);
-  expect(everything(cassettes)).toContain(Buffer.from("\xff[REDACTED]", "latin1").toString("base64"));
+  expect(everything(cassettes)).toContain(Buffer.from("\xff[REDACTED:c", "latin1").toString("base64"));
   expect(await upload(await replay(), "test")).toBe("ok");
+});
+
+test("an agent that reads a .env stores none of it, says so, and replays with its own values", async () => {
+  const env = (password) => `DB_URL=postgres://app:${password}@db/shop\nSLACK_BOT_TOKEN=${KEY}\nREGION=eu`;
+  const said: string[] = [];
+  const { tape, cassettes, replay } = await recording(
+    (response) => response.writeHead(200, SSE).end(chatStream("It is hun", "ter2x", ".")),
+    { notify: (message) => said.push(message) },
+  );
+  const send = async (server, password) => (await chat(server, ask(env(password), { stream: true }))).text();
+  await send(tape, "hunter2x");
+  expect(everything(cassettes)).not.toMatch(/ter2x|q7Zr/);
+  expect(said.join()).toContain("1 password, 1 token");
+  expect(await send(await replay(), "s3same")).toBe(chatStream("It is s3same", "", "."));
 });

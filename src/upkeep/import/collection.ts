@@ -150,7 +150,9 @@ export class Collection {
       const key = requestKey(request);
       const cassette: Cassette = { version: CASSETTE_VERSION, request, takes: [] };
       const pending = byKey.get(key) ?? { ...recording, cassette, summary };
-      pending.cassette.takes.push({ ...take, recordedAt: new Date(time).toISOString() });
+      pending.cassette.takes.push(
+        exchanges.length > 1 ? { ...take, recordedAt: new Date(time).toISOString() } : take,
+      );
       byKey.set(key, pending);
     }
     this.byFolder.set(recording.folder, [...byKey.values()]);
