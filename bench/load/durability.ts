@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { readCassette } from "../../src/cassettes/file.js";
+import { readCassette } from "../../src/cassettes/reader.js";
 import { Random } from "../../src/core/random.js";
 import { figure, row, table, verdict } from "../harness/report.js";
 import { type Running, start, tokentape, withServer } from "../harness/servers.js";

@@ -14,6 +14,8 @@ export interface TapeFixtures {
   tapeServer: Tape;
 }
 
+const RECORD_HINT = "To record it, run the test with TOKENTAPE_RECORD={provider}";
+
 /** What the environment says about recording. Tests that have no cassettes have nothing to record. */
 async function recordingOptions(options: TapeOptions): Promise<TapeOptions> {
   const { TOKENTAPE_RECORD = "", TOKENTAPE_UPSTREAM, TOKENTAPE_OVERWRITE } = options.env ?? process.env;
@@ -42,7 +44,7 @@ export function tapeTest(options: TapeOptions = {}): TestAPI<TapeFixtures> {
       { scope: "file" },
     ],
     tape: async ({ tapeServer, task }, use): Promise<void> => {
-      const tape = tapeServer.scope({ folder: folderOf(task) });
+      const tape = tapeServer.scope({ folder: folderOf(task), recordHint: RECORD_HINT });
       tape.state.isJudgedApart = true;
       await use(tape);
       await settle(tape.state);

@@ -1,10 +1,11 @@
+import { parse as parseLossless } from "lossless-json";
 import { messageOf, TapeError } from "../core/errors.js";
-import { readFileWithin } from "../core/files.js";
-import { isObject } from "../core/json.js";
+import { isObject, type JsonObject } from "../core/json.js";
 import { decodeText, parseJson } from "../core/json-text.js";
+import { lazy } from "../core/lazy.js";
 import { LIMITS } from "../core/limits.js";
 import { validate } from "../core/validate.js";
-import { CASSETTE_VERSION, type Cassette, cassetteSchema } from "./schema.js";
+import { CASSETTE_VERSION, type CassetteFile, cassetteSchema, type Take, takeSchema } from "./schema.js";
 
 /** Room for the deepest request, and for three values to each frame of the longest takes. */
 const FILE_LIMITS = { jsonDepth: LIMITS.jsonDepth + 4, jsonValues: LIMITS.jsonValues * 20 };
@@ -12,7 +13,7 @@ const FILE_LIMITS = { jsonDepth: LIMITS.jsonDepth + 4, jsonValues: LIMITS.jsonVa
 const subject = (label: string): string => label && `${label}: `;
 
 /** Throws a `TapeError` that names `label`, unless it is empty, and the field at fault. */
-export function parseCassette(text: string, label: string): Cassette {
+export function parseCassette(text: string, label: string): CassetteFile {
   let data: unknown;
   try {
     data = parseJson(text, FILE_LIMITS).exact;
@@ -29,33 +30,112 @@ export function parseCassette(text: string, label: string): Cassette {
 
 /** The engine's message can quote the text, which may hold part of a secret. */
 export function describeSyntaxError(error: unknown, text: string): string {
-  return messageOf(error)
-    .replace(/, (?:\.\.\.)?".*$/s, "")
-    .replace(/(?: in JSON)? at position (\d+).*$/, (_all, offset: string) => {
-      return ` on line ${text.slice(0, Number(offset)).split("\n").length}`;
-    });
+  const message = messageOf(error).replace(/, (?:\.\.\.)?".*$/s, "");
+  const offset =
+    error instanceof SyntaxError ? (POSITION.exec(message)?.[1] ?? faultOffset(text)) : undefined;
+  if (offset === undefined) return message;
+  return `${message.replace(POSITION, "")} on line ${text.slice(0, Number(offset)).split("\n").length}`;
 }
 
-export function readCassette(path: string, label = path): Cassette {
-  let bytes: Buffer;
+const POSITION = /(?: in JSON)? at position (\d+).*$/;
+/** The second parser is slow. */
+const LONGEST_SEARCHED = 1024 * 1024;
+
+/** For the faults to which the engine gives no position. */
+function faultOffset(text: string): string | undefined {
   try {
-    bytes = readFileWithin(path, LIMITS.cassetteBytes);
+    if (text.length <= LONGEST_SEARCHED) parseLossless(text, null, { onDuplicateKey: () => undefined });
+    return undefined;
   } catch (error) {
-    throw new TapeError(`${subject(label)}cannot be read: ${messageOf(error)}`, { cause: error });
+    return POSITION.exec(messageOf(error))?.[1];
   }
-  return parseCassette(decodeText(bytes), label);
 }
 
-/** Indented JSON, but with one frame a line, so that an answer can be read in a diff. */
-export function formatCassette({ takes, ...head }: Cassette): string {
-  const withLastField = (fields: object, indent: string, name: string, items: string[]): string => {
-    const opening = JSON.stringify(fields, null, 2).slice(0, -2).replaceAll("\n", `\n${indent}`);
-    const list = items.map((item) => `\n${indent}    ${item}`).join(",");
-    return `${opening},\n${indent}  "${name}": [${list}\n${indent}  ]\n${indent}}`;
+/** All of a file but its takes. */
+export type FileHead = Omit<CassetteFile, "takes">;
+
+const headSchema = lazy(() => cassetteSchema.omit({ takes: true }));
+const TAKES_OPENING = Buffer.from(',\n  "takes": [');
+const TAKES_CLOSING = "\n  ]\n}\n";
+
+/**
+ * Where the takes start, in a file laid out as `formatCassette` does it. Most files are read only for their request,
+ * and most takes only after it. Any other layout, and any fault, is left to `parseCassette`.
+ */
+function takesOffset(bytes: Buffer): number {
+  const isLaidOut = bytes.toString("latin1", bytes.length - TAKES_CLOSING.length) === TAKES_CLOSING;
+  return isLaidOut && bytes.length < FILE_LIMITS.jsonValues ? bytes.indexOf(TAKES_OPENING) : -1;
+}
+
+export function parseHead(bytes: Buffer): FileHead {
+  const offset = takesOffset(bytes);
+  try {
+    if (offset !== -1)
+      return validate(
+        headSchema(),
+        parseJson(`${bytes.toString("utf8", 0, offset)}}`, FILE_LIMITS).exact,
+        "",
+      );
+  } catch {
+    // The whole file gives the better message.
+  }
+  const { takes: _, ...head } = parseCassette(decodeText(bytes), "");
+  return head;
+}
+
+function isTextFrame(frame: unknown): boolean {
+  return Array.isArray(frame) && frame.length === 2 && isTime(frame[0]) && typeof frame[1] === "string";
+}
+
+const isTime = (at: unknown): boolean => Number.isFinite(at) && (at as number) >= 0;
+
+function validTake(take: JsonObject): Take {
+  const frames = take.frames as Take["frames"];
+  // A schema's pass over each frame would cost more than parsing does.
+  return {
+    ...validate(takeSchema, { ...take, frames: frames.filter((frame) => !isTextFrame(frame)) }, ""),
+    frames,
   };
-  const formattedTakes = takes.map(({ frames, ...fields }) => {
-    const lines = frames.map(([at, content]) => `[${at}, ${JSON.stringify(content)}]`);
-    return withLastField(fields, "    ", "frames", lines);
-  });
-  return `${withLastField(head, "", "takes", formattedTakes)}\n`;
+}
+
+export function parseTakes(bytes: Buffer): Take[] {
+  const offset = takesOffset(bytes);
+  try {
+    const list = offset !== -1 && bytes.toString("utf8", offset + TAKES_OPENING.length - 1, bytes.length - 2);
+    const takes = list ? (JSON.parse(list) as JsonObject[]).map(validTake) : [];
+    if (takes.length > 0) return takes;
+  } catch {
+    // The whole file gives the better message.
+  }
+  return parseCassette(decodeText(bytes), "").takes;
+}
+
+/** An object as indented JSON, with one more field, whose value is written already. */
+function withLastField(fields: object, indent: string, name: string, value: string): string {
+  const opening = JSON.stringify(fields, null, 2).slice(1, -2).replaceAll("\n", `\n${indent}`);
+  return `{${opening}${opening && ","}\n${indent}  "${name}": ${value}\n${indent}}`;
+}
+
+function listOf(items: readonly string[], indent: string): string {
+  return `[${items.map((item) => `\n${indent}  ${item}`).join(",")}\n${indent}]`;
+}
+
+function rowsOf(rows: readonly (readonly unknown[])[], indent: string): string {
+  return listOf(
+    rows.map((row) => `[${row.map((cell) => JSON.stringify(cell)).join(", ")}]`),
+    indent,
+  );
+}
+
+function formatTake({ frames, socket, ...fields }: Take): string {
+  const take = withLastField(fields, "    ", "frames", rowsOf(frames, "      "));
+  if (!socket) return take;
+  const { messages, ...session } = socket;
+  const value = withLastField(session, "      ", "messages", rowsOf(messages, "        "));
+  return `${take.slice(0, -"\n    }".length)},\n      "socket": ${value}\n    }`;
+}
+
+/** Indented JSON, but with one frame or message a line, so that an answer can be read in a diff. */
+export function formatCassette({ takes, ...head }: CassetteFile): string {
+  return `${withLastField(head, "", "takes", listOf(takes.map(formatTake), "  "))}\n`;
 }

@@ -1,5 +1,5 @@
-import { type FSWatcher, lstatSync, readdirSync, watch } from "node:fs";
-import { join, posix } from "node:path";
+import { existsSync, type FSWatcher, lstatSync, readdirSync, realpathSync, statSync, watch } from "node:fs";
+import { join, posix, sep } from "node:path";
 import { codeOf, messageOf, TapeError } from "../core/errors.js";
 
 export const LOCK_SUFFIX = ".lock";
@@ -8,24 +8,37 @@ export interface Listing {
   /** Paths inside the root, with forward slashes. */
   readonly files: string[];
   readonly locks: string[];
+  /** Those of the files that are links. */
+  readonly links: string[];
 }
 
 const isHidden = (name: string): boolean => name.startsWith(".") || name === "node_modules";
-const isCassetteName = (name: string): boolean =>
-  name.endsWith(".json") && !name.startsWith("tokentape.config.");
+export const isCassetteName = (name: string): boolean =>
+  /\.json$/i.test(name) && !isHidden(name) && !name.startsWith("tokentape.config.");
 
-/** The cassettes below a folder. A missing folder is empty. Links to folders are not followed. */
+/** Whether a path is a folder, or a link to one that leads to no folder above it. */
+function isFolderToEnter(root: string, path: string): boolean {
+  if (!existsSync(join(root, path)) || !statSync(join(root, path)).isDirectory()) return false;
+  const real = (inside: string): string => realpathSync.native(join(root, inside)) + sep;
+  const steps = path.split("/");
+  return steps.every((_step, depth) => !real(steps.slice(0, depth).join("/")).startsWith(real(path)));
+}
+
+/** The cassettes below a folder. A missing folder is empty. */
 export function listFolder(root: string, below = "", onFolder?: (folder: string) => void): Listing {
-  const listing: Listing = { files: [], locks: [] };
+  const listing: Listing = { files: [], locks: [], links: [] };
   const visit = (folder: string): void => {
     try {
       onFolder?.(folder);
       for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
         const path = folder ? `${folder}/${entry.name}` : entry.name;
         if (isHidden(entry.name)) continue;
-        if (!entry.isDirectory()) {
-          if (isCassetteName(entry.name)) listing.files.push(path);
-        } else if (entry.name.endsWith(`.json${LOCK_SUFFIX}`)) listing.locks.push(path);
+        const isLink = entry.isSymbolicLink();
+        if (!(isLink ? isFolderToEnter(root, path) : entry.isDirectory())) {
+          if (!isCassetteName(entry.name)) continue;
+          listing.files.push(path);
+          if (isLink) listing.links.push(path);
+        } else if (entry.name.toLowerCase().endsWith(`.json${LOCK_SUFFIX}`)) listing.locks.push(path);
         else visit(path);
       }
     } catch (error) {
@@ -45,11 +58,14 @@ export interface FolderChanges {
 }
 
 /**
- * Keeps a listing true. It watches each folder and no file: watcher libraries, and Node's own recursive
+ * Keeps a listing true. It watches folders and links only: watcher libraries, and Node's own recursive
  * mode on Linux, stat or watch every file first, which for 10,000 cassettes takes longer than starting does.
  */
 export class WatchedFolder {
   private readonly watchers = new Map<string, FSWatcher | undefined>();
+  /** A change to what a link leads to does not show in the link's folder. */
+  private readonly linkWatchers = new Map<string, FSWatcher>();
+  private readonly unwatchedLinks = new Set<string>();
   private readonly files = new Set<string>();
   private readonly touched = new Set<string>();
   private isClosed = false;
@@ -71,6 +87,7 @@ export class WatchedFolder {
   settle(): void {
     // Nothing watches for a missing root to appear.
     if (!this.watchers.has("") && lstatSync(this.root, { throwIfNoEntry: false })) this.touched.add("");
+    for (const path of this.unwatchedLinks) if (existsSync(join(this.root, path))) this.touched.add(path);
     for (const path of this.touched) {
       this.examine(path);
       this.touched.delete(path);
@@ -79,14 +96,17 @@ export class WatchedFolder {
 
   close(): void {
     this.isClosed = true;
-    for (const watcher of this.watchers.values()) watcher?.close();
+    for (const watcher of [...this.watchers.values(), ...this.linkWatchers.values()]) watcher?.close();
   }
 
   private examine(path: string): void {
     const stats = lstatSync(join(this.root, path), { throwIfNoEntry: false });
-    if (stats?.isDirectory() || path === "" || this.watchers.has(path)) {
+    this.unwatchLink(path);
+    const isFolder = stats?.isSymbolicLink() ? isFolderToEnter(this.root, path) : stats?.isDirectory();
+    if (isFolder || path === "" || this.watchers.has(path)) {
       this.relist(path);
     } else if (stats && isCassetteName(posix.basename(path))) {
+      if (stats.isSymbolicLink()) this.watchLink(path);
       this.files.add(path);
       this.changes.changed(path);
     } else if (this.files.delete(path)) {
@@ -103,7 +123,9 @@ export class WatchedFolder {
       watcher?.close();
       this.watchers.delete(path);
     }
-    const { files } = listFolder(this.root, folder, (path) => this.watch(path));
+    const { files, links } = listFolder(this.root, folder, (path) => this.watch(path));
+    for (const path of before) this.unwatchLink(path);
+    for (const path of links) this.watchLink(path);
     const present = new Set(before.length ? files : []);
     for (const path of before) if (!present.has(path) && this.files.delete(path)) this.changes.removed(path);
     for (const path of files) {
@@ -112,13 +134,33 @@ export class WatchedFolder {
     }
   }
 
+  private watchLink(path: string): void {
+    if (this.isClosed) return;
+    const touch = (): void => this.touch(path);
+    try {
+      this.linkWatchers.set(
+        path,
+        watch(join(this.root, path), { persistent: false }, touch).on("error", touch),
+      );
+    } catch {
+      // It is looked at anew before each request.
+      this.unwatchedLinks.add(path);
+    }
+  }
+
+  private unwatchLink(path: string): void {
+    this.linkWatchers.get(path)?.close();
+    this.linkWatchers.delete(path);
+    this.unwatchedLinks.delete(path);
+  }
+
   private watch(folder: string): void {
     if (this.isClosed) return;
     const path = join(this.root, folder);
     const onEvent = (_kind: string, name: string | null): void => {
       // A folder that is itself removed or replaced reports its own name.
       if (name === null || path.endsWith(name)) this.touched.add(folder);
-      if (name && !isHidden(name) && !/\.json\.(?:lock|\d+)$/.test(name))
+      if (name && !isHidden(name) && !/\.json\.(?:lock|\d+)$/i.test(name))
         this.touched.add(posix.join(folder, name));
     };
     try {

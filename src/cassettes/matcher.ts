@@ -1,111 +1,148 @@
 import * as z from "zod";
-import { fingerprint } from "../core/fingerprint.js";
-import { canonicalJson, isObject, type JsonObject, mapStrings } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
-import { patternSchema } from "../core/pattern.js";
+import { type Pattern, regexSchema } from "../core/pattern.js";
 import type { StoredRequest } from "../core/request.js";
-import { comparable, hashOf } from "./request.js";
-
-const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
-const WEEKDAY = "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?";
-const TIME = String.raw`(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d| GMT)?)?`;
-const DATE = String.raw`\b${WEEKDAY}(?:\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}|${MONTH} \d\d?,? \d{4}|\d\d? ${MONTH} \d{4})${TIME}`;
-
-const READY_MADE_MASKS = new Map([
-  ["date", new RegExp(DATE, "g")],
-  ["uuid", /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/gi],
-]);
+import { LIST_FIELDS } from "./conversation.js";
+import { Binder, type Binding, type SentRequest } from "./matching/binder.js";
+import type { Comparable } from "./matching/comparable.js";
+import { Comparison, type IgnoredField, type OnDifference } from "./matching/comparison.js";
+import { dayAndTimePattern } from "./matching/days.js";
+import { FOLDER_KINDS } from "./matching/folders.js";
+import { faultOfIgnore, IgnoredPaths, type Path } from "./matching/ignore.js";
+import { NormalRequest } from "./matching/normal-request.js";
+import { type Mask, Templates } from "./matching/template.js";
+import type { RecordedIn } from "./schema.js";
 
 export const matchSchema = lazy(() =>
   z.strictObject({
     ignore: z
-      .array(z.string().min(1))
+      .array(
+        z
+          .string()
+          .min(1)
+          .refine((entry) => !faultOfIgnore(entry), {
+            error: ({ input }) => `"${input}" ${faultOfIgnore(String(input))}`,
+          }),
+      )
       .optional()
-      .describe("Fields that never count: user, metadata.run, messages.*.name, query.api-version."),
+      .describe("Fields that never count: seed, messages.*.name, **.trace_id, query.api-version."),
     mask: z
-      .array(patternSchema())
+      .array(regexSchema())
       .optional()
       .describe('Text that never counts: "date", "uuid", or a regular expression.'),
+    headers: z
+      .array(z.string().regex(/^[\w-]+$/, "must be a header's name"))
+      .optional()
+      .describe("Request headers that count, and are recorded."),
+    by: z
+      .enum(["request", "order"])
+      .optional()
+      .describe("With order, a folder's takes play as they were recorded, whatever the bodies are."),
   }),
 );
 
 export type MatchSettings = z.output<ReturnType<typeof matchSchema>>;
 
-/** A request with all that does not count taken out. */
-export class NormalRequest {
-  readonly stream: unknown;
-  readonly streamOptions: string = "null";
-  /** The same for requests that match, or that differ only in whether they stream; seldom for any others. */
-  readonly fingerprint: number;
-
-  constructor(readonly request: StoredRequest) {
-    if (isObject(request.body)) {
-      this.stream = request.body.stream;
-      if (request.body.stream_options) this.streamOptions = canonicalJson(request.body.stream_options);
-    }
-    this.fingerprint = fingerprint(this.withoutStreaming());
-  }
-
-  /** The same only for requests that match. */
-  get identity(): string {
-    return hashOf([this.withoutStreaming(), this.stream, this.streamOptions]);
-  }
-
-  private withoutStreaming(): unknown[] {
-    const { provider, method, path, query, body, text, base64, parts } = this.request;
-    return [provider, method, path, query, text, base64, parts, isObject(body) ? withoutStream(body) : body];
-  }
+/** What matching needs of a cassette. */
+export interface Recorded {
+  readonly version: number;
+  readonly comparable: Comparable;
+  readonly recordedIn: RecordedIn;
+  /** As `2027-01-31`. Asked only where a date differs. */
+  daysOfRecording(): readonly string[];
 }
 
-export function withoutStream({ stream, stream_options, ...rest }: JsonObject): JsonObject {
-  return rest;
+/** All that had to give way for two requests to agree. */
+export interface Agreement {
+  readonly bindings: readonly Binding[];
+  readonly ignored: readonly IgnoredField[];
+  readonly isReordered: boolean;
 }
 
-function without(value: unknown, [step, ...rest]: readonly string[]): unknown {
-  if (Array.isArray(value)) {
-    const isChosen = (index: number): boolean => step === "*" || step === String(index);
-    return value.map((item, index) => (isChosen(index) ? (rest.length ? without(item, rest) : null) : item));
-  }
-  if (!isObject(value)) return value;
-  const entries = Object.entries(value).flatMap(([name, item]) => {
-    if (step !== "*" && step !== name) return [[name, item]];
-    if (rest.length === 0) return [];
-    const left = without(item, rest);
-    // A request with no `metadata` matches one whose `metadata` held only ignored fields.
-    return isObject(left) && Object.keys(left).length === 0 ? [] : [[name, left]];
-  });
-  return Object.fromEntries(entries);
+export const READY_MADE_MASKS = new Map([
+  ["date", dayAndTimePattern],
+  ["uuid", () => /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/gi],
+]);
+
+function maskOf(pattern: Pattern): Mask {
+  const readyMade = READY_MADE_MASKS.get(pattern.source.replace(/s$/, ""));
+  if (!readyMade) return pattern;
+  return {
+    spans: (text) =>
+      Array.from(text.matchAll(readyMade()), ({ 0: found, index }) => [index, index + found.length]),
+  };
 }
 
-/** Applies the settings that loosen matching. They act on both sides, so changing them needs no re-recording. */
+/** In the formats that we know, these cannot change the answer. */
+const INCIDENTAL = new IgnoredPaths([
+  "prompt_cache_key",
+  "client_metadata",
+  "metadata",
+  "user",
+  "safety_identifier",
+]);
+const NOTHING = new IgnoredPaths([]);
+
+/** Compares requests under one `match` setting. It touches no file. */
 export class Matcher {
-  private readonly ignored: string[][];
-  private readonly masks: RegExp[];
+  readonly headers: readonly string[];
+  /** Whether two conversations of different lengths are sure to differ. */
+  readonly countsItems: boolean;
+  private readonly ignored: IgnoredPaths;
+  private readonly masks: readonly Mask[];
+  /** By the folders that they were made for. Each lasts as long as a file uses it. */
+  private readonly templatesByFolders = new Map<string, WeakRef<Templates>>();
+  private readonly templatesByFile = new WeakMap<Recorded, Templates>();
 
-  constructor({ ignore = [], mask = [] }: MatchSettings = {}) {
-    this.ignored = ignore.map((field) => {
-      const steps = field.replace(/\[(\d+|\*)?\]/g, (_all, index = "*") => `.${index}`).split(".");
-      return steps.length > 1 && (steps[0] === "query" || steps[0] === "body") ? steps : ["body", ...steps];
-    });
-    this.masks = mask.map((pattern) => READY_MADE_MASKS.get(pattern.source.replace(/s$/, "")) ?? pattern);
+  constructor(readonly settings: MatchSettings = {}) {
+    this.ignored = new IgnoredPaths(settings.ignore ?? []);
+    this.masks = settings.mask?.map(maskOf) ?? [];
+    this.headers = settings.headers?.map((name) => name.toLowerCase()) ?? [];
+    this.countsItems = !LIST_FIELDS.some((field) => this.ignored.coversItemOf(["body", field]));
   }
 
-  shapeOf(stored: StoredRequest): NormalRequest {
-    return new NormalRequest(this.loosen(comparable(stored)));
+  /** `undefined` if `report` stopped it. */
+  compare(recorded: Recorded, sent: SentRequest, report: OnDifference): Agreement | undefined {
+    const binder = new Binder(sent, this.masks, () => recorded.daysOfRecording());
+    const leeway = {
+      ignored: this.ignored,
+      ignoredByDefault: sent.isKnownFormat ? INCIDENTAL : NOTHING,
+      headers: this.headers,
+      isFormat1: recorded.version === 1,
+      templates: () => this.templatesOf(recorded),
+      binder,
+    };
+    const comparison = new Comparison(leeway, report);
+    if (!comparison.walk(recorded.comparable, sent.request)) return undefined;
+    return {
+      bindings: [...binder.bindings.values()],
+      ignored: comparison.ignored,
+      isReordered: comparison.isReordered,
+    };
   }
 
-  private loosen(request: StoredRequest): StoredRequest {
-    let loose = request;
-    for (const path of this.ignored) {
-      loose = without(loose, path) as StoredRequest;
-      if (loose.parts && path[0] === "body") loose.parts = loose.parts.filter(({ name }) => name !== path[1]);
+  /** Whether a field may differ in requests that match, with no variable in it. */
+  mayIgnore(path: Path): boolean {
+    if (path[0] === "headers") return !this.headers.includes(path[1] as string);
+    return (this.ignored.covering(path) ?? INCIDENTAL.covering(path)) !== undefined;
+  }
+
+  templatesOf(recorded: Recorded): Templates {
+    let templates = this.templatesByFile.get(recorded);
+    if (!templates) {
+      const { recordedIn } = recorded;
+      const folders = JSON.stringify(FOLDER_KINDS.map((kind) => recordedIn[kind]));
+      templates = this.templatesByFolders.get(folders)?.deref();
+      if (!templates) {
+        templates = new Templates(recordedIn, this.masks);
+        this.templatesByFolders.set(folders, new WeakRef(templates));
+      }
+      this.templatesByFile.set(recorded, templates);
     }
-    if (this.masks.length === 0) return loose;
-    // A dated model name is another model, not another day.
-    const mask = (text: string, field: string): string =>
-      ["provider", "method", "model", "base64"].includes(field)
-        ? text
-        : this.masks.reduce((masked, pattern) => masked.replace(pattern, "<masked>"), text);
-    return mapStrings(loose, mask) as StoredRequest;
+    return templates;
+  }
+
+  shapeOf(request: StoredRequest): NormalRequest {
+    return new NormalRequest(request, this.ignored, this.masks);
   }
 }

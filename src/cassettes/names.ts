@@ -11,6 +11,7 @@ const RESERVED_ON_WINDOWS = /^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)/i;
 function slugOf(text: string): string {
   const words = text
     .slice(0, 400)
+    .replace(/\[REDACTED[^\]]*\]?/g, " ")
     .normalize("NFKD")
     .replace(/\p{M}/gu, "")
     .toLowerCase()
@@ -40,7 +41,7 @@ export function hintOf(path: string): { provider: string; key: string } | undefi
 
 /** Whether a folder of this name can be made anywhere, and would be read again. */
 export function isUsableFolder(name: string): boolean {
-  const isPassedOver = /^\.|^node_modules$|\.json(?:\.|$)/.test(name);
+  const isPassedOver = /^\.|^node_modules$|\.json(?:\.|$)/i.test(name);
   return /^[^\\/:*?"<>|\p{Cc}]{1,200}$/u.test(name) && !isPassedOver && !RESERVED_ON_WINDOWS.test(name);
 }
 

@@ -1,9 +1,23 @@
 import { formatPath } from "../core/json.js";
+import { lazy } from "../core/lazy.js";
 import type { StoredRequest } from "../core/request.js";
 import { inSlices } from "../core/slices.js";
 import type { Redactor } from "../redaction/redactor.js";
-import { type Ends, type Path, sharedEnds, walkDifferences } from "./differences.js";
-import type { CassetteStore } from "./store.js";
+import type { Query } from "./finder.js";
+import { Matcher, matchSchema } from "./matcher.js";
+import { isStreamSetting } from "./matching/comparable.js";
+import { fieldOf } from "./matching/comparison.js";
+import type { Path } from "./matching/ignore.js";
+import { formatSuggestion, type RawDifference, suggestionsFor } from "./matching/suggestion.js";
+import type { CassetteStore, Summary } from "./store.js";
+
+type Asker = Pick<Query, "sent" | "matcher" | "folder">;
+
+/** How many characters two texts share at the start, and then at the end. */
+interface Ends {
+  readonly prefix: number;
+  readonly suffix: number;
+}
 
 export interface Difference {
   readonly field: string;
@@ -21,18 +35,35 @@ export interface Nearest {
   readonly hasMoreDifferences: boolean;
   /** Close enough that the caller probably meant this cassette. */
   readonly isNear: boolean;
+  /** Whether it is in the scope's own folder. */
+  readonly isOwn: boolean;
+  /** A near one in another folder, where the scope's own has none. */
+  readonly nearer: string | undefined;
+  /** The least that `match` needs for it to answer, if anything will do. */
+  readonly suggestion: string | undefined;
 }
 
 const DIFFERENCES_SHOWN = 6;
+const MOST_DIFFERENCES = 1000;
+const LONGEST_SUGGESTION = 6;
 const CONTEXT = 30;
 const EXCERPT = 140;
 const SECRET_MARGIN = 8192;
 const NEAR = 0.75;
 const PROSE_FIELDS = new Set<unknown>(["content", "text", "input", "prompt", "system", "instructions"]);
 
+function sharedEnds(one: string, other: string): Ends {
+  const most = Math.min(one.length, other.length);
+  let prefix = 0;
+  while (prefix < most && one.charCodeAt(prefix) === other.charCodeAt(prefix)) prefix++;
+  let suffix = 0;
+  while (suffix < most - prefix && one.at(-1 - suffix) === other.at(-1 - suffix)) suffix++;
+  return { prefix, suffix };
+}
+
 /** Another endpoint is far; another setting is near; a text is as far as the share of it that changed. */
 function distanceAt(path: Path, recorded: unknown, sent: unknown): number {
-  if (path.length === 1 && path[0] !== "query") return 2;
+  if (path.length === 1 && path[0] !== "action") return 2;
   if (typeof recorded === "string" && typeof sent === "string") {
     const { prefix, suffix } = sharedEnds(recorded, sent);
     const changed = 1 - (prefix + suffix) / Math.max(recorded.length, sent.length);
@@ -41,17 +72,25 @@ function distanceAt(path: Path, recorded: unknown, sent: unknown): number {
   return typeof path.at(-1) === "number" || PROSE_FIELDS.has(path.at(-1)) ? 1 : 0.25;
 }
 
-function distanceBelow(limit: number, recorded: StoredRequest, sent: StoredRequest): number {
-  let distance = 0;
-  walkDifferences(recorded, sent, (path, one, other) => {
-    distance += distanceAt(path, one, other);
-    return distance < limit;
+async function closestOf(
+  files: readonly Summary[],
+  { matcher, sent }: Asker,
+): Promise<{ file: Summary; distance: number } | undefined> {
+  let best: { file: Summary; distance: number } | undefined;
+  await inSlices(files, (file) => {
+    const limit = best?.distance ?? Infinity;
+    let distance = 0;
+    matcher.compare(file, sent, (path, one, other) => {
+      distance += distanceAt(path, one, other);
+      return distance < limit;
+    });
+    if (distance < limit) best = { file, distance };
   });
-  return distance;
+  return best;
 }
 
 /** The stretch of a text around where it differs, with enough on each side for any secret there to be whole. */
-function surroundings(value: unknown, { prefix, suffix }: Ends): unknown {
+function stretchAround(value: unknown, { prefix, suffix }: Ends): unknown {
   if (typeof value !== "string") return value;
   const end = Math.min(value.length - suffix, prefix + SECRET_MARGIN) + SECRET_MARGIN;
   return value.slice(Math.max(0, prefix - SECRET_MARGIN), end);
@@ -66,13 +105,14 @@ function excerpt(value: unknown, from: number, fromEnd: number): string {
   return typeof value === "string" ? JSON.stringify(shown) : shown;
 }
 
-function describe(path: Path, values: readonly unknown[], redactor: Redactor): Difference {
+function describe({ path, ...raw }: RawDifference, redactor: Redactor): Difference {
+  const values = [raw.recorded, raw.sent];
   const endsOf = ([one, other]: readonly unknown[]): Ends =>
     typeof one === "string" && typeof other === "string" ? sharedEnds(one, other) : { prefix: 0, suffix: 0 };
-  const field = path.findLast((step) => typeof step === "string") ?? "";
+  const field = fieldOf(path);
   const around = endsOf(values);
   // Redacted first, since an excerpt could cut a secret out of recognition.
-  const redacted = values.map((value) => redactor.value(surroundings(value, around), field));
+  const redacted = values.map((value) => redactor.value(stretchAround(value, around), field));
   const { prefix, suffix } = endsOf(redacted);
   const [recorded = "", sent = ""] = redacted.map((value) => excerpt(value, prefix, suffix));
   return {
@@ -82,30 +122,71 @@ function describe(path: Path, values: readonly unknown[], redactor: Redactor): D
   };
 }
 
-/** The cassette most like a request that matched none, and how they differ. */
+/** A suggestion is made only once it has been seen to work. A stream cannot stand in for a plain answer. */
+function suggestionFor(
+  file: Summary,
+  differences: readonly RawDifference[],
+  { matcher, sent }: Asker,
+): string | undefined {
+  if (
+    differences.length === 0 ||
+    differences.some(({ path }) => isStreamSetting(path, sent.request) && path[1] !== "stream_options")
+  )
+    return undefined;
+  const { ignore = [], mask = [] } = matcher.settings;
+  const working = suggestionsFor(differences, (path) => PROSE_FIELDS.has(fieldOf(path))).find(
+    (suggestion) => {
+      const added = matchSchema().safeParse(suggestion).data;
+      if (!added || suggestion.ignore.length + suggestion.mask.length > LONGEST_SUGGESTION) return false;
+      const settings = {
+        ...matcher.settings,
+        ignore: ignore.concat(suggestion.ignore),
+        mask: mask.concat(added.mask ?? []),
+      };
+      return new Matcher(settings).compare(file, sent, () => false);
+    },
+  );
+  // A scope's list takes the place of the server's, so the entries in force are repeated.
+  const whole = (old: readonly string[], added: string[] = []): string[] =>
+    added.length > 0 ? [...old, ...added] : [];
+  const sources = mask.map(({ source }) => source);
+  return (
+    working && formatSuggestion({ ignore: whole(ignore, working.ignore), mask: whole(sources, working.mask) })
+  );
+}
+
+/** The cassette most like a request that matched none, and how they differ. The scope's own folder comes first. */
 export async function findNearest(
   store: CassetteStore,
-  request: StoredRequest,
+  asker: Asker,
   redactor: Redactor,
 ): Promise<Nearest | undefined> {
-  const sent = store.matcher.shapeOf(request).request;
-  let best: { file: string; request: StoredRequest; distance: number } | undefined;
-  await inSlices(await store.summaries(), ({ path, shape }) => {
-    const limit = best?.distance ?? Infinity;
-    const distance = distanceBelow(limit, shape.request, sent);
-    if (distance < limit) best = { file: path, request: shape.request, distance };
-  });
-  if (!best) return undefined;
-  const differences: Difference[] = [];
-  walkDifferences(best.request, sent, (path, ...values) => {
-    return differences.push(describe(path, values, redactor)) <= DIFFERENCES_SHOWN;
-  });
+  const files = await store.summaries();
+  const own = await closestOf(
+    asker.folder ? files.filter(({ folder }) => folder === asker.folder) : [],
+    asker,
+  );
+  const overall = own && own.distance <= NEAR ? own : await closestOf(files, asker);
+  if (!overall) return undefined;
+  const { file, distance } = own ?? overall;
+  const differences: RawDifference[] = [];
+  asker.matcher.compare(
+    file,
+    asker.sent,
+    (path, recorded, sent) => differences.push({ path: [...path], recorded, sent }) < MOST_DIFFERENCES,
+  );
+  const suggestion = lazy(() => suggestionFor(file, differences, asker));
   return {
-    file: best.file,
-    request: best.request,
-    differences: differences.slice(0, DIFFERENCES_SHOWN),
+    file: file.path,
+    request: file.request,
+    differences: differences.slice(0, DIFFERENCES_SHOWN).map((difference) => describe(difference, redactor)),
     hasMoreDifferences: differences.length > DIFFERENCES_SHOWN,
-    isNear: best.distance <= NEAR,
+    isNear: distance <= NEAR,
+    isOwn: own !== undefined,
+    nearer: overall.file !== file && overall.distance <= NEAR ? overall.file.path : undefined,
+    get suggestion() {
+      return suggestion();
+    },
   };
 }
 

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { getMultipartBoundary, parseMultipart } from "@remix-run/multipart-parser";
-import { canonicalJson, isObject, type JsonObject } from "../core/json.js";
+import { canonicalJson, isObject, type JsonObject, tryParse } from "../core/json.js";
 import { decodeText, parseJson } from "../core/json-text.js";
 import { LIMITS } from "../core/limits.js";
 import type { StoredPart, StoredRequest } from "../core/request.js";
@@ -52,10 +52,16 @@ export function parseRequest(raw: RawRequest): ParsedRequest {
     stored.body = exact;
     return { stored, json: isObject(value) ? value : undefined, problem: undefined };
   } catch (error) {
-    if (!claimsJson) return asItCame();
+    if (!claimsJson || (error instanceof SyntaxError && isJsonLines(text))) return asItCame();
     const verdict = error instanceof RangeError ? "is past a limit" : "is not valid JSON";
     return asItCame(`The body ${verdict}: ${describeSyntaxError(error, text)}.`);
   }
+}
+
+/** Batch and import endpoints take these, and clients label them as JSON. */
+function isJsonLines(text: string): boolean {
+  const lines = text.split("\n").filter((line) => line.trim() !== "");
+  return lines.length > 1 && lines.every((line) => tryParse(line) !== undefined);
 }
 
 function withoutBody({ provider, method, target }: RawRequest): StoredRequest {
@@ -102,7 +108,7 @@ export function targetOf({ path, query = {} }: StoredRequest): string {
   return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
 }
 
-/** The request as it is compared: keys never count, nor does the order of a form's fields. */
+/** The request as it is hashed: keys never count, nor does the order of a form's fields. */
 export function comparable(request: StoredRequest): StoredRequest {
   if (!request.query && !request.parts) return request;
   const query = Object.entries(request.query ?? {}).filter(([name]) => !isSecretParameter(name));

@@ -61,7 +61,7 @@ const socketSchema = z.strictObject({
     .describe("When each was sent, who sent it, and its text or its bytes."),
 });
 
-const takeSchema = z.strictObject({
+export const takeSchema = z.strictObject({
   recordedAt: z
     .string()
     .refine((text) => !Number.isNaN(Date.parse(text)), "must be a date and time")
@@ -81,16 +81,18 @@ const takeSchema = z.strictObject({
   frames: z.array(frameSchema),
 });
 
+const folders = z.array(z.string().min(2));
+
 const recordedInSchema = z.strictObject({
   day: z.string().optional().describe("The local date, as 2027-01-31."),
-  working: z.string().optional(),
-  home: z.string().optional(),
-  temp: z.array(z.string()).optional(),
+  working: folders.optional(),
+  home: folders.optional(),
+  temp: folders.optional(),
 });
 
 const continuesSchema = z.strictObject({
   file: z.string().regex(/^[^/\\]+$/, "must name a file in the same folder"),
-  hash: z.string().optional().describe("Of that file's request, so that a change to it is noticed."),
+  hash: z.string().optional().describe("Of what is shared, so that a change to it is noticed."),
   shares: z
     .record(z.string(), z.union([z.literal(true), z.array(z.tuple([z.int().min(0), z.int().min(0)]))]))
     .describe(

@@ -1,17 +1,19 @@
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, realpath, rm, rmdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join, posix, sep } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { type Adapter, Low } from "lowdb";
 import { lock } from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
 import { codeOf, messageOf, TapeError } from "../core/errors.js";
 import { LIMITS, megabytes } from "../core/limits.js";
 import type { StoredRequest } from "../core/request.js";
-import { formatCassette, readCassette } from "./file.js";
+import { EarlierTurns } from "./earlier-turns.js";
+import { formatCassette } from "./file.js";
 import { LOCK_SUFFIX, listFolder } from "./folder.js";
 import { cassetteName } from "./names.js";
 import { requestKey } from "./request.js";
-import type { Cassette } from "./schema.js";
+import { CASSETTE_VERSION, type Cassette, type CassetteFile } from "./schema.js";
 
 /** Gives the new content from the old, or `undefined` to leave the file as it is. */
 export type Update = (current: Cassette | undefined) => Cassette | undefined;
@@ -24,11 +26,11 @@ const LOCK_OPTIONS = {
 };
 
 /** lowdb's own file adapter has one fixed temporary name and no fsync, so two writers can corrupt a file. */
-function atomicAdapter(path: string): Adapter<Cassette | undefined> {
+function atomicAdapter(path: string, turns: EarlierTurns): Adapter<CassetteFile | undefined> {
   return {
-    read: async () => (existsSync(path) ? readCassette(path) : null),
+    read: async () => (existsSync(path) ? turns.read(path) : null),
     async write(cassette) {
-      const bytes = Buffer.from(formatCassette(cassette as Cassette));
+      const bytes = Buffer.from(formatCassette(cassette as CassetteFile));
       if (bytes.length > LIMITS.cassetteBytes)
         throw new Error(`it would be over ${megabytes(LIMITS.cassetteBytes)}`);
       // The library writes once and ignores a short write, so on a full disk it would install half a file.
@@ -67,6 +69,7 @@ function nearestExisting(path: string): string {
 export class CassetteWriter {
   /** Changes to one file queue here, and not at its lock. */
   private readonly queues = new Map<string, Promise<unknown>>();
+  private readonly turns = new EarlierTurns();
 
   constructor(private readonly root: string) {}
 
@@ -97,7 +100,10 @@ export class CassetteWriter {
 
   /** Deletes files. A later turn that stays is first given what it shared with them. */
   async remove(paths: readonly string[]): Promise<void> {
-    for (const path of paths) await rm(join(this.root, path), { force: true });
+    const leaving = new Set(paths.map((path) => join(this.root, path)));
+    for (const folder of new Set([...leaving].map(dirname))) await this.assertInside(folder);
+    await this.detachFrom(leaving);
+    for (const path of leaving) await rm(path, { force: true });
   }
 
   /** Finds out before a paid call, and not after it. */
@@ -124,14 +130,26 @@ export class CassetteWriter {
     );
   }
 
-  private async updateNow(path: string, update: Update): Promise<boolean> {
+  /** Stores anew each turn that continues one of these files, so that it needs none of them. */
+  private async detachFrom(leaving: ReadonlySet<string>): Promise<void> {
+    for (const path of await this.turns.continuing(leaving))
+      await this.updateNow(path, (same) => same, leaving);
+  }
+
+  private async updateNow(path: string, update: Update, leaving?: ReadonlySet<string>): Promise<boolean> {
     try {
-      await this.prepareFolder(path);
+      await mkdir(this.root, { recursive: true });
+      await this.assertInside(path);
+      await mkdir(dirname(path), { recursive: true });
       return await withLock(path, async (assertHeld) => {
-        const db = new Low<Cassette | undefined>(atomicAdapter(path), null as never);
+        const db = new Low<CassetteFile | undefined>(atomicAdapter(path, this.turns), null as never);
         await db.read();
-        db.data = update(db.data ?? undefined);
-        if (!db.data) return false;
+        const current = db.data ?? undefined;
+        const next = update(current);
+        if (!next) return false;
+        const isRequestChanged = current && !isDeepStrictEqual(current.request, next.request);
+        if (isRequestChanged) await this.detachFrom(new Set([path]));
+        db.data = await this.turns.toFile(path, { ...next, version: CASSETTE_VERSION }, leaving);
         assertHeld();
         await db.write();
         return true;
@@ -141,11 +159,10 @@ export class CassetteWriter {
     }
   }
 
-  /** A link inside the cassette folder must not carry a write outside it. */
-  private async prepareFolder(path: string): Promise<void> {
-    await mkdir(this.root, { recursive: true });
+  /** A link inside the cassette folder must not carry a change outside it. */
+  private async assertInside(path: string): Promise<void> {
     const [root, target] = await Promise.all([realpath(this.root), realpath(nearestExisting(path))]);
-    if (!(target + sep).startsWith(root + sep)) throw new Error("it is outside the cassette folder");
-    await mkdir(dirname(path), { recursive: true });
+    if (!(target + sep).startsWith(root + sep))
+      throw new TapeError(`cannot write ${path}: it is outside the cassette folder`);
   }
 }

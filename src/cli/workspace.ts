@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { readCassette } from "../cassettes/file.js";
 import { listFolder } from "../cassettes/folder.js";
+import { CassetteReader } from "../cassettes/reader.js";
 import type { Cassette } from "../cassettes/schema.js";
 import { messageOf, TapeError } from "../core/errors.js";
 import { pathLabel } from "../core/files.js";
@@ -25,6 +25,7 @@ type FolderEntry = { readonly path: string; readonly file: string } & (
 export class Workspace {
   readonly root: string;
   readonly redactor: Redactor;
+  private readonly reader = new CassetteReader();
 
   private constructor(
     readonly config: Config & { readonly cassettes: string },
@@ -87,7 +88,9 @@ export class Workspace {
   private read(path: string): FolderEntry {
     const file = this.label(path);
     try {
-      return { path, file, cassette: readCassette(join(this.root, path), "") };
+      // A command may have rewritten it, or an earlier turn, since that was read.
+      this.reader.refresh(join(this.root, path));
+      return { path, file, cassette: this.reader.read(join(this.root, path), "") };
     } catch (error) {
       return { path, file, problem: messageOf(error) };
     }

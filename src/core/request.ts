@@ -12,6 +12,9 @@ export interface StoredRequest {
   /** The provider's own path. */
   path: string;
   query?: Record<string, string | string[]> | undefined;
+  /** Only those that `match.headers` names. */
+  headers?: Record<string, string> | undefined;
+  upgrade?: "websocket" | undefined;
   /** JSON, by value. */
   body?: unknown;
   text?: string | undefined;

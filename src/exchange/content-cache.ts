@@ -2,34 +2,55 @@ import { crc32 } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import type { Matcher } from "../cassettes/matcher.js";
 import { parseRequest, type RawRequest } from "../cassettes/request.js";
+import type { OwnUrls } from "../sources/own-urls.js";
 import { RequestContent } from "../sources/request-content.js";
 
 const CACHE_BYTES = 48 * 1024 * 1024;
 const ENTRY_BYTES = 1024;
+const CHECKSUMS_REMEMBERED = 50_000;
+/** Requests differ most at their ends, and equal checksums prove nothing anyway. */
+const CHECKED_BYTES = 32 * 1024;
 
-/** Knows a request by its raw bytes, so that one that a cassette has answered is never parsed or hashed again. */
+/** Spares a load test from parsing and matching the same bytes again. A request that is sent once is not kept. */
 export class ContentCache {
+  private readonly seen = new Set<number>();
   private readonly known = new LRUCache<number, RequestContent>({
     maxSize: CACHE_BYTES,
     sizeCalculation: ({ raw }) => ENTRY_BYTES + raw.bytes.length * 2,
   });
 
-  constructor(private readonly matcher: Matcher) {}
+  constructor(
+    private readonly matcher: Matcher,
+    private readonly ownUrls: OwnUrls,
+  ) {}
 
-  contentOf(raw: RawRequest): RequestContent {
+  contentOf(given: RawRequest): RequestContent {
+    const raw = this.ownUrls.restore(given);
+    const checksum = checksumOf(raw);
     // Not `get`: keeping the order of use costs more than the odd early eviction.
-    const known = this.known.size > 0 ? this.known.peek(checksumOf(raw)) : undefined;
+    const known = this.known.peek(checksum);
     if (known && isSame(known.raw, raw)) return known;
-    return new RequestContent(raw, parseRequest(raw), this.matcher);
-  }
-
-  remember(content: RequestContent): void {
-    this.known.set(checksumOf(content.raw), content);
+    if (!this.seen.has(checksum)) {
+      if (this.seen.size >= CHECKSUMS_REMEMBERED) this.seen.clear();
+      this.seen.add(checksum);
+      return new RequestContent(raw, parseRequest(raw), this.matcher);
+    }
+    // Frozen, so that what one call does cannot reach another.
+    const content = new RequestContent(raw, frozen(parseRequest(raw)), this.matcher, true);
+    this.known.set(checksum, content);
+    return content;
   }
 }
 
+function frozen<Value>(value: Value): Value {
+  if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
+  for (const item of Object.values(value)) frozen(item);
+  return Object.freeze(value);
+}
+
 function checksumOf({ target, bytes }: RawRequest): number {
-  return crc32(bytes.length > 0 ? bytes : target) >> 1;
+  const tail = bytes.length > CHECKED_BYTES ? bytes.subarray(-CHECKED_BYTES) : bytes;
+  return (crc32(bytes.length > 0 ? tail : target) ^ (bytes.length << 1)) >> 1;
 }
 
 function isSame(one: RawRequest, other: RawRequest): boolean {

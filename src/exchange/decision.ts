@@ -1,7 +1,9 @@
+import { NO_CASSETTE } from "../cassettes/finder.js";
 import type { Selection } from "../scopes/rulebook.js";
 import type { Source } from "../sources/source.js";
+import { lookUp } from "./look-up.js";
 import type { Services } from "./services.js";
-import { lookUp, NO_CASSETTE, type Question, whoAnswers } from "./who-answers.js";
+import { type Question, whoAnswers } from "./who-answers.js";
 
 /**
  * Finds the rules that apply to a request, and its source. `use` is called in the same tick as they are chosen,
@@ -13,12 +15,12 @@ export async function decide<Result>(
   use: (source: Source, rules: Selection) => Promise<Result>,
 ): Promise<Result> {
   const { call, scope } = question;
-  let rules = scope.rules.select(call, scope.settings.seed);
-  let lookup = rules.reply ? NO_CASSETTE : lookUp(call, scope, services);
-  if (lookup instanceof Promise) {
-    lookup = await lookup;
-    // Other requests may have used the rules up meanwhile.
-    rules = scope.rules.select(call, scope.settings.seed);
+  for (;;) {
+    const rules = scope.rules.select(call, scope.settings.seed);
+    const lookup = rules.reply ? NO_CASSETTE : lookUp(call, scope, services);
+    if (!(lookup instanceof Promise))
+      return use(whoAnswers({ ...question, reply: rules.reply, lookup }, services), rules);
+    // Other requests may use the rules up meanwhile, or start to record this one.
+    await lookup;
   }
-  return use(whoAnswers({ ...question, reply: rules.reply, lookup }, services), rules);
 }

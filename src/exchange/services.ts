@@ -1,3 +1,5 @@
+import type { Finder } from "../cassettes/finder.js";
+import type { Surroundings } from "../cassettes/matching/surroundings.js";
 import type { CassetteStore } from "../cassettes/store.js";
 import type { Clock } from "../core/clock.js";
 import type { LogEntry } from "../log/log-entry.js";
@@ -10,12 +12,24 @@ import type { Replays } from "../sources/cassette/replays.js";
 import type { Recorder } from "../sources/live/recorder.js";
 import type { ContentCache } from "./content-cache.js";
 
+export interface Cassettes {
+  readonly store: CassetteStore;
+  readonly finder: Finder;
+  readonly replays: Replays;
+  readonly here: Surroundings;
+  /** In milliseconds since the epoch. A take from later was recorded in this run. */
+  readonly startedAt: number;
+  /** Set while `prune` is watching. */
+  readonly onNearMiss: ((path: string) => void) | undefined;
+}
+
 /** What all the exchanges of one server share. */
 export interface Services {
   readonly clock: Clock;
+  readonly environment: NodeJS.ProcessEnv;
   readonly redactor: Redactor;
   readonly profiles: ReadonlyMap<string, Profile>;
-  readonly cassettes: { readonly store: CassetteStore; readonly replays: Replays } | undefined;
+  readonly cassettes: Cassettes | undefined;
   readonly recorder: Recorder | undefined;
   readonly contents: ContentCache;
   readonly scopes: Scopes;

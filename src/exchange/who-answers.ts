@@ -1,36 +1,19 @@
-import type { Lookup } from "../cassettes/store.js";
+import type { Lookup } from "../cassettes/finder.js";
+import { recordedInFor } from "../cassettes/matching/surroundings.js";
+import type { Fit } from "../cassettes/ranking.js";
 import { reportMiss } from "../cassettes/usage.js";
 import { Refusal } from "../core/errors.js";
 import { errorReply } from "../protocols/error-reply.js";
 import type { Rule } from "../scopes/rule.js";
 import type { Scope } from "../scopes/scope.js";
 import type { Call } from "../sources/call.js";
+import { asRecorded } from "../sources/cassette/as-recorded.js";
+import type { Recorder } from "../sources/live/recorder.js";
 import type { Source } from "../sources/source.js";
 import { emulationFor } from "./emulation.js";
-import { explainMiss, explainUnreadable } from "./miss.js";
-import type { Services } from "./services.js";
-
-export const NO_CASSETTE: Lookup = { kind: "none" };
-
-export function lookUp(
-  { content }: Call,
-  scope: Scope,
-  { cassettes, contents }: Services,
-): Lookup | Promise<Lookup> {
-  if (!cassettes) return NO_CASSETTE;
-  const { folder } = scope.settings;
-  const revision = cassettes.store.revision();
-  const last = content.lastLookup;
-  if (last?.revision === revision && last.folder === folder) return last.lookup;
-  const remember = (lookup: Lookup): Lookup => {
-    if (lookup.kind !== "match") return lookup;
-    content.lastLookup = { revision, folder, lookup };
-    if (!last) contents.remember(content);
-    return lookup;
-  };
-  const found = cassettes.store.find(content, folder);
-  return found instanceof Promise ? found.then(remember) : remember(found);
-}
+import { recorderFor, requestOf } from "./look-up.js";
+import { explainDispute, explainMiss, explainUnreadable, nearestTo } from "./miss.js";
+import type { Cassettes, Services } from "./services.js";
 
 export interface Question {
   readonly call: Call;
@@ -47,31 +30,66 @@ export interface Question {
 export function whoAnswers(question: Question, services: Services): Source {
   const { call, scope, reply, lookup } = question;
   const { cassettes } = services;
-  const { strict, folder } = scope.settings;
+  const { settings } = scope;
+  const { strict } = settings;
   const emulate = (): Source | undefined => emulationFor(call, scope, reply, services);
-  const recorder =
-    scope.mayGoLive && services.recorder?.records(call.profile.name) ? services.recorder : undefined;
-  const match = lookup.kind === "match" ? lookup.file : undefined;
+  const missed = (isStrict: boolean): Source =>
+    miss(question, services, isStrict, () => explainMiss(call, settings, services, isStrict));
+  const recorder = recorderFor(call, scope, services);
+  const match = lookup.kind === "match" ? lookup : undefined;
 
-  if (match && !reply && cassettes && (!recorder || recorder.mayReplay(match))) {
+  if (match && !reply && cassettes && (!recorder || recorder.mayReplay(match.file, call, scope))) {
     return cassettes.replays.source(match, call, scope, false);
   }
   if (call.content.problem) throw new Refusal(400, call.content.problem);
-  if (reply) return emulate() ?? miss(question, services, false, () => explainMiss(call, services, false));
+  if (reply) return emulate() ?? missed(false);
   if (lookup.kind === "unreadable") {
     return miss(question, services, true, async () => explainUnreadable(call, lookup.problems));
   }
-  if (recorder) {
-    question.authorizeLive();
-    return recorder.source(call, { owner: scope, folder, file: match });
+  if (recorder && cassettes) return live(question, match, recorder, cassettes);
+  if (lookup.kind === "disputed") {
+    for (const { path } of lookup.files) cassettes?.onNearMiss?.(path);
+    return miss(question, services, true, async () => explainDispute(call, lookup.files, services));
   }
-  if (call.operation.endpoint && call.operation.format && !call.content.json)
+  const { endpoint, format } = call.operation;
+  if (endpoint && format && !call.content.json)
     throw new Refusal(400, "The body is not a valid JSON object.");
   if (!strict && lookup.kind === "convertible" && cassettes && call.operation.codec) {
-    return cassettes.replays.source(lookup.file, call, scope, true);
+    return cassettes.replays.source(lookup, call, scope, true);
   }
-  const generated = strict ? undefined : emulate();
-  return generated ?? miss(question, services, strict, () => explainMiss(call, services, strict));
+  return reportingNearest((strict ? undefined : emulate()) ?? missed(strict), question, services);
+}
+
+function live(
+  question: Question,
+  match: Fit | undefined,
+  recorder: Recorder,
+  { finder, here }: Cassettes,
+): Source {
+  const { call, scope } = question;
+  question.authorizeLive();
+  const request = requestOf(call, finder.matcherFor(scope.settings.match));
+  return recorder.source(call, {
+    scope,
+    folder: scope.settings.folder,
+    file: match?.file,
+    request,
+    recordedIn: recordedInFor(request, here),
+    asRecorded: match && ((take) => asRecorded(take, match, call.operation)),
+  });
+}
+
+/** Tells `prune` which cassette the request probably meant, before the run can end. */
+function reportingNearest(source: Source, { call, scope }: Question, services: Services): Source {
+  const report = services.cassettes?.onNearMiss;
+  if (!report) return source;
+  const open: Source["open"] = async (playing) => {
+    const nearest = await nearestTo(call, services, scope.settings);
+    if (nearest?.isNear) report(nearest.file);
+    if (nearest?.nearer) report(nearest.nearer);
+    return source.open(playing);
+  };
+  return { ...source, open };
 }
 
 /** A 404, which SDKs do not retry. */

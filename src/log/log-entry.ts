@@ -101,7 +101,10 @@ export class LogEntry implements RequestRecord {
 
   get request(): RequestRecord["request"] {
     const { redactor, call } = this;
-    return { ...redactor.request(call.content.stored), headers: redactor.headers(call.headers) };
+    return {
+      ...redactor.request(call.content.stored),
+      headers: redactor.headers(call.headers),
+    } as RequestRecord["request"];
   }
 
   get prompt(): string {

@@ -34,6 +34,11 @@ export const scopeSettingsSchema = lazy(() =>
       .boolean()
       .optional()
       .describe("With false, this scope never goes live, even while the server records."),
+    recordHint: z
+      .string()
+      .max(500)
+      .optional()
+      .describe("How to record under this test runner, as a miss is to say it. {provider} is filled in."),
     match: matchSchema().optional().describe("In place of the server's."),
     providers: z.record(providerNameSchema, behaviourOverrideSchema()).optional(),
   }),
@@ -41,8 +46,8 @@ export const scopeSettingsSchema = lazy(() =>
 
 export type ScopeSettings = z.infer<ReturnType<typeof scopeSettingsSchema>>;
 
-export type Settings = Required<Omit<ScopeSettings, "providers" | "rateLimit" | "match">> &
-  Pick<ScopeSettings, "rateLimit" | "match">;
+export type Settings = Required<Omit<ScopeSettings, "providers" | "rateLimit" | "match" | "recordHint">> &
+  Pick<ScopeSettings, "rateLimit" | "match" | "recordHint">;
 
 export const DEFAULT_SETTINGS: Settings = {
   speed: 1,

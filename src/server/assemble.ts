@@ -1,6 +1,8 @@
+import { Finder } from "../cassettes/finder.js";
 import { Matcher } from "../cassettes/matcher.js";
+import { surroundingsOf } from "../cassettes/matching/surroundings.js";
 import { CassetteStore } from "../cassettes/store.js";
-import { usageReporter } from "../cassettes/usage.js";
+import { nearMissReporter, usageReporter } from "../cassettes/usage.js";
 import { systemClock } from "../core/clock.js";
 import { TapeError } from "../core/errors.js";
 import { validate } from "../core/validate.js";
@@ -10,12 +12,13 @@ import { RequestLog } from "../log/request-log.js";
 import { Totals } from "../log/totals.js";
 import { genericProfile } from "../providers/generic.js";
 import { buildProfiles, providerNameSchema } from "../providers/index.js";
-import type { Profile } from "../providers/profile.js";
+import { type Profile, upstreamOf } from "../providers/profile.js";
 import { Redactor } from "../redaction/redactor.js";
 import { Scopes } from "../scopes/scopes.js";
 import { DEFAULT_SETTINGS, mergeSettings } from "../scopes/settings.js";
 import { Replays } from "../sources/cassette/replays.js";
 import type { Recorder } from "../sources/live/recorder.js";
+import { OwnUrls } from "../sources/own-urls.js";
 import type { Config, ServerOptions } from "./options.js";
 
 const DEFAULT_IDLE_MS = 30 * 60_000;
@@ -24,6 +27,7 @@ const DEFAULT_IDLE_MS = 30 * 60_000;
 export function profilesFor(
   { providers, upstream }: Config,
   called: readonly string[],
+  environment: NodeJS.ProcessEnv = process.env,
 ): Map<string, Profile> {
   const profiles = buildProfiles(providers);
   if (upstream && called.length > 1) {
@@ -34,9 +38,9 @@ export function profilesFor(
   for (const name of called) {
     const profile =
       profiles.get(name) ?? genericProfile(validate(providerNameSchema, name, `provider "${name}"`));
-    if (!upstream && !profile.upstream) {
+    if (!upstream && !upstreamOf(profile, environment)) {
       const known = [...profiles.values()]
-        .flatMap((other) => (other.upstream ? [other.name] : []))
+        .flatMap((other) => (upstreamOf(other, environment) ? [other.name] : []))
         .join(", ");
       throw new TapeError(`no host is known for "${name}": give --upstream URL, or name one of ${known}`);
     }
@@ -57,37 +61,41 @@ export async function assemble(options: ServerOptions): Promise<Services> {
     seed,
     pace,
     rateLimit,
+    match,
   } = options;
-  const profiles = profilesFor(options, record);
+  const profiles = profilesFor(options, record, environment);
   if (record.length > 0 && !options.cassettes) throw new TapeError("recording needs a cassette folder");
   const redactor = Redactor.create(options.redact, environment);
   const notify = (message: string): void => options.notify(redactor.text(message));
-  const matcher = new Matcher(options.match);
   const log = new RequestLog(redactor);
-  const settings = mergeSettings(DEFAULT_SETTINGS, { speed, strict, seed, pace, rateLimit });
+  const settings = mergeSettings(DEFAULT_SETTINGS, { speed, strict, seed, pace, rateLimit, match });
+  const matcher = new Matcher(settings.match);
+  const ownUrls = new OwnUrls();
   const scopes = new Scopes(
     { settings, profiles, rules, clock, log },
     options.scopeIdleMs ?? DEFAULT_IDLE_MS,
   );
   const shared = {
     clock,
+    environment,
     redactor,
     profiles,
     scopes,
     log,
     totals: new Totals(),
-    contents: new ContentCache(matcher),
+    contents: new ContentCache(matcher, ownUrls),
   };
   if (!options.cassettes)
     return { ...shared, listeners: new Set(), cassettes: undefined, recorder: undefined };
 
-  const store = new CassetteStore(options.cassettes, matcher, notify);
+  const store = new CassetteStore(options.cassettes, notify);
+  const startedAt = Date.now();
   const onUse = usageReporter(store.root, environment);
   let recorder: Recorder | undefined;
   if (record.length > 0) {
     const { overwrite = false, keepFailures = false } = options;
     const recording = await import("../sources/live/recorder.js");
-    const context = { store, redactor, clock, environment, notify, onUse };
+    const context = { store, redactor, clock, environment, notify, onUse, ownUrls };
     recorder = new recording.Recorder({ providers: record, overwrite, keepFailures, ...context });
     await recorder.prepare().catch((error: unknown) => {
       store.close();
@@ -97,7 +105,14 @@ export async function assemble(options: ServerOptions): Promise<Services> {
   return {
     ...shared,
     listeners: new Set(),
-    cassettes: { store, replays: new Replays(store, onUse) },
+    cassettes: {
+      store,
+      finder: new Finder(store, matcher),
+      replays: new Replays({ store, ownUrls, clock, notify, onUse }),
+      here: surroundingsOf(environment),
+      startedAt,
+      onNearMiss: nearMissReporter(store.root, environment),
+    },
     recorder,
   };
 }

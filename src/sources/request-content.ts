@@ -1,15 +1,24 @@
-import type { Matcher, NormalRequest } from "../cassettes/matcher.js";
+import type { Lookup } from "../cassettes/finder.js";
+import type { Matcher } from "../cassettes/matcher.js";
+import type { NormalRequest } from "../cassettes/matching/normal-request.js";
 import { type ParsedRequest, type RawRequest, requestKey } from "../cassettes/request.js";
-import type { Lookup, Query } from "../cassettes/store.js";
 import type { JsonObject } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
 
-/** A request's content, and what is worked out from it. One serves every call that sends the same bytes. */
-export class RequestContent implements Query {
+/** A lookup, and all that it depended on. */
+export interface PastLookup {
+  readonly revision: number;
+  readonly folder: string;
+  readonly matcher: Matcher;
+  readonly lookup: Lookup;
+}
+
+/** A request's content, and what is worked out from it. One may serve every call that sends the same bytes. */
+export class RequestContent {
   readonly stored: StoredRequest;
   readonly json: JsonObject | undefined;
   readonly problem: string | undefined;
-  lastLookup: { readonly revision: number; readonly folder: string; readonly lookup: Lookup } | undefined;
+  lastLookup: PastLookup | undefined;
   private knownKey: string | undefined;
   private knownShape: NormalRequest | undefined;
 
@@ -17,6 +26,8 @@ export class RequestContent implements Query {
     readonly raw: RawRequest,
     parsed: ParsedRequest,
     private readonly matcher: Matcher,
+    /** Whether it is kept for later calls. */
+    readonly isShared = false,
   ) {
     this.stored = parsed.stored;
     this.json = parsed.json;

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { readCassette } from "../../cassettes/file.js";
 import { type AnswerPart, conversationOf, readTake, type TakeReading } from "../../cassettes/overview.js";
+import { readCassette } from "../../cassettes/reader.js";
 import { targetOf } from "../../cassettes/request.js";
 import type { Take } from "../../cassettes/schema.js";
 import { frameBytes } from "../../cassettes/take.js";

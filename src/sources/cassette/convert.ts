@@ -20,7 +20,33 @@ function eventsOf(body: JsonObject, { codecContext }: Call, codec: Codec): Encod
   return codec.reader(codecContext).endEarly({ kind: "error", message }).map(bareEvent);
 }
 
-/** A recorded stream as plain JSON, or the reverse. A recorded failure stays a failure. */
+type TimedEvent = EncodedEvent & { readonly at: number };
+
+function spreadOut(
+  text: string,
+  call: Call,
+  codec: Codec,
+  from: number,
+  to: number,
+): TimedEvent[] | undefined {
+  const body = tryParse(text);
+  const events = isObject(body) ? eventsOf(body, call, codec) : undefined;
+  return events?.map((event, index) => ({
+    ...event,
+    at: from + ((to - from) * (index + 1)) / events.length,
+  }));
+}
+
+function recordedEvents({ framing, body }: Reply, call: Call): TimedEvent[] | undefined {
+  if (!framing) return undefined;
+  const follower = call.follow(framing);
+  return body.frames.flatMap((frame) => {
+    const tokens = follower.push(bytesOf(frame));
+    return framing.decode(bytesOf(frame)).map((event) => ({ ...bareEvent(event), at: frame.at, tokens }));
+  });
+}
+
+/** A recorded stream as plain JSON or in another framing, or plain JSON as a stream. A recorded failure stays a failure. */
 export function convertTake({ reply, ending }: PreparedTake, call: Call, codec: Codec): Reply {
   const { framing } = call.operation;
   if (reply.status >= 300 || reply.framing?.name === framing?.name) return reply;
@@ -35,19 +61,15 @@ export function convertTake({ reply, ending }: PreparedTake, call: Call, codec: 
   if (ending !== "finish") return broken;
 
   if (framing) {
-    const body = tryParse(text);
-    if (!isObject(body)) return reply;
-    const events = eventsOf(body, call, codec);
-    const headAt = duration * FIRST_EVENT_SHARE;
-    const step = (duration - headAt) / events.length;
-    const drafts = events.map((event, index) => {
-      return {
-        at: headAt + step * (index + 1),
-        content: framing.encode(event, index),
-        tokens: event.tokens,
-        isEvent: true,
-      };
+    const headAt = reply.framing ? reply.headAt : duration * FIRST_EVENT_SHARE;
+    const events = reply.framing
+      ? recordedEvents(reply, call)
+      : spreadOut(text, call, codec, headAt, duration);
+    if (!events) return reply;
+    const drafts = events.map(({ at, ...event }, index) => {
+      return { at, content: framing.encode(event, index), tokens: event.tokens, isEvent: true };
     });
+    if (framing.closing) drafts.push({ at: duration, content: framing.closing, tokens: 0, isEvent: false });
     return { ...converted, headAt, body: { frames: packFrames(drafts), ending } };
   }
 

@@ -1,3 +1,4 @@
+import type { Substitution } from "../../cassettes/matching/substitution.js";
 import type { Cause, Take } from "../../cassettes/schema.js";
 import { frameBytes, isTransportHeader, selectHeaders } from "../../cassettes/take.js";
 import { type Batch, batchOf, bytesOf, type Frame, joinFrames, packFrames } from "../../core/frame.js";
@@ -16,23 +17,100 @@ export interface Hold {
   readonly cause: Cause;
 }
 
-/** A take as bytes, made once and shared by every response that plays it. */
+/** What a frame costs in memory beside its bytes. */
+const FRAME_BYTES = 100;
+
+/** The stored frames in one buffer, and where each ends. */
+function joined({ frames }: Take): { source: Buffer; ends: number[] } {
+  let end = 0;
+  if (frames.every(([, content]) => typeof content === "string")) {
+    let text = "";
+    for (const [, content] of frames) text += content;
+    const source = Buffer.from(text);
+    // One call encodes it all, and for ASCII the lengths are known.
+    if (source.length === text.length)
+      return { source, ends: frames.map(([, content]) => (end += (content as string).length)) };
+  }
+  const pieces = frames.map(frameBytes);
+  return { source: Buffer.concat(pieces), ends: pieces.map(({ length }) => (end += length)) };
+}
+
+/** A stream is cut anew, since a line edited by hand may hold two events, or half of one. */
+function layOut(take: Take, framing: Framing | undefined): { frames: Frame[]; holds: Hold[] } {
+  const { source, ends } = joined(take);
+  const cuts = framing ? [...framing.splitter().frameEnds(source), source.length] : ends;
+  const frames: Frame[] = [];
+  const holds: Hold[] = [];
+  let start = 0;
+  let next = 0;
+  take.frames.forEach(([at, content], index) => {
+    if (typeof content === "object" && "waitFor" in content)
+      holds.push({ position: frames.length, at, cause: content.waitFor });
+    for (; (cuts[next] as number) <= (ends[index] as number); next++) {
+      const end = cuts[next] as number;
+      if (end === start) continue;
+      const isEvent = framing?.isEvent(source.subarray(start, end)) ?? false;
+      frames.push({ at, source, start, end, isEvent, tokens: 0, marker: undefined });
+      start = end;
+    }
+  });
+  return { frames, holds };
+}
+
+/** A take as bytes, which every response that plays it can share. */
 export class PreparedTake {
-  readonly reply: Reply;
-  readonly ending: Ending;
   readonly whole: Batch | undefined;
-  readonly holds: Hold[] = [];
   private tokens: readonly number[] | undefined;
   private counted: readonly Frame[] | undefined;
 
-  constructor(take: Take, operation: Operation) {
-    const headers = selectHeaders(take.headers, (name) => !isTransportHeader(name));
+  private constructor(
+    readonly reply: Reply,
+    readonly ending: Ending,
+    readonly holds: readonly Hold[],
+    readonly baseUrl: string | undefined,
+  ) {
+    this.whole = ending === "finish" ? batchOf(reply.body.frames) : undefined;
+  }
+
+  static of(take: Take, operation: Operation, method: string): PreparedTake {
+    const isKept = (name: string): boolean =>
+      !isTransportHeader(name) || (method === "HEAD" && name === "content-length");
+    const headers = selectHeaders(take.headers, isKept);
     const framing = framingOf({ status: take.status, headers }, operation.framing);
     // A cut take must never look like a success.
-    this.ending = take.ending === "cut" ? "close" : take.ending;
-    const body = { frames: this.layOut(take, framing), ending: this.ending };
-    this.whole = this.ending === "finish" ? batchOf(body.frames) : undefined;
-    this.reply = { status: take.status, headers, headAt: take.headersAt, body, framing };
+    const ending = take.ending === "cut" ? "close" : take.ending;
+    const { frames, holds } = layOut(take, framing);
+    const reply = { status: take.status, headers, headAt: take.headersAt, body: { frames, ending }, framing };
+    return new PreparedTake(reply, ending, holds, take.baseUrl);
+  }
+
+  get size(): number {
+    const { frames } = this.reply.body;
+    return (frames.at(-1)?.end ?? 0) + frames.length * FRAME_BYTES;
+  }
+
+  /** With a client's own values in place of the recorded ones. */
+  with(substitution: Substitution): PreparedTake {
+    const { reply, ending } = this;
+    const body = this.whole?.bytes ?? joinFrames(reply.body.frames);
+    if (!substitution.mayChange(body, reply.headers)) return this;
+    // A plain body's pieces can end anywhere.
+    const frames = reply.framing ? reply.body.frames : reply.body.frames.slice(-1);
+    const before = reply.framing ? frames.map(bytesOf) : [body];
+    const after = substitution.inFrames(before, reply.framing);
+    const drafts = frames.map(({ at, isEvent }, index) => ({
+      at,
+      isEvent,
+      tokens: 0,
+      content: after[index] as Buffer,
+    }));
+    const isChanged = after.some((bytes, index) => bytes !== before[index]);
+    const edited = {
+      ...reply,
+      headers: substitution.inHeaders(reply.headers),
+      body: isChanged ? { frames: packFrames(drafts), ending } : reply.body,
+    };
+    return new PreparedTake(edited, ending, this.holds, this.baseUrl);
   }
 
   tokensByFrame(call: Call): readonly number[] {
@@ -52,36 +130,5 @@ export class PreparedTake {
     const tokens = this.tokensByFrame(call);
     this.counted ??= this.reply.body.frames.map((frame, index) => ({ ...frame, tokens: tokens[index] ?? 0 }));
     return this.counted;
-  }
-
-  /** A stream is cut anew, since a line edited by hand may hold two events, or half of one. */
-  private layOut(take: Take, framing: Framing | undefined): Frame[] {
-    const stored = packFrames(
-      take.frames.map((frame) => {
-        const [at, content] = frame;
-        return {
-          at,
-          content: typeof content === "string" ? content : frameBytes(frame),
-          isEvent: false,
-          tokens: 0,
-        };
-      }),
-    );
-    const splitter = framing?.splitter();
-    const frames: Frame[] = [];
-    const cutAt = (end: number, { at, source }: Frame): void => {
-      const start = frames.at(-1)?.end ?? 0;
-      const isEvent = framing?.isEvent(source.subarray(start, end)) ?? false;
-      if (end > start) frames.push({ at, source, start, end, isEvent, tokens: 0, marker: undefined });
-    };
-    stored.forEach((frame, index) => {
-      const content = take.frames[index]?.[1];
-      if (typeof content === "object" && "waitFor" in content) {
-        this.holds.push({ position: frames.length, at: frame.at, cause: content.waitFor });
-      }
-      for (const offset of splitter?.frameEnds(bytesOf(frame)) ?? []) cutAt(frame.start + offset, frame);
-      if (!splitter || index === stored.length - 1) cutAt(frame.end, frame);
-    });
-    return frames;
   }
 }

@@ -1,69 +1,109 @@
+import { LRUCache } from "lru-cache";
+import { Substitution } from "../../cassettes/matching/substitution.js";
+import type { Fit } from "../../cassettes/ranking.js";
 import type { CassetteStore, Summary } from "../../cassettes/store.js";
+import { playedTakes } from "../../cassettes/summary.js";
+import type { Clock } from "../../core/clock.js";
 import type { Call } from "../call.js";
+import type { OwnUrls } from "../own-urls.js";
 import type { Opened, Playing, Source, SourceScope } from "../source.js";
+import { TakePositions } from "../take-positions.js";
 import { convertTake } from "./convert.js";
 import { HeldStreams } from "./held-streams.js";
 import { PreparedTake } from "./prepared-take.js";
-import { TakePositions } from "./take-positions.js";
+
+export interface ReplayOptions {
+  readonly store: CassetteStore;
+  readonly ownUrls: OwnUrls;
+  readonly clock: Clock;
+  readonly notify: (message: string) => void;
+  /** Told of each file when it is first used. */
+  readonly onUse: (path: string) => void;
+}
+
+const PREPARED_BYTES = 128 * 1024 * 1024;
+const VALUES_REMEMBERED = 1000;
+
+/** What a scope's requests have bound. A turn whose history the provider holds does not send those values again. */
+class BoundValues {
+  readonly texts = new LRUCache<string, string>({ maxSize: VALUES_REMEMBERED, sizeCalculation: () => 1 });
+}
 
 /** Answers from cassettes. */
 export class Replays {
-  private readonly prepared = new WeakMap<Summary, readonly PreparedTake[]>();
+  private readonly used = new WeakSet<Summary>();
+  /** Only for files that are played again. In a test run most are not. */
+  private readonly prepared = new LRUCache<Summary, readonly PreparedTake[]>({
+    maxSize: PREPARED_BYTES,
+    sizeCalculation: (takes) => takes.reduce((sum, take) => sum + take.size, 1),
+  });
+  /** A request that is sent again has the same fit. */
+  private readonly bound = new WeakMap<Fit, readonly PreparedTake[]>();
 
-  constructor(
-    private readonly store: CassetteStore,
-    /** Told of each file when it is first used. */
-    private readonly onUse: (path: string) => void,
-  ) {}
+  constructor(private readonly options: ReplayOptions) {}
 
-  source(file: Summary, call: Call, scope: SourceScope, isConverted: boolean): Source {
-    const takes = this.takesOf(file, call);
+  source(fit: Fit, call: Call, scope: SourceScope, isConverted: boolean): Source {
+    const { file, loosened } = fit;
+    const { store, ownUrls, clock, notify } = this.options;
+    const takes = this.boundTakes(fit, call, scope);
+    const play = (take: PreparedTake, playing: Playing): Opened => {
+      if (isConverted && call.operation.codec)
+        return { reply: convertTake(take, call, call.operation.codec) };
+      if (!playing.hasFaults && take.holds.length === 0)
+        return { reply: take.reply, whole: take.whole, tokensByFrame: () => take.tokensByFrame(call) };
+      const context = { file: store.label(file.path), signal: playing.signal, scope, clock, notify };
+      const body = scope
+        .resource(HeldStreams)
+        .hold(take.countedFrames(call), take.ending, take.holds, context);
+      return { reply: { ...take.reply, body } };
+    };
     const open = (playing: Playing): Opened => {
       const { index, giveBack } = scope.resource(TakePositions).reserve(file.path, takes.length);
       const take = takes[index] as PreparedTake;
       this.releaseHeld(file, scope.resource(HeldStreams));
-      if (isConverted && call.operation.codec)
-        return { reply: convertTake(take, call, call.operation.codec), giveBack };
-      if (!playing.hasFaults && take.holds.length === 0) {
-        return {
-          reply: take.reply,
-          whole: take.whole,
-          giveBack,
-          tokensByFrame: () => take.tokensByFrame(call),
-        };
-      }
-      const frames = take.countedFrames(call);
-      const body = scope.resource(HeldStreams).hold(frames, take.ending, take.holds, playing.signal);
-      return { reply: { ...take.reply, body }, giveBack };
+      return ownUrls.leadBack({ ...play(take, playing), giveBack }, call, take.baseUrl);
     };
     return {
       name: isConverted ? "converted" : "cassette",
       isStream: isConverted ? call.operation.framing !== undefined : takes.some(({ reply }) => reply.framing),
       isLive: false,
       file: file.path,
+      loosened,
       open,
     };
   }
 
-  private takesOf(file: Summary, { operation }: Call): readonly PreparedTake[] {
-    let takes = this.prepared.get(file);
-    if (!takes) {
-      const playable = this.store
-        .load(file.path)
-        .takes.filter(({ ending }) => ending !== "cut" || !file.isWhole);
-      takes = playable.map((take) => new PreparedTake(take, operation));
-      this.prepared.set(file, takes);
-      this.onUse(file.path);
-    }
+  private boundTakes(fit: Fit, call: Call, scope: SourceScope): readonly PreparedTake[] {
+    const { previous_response_id, conversation } = call.operation.body;
+    const earlier = previous_response_id || conversation ? scope.resource(BoundValues).texts : undefined;
+    const substitution = Substitution.of(fit, earlier?.entries());
+    for (const [recorded, sent] of substitution.texts) scope.resource(BoundValues).texts.set(recorded, sent);
+    const known = earlier ? undefined : this.bound.get(fit);
+    if (known) return known;
+    const takes = this.takesOf(fit.file, call).map((take) => take.with(substitution));
+    if (call.content.isShared && !earlier) this.bound.set(fit, takes);
     return takes;
   }
 
-  private releaseHeld({ key, shape }: Summary, held: HeldStreams): void {
+  private takesOf(file: Summary, { operation }: Call): readonly PreparedTake[] {
+    const { store, onUse } = this.options;
+    const known = this.prepared.get(file);
+    if (known) return known;
+    const takes = playedTakes(store.takesOf(file)).map((take) =>
+      PreparedTake.of(take, operation, file.request.method),
+    );
+    if (this.used.has(file)) this.prepared.set(file, takes);
+    else onUse(file.path);
+    this.used.add(file);
+    return takes;
+  }
+
+  private releaseHeld({ key, request }: Summary, held: HeldStreams): void {
     held.release((cause) => {
       if (cause.key === key()) return true;
       // If the cause's own cassette was edited, its hash is gone, and the place it was sent to must do.
-      const isSamePlace = cause.method === shape.request.method && cause.path === shape.request.path;
-      return isSamePlace && !(cause.key && this.store.hasKey(cause.key));
+      const isSamePlace = cause.method === request.method && cause.path === request.path;
+      return isSamePlace && !(cause.key && this.options.store.hasKey(cause.key));
     });
   }
 }

@@ -1,0 +1,213 @@
+import { Groups } from "../../core/groups.js";
+import { isObject } from "../../core/json.js";
+import { checkOf } from "../../core/placeholder.js";
+import { answeredCall, conversationIn } from "../conversation.js";
+import type { Matcher, Recorded } from "../matcher.js";
+import { type Comparable, isStreamSetting } from "./comparable.js";
+import { fieldOf } from "./comparison.js";
+import type { Path } from "./ignore.js";
+import type { Template } from "./template.js";
+
+/** Comparing this many files costs less than telling them apart. */
+const FEW = 3;
+const FILES_SAMPLED = 4;
+const PATHS_TRIED = 12;
+const WORD = /[\p{L}\p{N}]+/gu;
+const CHECK_LENGTHS = [2, 3, 4, 5, 6, 7, 8];
+
+function valueAt(value: unknown, path: Path): unknown {
+  return path.reduce((inner, step) => (inner as Record<string, unknown> | null | undefined)?.[step], value);
+}
+
+/** Where the values under a field differ, latest first, as conversations differ most at their ends. */
+function* differingPaths(one: unknown, other: unknown, path: Path): Generator<Path> {
+  if (one === other) return;
+  if (Array.isArray(one) && Array.isArray(other)) {
+    for (let index = one.length - 1; index >= 0; index--)
+      yield* differingPaths(one[index], other[index], [...path, index]);
+  } else if (isObject(one) && isObject(other)) {
+    for (const name of Object.keys(one)) yield* differingPaths(one[name], other[name], [...path, name]);
+  } else if (one !== undefined && typeof one !== "object") yield path;
+}
+
+/** Whether a path leads through one of several tool results, which a request may have in another place. */
+function isMovable(request: Comparable, path: Path): boolean {
+  return path.some((step, depth) => {
+    if (typeof step !== "number") return false;
+    const list = valueAt(request, path.slice(0, depth)) as unknown[];
+    const isResult = (index: number): boolean => answeredCall(list[index]) !== undefined;
+    return isResult(step) && (isResult(step - 1) || isResult(step + 1));
+  });
+}
+
+/** The words that touch no variable, and so stand in every text that matches. */
+function wholeWords({ literals }: Template): string[] {
+  return literals.flatMap((literal, index) => {
+    const words =
+      ` ${index > 0 ? "x" : ""}${literal}${index < literals.length - 1 ? "x" : ""} `.match(WORD) ?? [];
+    return words.slice(index > 0 ? 1 : 0, index < literals.length - 1 ? -1 : undefined);
+  });
+}
+
+/** A fork in the tree. Each file below it is filed under one key that every request that matches it has too. */
+class Fork<File extends Recorded> {
+  readonly branches = new Map<string, Node<File>>();
+  /** The files with no such key. */
+  rest: Node<File> | undefined;
+  private hasWords = false;
+  /** The text just before and after each kind of data placeholder, by which its value is found in a request. */
+  private readonly frames = new Map<string, readonly [before: string, after: string]>();
+
+  constructor(private readonly path: Path) {}
+
+  keysOfRecorded(file: File, matcher: Matcher): string[] {
+    const value = valueAt(file.comparable, this.path);
+    if (value === undefined || typeof value === "object" || isMovable(file.comparable, this.path)) return [];
+    const templates = matcher.templatesOf(file);
+    if (this.path.some((step) => typeof step === "string" && templates.of(step, "").variables.length > 0))
+      return [];
+    const template = typeof value === "string" ? templates.of(value, fieldOf(this.path)) : undefined;
+    if (!template?.variables.length) return [String(value)];
+    this.hasWords = true;
+    return [...wholeWords(template), ...this.checksIn(template)];
+  }
+
+  keysOfSent(request: Comparable): Set<string> {
+    const value = valueAt(request, this.path);
+    if (typeof value !== "string") return new Set(typeof value === "object" ? [] : [String(value)]);
+    const keys = new Set(this.hasWords ? value.match(WORD) : []).add(value);
+    for (const [before, after] of this.frames.values()) {
+      for (const token of value.split(/\s/)) {
+        if (!token.startsWith(before) || !token.endsWith(after)) continue;
+        const secret = token.slice(before.length, token.length - after.length);
+        const check = /^\[REDACTED:data:(\w+)\]$/.exec(secret)?.[1] ?? checkOf(secret);
+        for (const length of CHECK_LENGTHS) keys.add(`#${check.slice(0, length)}`);
+      }
+    }
+    return keys;
+  }
+
+  private checksIn({ literals, variables }: Template): string[] {
+    return variables.flatMap((variable, index) => {
+      if (
+        variable.type !== "placeholder" ||
+        variable.placeholder.kind !== "data" ||
+        variable.placeholder.hasSpace
+      )
+        return [];
+      const earlier = (literals[index] as string).split(/\s/);
+      const later = (literals[index + 1] as string).split(/\s/, 2);
+      // Another variable in the same run of characters would hide where this one ends.
+      if ((index > 0 && earlier.length === 1) || (index + 1 < variables.length && later.length === 1))
+        return [];
+      const frame = [earlier.at(-1) as string, later[0] as string] as const;
+      if (this.frames.size >= PATHS_TRIED && !this.frames.has(frame.join(" "))) return [];
+      this.frames.set(frame.join(" "), frame);
+      return `#${variable.placeholder.check}`;
+    });
+  }
+}
+
+/** Some files, which are told apart when a request first reaches them. */
+class Node<File extends Recorded> {
+  private fork: Fork<File> | null | undefined;
+
+  constructor(readonly files: File[] = []) {}
+
+  collect(request: Comparable, matcher: Matcher, found: File[]): void {
+    if (this.fork === undefined) this.fork = this.files.length > FEW ? this.bestFork(matcher) : null;
+    if (!this.fork) {
+      for (const file of this.files) found.push(file);
+      return;
+    }
+    for (const key of this.fork.keysOfSent(request))
+      this.fork.branches.get(key)?.collect(request, matcher, found);
+    this.fork.rest?.collect(request, matcher, found);
+  }
+
+  private bestFork(matcher: Matcher): Fork<File> | null {
+    let best: Fork<File> | null = null;
+    let least = this.files.length * 0.95;
+    for (const path of this.pathsToTry(matcher)) {
+      const fork = this.forkAt(path, matcher);
+      let largest = 0;
+      for (const { files } of fork.branches.values()) largest = Math.max(largest, files.length);
+      const left = largest + (fork.rest?.files.length ?? 0);
+      if (left < least) [best, least] = [fork, left];
+      if (least <= this.files.length / 2) break;
+    }
+    return best;
+  }
+
+  private *pathsToTry(matcher: Matcher): Generator<Path> {
+    const tried = new Set<string>();
+    const sample = (number: number): Comparable =>
+      (this.files[Math.floor(((this.files.length - 1) * number) / FILES_SAMPLED)] as File).comparable;
+    for (let number = 0; number <= FILES_SAMPLED; number++) {
+      const one = sample(number);
+      for (const path of differingPaths(one, sample(number === FILES_SAMPLED ? 0 : number + 1), [])) {
+        if (tried.has(path.join()) || isStreamSetting(path, one) || matcher.mayIgnore(path)) continue;
+        yield path;
+        if (tried.add(path.join()).size >= PATHS_TRIED * (number + 1)) break;
+      }
+    }
+  }
+
+  /** Each file goes under the rarest of its keys. */
+  private forkAt(path: Path, matcher: Matcher): Fork<File> {
+    const fork = new Fork<File>(path);
+    const keysByFile = this.files.map((file) => fork.keysOfRecorded(file, matcher));
+    const counts = new Map<string, number>();
+    for (const keys of keysByFile) for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
+    this.files.forEach((file, index) => {
+      let rarest: string | undefined;
+      for (const key of keysByFile[index] as string[])
+        if (rarest === undefined || (counts.get(key) as number) < (counts.get(rarest) as number))
+          rarest = key;
+      const node = (rarest === undefined ? fork.rest : fork.branches.get(rarest)) ?? new Node<File>();
+      node.files.push(file);
+      if (rarest === undefined) fork.rest = node;
+      else fork.branches.set(rarest, node);
+    });
+    return fork;
+  }
+}
+
+/**
+ * Narrows the files down to the few that could match a request, and never leaves one out that does. A hash of the
+ * request cannot, as variables stand anywhere in it. So this is a tree that looks only at the places where files differ.
+ */
+export class Candidates<File extends Recorded> {
+  private readonly groups = new Groups<string, File>();
+  /** `added` are the files that came after the tree was made. */
+  private readonly trees = new Map<string, { root: Node<File>; added: File[] }>();
+
+  constructor(private readonly matcher: Matcher) {}
+
+  add(file: File): void {
+    const group = this.groupOf(file.comparable);
+    this.groups.add(group, file);
+    const tree = this.trees.get(group);
+    if (tree && tree.added.push(file) > FEW + Math.sqrt(tree.root.files.length)) this.trees.delete(group);
+  }
+
+  remove(file: File): void {
+    this.groups.remove(this.groupOf(file.comparable), file);
+  }
+
+  for(request: Comparable): File[] {
+    const group = this.groupOf(request);
+    const files = this.groups.get(group);
+    if (!files) return [];
+    const tree = this.trees.get(group) ?? { root: new Node([...files]), added: [] };
+    this.trees.set(group, tree);
+    const found = [...tree.added];
+    tree.root.collect(request, this.matcher, found);
+    return found.filter((file) => files.has(file));
+  }
+
+  private groupOf({ provider, method, body }: Comparable): string {
+    const conversation = conversationIn(body);
+    return `${provider} ${method} ${this.matcher.countsItems ? conversation?.items.length : ""}`;
+  }
+}

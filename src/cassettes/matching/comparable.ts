@@ -1,0 +1,91 @@
+import { unescape as unescapeName } from "node:querystring";
+import type { JsonObject } from "../../core/json.js";
+import type { StoredPart, StoredRequest } from "../../core/request.js";
+import { operationOf } from "../../providers/index.js";
+import { isSecretParameter } from "../../redaction/secrets.js";
+import type { Path } from "./ignore.js";
+
+/** A request as it is compared: with one spelling for what has several, and without its key. */
+export interface Comparable {
+  readonly provider: string;
+  readonly method: string;
+  /** Without `action`. */
+  readonly path: string;
+  /** The end of a path that asks for a stream or not, such as `:streamGenerateContent`. */
+  readonly action: string | undefined;
+  readonly format: string | undefined;
+  readonly upgrade: string | undefined;
+  readonly query: JsonObject;
+  readonly headers: JsonObject;
+  /** Set if `body` holds the fields of a form. */
+  readonly encoding: "urlencoded" | "multipart" | undefined;
+  readonly body: unknown;
+  readonly text: string | undefined;
+  /** As Latin-1, since a placeholder may stand among them. */
+  readonly bytes: string | undefined;
+}
+
+const URL_ENCODED = /^[^\s=&]+=\S*$/;
+const latin1 = (base64: string | undefined): string | undefined =>
+  base64 && Buffer.from(base64, "base64").toString("latin1");
+
+/** The order of a form's fields does not count. That of one field's values does. */
+function fieldsOf(entries: readonly (readonly [string, unknown])[]): JsonObject {
+  const lists = new Map<string, unknown[]>();
+  for (const [name, value] of entries) {
+    if (!lists.has(name)) lists.set(name, []);
+    lists.get(name)?.push(value);
+  }
+  return Object.fromEntries(
+    Array.from(lists, ([name, values]) => {
+      const bare = name.replace(/\[\]$/, "");
+      if (bare !== name && !lists.has(bare)) return [bare, values];
+      return [name, values.length === 1 ? values[0] : values];
+    }),
+  );
+}
+
+function partField({ name, filename, text, base64 }: StoredPart): [string, unknown] {
+  return [
+    name,
+    filename === undefined && text !== undefined ? text : { filename, text, bytes: latin1(base64) },
+  ];
+}
+
+/** A value stays as it was sent, which is how a placeholder's check was made. */
+function formField(pair: string): [string, unknown] {
+  const [name = "", ...value] = pair.split("=");
+  return [unescapeName(name), value.length > 0 ? value.join("=") : null];
+}
+
+export function comparableOf(request: StoredRequest): Comparable {
+  const { provider, method, path, upgrade, query, headers = {}, body, text, base64, parts } = request;
+  const { action, format, style } = operationOf(request);
+  const suffix = format && action?.suffix && path.endsWith(action.suffix) ? action.suffix : undefined;
+  const hasKeyInQuery = style.keyHeader === "x-goog-api-key" || provider === "vertex";
+  const counts = ([name]: [string, unknown]): boolean =>
+    !isSecretParameter(name) && !(hasKeyInQuery && name === "key");
+  const isForm = text !== undefined && URL_ENCODED.test(text);
+  const fields = parts?.map(partField) ?? (isForm ? text.split("&").map(formField) : undefined);
+  return {
+    provider,
+    method,
+    // Clients differ in whether they escape the colon in a model's name.
+    path: path.slice(0, suffix ? -suffix.length : undefined).replace(/%3A/gi, ":"),
+    action: suffix,
+    format: suffix && format,
+    upgrade,
+    query: query ? Object.fromEntries(Object.entries(query).filter(counts)) : {},
+    headers,
+    encoding: fields && (parts ? "multipart" : "urlencoded"),
+    body: fields ? fieldsOf(fields) : body,
+    text: isForm ? undefined : text,
+    bytes: latin1(base64),
+  };
+}
+
+/** Whether a field says only whether the answer is streamed, or how. */
+export function isStreamSetting([place, field]: Path, { action }: Comparable): boolean {
+  if (place === "body") return field === "stream" || field === "stream_options";
+  return place === "action" || (place === "query" && field === "alt" && action !== undefined);
+}

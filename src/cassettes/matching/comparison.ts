@@ -1,0 +1,178 @@
+import { isObject, type JsonObject } from "../../core/json.js";
+import { placeholdersIn } from "../../core/placeholder.js";
+import { answeredCall } from "../conversation.js";
+import type { Binder } from "./binder.js";
+import type { IgnoredPaths, Path } from "./ignore.js";
+import type { Templates } from "./template.js";
+
+/** Return false to stop the comparison. A recorded text comes with its variables filled in, as far as they could be. */
+export type OnDifference = (path: Path, recorded: unknown, sent: unknown) => boolean;
+
+/** A difference in a field that does not count. */
+export interface IgnoredField {
+  readonly entry: string;
+  readonly isDefault: boolean;
+  readonly path: Path;
+  readonly recorded: unknown;
+  readonly sent: unknown;
+}
+
+export interface Leeway {
+  readonly ignored: IgnoredPaths;
+  readonly ignoredByDefault: IgnoredPaths;
+  /** The headers that count. */
+  readonly headers: readonly string[];
+  readonly isFormat1: boolean;
+  readonly templates: () => Templates;
+  readonly binder: Binder;
+}
+
+/** Format 1 took these for keys, whatever they held. */
+const FORMAT_1_KEYS = /^(?:key|token|sig|signature|secret|password)$/i;
+
+/** One walk through a recorded request and a sent one. Nothing is looked into unless it differs. */
+export class Comparison {
+  readonly ignored: IgnoredField[] = [];
+  isReordered = false;
+  private readonly path: (string | number)[] = [];
+
+  constructor(
+    private readonly leeway: Leeway,
+    private report: OnDifference,
+  ) {}
+
+  /** Returns false if it was stopped. */
+  walk(recorded: unknown, sent: unknown): boolean {
+    if (recorded === sent) return true;
+    if (Array.isArray(recorded) && Array.isArray(sent)) return this.walkItems(recorded, sent);
+    if (isObject(recorded) && isObject(sent)) return this.walkFields(recorded, sent);
+    if (this.isIgnored(recorded, sent) || this.isUncounted(recorded, sent)) return true;
+    if (typeof recorded !== "string" || typeof sent !== "string")
+      return this.report(this.path, recorded, sent);
+    const filled = this.bind(recorded, sent, fieldOf(this.path));
+    return filled === true || this.report(this.path, filled, sent);
+  }
+
+  private bind(recorded: string, sent: string, field: unknown): true | string {
+    return this.leeway.binder.bind(this.leeway.templates().of(recorded, field), sent);
+  }
+
+  private descend(step: string | number, recorded: unknown, sent: unknown): boolean {
+    if (recorded === sent) return true;
+    this.path.push(step);
+    const goesOn = this.walk(recorded, sent);
+    this.path.pop();
+    return goesOn;
+  }
+
+  /** Whether something matches. If it does not, nothing that it bound is kept. */
+  private tries(match: () => boolean): boolean {
+    const { binder } = this.leeway;
+    const { report } = this;
+    const before = { bindings: binder.bindings.size, ignored: this.ignored.length };
+    this.report = () => false;
+    const isMatch = match();
+    this.report = report;
+    if (isMatch) return true;
+    if (binder.bindings.size > before.bindings)
+      binder.bindings = new Map([...binder.bindings].slice(0, before.bindings));
+    this.ignored.length = before.ignored;
+    return false;
+  }
+
+  private walkItems(recorded: readonly unknown[], sent: readonly unknown[]): boolean {
+    let items = sent;
+    let runEnd = 0;
+    for (let index = 0; index < Math.max(recorded.length, sent.length); index++) {
+      if (index >= runEnd && answeredCall(recorded[index]) !== answeredCall(items[index])) {
+        for (runEnd = index; answeredCall(recorded[runEnd]) !== undefined; ) runEnd++;
+        items = this.inRecordedOrder(recorded.slice(index, runEnd), items, index);
+      }
+      if (!this.descend(index, recorded[index], items[index])) return false;
+    }
+    return true;
+  }
+
+  /** Tools that ran side by side may finish in any order. */
+  private inRecordedOrder(
+    run: readonly unknown[],
+    sent: readonly unknown[],
+    from: number,
+  ): readonly unknown[] {
+    const spare = sent.slice(from, from + run.length);
+    const calls = spare.map(answeredCall);
+    const ordered: unknown[] = [];
+    for (const result of run) {
+      const call = answeredCall(result) as string;
+      const at = calls.indexOf(this.leeway.binder.bindings.get(call)?.value ?? call);
+      if (at === -1) return sent;
+      calls[at] = undefined;
+      ordered.push(spare[at]);
+    }
+    this.isReordered ||= ordered.some((result, index) => result !== spare[index]);
+    return [...sent.slice(0, from), ...ordered, ...sent.slice(from + run.length)];
+  }
+
+  private walkFields(recorded: JsonObject, sent: JsonObject): boolean {
+    let spare: Set<string> | undefined;
+    let shared = 0;
+    const extraNames = (): Set<string> =>
+      new Set(Object.keys(sent).filter((name) => !Object.hasOwn(recorded, name)));
+    for (const name in recorded) {
+      if (Object.hasOwn(sent, name)) {
+        shared++;
+        if (!this.descend(name, recorded[name], sent[name])) return false;
+        continue;
+      }
+      spare ??= extraNames();
+      if (!this.walkRenamed(name, recorded[name], sent, spare)) return false;
+    }
+    if (!spare && shared === Object.keys(sent).length) return true;
+    for (const name of spare ?? extraNames()) if (!this.descend(name, undefined, sent[name])) return false;
+    return true;
+  }
+
+  /** A field's name can hold a variable too. Format 1 numbered the names that redaction made the same. */
+  private walkRenamed(name: string, value: unknown, sent: JsonObject, spare: Set<string>): boolean {
+    const text = name.replace(/(?<=\])#\d+$/, "");
+    const hasVariables = spare.size > 0 && this.leeway.templates().of(text, "").variables.length > 0;
+    const isNamed = (other: string): boolean => this.bind(text, other, "") === true;
+    for (const other of hasVariables ? spare : []) {
+      if (this.tries(() => isNamed(other) && this.descend(name, value, sent[other])))
+        return spare.delete(other);
+    }
+    const other = hasVariables ? [...spare].find(isNamed) : undefined;
+    if (other !== undefined) spare.delete(other);
+    return this.descend(name, value, other === undefined ? undefined : sent[other]);
+  }
+
+  private isIgnored(recorded: unknown, sent: unknown): boolean {
+    const { path, leeway } = this;
+    for (const paths of [leeway.ignored, leeway.ignoredByDefault]) {
+      const entry = paths.covering(path);
+      if (entry === undefined) continue;
+      this.ignored.push({ entry, isDefault: paths !== leeway.ignored, path: [...path], recorded, sent });
+      return true;
+    }
+    // A request with no `metadata` matches one whose `metadata` holds only ignored fields.
+    const [one = {}, other = {}] = [recorded, sent];
+    if (!isObject(one) || !isObject(other) || typeof path.at(-1) === "number") return false;
+    return leeway.ignored.leadsInto(path) && this.tries(() => this.walkFields(one, other));
+  }
+
+  /** A header that is not named any more, or a key that only one side has in its query. */
+  private isUncounted(recorded: unknown, sent: unknown): boolean {
+    const [place, name] = this.path;
+    if (place === "headers") return !this.leeway.headers.includes(name as string);
+    if (place !== "query" || this.path.length > 2) return false;
+    if (this.leeway.isFormat1 && FORMAT_1_KEYS.test(name as string))
+      return recorded === undefined || recorded === "[REDACTED]";
+    const [placeholder] = sent === undefined && typeof recorded === "string" ? placeholdersIn(recorded) : [];
+    return placeholder !== undefined && placeholder.text === recorded && placeholder.kind !== "data";
+  }
+}
+
+/** The name of the field that holds a value, or its list. */
+export function fieldOf(path: Path): string {
+  return path.findLast((step) => typeof step === "string") ?? "";
+}

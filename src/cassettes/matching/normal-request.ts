@@ -1,0 +1,70 @@
+import { fingerprint } from "../../core/fingerprint.js";
+import { isObject, type JsonObject, mapStrings } from "../../core/json.js";
+import { lazy } from "../../core/lazy.js";
+import type { StoredRequest } from "../../core/request.js";
+import { replaced } from "../../redaction/segments.js";
+import { hashOf } from "../request.js";
+import { type Comparable, comparableOf, isStreamSetting } from "./comparable.js";
+import type { IgnoredPaths, Path } from "./ignore.js";
+import { type Mask, UNMASKED_FIELDS } from "./template.js";
+
+function without(value: unknown, path: Path, ignored: IgnoredPaths): unknown {
+  if (ignored.covering(path)) return undefined;
+  if (!ignored.leadsInto(path)) return value;
+  if (Array.isArray(value))
+    return value.map((item, index) => without(item, [...path, index], ignored) ?? null);
+  if (!isObject(value)) return value;
+  const fields = Object.entries(value).map(([name, item]) => [name, without(item, [...path, name], ignored)]);
+  const kept = fields.filter(([, item]) => item !== undefined);
+  return kept.length > 0 || path.length < 2 ? Object.fromEntries(kept) : undefined;
+}
+
+function masked(text: string, masks: readonly Mask[]): string {
+  return masks.reduce(
+    (result, mask) =>
+      replaced(
+        result,
+        mask.spans(result).map(([start, end]) => ({ start, end, text: "<masked>" })),
+      ),
+    text,
+  );
+}
+
+/** A request without what `ignore` and `mask` name, as a name for it. Matching itself goes by `Matcher.compare`. */
+export class NormalRequest {
+  private readonly normal: () => Comparable;
+  private knownFingerprint: number | undefined;
+
+  constructor(
+    readonly request: StoredRequest,
+    ignored: IgnoredPaths,
+    masks: readonly Mask[],
+  ) {
+    this.normal = lazy(() => {
+      const kept = without(comparableOf(request), [], ignored);
+      const mask = (text: string, field: string): string =>
+        UNMASKED_FIELDS.has(field) ? text : masked(text, masks);
+      return (masks.length > 0 ? mapStrings(kept, mask) : kept) as Comparable;
+    });
+  }
+
+  /** The same for requests that differ only in whether they stream. It seeds generated answers. */
+  get fingerprint(): number {
+    if (this.knownFingerprint !== undefined) return this.knownFingerprint;
+    const normal = this.normal();
+    const plain = (place: "query" | "body"): JsonObject =>
+      Object.fromEntries(
+        Object.entries(normal[place] ?? {}).filter(([name]) => !isStreamSetting([place, name], normal)),
+      );
+    const { provider, method, path, text, bytes, body } = normal;
+    const query = Object.keys(plain("query")).length > 0 ? plain("query") : undefined;
+    const content = [text, bytes, undefined, isObject(body) ? plain("body") : body];
+    this.knownFingerprint = fingerprint([provider, method, path, query, ...content]);
+    return this.knownFingerprint;
+  }
+
+  /** The same only for requests that match. */
+  get identity(): string {
+    return hashOf(this.normal());
+  }
+}

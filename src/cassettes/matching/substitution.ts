@@ -1,0 +1,201 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Framing } from "../../core/framing.js";
+import { isObject, type JsonObject, mapStrings } from "../../core/json.js";
+import { parseJson, stringifyExact } from "../../core/json-text.js";
+import { placeholdersIn, standInFor } from "../../core/placeholder.js";
+import type { HeaderMap } from "../../core/reply.js";
+import { AS_TEXT } from "../../framing/text.js";
+import { replaceInFrames } from "../../redaction/frames.js";
+import { type Replacement, replaced } from "../../redaction/segments.js";
+import type { Agreement } from "../matcher.js";
+import type { Binding } from "./binder.js";
+import type { IgnoredField } from "./comparison.js";
+import { escaped, NAME_END, WORD_START } from "./folders.js";
+
+type Pair = readonly [recorded: string, sent: string];
+
+const ID_FIELD = /(?:^|[_.-])id$|[a-z]I[dD]$/;
+/** Fields whose text is JSON, in which a value needs that text's own escapes. */
+const JSON_FIELD = /^(?:arguments|partial_json)$/;
+const PLACEHOLDER_OPENING = "[REDACTED:";
+
+/** A short or plain value could stand in an answer by chance. */
+function isDistinctive(text: string): boolean {
+  return /\d/.test(text) && text.length >= (/^[\d.]+$/.test(text) ? 8 : 4);
+}
+
+function pairsOfBinding({ variable, value }: Binding): Pair[] {
+  const { text } = variable;
+  if (variable.type === "placeholder") return variable.placeholder.check ? [[text, value]] : [];
+  if (variable.type === "mask") return isDistinctive(text) ? [[text, value]] : [];
+  const doubled = (path: string): string => path.replaceAll("\\", "\\\\");
+  return text.includes("\\")
+    ? [
+        [text, value],
+        [doubled(text), doubled(value)],
+      ]
+    : [[text, value]];
+}
+
+function pairsOfIgnored({ path, recorded, sent }: IgnoredField): Pair[] {
+  if (typeof recorded !== "string" || typeof sent !== "string" || /\s/.test(recorded)) return [];
+  if (placeholdersIn(recorded)[0]?.check && placeholdersIn(recorded)[0]?.text === recorded)
+    return [[recorded, sent]];
+  return path.at(-1) !== "model" && recorded.length >= 8 && isDistinctive(recorded) ? [[recorded, sent]] : [];
+}
+
+/** Puts a client's own values into an answer, wherever the recorded ones stand. */
+export class Substitution {
+  private pattern: RegExp | undefined;
+
+  private constructor(
+    /** From each recorded text to the client's. */
+    readonly texts: ReadonlyMap<string, string>,
+    /** Fields that an answer repeats in the place where the request has them, such as a JSON-RPC id. */
+    private readonly echoes: readonly IgnoredField[],
+    private readonly givesStandIns: boolean,
+  ) {}
+
+  /** `earlier` are the values that the conversation has bound so far. */
+  static of({ bindings, ignored }: Agreement, earlier: Iterable<Pair> = []): Substitution {
+    const texts = new Map([
+      ...earlier,
+      ...ignored.flatMap(pairsOfIgnored),
+      ...bindings.flatMap(pairsOfBinding),
+    ]);
+    const echoes = ignored.filter(
+      ({ path, isDefault, recorded, sent }) =>
+        path[0] === "body" &&
+        recorded !== undefined &&
+        sent !== undefined &&
+        (isDefault || ID_FIELD.test(String(path.at(-1)))),
+    );
+    return new Substitution(texts, echoes, true);
+  }
+
+  /** The other way round, for a new take that joins an old request. */
+  reversed(): Substitution {
+    const texts = new Map(
+      Array.from(this.texts, ([recorded, sent]): Pair => [sent, recorded]).filter(
+        ([sent]) => sent.length >= 4,
+      ),
+    );
+    const echoes = this.echoes.map((echo) => ({ ...echo, recorded: echo.sent, sent: echo.recorded }));
+    return new Substitution(texts, echoes, false);
+  }
+
+  /** Whether it can change a response with this body. It is quick, and errs towards yes. */
+  mayChange(body: Buffer, headers: HeaderMap): boolean {
+    if (this.givesStandIns && body.includes(PLACEHOLDER_OPENING)) return true;
+    if (Object.values(headers).some((value) => this.find(String(value), "").length > 0)) return true;
+    if (this.echoes.some(({ path }) => body.includes(`"${path.at(-1)}"`))) return true;
+    if (this.texts.size === 0) return false;
+    const text = body.toString();
+    return [...this.texts.keys()].some((recorded) => mayHold(text, recorded));
+  }
+
+  inHeaders(headers: HeaderMap): HeaderMap {
+    const sendable = (text: string): string =>
+      text.replace(/[^\t\x20-\x7e]+/g, (run) => encodeURIComponent(run.toWellFormed()));
+    const edit = (value: string): string =>
+      replaced(
+        value,
+        this.find(value, "").map((found) => ({ ...found, text: sendable(found.text) })),
+      );
+    return mapStrings(headers, edit) as HeaderMap;
+  }
+
+  /** Also across deltas. A frame with nothing to change is the same object as before. */
+  inFrames(frames: readonly Buffer[], framing: Framing | undefined): Buffer[] {
+    const { textOf, withText } = framing ?? AS_TEXT;
+    const echoed = frames.map((frame) => {
+      const text = this.echoes.length > 0 ? textOf(frame) : undefined;
+      const edited = text && this.withEchoes(text);
+      return edited && edited !== text ? withText(frame, edited) : frame;
+    });
+    return replaceInFrames(echoed, framing, (text, field) => this.find(text, field));
+  }
+
+  private find(text: string, field: string): Replacement[] {
+    const found: Replacement[] = placeholdersIn(text).flatMap((placeholder) => {
+      const value =
+        this.texts.get(placeholder.text) ?? (this.givesStandIns ? standInFor(placeholder) : undefined);
+      if (value === undefined) return [];
+      const isRaw = JSON_FIELD.test(field) && /["\n\r\t]|\\(?!["\\/nrtu])/.test(value.replaceAll('\\"', ""));
+      const { index, text: name } = placeholder;
+      return {
+        start: index,
+        end: index + name.length,
+        text: isRaw ? JSON.stringify(value).slice(1, -1) : value,
+      };
+    });
+    this.pattern ??= patternFor(
+      [...this.texts.keys()].filter((recorded) => !recorded.startsWith(PLACEHOLDER_OPENING)),
+    );
+    for (const { 0: recorded, index: start } of text.search(this.pattern) === -1
+      ? []
+      : text.matchAll(this.pattern)) {
+      const end = start + recorded.length;
+      if (!found.some((other) => other.start < end && start < other.end && text[other.start] === "["))
+        found.push({ start, end, text: this.texts.get(recorded) as string });
+    }
+    return found.sort((one, other) => one.start - other.start);
+  }
+
+  /** A frame is one JSON document, or has one on each of its lines. */
+  private withEchoes(text: string): string {
+    if (!this.echoes.some(({ path }) => text.includes(`"${path.at(-1)}"`))) return text;
+    const edit = (json: string): string | undefined => {
+      let document: unknown;
+      try {
+        document = parseJson(json).exact;
+      } catch {
+        return undefined;
+      }
+      return this.echoIn(document) ? stringifyExact(document) : json;
+    };
+    return edit(text) ?? text.replace(/[[{].*/g, (line) => edit(line) ?? line);
+  }
+
+  /** The answers to a JSON-RPC batch come in any order, and a Responses event holds its `response`. */
+  private echoIn(document: unknown): boolean {
+    const roots = Array.isArray(document) ? document : [document, isObject(document) && document.response];
+    const edits = roots.flatMap((root) =>
+      this.echoes.flatMap(({ path, recorded, sent }) => {
+        const steps = path.slice(typeof path[1] === "number" ? 2 : 1);
+        const name = steps.at(-1) as string;
+        const holder = steps.slice(0, -1).reduce((inner, step) => inner?.[step], root) as
+          | JsonObject
+          | undefined;
+        return isObject(holder) && Object.hasOwn(holder, name) && isDeepStrictEqual(holder[name], recorded)
+          ? { holder, name, sent }
+          : [];
+      }),
+    );
+    for (const { holder, name, sent } of edits) holder[name] = sent;
+    return edits.length > 0;
+  }
+}
+
+function patternFor(texts: string[]): RegExp {
+  const bounded = (text: string): string => {
+    if (/^(?:\/|[A-Za-z]:[\\/])/.test(text)) return WORD_START + escaped(text) + NAME_END;
+    const before = /^[A-Za-z0-9]/.test(text) ? String.raw`(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))` : "";
+    return `${before}${escaped(text)}${/[A-Za-z0-9]$/.test(text) ? String.raw`(?!(?!T\d\d:)[A-Za-z0-9])` : ""}`;
+  };
+  const longestFirst = texts.sort((one, other) => other.length - one.length);
+  return new RegExp(longestFirst.map(bounded).join("|") || "(?!)", "g");
+}
+
+/** Whether JSON holds a text whole, or has a string that ends with its start, as a delta would. */
+function mayHold(json: string, text: string): boolean {
+  // JSON has more than one way to write these.
+  if (/[^ -~]|["\\<>&']/.test(text) || (text.includes("/") && json.includes("\\/"))) return true;
+  if (json.includes(text)) return true;
+  for (let length = 1; length < text.length; length++) {
+    const start = text.slice(0, length);
+    if (!json.includes(start)) return false;
+    if (json.includes(`${start}"`) && json.includes(`"${text[length]}`)) return true;
+  }
+  return false;
+}

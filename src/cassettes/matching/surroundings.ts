@@ -1,0 +1,97 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { lazy } from "../../core/lazy.js";
+import type { StoredRequest } from "../../core/request.js";
+import { stringsIn } from "../../core/strings-in.js";
+import type { RecordedIn } from "../schema.js";
+import { dayPattern, daysMeantBy, localDay, utcDay } from "./days.js";
+import {
+  FOLDER_KINDS,
+  foldersAlong,
+  homeOf,
+  looksRandom,
+  statedFolders,
+  tempPathPattern,
+} from "./folders.js";
+
+/** Where and when a request is sent. */
+export interface Surroundings {
+  readonly working: readonly string[];
+  readonly home: readonly string[];
+  readonly tempPaths: RegExp;
+  /** Today here, and today in UTC. */
+  days(): readonly string[];
+  /** Whether a path below a temp root is a folder made for one run. */
+  isTemp(path: string): boolean;
+}
+
+/** A folder by the name that it is given, and by the one that links lead to. */
+function namesOf(path: string | undefined): string[] {
+  if (!path) return [];
+  const names = [path.replace(/[\\/]+$/, ""), ...(existsSync(path) ? [realpathSync.native(path)] : [])];
+  return [...new Set(names)].filter((name) => /[^\\/:]{2}/.test(name));
+}
+
+/** mkdtemp makes its folders so, and now and then with a name that reads as a word. */
+function isPrivateFolder(path: string): boolean {
+  return existsSync(path) && (statSync(path).mode & 0o170777) === 0o40700;
+}
+
+/** This process's own. An app that runs elsewhere is known by the folder that its prompt states. */
+export function surroundingsOf(environment: NodeJS.ProcessEnv): Surroundings {
+  const home = lazy(() => namesOf(environment.HOME ?? homedir()));
+  const tempPaths = lazy(() => tempPathPattern(namesOf(environment.TMPDIR ?? tmpdir())[0]));
+  const workingFolders = new Map<string, string[]>();
+  return {
+    get working() {
+      const folder = process.cwd();
+      if (!workingFolders.has(folder)) {
+        const isShellsName = namesOf(environment.PWD).includes(folder);
+        workingFolders.set(folder, namesOf(isShellsName ? environment.PWD : folder));
+      }
+      return workingFolders.get(folder) as string[];
+    },
+    get home() {
+      return home();
+    },
+    get tempPaths() {
+      return tempPaths();
+    },
+    days: () => [localDay(new Date()), utcDay(new Date())],
+    isTemp: (path) => looksRandom(path) || isPrivateFolder(path),
+  };
+}
+
+const usualTempPaths = lazy(() => tempPathPattern());
+
+/** The day and the folders that a request mentions. With no surroundings, those that its text alone gives away. */
+export function recordedInFor(request: StoredRequest, here?: Surroundings): RecordedIn {
+  const texts = [...stringsIn(request)];
+  const withPaths = texts.filter((text) => text.includes("/") || text.includes("\\"));
+  const stated = withPaths.flatMap(statedFolders).filter((folder) => folder.length > 1);
+  const tempPaths = withPaths.flatMap((text) => [...text.matchAll(here?.tempPaths ?? usualTempPaths())]);
+  const distinct = new Map(tempPaths.map((match) => [match[0], match]));
+  const found = {
+    working: [...stated, ...(here?.working ?? [])],
+    home: [...stated.flatMap((folder) => homeOf(folder) ?? []), ...(here?.home ?? [])],
+    temp: [...distinct.values()].flatMap(
+      (match) => foldersAlong(match).find(here?.isTemp ?? looksRandom) ?? [],
+    ),
+  };
+  const [today] = here?.days() ?? [];
+  const hasToday = (text: string): boolean =>
+    (text.match(dayPattern()) ?? []).some((day) => daysMeantBy(day).includes(today as string));
+  return mentionedIn(request, { day: today && texts.some(hasToday) ? today : undefined, ...found });
+}
+
+/** Without the folders that a request does not hold. One that was redacted there must not be given away here. */
+export function mentionedIn(request: StoredRequest, recordedIn: RecordedIn): RecordedIn {
+  const texts = [...stringsIn(request)];
+  const isMentioned = (folder: string): boolean =>
+    texts.some((text) => text.includes(folder) || text.includes(folder.replaceAll("\\", "\\\\")));
+  const folders = FOLDER_KINDS.map(
+    (kind) => [kind, [...new Set(recordedIn[kind])].filter(isMentioned)] as const,
+  );
+  const { day } = recordedIn;
+  return { ...(day && { day }), ...Object.fromEntries(folders.filter(([, paths]) => paths.length > 0)) };
+}

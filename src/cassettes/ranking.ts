@@ -1,0 +1,125 @@
+import { canonicalJson } from "../core/json.js";
+import type { Agreement } from "./matcher.js";
+import { type Binding, hasCheck } from "./matching/binder.js";
+import { hintOf } from "./names.js";
+import { readTake } from "./overview.js";
+import type { Take } from "./schema.js";
+import { playedTakes, type Summary } from "./summary.js";
+
+/** A file that matches a request, and how well. */
+export interface Fit extends Agreement {
+  readonly file: Summary;
+  /** What had to give way, in words. */
+  readonly loosened: readonly string[];
+  /** How many of those give way with no setting. */
+  readonly byDefault: number;
+}
+
+/** A value that has its placeholder's check is the recorded one, so nothing gave way. */
+function looseningOf({ variable, value }: Binding): { name: string; isDefault: boolean }[] {
+  if (variable.type === "mask") return [{ name: "mask", isDefault: false }];
+  if (variable.type === "day") return [{ name: "day", isDefault: true }];
+  if (variable.type === "folder") return [{ name: `${variable.kinds[0]} folder`, isDefault: true }];
+  if (variable.placeholder.kind === "unknown") return [{ name: "redacted text", isDefault: false }];
+  return hasCheck(variable.placeholder, value) ? [] : [{ name: "credential", isDefault: true }];
+}
+
+export function fitOf(file: Summary, agreement: Agreement): Fit {
+  const loosenings = [
+    ...agreement.bindings.flatMap(looseningOf),
+    ...agreement.ignored.map(({ entry, isDefault }) => ({ name: entry, isDefault })),
+    ...(agreement.isReordered ? [{ name: "order of tool results", isDefault: true }] : []),
+  ];
+  const byName = new Map(loosenings.map(({ name, isDefault }) => [name, isDefault]));
+  return {
+    ...agreement,
+    file,
+    loosened: [...byName.keys()],
+    byDefault: [...byName.values()].filter(Boolean).length,
+  };
+}
+
+interface Asker {
+  readonly folder: string;
+  readonly key: () => string;
+}
+
+const checkDigits = ({ bindings }: Fit): number =>
+  bindings.reduce(
+    (sum, { variable, value }) =>
+      sum +
+      (variable.type === "placeholder" && hasCheck(variable.placeholder, value)
+        ? variable.placeholder.check.length
+        : 0),
+    0,
+  );
+
+function isExact({ file, loosened, bindings }: Fit, { key }: Asker): boolean {
+  return (
+    loosened.length + bindings.length === 0 &&
+    file.key() === key() &&
+    (hintOf(file.path)?.key ?? key()) === key()
+  );
+}
+
+/** In order of weight. Less is better. */
+const CRITERIA: readonly ((fit: Fit, asker: Asker) => number | boolean)[] = [
+  ({ file }) => !file.facts.isWhole,
+  ({ file }, { folder }) => folder === "" || file.folder !== folder,
+  (fit, asker) => !isExact(fit, asker),
+  ({ byDefault }) => byDefault,
+  ({ loosened, byDefault }) => loosened.length > byDefault,
+  (fit) => -checkDigits(fit),
+  // The top of the folder is everyone's, and a subfolder may be one test's.
+  ({ file }) => file.folder !== "" && file.version > 1,
+];
+
+/** The fits that none outranks, by path. */
+export function bestOf(fits: readonly Fit[], asker: Asker): Fit[] {
+  let best = [...fits];
+  // Also for a single fit, as this is what finds damage among its takes.
+  for (const { file } of best) void file.facts;
+  for (const criterion of CRITERIA) {
+    if (best.length < 2) break;
+    const scores = best.map((fit) => Number(criterion(fit, asker)));
+    const least = scores.reduce((one, other) => Math.min(one, other));
+    best = best.filter((_fit, index) => scores[index] === least);
+  }
+  return best.sort((one, other) => (one.file.path < other.file.path ? -1 : 1));
+}
+
+/** The files with a take still to play, in the order in which those takes were recorded. */
+export function inPlayingOrder(files: readonly Summary[], played: (path: string) => number): Summary[] {
+  const timeOf = (file: Summary): number => file.facts.times[played(file.path)] as number;
+  return files
+    .filter((file) => played(file.path) < file.facts.times.length)
+    .sort((one, other) => timeOf(one) - timeOf(other) || (one.path < other.path ? -1 : 1));
+}
+
+/** What a client would make of a take. Ids and times differ in every recording. */
+function gistOf({ request }: Summary, take: Take): unknown {
+  const { choices, error } = readTake(request, take).answer;
+  if (choices.length === 0)
+    return (
+      error ?? [take.frames.map(([, content]) => content), take.socket?.messages.map(([, ...rest]) => rest)]
+    );
+  return choices.map(({ parts }) => parts.map((part) => ({ ...part, id: undefined })));
+}
+
+/** Whether files in different folders answer differently. Among format 1's, the first by path won, so only a status counts. */
+export function answersDisagree(
+  files: readonly Summary[],
+  takesOf: (file: Summary) => readonly Take[],
+): boolean {
+  const firsts = [...new Map(files.toReversed().map((file) => [file.folder, file])).values()];
+  if (firsts.length < 2) return false;
+  const isFormat1 = firsts.some(({ version }) => version === 1);
+  const answerOf = (file: Summary): string => {
+    const takes = playedTakes(takesOf(file));
+    return canonicalJson(
+      isFormat1 ? takes[0]?.status : takes.map((take) => [take.status, gistOf(file, take)]),
+    );
+  };
+  const first = answerOf(firsts.pop() as Summary);
+  return firsts.some((file) => answerOf(file) !== first);
+}

@@ -1,0 +1,83 @@
+import { lazy } from "../core/lazy.js";
+import type { StoredRequest } from "../core/request.js";
+import type { Recorded } from "./matcher.js";
+import { type Comparable, comparableOf } from "./matching/comparable.js";
+import { utcDay } from "./matching/days.js";
+import { recordedInFor } from "./matching/surroundings.js";
+import type { Head } from "./reader.js";
+import { requestKey } from "./request.js";
+import type { RecordedIn, Take } from "./schema.js";
+
+/** What is kept of a file's takes. */
+export interface TakeFacts {
+  /** Whether it has a take that was not cut. */
+  readonly isWhole: boolean;
+  /** When each take that plays was recorded, in milliseconds since the epoch. 0 where it does not say. */
+  readonly times: readonly number[];
+}
+
+/** A cut take is passed over once a whole one exists. */
+export function playedTakes(takes: readonly Take[]): readonly Take[] {
+  const whole = takes.filter(({ ending }) => ending !== "cut");
+  return whole.length > 0 ? whole : takes;
+}
+
+function factsOf(takes: readonly Take[]): TakeFacts {
+  return {
+    isWhole: takes.some(({ ending }) => ending !== "cut"),
+    times: playedTakes(takes).map(({ recordedAt }) => Date.parse(recordedAt ?? "") || 0),
+  };
+}
+
+export function folderOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf("/")));
+}
+
+/** What is kept of every file that has been read. A new one is made whenever the file changes. */
+export class Summary implements Recorded {
+  readonly folder: string;
+  readonly version: number;
+  readonly stamp: string;
+  readonly request: StoredRequest;
+  readonly key = lazy(() => requestKey(this.request));
+  /** Unset until its takes have been read. */
+  private knownFacts: TakeFacts | undefined;
+  private knownComparable: Comparable | undefined;
+  private knownRecordedIn: RecordedIn | undefined;
+
+  constructor(
+    /** Inside the cassette folder, with forward slashes. */
+    readonly path: string,
+    head: Head,
+    private readonly readTakes: (file: Summary) => readonly Take[],
+  ) {
+    this.folder = folderOf(path);
+    this.version = head.version;
+    this.stamp = head.stamp;
+    this.request = head.request;
+    this.knownRecordedIn = head.recordedIn;
+  }
+
+  get facts(): TakeFacts {
+    this.knownFacts ??= factsOf(this.readTakes(this));
+    return this.knownFacts;
+  }
+
+  get comparable(): Comparable {
+    this.knownComparable ??= comparableOf(this.request);
+    return this.knownComparable;
+  }
+
+  get recordedIn(): RecordedIn {
+    this.knownRecordedIn ??= recordedInFor(this.request);
+    return this.knownRecordedIn;
+  }
+
+  daysOfRecording(): string[] {
+    const [first] = this.facts.times;
+    return [
+      ...(this.recordedIn.day ? [this.recordedIn.day] : []),
+      ...(first ? [utcDay(new Date(first))] : []),
+    ];
+  }
+}

@@ -1,0 +1,83 @@
+import { type Lookup, NO_CASSETTE, type Query } from "../cassettes/finder.js";
+import type { Matcher } from "../cassettes/matcher.js";
+import { SentRequest } from "../cassettes/matching/binder.js";
+import { comparableOf } from "../cassettes/matching/comparable.js";
+import type { Fit } from "../cassettes/ranking.js";
+import { requestKey } from "../cassettes/request.js";
+import { lazy } from "../core/lazy.js";
+import { holdsPlaceholder } from "../core/placeholder.js";
+import type { StoredRequest } from "../core/request.js";
+import type { Scope } from "../scopes/scope.js";
+import type { Call } from "../sources/call.js";
+import type { Recorder } from "../sources/live/recorder.js";
+import { TakePositions } from "../sources/take-positions.js";
+import type { Cassettes, Services } from "./services.js";
+
+/** The recorder, if this call may go live. */
+export function recorderFor(call: Call, scope: Scope, { recorder }: Services): Recorder | undefined {
+  return scope.settings.record && recorder?.records(call.profile.name) ? recorder : undefined;
+}
+
+/** A call's request, with the headers that count. */
+export function requestOf({ content, headers }: Call, matcher: Matcher): StoredRequest {
+  const named = matcher.headers.flatMap((name) =>
+    headers[name] === undefined ? [] : [[name, String(headers[name])]],
+  );
+  return named.length > 0 ? { ...content.stored, headers: Object.fromEntries(named) } : content.stored;
+}
+
+export function sentRequestOf(call: Call, matcher: Matcher, { here }: Cassettes): SentRequest {
+  const { action, model } = call.operation;
+  const isKnownFormat = action !== undefined && (action.codec !== undefined || model !== undefined);
+  return new SentRequest(comparableOf(requestOf(call, matcher)), here, isKnownFormat);
+}
+
+/** What a scope may use while it records. */
+function mayBorrow(fit: Fit, folder: string, recorder: Recorder, { startedAt }: Cassettes): boolean {
+  const { file, bindings, byDefault } = fit;
+  if (folder !== "" && file.folder !== folder && file.folder !== "") return false;
+  const [recordedAt = 0] = file.facts.times;
+  if (recordedAt < startedAt || recordedAt > Date.now()) return true;
+  // Two requests of one run that differ are two requests, even if their values have the same check.
+  const isAnother = bindings.some(({ variable, value }) => {
+    const redacted = variable.type === "placeholder" ? recorder.keeper.redactor.text(value) : "";
+    return holdsPlaceholder(redacted) && redacted !== variable.text;
+  });
+  return (folder === "" || file.folder === folder) && byDefault === 0 && !isAnother;
+}
+
+/** Gives a promise if something must be waited for. Ask again once it resolves. */
+export function lookUp(call: Call, scope: Scope, services: Services): Lookup | Promise<void> {
+  const { cassettes } = services;
+  if (!cassettes) return NO_CASSETTE;
+  const { content } = call;
+  const { folder, match } = scope.settings;
+  const matcher = cassettes.finder.matcherFor(match);
+  const recorder = recorderFor(call, scope, services);
+  const pending = recorder?.pendingFor(call, scope, folder);
+  if (pending) return pending;
+  const last = recorder ? undefined : content.lastLookup;
+  const isAsBefore =
+    last?.folder === folder && last.matcher === matcher && last.revision === cassettes.store.revision();
+  if (isAsBefore) return last.lookup;
+  const query: Query = {
+    sent: sentRequestOf(call, matcher, cassettes),
+    key: matcher.headers.length > 0 ? lazy(() => requestKey(requestOf(call, matcher))) : () => content.key,
+    bodyBytes: content.raw.bytes.length,
+    matcher,
+    folder,
+    played: (path) => scope.resource(TakePositions).next(path),
+    accepts: (fit) => !recorder || mayBorrow(fit, folder, recorder, cassettes),
+  };
+  const lookup = cassettes.finder.find(query);
+  if (lookup instanceof Promise) return lookup;
+  if (
+    content.isShared &&
+    lookup.kind === "match" &&
+    lookup.isSettled &&
+    !recorder &&
+    matcher.headers.length === 0
+  )
+    content.lastLookup = { revision: cassettes.store.revision(), folder, matcher, lookup };
+  return lookup;
+}
