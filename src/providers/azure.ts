@@ -2,7 +2,6 @@ import { genericProfile } from "./generic.js";
 import type { Profile } from "./profile.js";
 
 const API_VERSION = "2025-04-01-preview";
-const DATED_VERSION = /[?&]api-version=\d{4}-/;
 
 function clientVariables(
   baseURL: string,
@@ -49,13 +48,3 @@ export const azure: Profile = {
   streamErrorMessage: "The server had an error while processing your request.",
   clientVariables,
 };
-
-/**
- * JavaScript's `AzureOpenAI` prefers `OPENAI_BASE_URL` to its own endpoint, so its requests arrive under
- * `openai`. Only it sends a dated `api-version`. Returns the path and query that Azure would have got.
- */
-export function strayAzureTarget(provider: string, target: string): string | undefined {
-  if (provider !== "openai" || !target.startsWith("/v1/")) return undefined;
-  const isAzure = target.startsWith("/v1/deployments/") || DATED_VERSION.test(target);
-  return isAzure ? `/openai${target.slice("/v1".length)}` : undefined;
-}
