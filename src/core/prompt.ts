@@ -34,6 +34,19 @@ export interface Tool {
   readonly parameters: unknown;
   /** Where the schema stands in the request, for errors: `tools[0].function.parameters`. */
   readonly param: string;
+  /**
+   * Unset for a function. A `freeform` tool takes text, which `parameters` describes. The provider defines
+   * a `built-in` one, which the client runs, and runs a `hosted` one itself.
+   */
+  readonly kind?: "freeform" | "built-in" | "hosted" | undefined;
+  /** The group that it is offered in, which a call has to name. */
+  readonly namespace?: string | undefined;
+}
+
+export interface ToolResult {
+  /** Unknown if the call is not sent back with it. */
+  readonly name: string | undefined;
+  readonly text: string;
 }
 
 /** What a generation request asks for, in no particular wire format. */
@@ -44,7 +57,9 @@ export interface Prompt {
   readonly turns: readonly Turn[];
   /** The size of its inline text files. They count as input, but are in no turn's text. */
   readonly fileBytes: number;
-  /** Function tools only. */
+  /** The tokens of what the provider adds to the prompt, such as its instructions on using tools. */
+  readonly addedTokens?: number | undefined;
+  /** The tools that a generated answer or a rule can call. */
   readonly tools: readonly Tool[];
   readonly toolChoice: "auto" | "none" | "required" | { readonly name: string };
   readonly parallelToolCalls: boolean;
@@ -54,8 +69,12 @@ export interface Prompt {
   readonly stop: readonly string[];
   /** How many choices to make. */
   readonly choices: number;
-  /** Set when the request turns reasoning on. */
+  /** The reasoning effort that the request asks for. `none` turns reasoning off. */
   readonly effort: string | undefined;
+  /** Set when the request does not ask to see the reasoning. */
+  readonly hidesReasoning?: boolean | undefined;
+  /** The start of the answer, where the client has written it. */
+  readonly prefill?: string | undefined;
 }
 
 /** The last text that the human wrote. Tool results are not that. */
@@ -70,8 +89,8 @@ export function systemText(prompt: Prompt): string {
     .join("\n");
 }
 
-/** The tool results that have come back since the human last wrote. `name` is unknown if the call is not resent. */
-export function freshToolResults(prompt: Prompt): { name: string | undefined; text: string }[] {
+/** The tool results that have come back since the human last wrote. */
+export function freshToolResults(prompt: Prompt): ToolResult[] {
   const { turns } = prompt;
   // Text sent along with the results does not start a new round; only text after an answer does.
   const lastAnswer = turns.findLastIndex((turn) => turn.role === "assistant");
@@ -80,7 +99,7 @@ export function freshToolResults(prompt: Prompt): { name: string | undefined; te
   const roundStart = turns.findLastIndex(
     (turn, index) => turn.role === "user" && turns[index - 1]?.role !== "tool",
   );
-  const results: { name: string | undefined; text: string }[] = [];
+  const results: ToolResult[] = [];
   for (const { role, name, text } of withToolNames(turns.slice(roundStart + 1))) {
     if (role === "tool") results.push({ name, text });
   }

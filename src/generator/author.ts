@@ -1,10 +1,15 @@
-import { freshToolResults, lastUserText, type Prompt } from "../core/prompt.js";
+import { Refusal } from "../core/errors.js";
+import { freshToolResults, lastUserText, type Prompt, type Tool } from "../core/prompt.js";
 import type { Random } from "../core/random.js";
-import type { Content } from "./canned-reply.js";
+import type { Call, Content } from "./canned-reply.js";
+import { mayHarm } from "./harm.js";
 import { readLength } from "./length.js";
 import { splitPieces } from "./pieces.js";
-import { writeAnswer, writeFindings, writeReasoning, writeToLength } from "./prose.js";
+import { continuePrefill } from "./prefill.js";
+import { promptedSchema } from "./prompted-schema.js";
+import { writeAnswer, writeFindings, writeReasoning, writeSentence, writeToLength } from "./prose.js";
 import { SchemaBudget } from "./schema/budget.js";
+import type { Purpose } from "./schema/inert.js";
 import { sampleJson } from "./schema/sample.js";
 import { chooseTools } from "./tools.js";
 import { readQuote, readTopic, type Topic } from "./topic.js";
@@ -33,8 +38,8 @@ export class Author {
     this.topic = readTopic(this.question);
   }
 
-  reasoning(): string[] {
-    return writeReasoning(this.topic, this.prompt.effort, this.random);
+  reasoning(effort: string | undefined): string[] {
+    return writeReasoning(this.topic, effort, this.random);
   }
 
   /** Differs from what earlier calls returned, where it can. */
@@ -52,25 +57,60 @@ export class Author {
 
   private draft(): Content {
     const { prompt, topic, random } = this;
+    if (prompt.prefill && (prompt.toolChoice === "auto" || prompt.toolChoice === "none")) {
+      const rest = continuePrefill(prompt.prefill, {
+        json: () => this.json() ?? this.sample(ANY_OBJECT, "", "data"),
+        sentence: () => writeSentence(topic, random).join(""),
+        word: topic.keywords[0] as string,
+      });
+      return { text: splitPieces(rest) };
+    }
     const results = freshToolResults(prompt);
-    const answered = results.map(({ name }) => name);
-    const calls = chooseTools(prompt, topic, answered).map(({ name, parameters, param }) => ({
-      name,
-      pieces: this.json(parameters ?? {}, param, true),
-    }));
-    if (calls.length > 0) return { calls };
-    if (prompt.json) return { text: this.json(prompt.json.schema ?? ANY_OBJECT, prompt.json.param, false) };
-    if (results.length > 0) return { text: writeFindings(topic, results, random) };
+    const tools = chooseTools(prompt, topic, results);
+    const calls = tools.length > 0 ? tools.map((tool) => this.call(tool)) : undefined;
+    // The provider runs a hosted tool itself, and then goes on to answer.
+    if (calls && tools[0]?.kind !== "hosted") return { calls };
+    const json = this.json();
+    if (json !== undefined) return { calls, text: splitPieces(json) };
+    if (results.length > 0) return { calls, text: writeFindings(topic, results, random) };
     const [first] = prompt.turns;
     const length =
       readLength(this.question) ?? (first?.role === "system" ? readLength(first.text) : undefined);
-    if (length) return { text: writeToLength(topic, length, random) };
-    return { text: writeAnswer(topic, readQuote(this.question), random) };
+    const text = length
+      ? writeToLength(topic, length, random)
+      : writeAnswer(topic, readQuote(this.question), random);
+    return { calls, text };
   }
 
-  private json(schema: unknown, param: string, mustBeObject: boolean): string[] {
+  private call(tool: Tool): Call {
+    const { name, parameters = {}, param, kind } = tool;
+    if (kind === "freeform")
+      return { name, pieces: splitPieces(JSON.parse(this.sample(parameters, param, "effect", false))) };
+    return {
+      name,
+      pieces: splitPieces(this.sample(parameters, param, mayHarm(tool) ? "effect" : "lookup", true)),
+    };
+  }
+
+  /** The answer as JSON, if the request or its prompt asks for that. */
+  private json(): string | undefined {
+    const { json } = this.prompt;
+    if (json?.schema !== undefined) return this.sample(json.schema, json.param, "data");
+    const prompted = promptedSchema(this.prompt);
+    try {
+      if (prompted) return this.sample(prompted, "", "data", json !== undefined);
+    } catch (error) {
+      // No provider refuses a request for a schema that is only in its text.
+      if (!(error instanceof Refusal)) throw error;
+      this.budget = undefined;
+    }
+    return json && this.sample(ANY_OBJECT, json.param, "data");
+  }
+
+  private sample(schema: unknown, param: string, purpose: Purpose, mustBeObject = false): string {
     this.budget ??= new SchemaBudget();
-    const { topic, random, budget } = this;
-    return splitPieces(sampleJson({ schema, param, mustBeObject, topic, random, budget }));
+    const { random, budget } = this;
+    const topic = purpose === "effect" ? readTopic("") : this.topic;
+    return sampleJson({ schema, param, mustBeObject, purpose, topic, random, budget });
   }
 }

@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { FINISHES } from "../core/answer.js";
+import { stringifyExact } from "../core/json-text.js";
 import { lazy } from "../core/lazy.js";
 import { splitPieces } from "./pieces.js";
 
 function isWritable(value: unknown): boolean {
   try {
-    return JSON.stringify(value) !== undefined;
+    return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? 0 : item)) !== undefined;
   } catch {
     return false;
   }
@@ -21,7 +22,9 @@ const toolCallSchema = lazy(() =>
       .union([z.record(z.string(), z.unknown()), z.string()])
       .refine(isWritable, NOT_JSON)
       .optional()
-      .describe("An object, or a string that is sent as it stands, valid or not. Default: {}."),
+      .describe(
+        'An object, or a string that is sent as it stands, valid or not. { "$integer": "…" } is an exact integer. Default: {}.',
+      ),
     id: z.string().min(1).optional(),
   }),
 );
@@ -99,12 +102,13 @@ function splitGiven(text: string | undefined): string[] | undefined {
 export function splitReply(canned: CannedReply): SplitReply {
   let split = splitReplies.get(canned);
   if (split) return split;
-  const text = canned.chunks ?? splitGiven(canned.text ?? JSON.stringify(canned.json));
+  const text =
+    canned.chunks ?? splitGiven(canned.json === undefined ? canned.text : stringifyExact(canned.json));
   const refusal = splitGiven(canned.refusal);
   const calls = canned.toolCalls?.map(({ id, name, arguments: given = {} }) => ({
     id,
     name,
-    pieces: splitPieces(typeof given === "string" ? given : JSON.stringify(given)),
+    pieces: splitPieces(typeof given === "string" ? given : stringifyExact(given)),
   }));
   const content = text || refusal || calls ? { text, refusal, calls } : undefined;
   split = { reasoning: splitGiven(canned.reasoning), content };

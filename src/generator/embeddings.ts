@@ -6,11 +6,13 @@ const OWN_WEIGHT = 0.3;
 
 type Input = string | readonly number[];
 
+/** In place, and with plain loops: the callbacks of a typed array cost many times the arithmetic. */
 function normalise(vector: Float32Array): Float32Array {
   let squares = 0;
-  for (const value of vector) squares += value * value;
+  for (let index = 0; index < vector.length; index++) squares += (vector[index] as number) ** 2;
   const length = Math.sqrt(squares) || 1;
-  return vector.map((value) => value / length);
+  for (let index = 0; index < vector.length; index++) vector[index] = (vector[index] as number) / length;
+  return vector;
 }
 
 /** Scripts that are written without spaces count a character as a word. */
@@ -33,5 +35,8 @@ export function embed(input: Input, dimensions: number): Float32Array {
   }
   const random = new Random(JSON.stringify(input));
   const spread = OWN_WEIGHT * Math.sqrt(12 / dimensions);
-  return normalise(normalise(shared).map((value) => value + (random.next() - 0.5) * spread));
+  normalise(shared);
+  for (let index = 0; index < dimensions; index++)
+    shared[index] = (shared[index] as number) + (random.next() - 0.5) * spread;
+  return normalise(shared);
 }

@@ -1,3 +1,4 @@
+import type { ToolResult } from "../core/prompt.js";
 import type { Random } from "../core/random.js";
 import type { Length } from "./length.js";
 import {
@@ -117,11 +118,7 @@ export function writeToLength(topic: Topic, { unit, count }: Length, random: Ran
 }
 
 /** An answer that quotes what the tools returned. */
-export function writeFindings(
-  topic: Topic,
-  results: readonly { name: string | undefined; text: string }[],
-  random: Random,
-): string[] {
+export function writeFindings(topic: Topic, results: readonly ToolResult[], random: Random): string[] {
   const lines = results.slice(-QUOTED_RESULTS).map(({ name, text }) => {
     const start = text.slice(0, 2 * QUOTED_CHARS).replace(/\s+/g, " ");
     const quote = clip(start, (part) => part.length <= QUOTED_CHARS);

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { Refusal } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
+import type { ModelTable } from "./models/facts.js";
 
 /** The settings of a provider that decide what it accepts. */
 export interface Policy {
@@ -9,6 +10,8 @@ export interface Policy {
   readonly anyModel: boolean;
   readonly anyField: boolean;
   readonly providerChecks: boolean;
+  readonly modelTable: ModelTable | null;
+  readonly shownLimits: { readonly requests: number; readonly tokens: number } | null;
   readonly efforts: readonly string[] | null;
   readonly responsesFields: readonly string[] | null;
 }
@@ -74,12 +77,13 @@ interface Judge {
 }
 
 const QUOTED_CHARS = 100;
+const LISTED_MODELS = 12;
 
 /** Refuses a model that the provider lacks, unless it takes any. */
 export function checkModel({ provider, style, codec }: Judge, model: string, advice = ""): void {
   const { name, models, anyModel } = provider;
   if (anyModel || models.includes(model)) return;
-  const served = ` ${name} serves ${models.join(", ")}.${advice}`;
+  const served = models.length > LISTED_MODELS ? advice : ` ${name} serves ${models.join(", ")}.${advice}`;
   throw refusalsOf(style, codec).unknownModel(model.slice(0, QUOTED_CHARS), served, provider);
 }
 

@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from "node:http";
 import type { Answer, Finish, Part, Usage } from "../core/answer.js";
 import type { StreamEvent } from "../core/framing.js";
 import type { JsonObject } from "../core/json.js";
@@ -5,6 +6,7 @@ import type { Prompt } from "../core/prompt.js";
 import type { HeaderMap } from "../core/reply.js";
 import type { Checks, Refusals } from "./admission.js";
 import type { Dialect } from "./dialect.js";
+import type { ModelFacts } from "./models/facts.js";
 
 export interface CodecContext {
   readonly dialect: Dialect;
@@ -32,6 +34,14 @@ export interface Decoded {
   readonly usage: Usage | undefined;
   /** The message of an in-stream error. */
   readonly error: string | undefined;
+}
+
+export interface CachePrefix {
+  /** A hash of the model and all the content up to here. */
+  readonly key: number;
+  readonly tokens: number;
+  /** How long it is then kept. Unset if it is only looked for. */
+  readonly keepMs: number | undefined;
 }
 
 /** A way to end a stream before its time. */
@@ -77,8 +87,12 @@ export interface Codec extends FormatTraits {
   readonly refusals?: Partial<Refusals>;
   /** Throws a `Refusal` for a request that is plainly invalid in this format, or that fails `checks`. */
   validate(request: JsonObject, checks?: Checks): void;
+  /** Whether a request asks for more than its model's usual context, or to be cut down to fit. */
+  liftsContext?(request: JsonObject, headers: IncomingHttpHeaders): boolean;
   /** Never throws: it also reads requests that only a cassette or a live provider will judge. */
   readPrompt(request: JsonObject): Prompt;
+  /** The starts of a request that the provider looks for in its prompt cache, the shortest first. */
+  cachePrefixes?(request: JsonObject, prompt: Prompt, model: ModelFacts | undefined): CachePrefix[];
   /** Lazy, so that a long answer to a slow reader is never held whole. */
   encodeStream(answer: Answer, context: CodecContext): Iterable<EncodedEvent>;
   /** What its responses say in headers. */

@@ -11,6 +11,12 @@ export const dialectSchema = lazy(() =>
       ),
     chatReasoning: z.boolean().describe("Whether Chat sends reasoning."),
     chatReasoningField: z.enum(["reasoning_content", "reasoning"]).describe("The field that it is sent in."),
+    hiddenReasoning: z
+      .boolean()
+      .describe("Whether generated reasoning that the request does not ask to see is counted, but not sent."),
+    obfuscation: z
+      .boolean()
+      .describe("Whether the deltas of Chat and Responses are padded with an obfuscation field."),
     chatDoneAfterError: z
       .boolean()
       .describe("Whether [DONE] follows an error in a Chat or Completions stream."),
@@ -39,6 +45,8 @@ export const STANDARD_DIALECT: Dialect = {
   chatUsage: "on-request",
   chatReasoning: false,
   chatReasoningField: "reasoning_content",
+  hiddenReasoning: false,
+  obfuscation: false,
   chatDoneAfterError: true,
   responsesFailure: "error-then-failed",
   responsesErrorShape: "both",

@@ -1,3 +1,5 @@
+import { STANDARD_DIALECT } from "../protocols/dialect.js";
+import { modelsIn } from "../protocols/models/facts.js";
 import { genericProfile } from "./generic.js";
 import type { Profile } from "./profile.js";
 
@@ -11,7 +13,11 @@ export const anthropic: Profile = {
     "/v1/files": "anthropic_files",
     "/v1/models": "models",
   },
-  models: ["claude-sonnet-4-5", "claude-haiku-4-5"],
+  models: modelsIn("anthropic"),
+  modelTable: "anthropic",
+  dialect: { ...STANDARD_DIALECT, hiddenReasoning: true },
+  shownLimits: { requests: 10_000, tokens: 10_000_000 },
+  promptCaching: true,
   providerChecks: true,
   requireKey: true,
   style: "anthropic",

@@ -3,6 +3,7 @@ import { LONGEST_WAIT_MS } from "../core/clock.js";
 import { lazy } from "../core/lazy.js";
 import { dialectSchema } from "../protocols/dialect.js";
 import { ENDPOINTS, type EndpointName, STYLES, type StyleName } from "../protocols/index.js";
+import { MODEL_TABLES } from "../protocols/models/facts.js";
 
 const duration = lazy(() => z.number().positive().max(LONGEST_WAIT_MS));
 const tokens = lazy(() => z.int().positive());
@@ -46,6 +47,10 @@ const behaviourSchema = lazy(() =>
       .describe("The emulated paths. {name} stands for one segment, and {+name} for several."),
     models: names().describe("What the models endpoint lists."),
     anyModel: z.boolean().describe("Whether an unlisted model is accepted."),
+    modelTable: z
+      .enum(MODEL_TABLES)
+      .nullable()
+      .describe("Whose models' limits, features and aliases apply. Other models have none."),
     anyField: z.boolean().describe("Whether a field that the API's description lacks is accepted."),
     providerChecks: z
       .boolean()
@@ -69,6 +74,13 @@ const behaviourSchema = lazy(() =>
     httpErrorBeforeFirstEvent: z.boolean().describe("Whether an error before any event is an HTTP error."),
     efforts: names().nullable().describe("The accepted reasoning efforts."),
     responsesFields: names().nullable().describe("The only fields that Responses accepts."),
+    shownLimits: z
+      .strictObject({ requests: tokens(), tokens: tokens() })
+      .nullable()
+      .describe(
+        "The limits a minute that rate-limit headers show where rateLimit sets none. They are not enforced.",
+      ),
+    promptCaching: z.boolean().describe("Whether usage shows a prefix that came before as cached."),
     rateLimit: rateLimitSchema().nullable(),
     modes: modesSchema().nullable(),
     continuous: continuousSchema().nullable(),

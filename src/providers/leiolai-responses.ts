@@ -40,7 +40,12 @@ function buildSchema(sendsReasoning: boolean): z.ZodType {
         role: z.enum(["system", "developer", "user", "assistant"]),
         content: z.union([z.string(), z.array(part)]),
       }),
-      z.looseObject({ type: z.enum(["function_call", "function_call_output"]), call_id: z.string() }),
+      z.looseObject({ type: z.literal("function_call"), call_id: z.string() }),
+      z.looseObject({
+        type: z.literal("function_call_output"),
+        call_id: z.string(),
+        output: z.union([z.string(), z.array(part)]),
+      }),
       // What was sent can always be sent back.
       ...(sendsReasoning ? [z.looseObject({ type: z.literal("reasoning") })] : []),
     ],

@@ -1,3 +1,5 @@
+import { STANDARD_DIALECT } from "../protocols/dialect.js";
+import { modelsIn } from "../protocols/models/facts.js";
 import { genericProfile } from "./generic.js";
 import type { Profile } from "./profile.js";
 
@@ -18,14 +20,11 @@ export const openai: Profile = {
     "/v1/embeddings": "embeddings",
     "/v1/models": "models",
   },
-  models: [
-    "gpt-5",
-    "gpt-5-mini",
-    "gpt-4o",
-    "gpt-4o-mini",
-    "gpt-3.5-turbo-instruct",
-    "text-embedding-3-small",
-  ],
+  models: modelsIn("openai"),
+  modelTable: "openai",
+  dialect: { ...STANDARD_DIALECT, hiddenReasoning: true, obfuscation: true },
+  shownLimits: { requests: 15_000, tokens: 40_000_000 },
+  promptCaching: true,
   providerChecks: true,
   requireKey: true,
   streamErrorMessage: "The server had an error while processing your request.",

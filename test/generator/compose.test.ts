@@ -174,7 +174,7 @@ describe("tools", () => {
   test("results end the loop, unless a call is required", () => {
     expect(textOf(compose({ tools, turns }))).toContain("`getWeather` returned: Sleet, 2 °C");
     expect(JSON.parse(textOf(compose({ tools, turns, json: { param: "p" } })))).toHaveProperty("answer");
-    expect(called(compose({ tools, turns, toolChoice: "required" }))).toEqual(["send_email"]);
+    expect(called(compose({ tools, turns, toolChoice: "required" }))).toEqual(["get_time"]);
   });
 
   test("a tool with no parameters gets an empty object", () => {
@@ -222,7 +222,7 @@ describe("scripts", () => {
     [{ text: "a", finish: "tool_calls" }, "no toolCalls"],
     [{ usage: { output: 1, reasoning: 2 } }, "includes reasoning"],
     [{ usage: { total: 1 } }, "usage.total: unknown key"],
-    [{ json: 1n }, "cannot be written as JSON"],
+    [{ json: () => 1 }, "cannot be written as JSON"],
   ])("a contradiction is refused (%#)", (canned, reason) => {
     expect(() => validate(cannedReplySchema(), canned, "reply")).toThrow(reason);
   });

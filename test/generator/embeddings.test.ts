@@ -2,13 +2,20 @@ import { expect, test } from "vitest";
 import { joinFrames } from "../../src/core/frame.js";
 import { embed as vectorOf } from "../../src/generator/embeddings.js";
 import { embeddings } from "../../src/protocols/openai/embeddings.js";
+import { openaiStyle } from "../../src/protocols/openai/style.js";
+import { openai } from "../../src/providers/openai.js";
+import { post, tapeFor } from "../support/http.js";
 import { refusalOf } from "./support.js";
 
 const embed = (request) =>
   JSON.parse(
     joinFrames(
-      embeddings({ body: { model: "text-embedding-3-small", input: "hi", ...request }, embed: vectorOf })()
-        .body.frames,
+      embeddings({
+        body: { model: "text-embedding-3-small", input: "hi", ...request },
+        embed: vectorOf,
+        provider: openai,
+        style: openaiStyle,
+      })().body.frames,
     ).toString(),
   );
 const dot = (a, b) => a.reduce((sum, value, index) => sum + value * b[index], 0);
@@ -52,4 +59,17 @@ test.each([
   [{ encoding_format: "hex" }, "encoding_format"],
 ])("a bad request names its field (%#)", (request, param) => {
   expect(refusalOf(() => embed(request))).toMatchObject({ status: 400, details: { param } });
+});
+
+test("a batch that is made in many steps is one body, in order", async () => {
+  const input = Array.from({ length: 100 }, (_, index) => `text ${index}`);
+  const response = await post(`${(await tapeFor()).url}/openai/v1/embeddings`, {
+    model: "m",
+    input,
+    dimensions: 8,
+  });
+  const { data, usage } = await response.json();
+  expect(data.map(({ index }) => index)).toEqual([...input.keys()]);
+  expect(data[99].embedding).toEqual(embed({ input: input[99], dimensions: 8 }).data[0].embedding);
+  expect(usage.total_tokens).toBe(200);
 });

@@ -1,10 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { CODECS, FORMATS } from "../../src/protocols/index.js";
+import { CODECS } from "../../src/protocols/index.js";
 import {
   answerOf,
   callOf,
   contextOf,
   dataOf,
+  FORMATS,
   framesOf,
   joined,
   REASONING,

@@ -16,6 +16,8 @@ export const REQUESTS = {
   completions: { model: "m", prompt: "Hi" },
 };
 
+export const FORMATS = Object.keys(REQUESTS);
+
 export const contextOf = (request, dialect = {}) => ({
   request,
   dialect: { ...STANDARD_DIALECT, ...dialect },

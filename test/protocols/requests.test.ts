@@ -19,14 +19,10 @@ test.each([
   ["chat", { messages: [{ role: "robot", content: "x" }] }, "messages[0].role"],
   ["chat", { messages: [{ role: "user", content: 1 }] }, "messages[0].content"],
   ["chat", { messages: [{ role: "user", content: [{ type: "text" }] }] }, "messages[0].content[0].text"],
-  [
-    "chat",
-    { messages: [user, { role: "tool", tool_call_id: "a", content: "" }] },
-    "messages[1].tool_call_id",
-  ],
-  ["chat", { messages: [user, chatCall, user] }, "messages[1].tool_calls"],
+  ["chat", { messages: [user, { role: "tool", tool_call_id: "a", content: "" }] }, "messages.[1].role"],
+  ["chat", { messages: [user, chatCall, user] }, "messages.[2].role"],
   ["chat", { tools: [{ type: "function", function: { name: "a b" } }] }, "tools[0].function.name"],
-  ["chat", { tool_choice: { type: "function", function: { name: "f" } } }, "tool_choice.function.name"],
+  ["chat", { tool_choice: { type: "function", function: { name: "f" } } }, "tool_choice"],
   ["chat", { tool_choice: "any" }, "tool_choice"],
   ["chat", { stream_options: { include_usage: true } }, "stream_options"],
   ["chat", { n: 129 }, "n"],
@@ -46,24 +42,24 @@ test.each([
     "input[0].call_id",
   ],
   ["responses", { tools: [{ type: "function", function: { name: "f" } }] }, "tools[0].name"],
-  ["responses", { tool_choice: { type: "function", name: "f" } }, "tool_choice.name"],
+  ["responses", { tool_choice: { type: "function", name: "f" } }, "tool_choice"],
   ["responses", { text: { format: { type: "json_schema", name: "n" } } }, "text.format.schema"],
-  ["messages", { max_tokens: undefined }, "max_tokens"],
-  ["messages", { messages: [{ role: "user", content: [toolResult] }] }, "messages[0].content[0].tool_use_id"],
-  ["messages", { messages: [user, toolUse, user] }, "messages[1].content[0]"],
-  ["messages", { tools: [{ name: "f" }] }, "tools[0].input_schema"],
-  ["messages", { tool_choice: { type: "tool", name: "f" } }, "tool_choice.name"],
-  ["messages", { thinking: { type: "enabled", budget_tokens: 5 } }, "thinking.budget_tokens"],
   ["completions", { prompt: undefined }, "prompt"],
   ["completions", { prompt: Array(17).fill("x"), n: 128 }, "prompt"],
 ])("%s refuses %j", (format, change, param) => {
   expect(() => CODECS[format].validate({ ...REQUESTS[format], ...change })).toThrow(
-    expect.objectContaining({
-      status: 400,
-      details: { param },
-      message: expect.stringContaining(`'${param}'`),
-    }),
+    expect.objectContaining({ status: 400, details: expect.objectContaining({ param }) }),
   );
+});
+
+test.each([
+  [{ max_tokens: undefined }, "max_tokens: Field required"],
+  [{ messages: [{ role: "user", content: [toolResult] }] }, "messages.0.content.0: unexpected `tool_use_id`"],
+  [{ messages: [user, toolUse, user] }, "messages.1: `tool_use` ids were found without"],
+  [{ tools: [{ name: "f" }] }, "tools.0.custom.input_schema: Field required"],
+  [{ tool_choice: { type: "tool", name: "f" } }, "Tool 'f' not found"],
+])("messages refuses %j", (change, message) => {
+  expect(() => CODECS.messages.validate({ ...REQUESTS.messages, ...change })).toThrow(message);
 });
 
 test.each([
@@ -78,7 +74,7 @@ test.each([
 });
 
 test.each([
-  ["chat", { reasoning_effort: "none", stop: "x", n: 2 }, { effort: undefined, stop: ["x"], choices: 2 }],
+  ["chat", { reasoning_effort: "none", stop: "x", n: 2 }, { effort: "none", stop: ["x"], choices: 2 }],
   [
     "chat",
     { response_format: { type: "json_schema", json_schema: { schema } }, max_completion_tokens: 5 },

@@ -9,7 +9,10 @@ const dataUrl = (type, content) => `data:${type};base64,${base64(content)}`;
 
 const chat = (parts, at = "/openai/v1") => [`${at}/chat/completions`, { messages: said(parts) }];
 const responses = (parts, at = "/openai/v1") => [`${at}/responses`, { input: said(parts) }];
-const messages = (parts) => ["/anthropic/v1/messages", { max_tokens: 9, messages: said(parts) }];
+const messages = (parts) => [
+  "/anthropic/v1/messages",
+  { max_tokens: 9, messages: said([{ type: "text", text: "Read" }, ...parts]) },
+];
 const chatFile = (file_data) => ({ type: "file", file: { file_data } });
 const inputFile = (file_data) => ({ type: "input_file", file_data });
 const document = (source) => ({ type: "document", source });

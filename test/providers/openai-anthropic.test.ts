@@ -7,19 +7,35 @@ const shared = sharedTape();
 const openai = () => openaiFor(shared.tape, "openai");
 const anthropic = () => anthropicFor(shared.tape, "anthropic");
 
-test.skipIf(!hasCorpus)("every request that OpenAI or Anthropic accepted gets a 200", async () => {
-  const providers = { "api.openai.com": "openai", "api.anthropic.com": "anthropic" };
-  const accepted = exchanges.filter(({ host, response }) => providers[host] && response.status === 200);
-  expect(accepted.length).toBeGreaterThan(50);
-  for (const { id, host, request } of accepted) {
-    const response = await fetch(`${shared.tape.url}/${providers[host]}${request.path}`, {
-      method: request.method,
-      headers: { "content-type": "application/json", "x-api-key": "test" },
-      body: request.method === "GET" ? undefined : JSON.stringify(request.body),
-    });
-    expect(response.status, `${id}: ${await response.text()}`).toBe(200);
-  }
-});
+test.skipIf(!hasCorpus).each([true, false])(
+  "every request that OpenAI or Anthropic accepted gets a 200, with anyField: %s",
+  async (anyField) => {
+    shared.tape.configure({ providers: { openai: { anyField }, anthropic: { anyField } } });
+    const providers = { "api.openai.com": "openai", "api.anthropic.com": "anthropic" };
+    const accepted = exchanges.filter(({ host, response }) => providers[host] && response.status === 200);
+    expect(accepted.length).toBeGreaterThan(50);
+    for (const { id, host, request } of accepted) {
+      // A request that continues a stored response needs that response first.
+      const earlier = exchanges.find(({ response }) =>
+        response.body.includes(`"id": "${request.body?.previous_response_id}"`),
+      );
+      if (earlier) {
+        shared.tape.script([{ http: { body: JSON.parse(earlier.response.body) } }]);
+        await openai().responses.create(earlier.request.body);
+      }
+      const response = await fetch(`${shared.tape.url}/${providers[host]}${request.path}`, {
+        method: request.method,
+        headers: {
+          "content-type": "application/json",
+          "x-api-key": "test",
+          "anthropic-version": "2023-06-01",
+        },
+        body: request.method === "GET" ? undefined : JSON.stringify(request.body),
+      });
+      expect(response.status, `${id}: ${await response.text()}`).toBe(200);
+    }
+  },
+);
 
 test("models are listed and retrieved through each SDK", async () => {
   for (const [client, known] of [
@@ -52,7 +68,7 @@ test("count_tokens agrees with the usage of the same request", async () => {
   const request = { model: "claude-any", system: "Be brief.", messages: said(QUESTION), tools };
   const { usage } = await anthropic().messages.create({ ...request, max_tokens: 100 });
   expect(await anthropic().messages.countTokens(request)).toEqual({ input_tokens: usage.input_tokens });
-  await expect(anthropic().messages.countTokens({ model: "m" })).rejects.toThrow("'messages'");
+  await expect(anthropic().messages.countTokens({ model: "m" })).rejects.toThrow("messages: Field required");
 });
 
 test("Completions can be given OpenAI's default limit of 16 tokens", async () => {
@@ -81,10 +97,10 @@ test("any model and unknown fields pass, and what is plainly invalid does not", 
   expect([(await chat(said("Hi"))).status, (await messages({ max_tokens: 9 })).status]).toEqual([200, 200]);
   expect(await chat([])).toMatchObject(refusalOf("messages"));
   expect(await chat([{ role: "tool", tool_call_id: "a", content: "" }])).toMatchObject(
-    refusalOf("messages[0].tool_call_id"),
+    refusalOf("messages.[0].role"),
   );
   expect((await messages({})).json).toMatchObject({
     type: "error",
-    error: { type: "invalid_request_error", message: "Missing required parameter: 'max_tokens'." },
+    error: { type: "invalid_request_error", message: "max_tokens: Field required" },
   });
 });

@@ -22,10 +22,20 @@ export function shuffled<Item>(items: readonly Item[], random: Random): Item[] {
   return result;
 }
 
-/** A union's branches in random order. Null comes last, as it shows an app the least. */
+/**
+ * Where a type comes among those of a union. Null is last, as it shows an app the least. A string beside a
+ * number is usually that number in quotes, as for a decimal.
+ */
+function rankOf(type: unknown, all: readonly unknown[]): number {
+  if (type === "null") return 2;
+  if (type === "integer") return Number(all.includes("number"));
+  return type === "string" && (all.includes("number") || all.includes("integer")) ? 1.5 : 0;
+}
+
 function ordered(branches: readonly unknown[], random: Random): unknown[] {
-  const isNull = (branch: unknown): number => Number(isObject(branch) && branch.type === "null");
-  return shuffled(branches, random).sort((a, b) => isNull(a) - isNull(b));
+  const typeOf = (branch: unknown): unknown => isObject(branch) && branch.type;
+  const types = [...new Set(branches.map(typeOf))];
+  return shuffled(branches, random).sort((a, b) => rankOf(typeOf(a), types) - rankOf(typeOf(b), types));
 }
 
 /** Each way through the unions of `schemas`, as the plain nodes that must then all hold. */
@@ -61,9 +71,7 @@ export function* branchesOf(
 export function typesOf(nodes: readonly JsonObject[], random: Random): TypeName[] {
   const allowed = TYPES.filter((type) => nodes.every((node) => allowsType(node, type)));
   if (allowed.length < TYPES.length) {
-    const isFallback = (type: TypeName): number =>
-      Number(type === "null" || (type === "integer" && allowed.includes("number")));
-    return shuffled(allowed, random).sort((a, b) => isFallback(a) - isFallback(b));
+    return shuffled(allowed, random).sort((a, b) => rankOf(a, allowed) - rankOf(b, allowed));
   }
   const keywords = nodes.flatMap((node) => Object.keys(node));
   const hinted = HINTS.filter(([, hint]) => keywords.some((keyword) => hint.test(keyword)));

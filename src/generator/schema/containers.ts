@@ -12,6 +12,8 @@ export interface ContainerContext {
   readonly random: Random;
   /** The chance that a part which could be left out is put in. */
   readonly generosity: number;
+  /** Whether properties that are not required are left out. */
+  readonly isSparing: boolean;
   /** A value for the part at `step`, other than those `taken`, or `undefined` if there is none. */
   part(schemas: unknown[], step: string | number, taken?: ReadonlySet<string>): unknown;
 }
@@ -23,7 +25,7 @@ function orUnevaluated(schemas: unknown[], nodes: readonly JsonObject[], keyword
 }
 
 export function buildArray(nodes: readonly JsonObject[], context: ContainerContext): unknown[] | undefined {
-  const { random, generosity, document } = context;
+  const { random, generosity, isSparing, document } = context;
   const [least, high] = boundsOf(nodes, "minItems", "maxItems");
   const sought = nodes.flatMap(({ contains, minContains }) => {
     if (contains === undefined) return [];
@@ -35,7 +37,7 @@ export function buildArray(nodes: readonly JsonObject[], context: ContainerConte
   if (low > high) return undefined;
   document.budget.spend(low);
   const tuple = Math.max(0, ...nodes.map((node) => tupleOf(node).length));
-  const usual = random.next() < generosity ? tuple || random.integer(1, 3) : 0;
+  const usual = random.next() < generosity ? tuple || random.integer(1, isSparing ? 1 : 3) : 0;
   const length = Math.min(Math.max(low, usual, sought.length > 0 ? tuple + sought.length : 0), high);
   const taken = nodes.some((node) => node.uniqueItems === true) ? new Set<string>() : undefined;
 
@@ -54,7 +56,8 @@ export function buildArray(nodes: readonly JsonObject[], context: ContainerConte
 }
 
 export function buildObject(nodes: readonly JsonObject[], context: ContainerContext): JsonObject | undefined {
-  const { random, generosity, document } = context;
+  const { random, document } = context;
+  const generosity = context.isSparing && context.generosity === 1 ? 0 : context.generosity;
   const [low, high] = boundsOf(nodes, "minProperties", "maxProperties");
   const declared = new Set(nodes.flatMap((node) => entriesOf(node.properties).map(([key]) => key)));
   const required = new Set(nodes.flatMap((node) => listOf(node.required).map(String)));

@@ -56,11 +56,21 @@ function commonStep(steps: readonly number[]): number {
   });
 }
 
-/** Numbers in range, from a plausible one onwards, until there are no more. `label` is the property's name. */
+interface NumberContext {
+  /** The property's name, as lower-case words. */
+  readonly label: string;
+  readonly random: Random;
+  /** How many values are taken already. */
+  readonly spread: number;
+  /** Where to start, in place of a plausible number. */
+  readonly wanted: number | undefined;
+}
+
+/** Numbers in range, from a plausible one onwards, until there are no more. */
 export function* numberCandidates(
   nodes: readonly JsonObject[],
   isInteger: boolean,
-  { label, random, spread }: { label: string; random: Random; spread: number },
+  { label, random, spread, wanted }: NumberContext,
 ): Generator<number> {
   const { low, high } = rangeOf(nodes);
   if (low > high) return;
@@ -75,7 +85,10 @@ export function* numberCandidates(
   const width = usualHigh - usualLow + spread * step * 4;
   const from = Math.max(low, high <= usualLow ? high - width : usualLow);
   const to = Math.min(high, from + width);
-  const start = Math.min(Math.max(Math.round((from + random.next() * (to - from)) / step), first), last);
+  const start = Math.min(
+    Math.max(Math.round((wanted ?? from + random.next() * (to - from)) / step), first),
+    last,
+  );
 
   // Some validators divide in binary and refuse 0.3 as a multiple of 0.1, so such values wait their turn.
   const inexact: number[] = [];

@@ -5,6 +5,7 @@ import type { Topic } from "../topic.js";
 import { type SchemaBudget, SchemaFault } from "./budget.js";
 import { CHARS_PER_STEP } from "./conforms.js";
 import { SchemaDocument } from "./document.js";
+import type { Purpose } from "./inert.js";
 import { ValueSearch } from "./search.js";
 
 const AN_OBJECT = { type: "object" };
@@ -14,14 +15,15 @@ interface SampleOptions {
   /** Where the schema stands in the request. */
   readonly param: string;
   readonly mustBeObject: boolean;
+  readonly purpose?: Purpose;
   readonly topic: Topic;
   readonly random: Random;
   readonly budget: SchemaBudget;
 }
 
-function search({ schema, mustBeObject, topic, random, budget }: SampleOptions): string {
+function search({ schema, mustBeObject, purpose = "data", topic, random, budget }: SampleOptions): string {
   const document = new SchemaDocument(schema, budget);
-  const values = new ValueSearch(document, topic, random);
+  const values = new ValueSearch(document, topic, random, purpose);
   const find = (): unknown => values.find(mustBeObject ? [schema, AN_OBJECT] : [schema]);
   const value = document.hasPatterns ? budget.timed(find) : find();
   if (value !== undefined) return JSON.stringify(value, chargeFor(budget));

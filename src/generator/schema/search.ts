@@ -1,10 +1,12 @@
 import { canonicalJson, type JsonObject } from "../../core/json.js";
 import type { Random } from "../../core/random.js";
+import { asWords } from "../harm.js";
 import type { Topic } from "../topic.js";
 import { branchesOf, shuffled, type TypeName, typesOf } from "./branches.js";
 import { conforms } from "./conforms.js";
 import { buildArray, buildObject, type ContainerContext } from "./containers.js";
 import type { SchemaDocument } from "./document.js";
+import { inertNumber, type Purpose, riskOf } from "./inert.js";
 import { numberCandidates } from "./numbers.js";
 import { stringCandidates } from "./strings.js";
 
@@ -41,6 +43,7 @@ export class ValueSearch {
     private readonly document: SchemaDocument,
     private readonly topic: Topic,
     private readonly random: Random,
+    private readonly purpose: Purpose,
   ) {}
 
   /** A value that satisfies all of `schemas`, or `undefined`. */
@@ -69,6 +72,10 @@ export class ValueSearch {
 
   private attempt(schemas: readonly unknown[], place: Place): unknown {
     const { document, random } = this;
+    // A strict schema lists every argument as required, and lets the optional ones be null.
+    const isLeftOut = this.purpose === "effect" && typeof place.path.at(-1) === "string" && !place.taken;
+    if (isLeftOut && schemas.length > 0 && schemas.every((schema) => isNullable(schema, document)))
+      return null;
     for (const nodes of branchesOf(schemas, document, random)) {
       for (const value of this.candidates(nodes, place)) {
         document.budget.spend();
@@ -84,7 +91,10 @@ export class ValueSearch {
   private *candidates(nodes: readonly JsonObject[], place: Place): Generator<unknown> {
     const listing = nodes.find((node) => node.const !== undefined || Array.isArray(node.enum));
     if (listing) {
-      return yield* this.listed(listing.const === undefined ? (listing.enum as unknown[]) : [listing.const]);
+      return yield* this.listed(
+        listing.const === undefined ? (listing.enum as unknown[]) : [listing.const],
+        place,
+      );
     }
     for (const type of typesOf(nodes, this.random)) {
       let tries = TRIES[type] + TRIES_PER_TAKEN * (place.taken?.size ?? 0);
@@ -95,9 +105,16 @@ export class ValueSearch {
     }
   }
 
-  /** Those that the prompt mentions come first. */
-  private listed(values: readonly unknown[]): unknown[] {
+  /** Those that the prompt mentions come first, or for a tool with an effect, those that do the least. */
+  private listed(values: readonly unknown[], { path }: Place): unknown[] {
     this.document.budget.spend(values.length >> 3);
+    if (this.purpose === "effect") {
+      const label = labelOf(path);
+      return values
+        .map((value) => ({ value, risk: riskOf(value, label) }))
+        .sort((a, b) => a.risk - b.risk)
+        .map(({ value }) => value);
+    }
     const mentioned = new Set<unknown>(this.topic.keywords.map((word) => word.toLowerCase()));
     const rank = (value: unknown): number =>
       Number(typeof value === "string" && mentioned.has(value.toLowerCase()));
@@ -105,13 +122,19 @@ export class ValueSearch {
   }
 
   private ofType(type: TypeName, nodes: readonly JsonObject[], place: Place): Iterable<unknown> {
-    const { document, topic, random } = this;
+    const { document, topic, random, purpose } = this;
     if (type === "null") return [null];
-    if (type === "boolean") return shuffled([true, false], random);
+    if (type === "boolean") return this.listed([true, false], place);
     if (type === "array" || type === "object") return this.containers(type, nodes, place);
     const label = labelOf(place.path);
-    if (type === "string") return stringCandidates(nodes, { label, topic, random, document });
-    return numberCandidates(nodes, type === "integer", { label, random, spread: place.taken?.size ?? 0 });
+    if (type === "string") return stringCandidates(nodes, { label, purpose, topic, random, document });
+    const wanted = purpose === "effect" ? inertNumber(label) : undefined;
+    return numberCandidates(nodes, type === "integer", {
+      label,
+      random,
+      wanted,
+      spread: place.taken?.size ?? 0,
+    });
   }
 
   private *containers(
@@ -130,6 +153,7 @@ export class ValueSearch {
         document,
         random,
         generosity,
+        isSparing: this.purpose !== "data",
         part,
       });
       if (value === undefined) return;
@@ -138,12 +162,12 @@ export class ValueSearch {
   }
 }
 
-/** The nearest property's name as lower-case words: `homeCity` is "home city". */
+/** A schema that allows anything at all does not make its property optional. */
+function isNullable(schema: unknown, document: SchemaDocument): boolean {
+  return conforms(schema, null, document) && !conforms(schema, [[]], document);
+}
+
+/** The nearest property's name, as lower-case words. */
 function labelOf(path: Place["path"]): string {
-  const name = path.findLast((step) => typeof step === "string") ?? "";
-  return name
-    .slice(0, 64)
-    .replace(/([a-z])([A-Z])/g, "$1 $2")
-    .replaceAll("_", " ")
-    .toLowerCase();
+  return asWords((path.findLast((step) => typeof step === "string") ?? "").slice(0, 64));
 }

@@ -6,6 +6,7 @@ import { shuffled } from "./branches.js";
 import { CHARS_PER_STEP } from "./conforms.js";
 import { boundsOf, type SchemaDocument } from "./document.js";
 import { formatNamed, type StringFormat } from "./formats.js";
+import { inertString, PLACEHOLDER, type Purpose } from "./inert.js";
 import { PatternWriter } from "./pattern.js";
 
 const USUAL_SPARE = 8;
@@ -16,6 +17,7 @@ const PEOPLE = ["Alex Morgan", "Zoë Adler", "Sam Okafor", "Mei Tanaka", "José 
 interface StringContext {
   /** The property's name, as lower-case words. */
   readonly label: string;
+  readonly purpose: Purpose;
   readonly topic: Topic;
   readonly random: Random;
   readonly document: SchemaDocument;
@@ -89,6 +91,12 @@ function fitFormat(format: StringFormat, word: string, low: number, high: number
   return resized.replace("example.com", `${"example".slice(0, Math.max(8 + high - resized.length, 1))}.io`);
 }
 
+/** An inert string is never cut short: the start of a path is another path. */
+function fitInert(text: string, tag: string, low: number, high: number): string {
+  const whole = tag ? `${text}_${tag}` : text;
+  return (whole.length <= high ? whole : (tag + PLACEHOLDER).slice(0, high)).padEnd(low, "_");
+}
+
 /** Strings that may fit `nodes`, the most plausible first, without end. */
 export function* stringCandidates(nodes: readonly JsonObject[], context: StringContext): Generator<string> {
   const { random, document } = context;
@@ -96,14 +104,24 @@ export function* stringCandidates(nodes: readonly JsonObject[], context: StringC
   if (low > high) return;
   const format = nodes.map((node) => formatNamed(node.format)).find(Boolean);
   const patterns = nodes.flatMap(({ pattern }) => (typeof pattern === "string" ? [pattern] : []));
+  const inert = inertString(context.label, nodes.find((node) => node.format)?.format, context.purpose);
   let writers: PatternWriter[] | undefined;
 
   for (let tries = 0; ; tries++) {
     document.budget.spend(low / CHARS_PER_STEP);
     const tag = tries < 2 ? "" : random.id(4).toLowerCase();
-    const text = format
-      ? fitFormat(format, tag + asciiWord(context), low, high, random)
-      : fitText(tag ? `${tag} ${plausible(context)}` : plausible(context), low, high, context);
+    if (inert !== undefined) yield fitInert(inert, tag, low, high);
+    let text: string;
+    if (format)
+      text = fitFormat(
+        format,
+        tag + (inert === undefined ? asciiWord(context) : "nobody"),
+        low,
+        high,
+        random,
+      );
+    else if (inert !== undefined) text = fitInert("tokentape", tag, low, high);
+    else text = fitText(tag ? `${tag} ${plausible(context)}` : plausible(context), low, high, context);
     yield text;
     if (patterns.length === 0) continue;
 

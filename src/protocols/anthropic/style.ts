@@ -1,4 +1,6 @@
 import { CREATED_BASE } from "../../core/answer.js";
+import { Refusal } from "../../core/errors.js";
+import type { HeaderMap } from "../../core/reply.js";
 import type { Style } from "../protocol.js";
 
 const TYPES: Record<number, string> = {
@@ -13,6 +15,10 @@ const TYPES: Record<number, string> = {
   529: "overloaded_error",
 };
 
+const RETRIED = new Set([408, 409, 429]);
+/** Anthropic has a limit for input tokens and one for output. One window of tokens stands for both. */
+const LIMIT_NAMES = { requests: ["requests"], tokens: ["tokens", "input-tokens", "output-tokens"] };
+
 /** RFC 3339, in whole seconds. */
 const timestamp = (seconds: number): string => new Date(seconds * 1000).toISOString().replace(".000", "");
 
@@ -22,13 +28,28 @@ export const anthropicStyle: Style = {
   requestIdHeaders: (id) => ({ "request-id": `req_${id}` }),
   error(status, message, details, id) {
     const type = details.type ?? TYPES[status] ?? (status < 500 ? "invalid_request_error" : "api_error");
-    return { body: { type: "error", error: { type, message }, request_id: `req_${id}` } };
+    return {
+      body: { type: "error", error: { type, message }, request_id: `req_${id}` },
+      headers: { "x-should-retry": String(status >= 500 || RETRIED.has(status)) },
+    };
   },
-  rateLimitHeaders: ({ kind, limit, remaining, resetMs }) => ({
-    [`anthropic-ratelimit-${kind}-limit`]: String(limit),
-    [`anthropic-ratelimit-${kind}-remaining`]: String(remaining),
-    [`anthropic-ratelimit-${kind}-reset`]: timestamp(Math.ceil((Date.now() + resetMs) / 1000)),
-  }),
+  rateLimitHeaders({ kind, limit, remaining, resetMs }) {
+    const reset = timestamp(Math.ceil((Date.now() + resetMs) / 1000));
+    const headers: HeaderMap = {};
+    for (const name of LIMIT_NAMES[kind]) {
+      headers[`anthropic-ratelimit-${name}-limit`] = String(limit);
+      headers[`anthropic-ratelimit-${name}-remaining`] = String(remaining);
+      headers[`anthropic-ratelimit-${name}-reset`] = reset;
+    }
+    return headers;
+  },
+  refusals: {
+    missingKey: () => new Refusal(401, "x-api-key header is required. Send any key."),
+    unknownModel: (model, advice) => new Refusal(404, `model: ${model}${advice && `.${advice}`}`),
+    unknownField: (path) => new Refusal(400, `${path}: Extra inputs are not permitted`),
+    contextOverflow: ({ tokens, limit }) =>
+      new Refusal(400, `prompt is too long: ${tokens} tokens > ${limit} maximum`),
+  },
   describeModel: (id) => ({ type: "model", id, display_name: id, created_at: timestamp(CREATED_BASE) }),
   listModels: (data) => ({
     data,

@@ -1,5 +1,5 @@
-import { Refusal } from "../../core/errors.js";
 import { plainReply } from "../../core/reply.js";
+import { checkModel } from "../admission.js";
 import type { Action, Handler } from "../protocol.js";
 
 const list: Handler = ({ provider, style }) => {
@@ -8,13 +8,7 @@ const list: Handler = ({ provider, style }) => {
 };
 
 const retrieve: Handler = ({ provider, style, params: { model = "" } }) => {
-  const { name, models, anyModel } = provider;
-  if (!anyModel && !models.includes(model)) {
-    throw new Refusal(404, `The model '${model}' does not exist. ${name} has: ${models.join(", ")}.`, {
-      param: "model",
-      code: "model_not_found",
-    });
-  }
+  checkModel({ provider, style }, model);
   return () => plainReply(200, JSON.stringify(style.describeModel(model, provider)));
 };
 

@@ -49,22 +49,30 @@ export function roleOf(role: unknown): Turn["role"] {
   return role === "assistant" ? "assistant" : "user";
 }
 
-/** The function tools of a request. `definitionOf` returns nothing for a tool of another kind. */
-export function readTools(
-  tools: unknown,
-  definitionOf: (tool: JsonObject) => unknown,
-  schemaPath: "function.parameters" | "parameters" | "input_schema",
-): Tool[] {
-  return asArray(tools).flatMap((tool, index) => {
-    const { name, description, parameters, input_schema } = asObject(definitionOf(asObject(tool)));
-    if (typeof name !== "string") return [];
-    return {
+/** `param` is where its schema stands in the request. */
+export function functionTool(definition: unknown, param: string): Tool[] {
+  const { name, description, parameters, input_schema } = asObject(definition);
+  if (typeof name !== "string") return [];
+  const schema = parameters ?? input_schema ?? { type: "object", properties: {} };
+  return [{ name, description: asString(description), parameters: schema, param }];
+}
+
+/** One of OpenAI's `custom` tools. A regular expression is followed, but not a Lark grammar. */
+export function freeformTool(definition: unknown, param: string): Tool[] {
+  const { name, description, format } = asObject(definition);
+  if (typeof name !== "string") return [];
+  const grammar = asObject(asObject(format).grammar ?? format);
+  const pattern =
+    grammar.syntax === "regex" ? `^(?:${grammar.definition})$`.replaceAll("(?P<", "(?<") : undefined;
+  return [
+    {
       name,
       description: asString(description),
-      parameters: parameters ?? input_schema ?? { type: "object", properties: {} },
-      param: `tools[${index}].${schemaPath}`,
-    };
-  });
+      parameters: { type: "string", pattern },
+      param,
+      kind: "freeform",
+    },
+  ];
 }
 
 /** The tools and choice of an OpenAI request, whose `allowed_tools` narrows both. */
@@ -81,7 +89,7 @@ export function applyToolChoice(
     const toolChoice = mode === "required" ? mode : "auto";
     return { tools: tools.filter(({ name }) => names.has(name)), toolChoice };
   }
-  const name = fields.type === "function" ? asString(nameOf(fields)) : undefined;
+  const name = fields.type === "function" || fields.type === "custom" ? asString(nameOf(fields)) : undefined;
   return { tools, toolChoice: name === undefined ? "auto" : { name } };
 }
 

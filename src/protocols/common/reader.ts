@@ -75,7 +75,11 @@ export abstract class BaseReader implements StreamReader {
       if (finish === "length" || finish === "content_filter") continue;
       for (const part of parts) {
         // Some providers send no arguments at all to a tool that takes none.
-        if (part.type === "tool" && tryParse(part.pieces.join("") || "{}") === undefined) {
+        if (
+          part.type === "tool" &&
+          part.kind !== "freeform" &&
+          tryParse(part.pieces.join("") || "{}") === undefined
+        ) {
           violations.push(`the arguments of the call to ${JSON.stringify(part.name)} are not JSON`);
         }
       }

@@ -3,32 +3,43 @@ import { Refusal } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import { lazy } from "../../core/lazy.js";
 import { firstProblem } from "../../core/validate.js";
+import { openaiRefusal, type ShapeProblem } from "./shape-wording.js";
 
 export const MOST_CHOICES = 128;
 
-export function refuse(param: string, reason: string): never {
-  throw new Refusal(400, `Invalid '${param}': ${reason}.`, { param });
+/** A 400 in the provider's own words. */
+export function reject(message: string, param?: string, code?: string): never {
+  throw new Refusal(400, message, { param, code });
+}
+
+export function refuse(param: string, reason: string, code?: string): never {
+  reject(`Invalid '${param}': ${reason}.`, param, code);
 }
 
 export function refuseMissing(param: string): never {
-  throw new Refusal(400, `Missing required parameter: '${param}'.`, { param });
+  reject(`Missing required parameter: '${param}'.`, param, "missing_required_parameter");
 }
 
-/** A check against a schema that is built on first use. Fields that it does not name pass. */
-export function shapeCheck(build: () => z.ZodType): (request: JsonObject) => void {
-  const schema = lazy(build);
-  return (request) => {
-    const result = schema().safeParse(request);
+/**
+ * A check against a schema that is built on first use. Fields that it does not name pass.
+ * `isStrict` adds the limits that only the format's own maker is known to have.
+ */
+export function shapeCheck(
+  build: (isStrict: boolean) => z.ZodType,
+  word: (problem: ShapeProblem) => Refusal = openaiRefusal,
+): (request: JsonObject, isStrict?: boolean) => void {
+  const [lenient, strict] = [lazy(() => build(false)), lazy(() => build(true))];
+  return (request, isStrict = false) => {
+    const result = (isStrict ? strict : lenient)().safeParse(request);
     if (result.success) return;
-    const { field, message } = firstProblem(result.error.issues);
-    if (valueAt(request, field) === undefined) refuseMissing(field);
-    refuse(field, message.replace(/^Invalid (?:input|option|string): /, ""));
+    const { field, issue } = firstProblem(result.error.issues);
+    let value: unknown = request;
+    const steps = (field.match(/[^.[\]]+/g) ?? []).map((key) => {
+      value = (value as JsonObject | null | undefined)?.[key];
+      return { key, value };
+    });
+    throw word({ field, issue, steps });
   };
-}
-
-function valueAt(request: JsonObject, path: string): unknown {
-  const steps = path.match(/[^.[\]]+/g) ?? [];
-  return steps.reduce<unknown>((value, step) => (value as JsonObject | undefined)?.[step], request);
 }
 
 /** An open union: an object of a listed `type` must fit its shape, and any other type passes. */
@@ -58,52 +69,11 @@ export function between(min: number, max: number): z.ZodType {
   return z.number().min(min).max(max).nullish();
 }
 
-export function toolName(): z.ZodType {
-  return z.string().regex(/^[a-zA-Z0-9_-]{1,128}$/);
-}
-
-/** OpenAI's `tool_choice`: a mode, or an object. */
-export function toolChoice(functionShape: z.ZodRawShape): z.ZodType {
-  const choices = [z.enum(["auto", "none", "required"]), byType({ function: functionShape })];
-  return z.union(choices, 'expected "auto", "none", "required" or an object').nullish();
-}
-
-export function checkEffort(
-  effort: unknown,
-  efforts: readonly string[] | null | undefined,
-  param: string,
-): void {
-  if (efforts && effort != null && !efforts.includes(effort as string)) {
-    refuse(param, `expected one of ${efforts.join(", ")}`);
-  }
+/** In place of a shape, for a `type` of another format. `own` lists what this format has in its place. */
+export function foreignTypes(types: string, own: string): Record<string, z.ZodRawShape> {
+  return Object.fromEntries(types.split(" ").map((type) => [type, { type: z.enum(own.split(" ")) }]));
 }
 
 export function checkToolOffered(name: unknown, offered: readonly unknown[], param: string): void {
   if (!offered.includes(name)) refuse(param, `no tool named ${JSON.stringify(name)} is in 'tools'`);
-}
-
-/** Pairs a conversation's tool calls with their results. */
-export class CallLedger {
-  private readonly made = new Set<unknown>();
-  private readonly unanswered = new Map<unknown, string>();
-
-  call(id: unknown, param: string): void {
-    this.made.add(id);
-    this.unanswered.set(id, param);
-  }
-
-  result(id: unknown, param: string, mayBeStored = false): void {
-    if (!this.made.has(id) && !mayBeStored) {
-      refuse(param, `no tool call with the id ${JSON.stringify(id)} comes just before this result`);
-    }
-    this.unanswered.delete(id);
-  }
-
-  /** Ends a round: every call in it must have its result, and no later result can answer it. */
-  closeRound(): void {
-    for (const [id, param] of this.unanswered) {
-      refuse(param, `the tool call ${JSON.stringify(id)} is not followed by its result`);
-    }
-    if (this.made.size > 0) this.made.clear();
-  }
 }

@@ -1,7 +1,11 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { Refusal } from "../../core/errors.js";
-import type { JsonObject } from "../../core/json.js";
-import { plainReply } from "../../core/reply.js";
+import { frameOf } from "../../core/frame.js";
+import { type FrameChain, plainReply } from "../../core/reply.js";
 import { estimateTokens } from "../../core/tokens.js";
+import { checkFields, checkModel } from "../admission.js";
+import { fieldsJson } from "../common/events.js";
+import { shownLimitHeaders } from "../common/shown-limits.js";
 import type { Handler } from "../protocol.js";
 
 // The limits in OpenAI's API reference.
@@ -10,6 +14,9 @@ const MOST_TOKENS_EACH = 8192;
 const MOST_TOKENS_IN_ALL = 300_000;
 const USUAL_DIMENSIONS = 1536;
 const MOST_DIMENSIONS = 3072;
+const FIELDS = ["model", "input", "dimensions", "encoding_format", "user"];
+/** A batch of vectors that takes a few milliseconds to make and write out. */
+const NUMBERS_PER_BATCH = 25_000;
 
 type Input = string | number[];
 
@@ -55,9 +62,12 @@ function readDimensions(given: unknown, model: string): number {
   throw invalid("dimensions", `expected an integer from 1 to ${most}`);
 }
 
-export const embeddings: Handler = ({ body: request, embed }) => {
+export const embeddings: Handler = (context) => {
+  const { body: request, embed, provider, style } = context;
   const { model } = request;
   if (typeof model !== "string" || model === "") throw invalid("model", "expected the name of a model");
+  checkModel(context, model);
+  checkFields(context, request, FIELDS);
   const inputs = readInputs(request.input);
   const dimensions = readDimensions(request.dimensions, model);
   const encoding = request.encoding_format ?? "float";
@@ -68,14 +78,23 @@ export const embeddings: Handler = ({ body: request, embed }) => {
   if (tokens > MOST_TOKENS_IN_ALL) {
     throw invalid("input", `a request may hold at most ${MOST_TOKENS_IN_ALL} tokens, but it has ${tokens}`);
   }
-  const describe = (input: Input, index: number): JsonObject => {
+  const describe = (input: Input, index: number): string => {
     const vector = embed(input, dimensions);
     const embedding =
       encoding === "base64"
         ? Buffer.from(vector.buffer).toString("base64")
         : Array.from(vector, (value) => Math.round(value * 1e9) / 1e9);
-    return { object: "embedding", index, embedding };
+    return JSON.stringify({ object: "embedding", index, embedding });
   };
-  const usage = { prompt_tokens: tokens, total_tokens: tokens };
-  return () => plainReply(200, JSON.stringify({ object: "list", data: inputs.map(describe), model, usage }));
+  const closing = `],${fieldsJson({ model, usage: { prompt_tokens: tokens, total_tokens: tokens } })}}`;
+  const perBatch = Math.ceil(NUMBERS_PER_BATCH / Math.max(dimensions, USUAL_DIMENSIONS));
+  // Each batch waits its turn, so that a large request does not hold up the others.
+  const chainFrom = (start: number): FrameChain => {
+    const end = start + perBatch;
+    const data = inputs.slice(start, end).map((input, offset) => describe(input, start + offset));
+    const text = (start === 0 ? '{"object":"list","data":[' : ",") + data.join(",");
+    if (end >= inputs.length) return { frames: [frameOf(0, text + closing)], ending: "finish" };
+    return { frames: [frameOf(0, text)], next: () => nextTurn().then(() => chainFrom(end)) };
+  };
+  return () => ({ ...plainReply(200, "", shownLimitHeaders(provider, style, tokens)), body: chainFrom(0) });
 };

@@ -1,19 +1,26 @@
+import type { Answer } from "../../core/answer.js";
 import type { Clock } from "../../core/clock.js";
 import { frameOf } from "../../core/frame.js";
 import type { Prompt } from "../../core/prompt.js";
 import type { Random } from "../../core/random.js";
 import { JSON_TYPE, type Reply } from "../../core/reply.js";
+import { clearlyExceeds } from "../../core/tokens.js";
 import type { CannedReply } from "../../generator/canned-reply.js";
 import { composeAnswer } from "../../generator/compose.js";
 import { type Pace, pacedStream, plainDuration } from "../../generator/pace.js";
 import { checkModel, refusalsOf } from "../../protocols/admission.js";
 import type { Codec } from "../../protocols/codec.js";
+import { shownLimitHeaders } from "../../protocols/common/shown-limits.js";
 import { refuseMissing } from "../../protocols/common/validation.js";
 import type { Format } from "../../protocols/index.js";
+import { factsOf } from "../../protocols/models/facts.js";
 import { checkMode } from "../../providers/admission.js";
 import type { Call } from "../call.js";
 import type { SourceScope } from "../source.js";
+import { PromptCache } from "./prompt-cache.js";
 
+/** No model caches a shorter prompt. */
+const LEAST_CACHED = 512;
 const PREFIX_ADVICE =
   " A path with no provider is Leiolai's (/v1) or Avey's (/llm); for the others, begin it with /openai or /anthropic.";
 
@@ -25,21 +32,28 @@ export function checkCallModel({ profile, operation: { model, style, codec }, is
 }
 
 export function admitGeneration(call: Call, codec: Codec): void {
-  const { profile, apiKey, headers } = call;
+  const { profile, apiKey, headers, history } = call;
   const { body, format, style } = call.operation;
   // A wrong model usually means a wrong base URL, and explains whatever else is wrong.
   checkCallModel(call);
   profile.restrict?.(format as Format, body, profile);
-  codec.validate(body, { provider: profile, headers });
+  codec.validate(body, { provider: profile, headers, history });
   checkMode(profile, apiKey, body.mode);
-  const limit = profile.contextTokens;
-  if (limit !== null && call.inputTokens > limit) {
-    throw refusalsOf(style, codec).contextOverflow({
-      tokens: call.inputTokens,
-      limit,
-      param: codec.inputField,
-    });
+  const limit = exceededContext(call, codec);
+  if (limit !== undefined) {
+    const overflow = { tokens: Math.max(call.inputTokens, limit + 1), limit, param: codec.inputField };
+    throw refusalsOf(style, codec).contextOverflow(overflow);
   }
+}
+
+/** The profile's own limit is exact. A model's is only applied where the estimate cannot be wrong. */
+function exceededContext(call: Call, codec: Codec): number | undefined {
+  const { profile, operation, headers } = call;
+  if (profile.contextTokens !== null)
+    return call.inputTokens > profile.contextTokens ? profile.contextTokens : undefined;
+  const limit = profile.providerChecks ? factsOf(profile, operation.model)?.context : undefined;
+  if (limit === undefined || codec.liftsContext?.(operation.body, headers)) return undefined;
+  return clearlyExceeds(call.prompt as Prompt, call.inputTokens, limit) ? limit : undefined;
 }
 
 interface Generation {
@@ -48,14 +62,32 @@ interface Generation {
   readonly pace: Pace;
   readonly clock: Clock;
   readonly scope: SourceScope;
+  /** How often the scope has answered this request before. */
+  readonly repeat?: number | undefined;
 }
 
-export function generate(call: Call, codec: Codec, { canned, random, pace }: Generation): Reply {
+function answerTo(call: Call, codec: Codec, { canned, random, clock, scope, repeat }: Generation): Answer {
+  const { profile, operation, inputTokens } = call;
+  const prompt = call.prompt as Prompt;
+  const answer = composeAnswer({ prompt, codec, profile, canned, random, inputTokens, repeat });
+  const isCached = profile.promptCaching && inputTokens >= LEAST_CACHED && canned?.usage?.input === undefined;
+  const prefixes = isCached
+    ? codec.cachePrefixes?.(operation.body, prompt, factsOf(profile, prompt.model))
+    : undefined;
+  if (!prefixes?.length) return answer;
+  return { ...answer, usage: scope.resource(PromptCache).charge(answer.usage, prefixes, clock.now()) };
+}
+
+export function generate(call: Call, codec: Codec, generation: Generation): Reply {
   const { profile, codecContext } = call;
   const { style, framing } = call.operation;
-  const prompt = call.prompt as Prompt;
-  const answer = composeAnswer({ prompt, codec, profile, canned, random, inputTokens: call.inputTokens });
-  const headers = { ...style.requestIdHeaders(answer.id), ...codec.headers?.(answer, framing !== undefined) };
+  const { random, pace } = generation;
+  const answer = answerTo(call, codec, generation);
+  const headers = Object.assign(
+    shownLimitHeaders(profile, style, call.inputTokens),
+    style.requestIdHeaders(answer.id),
+    codec.headers?.(answer, framing !== undefined),
+  );
   if (framing) {
     headers["content-type"] = framing.contentType;
     headers["cache-control"] = "no-cache";

@@ -1,18 +1,26 @@
 import type { Answer, Part } from "../../../core/answer.js";
 import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
+import { stringifyExact } from "../../../core/json-text.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
 import { bareEvent, deltaEvent, namedEvent } from "../../common/events.js";
 import { asArray, asNumber, asObject, objectsIn } from "../../common/lenient.js";
-import { deltasOf, Pieces } from "../../common/pieces.js";
-import { InputPieces, isToolUse, signatureFor, stopOf } from "./blocks.js";
+import { deltasOf, Pieces, settle } from "../../common/pieces.js";
+import { ExactInputPieces, InputPieces, inputText, isToolUse, signatureFor, stopOf } from "./blocks.js";
+import { hostedBlocks } from "./tools.js";
 
 export const PING = bareEvent({ event: "ping", data: '{"type": "ping"}' });
 export const MESSAGE_STOP = namedEvent({ type: "message_stop" });
 
-function blockOf(part: Part, id: string, index: number): JsonObject {
+function blocksOf(
+  part: Part,
+  id: string,
+  index: number,
+  Input: typeof InputPieces,
+): JsonObject | JsonObject[] {
   if (part.type === "tool") {
-    const input = new InputPieces(part.pieces);
+    const input = new Input(part.pieces);
+    if (part.kind === "hosted") return hostedBlocks(part.id, part.name, input);
     return { type: "tool_use", id: part.id, name: part.name, input, caller: { type: "direct" } };
   }
   const text = new Pieces(part.pieces);
@@ -21,7 +29,8 @@ function blockOf(part: Part, id: string, index: number): JsonObject {
 }
 
 /** A refusal is text, with the stop reason `refusal`. The format has one choice. */
-export function bodyOf({ id, model, choices, usage }: Answer): JsonObject {
+export function bodyOf({ id, model, choices, usage }: Answer, Input = InputPieces): JsonObject {
+  const { cacheRead = 0, cacheWrite = 0, longCacheWrite = 0 } = usage;
   const { parts = [], finish = "stop", stopSequence } = choices[0] ?? {};
   const refuses = finish === "stop" && parts.some((part) => part.type === "refusal");
   const stop = stopOf(refuses ? "content_filter" : finish, stopSequence);
@@ -30,21 +39,33 @@ export function bodyOf({ id, model, choices, usage }: Answer): JsonObject {
     id: `msg_${id}`,
     type: "message",
     role: "assistant",
-    content: parts.map((part, index) => blockOf(part, id, index)),
+    content: parts.flatMap((part, index) => blocksOf(part, id, index, Input)),
     stop_reason: stop.stop_reason,
     stop_sequence: stop.stop_sequence,
     stop_details: stop.stop_details,
     usage: {
-      input_tokens: usage.input,
-      cache_creation_input_tokens: 0,
-      cache_read_input_tokens: 0,
-      cache_creation: { ephemeral_5m_input_tokens: 0, ephemeral_1h_input_tokens: 0 },
+      input_tokens: usage.input - cacheRead - cacheWrite,
+      cache_creation_input_tokens: cacheWrite,
+      cache_read_input_tokens: cacheRead,
+      cache_creation: {
+        ephemeral_5m_input_tokens: cacheWrite - longCacheWrite,
+        ephemeral_1h_input_tokens: longCacheWrite,
+      },
       output_tokens: usage.output,
       output_tokens_details: usage.reasoning > 0 ? { thinking_tokens: usage.reasoning } : undefined,
       service_tier: "standard",
       inference_geo: "not_available",
     },
   };
+}
+
+export function encodePlain(answer: Answer): string {
+  const hasLongNumber = answer.choices[0]?.parts.some(
+    ({ type, pieces }) => type === "tool" && /\d{16}/.test(pieces.join("")),
+  );
+  return hasLongNumber
+    ? stringifyExact(settle(bodyOf(answer, ExactInputPieces)))
+    : JSON.stringify(bodyOf(answer));
 }
 
 export function startEvent(body: JsonObject): StreamEvent {
@@ -115,7 +136,7 @@ function scriptOf(block: JsonObject): BlockScript {
     opening: { ...block, input: {} },
     first: [{ type: "input_json_delta", partial_json: "" }],
     delta: '{"type":"input_json_delta","partial_json":',
-    pieces: deltasOf(block.input instanceof Pieces ? block.input : JSON.stringify(block.input)),
+    pieces: deltasOf(block.input instanceof Pieces ? block.input : inputText(block.input)),
   };
 }
 

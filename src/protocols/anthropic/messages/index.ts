@@ -1,9 +1,11 @@
 import type { Codec } from "../../codec.js";
-import { bodyOf, PING, streamMessage } from "./encode.js";
+import { cachePrefixes } from "./cache.js";
+import { bodyOf, encodePlain, PING, streamMessage } from "./encode.js";
 import { decodePlain, endPlainEarly } from "./plain.js";
 import { readPrompt } from "./prompt.js";
 import { MessagesReader } from "./reader.js";
 import { validate } from "./request.js";
+import { hasBeta } from "./settings.js";
 
 export const messagesCodec: Codec = {
   format: "messages",
@@ -13,9 +15,12 @@ export const messagesCodec: Codec = {
   carriesReasoning: () => true,
   heartbeat: PING,
   validate,
+  liftsContext: (request, headers) =>
+    hasBeta(headers, "context-1m") || Boolean(request.context_management ?? request.compaction),
   readPrompt,
   encodeStream: (answer, context) => streamMessage(bodyOf(answer), context),
-  encodePlain: (answer) => JSON.stringify(bodyOf(answer)),
+  encodePlain,
+  cachePrefixes,
   reader: (context) => new MessagesReader(context),
   decodePlain,
   plainToStream: streamMessage,

@@ -8,9 +8,14 @@ import {
   readCount,
   readJsonFormat,
   readStop,
-  readTools,
   roleOf,
 } from "../../common/prompt.js";
+import { inputText } from "./blocks.js";
+import { readTools } from "./tools.js";
+
+/** What Anthropic's own instructions add, as the usage of recorded requests shows. */
+const TOOL_INSTRUCTION_TOKENS = 500;
+const FORMAT_INSTRUCTION_TOKENS = 125;
 
 function readTurns(request: JsonObject): Turn[] {
   const system = contentText(request.system);
@@ -29,7 +34,7 @@ function readTurns(request: JsonObject): Turn[] {
           isError: block.is_error === true || undefined,
         });
       } else if (block.type === "tool_use") {
-        const json = JSON.stringify(block.input ?? {});
+        const json = inputText(block.input);
         toolCalls.push({ id: asString(block.id) ?? "", name: asString(block.name) ?? "", arguments: json });
       } else if (block.type === "thinking" || block.type === "redacted_thinking") {
         reasoning = (reasoning ?? "") + (asString(block.thinking) ?? "");
@@ -55,13 +60,17 @@ export function readPrompt(request: JsonObject): Prompt {
   const choice = asObject(request.tool_choice);
   const config = asObject(request.output_config);
   const format = asObject(config.format ?? request.output_format);
-  const thinking = asObject(request.thinking).type;
+  const { type: thinking, display } = asObject(request.thinking);
+  const turns = readTurns(request);
+  const last = turns.at(-1);
+  const hasTools = objectsIn(request.tools).length > 0;
   return {
     model: asString(request.model) ?? "",
     stream: request.stream === true,
-    turns: readTurns(request),
+    turns,
     fileBytes: textFileBytes(request.messages),
-    tools: readTools(request.tools, (tool) => (tool.type ?? "custom") === "custom" && tool, "input_schema"),
+    addedTokens: (hasTools ? TOOL_INSTRUCTION_TOKENS : 0) + (format.schema ? FORMAT_INSTRUCTION_TOKENS : 0),
+    tools: readTools(request.tools),
     toolChoice: readToolChoice(choice),
     parallelToolCalls: choice.disable_parallel_tool_use !== true,
     json: readJsonFormat(
@@ -73,6 +82,8 @@ export function readPrompt(request: JsonObject): Prompt {
     maxTokens: readCount(request.max_tokens),
     stop: readStop(request.stop_sequences),
     choices: 1,
+    hidesReasoning: display === "omitted",
+    prefill: last?.role === "assistant" ? last.text : undefined,
     effort:
       thinking === "enabled" || thinking === "adaptive" ? (asString(config.effort) ?? "medium") : undefined,
   };

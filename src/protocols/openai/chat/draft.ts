@@ -25,7 +25,7 @@ export class ChatDraft implements ChoiceDraft {
     count(texts.refusal, "refusal");
     for (const { index: position, ...fragment } of objectsIn(tool_calls)) {
       mergeDelta(this.callFor(asNumber(position), asString(fragment.id)), fragment);
-      count(asObject(fragment.function).arguments, "tool");
+      count(asObject(fragment.function).arguments ?? asObject(fragment.custom).input, "tool");
     }
   }
 

@@ -1,20 +1,21 @@
 import type { Answer, Choice, Finish, Part, Usage } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
-import type { EncodedEvent } from "../../codec.js";
+import type { CodecContext, EncodedEvent } from "../../codec.js";
 import { bareEvent, deltaEvent } from "../../common/events.js";
-import { asObject, objectsIn } from "../../common/lenient.js";
+import { asArray, asObject, objectsIn } from "../../common/lenient.js";
 import { deltasOf, Pieces } from "../../common/pieces.js";
 import type { Dialect } from "../../dialect.js";
 import { chunkEvent } from "../chunks/encode.js";
 import type { Envelope } from "../chunks/format.js";
-import { flattenContent, TEXT_FIELDS } from "./plain.js";
+import { logprobsOf, type TokenLogprob } from "../logprobs.js";
+import { callFields, flattenContent, TEXT_FIELDS } from "./plain.js";
 
-export function usageOf({ input, output, reasoning }: Usage): JsonObject {
+export function usageOf({ input, output, reasoning, cacheRead = 0 }: Usage): JsonObject {
   return {
     prompt_tokens: input,
     completion_tokens: output,
     total_tokens: input + output,
-    prompt_tokens_details: { cached_tokens: 0, audio_tokens: 0 },
+    prompt_tokens_details: { cached_tokens: cacheRead, audio_tokens: 0 },
     completion_tokens_details: {
       reasoning_tokens: reasoning,
       audio_tokens: 0,
@@ -34,11 +35,11 @@ function gather(parts: readonly Part[], type: Part["type"]): Pieces | undefined 
 function messageOf({ parts }: Choice, dialect: Dialect): JsonObject {
   const calls = parts
     .filter((part) => part.type === "tool")
-    .map(({ id, name, pieces }) => ({
-      id,
-      type: "function",
-      function: { name, arguments: new Pieces(pieces) },
-    }));
+    .map(({ id, name, pieces, kind }) =>
+      kind === "freeform"
+        ? { id, type: "custom", custom: { name, input: new Pieces(pieces) } }
+        : { id, type: "function", function: { name, arguments: new Pieces(pieces) } },
+    );
   const refusal = gather(parts, "refusal") ?? null;
   return {
     role: "assistant",
@@ -50,7 +51,16 @@ function messageOf({ parts }: Choice, dialect: Dialect): JsonObject {
   };
 }
 
-export function bodyOf(answer: Answer, dialect: Dialect): JsonObject {
+function choiceLogprobs({ parts }: Choice, { logprobs, top_logprobs }: JsonObject): JsonObject | null {
+  if (logprobs !== true) return null;
+  const of = (type: Part["type"]): TokenLogprob[] | null => {
+    const pieces = gather(parts, type);
+    return pieces ? logprobsOf(pieces.list, top_logprobs) : null;
+  };
+  return { content: of("text"), refusal: of("refusal") };
+}
+
+export function bodyOf(answer: Answer, { dialect, request }: CodecContext): JsonObject {
   return {
     id: `chatcmpl-${answer.id}`,
     object: "chat.completion",
@@ -59,7 +69,7 @@ export function bodyOf(answer: Answer, dialect: Dialect): JsonObject {
     choices: answer.choices.map((choice, index) => ({
       index,
       message: messageOf(choice, dialect),
-      logprobs: null,
+      logprobs: choiceLogprobs(choice, request),
       finish_reason: choice.finish,
     })),
     usage: usageOf(answer.usage),
@@ -84,25 +94,43 @@ export function* choiceEvents(
   const after = `,"logprobs":null,"finish_reason":null}${envelope.close}`;
   const chunk = (delta: JsonObject): EncodedEvent =>
     bareEvent({ data: before + JSON.stringify(delta) + after });
+  // Our own logprobs are one to a delta. A recording is cut up anew, so its logprobs go at the end.
+  const perDelta =
+    logprobs && (message.content ?? message.refusal) instanceof Pieces ? asObject(logprobs) : undefined;
 
   yield chunk(openingDelta(message));
   for (const field of TEXT_FIELDS) {
     const open = `${before}{"${field}":`;
     const close = `}${after}`;
-    for (const piece of deltasOf(message[field])) yield deltaEvent(open, piece, close);
+    const entries = asArray(perDelta?.[field]);
+    let position = 0;
+    for (const piece of deltasOf(message[field])) {
+      const entry = entries[position++];
+      const own = entry && JSON.stringify({ content: null, refusal: null, [field]: [entry] });
+      yield deltaEvent(
+        open,
+        piece,
+        own ? `},"logprobs":${own},"finish_reason":null}${envelope.close}` : close,
+      );
+    }
   }
   for (const [position, call] of objectsIn(message.tool_calls).entries()) {
-    const target = asObject(call.function);
-    const opening = call.function ? { ...call, function: { ...target, arguments: "" } } : call;
+    const [holder, field] = callFields(call);
+    const target = asObject(call[holder]);
+    const opening = call[holder] ? { ...call, [holder]: { ...target, [field]: "" } } : call;
     yield chunk({ tool_calls: [Object.assign({ index: position, ...opening }, { index: position })] });
-    const open = `${before}{"tool_calls":[{"index":${position},"function":{"arguments":`;
+    const open = `${before}{"tool_calls":[{"index":${position},"${holder}":{"${field}":`;
     const close = `}}]}${after}`;
-    for (const piece of deltasOf(target.arguments)) yield deltaEvent(open, piece, close);
+    for (const piece of deltasOf(target[field])) yield deltaEvent(open, piece, close);
   }
   const rest = Object.entries(message).filter(isUnsent);
   if (rest.length > 0) yield chunk(Object.fromEntries(rest));
   yield bareEvent(
-    chunkEvent(envelope, { index, delta: {}, logprobs, finish_reason, ...choiceExtras }, extras),
+    chunkEvent(
+      envelope,
+      { index, delta: {}, logprobs: perDelta ? null : logprobs, finish_reason, ...choiceExtras },
+      extras,
+    ),
   );
 }
 

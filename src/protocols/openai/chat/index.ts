@@ -1,4 +1,5 @@
 import type { Codec } from "../../codec.js";
+import { cachePrefixes } from "../cache.js";
 import { chunkCodec } from "../chunks/codec.js";
 import { ChatDraft } from "./draft.js";
 import { bodyOf, choiceEvents, finishingChoices, usageOf } from "./encode.js";
@@ -6,21 +7,24 @@ import { partsOf, trim } from "./plain.js";
 import { readPrompt } from "./prompt.js";
 import { validate } from "./request.js";
 
-export const chatCodec: Codec = chunkCodec({
-  format: "chat",
-  inputField: "messages",
-  usualFirstOutput: 2,
-  callIdPrefix: "call_",
-  carriesReasoning: (dialect) => dialect.chatReasoning,
-  plainObject: "chat.completion",
-  chunkObject: "chat.completion.chunk",
-  validate,
-  readPrompt,
-  bodyOf,
-  usageOf,
-  choiceEvents,
-  finishingChoices,
-  draft: (index) => new ChatDraft(index),
-  partsOf,
-  trim,
-});
+export const chatCodec: Codec = {
+  cachePrefixes,
+  ...chunkCodec({
+    format: "chat",
+    inputField: "messages",
+    usualFirstOutput: 2,
+    callIdPrefix: "call_",
+    carriesReasoning: (dialect) => dialect.chatReasoning,
+    plainObject: "chat.completion",
+    chunkObject: "chat.completion.chunk",
+    validate,
+    readPrompt,
+    bodyOf,
+    usageOf,
+    choiceEvents,
+    finishingChoices,
+    draft: (index) => new ChatDraft(index),
+    partsOf,
+    trim,
+  }),
+};

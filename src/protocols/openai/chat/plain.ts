@@ -19,17 +19,27 @@ export function flattenContent(message: JsonObject): JsonObject {
   return { ...message, content: joinTexts(parts), ...(thinking && { reasoning_content: thinking }) };
 }
 
+/** The field of a tool call that holds its name, and the field in that which holds its text. */
+export function callFields(call: JsonObject): readonly [holder: string, text: string] {
+  return call.custom ? ["custom", "input"] : ["function", "arguments"];
+}
+
 export function partsOf(choice: JsonObject): Part[] {
   const message = flattenContent(asObject(choice.message));
-  const calls = objectsIn(message.tool_calls).filter((call) => call.function);
+  const calls = objectsIn(message.tool_calls).filter((call) => call.function ?? call.custom);
   return [
     ...textParts("reasoning", message.reasoning_content || message.reasoning),
     ...textParts("text", message.content),
     ...textParts("refusal", message.refusal),
     ...calls.map((call): Part => {
-      const target = asObject(call.function);
-      const pieces = [...piecesOf(target.arguments)];
-      return { type: "tool", id: asString(call.id) ?? "", name: asString(target.name) ?? "", pieces };
+      const [holder, field] = callFields(call);
+      const target = asObject(call[holder]);
+      const part = {
+        id: asString(call.id) ?? "",
+        name: asString(target.name) ?? "",
+        pieces: [...piecesOf(target[field])],
+      };
+      return call.custom ? { type: "tool", ...part, kind: "freeform" } : { type: "tool", ...part };
     }),
   ];
 }
@@ -43,10 +53,11 @@ export function trim(choice: JsonObject, allowance: Allowance): JsonObject {
   }
   if (allowance.isSpent && message.annotations) message.annotations = [];
   const calls = allowance.takeEach(objectsIn(tool_calls), (call) => {
-    if (!call.function) return call;
-    const target = asObject(call.function);
-    const kept = allowance.take(wholeText(target.arguments));
-    return kept || !allowance.isSpent ? { ...call, function: { ...target, arguments: kept } } : undefined;
+    const [holder, field] = callFields(call);
+    if (!call[holder]) return call;
+    const target = asObject(call[holder]);
+    const kept = allowance.take(wholeText(target[field]));
+    return kept || !allowance.isSpent ? { ...call, [holder]: { ...target, [field]: kept } } : undefined;
   });
   return { ...choice, message: calls.length > 0 ? { ...message, tool_calls: calls } : message };
 }

@@ -6,11 +6,11 @@ import {
   applyToolChoice,
   attachmentsIn,
   contentText,
+  freeformTool,
+  functionTool,
   readCount,
-  readEffort,
   readJsonFormat,
   readStop,
-  readTools,
   roleOf,
 } from "../../common/prompt.js";
 import { readChoices } from "../chunks/request.js";
@@ -37,9 +37,13 @@ function readTurn(message: JsonObject): Turn {
 
 export function readPrompt(request: JsonObject): Prompt {
   const { tools, toolChoice } = applyToolChoice(
-    readTools(request.tools, (tool) => tool.function, "function.parameters"),
+    objectsIn(request.tools).flatMap((tool, index) =>
+      tool.custom
+        ? freeformTool(tool.custom, `tools[${index}].custom.format`)
+        : functionTool(tool.function, `tools[${index}].function.parameters`),
+    ),
     request.tool_choice,
-    (reference) => asObject(reference.function).name,
+    (reference) => asObject(reference.function ?? reference.custom).name,
   );
   const format = asObject(request.response_format);
   return {
@@ -59,6 +63,6 @@ export function readPrompt(request: JsonObject): Prompt {
     maxTokens: readCount(request.max_completion_tokens ?? request.max_tokens),
     stop: readStop(request.stop),
     choices: readChoices(request),
-    effort: readEffort(request.reasoning_effort),
+    effort: asString(request.reasoning_effort),
   };
 }

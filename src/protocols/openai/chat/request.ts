@@ -1,96 +1,89 @@
-import * as z from "zod";
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
-import type { Checks } from "../../admission.js";
+import { formatPath, type JsonObject } from "../../../core/json.js";
+import { type Checks, USUAL_REFUSALS } from "../../admission.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
-import {
-  anyObject,
-  byType,
-  CallLedger,
-  checkEffort,
-  checkToolOffered,
-  refuse,
-  shapeCheck,
-  textOrList,
-  toolChoice,
-  toolName,
-} from "../../common/validation.js";
-import { checkStreamOptions, samplingShape } from "../chunks/request.js";
+import { quotable } from "../../common/shape-wording.js";
+import { reject } from "../../common/validation.js";
+import { factsOf, type ModelFacts } from "../../models/facts.js";
+import { checkFunctionSchema, checkOutputSchema } from "../checks/schemas.js";
+import { checkListedEffort, checkMetadata, mentionsJson } from "../checks/shared.js";
+import { checkLogitBias, checkStreamOptions } from "../chunks/request.js";
+import { checkContent, checkOrder } from "./messages.js";
+import { checkModelFeatures } from "./model.js";
+import { checkShape, findUnknownField } from "./shape.js";
 
-const checkShape = shapeCheck(() => {
-  const content = textOrList(
-    byType({ text: { text: z.string() }, image_url: { image_url: z.object({ url: z.string() }) } }),
-  );
-  const call = byType({
-    function: { id: z.string(), function: z.object({ name: z.string(), arguments: z.string() }) },
-  });
-  const message = z.discriminatedUnion("role", [
-    z.object({ role: z.enum(["system", "developer", "user"]), content }),
-    z.object({
-      role: z.literal("assistant"),
-      content: content.nullish(),
-      tool_calls: z.array(call).nullish(),
-    }),
-    z.object({ role: z.literal("tool"), content, tool_call_id: z.string() }),
-    z.object({ role: z.literal("function"), content: z.string().nullish(), name: z.string() }),
-  ]);
-  const definition = z.object({
-    name: toolName(),
-    description: z.string().nullish(),
-    parameters: anyObject().nullish(),
-  });
-  return z.object({
-    ...samplingShape(),
-    messages: z.array(message).min(1),
-    max_tokens: z.int().min(1).nullish(),
-    max_completion_tokens: z.int().min(1).nullish(),
-    logprobs: z.boolean().nullish(),
-    top_logprobs: z.int().min(0).max(20).nullish(),
-    reasoning_effort: z.string().nullish(),
-    tools: z.array(byType({ function: { function: definition } })).nullish(),
-    tool_choice: toolChoice({ function: z.object({ name: z.string() }) }),
-    parallel_tool_calls: z.boolean().nullish(),
-    response_format: z
-      .discriminatedUnion("type", [
-        z.object({ type: z.enum(["text", "json_object"]) }),
-        z.object({
-          type: z.literal("json_schema"),
-          json_schema: z.object({ name: z.string(), schema: anyObject().nullish() }),
-        }),
-      ])
-      .nullish(),
-  });
-});
+function refuseWithoutTools(field: string): never {
+  reject(`Invalid value for '${field}': '${field}' is only allowed when 'tools' are specified.`, field);
+}
 
-function checkToolResults(messages: readonly JsonObject[]): void {
-  const ledger = new CallLedger();
-  messages.forEach((message, index) => {
-    if (message.role === "tool") {
-      ledger.result(message.tool_call_id, `messages[${index}].tool_call_id`);
-      return;
-    }
-    ledger.closeRound();
-    for (const call of objectsIn(message.tool_calls)) ledger.call(call.id, `messages[${index}].tool_calls`);
-  });
-  ledger.closeRound();
+function checkToolChoice({ tools, tool_choice: choice }: JsonObject): void {
+  const offered = objectsIn(tools);
+  const { type, function: named } = asObject(choice);
+  if (offered.length === 0 && (choice === "required" || type === "function"))
+    refuseWithoutTools("tool_choice");
+  const { name } = asObject(named);
+  if (type === "function" && !offered.some((tool) => asObject(tool.function).name === name)) {
+    const reason = `no function named '${quotable(name)}' was specified in the 'tools' parameter.`;
+    reject(`Invalid value for 'tool_choice': ${reason}`, "tool_choice");
+  }
+}
+
+/** The fields that OpenAI takes only with, or only without, another. */
+function checkCombinations(request: JsonObject): void {
+  for (const field of ["tool_choice", "parallel_tool_calls"]) {
+    if (request[field] != null && request.tools == null) refuseWithoutTools(field);
+  }
+  if (request.top_logprobs && request.logprobs !== true) {
+    reject("The 'top_logprobs' parameter is only allowed when 'logprobs' is enabled.", "top_logprobs");
+  }
+  if (Object.keys(asObject(request.metadata)).length > 0 && request.store !== true) {
+    reject("The 'metadata' parameter is only allowed when 'store' is enabled.", "metadata");
+  }
+  if (request.max_tokens != null && request.max_completion_tokens != null) {
+    const message = "Setting 'max_tokens' and 'max_completion_tokens' at the same time is not supported.";
+    reject(message, "max_tokens", "invalid_parameter_combination");
+  }
+}
+
+function checkAsOpenai(
+  request: JsonObject,
+  messages: readonly JsonObject[],
+  model: ModelFacts | undefined,
+): void {
+  checkMetadata(request);
+  checkLogitBias(request);
+  checkCombinations(request);
+  if (model) checkModelFeatures(request, model);
+  checkContent(messages, model);
+  for (const [index, tool] of objectsIn(request.tools).entries()) {
+    checkFunctionSchema(asObject(tool.function), `tools[${index}].function.parameters`);
+  }
+  const format = asObject(request.response_format);
+  checkOutputSchema(asObject(format.json_schema), "response_format");
+  if (format.type === "json_object" && !mentionsJson(messages)) {
+    reject(
+      "'messages' must contain the word 'json' in some form, to use 'response_format' of type 'json_object'.",
+      "messages",
+    );
+  }
 }
 
 export function validate(request: JsonObject, checks?: Checks): void {
-  checkShape(request);
-  const efforts = checks?.provider.efforts;
-  if (efforts && asObject(request.reasoning).effort != null) {
-    throw new Refusal(400, "Chat Completions takes 'reasoning_effort', not 'reasoning'.", {
-      param: "reasoning",
-    });
+  const provider = checks?.provider;
+  checkShape(request, provider?.providerChecks);
+  if (provider?.efforts && asObject(request.reasoning).effort != null) {
+    reject("Chat Completions takes 'reasoning_effort', not 'reasoning'.", "reasoning");
   }
-  checkEffort(request.reasoning_effort, efforts, "reasoning_effort");
+  checkListedEffort(request.reasoning_effort, provider?.efforts, "reasoning_effort");
+  const model = provider && factsOf(provider, request.model);
+  const unknown = provider && findUnknownField(request, provider);
+  if (unknown) {
+    // Only the older models are served by the code that says "Unrecognized".
+    if (unknown.length > 1 || model?.defaultEffort) throw USUAL_REFUSALS.unknownField(formatPath(unknown));
+    reject(`Unrecognized request argument supplied: ${unknown[0]}`);
+  }
   checkStreamOptions(request);
-  checkToolResults(request.messages as JsonObject[]);
-  const tools = objectsIn(request.tools);
-  if (request.tool_choice === "required" && tools.length === 0) refuse("tool_choice", "no 'tools' are given");
-  const choice = asObject(request.tool_choice);
-  if (choice.type === "function") {
-    const offered = tools.map((tool) => asObject(tool.function).name);
-    checkToolOffered(asObject(choice.function).name, offered, "tool_choice.function.name");
-  }
+  const messages = request.messages as JsonObject[];
+  checkOrder(messages);
+  checkToolChoice(request);
+  if (provider?.providerChecks) checkAsOpenai(request, messages, model);
 }

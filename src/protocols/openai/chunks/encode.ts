@@ -3,6 +3,7 @@ import type { JsonObject } from "../../../core/json.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
 import { bareEvent, fieldsJson } from "../../common/events.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
+import { obfuscationField } from "../obfuscation.js";
 import type { ChunkFormat, Envelope } from "./format.js";
 
 export const DONE: StreamEvent = { data: "[DONE]" };
@@ -14,8 +15,10 @@ export class ChunkWriter {
   readonly extras: string;
   private readonly usageMode: "always" | "asked" | "never";
   private readonly trailer: string;
+  private readonly padding: string;
 
-  constructor(format: ChunkFormat, body: JsonObject, { dialect, request }: CodecContext, withUsage = true) {
+  constructor(format: ChunkFormat, body: JsonObject, context: CodecContext, withUsage = true) {
+    const { dialect, request } = context;
     const { id, object, created, model, service_tier, system_fingerprint, choices, usage, ...rest } = body;
     const isChat = format.format === "chat";
     if (!withUsage) this.usageMode = "never";
@@ -26,9 +29,10 @@ export class ChunkWriter {
     // Completions names its model after the choices.
     if (!isChat) head.model = undefined;
     this.trailer = isChat ? "]" : `],"model":${JSON.stringify(model ?? "")}`;
+    this.padding = isChat ? obfuscationField(context) : "";
     this.envelope = {
       open: `{${fieldsJson(head)},"choices":[`,
-      close: `${this.trailer}${this.usageMode === "asked" ? ',"usage":null' : ""}}`,
+      close: `${this.trailer}${this.usageMode === "asked" ? ',"usage":null' : ""}${this.padding}}`,
     };
     const extras = fieldsJson(rest);
     this.extras = extras && `${extras},`;
@@ -39,7 +43,9 @@ export class ChunkWriter {
     if (this.usageMode === "never" || !usage) return [DONE];
     const choice = this.usageMode === "always" ? '{"index":0,"delta":{},"finish_reason":null}' : "";
     return [
-      { data: `${this.envelope.open}${choice}${this.trailer},"usage":${JSON.stringify(usage)}}` },
+      {
+        data: `${this.envelope.open}${choice}${this.trailer},"usage":${JSON.stringify(usage)}${this.padding}}`,
+      },
       DONE,
     ];
   }

@@ -2,7 +2,7 @@ import type { Answer, Finish, Part, Usage } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { Prompt } from "../../../core/prompt.js";
 import type { Checks } from "../../admission.js";
-import type { EncodedEvent, FormatTraits } from "../../codec.js";
+import type { CodecContext, EncodedEvent, FormatTraits } from "../../codec.js";
 import type { Allowance } from "../../common/allowance.js";
 import type { Dialect } from "../../dialect.js";
 
@@ -28,7 +28,7 @@ export interface ChunkFormat extends FormatTraits {
   readonly chunkObject: string;
   validate(request: JsonObject, checks?: Checks): void;
   readPrompt(request: JsonObject): Prompt;
-  bodyOf(answer: Answer, dialect: Dialect): JsonObject;
+  bodyOf(answer: Answer, context: CodecContext): JsonObject;
   usageOf(usage: Usage): JsonObject;
   /** A choice of a plain body as chunks. `extras` are JSON fields for the chunk that finishes it. */
   choiceEvents(

@@ -9,6 +9,7 @@ const FRAGMENTED = new Set([
   "reasoning",
   "reasoning_content",
   "arguments",
+  "input",
   "text",
   "summary",
   "transcript",

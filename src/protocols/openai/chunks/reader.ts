@@ -93,7 +93,7 @@ export class ChunkReader extends BaseReader {
   private head(): JsonObject {
     const { id, created, model, service_tier, system_fingerprint } = this.fields.id
       ? this.fields
-      : { ...this.format.bodyOf(this.blankAnswer(), this.context.dialect), ...this.fields };
+      : { ...this.format.bodyOf(this.blankAnswer(), this.context), ...this.fields };
     return { id, created, model, service_tier, system_fingerprint };
   }
 }

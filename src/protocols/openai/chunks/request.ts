@@ -1,7 +1,9 @@
 import * as z from "zod";
 import type { JsonObject } from "../../../core/json.js";
+import { asObject } from "../../common/lenient.js";
 import { readCount } from "../../common/prompt.js";
-import { between, MOST_CHOICES, refuse } from "../../common/validation.js";
+import { quotable } from "../../common/shape-wording.js";
+import { between, MOST_CHOICES, reject } from "../../common/validation.js";
 
 /** The fields that Chat and Completions have in common. */
 export function samplingShape(): z.ZodRawShape {
@@ -22,7 +24,20 @@ export function samplingShape(): z.ZodRawShape {
 
 export function checkStreamOptions(request: JsonObject): void {
   if (request.stream_options != null && request.stream !== true) {
-    refuse("stream_options", "it is only allowed when 'stream' is true");
+    reject("The 'stream_options' parameter is only allowed when 'stream' is enabled.", "stream_options");
+  }
+}
+
+export function checkLogitBias({ logit_bias }: JsonObject): void {
+  for (const [token, bias] of Object.entries(asObject(logit_bias))) {
+    if (!/^\d+$/.test(token)) {
+      reject(
+        `Invalid key in 'logit_bias': ${quotable(token)}. You should only be submitting non-negative integers.`,
+        "logit_bias",
+      );
+    }
+    if (Math.abs(Number(bias)) > 100)
+      reject(`Logit bias value ${bias} is invalid or outside of range [-100, 100]`, "logit_bias");
   }
 }
 

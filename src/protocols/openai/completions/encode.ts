@@ -1,19 +1,36 @@
 import type { Answer, Usage } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
 import { estimateTokens } from "../../../core/tokens.js";
-import type { EncodedEvent } from "../../codec.js";
+import type { CodecContext, EncodedEvent } from "../../codec.js";
 import { deltaEvent } from "../../common/events.js";
 import { deltasOf, Pieces } from "../../common/pieces.js";
 import type { Dialect } from "../../dialect.js";
 import { chunkEvent } from "../chunks/encode.js";
 import type { Envelope } from "../chunks/format.js";
+import { logprobsOf } from "../logprobs.js";
 
 export function usageOf({ input, output }: Usage): JsonObject {
   return { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
 }
 
+function legacyLogprobs(pieces: readonly string[], top: number): JsonObject {
+  const entries = logprobsOf(pieces, Math.max(top, 1));
+  let end = 0;
+  return {
+    tokens: pieces,
+    token_logprobs: entries.map(({ logprob }) => logprob),
+    top_logprobs: entries.map(({ top_logprobs }) =>
+      Object.fromEntries(top_logprobs.map(({ token, logprob }) => [token, logprob])),
+    ),
+    text_offset: pieces.map(({ length }) => {
+      end += length;
+      return end - length;
+    }),
+  };
+}
+
 /** The format has only text: a refusal becomes text, and reasoning and tool calls are left out. */
-export function bodyOf(answer: Answer): JsonObject {
+export function bodyOf(answer: Answer, { request }: CodecContext): JsonObject {
   return {
     id: `cmpl-${answer.id}`,
     object: "text_completion",
@@ -25,7 +42,8 @@ export function bodyOf(answer: Answer): JsonObject {
         if (part.type === "text" || part.type === "refusal") pieces = pieces.concat(part.pieces);
       }
       const reason = finish === "tool_calls" ? "stop" : finish;
-      return { text: new Pieces(pieces), index, logprobs: null, finish_reason: reason };
+      const logprobs = typeof request.logprobs === "number" ? legacyLogprobs(pieces, request.logprobs) : null;
+      return { text: new Pieces(pieces), index, logprobs, finish_reason: reason };
     }),
     usage: usageOf(answer.usage),
   };

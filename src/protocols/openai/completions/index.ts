@@ -20,21 +20,25 @@ function draft(index: number): ChoiceDraft {
   };
 }
 
-export const completionsCodec: Codec = chunkCodec({
-  format: "completions",
-  inputField: "prompt",
-  usualFirstOutput: 1,
-  callIdPrefix: undefined,
-  carriesReasoning: () => false,
-  plainObject: "text_completion",
-  chunkObject: "text_completion",
-  validate,
-  readPrompt,
-  bodyOf,
-  usageOf,
-  choiceEvents,
-  finishingChoices: (index, finish) => [{ text: "", index, logprobs: null, finish_reason: finish }],
-  draft,
-  partsOf: (choice) => textParts("text", choice.text),
-  trim: (choice, allowance) => ({ ...choice, text: allowance.take(wholeText(choice.text)) }),
-});
+export const completionsCodec: Codec = {
+  // Each prompt of a batch has the context to itself.
+  liftsContext: ({ prompt }) => Array.isArray(prompt),
+  ...chunkCodec({
+    format: "completions",
+    inputField: "prompt",
+    usualFirstOutput: 1,
+    callIdPrefix: undefined,
+    carriesReasoning: () => false,
+    plainObject: "text_completion",
+    chunkObject: "text_completion",
+    validate,
+    readPrompt,
+    bodyOf,
+    usageOf,
+    choiceEvents,
+    finishingChoices: (index, finish) => [{ text: "", index, logprobs: null, finish_reason: finish }],
+    draft,
+    partsOf: (choice) => textParts("text", choice.text),
+    trim: (choice, allowance) => ({ ...choice, text: allowance.take(wholeText(choice.text)) }),
+  }),
+};

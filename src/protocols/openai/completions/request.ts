@@ -1,10 +1,14 @@
 import * as z from "zod";
+import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { Prompt } from "../../../core/prompt.js";
+import type { Checks } from "../../admission.js";
+import { fieldFinder } from "../../common/fields.js";
 import { asString } from "../../common/lenient.js";
 import { readCount, readStop } from "../../common/prompt.js";
-import { refuse, shapeCheck } from "../../common/validation.js";
-import { checkStreamOptions, readChoices, samplingShape } from "../chunks/request.js";
+import { refuse, reject, shapeCheck } from "../../common/validation.js";
+import { factsOf, lacks } from "../../models/facts.js";
+import { checkLogitBias, checkStreamOptions, readChoices, samplingShape } from "../chunks/request.js";
 
 /** Prompts times `n`. */
 const MOST_COMPLETIONS = 2048;
@@ -23,13 +27,27 @@ const checkShape = shapeCheck(() => {
   });
 });
 
+const findUnknownField = fieldFinder({
+  "": `model prompt best_of echo frequency_penalty logit_bias logprobs max_tokens n presence_penalty seed stop stream
+    stream_options suffix temperature top_p user !messages !input !max_completion_tokens !tools !response_format`,
+});
+
 /** An array of numbers is one prompt, given as tokens. */
 function promptsOf({ prompt }: JsonObject): readonly unknown[] {
   return Array.isArray(prompt) && prompt.length > 0 && typeof prompt[0] !== "number" ? prompt : [prompt];
 }
 
-export function validate(request: JsonObject): void {
+export function validate(request: JsonObject, checks?: Checks): void {
+  const provider = checks?.provider;
+  if (provider?.providerChecks && lacks(factsOf(provider, request.model), "completions")) {
+    const message =
+      "This is a chat model and not supported in the v1/completions endpoint. Did you mean to use v1/chat/completions?";
+    throw new Refusal(404, message, { param: "model" });
+  }
   checkShape(request);
+  const unknown = provider && findUnknownField(request, provider);
+  if (unknown) reject(`Unrecognized request argument supplied: ${unknown[0]}`);
+  if (provider?.providerChecks) checkLogitBias(request);
   checkStreamOptions(request);
   if (promptsOf(request).length * readChoices(request) > MOST_COMPLETIONS) {
     refuse("prompt", `the number of prompts times 'n' must be at most ${MOST_COMPLETIONS}`);

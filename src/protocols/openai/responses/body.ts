@@ -4,11 +4,15 @@ import { Random } from "../../../core/random.js";
 import type { CodecContext } from "../../codec.js";
 import { asArray, asObject, objectsIn } from "../../common/lenient.js";
 import { Pieces } from "../../common/pieces.js";
+import { logprobsOf } from "../logprobs.js";
 
-export function usageOf({ input, output, reasoning }: Usage): JsonObject {
+/** Ends the id of the item that follows a reasoning item, so that a request which sends only one of the two shows it. */
+export const AFTER_REASONING = "f1";
+
+export function usageOf({ input, output, reasoning, cacheRead = 0 }: Usage): JsonObject {
   return {
     input_tokens: input,
-    input_tokens_details: { cached_tokens: 0 },
+    input_tokens_details: { cached_tokens: cacheRead },
     output_tokens: output,
     output_tokens_details: { reasoning_tokens: reasoning },
     total_tokens: input + output,
@@ -22,36 +26,63 @@ export function incompleteDetails(finish: Finish): JsonObject | null {
 
 function itemOf(part: Part, suffix: string, status: string, request: JsonObject): JsonObject {
   const text = new Pieces(part.pieces);
+  const include = asArray(request.include);
   if (part.type === "tool") {
+    const { id: call_id, name, namespace } = part;
+    if (part.kind === "freeform")
+      return { id: `ctc_${suffix}`, type: "custom_tool_call", status, call_id, input: text, name, namespace };
     return {
       id: `fc_${suffix}`,
       type: "function_call",
       status,
       arguments: text,
-      call_id: part.id,
-      name: part.name,
+      call_id,
+      name,
+      namespace,
     };
   }
   if (part.type === "reasoning") {
-    const isEncrypted = asArray(request.include).includes("reasoning.encrypted_content");
+    const isEncrypted = request.store === false || include.includes("reasoning.encrypted_content");
     return {
       id: `rs_${suffix}`,
       type: "reasoning",
       encrypted_content: isEncrypted ? `gAAAAA${new Random(suffix).id(86)}` : undefined,
-      summary: [{ type: "summary_text", text }],
+      summary: part.pieces.length > 0 ? [{ type: "summary_text", text }] : [],
     };
   }
+  const logprobs = include.includes("message.output_text.logprobs")
+    ? logprobsOf(part.pieces, request.top_logprobs)
+    : [];
   const content =
     part.type === "refusal"
       ? { type: "refusal", refusal: text }
-      : { type: "output_text", annotations: [], logprobs: [], text };
+      : { type: "output_text", annotations: [], logprobs, text };
   return { id: `msg_${suffix}`, type: "message", status, content: [content], role: "assistant" };
 }
 
+/** The settings that a tool of each type shows where the request leaves them out. */
+const TOOL_DEFAULTS = new Map<unknown, JsonObject>([
+  ["function", { description: null, strict: true }],
+  ["mcp", { allowed_tools: null, require_approval: "always", server_description: null }],
+  [
+    "web_search",
+    {
+      filters: null,
+      search_context_size: "medium",
+      user_location: { type: "approximate", city: null, country: "US", region: null, timezone: null },
+    },
+  ],
+]);
+
 function echoTool(tool: JsonObject): JsonObject {
-  if (tool.type === "mcp") return { ...tool, headers: null, authorization: undefined };
-  if (tool.type !== "function") return tool;
-  return { ...tool, description: tool.description ?? null, strict: tool.strict ?? true };
+  const echoed = { ...TOOL_DEFAULTS.get(tool.type), ...tool };
+  return tool.type === "mcp" ? { ...echoed, headers: null, authorization: undefined } : echoed;
+}
+
+function echoFormat(format: JsonObject): JsonObject {
+  return format.type === "json_schema"
+    ? { description: null, strict: false, ...format }
+    : { type: "text", ...format };
 }
 
 /** The response to a request, which echoes its settings. The format has one choice. */
@@ -61,6 +92,7 @@ export function bodyOf(answer: Answer, { request, dialect }: CodecContext): Json
   const status = details ? "incomplete" : "completed";
   const reasoning = asObject(request.reasoning);
   const text = asObject(request.text);
+  const { conversation } = request;
   return {
     id: `resp_${answer.id}`,
     object: "response",
@@ -68,25 +100,34 @@ export function bodyOf(answer: Answer, { request, dialect }: CodecContext): Json
     status,
     background: request.background ?? false,
     completed_at: details ? null : answer.created,
+    conversation: typeof conversation === "string" ? { id: conversation } : (conversation ?? undefined),
     error: null,
+    frequency_penalty: request.frequency_penalty ?? 0,
     incomplete_details: details,
     instructions: request.instructions ?? null,
     max_output_tokens: request.max_output_tokens ?? null,
     max_tool_calls: request.max_tool_calls ?? null,
     model: answer.model,
     output: parts.map((part, index) => {
-      const suffix = answer.id + index.toString(16).padStart(2, "0");
+      const suffix =
+        answer.id +
+        (index === 1 && parts[0]?.type === "reasoning" ? AFTER_REASONING : String(index).padStart(2, "0"));
       return itemOf(part, suffix, index === parts.length - 1 ? status : "completed", request);
     }),
     parallel_tool_calls: request.parallel_tool_calls ?? true,
+    presence_penalty: request.presence_penalty ?? 0,
     previous_response_id: request.previous_response_id ?? null,
     prompt_cache_key: request.prompt_cache_key ?? null,
-    reasoning: { effort: reasoning.effort ?? dialect.responsesEffort, summary: reasoning.summary ?? null },
+    prompt_cache_retention: request.prompt_cache_retention ?? null,
+    reasoning: {
+      effort: reasoning.effort ?? answer.effort ?? dialect.responsesEffort,
+      summary: reasoning.summary ?? null,
+    },
     safety_identifier: request.safety_identifier ?? null,
     service_tier: request.service_tier === "auto" ? "default" : (request.service_tier ?? "default"),
     store: request.store ?? dialect.responsesStore,
     temperature: request.temperature ?? 1,
-    text: { format: text.format ?? { type: "text" }, verbosity: text.verbosity ?? "medium" },
+    text: { format: echoFormat(asObject(text.format)), verbosity: text.verbosity ?? "medium" },
     tool_choice: request.tool_choice ?? "auto",
     tools: objectsIn(request.tools).map(echoTool),
     top_logprobs: request.top_logprobs ?? 0,

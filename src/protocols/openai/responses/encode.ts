@@ -1,8 +1,9 @@
 import type { JsonObject } from "../../../core/json.js";
-import type { EncodedEvent } from "../../codec.js";
+import type { CodecContext, EncodedEvent } from "../../codec.js";
 import { bareEvent } from "../../common/events.js";
 import { asArray, objectsIn } from "../../common/lenient.js";
-import { deltasOf } from "../../common/pieces.js";
+import { deltasOf, Pieces } from "../../common/pieces.js";
+import { obfuscationField } from "../obfuscation.js";
 import { CALL_KINDS, PART_KINDS, PART_LISTS, type PartKind } from "./parts.js";
 import { EventWriter, itemPlace, partPlace } from "./writer.js";
 
@@ -22,8 +23,8 @@ function openingPart(kind: PartKind, part: JsonObject): JsonObject {
 }
 
 // One generator, since every level of delegation would add to the cost of each delta.
-export function* streamResponse(body: JsonObject): Generator<EncodedEvent> {
-  const writer = new EventWriter();
+export function* streamResponse(body: JsonObject, context: CodecContext): Generator<EncodedEvent> {
+  const writer = new EventWriter(0, obfuscationField(context));
   yield* writer.opening(body).map(bareEvent);
   for (const [index, item] of objectsIn(body.output).entries()) {
     const ofItem = itemPlace(item, index);
@@ -36,7 +37,11 @@ export function* streamResponse(body: JsonObject): Generator<EncodedEvent> {
         if (!kind) continue;
         const place = partPlace(ofItem, kind, position);
         yield bareEvent(writer.eventAt(`${kind.partEvent}.added`, place, { part: openingPart(kind, part) }));
-        const delta = writer.deltas(kind.textEvent, place);
+        const delta = writer.deltas(
+          kind.textEvent,
+          place,
+          part.text instanceof Pieces ? asArray(part.logprobs) : [],
+        );
         for (const piece of deltasOf(part[kind.field])) yield delta(piece);
         for (const [annotation_index, annotation] of asArray(part.annotations).entries()) {
           const fields = { annotation_index, annotation };

@@ -5,12 +5,19 @@ import { Allowance, scaledUsage } from "../../common/allowance.js";
 import { asNumber, asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
 import { piecesOf, textParts, wholeText } from "../../common/pieces.js";
 import { incompleteDetails } from "./body.js";
-import { PART_KINDS, PART_LISTS } from "./parts.js";
+import { CALL_KINDS, PART_KINDS, PART_LISTS } from "./parts.js";
 
 export function partsOf(item: JsonObject): Part[] {
-  if (item.type === "function_call") {
-    const pieces = [...piecesOf(item.arguments)];
-    return [{ type: "tool", id: asString(item.call_id) ?? "", name: asString(item.name) ?? "", pieces }];
+  const call = CALL_KINDS.get(item.type);
+  if (call) {
+    const part = {
+      id: asString(item.call_id) ?? "",
+      name: asString(item.name) ?? "",
+      pieces: [...piecesOf(item[call.field])],
+    };
+    return [
+      item.type === "function_call" ? { type: "tool", ...part } : { type: "tool", ...part, kind: "freeform" },
+    ];
   }
   return PART_LISTS.flatMap((list) => objectsIn(item[list])).flatMap((part) => {
     const kind = PART_KINDS.get(part.type);
@@ -61,7 +68,8 @@ function trimPart(part: JsonObject, allowance: Allowance): JsonObject | undefine
 
 function trimItem(item: JsonObject, allowance: Allowance): JsonObject | undefined {
   const trimmed = { ...item };
-  if (item.type === "function_call") trimmed.arguments = allowance.take(wholeText(item.arguments));
+  const call = CALL_KINDS.get(item.type);
+  if (call) trimmed[call.field] = allowance.take(wholeText(item[call.field]));
   for (const list of PART_LISTS) {
     if (item[list])
       trimmed[list] = allowance.takeEach(objectsIn(item[list]), (part) => trimPart(part, allowance));

@@ -1,15 +1,15 @@
 import type { JsonObject } from "../../../core/json.js";
-import { type Prompt, type Turn, withToolNames } from "../../../core/prompt.js";
+import { type Prompt, type Tool, type Turn, withToolNames } from "../../../core/prompt.js";
 import { textFileBytes } from "../../common/files.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";
 import {
   applyToolChoice,
   attachmentsIn,
   contentText,
+  freeformTool,
+  functionTool,
   readCount,
-  readEffort,
   readJsonFormat,
-  readTools,
   roleOf,
 } from "../../common/prompt.js";
 
@@ -77,12 +77,26 @@ function readTurns({ instructions, input }: JsonObject): Turn[] {
   return withToolNames(turns);
 }
 
+function readTools(tools: unknown, path: string): Tool[] {
+  return objectsIn(tools).flatMap((tool, index) => {
+    const param = `${path}[${index}]`;
+    if (tool.type === "function") return functionTool(tool, `${param}.parameters`);
+    if (tool.type === "custom") return freeformTool(tool, `${param}.format`);
+    if (tool.type !== "namespace") return [];
+    return readTools(tool.tools, `${param}.tools`).map((member) => ({
+      ...member,
+      namespace: asString(tool.name),
+    }));
+  });
+}
+
 export function readPrompt(request: JsonObject): Prompt {
   const { tools, toolChoice } = applyToolChoice(
-    readTools(request.tools, (tool) => tool.type === "function" && tool, "parameters"),
+    readTools(request.tools, "tools"),
     request.tool_choice,
     (reference) => reference.name,
   );
+  const reasoning = asObject(request.reasoning);
   const format = asObject(asObject(request.text).format);
   return {
     model: asString(request.model) ?? "",
@@ -96,6 +110,7 @@ export function readPrompt(request: JsonObject): Prompt {
     maxTokens: readCount(request.max_output_tokens),
     stop: [],
     choices: 1,
-    effort: readEffort(asObject(request.reasoning).effort),
+    effort: asString(reasoning.effort),
+    hidesReasoning: !(reasoning.summary ?? reasoning.generate_summary),
   };
 }

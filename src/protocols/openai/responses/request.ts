@@ -1,106 +1,143 @@
-import * as z from "zod";
 import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
-import type { Checks } from "../../admission.js";
-import { asObject, objectsIn } from "../../common/lenient.js";
+import { formatPath, type JsonObject } from "../../../core/json.js";
+import { type Checks, type Refusals, USUAL_REFUSALS } from "../../admission.js";
+import { asArray, asObject, objectsIn } from "../../common/lenient.js";
+import { quotable } from "../../common/shape-wording.js";
+import { refuse, refuseMissing, reject } from "../../common/validation.js";
+import { factsOf, lacks, type ModelFacts } from "../../models/facts.js";
+import { checkFunctionSchema, checkOutputSchema } from "../checks/schemas.js";
 import {
-  anyObject,
-  between,
-  byType,
-  CallLedger,
-  checkEffort,
-  checkToolOffered,
-  refuse,
-  refuseMissing,
-  shapeCheck,
-  textOrList,
-  toolChoice,
-  toolName,
-} from "../../common/validation.js";
+  checkListedEffort,
+  checkMetadata,
+  checkVerbosity,
+  mentionsJson,
+  reasonsAt,
+  refuseUnsupported,
+} from "../checks/shared.js";
+import { checkItems, checkPairs } from "./items.js";
 import { itemType } from "./prompt.js";
+import { checkShape, findUnknownField } from "./shape.js";
 
-const checkShape = shapeCheck(() => {
-  const text = { text: z.string() };
-  const chatOnly = { type: z.never("this type belongs to Chat; use input_text, input_image or output_text") };
-  const content = textOrList(
-    byType({ input_text: text, output_text: text, text: chatOnly, image_url: chatOnly }),
-  );
-  const item = byType(
-    {
-      message: { role: z.enum(["user", "assistant", "system", "developer"]), content },
-      function_call: { call_id: z.string(), name: z.string(), arguments: z.string() },
-      function_call_output: { call_id: z.string(), output: content },
-      item_reference: { id: z.string() },
-    },
-    itemType,
-  );
-  const definition = {
-    name: toolName(),
-    description: z.string().nullish(),
-    parameters: anyObject().nullish(),
-  };
-  const format = z.discriminatedUnion("type", [
-    z.object({ type: z.enum(["text", "json_object"]) }),
-    z.object({ type: z.literal("json_schema"), name: z.string(), schema: anyObject() }),
-  ]);
-  return z.object({
-    model: z.string().min(1).nullish(),
-    input: textOrList(item).nullish(),
-    instructions: z.string().nullish(),
-    previous_response_id: z.string().nullish(),
-    stream: z.boolean().nullish(),
-    store: z.boolean().nullish(),
-    background: z.boolean().nullish(),
-    max_output_tokens: z.int().min(1).nullish(),
-    temperature: between(0, 2),
-    top_p: between(0, 1),
-    top_logprobs: z.int().min(0).max(20).nullish(),
-    include: z.array(z.string()).nullish(),
-    metadata: anyObject().nullish(),
-    reasoning: z.object({ effort: z.string().nullish() }).nullish(),
-    text: z.object({ format: format.nullish() }).nullish(),
-    tools: z.array(byType({ function: definition })).nullish(),
-    tool_choice: toolChoice({ name: z.string() }),
-    parallel_tool_calls: z.boolean().nullish(),
-  });
-});
+/** The fields of Chat that OpenAI names the new place of. */
+const MOVED = new Map<unknown, string>([
+  ["messages", "input"],
+  ["response_format", "text.format"],
+  ["reasoning_effort", "reasoning.effort"],
+  ["verbosity", "text.verbosity"],
+]);
 
-function checkToolResults(items: readonly JsonObject[], hasStoredHistory: boolean): void {
-  // A reference may stand for any call or result.
-  if (items.some((item) => itemType(item) === "item_reference")) return;
-  const ledger = new CallLedger();
-  items.forEach(({ type, call_id }, index) => {
-    if (type === "function_call") ledger.call(call_id, `input[${index}].call_id`);
-    if (type === "function_call_output") ledger.result(call_id, `input[${index}].call_id`, hasStoredHistory);
-  });
-  ledger.closeRound();
-}
+export const refusals: Partial<Refusals> = {
+  unknownModel: (model, advice, provider) =>
+    provider.providerChecks
+      ? new Refusal(400, `The requested model '${model}' does not exist.${advice}`, {
+          param: "model",
+          code: "model_not_found",
+        })
+      : USUAL_REFUSALS.unknownModel(model, advice, provider),
+  contextOverflow: ({ tokens, limit, param }) =>
+    new Refusal(
+      400,
+      `Your input exceeds the context window of this model. Please adjust your input and try again. The context is ${limit} tokens, and the input about ${tokens}.`,
+      { param, code: "context_length_exceeded" },
+    ),
+};
 
-export function validate(request: JsonObject, checks?: Checks): void {
-  const accepted = checks?.provider.responsesFields;
+function checkFields(request: JsonObject, { provider }: Checks): void {
+  const accepted = provider.responsesFields;
   const unlisted = accepted && Object.keys(request).find((field) => !accepted.includes(field));
   if (unlisted) {
     const message = `Unsupported parameter: '${unlisted}'. The supported ones are ${accepted.join(", ")}.`;
-    throw new Refusal(400, message, { param: unlisted, code: "unsupported_parameter" });
+    reject(message, unlisted, "unsupported_parameter");
   }
-  checkShape(request);
-  checkEffort(asObject(request.reasoning).effort, checks?.provider.efforts, "reasoning.effort");
-  const { input } = request;
-  const hasStoredHistory = Boolean(request.previous_response_id || request.conversation);
-  checkToolResults(objectsIn(input), hasStoredHistory);
-  // A stored prompt can supply the model, the input and the tools.
-  if (request.prompt) return;
-  if (request.model == null) refuseMissing("model");
-  if (!hasStoredHistory && input == null) refuseMissing("input");
-  if (!hasStoredHistory && Array.isArray(input) && input.length === 0) refuse("input", "it is empty");
+  const unknown = accepted ? undefined : findUnknownField(request, provider);
+  if (!unknown) return;
+  const field = formatPath(unknown);
+  if (!MOVED.has(field)) throw USUAL_REFUSALS.unknownField(field);
+  const message = `Unsupported parameter: '${field}'. In the Responses API, this parameter has moved to '${MOVED.get(field)}'.`;
+  reject(`${message} Try again with the new parameter.`, undefined, "unsupported_parameter");
+}
 
-  const tools = objectsIn(request.tools);
-  if (request.tool_choice === "required" && tools.length === 0) refuse("tool_choice", "no 'tools' are given");
-  const choice = asObject(request.tool_choice);
-  if (choice.type === "function") {
-    // Namespaces, and some input items, hold tools of their own.
-    const nested = [...tools, ...objectsIn(input)].flatMap((holder) => objectsIn(holder.tools));
-    const offered = [...tools, ...nested].map((tool) => tool.name);
-    checkToolOffered(choice.name, offered, "tool_choice.name");
+function checkToolChoice({ tools, input, tool_choice: choice }: JsonObject): void {
+  if (choice === "auto" || choice == null) return;
+  // Namespaces, and some input items, hold tools of their own.
+  const holders = [...objectsIn(tools), ...objectsIn(input)];
+  const offered = [...objectsIn(tools), ...holders.flatMap((holder) => objectsIn(holder.tools))];
+  if (choice === "required" && offered.length === 0) {
+    reject("Tool choice 'required' must be specified with 'tools' parameter.", "tool_choice");
   }
+  const { type, name } = asObject(choice);
+  if ((type === "function" || type === "custom") && !offered.some((tool) => tool.name === name)) {
+    reject(`Tool choice '${quotable(name)}' not found in 'tools' parameter.`, "tool_choice");
+  }
+}
+
+function checkModelFeatures(request: JsonObject, model: ModelFacts): void {
+  const { effort } = asObject(request.reasoning);
+  const text = asObject(request.text);
+  if (effort != null && lacks(model, "reasoning")) refuseUnsupported("reasoning.effort");
+  if (reasonsAt(model, effort, "reasoning.effort")) {
+    for (const field of ["temperature", "top_p"]) {
+      if ((request[field] ?? 1) !== 1)
+        reject(`Unsupported parameter: '${field}' is not supported with this model.`, field);
+    }
+    if (asArray(request.include).includes("message.output_text.logprobs")) {
+      reject("logprobs are not supported with reasoning models.", "include", "unsupported_parameter");
+    }
+  }
+  checkVerbosity(model, text.verbosity, "text.verbosity");
+  if (asObject(text.format).type === "json_schema" && lacks(model, "json-schema")) {
+    reject(
+      `Invalid parameter: 'text.format' of type 'json_schema' is not supported with model version \`${request.model}\`.`,
+      "text.format",
+    );
+  }
+}
+
+/** `known` is the whole conversation, if all of it is known. */
+function checkAsOpenai(
+  request: JsonObject,
+  known: readonly JsonObject[] | undefined,
+  model: ModelFacts | undefined,
+): void {
+  checkMetadata(request);
+  if (model) checkModelFeatures(request, model);
+  checkItems(objectsIn(request.input), request.store !== false, model);
+  for (const [index, tool] of objectsIn(request.tools).entries()) {
+    if (tool.type === "function") checkFunctionSchema(tool, `tools[${index}].parameters`);
+  }
+  const format = asObject(asObject(request.text).format);
+  if (format.type === "json_schema") checkOutputSchema(format, "text.format.schema", "invalid_json_schema");
+  // The instructions do not count.
+  if (format.type === "json_object" && known && !mentionsJson(known)) {
+    reject(
+      "Response input messages must contain the word 'json' in some form to use 'text.format' of type 'json_object'.",
+      "input",
+    );
+  }
+}
+
+export function validate(request: JsonObject, checks?: Checks): void {
+  const provider = checks?.provider;
+  if (checks) checkFields(request, checks);
+  checkShape(request, provider?.providerChecks);
+  checkListedEffort(asObject(request.reasoning).effort, provider?.efforts, "reasoning.effort");
+  // A stored prompt can supply the model, the input and the tools.
+  const { input, prompt } = request;
+  const continues = Boolean(request.previous_response_id || request.conversation);
+  if (!prompt) {
+    if (request.model == null) refuseMissing("model");
+    if (!continues && input == null) refuseMissing("input");
+    if (!continues && Array.isArray(input) && input.length === 0) refuse("input", "it is empty");
+    checkToolChoice(request);
+  }
+  const items = [
+    ...(checks?.history ?? []),
+    ...(typeof input === "string" ? [{ content: input }] : objectsIn(input)),
+  ];
+  // A reference may stand for any call, result or message.
+  const hasReference = items.some((item) => itemType(item) === "item_reference");
+  const isWhole = !hasReference && !prompt && (!continues || checks?.history !== undefined);
+  if (!hasReference) checkPairs(items, isWhole, !provider?.providerChecks && !continues);
+  if (provider?.providerChecks)
+    checkAsOpenai(request, isWhole ? items : undefined, factsOf(provider, request.model));
 }

@@ -19,7 +19,10 @@ export function partPlace(item: Place, kind: PartKind, position: number): Place 
 
 /** Writes Responses events, numbering them. */
 export class EventWriter {
-  constructor(private sequence = 0) {}
+  constructor(
+    private sequence = 0,
+    private readonly padding = "",
+  ) {}
 
   event(type: string, fields: JsonObject): StreamEvent {
     return this.rawEvent(type, fieldsJson(fields));
@@ -30,17 +33,37 @@ export class EventWriter {
   }
 
   opening(body: JsonObject): StreamEvent[] {
-    const fields = fieldsJson({ response: inProgress(body) });
-    return [this.rawEvent("response.created", fields), this.rawEvent("response.in_progress", fields)];
+    const running = fieldsJson({ response: inProgress(body) });
+    if (body.background !== true)
+      return [this.rawEvent("response.created", running), this.rawEvent("response.in_progress", running)];
+    const queued = fieldsJson({ response: { ...inProgress(body), status: "queued" } });
+    return [
+      this.rawEvent("response.created", queued),
+      this.rawEvent("response.queued", queued),
+      this.rawEvent("response.in_progress", running),
+    ];
   }
 
-  /** The maker of one text's deltas. */
-  deltas(textEvent: string, place: Place): (piece: string) => EncodedEvent {
+  /** The maker of one text's deltas. `logprobs` has an entry for each, or none. */
+  deltas(
+    textEvent: string,
+    place: Place,
+    logprobs: readonly unknown[] = [],
+  ): (piece: string) => EncodedEvent {
     const type = `${textEvent}.delta`;
     const head = `{"type":"${type}","sequence_number":`;
     const middle = `,${place},"delta":`;
-    const tail = textEvent === "response.output_text" ? ',"logprobs":[]}' : "}";
-    return (piece) => deltaEvent(head + this.sequence++ + middle, piece, tail, type);
+    const tail = textEvent === "response.output_text" ? `,"logprobs":[]${this.padding}}` : `${this.padding}}`;
+    let position = 0;
+    return (piece) => {
+      const entry = logprobs[position++];
+      return deltaEvent(
+        head + this.sequence++ + middle,
+        piece,
+        entry ? `,"logprobs":[${JSON.stringify(entry)}]${this.padding}}` : tail,
+        type,
+      );
+    };
   }
 
   textDone(kind: PartKind, place: Place, part: JsonObject): StreamEvent {
