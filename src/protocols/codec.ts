@@ -76,6 +76,8 @@ export interface FormatTraits {
   readonly usualFirstOutput: number;
   /** What the ids of its tool calls begin with. Unset if it carries only text. */
   readonly callIdPrefix: string | undefined;
+  /** Set if a filtered answer looks like a whole one. */
+  readonly hidesFilter?: boolean;
   carriesReasoning(dialect: Dialect): boolean;
 }
 

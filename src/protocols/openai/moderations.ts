@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { JsonObject } from "../../core/json.js";
 import { Random } from "../../core/random.js";
 import { jsonReply } from "../../core/reply.js";
+import { checkFields, checkModel } from "../admission.js";
 import { byType, shapeCheck } from "../common/validation.js";
 import type { Handler } from "../protocol.js";
 
@@ -31,9 +32,12 @@ function resultFor(input: unknown): JsonObject {
   };
 }
 
-export const moderations: Handler = ({ body, newId }) => {
+export const moderations: Handler = (context) => {
+  const { body, newId } = context;
   checkShape(body);
+  checkFields(context, body, ["input", "model"]);
   const { input, model } = body;
+  if (typeof model === "string") checkModel(context, model);
   // Strings are judged one by one, and parts together.
   const inputs = Array.isArray(input) && typeof input[0] === "string" ? input : [input];
   return () =>

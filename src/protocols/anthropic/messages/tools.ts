@@ -37,7 +37,7 @@ export function readTools(tools: unknown): Tool[] {
   return objectsIn(tools).flatMap((tool, index): Tool[] => {
     const { name } = tool;
     const type = asString(tool.type) ?? "custom";
-    if (type === "custom") return functionTool(tool, `tools.${index}.input_schema`);
+    if (type === "custom") return functionTool(tool, `tools[${index}].input_schema`);
     const defined = DEFINED.get(type.replace(/_\d{8}$/, ""));
     if (!defined || typeof name !== "string") return [];
     const fields = Object.entries(defined.input).map(([field, value]) => [
@@ -49,7 +49,7 @@ export function readTools(tools: unknown): Tool[] {
       properties: Object.fromEntries(fields),
       required: Object.keys(defined.input),
     };
-    return [{ name, parameters, param: `tools.${index}`, kind: defined.result ? "hosted" : "built-in" }];
+    return [{ name, parameters, param: `tools[${index}]`, kind: defined.result ? "hosted" : "built-in" }];
   });
 }
 

@@ -42,7 +42,7 @@ export const refusals: Partial<Refusals> = {
     ),
 };
 
-function checkFields(request: JsonObject, { provider }: Checks): void {
+export function checkKnownFields(request: JsonObject, { provider }: Checks): void {
   const accepted = provider.responsesFields;
   const unlisted = accepted && Object.keys(request).find((field) => !accepted.includes(field));
   if (unlisted) {
@@ -118,7 +118,7 @@ function checkAsOpenai(
 
 export function validate(request: JsonObject, checks?: Checks): void {
   const provider = checks?.provider;
-  if (checks) checkFields(request, checks);
+  if (checks) checkKnownFields(request, checks);
   checkShape(request, provider?.providerChecks);
   checkListedEffort(asObject(request.reasoning).effort, provider?.efforts, "reasoning.effort");
   // A stored prompt can supply the model, the input and the tools.

@@ -68,7 +68,7 @@ export const checkShape = shapeCheck((isStrict) => {
 
 export const findUnknownField = fieldFinder({
   "": `background client_metadata context_management conversation frequency_penalty include input instructions
-    max_output_tokens max_tool_calls metadata model moderation parallel_tool_calls presence_penalty previous_response_id
+    max_output_tokens max_tool_calls metadata model moderation parallel_tool_calls personality presence_penalty previous_response_id
     prompt prompt_cache_key prompt_cache_options prompt_cache_retention reasoning safety_identifier service_tier store
     stream stream_options temperature text tool_choice tools top_logprobs top_p truncation user
     !messages !max_tokens !max_completion_tokens !response_format !reasoning_effort !verbosity !n !stop !seed

@@ -1,9 +1,12 @@
 import { Refusal } from "../../../core/errors.js";
 import { jsonReply } from "../../../core/reply.js";
 import { inputTokens } from "../../../core/tokens.js";
+import { checkModel } from "../../admission.js";
 import { pageOf } from "../../common/stored/page.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
+import { responsesCodec } from "../responses/index.js";
 import { readPrompt } from "../responses/prompt.js";
+import { checkKnownFields } from "../responses/request.js";
 import { resume, unfinished } from "./background.js";
 import { recall } from "./recall.js";
 import { ResponseStore } from "./response-store.js";
@@ -60,7 +63,10 @@ const listInput: Handler = (context) => {
   return () => jsonReply({ object: "list", ...page });
 };
 
-const countInput: Handler = ({ body, storage }) => {
+const countInput: Handler = (context) => {
+  const { body, storage } = context;
+  if (typeof body.model === "string") checkModel({ ...context, codec: responsesCodec }, body.model);
+  checkKnownFields(body, context);
   const recalled = recall(body, storage);
   if (recalled?.refusal) throw recalled.refusal;
   return () =>
