@@ -1,5 +1,6 @@
 import type { Finish, Part, Usage } from "../../../core/answer.js";
 import { isObject, type JsonObject } from "../../../core/json.js";
+import { stringifyExact } from "../../../core/json-text.js";
 import type { Decoded } from "../../codec.js";
 import { Allowance } from "../../common/allowance.js";
 import { asNumber, asObject, asString, objectsIn } from "../../common/lenient.js";
@@ -26,7 +27,7 @@ export function reasoningIn({ reasoningContent }: JsonObject): JsonObject {
 function partsOf(block: JsonObject): Part[] {
   const call = callIn(block);
   if (call) {
-    const pieces = call.input instanceof Pieces ? [...call.input.list] : [JSON.stringify(call.input ?? {})];
+    const pieces = call.input instanceof Pieces ? [...call.input.list] : [stringifyExact(call.input ?? {})];
     return [{ type: "tool", id: asString(call.toolUseId) ?? "", name: asString(call.name) ?? "", pieces }];
   }
   if (block.reasoningContent) return textParts("reasoning", reasoningIn(block).text);

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject, tryParse } from "../../../core/json.js";
+import { stringifyExact } from "../../../core/json-text.js";
 import { type Attachment, type Prompt, type Tool, type Turn, withToolNames } from "../../../core/prompt.js";
 import { asArray, asObject, asString, objectsIn } from "../../common/lenient.js";
 import { contentText, readCount, readEffort, readStop, roleOf } from "../../common/prompt.js";
@@ -8,7 +9,7 @@ const ATTACHMENTS = { image: "image", audio: "audio", video: "video", document: 
 const TEXT_FILE = /^(?:txt|md|csv|html)$/;
 
 function textOf({ text, json, guardContent, citationsContent, searchResult }: JsonObject): string {
-  if (json !== undefined) return JSON.stringify(json);
+  if (json !== undefined) return stringifyExact(json);
   const guarded = asObject(asObject(guardContent).text).text;
   return asString(text ?? guarded) ?? contentText(asObject(citationsContent ?? searchResult).content);
 }
@@ -44,7 +45,7 @@ function readMessage({ role, content }: JsonObject): Turn[] {
     return {
       id: asString(toolUseId) ?? "",
       name: asString(name) ?? "",
-      arguments: JSON.stringify(input ?? {}),
+      arguments: stringifyExact(input ?? {}),
     };
   });
   const thoughts = blocks.filter((block) => block.reasoningContent).map(reasoningIn);
