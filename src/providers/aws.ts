@@ -1,4 +1,4 @@
-import { existsSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import type { IncomingHttpHeaders } from "node:http";
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
@@ -8,6 +8,13 @@ const USUAL_REGION = "us-east-1";
 /** Strict, since a region becomes part of a host's name. */
 const REGION = /(?:^|\.)([a-z]{2,4}(?:-[a-z]+)+-\d+)(?:\.|$)/;
 const SIGNATURE = /^AWS4-\S+ Credential=[^/]*\/\d{8}\/([^/]*)/;
+const ROLE_VARIABLES = [
+  "AWS_WEB_IDENTITY_TOKEN_FILE",
+  "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+  "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+];
+/** Where Linux says that it runs on EC2. */
+const EC2_MARKS = ["/sys/hypervisor/uuid", "/sys/class/dmi/id/sys_vendor"];
 
 export function isSigned({ authorization }: IncomingHttpHeaders): boolean {
   return authorization?.startsWith("AWS4-") ?? false;
@@ -23,14 +30,36 @@ export function regionOf(
   return named.map((text) => REGION.exec(text?.trim() ?? "")?.[1]).find(Boolean) ?? USUAL_REGION;
 }
 
+function contentOf(file: string): string {
+  try {
+    return readFileSync(file, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+function hasSharedFiles(outer: NodeJS.ProcessEnv): boolean {
+  const home = outer.HOME ?? homedir();
+  const files = [
+    outer.AWS_CONFIG_FILE || "~/.aws/config",
+    outer.AWS_SHARED_CREDENTIALS_FILE || "~/.aws/credentials",
+  ];
+  return files.some((file) => contentOf(file.replace(/^~/, () => home)).trim());
+}
+
+/** Only the metadata service could tell for sure, and it is never asked. */
+function mayHaveRole(outer: NodeJS.ProcessEnv): boolean {
+  if (ROLE_VARIABLES.some((name) => outer[name])) return true;
+  const mayAskMetadata = outer.AWS_EC2_METADATA_DISABLED?.toLowerCase() !== "true";
+  return mayAskMetadata && /amazon|^ec2/i.test(EC2_MARKS.map(contentOf).join(""));
+}
+
 /**
- * Gives a region to an app that has no AWS config, since the SDKs make no client without one. It goes in
- * a config file: `AWS_REGION` would mask a region that the app loads from its own `.env`.
+ * The SDKs send nothing without a region and keys, so an app with no AWS setup gets made-up ones.
+ * They go in a config file: variables would mask what the app loads from its own `.env`.
  */
-export function defaultRegionVariables(outer: NodeJS.ProcessEnv): Record<string, string> {
-  const own =
-    outer.AWS_CONFIG_FILE?.replace(/^~/, homedir()) || join(outer.HOME ?? homedir(), ".aws", "config");
-  if (existsSync(own) && statSync(own).size > 0) return {};
+export function standInSetup(outer: NodeJS.ProcessEnv): Record<string, string> {
+  if (hasSharedFiles(outer) || mayHaveRole(outer)) return {};
   const manifest = createRequire(import.meta.url).resolve("tokentape/package.json");
   return { AWS_CONFIG_FILE: join(manifest, "..", "dist", "aws-config") };
 }

@@ -1,5 +1,5 @@
 import { STANDARD_DIALECT } from "../protocols/dialect.js";
-import { defaultRegionVariables, regionOf } from "./aws.js";
+import { regionOf, standInSetup } from "./aws.js";
 import { genericProfile } from "./generic.js";
 import { PLACEHOLDER_KEY, type Profile } from "./profile.js";
 
@@ -29,15 +29,11 @@ export const bedrock: Profile = {
   style: "bedrock",
   dialect: { ...STANDARD_DIALECT, messagesPing: false },
   streamErrorMessage: "The system encountered an unexpected error during processing. Try your request again.",
-  clientVariables(baseURL, key, outer) {
-    // Only Bedrock's clients read the token, and with it they look for no other credential. An app that
-    // has access keys goes on signing with them, which also tells the recorder its region.
-    const signs = key === PLACEHOLDER_KEY && outer.AWS_ACCESS_KEY_ID && !outer[BEARER_TOKEN];
-    return {
-      AWS_ENDPOINT_URL_BEDROCK_RUNTIME: baseURL,
-      ANTHROPIC_BEDROCK_BASE_URL: baseURL,
-      ...(key && !signs && { [BEARER_TOKEN]: key }),
-      ...defaultRegionVariables(outer),
-    };
-  },
+  clientVariables: (baseURL, key, outer) => ({
+    AWS_ENDPOINT_URL_BEDROCK_RUNTIME: baseURL,
+    ANTHROPIC_BEDROCK_BASE_URL: baseURL,
+    // Only the recorder's own token is set, never a placeholder: boto3 refuses to send one over plain HTTP.
+    ...(key && key !== PLACEHOLDER_KEY && { [BEARER_TOKEN]: key }),
+    ...standInSetup(outer),
+  }),
 };

@@ -166,3 +166,12 @@ test("another family's stream on invoke records and replays, and is not taken fo
   expect(await ask(replayer, "Hello")).toEqual([200, sent]);
   expect((await ask(replayer, "Other"))[0]).toBe(404);
 });
+
+test("made-up answers that release 0.1.0 recorded under this name still replay", async () => {
+  const client = bedrockClient(await tapeFor({ cassettes: `${import.meta.dirname}/format-1`, strict: true }));
+  const ask = (text) => ({ modelId: "amazon.nova-micro-v1:0", messages: [say(text)] });
+  const { output } = await client.send(new ConverseCommand(ask("converse")));
+  expect(output.message.content).toEqual([{ text: "Made up" }]);
+  const events = await collect((await client.send(new ConverseStreamCommand(ask("converse-stream")))).stream);
+  expect(events.flatMap((event) => event.contentBlockDelta?.delta.text ?? [])).toEqual(["Made ", "up"]);
+});

@@ -28,3 +28,11 @@ const folder = join(corpusFolder, "cloud");
 export const bedrockExchanges = (existsSync(folder) ? readdirSync(folder) : [])
   .filter((name) => name.includes("bedrock"))
   .map((name) => JSON.parse(readFileSync(join(folder, name), "utf8")));
+
+/** Laid over a child's environment, it hides the developer's AWS settings. Give the child a `HOME` too. */
+export const NO_AWS_SETUP = {
+  ...Object.fromEntries(
+    Object.keys(process.env).flatMap((name) => (name.startsWith("AWS_") ? [[name, undefined]] : [])),
+  ),
+  AWS_EC2_METADATA_DISABLED: "true",
+};

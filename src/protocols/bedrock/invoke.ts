@@ -7,7 +7,7 @@ import { messagesCodec } from "../anthropic/messages/index.js";
 import { MessagesReader } from "../anthropic/messages/reader.js";
 import type { Codec, EncodedEvent } from "../codec.js";
 import { namedEvent } from "../common/events.js";
-import { asArray, asObject, objectsIn } from "../common/lenient.js";
+import { asArray, asObject, asString, objectsIn } from "../common/lenient.js";
 import type { EarlyFinish, Failure } from "../common/reader.js";
 import type { Params } from "../protocol.js";
 import { exceptionEvent, exceptionMessage } from "./exceptions.js";
@@ -85,7 +85,7 @@ function checkSources(messages: unknown): void {
     for (const [position, { type, source }] of objectsIn(content).entries()) {
       if (asObject(source).type !== "url") continue;
       throw invalid(
-        `messages.${index}.content.${position}.${type}.source.base64.data: URL sources are not supported`,
+        `messages.${index}.content.${position}.${asString(type)}.source.base64.data: URL sources are not supported`,
       );
     }
   }
@@ -97,7 +97,10 @@ function validate({ anthropic_version, anthropic_beta, ...request }: JsonObject,
     if (anthropic_version === undefined) throw invalid("anthropic_version: Field required");
     checkSources(request.messages);
   }
-  const headers = { "anthropic-version": "2023-06-01", "anthropic-beta": asArray(anthropic_beta).join() };
+  const headers = {
+    "anthropic-version": "2023-06-01",
+    "anthropic-beta": asArray(anthropic_beta).map(asString).join(),
+  };
   messagesCodec.validate(request, checks && { ...checks, headers });
 }
 

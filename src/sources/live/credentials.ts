@@ -111,7 +111,7 @@ function withClientsKey(
   { TOKENTAPE_TOKEN: token }: NodeJS.ProcessEnv,
   calledHost: string | undefined,
 ): Outbound {
-  const isOurs = (key = ""): boolean => key.startsWith(PLACEHOLDER_KEY) || (key !== "" && key === token);
+  const isOurs = (key = ""): boolean => key.includes(PLACEHOLDER_KEY) || (key !== "" && key === token);
   const ours = KEY_HEADERS.filter((name) => isOurs(apiKeyOf({ [name]: outbound.headers[name] })));
   const headers = without(outbound.headers, ours);
   const path = isOurs(queryKeyOf(profile, outbound.path)) ? withoutQueryKey(outbound.path) : outbound.path;

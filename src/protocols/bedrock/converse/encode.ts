@@ -6,7 +6,7 @@ import { InputPieces, signatureFor } from "../../anthropic/messages/blocks.js";
 import type { EncodedEvent } from "../../codec.js";
 import { bareEvent, deltaEvent, fieldsJson } from "../../common/events.js";
 import { asArray, asObject, objectsIn } from "../../common/lenient.js";
-import { deltasOf, Pieces } from "../../common/pieces.js";
+import { deltasOf, Pieces, wholeText } from "../../common/pieces.js";
 import { latencyFor } from "../latency.js";
 
 const STOP_REASONS: Record<Finish, string> = {
@@ -111,7 +111,7 @@ function scriptOf({
     first: asArray(citationsContent.citations).map((citation) => ({ citation })),
     path: ["text"],
     output: objectsIn(citationsContent.content)
-      .map((cited) => cited.text)
+      .map((cited) => wholeText(cited.text))
       .join(""),
   };
 }
