@@ -4,6 +4,7 @@ import { nearestTo } from "../exchange/miss.js";
 import type { Services } from "../exchange/services.js";
 import { scopePath } from "../ingress/route.js";
 import type { LogEntry } from "../log/log-entry.js";
+import type { Scope } from "../scopes/scope.js";
 import { formatDuration } from "./terminal.js";
 
 /** Seeking a near miss looks at every cassette. Under load, the lines that wait for it would pile up. */
@@ -32,20 +33,20 @@ function requestLine(entry: LogEntry, services: Services): string {
 /** Prints a line for each request as it ends, and below it whatever needs explaining. */
 export function logRequests(services: Services, print: (line: string) => void): void {
   let searches = 0;
-  const explainNearMiss = async (entry: LogEntry): Promise<void> => {
+  const explainNearMiss = async (entry: LogEntry, { settings }: Scope): Promise<void> => {
     searches++;
-    const nearest = await nearestTo(entry.call, services).finally(() => searches--);
+    const nearest = await nearestTo(entry.call, services, settings).finally(() => searches--);
     if (!nearest?.isNear) return;
     const file = services.cassettes?.store.label(nearest.file);
     print(
       `  near miss: ${file} differs in ${describeDifferences(nearest)}; tokentape record ${entry.provider} records it`,
     );
   };
-  services.listeners.add((entry) => {
+  services.listeners.add((entry, scope) => {
     print(requestLine(entry, services));
     if (entry.message) print(`  ${entry.message}`);
     for (const fault of entry.unreached) print(`  the fault ${JSON.stringify(fault)} was never reached`);
     const couldHaveMatched = entry.source === "generated" && entry.rawMessage === undefined;
-    if (couldHaveMatched && searches < MOST_SEARCHES) explainNearMiss(entry).catch(() => {});
+    if (couldHaveMatched && searches < MOST_SEARCHES) explainNearMiss(entry, scope).catch(() => {});
   });
 }

@@ -32,5 +32,5 @@ export function accountEnd(
   }
   totals.open--;
   totals.count(profiles.has(provider) ? provider : "other", entry);
-  for (const listener of listeners) listener(entry);
+  for (const listener of listeners) listener(entry, scope);
 }

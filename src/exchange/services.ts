@@ -7,6 +7,7 @@ import type { RequestLog } from "../log/request-log.js";
 import type { Totals } from "../log/totals.js";
 import type { Profile } from "../providers/profile.js";
 import type { Redactor } from "../redaction/redactor.js";
+import type { Scope } from "../scopes/scope.js";
 import type { Scopes } from "../scopes/scopes.js";
 import type { Replays } from "../sources/cassette/replays.js";
 import type { Recorder } from "../sources/live/recorder.js";
@@ -36,7 +37,7 @@ export interface Services {
   readonly log: RequestLog;
   readonly totals: Totals;
   /** Called as each request ends. */
-  readonly listeners: Set<(entry: LogEntry) => void>;
+  readonly listeners: Set<(entry: LogEntry, scope: Scope) => void>;
 }
 
 /** Those with a profile, and those known only by their cassettes. */

@@ -104,7 +104,7 @@ export class LogEntry implements RequestRecord {
     return {
       ...redactor.request(call.content.stored),
       headers: redactor.headers(call.headers),
-    } as RequestRecord["request"];
+    };
   }
 
   get prompt(): string {

@@ -52,7 +52,7 @@ export interface RequestRecord extends PromptSummary {
   readonly scope: string;
   readonly provider: string;
   readonly format: Format | undefined;
-  readonly request: StoredRequest & { readonly headers: HeaderMap };
+  readonly request: Omit<StoredRequest, "headers"> & { readonly headers: HeaderMap };
   readonly source: SourceName | undefined;
   /** Unset until the head is sent. */
   readonly status: number | undefined;

@@ -89,10 +89,6 @@ export class Scope implements SourceScope {
     return rules.map(([rule]) => this.rules.add(rule));
   }
 
-  get mayGoLive(): boolean {
-    return this.settings.record;
-  }
-
   configure(change: ScopeSettings): void {
     this.own = mergeSettings(this.own, change);
     for (const [name, override] of Object.entries(change.providers ?? {})) {

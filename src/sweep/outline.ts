@@ -22,6 +22,8 @@ export interface Outline extends Landmarks {
   readonly profile: Profile;
   readonly format: Format | undefined;
   readonly style: Style;
+  /** Whether a client can tell that an answer was filtered. */
+  readonly showsFilter: boolean;
   readonly isSuccess: boolean;
   readonly isStream: boolean;
   readonly framing: Framing | undefined;
@@ -76,6 +78,7 @@ export function outlineOf(entry: LogEntry): Outline {
     profile: entry.call.profile,
     format: entry.format,
     style: entry.call.operation.style,
+    showsFilter: !entry.call.operation.codec?.hidesFilter,
     isSuccess: (entry.status ?? 200) < 300,
     isStream,
     framing,

@@ -81,7 +81,10 @@ export const PLANS: Record<Fault["type"], Plan> = {
       ),
     isDefault: ({ isStream }) => isStream,
   },
-  filter: { faults: before(endOfOutput, at(startAndInside, { type: "filter" })) },
+  filter: {
+    faults: before(endOfOutput, at(startAndInside, { type: "filter" })),
+    isDefault: ({ showsFilter }) => showsFilter,
+  },
   length: {
     faults: before(
       endOfOutput,
