@@ -75,6 +75,8 @@ export interface Prompt {
   readonly hidesReasoning?: boolean | undefined;
   /** The start of the answer, where the client has written it. */
   readonly prefill?: string | undefined;
+  /** The id of the conversation that the provider keeps for it. */
+  readonly conversation?: string | undefined;
 }
 
 /** The last text that the human wrote. Tool results are not that. */

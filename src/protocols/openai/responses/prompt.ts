@@ -110,6 +110,7 @@ export function readPrompt(request: JsonObject): Prompt {
     maxTokens: readCount(request.max_output_tokens),
     stop: [],
     choices: 1,
+    conversation: asString(request.conversation) ?? asString(asObject(request.conversation).id),
     effort: asString(reasoning.effort),
     hidesReasoning: !(reasoning.summary ?? reasoning.generate_summary),
   };
