@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { redactFrames } from "../../src/redaction/frames.js";
 import { Redactor } from "../../src/redaction/redactor.js";
 import { cassetteFiles } from "../support/folders.js";
@@ -146,14 +146,15 @@ test("a key in an uploaded file or a form is not kept, and the upload still matc
 
 test("an agent that reads a .env stores none of it, says so, and replays with its own values", async () => {
   const env = (password) => `DB_URL=postgres://app:${password}@db/shop\nSLACK_BOT_TOKEN=${KEY}\nREGION=eu`;
-  const said: string[] = [];
+  const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
   const { tape, cassettes, replay } = await recording(
     (response) => response.writeHead(200, SSE).end(chatStream("It is hun", "ter2x", ".")),
-    { notify: (message) => said.push(message) },
+    { quiet: false },
   );
   const send = async (server, password) => (await chat(server, ask(env(password), { stream: true }))).text();
   await send(tape, "hunter2x");
   expect(everything(cassettes)).not.toMatch(/ter2x|q7Zr/);
-  expect(said.join()).toContain("1 password, 1 token");
+  expect(warn.mock.calls.join()).toContain("1 password, 1 token");
   expect(await send(await replay(), "s3same")).toBe(chatStream("It is s3same", "", "."));
 });
