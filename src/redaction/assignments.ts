@@ -13,7 +13,8 @@ const NAME = /(\\u0026|&amp;|[?&])?(?:\\[nrt])?([\w%[-]+)$/;
 const BARE_VALUE = /^(?:(?:bearer|basic|token) )?[^\s"'`\\<>]+/i;
 const NEXT_PAIR = /&amp;|[&;,][A-Za-z][\w.-]*(?:=|$)/;
 /** A call, an index, a property, or a type such as `Uint8Array`. */
-const CODE = /^[*&!@]?[\w$.]*[([{]|^[a-z_$][\w$]*(?:\??\.[a-z_$][\w$]*)+!?$|^[A-Za-z]+\d{1,3}[A-Z][a-z]+$/;
+const CODE =
+  /^[*&!@]?[\w$.]*[([{]|^[A-Za-z_$][\w$]*(?:\??\.[A-Za-z_$][\w$]*)+!?$|^[A-Za-z]+\d{1,3}[A-Z][a-z]+$/;
 /** A line of a properties file, or a form, starts with its name and ends with its value. Code would be indented. */
 const LINE_START = /(?:^|[\n"]|\\n)[\w.%[-]+$/;
 const LINE_END = /^(?:$|[\r\n"&\\])/;
@@ -48,7 +49,11 @@ function bareValue(rest: string, label: Label, isParameter: boolean): string {
 }
 
 /** Whether what stands after a name is a value, and not an expression or the rest of a sentence. */
-function isLiteral(value: string, sign: string): boolean {
+function isLiteral(value: string, sign: string, endsLine: boolean): boolean {
+  // As in "the password is SHA256-hashed".
+  if (sign.includes("is") && /^\w+-[a-z]{3,}$/.test(value)) return false;
+  // In YAML or a header. In code, a type or a variable would have a capital, or a comma after it.
+  if (sign === ": " && endsLine && /^[a-z-]{8,}$/.test(value)) return true;
   if (CODE.test(value)) return isRandom(value) && !/[([{]/.test(value);
   return hasDigitAndLetter(value) || isRandom(value) || (sign === "=" ? /[^\w.]/ : /=/).test(value);
 }
@@ -66,13 +71,14 @@ function findingAt(text: string, match: RegExpExecArray): { found?: Finding | un
   const rest = text.slice(start, start + LONGEST_VALUE);
   const value = (opening ? quotedValue(rest, opening) : bareValue(rest, label, isParameter)) ?? "";
   const { length } = value;
-  const isWholeLine = LINE_START.test(before) && LINE_END.test(rest.slice(length, length + 1));
+  const endsLine = LINE_END.test(rest.slice(length, length + 1));
+  const isWholeLine = endsLine && LINE_START.test(before);
   const isSetting =
     isParameter || (sign === "=" && (isVariableName(name) || (isWholeLine && !CODE.test(value))));
   // The quote may close the string that holds the name, as in `"password: " + password + "."`.
   const isValue = opening
     ? !/^[\s+,;.)]/.test(value) || isRandom(value)
-    : isSetting || isLiteral(value, sign);
+    : isSetting || isLiteral(value, sign, endsLine);
   const isPhrase = label.kind === "password" && /\s/.test(value) && !nameQuote && !isSetting;
   // As in `ACCESS_TOKEN = "accessToken"` and `private_key: "RSAPrivateKey"`.
   const isOwnName =

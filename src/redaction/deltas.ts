@@ -6,7 +6,7 @@ const NEVER_JOINED =
 /** Only the first fragment of a Chat tool call has the type `function`. */
 const EVENT_TYPE = /"type":\s?"(?!function")([^"]{0,100})/;
 const INDEX = /ndex":\s?\d+/g;
-/** A text this long that comes twice running is being restated, as a citation is in every chunk. */
+/** A text this long that comes every time is being restated, as a citation is in every chunk. */
 const RESTATED_LENGTH = 24;
 
 export function isJoined(field: string): boolean {
@@ -21,6 +21,10 @@ export function placeOf(frame: string): string {
   return `${EVENT_TYPE.exec(frame)?.[1]} ${indexes}`;
 }
 
+function isRestated(channel: readonly Segment[]): boolean {
+  return channel.every(({ text }) => text.length >= RESTATED_LENGTH && text === channel[0]?.text);
+}
+
 /** Groups the segments that a client would join: the same field, in the same place. */
 export function channelsOf(frames: readonly string[], segments: readonly Segment[][]): Segment[][] {
   const channels = new Map<string, Segment[]>();
@@ -28,16 +32,16 @@ export function channelsOf(frames: readonly string[], segments: readonly Segment
     const place = placeOf(frame);
     const seen = new Map<string, number>();
     for (const segment of segments[index] ?? []) {
-      const { field, text } = segment;
+      const { field } = segment;
       if (!isJoined(field)) continue;
       seen.set(field, (seen.get(field) ?? 0) + 1);
       const name = `${place} ${field} ${seen.get(field)}`;
       const channel = channels.get(name);
-      if (!channel) channels.set(name, [segment]);
-      else if (text.length < RESTATED_LENGTH || text !== channel.at(-1)?.text) channel.push(segment);
+      if (channel) channel.push(segment);
+      else channels.set(name, [segment]);
     }
   });
-  return [...channels.values()].filter((channel) => channel.length > 1);
+  return [...channels.values()].filter((channel) => channel.length > 1 && !isRestated(channel));
 }
 
 /** Replaces in the text that the pieces add up to. New text goes where the old began, and leaves the later pieces. */

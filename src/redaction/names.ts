@@ -56,7 +56,7 @@ const ANYWHERE: Labels = [
     { kind: "cookie", fits: (value) => /^[^\s=]+=/.test(value) && /=[^\s;]{6}/.test(value) },
   ],
   [/secret$/, { kind: "API key", fits: (value) => isOneSecret(value) && hasDigitAndLetter(value) }],
-  [/token$|^auth$|credentials?$/, PERHAPS_TOKEN],
+  [/token$|auth$|credentials?$/, PERHAPS_TOKEN],
 ];
 
 /** In capitals, a name is an environment variable's, and less is needed to believe it. */

@@ -171,7 +171,7 @@ export class Redactor {
     return this.named(headers, (name, text) => (isSecretHeader(name) ? WITHHELD : this.text(text)));
   }
 
-  request(request: StoredRequest & { headers?: Record<string, string> }): StoredRequest {
+  request(request: StoredRequest): StoredRequest {
     const { path, query, headers, body, parts } = request;
     return {
       ...this.content(request, ""),

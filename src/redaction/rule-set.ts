@@ -34,7 +34,7 @@ const scanner = lazy(() => {
 
 const LONG_WORD = /\b[\w-]{16}[\w-]*/g;
 /** Unlike an identifier that is made of words. */
-const MAY_BE_RANDOM = /\d[a-zA-Z\d]{7}|[a-zA-Z\d]{7}\d|[a-z][A-Z][a-z]?[A-Z]|[a-z]{16}|[A-Z]{16}/;
+const MAY_BE_RANDOM = /\d[a-zA-Z\d]{7}|[a-zA-Z\d]{7}\d|[a-z][A-Z][a-z]?[A-Z]|[a-z]{16}|[A-Z]{16}|\d{4}-\d{4}/;
 /** A token may reach beyond its long word: a prefix or a webhook's URL before it, and base64 after it. */
 const BEFORE = /(?<=([\w:/.-]{0,80}))/y;
 const REST = /[\w+/=.-]{0,2000}/y;

@@ -71,6 +71,3 @@ export function summaryOf(secrets: readonly Secret[]): string {
     counts.set(kind, (counts.get(kind) ?? 0) + 1);
   return Array.from(counts, ([kind, count]) => plural(count, kind)).join(", ");
 }
-
-export const MARK = "[REDACTED]";
-export const TEXT_MARK = "[REDACTED TEXT]";

@@ -50,6 +50,13 @@ const SHAPES: readonly Shape[] = [
     fits: (value) => looksSecret(value) && (hasDigitAndLetter(value) || isRandom(value)),
   },
   { kind: "token", pattern: /Credential=[^\s,]{1,200},\s?SignedHeaders=[^\s,]{1,999},\s?Signature=(\w+)/dg },
+  { kind: "token", pattern: /:\/\/([\w-]{16,400})@/dg, fits: isRandom },
+  {
+    kind: "password",
+    pattern:
+      /(?:--(?:password|token|api-key) |curl [^\n]{0,200}?(?:-u|--user) \\*["']?[\w.@-]{1,99}:)([^\s"'\\]{4,400})/dg,
+    fits: (value) => looksSecret(value) && hasDigitAndLetter(value),
+  },
   // A 401 can echo the ends of the key. Three stars that begin a word are Markdown.
   { kind: "API key", pattern: /key(?: provided)?: ((?:[\w-]{1,40}|\*)\*{3,300}[\w-]{0,40})/dgi },
   {

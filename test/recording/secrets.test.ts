@@ -50,6 +50,9 @@ const SECRETS = [
   "db:\n  password: «Summer2024»\n  port: 5432",
   "spring.datasource.password=«swordfish»",
   "token: «YWJjMTIzZGVmNDU2Z2g»",
+  "db:\n  password: «correcthorse»\n  user: app",
+  "curl -s -u bob:«hunter2» https://a.test && psql --password «hunter3»",
+  `https://«${random(32)}»@git.test/repo`,
   "<password>«hunter2»</password>",
   "My password is «hunter2».",
   `SLACK=«${["xoxb", "1234567890", "1234567890123", random(24)].join("-")}»`,
@@ -80,7 +83,7 @@ const DATA = [
   "OPENAI_API_KEY=your-api-key-here\nANTHROPIC_API_KEY=sk-...\nGITHUB_TOKEN=ghp_xxxxxxxxxxxxxxxxxxxxxxxx",
   "DB_PASSWORD={{ db_password }}\nSECRET_KEY=<secret>\nPOSTGRES_PASSWORD=postgres\nPWD=/home/bob\nMAX_TOKEN=4096",
   "postgres://user:password@localhost:5432/db and https://example.com:8080/a@b and ssh://git@host:22",
-  'api_key = os.environ["OPENAI_API_KEY"]\nconnect(password=password, secret=settings.oauth2_secret)',
+  'api_key = os.environ["OPENAI_API_KEY"]\nconnect(password=password, secret=settings.oauth2_secret)\napiKey: process.env.MEM0_API_KEY',
   "interface Login { password: string; secret: Uint8Array; apiKey?: string }\nconst token = getToken2();",
   'pw = input("Enter password: ")\nprint("password: " + pw + ".")\nif password == other1: pass',
   `{"next_page_token":"${random(40)}","prompt_cache_key":"${random(32)}","idempotency_key":"${random(32)}"}`,
@@ -89,6 +92,7 @@ const DATA = [
   "-----BEGIN PRIVATE KEY-----\n...\n-----END PRIVATE KEY-----",
   pem("CERTIFICATE"),
   'fetch(url, { credentials: "same-origin" }); const ACCESS_TOKEN = "accessToken";',
+  "class Login:\n  password: SecretStr\n  api_key: str\nThe password is SHA256-hashed.",
   "The password is incorrect. The secret is patience. The token is well-formed.",
 ];
 
