@@ -116,7 +116,7 @@ test("a stream that is cut inside a key keeps none of it", async () => {
 test("secrets in the names of fields are not kept, and the request still matches", async () => {
   const other = `sk-proj-${"a1B2".repeat(10)}`;
   const send = ({ url }, owners) =>
-    post(`${url}/openai/v1/chat/completions?${KEY}`, ask("Hello", { metadata: owners }), WITH_KEY);
+    post(`${url}/openai/v1/chat/completions?${KEY}`, ask("Hello", { owners }), WITH_KEY);
   const { tape, replay, cassettes } = await recording(answering("kept"));
   await answerOf(send(tape, { [KEY]: "ann", [other]: "bo" }));
   const written = JSON.stringify([tape.requests, readCassettes(cassettes)]);

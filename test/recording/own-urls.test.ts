@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import Anthropic from "@anthropic-ai/sdk";
+import { GoogleGenAI } from "@google/genai";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readCassettes, scratchFolder, writeFile } from "../support/folders.js";
-import { answerOf, ask, chat, post, tapeFor } from "../support/http.js";
+import { answerOf, ask, chat, tapeFor } from "../support/http.js";
 import { answering, recording } from "../support/recording.js";
 import { JSON_TYPE, SSE } from "../support/upstream.js";
 
@@ -54,24 +55,37 @@ test("a format 1 cassette's link to the provider's usual host leads back too", a
   expect(await batchResults(await tapeFor({ cassettes }))).toEqual([RESULT]);
 });
 
-test("an upload URL in a header leads back, and a link that the client sends on is the true one again", async () => {
-  const { tape, upstream, replay, cassettes } = await recording((response, { url, headers }) => {
-    const own = `http://${headers.host}`;
-    if (url === "/upload/files")
-      response.writeHead(200, { "x-goog-upload-url": `${own}/upload/files?id=7` }).end();
-    else if (url.endsWith("id=7"))
-      response.writeHead(200, JSON_TYPE).end(JSON.stringify({ uri: `${own}/files/7` }));
-    else answering("a cat")(response);
-  });
-  const describeUpload = async (server) => {
-    const started = await post(`${server.url}/openai/upload/files`, {});
-    const uploadUrl = started.headers.get("x-goog-upload-url");
-    expect(uploadUrl).toBe(`${server.url}/openai/upload/files?id=7`);
-    const { uri } = await (await post(uploadUrl, {})).json();
-    return answerOf(chat(server, ask([{ type: "image_url", image_url: { url: uri } }])));
+test("Google's SDK uploads through tokentape, and the file's link is the true one again in a prompt", async () => {
+  const { tape, upstream, replay, cassettes } = await recording(
+    (response, { url, headers }) => {
+      const own = `http://${headers.host}`;
+      const send = (body, more = {}) =>
+        response.writeHead(200, { ...JSON_TYPE, ...more }).end(JSON.stringify(body));
+      if (url === "/upload/v1beta/files")
+        send({}, { "x-goog-upload-url": `${own}/upload/v1beta/files?upload_id=7` });
+      else if (url.includes("upload_id=7"))
+        send(
+          { file: { name: "files/7", uri: `${own}/v1beta/files/7` } },
+          { "x-goog-upload-status": "final" },
+        );
+      else
+        send({
+          candidates: [{ content: { role: "model", parts: [{ text: "a cat" }] }, finishReason: "STOP" }],
+        });
+    },
+    { record: "gemini" },
+  );
+  const describeUpload = async ({ url }) => {
+    const client = new GoogleGenAI({ apiKey: "test", httpOptions: { baseUrl: `${url}/gemini` } });
+    const { uri } = await client.files.upload({ file: new Blob(["meow"], { type: "text/plain" }) });
+    expect(uri).toBe(`${url}/gemini/v1beta/files/7`);
+    const contents = [{ fileData: { fileUri: uri, mimeType: "text/plain" } }, { text: "What is it?" }];
+    return (await client.models.generateContent({ model: "gemini-2.5-flash", contents })).text;
   };
   expect(await describeUpload(tape)).toBe("a cat");
-  expect(upstream.requests[2].json.messages[0].content[0].image_url.url).toBe(`${upstream.url}/files/7`);
+  expect(upstream.requests[2].json.contents[0].parts[0].fileData.fileUri).toBe(
+    `${upstream.url}/v1beta/files/7`,
+  );
   expect(JSON.stringify(readCassettes(cassettes))).not.toContain(`${tape.url}/`);
   expect(await describeUpload((await replay()).scope())).toBe("a cat");
 });
@@ -112,7 +126,9 @@ test("a link is found in an event, with escaped slashes, and wherever the networ
   const expected = JSON.parse(bodyFor(`${tape.url}/openai`));
   expect(JSON.parse((await (await get(tape, "/openai/events")).text()).slice(6))).toEqual(expected);
   const cuts = fc.uniqueArray(fc.integer({ min: 1, max: 110 }), { minLength: 1, maxLength: 12 });
-  const isMended = async (at) =>
-    expect(await (await get(tape, `/openai/cut/${at.sort((a, b) => a - b)}`)).json()).toEqual(expected);
+  const isMended = async (at) => {
+    const response = await get(tape, `/openai/cut/${at.sort((a, b) => a - b)}`);
+    expect(await response.json()).toEqual(expected);
+  };
   await fc.assert(fc.asyncProperty(cuts, isMended), { seed: 1, numRuns: 30 });
 });

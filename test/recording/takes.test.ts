@@ -27,10 +27,10 @@ test("repeats add takes, which play in order, the last repeating", async () => {
 });
 
 test("what had a cassette at the start costs nothing, and replay never writes", async () => {
-  const cassettes = folderWith("old");
+  const cassettes = folderWith("old", "older");
   const before = statSync(join(cassettes, "renamed.json")).mtimeMs;
   const { tape, upstream } = await recording(answering("new"), { cassettes });
-  expect(await askTimes(tape, 2)).toEqual(["old", "old"]);
+  expect(await askTimes(tape, 2)).toEqual(["old", "older"]);
   await tape.close();
   expect(upstream.requests).toEqual([]);
   expect(cassetteFiles(cassettes)).toEqual(["renamed.json"]);

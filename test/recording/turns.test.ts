@@ -99,3 +99,12 @@ test("under overwrite, a second scope plays what the first has just recorded", a
   expect(await askTimes(tape.scope({ folder: "" }), 2)).toEqual(["new", "newer"]);
   expect(await askTimes(await replay(), 2)).toEqual(["new", "newer"]);
 });
+
+test("a scope that outgrows a top-level cassette gets a copy of its own, with the takes that it played", async () => {
+  const cassettes = await recorded(answering("shared"), 1);
+  const before = contentOf(cassettes);
+  const { tape, replay } = await recording(answering("second", "third"), { cassettes });
+  expect(await askTimes(tape.scope("a"), 3)).toEqual(["shared", "second", "third"]);
+  expect(await askTimes((await replay()).scope("a"), 3)).toEqual(["shared", "second", "third"]);
+  expect(contentOf(cassettes)).toContain(before[0]);
+});

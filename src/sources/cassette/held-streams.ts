@@ -1,5 +1,5 @@
 import type { Cause } from "../../cassettes/schema.js";
-import { type Clock, systemClock } from "../../core/clock.js";
+import type { Clock } from "../../core/clock.js";
 import { type Frame, markerFrame } from "../../core/frame.js";
 import type { Ending, FrameChain } from "../../core/reply.js";
 import type { AbortReason, SourceScope } from "../source.js";
@@ -10,7 +10,7 @@ export interface HoldContext {
   /** The cassette, as the user would type it. */
   readonly file: string;
   readonly signal: AbortSignal;
-  readonly scope?: SourceScope;
+  readonly scope: SourceScope;
 
   readonly clock: Clock;
   readonly notify: (message: string) => void;
@@ -31,16 +31,7 @@ export class HeldStreams {
   private readonly closedGates = new Set<Gate>();
 
   /** The take's frames, stopping at each hold until its request has come. It may come early. */
-  hold(
-    frames: readonly Frame[],
-    ending: Ending,
-    holds: readonly Hold[],
-    given: HoldContext | AbortSignal,
-  ): FrameChain {
-    const context =
-      given instanceof AbortSignal
-        ? { file: "a cassette", signal: given, clock: systemClock, notify() {} }
-        : given;
+  hold(frames: readonly Frame[], ending: Ending, holds: readonly Hold[], context: HoldContext): FrameChain {
     const waits = holds.map(({ cause }) => this.addGate(cause, context));
     const chainAfter = (index: number): FrameChain => {
       const passed = holds[index - 1];
@@ -81,7 +72,7 @@ export class HeldStreams {
     signal.addEventListener("abort", () => {
       cancelNotice();
       const isGivenUp = this.closedGates.delete(gate) && (signal.reason as AbortReason) === "client";
-      if (isGivenUp && gate.waiting) scope?.failRun(gate.waiting);
+      if (isGivenUp && gate.waiting) scope.failRun(gate.waiting);
     });
     return async () => {
       const waiting =

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { answersOnlyItsHeaders, isTransientStatus } from "../../cassettes/failures.js";
 import { requestKey } from "../../cassettes/request.js";
+import type { Cause } from "../../cassettes/schema.js";
 import type { Summary } from "../../cassettes/store.js";
 import type { RawTake } from "../../cassettes/take.js";
 import type { Clock } from "../../core/clock.js";
@@ -22,13 +23,12 @@ export interface RecorderOptions extends KeeperOptions {
   readonly providers: readonly string[];
   readonly clock: Clock;
   readonly environment: NodeJS.ProcessEnv;
-  readonly ownUrls?: OwnUrls;
+  readonly ownUrls: OwnUrls;
 }
 
 /** Where one scope's recordings go. */
 export interface Destination extends Place {
-  readonly scope?: SourceScope;
-  readonly owner?: SourceScope;
+  readonly scope: SourceScope;
   /** The request to store, where it has more than the call's own, such as the headers that count in a match. */
   readonly request?: StoredRequest;
 }
@@ -65,8 +65,7 @@ export class Recorder {
   }
 
   /** Whether the take whose turn it is in this scope spares the call. */
-  mayReplay(file: Summary, call?: Call, scope?: SourceScope): boolean {
-    if (!call || !scope) return false;
+  mayReplay(file: Summary, call: Call, scope: SourceScope): boolean {
     return this.turns.useOf(file, call, scope) === "replay";
   }
 
@@ -116,16 +115,10 @@ export class Recorder {
     const label = `${content.stored.method} /${profile.name}${content.stored.path}`;
     const tell = (message: string): void => notify(call.redactorFrom(this.keeper.redactor).text(message));
     const notStored = (reason: string): void => tell(`${label} is relayed but not stored: ${reason}`);
-    const scope = (destination.scope ?? destination.owner) as SourceScope;
-    const { request = content.stored } = destination;
+    const { scope, request = content.stored } = destination;
     const streams = scope.resource(LiveStreams);
-    const retractCause = this.noteAsCause(call, streams);
-    if (
-      destination.owner &&
-      destination.folder &&
-      !destination.file?.path.startsWith(`${destination.folder}/`)
-    )
-      destination = { ...destination, file: undefined };
+    const retractCause = streams.fedBy(call)?.noteCause(this.causeOf(call, destination));
+
     const turn = this.turns.take(call, scope, destination);
     const stream = new LiveStream(content.raw);
 
@@ -158,14 +151,12 @@ export class Recorder {
     // Replay must not wait for a request that it cannot answer.
     if (isTransientStatus(reply.status) && !keepFailures) retractCause?.();
     const opened = { reply, giveBack: turn.giveBack, isComplete: () => relay.hasEnded };
-    return ownUrls?.leadBack(opened, call, outbound.root) ?? opened;
+    return ownUrls.leadBack(opened, call, outbound.root);
   }
 
-  /** Marks this request's arrival in the stream that it feeds. Returns the way to take that back. */
-  private noteAsCause(call: Call, streams: LiveStreams): (() => void) | undefined {
-    const fed = streams.fedBy(call);
-    if (!fed) return undefined;
-    const request = call.redactorFrom(this.keeper.redactor).request(call.content.stored);
-    return fed.noteCause({ method: request.method, path: request.path, key: requestKey(request) });
+  /** How a stream that this request feeds names it: by the key of the cassette that will answer it. */
+  private causeOf(call: Call, { file, request = call.content.stored }: Destination): Cause {
+    const stored = file?.request ?? call.redactorFrom(this.keeper.redactor).request(request);
+    return { method: stored.method, path: stored.path, key: requestKey(stored) };
   }
 }

@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import { CASSETTE_VERSION, type Cassette, type RecordedIn, type Take } from "../../cassettes/schema.js";
 import type { CassetteStore, Summary } from "../../cassettes/store.js";
 import { CassetteWriter } from "../../cassettes/writer.js";
@@ -65,7 +64,8 @@ export class TakeKeeper {
   useOf(file: Summary, index: number): TakeUse | undefined {
     let uses = this.knownUses.get(file);
     if (!uses) {
-      const { request, takes } = this.options.store.load(file.path);
+      const { request } = file;
+      const takes = this.options.store.takesOf(file);
       const isOutdated = this.policy.overwrite && !takes.every((take) => isFromThisRun(take, this.policy));
       const counted = isOutdated ? [] : wholeTakes(takes);
       uses = counted.map((take) =>
@@ -100,7 +100,7 @@ export class TakeKeeper {
   ): Promise<string | undefined> {
     const { store, notify, onUse } = this.options;
     const { folder, file, askedAgain, recordedIn, asRecorded = (take) => take } = place;
-    const isOwn = file && (folder === "" || posix.dirname(file.path) === folder);
+    const isOwn = file && (folder === "" || file.folder === folder);
     // A shared cassette is never changed. The scope's own copy wins from now on, so it needs the takes played so far.
     const shared = file && !isOwn ? store.load(file.path) : undefined;
     const decideOn = (takes: readonly Take[] = []): Decision =>

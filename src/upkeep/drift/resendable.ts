@@ -40,7 +40,7 @@ export function inboundFor(request: StoredRequest, { action }: Operation): Inbou
   return {
     method: request.method,
     target: targetOf(withoutKeys(request)),
-    headers: { "content-type": JSON_TYPE, ...action?.requiredHeaders },
+    headers: { "content-type": JSON_TYPE, ...action?.requiredHeaders, ...request.headers },
     body: Buffer.from(stringifyExact(request.body)),
   };
 }
