@@ -64,5 +64,5 @@ test("each test of a random suite replays alone, and in any order, with the answ
       await server.close();
     }
   });
-  await fc.assert(property, { seed: 9, numRuns: Number(process.env.RUNS ?? 15) });
+  await fc.assert(property, { seed: 9, numRuns: 15 });
 });
