@@ -9,6 +9,7 @@ import { Comparison, type IgnoredField, type OnDifference } from "./matching/com
 import { dayAndTimePattern } from "./matching/days.js";
 import { FOLDER_KINDS } from "./matching/folders.js";
 import { faultOfIgnore, IgnoredPaths, type Path } from "./matching/ignore.js";
+import { INCIDENTAL_FIELDS, incidentalField } from "./matching/incidental.js";
 import { NormalRequest } from "./matching/normal-request.js";
 import { type Mask, Templates } from "./matching/template.js";
 import type { RecordedIn } from "./schema.js";
@@ -73,16 +74,6 @@ function maskOf(pattern: Pattern): Mask {
   };
 }
 
-/** In the formats that we know, these cannot change the answer. */
-const INCIDENTAL = new IgnoredPaths([
-  "prompt_cache_key",
-  "client_metadata",
-  "metadata",
-  "user",
-  "safety_identifier",
-]);
-const NOTHING = new IgnoredPaths([]);
-
 /** Compares requests under one `match` setting. It touches no file. */
 export class Matcher {
   readonly headers: readonly string[];
@@ -106,7 +97,7 @@ export class Matcher {
     const binder = new Binder(sent, this.masks, () => recorded.daysOfRecording());
     const leeway = {
       ignored: this.ignored,
-      ignoredByDefault: sent.isKnownFormat ? INCIDENTAL : NOTHING,
+      incidental: (path: Path) => (sent.isKnownFormat ? incidentalField(path, sent.request) : undefined),
       headers: this.headers,
       isFormat1: recorded.version === 1,
       templates: () => this.templatesOf(recorded),
@@ -124,7 +115,7 @@ export class Matcher {
   /** Whether a field may differ in requests that match, with no variable in it. */
   mayIgnore(path: Path): boolean {
     if (path[0] === "headers") return !this.headers.includes(path[1] as string);
-    return (this.ignored.covering(path) ?? INCIDENTAL.covering(path)) !== undefined;
+    return (this.ignored.covering(path) ?? INCIDENTAL_FIELDS.covering(path)) !== undefined;
   }
 
   templatesOf(recorded: Recorded): Templates {

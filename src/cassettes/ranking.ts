@@ -18,8 +18,10 @@ export interface Fit extends Agreement {
 /** A value that has its placeholder's check is the recorded one, so nothing gave way. */
 function looseningOf({ variable, value }: Binding): { name: string; isDefault: boolean }[] {
   if (variable.type === "mask") return [{ name: "mask", isDefault: false }];
-  if (variable.type === "day") return [{ name: "day", isDefault: true }];
-  if (variable.type === "folder") return [{ name: `${variable.kinds[0]} folder`, isDefault: true }];
+  if (variable.type === "day" || variable.type === "run detail")
+    return [{ name: variable.type, isDefault: true }];
+  if (variable.type === "folder")
+    return [{ name: `${variable.kinds[0]?.replace("Root", "")} folder`, isDefault: true }];
   if (variable.placeholder.kind === "unknown") return [{ name: "redacted text", isDefault: false }];
   return hasCheck(variable.placeholder, value) ? [] : [{ name: "credential", isDefault: true }];
 }

@@ -87,7 +87,8 @@ const recordedInSchema = z.strictObject({
   day: z.string().optional().describe("The local date, as 2027-01-31."),
   working: folders.optional(),
   home: folders.optional(),
-  temp: folders.optional(),
+  temp: folders.optional().describe("Folders with random names."),
+  tempRoot: folders.optional(),
 });
 
 const continuesSchema = z.strictObject({

@@ -3,6 +3,7 @@ import { stringsIn } from "../../core/strings-in.js";
 import type { Comparable } from "./comparable.js";
 import { dayPattern, daysMeantBy } from "./days.js";
 import { type FolderKind, foldersAlong, homeOf, statedFolders } from "./folders.js";
+import { runDetailPattern } from "./incidental.js";
 import type { Surroundings } from "./surroundings.js";
 import type { Mask, Template, Variable } from "./template.js";
 
@@ -25,8 +26,9 @@ export class SentRequest {
   ) {}
 
   /** The server's own folders, and then those that the request states. It is read only as far as need be. */
-  *folders(kind: "working" | "home"): Generator<string> {
+  *folders(kind: Exclude<FolderKind, "temp">): Generator<string> {
     yield* this.here[kind];
+    if (kind === "tempRoot") return;
     for (let index = 0; index < this.stated.length || this.readOn(); index++) {
       const stated = this.stated[index] as string;
       const folder = kind === "home" ? homeOf(stated) : stated;
@@ -131,6 +133,7 @@ export class Binder {
     if (bound !== undefined && standsAt(text, bound, start)) yield bound;
     if (standsAt(text, variable.text, start)) yield variable.text;
     if (variable.type === "mask") return yield* this.maskedAt(text, start);
+    if (variable.type === "run detail") return yield* matchAt(runDetailPattern(), text, start) ?? [];
     // Format 1's placeholders all look alike, whatever they stand for.
     if (bound !== undefined && (variable.type !== "placeholder" || variable.placeholder.check)) return;
     if (variable.type === "placeholder") yield* secretsAt(variable.placeholder, text, start, until);

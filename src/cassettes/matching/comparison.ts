@@ -19,7 +19,8 @@ export interface IgnoredField {
 
 export interface Leeway {
   readonly ignored: IgnoredPaths;
-  readonly ignoredByDefault: IgnoredPaths;
+  /** Names the field at a path, if it does not count even with no setting. */
+  readonly incidental: (path: Path) => string | undefined;
   /** The headers that count. */
   readonly headers: readonly string[];
   readonly isFormat1: boolean;
@@ -148,10 +149,10 @@ export class Comparison {
 
   private isIgnored(recorded: unknown, sent: unknown): boolean {
     const { path, leeway } = this;
-    for (const paths of [leeway.ignored, leeway.ignoredByDefault]) {
-      const entry = paths.covering(path);
-      if (entry === undefined) continue;
-      this.ignored.push({ entry, isDefault: paths !== leeway.ignored, path: [...path], recorded, sent });
+    const named = leeway.ignored.covering(path);
+    const entry = named ?? leeway.incidental(path);
+    if (entry !== undefined) {
+      this.ignored.push({ entry, isDefault: !named, path: [...path], recorded, sent });
       return true;
     }
     // A request with no `metadata` matches one whose `metadata` holds only ignored fields.

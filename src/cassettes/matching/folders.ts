@@ -1,6 +1,6 @@
 import { lazy } from "../../core/lazy.js";
 
-export const FOLDER_KINDS = ["working", "home", "temp"] as const;
+export const FOLDER_KINDS = ["working", "home", "temp", "tempRoot"] as const;
 export type FolderKind = (typeof FOLDER_KINDS)[number];
 
 const PATH_START = String.raw`(?:/|[A-Za-z]:[\\/])`;

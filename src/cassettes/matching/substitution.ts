@@ -27,6 +27,7 @@ function isDistinctive(text: string): boolean {
 function pairsOfBinding({ variable, value }: Binding): Pair[] {
   const { text } = variable;
   if (variable.type === "placeholder") return variable.placeholder.check ? [[text, value]] : [];
+  if (variable.type === "run detail") return [];
   if (variable.type === "mask") return isDistinctive(text) ? [[text, value]] : [];
   const doubled = (path: string): string => path.replaceAll("\\", "\\\\");
   return text.includes("\\")
@@ -37,11 +38,14 @@ function pairsOfBinding({ variable, value }: Binding): Pair[] {
     : [[text, value]];
 }
 
-function pairsOfIgnored({ path, recorded, sent }: IgnoredField): Pair[] {
+function pairsOfIgnored({ path, isDefault, recorded, sent }: IgnoredField): Pair[] {
   if (typeof recorded !== "string" || typeof sent !== "string" || /\s/.test(recorded)) return [];
   if (placeholdersIn(recorded)[0]?.check && placeholdersIn(recorded)[0]?.text === recorded)
     return [[recorded, sent]];
-  return path.at(-1) !== "model" && recorded.length >= 8 && isDistinctive(recorded) ? [[recorded, sent]] : [];
+  // The model never saw an incidental field.
+  return !isDefault && path.at(-1) !== "model" && recorded.length >= 8 && isDistinctive(recorded)
+    ? [[recorded, sent]]
+    : [];
 }
 
 /** Puts a client's own values into an answer, wherever the recorded ones stand. */
@@ -66,6 +70,7 @@ export class Substitution {
     const echoes = ignored.filter(
       ({ path, isDefault, recorded, sent }) =>
         path[0] === "body" &&
+        path[1] !== "input" &&
         recorded !== undefined &&
         sent !== undefined &&
         (isDefault || ID_FIELD.test(String(path.at(-1)))),

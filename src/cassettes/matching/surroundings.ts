@@ -18,6 +18,7 @@ import {
 export interface Surroundings {
   readonly working: readonly string[];
   readonly home: readonly string[];
+  readonly tempRoot: readonly string[];
   readonly tempPaths: RegExp;
   /** Today here, and today in UTC. */
   days(): readonly string[];
@@ -40,7 +41,8 @@ function isPrivateFolder(path: string): boolean {
 /** This process's own. An app that runs elsewhere is known by the folder that its prompt states. */
 export function surroundingsOf(environment: NodeJS.ProcessEnv): Surroundings {
   const home = lazy(() => namesOf(environment.HOME ?? homedir()));
-  const tempPaths = lazy(() => tempPathPattern(namesOf(environment.TMPDIR ?? tmpdir())[0]));
+  const tempRoot = lazy(() => namesOf(environment.TMPDIR ?? tmpdir()));
+  const tempPaths = lazy(() => tempPathPattern(tempRoot()[0]));
   const workingFolders = new Map<string, string[]>();
   return {
     get working() {
@@ -53,6 +55,9 @@ export function surroundingsOf(environment: NodeJS.ProcessEnv): Surroundings {
     },
     get home() {
       return home();
+    },
+    get tempRoot() {
+      return tempRoot();
     },
     get tempPaths() {
       return tempPaths();
@@ -72,6 +77,7 @@ export function recordedInFor(request: StoredRequest, here?: Surroundings): Reco
   const tempPaths = withPaths.flatMap((text) => [...text.matchAll(here?.tempPaths ?? usualTempPaths())]);
   const distinct = new Map(tempPaths.map((match) => [match[0], match]));
   const found = {
+    tempRoot: [...(here?.tempRoot ?? [])],
     working: [...stated, ...(here?.working ?? [])],
     home: [...stated.flatMap((folder) => homeOf(folder) ?? []), ...(here?.home ?? [])],
     temp: [...distinct.values()].flatMap(

@@ -4,11 +4,13 @@ import { type Placeholder, placeholdersIn } from "../../core/placeholder.js";
 import type { RecordedIn } from "../schema.js";
 import { dayPattern } from "./days.js";
 import { escaped, FOLDER_KINDS, type FolderKind, NAME_END, WORD_START } from "./folders.js";
+import { runDetailPattern } from "./incidental.js";
 
 /** A stretch of a recorded text in whose place a request may have another. */
 export type Variable = { readonly text: string; readonly index: number } & (
   | { readonly type: "placeholder"; readonly placeholder: Placeholder }
   | { readonly type: "mask" }
+  | { readonly type: "run detail" }
   | { readonly type: "folder"; readonly kinds: readonly FolderKind[] }
   /** Any date. Whether it is the day of recording is asked only where the request has another. */
   | { readonly type: "day" }
@@ -71,11 +73,16 @@ export class Templates {
         kinds: this.kinds.get(name) ?? [],
       }),
     );
-    const days = Array.from(
-      /\d{4}/.test(text) ? text.matchAll(dayPattern()) : [],
-      ({ 0: day, index }): Variable => ({ type: "day", index, text: day }),
-    );
-    return [...masked, ...placeholderVariables(text), ...folders, ...days];
+    const found = (type: "day" | "run detail", pattern: RegExp): Variable[] =>
+      Array.from(text.matchAll(pattern), ({ 0: stretch, index }) => ({ type, index, text: stretch }));
+    const days = /\d{4}/.test(text) ? found("day", dayPattern()) : [];
+    return [
+      ...masked,
+      ...placeholderVariables(text),
+      ...folders,
+      ...days,
+      ...found("run detail", runDetailPattern()),
+    ];
   }
 }
 
