@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import type { Finding } from "./kinds.js";
 
-/** A run of base64, perhaps cut into lines, whose breaks may be escaped. */
-const RUN = /\b[A-Za-z0-9+/]{16}[A-Za-z0-9+/]*/g;
-const NEXT_LINE = /((?:\r?\n|(?:\\r)?\\n) *)[A-Za-z0-9+/]+/y;
+/** A run of base64 in either alphabet, perhaps cut into lines, whose breaks may be escaped. */
+const RUN = /\b[\w+/-]{16}[\w+/-]*/g;
+const NEXT_LINE = /((?:\r?\n|(?:\\r)?\\n) *)[\w+/-]+/y;
 const SHORTEST_LINE = 60;
 
 /** Spares decoding an image whole, and most long identifiers. */

@@ -9,7 +9,7 @@ import type { KnownValues } from "./known-values.js";
 import { labelOf } from "./names.js";
 import { findByRuleSet } from "./rule-set.js";
 import { findShapes } from "./shapes.js";
-import { looksSecret } from "./values.js";
+import { isRandom, looksSecret } from "./values.js";
 
 /** All that decides what is a secret. */
 export interface Search {
@@ -29,7 +29,7 @@ const LONGEST_KEY = 8000;
 function isEncoded(text: string, field: string): boolean {
   if (text.length >= 40 && SIGNED_FIELD.test(field)) return !/[^\w+/=-]/.test(text);
   const payload = text.startsWith("data:") ? text.slice(text.indexOf(";base64,") + 8) : text;
-  return payload.length > 200 && !/[^A-Za-z0-9+/=]/.test(payload) && /[+/]/.test(payload);
+  return payload.length > 200 && !/[^\w+/-]/.test(payload.slice(0, -2)) && isRandom(payload.slice(0, 200));
 }
 
 function findByPattern(text: string, pattern: Pattern): Finding[] {

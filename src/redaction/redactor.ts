@@ -1,6 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
 import * as z from "zod";
-import { isObject, mapStrings } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
 import { Pattern, regexSchema } from "../core/pattern.js";
 import { holdsPlaceholder, type PlaceholderKind, PlaceholderWriter } from "../core/placeholder.js";
@@ -9,7 +8,8 @@ import type { StoredRequest } from "../core/request.js";
 import { findSecrets, type Search } from "./finder.js";
 import { type Finding, isCredential, merged } from "./kinds.js";
 import { KnownValues } from "./known-values.js";
-import { isCertain, labelOf } from "./names.js";
+import { labelOf } from "./names.js";
+import { redactNamed, redactRequest, redactValue, type Strings } from "./request.js";
 import {
   isSecretHeader,
   type Secret,
@@ -18,7 +18,7 @@ import {
   secretsInHeaders,
 } from "./secrets.js";
 import { type Replacement, replaced } from "./segments.js";
-import { isStandIn, looksSecret } from "./values.js";
+import { looksSecret } from "./values.js";
 
 export const redactSchema = lazy(() =>
   z
@@ -49,7 +49,7 @@ const threadWriter = lazy(() => new PlaceholderWriter());
 const secretsOfRequests = new WeakMap<StoredRequest, Secret[]>();
 
 /** Every write, log line and message passes through one of these. */
-export class Redactor {
+export class Redactor implements Strings {
   private constructor(private readonly state: State) {}
 
   /** Knows the built-in rules, the configured patterns, and the secrets in `environment`. */
@@ -137,60 +137,31 @@ export class Redactor {
   }
 
   value(value: unknown, field = ""): unknown {
-    const names = new Map<string, string>();
-    const redactName = (name: string): string =>
-      names.get(name) ?? (names.set(name, this.text(name)).get(name) as string);
-    const redact = (item: unknown, name: string): unknown => {
-      if (typeof item === "string") return this.text(item, name);
-      if (Array.isArray(item)) return item.map((one) => redact(one, name));
-      if (!isObject(item)) return item;
-      // Headers and variables are also given as lists of { name, value }.
-      const given = item.name ?? item.key;
-      const fieldOf = (key: string): string => (key === "value" && typeof given === "string" ? given : key);
-      return Object.fromEntries(
-        Object.entries(item).map(([key, one]) => [redactName(key), redact(one, fieldOf(key))]),
-      );
-    };
-    return redact(value, field);
+    return redactValue(value, this, field);
   }
 
   /** In bytes that are not text, only known values are sought: a pattern could match by chance. */
   bytes(bytes: Buffer): Buffer {
     const text = bytes.toString("latin1");
-    const findings = merged(
-      this.state
-        .known()
-        .find(text)
-        .filter(({ kind }) => isCredential(kind)),
-    );
+    const known = this.state.known().find(text);
+    const findings = merged(known.filter(({ kind }) => isCredential(kind)));
     const replacements = findings.map((finding) => this.replacement(text, finding));
     return replacements.length ? Buffer.from(replaced(text, replacements), "latin1") : bytes;
   }
 
   headers(headers: IncomingHttpHeaders): HeaderMap {
-    return this.named(headers, (name, text) => (isSecretHeader(name) ? WITHHELD : this.text(text)));
+    return redactNamed(headers, this, (name) => isSecretHeader(name) && WITHHELD);
   }
 
   request(request: StoredRequest): StoredRequest {
-    const { path, query, headers, body, parts } = request;
-    return {
-      ...this.content(request, ""),
-      path: this.text(path),
-      ...(query && { query: this.named(query, (name, text) => this.parameter(name, text)) }),
-      ...(headers && {
-        headers: this.named(headers, (name, text) =>
-          isSecretHeader(name) ? this.whole("data", text) : this.text(text),
-        ) as typeof headers,
-      }),
-      ...(body !== undefined && { body: this.value(body) }),
-      ...(parts && {
-        parts: parts.map((part) => ({
-          ...this.content(part, part.name),
-          name: this.text(part.name),
-          ...(part.filename && { filename: this.text(part.filename) }),
-        })),
-      }),
-    };
+    return redactRequest(request, this);
+  }
+
+  whole(text: string, kind: PlaceholderKind, parameter = ""): string {
+    if (holdsPlaceholder(text)) return text;
+    const label = labelOf(parameter, true);
+    if (label?.fits(text)) this.state.onFound?.({ value: text, kind: label.kind });
+    return this.state.writer.write(kind, text);
   }
 
   private static secretsIn(request: StoredRequest): Secret[] {
@@ -213,40 +184,5 @@ export class Redactor {
     const value = text.slice(start, end);
     this.state.onFound?.({ value: decoded ?? value, kind });
     return { start, end, text: this.state.writer.write(isCredential(kind) ? "credential" : "data", value) };
-  }
-
-  private whole(kind: PlaceholderKind, text: string): string {
-    return holdsPlaceholder(text) ? text : this.state.writer.write(kind, text);
-  }
-
-  /** `?key=test` stands where a credential would, so it too may take another value. `?key=a.txt` is data. */
-  private parameter(name: string, text: string): string {
-    const label = labelOf(name, true);
-    if (!label || !text) return this.text(text);
-    if (label.fits(text)) this.state.onFound?.({ value: text, kind: label.kind });
-    return isCertain(label) ||
-      label.fits(text) ||
-      (isStandIn(text) && /[a-z]/i.test(text) && !text.includes("/"))
-      ? this.whole("credential", text)
-      : this.text(text);
-  }
-
-  private content<Holder extends { text?: string; base64?: string }>(holder: Holder, name: string): Holder {
-    const { text, base64 } = holder;
-    if (text) return { ...holder, text: this.text(text, name) };
-    return base64
-      ? { ...holder, base64: this.bytes(Buffer.from(base64, "base64")).toString("base64") }
-      : holder;
-  }
-
-  private named(
-    values: IncomingHttpHeaders,
-    redact: (name: string, text: string) => string,
-  ): Record<string, string | string[]> {
-    const entries = Object.entries(values).map(([name, value = ""]) => [
-      this.text(name),
-      mapStrings(value, (text) => redact(name, text)),
-    ]);
-    return Object.fromEntries(entries);
   }
 }

@@ -191,6 +191,7 @@ test("what the provider signed stays, and a tool's own field of that name is red
   const signed = {
     signature: `Ab-${SHAPED}`,
     thoughtSignature: `${random(40)}123456`,
+    image: `${random(300)}-${SHAPED}-${random(300)}`,
     encrypted_content: `gAAA_${SHAPED}`,
     data: `${random(300)}/123456+`,
   };
@@ -211,11 +212,12 @@ test("a key leaves an inline base64 file, wherever in it the key stands", () => 
   const redactor = Redactor.create().knowing([KEY]);
   const spellings = [
     (data) => data,
+    (data) => data.replaceAll("+", "-").replaceAll("/", "_"),
     (data) => `data:text/plain;base64,${data}`,
     (data) => data.replace(/.{60}/g, "$&\n"),
   ];
   const property = fc.property(fc.nat(400), fc.constantFrom(...spellings), (offset, spell) => {
-    const [before, after] = [`Notes é ${".".repeat(offset)}    `, `    ${"and more. ".repeat(30)}`];
+    const [before, after] = [`Notes é ???>>> ${".".repeat(offset)}    `, `    ${"and more. ".repeat(30)}`];
     const [head, tail, ...others] = redact(spell(base64(before + KEY + after)), redactor)
       .replace(/^.*,/, "")
       .split("█");
