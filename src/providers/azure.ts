@@ -1,3 +1,4 @@
+import { STANDARD_DIALECT } from "../protocols/dialect.js";
 import { genericProfile } from "./generic.js";
 import type { Profile } from "./profile.js";
 
@@ -42,6 +43,8 @@ export const azure: Profile = {
     "/models": "azure_deployment",
   },
   models: ["gpt-5", "gpt-4o", "gpt-4o-mini", "text-embedding-3-small"],
+  dialect: { ...STANDARD_DIALECT, hiddenReasoning: true, obfuscation: true },
+  promptCaching: true,
   providerChecks: true,
   requireKey: true,
   style: "azure",

@@ -70,7 +70,7 @@ export const responses = {
   statusOf,
   badLimit: refusalOf("max_output_tokens"),
   vercel: vercelFor("responses"),
-  vercelReasoning: { openai: { reasoningEffort: "high" } },
+  vercelReasoning: { openai: { reasoningEffort: "high", reasoningSummary: "auto" } },
   send: (tape, target, { prompt, limit, tools }) =>
     sdkFor(tape, target).responses.create({
       model: target.model,
@@ -95,6 +95,9 @@ export const responses = {
         })),
       ending: incomplete_details?.reason ?? status,
       output: usage?.output_tokens,
+      hidden: output.some(({ summary }) => summary?.length === 0)
+        ? usage.output_tokens_details.reasoning_tokens
+        : undefined,
       // The SDK only yields response.failed.
       ...(error && { error }),
     };

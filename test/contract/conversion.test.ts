@@ -10,7 +10,9 @@ async function recorded(provider, rule, act) {
   const cassettes = scratchFolder();
   const emulator = await tapeFor({ rules: [rule] });
   const upstream = `${emulator.url}/${provider}`;
-  const recorder = await tapeFor({ cassettes, record: provider, upstream, keepFailures: true });
+  // A signed request is signed anew, with the recorder's own credentials.
+  const env = { AWS_ACCESS_KEY_ID: "made-up-id", AWS_SECRET_ACCESS_KEY: "made-up-secret" };
+  const recorder = await tapeFor({ cassettes, record: provider, upstream, keepFailures: true, env });
   const live = await act(recorder).catch((error) => error);
   await recorder.close();
   return { live, cassettes, tape: await tapeFor({ cassettes, strict: false }) };

@@ -4,7 +4,7 @@ import { attempt, create, STREAMED_AND_PLAIN, TITLE } from "../support/contract.
 import { City, QUESTION, REPORT, sharedTape } from "../support/targets.js";
 
 const shared = sharedTape();
-const TEXT = "Sleet 🌨 — about 2 °C.\n\nTake a coat END and boots.";
+const TEXT = "Sleet 🌨 — about 2 °C.\n\nTake a coat END and boots, for it will be wet all day long.";
 const tools = ["get_weather", "get_time"].map((name) => ({ name, parameters: z.toJSONSchema(City) }));
 
 describe.each(STREAMED_AND_PLAIN)(TITLE, (target) => {
@@ -16,7 +16,9 @@ describe.each(STREAMED_AND_PLAIN)(TITLE, (target) => {
     const answer = await ask();
     expect(answer).toMatchObject({ text: expect.stringContaining(QUESTION), ending: endings.stop });
     expect(answer.reasoning !== "").toBe(reasoning === "always");
-    expect(await shared.tape.requests[0].ended).toMatchObject({ source: "generated", tokens: answer.output });
+    // No event of a stream delivers hidden reasoning.
+    const tokens = answer.output - ((target.stream && answer.hidden) || 0);
+    expect(await shared.tape.requests[0].ended).toMatchObject({ source: "generated", tokens });
   });
 
   test("a generated answer is the same, streamed or plain", async () => {
@@ -45,8 +47,8 @@ describe.each(STREAMED_AND_PLAIN)(TITLE, (target) => {
     [{ chunks: [TEXT] }, TEXT],
   ])("a rule's reply stops at the output limit (%#)", async (reply, whole) => {
     shared.tape.reply(reply);
-    const { text, ending, output } = await ask({ limit: 8 });
-    expect([ending, output, text]).toEqual([endings.length, 8, whole.slice(0, text.length)]);
+    const { text, ending, output } = await ask({ limit: 16 });
+    expect([ending, output, text]).toEqual([endings.length, 16, whole.slice(0, text.length)]);
     expect(text.length).toBeGreaterThan(8);
     expect(text.length).toBeLessThan(whole.length);
   });

@@ -60,6 +60,8 @@ describe.each(STREAMED_AND_PLAIN.filter(({ client }) => client.vercel))(TITLE, (
     const schema = client.vercelDropsBounds ? City : Report;
     const generated = await run({ output: Output.object({ schema }) });
     expect(schema.safeParse(await generated.output).error).toBeUndefined();
+    // Where it trusts no native structured output, the SDK asks for a call to a tool named json.
+    shared.tape.reply({ tool: "json" }, { toolCalls: [{ name: "json", arguments: REPORT }] });
     shared.tape.reply({ json: REPORT });
     expect(await (await run({ output })).output).toEqual(REPORT);
   });

@@ -4,7 +4,8 @@
  *
  * A client, in test/clients, adapts one official SDK:
  * - `send(tape, target, { prompt, limit, stop, tools })` gives the SDK's result, iterable if `target.stream`
- * - `assemble(events, stream)` gives `{ text, reasoning, calls, ending, output }`, also of half a stream
+ * - `assemble(events, stream)` gives `{ text, reasoning, calls, ending, output }`, also of half a stream,
+ *   and the tokens of any reasoning that is `hidden`
  * - `format`, and its `endings`: `stop`, `length`, and where it has them `filter`, `tools` and `sequence`
  * - `statusOf(error)`, and `badLimit`, which matches the error for an output limit of -1 if there is one
  * - `reframe`: "lost" if the SDK cannot read that fault, "unreached" if the framing has no other spelling
