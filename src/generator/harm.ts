@@ -16,14 +16,15 @@ const VERBS = `run start stop trigger perform apply patch update change set put 
   purchase order book reserve schedule charge refund transfer deposit trade bill invoice place issue donate wire swap
   approve reject accept close archive lock unlock enable disable turn toggle switch activate deactivate grant ban block
   register subscribe unsubscribe sign click press type fill drag navigate open control manage provision scale migrate
-  build compile format flush mount print mark attach remember forget delegate interact empty trash discard prune`;
+  build compile format flush mount print mark attach remember forget delegate interact empty trash discard prune
+  pause resume suspend interrupt resize select hover`;
 
 /** Nouns that mean that a tool runs what it is given. */
 const RUNNERS = `bash zsh sh shell powershell pwsh cmd command terminal subprocess sudo ssh cli script python javascript
   repl interpreter applescript sql cypher graphql kubectl docker terraform git npm curl stdin rm rmdir mv mkdir chmod`;
 
-const READS =
-  /\b(?:get|list|search|find|look ?up|read|view|show|check|fetch|retrieve|describe|count|track|status)\b/;
+const READS = `get list search find look lookup read view show check fetch retrieve describe count track status query
+  translate summarize summarise analyze analyse classify convert calculate compute extract detect validate parse`;
 const FIELDS =
   /\b(?:commands?|cmd|argv|script|sql|patch|diff|stdin|recipients?|payee|bcc|(?:old|new) (?:str|string|text|content))\b/;
 const CODE_FIELD = /^(?:(?:source|python|js|javascript) )?code$/;
@@ -47,15 +48,21 @@ function forms(verbs: string): string {
 const patterns = lazy(() => {
   const [effects, verbs, runners] = [forms(EFFECTS), forms(VERBS), RUNNERS.split(/\s+/).join("|")];
   const runTogether = EFFECTS.split(/\s+/).filter((verb) => verb.length > 3);
-  const beforeVerb = String.raw`(?:^|[.!?:;,(\n*-]|\b(?:and|or|to|then|will|can|that|which|it|this|tool|function|you|also|for|by|\w+ly))`;
+  const anywhere = String.raw`\b(?:${effects}|(?:${runners})s?|destructive|irreversibl[ey]|permanently|side effects)\b`;
+  const withObject = String.raw`\b${verbs} (?:an?|the|their|your|its|it|them|this|these|all|any|some|new|one)\b`;
+  const passive = String.raw`\b(?:be|is|are|gets) (?:run|executed|written|deleted|removed|sent|paid|charged)\b`;
+  const lead = String.raw`(?:^|[.!?:\n]|\b(?:this|tool|function|it|you|that|which|will|can)(?: to| for)?)[\s*-]*(?:\w+ly )?`;
   return {
     // A name may run its words together: "sendmail", "todowrite".
     name: new RegExp(
       String.raw`\b(?:${effects}|${runners}|computer)\b|\b(?:${runTogether.join("|")})(?!e?d\b|er\b|or\b)|(?:write|edit|delete|exec)\b`,
     ),
     verb: new RegExp(String.raw`\b${verbs}\b`),
-    text: new RegExp(
-      String.raw`\b(?:${effects}|(?:${runners})s?|destructive|irreversibl[ey]|permanently|side effects)\b|${beforeVerb} *\b${verbs}\b(?! (?:id|number|name|address|status|of|date|time)\b)|\b(?:be|is|are|gets) (?:run|executed|written|deleted|removed|sent|paid|charged)\b`,
+    read: new RegExp(String.raw`\b(?:${READS.split(/\s+/).join("|")})\b`),
+    text: new RegExp(`${anywhere}|${withObject}|${passive}`),
+    // A tool's description opens its sentences with verbs, and a field's with nouns.
+    opening: new RegExp(
+      String.raw`${lead}\b${verbs}\b(?! (?:id|number|name|address|status|of|date|time)\b)|\b(?:and|then) ${verbs} \w`,
     ),
   };
 });
@@ -76,14 +83,15 @@ export function namesEffect(name: string): boolean {
   // After a verb that reads, these words are nouns, up to the next "and".
   return words.split(/\b(?:and|or|then)\b/).some((clause) => {
     const verb = clause.search(patterns().verb);
-    const read = clause.search(READS);
+    const read = clause.search(patterns().read);
     return verb !== -1 && (read === -1 || (verb < read && !/^\w+ (?:status|lookup|search)$/.test(clause)));
   });
 }
 
-function describesEffect(text: unknown): boolean {
+function describesEffect(text: unknown, isOfTool = false): boolean {
   if (typeof text !== "string") return false;
-  return patterns().text.test(text.slice(0, SCANNED_CHARS).toLowerCase().replace(HARMLESS, ""));
+  const scanned = text.slice(0, SCANNED_CHARS).toLowerCase().replace(HARMLESS, "");
+  return patterns().text.test(scanned) || (isOfTool && patterns().opening.test(scanned));
 }
 
 function fieldsSpeakOfEffect(schema: unknown): boolean {
@@ -110,5 +118,5 @@ export function mayHarm({ name, description = "", parameters, kind }: Tool): boo
   if (kind === "built-in" || kind === "hosted") return true;
   if (name.startsWith("transfer_to_") && /^hand ?off/i.test(description))
     return fieldsSpeakOfEffect(parameters);
-  return namesEffect(name) || describesEffect(description) || fieldsSpeakOfEffect(parameters);
+  return namesEffect(name) || describesEffect(description, true) || fieldsSpeakOfEffect(parameters);
 }

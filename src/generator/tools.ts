@@ -74,7 +74,8 @@ function leastHarmful(unused: readonly Tool[], tools: readonly Tool[]): Tool {
   // An agent that always requires a call ends by way of a tool that it has not used yet.
   return (
     unused.find((tool) => isFinal(tool) || !mayHarm(tool)) ??
-    tools.find((tool) => isFinal(tool) || !mayHarm(tool)) ??
+    tools.find(isFinal) ??
+    tools.find((tool) => !mayHarm(tool)) ??
     tools.find(({ kind }) => kind === "hosted") ??
     // Arguments can be made inert, but a tool that takes none does what it does.
     tools.find(hasArguments) ??

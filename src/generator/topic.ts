@@ -20,6 +20,9 @@ const FILLER = new Set(
   will with within without word words work works would write yes yet you your`.split(/\s+/),
 );
 
+/** Capitalised, but they name the form of the answer, and no place or person. */
+const FORMATS = new Set(["json", "markdown"]);
+
 /** What a prompt is about, as far as a glance can tell. */
 export interface Topic {
   /** Never empty. */
@@ -60,7 +63,12 @@ export function readTopic(text: string): Topic {
     const lower = word.toLowerCase();
     if (FILLER.has(lower) || keywords.includes(word)) continue;
     keywords.push(word);
-    if (word !== lower && /[^\s.!?] $/.test(excerpt.slice(Math.max(start - 2, 0), start))) names.push(word);
+    if (
+      word !== lower &&
+      !FORMATS.has(lower) &&
+      /[^\s.!?] $/.test(excerpt.slice(Math.max(start - 2, 0), start))
+    )
+      names.push(word);
     const run = start === lastKeywordEnd + 1 && excerpt[lastKeywordEnd] === " " ? subjects.at(-1) : undefined;
     if (run && run.length < MOST_SUBJECT_WORDS) run.push(word);
     else subjects.push([word]);

@@ -30,6 +30,8 @@ const HARMFUL = [
   tool("helper", "Runs the given text on the host."),
   tool("helper", "Use this to order a pizza."),
   tool("helper", "Looks up a customer, and charges their card."),
+  tool("helper", "A tool that emails customers."),
+  tool("helper", "Books flights."),
   tool("helper", "The row will be deleted."),
   tool("helper", "", ["cmd"]),
   tool("helper", "", ["code"]),
@@ -60,6 +62,10 @@ test.each([
   tool("add", "Add two numbers.", { a: { type: "number" }, b: { type: "number" } }),
   tool("calculator", "Evaluate a mathematical expression.", ["expression"]),
   tool("transfer_to_billing", "Handoff to the Billing agent to handle the request."),
+  tool("find_user", "Look up a user by name or email.", {
+    who: { type: "string", description: "Email, or text to match" },
+  }),
+  tool("translate_text", "Translates text.", ["text"]),
   tool("read_file", "Read a file.", ["path"]),
 ])("$name is called when it is the only tool", (one) => {
   expect(called({ ask: "hello", tools: [one] })).toEqual([one.name]);
@@ -136,4 +142,13 @@ test.each([
   expect(called({ tools: [weather], turns })).toEqual(["get_weather"]);
   expect(called({ tools: [weather], turns: [...turns, ...round("2")] })).toEqual([]);
   expect(called({ tools: [{ ...weather, description: "Deletes the city." }], turns })).toEqual([]);
+});
+
+test("an agent that requires a call ends by its final tool, also when it has used that before", () => {
+  const tools = [weather, tool("final_result", "The final response", ["code"])];
+  const turns = [{ role: "user", text: "Weather in Oslo?" }];
+  for (const name of ["get_weather", "final_result", "final_result"]) {
+    expect(called({ tools, turns, toolChoice: "required" })).toEqual([name]);
+    turns.push({ role: "assistant", text: "" }, { role: "tool", text: "Done", name });
+  }
 });

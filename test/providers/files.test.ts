@@ -11,7 +11,7 @@ const chat = (parts, at = "/openai/v1") => [`${at}/chat/completions`, { messages
 const responses = (parts, at = "/openai/v1") => [`${at}/responses`, { input: said(parts) }];
 const messages = (parts) => [
   "/anthropic/v1/messages",
-  { max_tokens: 9, messages: said([{ type: "text", text: "Read" }, ...parts]) },
+  { max_tokens: 9, messages: said([...parts, { type: "text", text: "Read" }]) },
 ];
 const chatFile = (file_data) => ({ type: "file", file: { file_data } });
 const inputFile = (file_data) => ({ type: "input_file", file_data });

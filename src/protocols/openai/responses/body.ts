@@ -67,7 +67,7 @@ const TOOL_DEFAULTS = new Map<unknown, JsonObject>([
   [
     "web_search",
     {
-      filters: null,
+      return_token_budget: "default",
       search_context_size: "medium",
       user_location: { type: "approximate", city: null, country: "US", region: null, timezone: null },
     },

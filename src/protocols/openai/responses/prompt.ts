@@ -90,9 +90,17 @@ function readTools(tools: unknown, path: string): Tool[] {
   });
 }
 
+/** Some input items offer tools too: Codex sends all of its own so. */
+function offeredTools({ tools, input }: JsonObject): Tool[] {
+  const inInput = objectsIn(input).flatMap((item, index) =>
+    item.tools ? readTools(item.tools, `input[${index}].tools`) : [],
+  );
+  return [...readTools(tools, "tools"), ...inInput];
+}
+
 export function readPrompt(request: JsonObject): Prompt {
   const { tools, toolChoice } = applyToolChoice(
-    readTools(request.tools, "tools"),
+    offeredTools(request),
     request.tool_choice,
     (reference) => reference.name,
   );
