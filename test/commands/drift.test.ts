@@ -208,7 +208,7 @@ test("nulls, empty lists and a model's own JSON are no drift, but a new type of 
   ]);
 });
 
-test.each(["openai", "anthropic", "gemini", "vertex", "bedrock", "azure"])(
+test.each(Object.keys(GENERATIONS))(
   "%s: each generation endpoint is sent again as its provider accepts it, and compared",
   async (name) => {
     const provider = await tapeFor();

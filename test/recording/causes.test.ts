@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
+import { runCli } from "../support/cli.js";
 import { manualClock } from "../support/clock.js";
 import { readCassettes } from "../support/folders.js";
 import { post, readerOf } from "../support/http.js";
@@ -119,4 +120,17 @@ test("a held stream says what it waits for, and fails the verdict, also once its
   await starved.requests[0].ended;
   await expect(async () => starved.verify()).rejects.toThrow(waiting);
   warn.mockRestore();
+});
+
+test("a strict run whose command leaves a stream held exits with 1, and says why", async () => {
+  const { tape, cassettes } = await recording(sessionProvider());
+  const live = await open(tape);
+  await push(tape, "/push", { session: "talk-42", text: "end" });
+  await live.until(undefined);
+  const code = `fetch(new URL("../talk", process.env.OPENAI_BASE_URL + "/"), { method: "POST", body: "{}" })
+    .then(({ body }) => body.getReader().read()).then(() => process.exit(0))`;
+  const flags = ["--strict", "--speed", "max", "--port", "0", "--cassettes", cassettes];
+  const { status, stderr } = await runCli(["serve", ...flags, "--", process.execPath, "-e", code]);
+  expect(stderr).toContain("is held until POST /push comes");
+  expect(status).toBe(1);
 });
