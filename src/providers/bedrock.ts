@@ -26,6 +26,7 @@ export const bedrock: Profile = {
   ],
   requireKey: true,
   providerChecks: true,
+  promptCaching: true,
   style: "bedrock",
   dialect: { ...STANDARD_DIALECT, messagesPing: false },
   streamErrorMessage: "The system encountered an unexpected error during processing. Try your request again.",

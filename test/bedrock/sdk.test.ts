@@ -92,6 +92,15 @@ test("token counts agree, wherever they are told", async () => {
   expect(last["amazon-bedrock-invocationMetrics"].inputTokenCount).toBe(usage.input_tokens);
 });
 
+test("a cache point is written, and then read", async () => {
+  const tape = await tapeFor();
+  const system = [{ text: "Be brief. ".repeat(600) }, { cachePoint: { type: "default" } }];
+  const { usage: first } = await converse(tape, { system });
+  const { usage: second } = await converse(tape, { system, messages: [say("Again")] });
+  expect([first.cacheWriteInputTokens, second.cacheReadInputTokens]).toEqual([1500, 1500]);
+  expect(second.totalTokens).toBe(second.inputTokens + 1500 + second.outputTokens);
+});
+
 test("Titan embeds", async () => {
   const body = JSON.stringify({ inputText: "Hello", dimensions: 256 });
   const command = new InvokeModelCommand({ modelId: "amazon.titan-embed-text-v2:0", body });

@@ -1,4 +1,5 @@
 import type { Codec } from "../../codec.js";
+import { cachePrefixes } from "./cache.js";
 import { bodyOf, streamConverse } from "./encode.js";
 import { decodePlain, endPlainEarly } from "./plain.js";
 import { readPrompt } from "./prompt.js";
@@ -13,6 +14,7 @@ export const converseCodec: Codec = {
   carriesReasoning: () => true,
   validate,
   readPrompt,
+  cachePrefixes,
   encodeStream: (answer, { request }) => streamConverse(bodyOf(answer, request)),
   encodePlain: (answer, { request }) => JSON.stringify(bodyOf(answer, request)),
   reader: (context) => new ConverseReader(context),

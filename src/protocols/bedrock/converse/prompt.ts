@@ -21,7 +21,7 @@ function attachmentsOf(block: JsonObject): Attachment[] {
   });
 }
 
-function readContent(content: unknown): Pick<Turn, "text" | "attachments"> {
+export function readContent(content: unknown): Pick<Turn, "text" | "attachments"> {
   const blocks = objectsIn(content);
   const attachments = blocks.flatMap(attachmentsOf);
   return {
@@ -108,10 +108,13 @@ export function readPrompt(request: JsonObject): Prompt {
   const { text } = readContent(request.system);
   const system: Turn[] = text ? [{ role: "system", text }] : [];
   const blocks = messages.flatMap(({ content }) => objectsIn(content));
+  const turns = withToolNames([...system, ...messages.flatMap(readMessage)]);
+  const last = turns.at(-1);
   return {
     model: asString(request.model) ?? "",
     stream: request.stream === true,
-    turns: withToolNames([...system, ...messages.flatMap(readMessage)]),
+    turns,
+    prefill: last?.role === "assistant" ? last.text : undefined,
     fileBytes: blocks.reduce((sum, block) => sum + textFileBytes(block), 0),
     tools: readTools(toolConfig.tools),
     toolChoice: readToolChoice(asObject(toolConfig.toolChoice)),
