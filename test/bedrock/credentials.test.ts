@@ -76,9 +76,6 @@ test("the recorder's bearer token takes the place of a signature", async () => {
 
 test("with no credential of the recorder's, only a client's real token goes live", async () => {
   const { tape, upstream } = await record({});
-  await expect(converse(tape)).rejects.toThrow(
-    /signed anew: set .*AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY/,
-  );
   const send = (key) =>
     post(
       `${tape.url}/bedrock/model/${CLAUDE}/converse`,
@@ -100,6 +97,22 @@ test.each([
   expect(upstreamOf(bedrock, env, { target: "/", headers })).toBe(
     `https://bedrock-runtime.${region}.amazonaws.com`,
   );
+});
+
+test("a client's signature goes on only where it can be good", () => {
+  const host = "bedrock-runtime.eu-west-1.amazonaws.com";
+  const headers = { authorization: signedFor("eu-west-1") };
+  // Nothing is sent: this only prepares the request.
+  const prepare = (origin, calledHost) =>
+    withCredentials(
+      bedrock,
+      { origin, method: "POST", path: "/", headers, body: Buffer.alloc(0) },
+      {},
+      calledHost,
+    ).headers;
+  expect(() => prepare(`https://${host}`, "localhost")).toThrow(/signed anew: set .*AWS_SECRET_ACCESS_KEY/);
+  expect(prepare(`https://${host}`, host)).toEqual(headers);
+  expect(prepare("http://127.0.0.1", "localhost")).toEqual(headers);
 });
 
 test("a provider that extends Bedrock takes neither its host nor its token", () => {

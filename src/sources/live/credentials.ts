@@ -116,7 +116,9 @@ function withClientsKey(
   const headers = without(outbound.headers, ours);
   const path = isOurs(queryKeyOf(profile, outbound.path)) ? withoutQueryKey(outbound.path) : outbound.path;
   const advice = `set ${credentialVariables(profile)} where tokentape runs`;
-  if (profile.signingName && isSigned(headers) && calledHost !== new URL(outbound.origin).host)
+  // A stand-in for AWS, such as a local emulator, may take any signature.
+  const { host } = new URL(outbound.origin);
+  if (profile.signingName && isSigned(headers) && host.endsWith(".amazonaws.com") && calledHost !== host)
     throw new Refusal(401, `A request for ${profile.name} must be signed anew: ${advice}.`);
   if (profile.requireKey && !apiKeyOf(headers) && !queryKeyOf(profile, path))
     throw new Refusal(401, `No key for ${profile.name}: ${advice}, or send a key.`);
