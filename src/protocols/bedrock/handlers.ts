@@ -7,7 +7,7 @@ import { shapeCheck } from "../common/validation.js";
 import type { Handler, Params } from "../protocol.js";
 import { converseCodec } from "./converse/index.js";
 import { invokeCodec } from "./invoke.js";
-import { invalid } from "./style.js";
+import { constraintRefusal, invalid } from "./style.js";
 
 /** Counts the input of a Converse request, or of an `invoke` body, which comes as base64. */
 export const countTokens: Handler = ({ body, params: { model }, provider, headers }) => {
@@ -25,8 +25,9 @@ export function isTitanEmbedding(_body: JsonObject, { model = "" }: Params): boo
   return model.includes("amazon.titan-embed-text");
 }
 
-const checkEmbedding = shapeCheck(() =>
-  z.object({ inputText: z.string().min(1), dimensions: z.literal([256, 512, 1024]).optional() }),
+const checkEmbedding = shapeCheck(
+  () => z.object({ inputText: z.string().min(1), dimensions: z.literal([256, 512, 1024]).optional() }),
+  constraintRefusal,
 );
 
 export const titanEmbedding: Handler = ({ body, params: { model = "" }, embed }) => {

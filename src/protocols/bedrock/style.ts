@@ -1,5 +1,6 @@
 import { Refusal } from "../../core/errors.js";
 import { Random } from "../../core/random.js";
+import type { ShapeProblem } from "../common/shape-wording.js";
 import type { Style } from "../protocol.js";
 import { exceptionNamed } from "./exceptions.js";
 
@@ -17,6 +18,12 @@ const NAMESPACE = "http://internal.amazon.com/coral/com.amazon.bedrock/";
 
 export function invalid(message: string): Refusal {
   return new Refusal(400, message);
+}
+
+export function constraintRefusal({ field, issue }: ShapeProblem): Refusal {
+  return invalid(
+    `1 validation error detected: Value at '${field}' failed to satisfy constraint: ${issue.message}`,
+  );
 }
 
 function uuidFor(id: string): string {

@@ -3,7 +3,7 @@ import { isObject, type JsonObject, tryParse } from "../../../core/json.js";
 import type { Checks } from "../../admission.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
 import { anyObject, between, checkToolOffered, refuseMissing, shapeCheck } from "../../common/validation.js";
-import { invalid } from "../style.js";
+import { constraintRefusal, invalid } from "../style.js";
 import { callIn } from "./plain.js";
 import { readPrompt } from "./prompt.js";
 
@@ -48,7 +48,7 @@ const checkShape = shapeCheck(() => {
         .nullable(),
     })
     .partial();
-});
+}, constraintRefusal);
 
 function checkContent({ role, content }: JsonObject, at: string, request: JsonObject): void {
   const blocks = content as JsonObject[];
