@@ -2,6 +2,7 @@ import { anthropicProtocol } from "./anthropic/index.js";
 import { azureProtocol } from "./azure/index.js";
 import { bedrockProtocol } from "./bedrock/index.js";
 import { geminiProtocol } from "./gemini/index.js";
+import { ollamaProtocol } from "./ollama/index.js";
 import { openaiProtocol } from "./openai/index.js";
 import type { Protocol } from "./protocol.js";
 
@@ -11,6 +12,7 @@ const PROTOCOLS = [
   geminiProtocol,
   azureProtocol,
   bedrockProtocol,
+  ollamaProtocol,
 ] as const satisfies readonly Protocol[];
 
 type KeysOf<Parts> = Parts extends unknown ? keyof Parts & string : never;

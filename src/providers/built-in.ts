@@ -4,6 +4,7 @@ import { azure } from "./azure.js";
 import { bedrock } from "./bedrock.js";
 import { gemini } from "./gemini.js";
 import { leiolai } from "./leiolai.js";
+import { ollama } from "./ollama.js";
 import { openai } from "./openai.js";
 import type { Profile } from "./profile.js";
 import { vertex } from "./vertex.js";
@@ -17,4 +18,5 @@ export const BUILT_IN: readonly Profile[] = [
   vertex,
   azure,
   bedrock,
+  ollama,
 ];

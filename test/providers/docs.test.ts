@@ -21,7 +21,7 @@ async function follow(provider, options) {
 describe.skipIf(!hasCurl)("examples", () => {
   test("the offline guide works from top to bottom", () => runPage("docs/offline.md"));
 
-  test.each(["leiolai", "avey", "openai", "anthropic", "bedrock"])(
+  test.each(["leiolai", "avey", "openai", "anthropic", "bedrock", "ollama"])(
     "%s's samples work with no cassettes",
     async (name) => {
       expect(await follow(name, {})).toEqual(new Set(["generated"]));

@@ -1,0 +1,74 @@
+import type { Answer, Finish, Usage } from "../../core/answer.js";
+import type { JsonObject } from "../../core/json.js";
+import { stringifyExact } from "../../core/json-text.js";
+import { estimateTokens } from "../../core/tokens.js";
+import { InputPieces } from "../anthropic/messages/blocks.js";
+import type { EncodedEvent } from "../codec.js";
+import { asObject } from "../common/lenient.js";
+import { deltasOf, Pieces } from "../common/pieces.js";
+import type { Layout, Output } from "./layout.js";
+import { timestamp } from "./style.js";
+
+/** Made up, so that the same answer is the same in every run. Clients divide by them. */
+const LOAD_NS = 30_000_000;
+const NS_PER_INPUT_TOKEN = 1_000_000;
+const NS_PER_OUTPUT_TOKEN = 10_000_000;
+
+/** The fields of a last line. Ollama has no content filter, and no reason of its own for tool calls. */
+export function endingOf(finish: Finish, { input, output }: Usage): JsonObject {
+  const [reading, writing] = [input * NS_PER_INPUT_TOKEN, output * NS_PER_OUTPUT_TOKEN];
+  return {
+    done: true,
+    done_reason: finish === "length" ? "length" : "stop",
+    total_duration: LOAD_NS + reading + writing,
+    load_duration: LOAD_NS,
+    prompt_eval_count: input,
+    prompt_eval_duration: reading,
+    eval_count: output,
+    eval_duration: writing,
+  };
+}
+
+export function headOf({ model, created }: Answer): JsonObject {
+  return { model, created_at: timestamp(created) };
+}
+
+/** A refusal is text. The format has one choice. */
+export function bodyOf(layout: Layout, answer: Answer): JsonObject {
+  const { parts = [], finish = "stop" } = answer.choices[0] ?? {};
+  const joined = (...types: string[]): Pieces =>
+    new Pieces(parts.flatMap(({ type, pieces }) => (types.includes(type) ? pieces : [])));
+  const thinking = joined("reasoning");
+  const calls = parts
+    .filter((part) => part.type === "tool")
+    .map(({ id, name, pieces }, index) => ({
+      id,
+      function: { index, name, arguments: new InputPieces(pieces) },
+    }));
+  const output = {
+    text: joined("text", "refusal"),
+    thinking: thinking.list.length > 0 ? thinking : undefined,
+    calls,
+  };
+  return { ...headOf(answer), ...layout.write(output), ...endingOf(finish, answer.usage) };
+}
+
+/** A call's arguments as JSON text, in the pieces that they were made in. */
+export function argumentsOf(call: JsonObject): readonly string[] {
+  const given = asObject(call.function).arguments;
+  return given instanceof Pieces ? given.list : [stringifyExact(given ?? {})];
+}
+
+/** Each call comes whole, on a line of its own. */
+export function* streamLines(layout: Layout, body: JsonObject): Generator<EncodedEvent> {
+  const { model, created_at } = body;
+  const { text, thinking, calls = [] } = layout.read(body);
+  const line = (output: Output, pieces: readonly string[]): EncodedEvent => ({
+    data: JSON.stringify({ model, created_at, ...layout.write(output), done: false }),
+    tokens: pieces.reduce((sum, piece) => sum + estimateTokens(piece), 0),
+  });
+  for (const piece of deltasOf(thinking)) yield line({ thinking: piece }, [piece]);
+  for (const piece of deltasOf(text)) yield line({ text: piece }, [piece]);
+  for (const call of calls) yield line({ calls: [call] }, argumentsOf(call));
+  yield { data: JSON.stringify({ ...body, ...layout.write({}) }), tokens: 0 };
+}

@@ -1,0 +1,62 @@
+import { isObject, type JsonObject } from "../../core/json.js";
+import { stringifyExact } from "../../core/json-text.js";
+import { type Prompt, type Turn, withToolNames } from "../../core/prompt.js";
+import { asArray, asObject, asString, objectsIn } from "../common/lenient.js";
+import { functionTool, readCount, readStop, roleOf } from "../common/prompt.js";
+
+function readTurn({
+  role,
+  content,
+  thinking,
+  images,
+  tool_calls,
+  tool_name,
+  tool_call_id,
+}: JsonObject): Turn {
+  const toolCalls = objectsIn(tool_calls).map(({ id, function: call }) => {
+    const { name, arguments: given } = asObject(call);
+    return { id: asString(id) ?? "", name: asString(name) ?? "", arguments: stringifyExact(given ?? {}) };
+  });
+  const attachments = asArray(images).map(() => ({ type: "image" }) as const);
+  return {
+    role: roleOf(asString(role)?.toLowerCase()),
+    text: asString(content) ?? "",
+    reasoning: asString(thinking),
+    attachments: attachments.length > 0 ? attachments : undefined,
+    toolCalls: toolCalls.length > 0 ? toolCalls : undefined,
+    name: asString(tool_name),
+    callId: asString(tool_call_id),
+  };
+}
+
+function messagesOf({ messages, system, prompt, images }: JsonObject): JsonObject[] {
+  if (prompt === undefined || messages) return objectsIn(messages);
+  return [...(system ? [{ role: "system", content: system }] : []), { content: prompt, images }];
+}
+
+function readFormat(format: unknown): Prompt["json"] {
+  if (isObject(format)) return { schema: format, param: "format" };
+  return format === "json" ? { param: "format" } : undefined;
+}
+
+/** Reads a request to either endpoint. */
+export function readPrompt(request: JsonObject): Prompt {
+  const options = asObject(request.options);
+  return {
+    model: asString(request.model) ?? "",
+    stream: request.stream === true,
+    turns: withToolNames(messagesOf(request).map(readTurn)),
+    fileBytes: 0,
+    tools: objectsIn(request.tools).flatMap((tool, index) =>
+      functionTool(tool.function, `tools[${index}].function.parameters`),
+    ),
+    toolChoice: "auto",
+    parallelToolCalls: true,
+    json: readFormat(request.format),
+    // Zero or less is no limit.
+    maxTokens: readCount(options.num_predict) || undefined,
+    stop: readStop(options.stop),
+    choices: 1,
+    effort: request.think === true ? "medium" : asString(request.think),
+  };
+}
