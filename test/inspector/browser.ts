@@ -18,7 +18,7 @@ export function browserTest(name, body) {
 }
 
 /** Opens the inspector below `url`. A script error, a breach of its policy or a call elsewhere fails the test. */
-export async function openInspector({ url }, options = {}) {
+export async function openInspector({ url }, { place = "", ...options } = {}) {
   // The name stands for a server on another machine.
   browser ??= chromium.launch({
     executablePath,
@@ -39,7 +39,7 @@ export async function openInspector({ url }, options = {}) {
     await context.close();
     expect(problems).toEqual([]);
   });
-  await page.goto(`${url}/_tokentape/`);
+  await page.goto(`${url}/_tokentape/${place}`);
   return page;
 }
 
@@ -49,5 +49,14 @@ export function rowsOf(page, list = "Requests") {
 
 /** Waits for the text of a locator to be as asserted. */
 export function textOf(locator) {
-  return expect.poll(() => locator.innerText(), { timeout: 20_000 });
+  return eventually(() => locator.innerText());
 }
+
+export function eventually(read) {
+  return expect.poll(read, { timeout: 20_000, interval: 25 });
+}
+
+export const detailOf = (page) => page.getByRole("region", { name: "Detail" });
+export const panelOf = (page) => detailOf(page).getByRole("tabpanel");
+export const button = (page, name) => page.getByRole("button", { name, exact: true });
+export const clipboardOf = (page) => page.evaluate("navigator.clipboard.readText()");

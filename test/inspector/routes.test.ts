@@ -10,12 +10,11 @@ import { cleanEnv, startCli } from "../support/cli.js";
 import { exchanges, hasCorpus } from "../support/corpus.js";
 import { cassetteOf, scratchFolder, writeFile } from "../support/folders.js";
 import { ask, chat, post, rawRequest, readerOf, tapeFor } from "../support/http.js";
+import { read, streamed } from "./traffic.js";
 
 const KEY = "q7Zk2Lm9Xw4Rt8Vb1Nc6Hj3Pd5Fs0Gy";
 const control = ({ url }, path, options = {}) => fetch(`${url}/_tokentape/${path}`, options);
-const read = async (tape, path) => (await control(tape, path)).json();
 const detailOf = async (tape, id = 1) => VIEW_SCHEMAS.RequestDetail.parse(await read(tape, `requests/${id}`));
-const streamed = (prompt) => ask(prompt, { stream: true });
 
 async function send(tape, body, headers = {}) {
   const text = await (await chat(tape, body, { headers })).text();

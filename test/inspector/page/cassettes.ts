@@ -1,0 +1,103 @@
+import { expect } from "vitest";
+import { cassetteOf, scratchFolder, writeFile } from "../../support/folders.js";
+import { ask, tapeFor } from "../../support/http.js";
+import { browserTest, detailOf, openInspector, panelOf, rowsOf, textOf } from "../browser.js";
+
+browserTest(
+  "the cassette browser shows takes, marks and unreadable files, as the folder changes",
+  async () => {
+    const cassettes = scratchFolder();
+    const cassette = cassetteOf(ask("Count"), "First take.", "Second take.");
+    Object.assign(cassette.takes[1], { synthetic: true, timing: "estimated", ending: "cut" });
+    writeFile(cassettes, "count.json", cassette);
+    const page = await openInspector(await tapeFor({ cassettes }));
+    await page.getByRole("link", { name: "Cassettes" }).click();
+    await textOf(rowsOf(page, "Cassettes")).toMatch(/Count\s+synthetic\s+estimated\s+cut/);
+    await textOf(detailOf(page)).toContain("First take.");
+    await page.getByLabel("Take").selectOption("2");
+    await textOf(detailOf(page)).toMatch(/synthetic[\s\S]*Second take/);
+
+    writeFile(cassettes, "broken.json", "{");
+    await textOf(page.getByRole("alert")).toMatch(/broken\.json: not valid JSON/);
+  },
+);
+
+const CASSETTES = { place: "#/cassettes" };
+
+function withChoice(prompt, choice) {
+  const cassette = cassetteOf(ask(prompt), "");
+  cassette.takes[0].frames = [[0, JSON.stringify({ choices: [{ index: 0, ...choice }] })]];
+  return cassette;
+}
+
+browserTest(
+  "a cassette's row has its endpoint, tool call and early end, and is found by the tool",
+  async () => {
+    const cassettes = scratchFolder();
+    const call = { id: "a", type: "function", function: { name: "get_tides", arguments: "{}" } };
+    writeFile(
+      cassettes,
+      "a.json",
+      withChoice("Same", { message: { tool_calls: [call] }, finish_reason: "tool_calls" }),
+    );
+    writeFile(
+      cassettes,
+      "b.json",
+      withChoice("Same", { message: { content: "It be" }, finish_reason: "length" }),
+    );
+    const page = await openInspector(await tapeFor({ cassettes }), CASSETTES);
+    await textOf(rowsOf(page, "Cassettes").first()).toMatch(
+      /\/openai\/v1\/chat\/completions[\s\S]*get_tides\(\{\}\)/,
+    );
+    await textOf(rowsOf(page, "Cassettes").last()).toMatch(/Same\s+length[\s\S]*It be/);
+    await page.getByLabel("Filter").fill("get_tides");
+    await page.getByText("1 of 2 match").waitFor();
+  },
+);
+
+browserTest(
+  "an open cassette that is damaged gives the reason and the line, and comes back when mended",
+  async () => {
+    const cassettes = scratchFolder();
+    const text = JSON.stringify(cassetteOf(ask("Count"), "One."), null, 2);
+    writeFile(cassettes, "count.json", text);
+    const page = await openInspector(await tapeFor({ cassettes }), CASSETTES);
+    await rowsOf(page, "Cassettes").click();
+    await textOf(detailOf(page)).toContain("One.");
+    writeFile(cassettes, "count.json", text.replace('"POST"', "POST"));
+    await textOf(detailOf(page)).toMatch(/count\.json: not valid JSON.* line 5/);
+    writeFile(cassettes, "count.json", text);
+    await textOf(detailOf(page)).toContain("One.");
+  },
+);
+
+browserTest("a socket's messages show who sent each", async () => {
+  const cassettes = scratchFolder();
+  const socket = {
+    messages: [
+      [1, "client", "ping"],
+      [2, "server", "pong"],
+    ],
+  };
+  writeFile(cassettes, "socket.json", {
+    version: 2,
+    request: { provider: "openai", method: "GET", path: "/v1/realtime", upgrade: "websocket" },
+    takes: [{ status: 101, headers: {}, headersAt: 0, ending: "finish", socket, frames: [] }],
+  });
+  const page = await openInspector(await tapeFor({ cassettes }), { place: "#/cassettes?view=Frames" });
+  await textOf(panelOf(page)).toMatch(/↑ client\s*ping[\s\S]*↓ server\s*pong/);
+});
+
+browserTest("10,000 cassettes are drawn a screen at a time, and searched", async () => {
+  const cassettes = scratchFolder();
+  for (let number = 10_000; number < 20_000; number++) {
+    writeFile(cassettes, `${number}.json`, cassetteOf(ask(`Question ${number}`), `Answer${number}`));
+  }
+  const page = await openInspector(await tapeFor({ cassettes }), CASSETTES);
+  await page.getByText("10,000 cassettes").waitFor({ timeout: 50_000 });
+  expect(await rowsOf(page, "Cassettes").count()).toBeLessThan(40);
+  await page.keyboard.press("End");
+  await textOf(panelOf(page)).toContain("Answer19999");
+  await page.getByLabel("Filter").fill("answer1777");
+  await page.getByText("10 of 10,000 match").waitFor();
+});
