@@ -1,9 +1,11 @@
-import type { Finish, Part, Usage } from "../core/answer.js";
+import type { Part, Usage } from "../core/answer.js";
+import { isObject } from "../core/json.js";
+import { parseJson } from "../core/json-text.js";
 import type { Prompt } from "../core/prompt.js";
 import type { StoredRequest } from "../core/request.js";
 import { estimateTokens } from "../core/tokens.js";
 import type { Decoded } from "../protocols/codec.js";
-import { asString, errorMessage, parseObject } from "../protocols/common/lenient.js";
+import { asString, errorMessage } from "../protocols/common/lenient.js";
 import type { Format } from "../protocols/index.js";
 import { operationOf } from "../providers/index.js";
 
@@ -19,8 +21,11 @@ export type AnswerPart =
 
 /** What a client would have in hand at the end. It has no choices on a path of no known format. */
 export interface AssembledAnswer {
+  readonly id: string | undefined;
   readonly model: string | undefined;
-  readonly choices: readonly { readonly parts: readonly AnswerPart[]; readonly finish: Finish | undefined }[];
+  readonly choices: readonly (Omit<Decoded["choices"][number], "parts"> & {
+    readonly parts: readonly AnswerPart[];
+  })[];
   readonly usage: Usage | undefined;
   /** The provider's message, from an HTTP error or one in the stream. */
   readonly error: string | undefined;
@@ -76,9 +81,18 @@ function joined({ pieces, ...part }: Part): AnswerPart {
   return part.type === "tool" ? { ...part, arguments: pieces.join("") } : { ...part, text: pieces.join("") };
 }
 
+/** With every digit of a long number, which a tool call's arguments may hold. */
+function exactBody(take: Take): unknown {
+  try {
+    return parseJson(takeBody(take).toString()).exact;
+  } catch {
+    return undefined;
+  }
+}
+
 function decodePlain(request: StoredRequest, take: Take): Decoded {
-  const body = parseObject(takeBody(take).toString());
-  if (!body) return NOTHING;
+  const body = exactBody(take);
+  if (!isObject(body)) return NOTHING;
   if (take.status >= 400) return { ...NOTHING, error: errorMessage(body.error) ?? asString(body.message) };
   return operationOf(request).codec?.decodePlain(body) ?? NOTHING;
 }
@@ -89,14 +103,15 @@ export function readTake(request: StoredRequest, take: Take): TakeReading {
   const isStream = stream !== undefined;
   const events = stream?.frames.filter(({ isEvent }) => isEvent) ?? [];
   const reader = events.length > 0 || take.status < 400 ? stream?.follower.reader : undefined;
-  const { model, choices, usage, error } = reader?.decoded() ?? decodePlain(request, take);
+  const { id, model, choices, usage, error } = reader?.decoded() ?? decodePlain(request, take);
   const output = choices.flatMap(({ parts }) => parts.flatMap(({ pieces }) => pieces)).join("");
   const totalMs = Math.max(take.headersAt, take.frames.at(-1)?.[0] ?? 0);
   return {
     isStream,
     answer: {
+      id,
       model,
-      choices: choices.map(({ parts, finish }) => ({ parts: parts.map(joined), finish })),
+      choices: choices.map((choice) => ({ ...choice, parts: choice.parts.map(joined) })),
       usage,
       error,
     },

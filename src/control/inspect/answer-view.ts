@@ -7,22 +7,15 @@ import type { AnswerView } from "./views.js";
 const KEY_SO_FAR = /(?=[\w+/=-]*\d)(?=[\w+/=-]*[a-z])[\w+/=-]{16,}$/i;
 const LONGEST_KEY = 512;
 
-export function answerView({
-  id,
-  choices,
-  usage,
-  error,
-}: AssembledAnswer & { id?: string }): AnswerView | undefined {
+export function answerView({ id, choices, usage, error }: AssembledAnswer): AnswerView | undefined {
   if (choices.length === 0 && error === undefined) return undefined;
-  const shown = choices.map(
-    ({ parts, finish, finishReason }: (typeof choices)[number] & { finishReason?: string }) => ({
-      parts: parts.map((part) =>
-        part.type === "tool" ? { type: part.type, id: part.id, name: part.name, text: part.arguments } : part,
-      ),
-      finish,
-      finishReason,
-    }),
-  );
+  const shown = choices.map(({ parts, finish, finishReason }) => ({
+    parts: parts.map((part) =>
+      part.type === "tool" ? { type: part.type, id: part.id, name: part.name, text: part.arguments } : part,
+    ),
+    finish,
+    finishReason,
+  }));
   return { id, choices: shown, usage, error };
 }
 

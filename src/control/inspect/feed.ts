@@ -90,7 +90,9 @@ export class RequestFeed {
     let known = this.known.get(entry);
     if (known) return known;
     const { id, scope, call, redactor } = entry;
-    const digest = this.digester.digest(String(id), scope, call.content.stored, redactor, call.prompt);
+    // Only the stored request keeps every digit of a long number, so it is read unless it lacks the history.
+    const recalled = call.recalled && call.prompt;
+    const digest = this.digester.digest(String(id), scope, call.content.stored, redactor, recalled);
     known = { entry, digest, revision: 0 };
     this.known.set(entry, known);
     return known;

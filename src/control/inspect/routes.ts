@@ -13,8 +13,6 @@ import { type ListedRequest, RequestFeed } from "./feed.js";
 import { queryOf } from "./query.js";
 import { requestDetail } from "./request-detail.js";
 
-export { querySchema } from "./query.js";
-
 function findRequest(listed: readonly ListedRequest[], id: string): ListedRequest {
   const found = listed.find(({ link }) => link.digest.id === id);
   if (!found) throw new Refusal(404, "There is no such request in the log.");

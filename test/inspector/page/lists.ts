@@ -43,6 +43,7 @@ browserTest("after a restart, an open request and a link to it are said to be go
   await rowsOf(page).filter({ hasText: "old 2" }).click();
   await textOf(panelOf(page)).toContain("old 2");
   await first.close();
+  await page.getByText("The server does not answer").waitFor();
 
   const second = await tapeFor({ port: Number(new URL(first.url).port) });
   for (const prompt of ["new 1", "new 2", "new 3"]) await send(second, ask(prompt));
@@ -99,7 +100,7 @@ browserTest("one slow reply has a sign, and the list then goes on at its usual p
   await page.evaluate(() => {
     const set = setTimeout;
     window.waits = [];
-    window.setTimeout = (then, ms) => window.waits.push(ms) && set(then, ms);
+    window.setTimeout = (then, ms = 0) => window.waits.push(ms) && set(then, ms);
   });
   const sign = page.getByText("Waiting for the server");
   await page.route("**/feed?*", (route) => sign.waitFor().then(() => route.continue()), { times: 1 });

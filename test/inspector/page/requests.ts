@@ -54,7 +54,7 @@ browserTest("the answer is assembled: reasoning, text and tool calls", async () 
   ).text();
   const page = await openInspector(tape);
   await textOf(page.getByRole("tabpanel")).toMatch(
-    /USER\s+Weather\?\s+REASONING\s+Think first\.\s+ANSWER\s+Let me see\.\s+TOOL CALL\s+forecast\s+\{"city":"Oslo"/,
+    /USER\s+Weather\?[\s\S]*REASONING\s+Think first\.\s+ANSWER\s+Let me see\.\s+TOOL CALL\s+forecast\s+\{"city":"Oslo"/,
   );
 });
 
@@ -96,7 +96,7 @@ browserTest("HTML stays text in every view", async () => {
     await staysText();
   }
   await send(scope, ask(`${html} miss`));
-  await page.locator("ins").waitFor();
+  await page.getByRole("tab", { name: "Nearest cassette" }).click();
   await staysText();
   await page.getByRole("link", { name: "Cassettes" }).click();
   await rowsOf(page, "Cassettes").waitFor();
@@ -280,7 +280,11 @@ browserTest("a continuous session shows its text, and an upload its parts", asyn
   const tape = await tapeFor();
   tape.reply("Good morning to you.");
   const session = readerOf(
-    await post(`${tape.url}/leiolai/v1/continuous/sessions`, { input: "Keep talking" }),
+    await post(`${tape.url}/leiolai/v1/continuous/sessions`, {
+      model: "leiolai-1",
+      mode: "private",
+      input: "Keep talking",
+    }),
   );
   const page = await openInspector(tape);
   await textOf(panelOf(page)).toMatch(/Keep talking[\s\S]*ANSWER\s+Good morning to you\./);

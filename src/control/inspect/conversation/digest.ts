@@ -61,9 +61,7 @@ export class Digester {
   /** `known` is the prompt with the history that the server has stored for it, if there is any. */
   digest(id: string, group: string, request: StoredRequest, redactor: Redactor, known?: Prompt): Digest {
     const { body, model = "" } = operationOf(request);
-    // Only the stored form keeps every digit of a long number.
-    const own = conversationOf(request);
-    const prompt = known && known.turns.length !== own?.turns.length ? known : own;
+    const prompt = known ?? conversationOf(request);
     const all = prompt?.turns.length
       ? prompt.turns.map((turn) => this.share(turn, () => redactor.value(turn) as MessageView))
       : [

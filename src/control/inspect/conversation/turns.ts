@@ -1,17 +1,18 @@
-import type { AttemptView, ConversationView, MessageView, TurnView } from "../views.js";
+import type { AnswerView, AttemptView, ConversationView, MessageView, TurnView } from "../views.js";
 import type { Digest } from "./digest.js";
 import { answerOf, contentKey, echoIn, partsOf } from "./echo.js";
 import type { Link } from "./links.js";
 
-/** Whether these assistant messages hold nothing but the answer to `before`. */
-function repeatsAnswer(messages: readonly MessageView[], before: Digest): boolean {
-  const key = contentKey(messages.flatMap(partsOf));
-  const choice = answerOf(before)?.choices.find(({ parts }) => contentKey(parts) === key);
-  const reasoned = choice?.parts.map(({ type, text }) => (type === "reasoning" ? text : "")).join("");
-  return (
-    reasoned !== undefined &&
-    messages.every(({ reasoning = "", attachments }) => reasoned.includes(reasoning) && !attachments?.length)
-  );
+/** Whether a message holds nothing but some of this answer: all its text, a part of it, or its calls. */
+function repeats(message: MessageView, { choices }: AnswerView): boolean {
+  const { role, reasoning = "", attachments = [] } = message;
+  if (role !== "assistant" || attachments.length > 0) return false;
+  return choices.some(({ parts }) => {
+    const reasoned = parts.map(({ type, text }) => (type === "reasoning" ? text : "")).join("");
+    const pieces = [[], parts.filter(({ type }) => type !== "tool"), ...parts.map((part) => [part])];
+    const keys = new Set(pieces.map(contentKey));
+    return reasoned.includes(reasoning) && partsOf(message).every((part) => keys.has(contentKey([part])));
+  });
 }
 
 function addedTo(before: Digest | undefined, digest: Digest): Omit<TurnView, "attempts"> {
@@ -21,10 +22,11 @@ function addedTo(before: Digest | undefined, digest: Digest): Omit<TurnView, "at
   const echo = echoIn(digest);
   const rest = messages.slice(isExtension ? sent : echo.start).map(({ view }) => view);
   const firstNew = rest.findIndex(({ role }) => role !== "assistant");
-  const isEchoed = before && firstNew > 0 && repeatsAnswer(rest.slice(0, firstNew), before);
+  const answer = before && answerOf(before);
+  const fresh = rest.filter((message, index) => !(answer && index < firstNew && repeats(message, answer)));
   const newSystem = system.filter(({ key }) => !before?.system.some((old) => old.key === key));
   return {
-    added: [...newSystem.map(({ view }) => view), ...rest.slice(isEchoed ? firstNew : 0)],
+    added: [...newSystem.map(({ view }) => view), ...fresh],
     tools: `${tools}` === `${before?.tools ?? ""}` ? undefined : [...tools],
     // With no answer in it at all, it leaves the history to the provider.
     isRewritten: !isExtension && echo.end > 0,
