@@ -67,6 +67,7 @@ export class RequestLog {
 
   clear(own: ScopeLog): void {
     while (own.head) this.remove(own.head.value);
+    own.dropped = 0;
   }
 
   private trim(list: Yallist<LogEntry>, isNeeded: () => boolean): void {
@@ -97,6 +98,7 @@ export class RequestLog {
     entry.slot = undefined;
     this.count(slot, -slot.bytes);
     slot.own.removeNode(slot.inOwn);
+    slot.own.dropped++;
     this.all.removeNode(slot.inAll);
     if (entry.outcome === "streaming") entry.deliveries = undefined;
     if (entry === this.oversized) this.oversized = undefined;

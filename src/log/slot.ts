@@ -6,6 +6,8 @@ import { type Node, Yallist } from "yallist";
  */
 export class EntryList<Entry> extends Yallist<Entry> {
   bytes = 0;
+  /** How many have been dropped to make room. */
+  dropped = 0;
 }
 
 /** An entry's place in the log. */

@@ -1,11 +1,16 @@
 import { parentPort } from "node:worker_threads";
+import { requestViewJob } from "../control/inspect/request-view.js";
 import { responseViewJob } from "../control/inspect/response-view.js";
 import { messageOf } from "../core/errors.js";
 import type { Job, JobRequest, JobResult } from "../core/worker-thread.js";
 import { storableJob } from "../sources/live/redaction-queue.js";
 
 /** What `onWorker` can ask for. */
-const JOBS: Readonly<Record<string, Job>> = { storable: storableJob, responseView: responseViewJob };
+const JOBS: Readonly<Record<string, Job>> = {
+  storable: storableJob,
+  requestView: requestViewJob,
+  responseView: responseViewJob,
+};
 
 parentPort?.on("message", async ({ name, given, port }: JobRequest) => {
   try {

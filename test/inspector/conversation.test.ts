@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import * as z from "zod";
 import { literal, PYTHON, TYPESCRIPT } from "../../src/control/inspect/conversation/literal.js";
 import { VIEW_SCHEMAS } from "../../src/control/inspect/views.js";
+import { LIMITS } from "../../src/core/limits.js";
 import { STREAMED_AND_PLAIN, TITLE } from "../support/contract.js";
 import { cassetteOf, scratchFolder, writeFile } from "../support/folders.js";
 import { ask, chat, post, tapeFor } from "../support/http.js";
@@ -176,6 +177,24 @@ describe("a copied test", () => {
     await run(tape);
     const { scope, notes } = await copyOf(tape, tape.requests[0].id);
     expect([await run(scope.reply("Other")), notes]).toEqual([["a", "Other", "b"], []]);
+  });
+
+  test("rebuilds from the history the turns that have left the log", async () => {
+    const tape = (await tapeFor()).script(["a", "b", "c"]);
+    // Of requests this large, the log keeps only the latest.
+    const history = [
+      user("word ".repeat(LIMITS.logBytes / 32)),
+      assistant("a"),
+      user("2"),
+      assistant("b"),
+      user("3"),
+    ];
+    for (const length of [1, 3, 5]) await talk(tape, ...history.slice(0, length));
+    const { typescript, notes } = await copyOf(tape, 3);
+    expect([typescript, notes]).toEqual([
+      expect.stringContaining('["a", "b", "c"]'),
+      [expect.stringContaining("left the log")],
+    ]);
   });
 
   test("of a cassette has its failed take as a step, and its broken one as a fault", async () => {

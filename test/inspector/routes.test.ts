@@ -184,7 +184,7 @@ describe("no part of a secret reaches the page", () => {
   test.each(["coalesce", "split", "reframe"])("when it spans deltas, under %s", async (fault) => {
     const tape = await tapeFor();
     const scope = tape.scope(`scope-${KEY}`).reply({ chunks: pieces });
-    const body = { ...streamed(`${"x ".repeat(90)}${KEY}`), metadata: { [KEY]: KEY } };
+    const body = { ...streamed(`${"x ".repeat(90)}${KEY}`), store: true, metadata: { [KEY]: KEY } };
     const faults = JSON.stringify([fault, { type: "insert", after: 0, raw: `: ${KEY}\n\n` }]);
     await send(scope, body, { authorization, "x-echo": KEY, "x-tokentape-fault": faults });
     const detail = await detailOf(tape);

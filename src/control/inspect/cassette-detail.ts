@@ -8,8 +8,9 @@ import { operationOf } from "../../providers/index.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import type { ListedCassette } from "./cassette-list.js";
 import { positionOf } from "./conversation/links.js";
+import { readRequest } from "./reading-thread.js";
 import { readRecorded, takeView } from "./recorded-attempt.js";
-import { contentText, requestView } from "./request-view.js";
+import { contentText } from "./request-view.js";
 import { rowOf } from "./rows.js";
 import type { CassetteDetail, FrameView } from "./views.js";
 
@@ -56,7 +57,7 @@ export async function cassetteDetail(
   return {
     row: { ...row, ...rowOf(link.digest, takeView(row.id, cassette, take, redactor), positionOf(link)) },
     take: takes.indexOf(take) + 1,
-    request: requestView(request, redactor, sender),
+    request: await readRequest(request, redactor, sender),
     response: {
       ...response,
       frames: [...otherFrames(take, redactor), ...frames].sort((one, other) => one.at - other.at),

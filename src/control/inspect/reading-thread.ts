@@ -1,9 +1,21 @@
 import type { StoredRequest } from "../../core/request.js";
 import { onWorker } from "../../core/worker-thread.js";
 import type { Redactor } from "../../redaction/redactor.js";
+import type { Sender } from "./curl.js";
+import type { requestViewJob } from "./request-view.js";
 import type { Reading, responseViewJob, Seen } from "./response-view.js";
+import type { RequestView } from "./views.js";
 
-/** Redacting a long stream takes up to a second, which would put gaps into the very streams being watched. */
+// Redacting a long exchange takes up to a second, which would put gaps into the very streams being watched.
+
+export function readRequest(
+  request: StoredRequest,
+  redactor: Redactor,
+  sender: Sender,
+): Promise<RequestView> {
+  return onWorker<typeof requestViewJob>("requestView", request, redactor.toData(), sender);
+}
+
 export function readResponse(
   request: StoredRequest,
   seen: Seen,

@@ -45,6 +45,7 @@ export function takeView(
   return {
     ...{ id, status: take.status, events, tokens, firstTokenMs, totalMs, answer, faults: [] },
     take: takes.indexOf(take) + 1,
+    startedAt: take.recordedAt,
     marks: [...kinds, ...endOf(take, isStream, answer)],
     tokensPerSecond: tokensPerSecond(timings, totalMs),
   };

@@ -9,7 +9,7 @@ import { KEY_HEADERS } from "../../sources/call.js";
 import { linkTo } from "./cassette-list.js";
 import type { Sender } from "./curl.js";
 import { elapsedOf, readEntry } from "./logged-attempt.js";
-import { requestView } from "./request-view.js";
+import { readRequest } from "./reading-thread.js";
 import type { RequestDetail, RequestRow } from "./views.js";
 
 /** For a miss, the nearest cassette. For a generated answer, one that the caller probably meant. */
@@ -72,7 +72,7 @@ export async function requestDetail(
   }));
   return {
     row,
-    request: requestView(call.content.stored, redactor, senderOf(entry, base)),
+    request: await readRequest(call.content.stored, redactor, senderOf(entry, base)),
     response: {
       ...(await readEntry(entry, true)),
       ...(!deliveries && { frames: undefined }),

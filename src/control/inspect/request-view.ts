@@ -2,7 +2,7 @@ import { conversationOf } from "../../cassettes/overview.js";
 import { stringifyExact } from "../../core/json-text.js";
 import { plural } from "../../core/printable.js";
 import type { StoredPart, StoredRequest } from "../../core/request.js";
-import type { Redactor } from "../../redaction/redactor.js";
+import { Redactor } from "../../redaction/redactor.js";
 import { curlFor, type Sender } from "./curl.js";
 import type { RequestView } from "./views.js";
 
@@ -19,7 +19,13 @@ export function bodyText(request: StoredRequest, redactor: Redactor): string {
   return redactor.text(parts?.join("\n") ?? contentText(request));
 }
 
-export function requestView(stored: StoredRequest, redactor: Redactor, sender: Sender): RequestView {
+/** For the worker thread. */
+export function requestViewJob(
+  stored: StoredRequest,
+  data: ReturnType<Redactor["toData"]>,
+  sender: Sender,
+): RequestView {
+  const redactor = Redactor.fromData(data);
   const request = redactor.request(stored);
   const prompt = conversationOf(request);
   return {

@@ -35,10 +35,12 @@ export function inspectRoutes(services: Services, scopeOf: ScopeOf): Router {
   const requests: Collection<ListedRequest> = {
     list: (request) => feed.listWhole(entriesOf(request)),
     find: findRequest,
+    hasLostOlder: ({ entry }) => Boolean(entry.slot?.own.dropped),
   };
   const cassettes: Collection<ListedCassette> = {
     list: async () => (await lister.listing()).listed,
     find: (listed, id) => listed.find(({ row }) => row.id === id) ?? refuseUnlisted(store, id),
+    hasLostOlder: () => false,
   };
   const routes = Router();
 

@@ -1,14 +1,13 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import type { Feed, RequestRow } from "../../control/inspect/views.js";
-import { SCOPE_URL } from "../api.js";
 import { RequestPane } from "../detail/request-pane.js";
 import { placeIdOf } from "../feed.js";
-import { CopyButton } from "../parts/copy-button.js";
 import { Notice } from "../parts/notice.js";
 import { go, usePlace } from "../place.js";
 import { Browser } from "./browser.js";
 import type { Facets } from "./filters.js";
+import { NoRequests } from "./no-requests.js";
 
 const FACETS: Facets<RequestRow> = {
   Provider: ({ provider }) => provider,
@@ -17,35 +16,6 @@ const FACETS: Facets<RequestRow> = {
   Outcome: ({ marks }) => marks,
   Scope: ({ scope }) => scope,
 };
-
-const SAMPLE = `curl -N '${SCOPE_URL.replaceAll("'", "%27")}/openai/v1/chat/completions' \\
-  -H 'authorization: Bearer test' -H 'content-type: application/json' \\
-  -d '{"model":"gpt-4o","stream":true,"messages":[{"role":"user","content":"Hello"}]}'`;
-
-const BASE_PATHS = {
-  LEIOLAI: "/leiolai/v1",
-  AVEY: "/avey/llm",
-  OPENAI: "/openai/v1",
-  ANTHROPIC: "/anthropic",
-};
-
-function NoRequests(): VNode {
-  return (
-    <main class="empty">
-      <img src="assets/icon.svg" alt="" width="56" height="56" />
-      <h2>Waiting for the first request</h2>
-      <p>Point your app at this server, with any API key. Each request shows here as it streams.</p>
-      <pre>
-        {Object.entries(BASE_PATHS)
-          .map(([name, path]) => `${name}_BASE_URL=${SCOPE_URL}${path}`)
-          .join("\n")}
-      </pre>
-      <p>Or send one from a terminal:</p>
-      <pre>{SAMPLE}</pre>
-      <CopyButton label="Copy the command" text={SAMPLE} />
-    </main>
-  );
-}
 
 function Gone({ id, feed }: { id: string; feed: Feed }): VNode {
   const [number, run = feed.run] = id.split("-");

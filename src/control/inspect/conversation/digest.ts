@@ -48,7 +48,14 @@ export interface Digest {
   readonly prefixes: readonly number[];
   /** The body's own short texts. One may be the id of the response that it carries on from. */
   readonly references: readonly string[];
+  /** The id of the conversation that the provider keeps for it, if it does. */
+  readonly storedIn: string | undefined;
   attempts: readonly Attempt[];
+}
+
+/** When it was sent or recorded. `NaN` if a cassette does not say. */
+export function timeOf({ attempts }: Digest): number {
+  return Date.parse(attempts[0]?.view.startedAt ?? "");
 }
 
 /** Makes digests. An agent resends its whole history each time, so each message is redacted and held once. */
@@ -81,6 +88,7 @@ export class Digester {
         ? (messages.findLast(({ view }) => view.role === "user" && view.text)?.view.text ?? "")
         : redactor.text(promptText(undefined, body)),
       tools: prompt?.tools.map(({ name }) => redactor.text(name)) ?? [],
+      storedIn: prompt?.conversation,
       system: all.filter(({ view }) => view.role === "system"),
       prefixes: messages.map(({ key }) => {
         hash = fingerprint([hash, key]);

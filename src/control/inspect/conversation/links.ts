@@ -1,7 +1,7 @@
 import { fingerprint } from "../../../core/fingerprint.js";
 import { inSlices } from "../../../core/slices.js";
 import type { Position } from "../views.js";
-import type { Digest } from "./digest.js";
+import { type Digest, timeOf } from "./digest.js";
 import { answerOf, contentKey, echoIn, partsOf } from "./echo.js";
 
 /** Of the requests that look alike, only the latest are weighed. */
@@ -48,8 +48,8 @@ function turnBefore(link: Link): Link | undefined {
 }
 
 function hasJustFailed({ digest, next }: Link, retry: Digest): boolean {
-  const { startedAt = "", totalMs = 0, marks = [] } = digest.attempts[0]?.view ?? {};
-  const wait = Date.parse(retry.attempts[0]?.view.startedAt ?? "") - Date.parse(startedAt) - totalMs;
+  const { totalMs = 0, marks = [] } = digest.attempts[0]?.view ?? {};
+  const wait = timeOf(retry) - timeOf(digest) - totalMs;
   const hasFailed = !marks.includes("completed") && !marks.includes("streaming");
   const isSame =
     fingerprint(digest.references) === fingerprint(retry.references) || digest.model !== retry.model;
@@ -59,6 +59,8 @@ function hasJustFailed({ digest, next }: Link, retry: Digest): boolean {
 /** Finds the request that each one carries on from, by its history and by the answer that it echoes. */
 class Linker {
   private readonly byKey = new Map<number, Link[]>();
+  /** The latest request of each conversation that a provider keeps. */
+  private readonly lastStored = new Map<string, Link>();
   private readonly contentKeys = new Map<Link, number[]>();
 
   /** Lets later requests find this one. */
@@ -89,6 +91,8 @@ class Linker {
     link.previous = repeated ?? parent;
     link.isRetry = repeated !== undefined;
     if (link.previous) link.previous.next = link;
+    const { group, storedIn } = link.digest;
+    if (storedIn) this.lastStored.set(`${group} ${storedIn}`, link);
   }
 
   private find(key: number | undefined): Link[] {
@@ -96,7 +100,7 @@ class Linker {
   }
 
   private parentOf(link: Link): Link | undefined {
-    const { group, messages, prefixes, references } = link.digest;
+    const { group, messages, prefixes, references, storedIn } = link.digest;
     const { start, end } = echoIn(link.digest);
     const content = contentKey(messages.slice(start, end).flatMap(({ view }) => partsOf(view)));
     const ids = messages
@@ -107,7 +111,10 @@ class Linker {
 
     const byHistory = this.find(prefixes.slice(0, -1).findLast((prefix) => this.byKey.has(prefix)));
     const byEcho = this.find(fingerprint([group, messages[start - 1]?.key, content]));
-    const byResponse = references.flatMap(withId);
+    const byResponse = [
+      ...references.flatMap(withId),
+      this.lastStored.get(`${group} ${storedIn}`) ?? [],
+    ].flat();
     // Ids such as call_1 recur, so one counts only if the request holds no other answer than its own.
     const byCall = ids.flatMap(withId).filter((other) => end === 0 || echoes(other));
     const weigh = (other: Link): number => {
@@ -131,7 +138,8 @@ export async function linkAll(digests: readonly Digest[], isInOrder: boolean): P
   const links = digests.map((digest): Link => ({ digest, isRetry: false }));
   const linker = new Linker();
   if (!isInOrder) await inSlices(links, (link) => linker.offer(link));
-  await inSlices(links, (link) => {
+  const byTime = (one: Link, other: Link): number => (timeOf(one.digest) || 0) - (timeOf(other.digest) || 0);
+  await inSlices(isInOrder ? links : links.toSorted(byTime), (link) => {
     linker.place(link, isInOrder);
     if (isInOrder) linker.offer(link);
   });

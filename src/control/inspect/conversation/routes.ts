@@ -17,22 +17,14 @@ export interface Collection<Listed extends Item = Item> {
   list(request: Request): Promise<readonly Listed[]>;
   /** Throws a `Refusal` if there is none with this id. */
   find(listed: readonly Listed[], id: string): Listed;
-}
-
-/** The requests of the same scope that came while a conversation went on. A folder knows no such thing. */
-function interleaved(chain: readonly Link[], listed: readonly Item[]): Link[] {
-  const links = listed.flatMap(({ link, row }) => ("startedAt" in row ? link : []));
-  const [first, last] = [chain[0], chain.at(-1)] as [Link, Link];
-  const own = new Set(chain);
-  return links
-    .slice(links.indexOf(first), links.indexOf(last))
-    .filter((link) => link.digest.group === first.digest.group && !own.has(link));
+  /** Whether requests that came before this one have been dropped. */
+  hasLostOlder(item: Listed): boolean;
 }
 
 /** What is the same for logged requests and for cassettes. */
 export function conversationRoutes<Listed extends Item>(
   name: string,
-  { list, find }: Collection<Listed>,
+  { list, find, hasLostOlder }: Collection<Listed>,
 ): Router {
   const routes = Router();
   routes.get(`/search/${name}`, async (request, response) => {
@@ -48,11 +40,10 @@ export function conversationRoutes<Listed extends Item>(
   });
   routes.get(`/${name}/:id/test`, async (request, response) => {
     const listed = await list(request);
-    const chain = chainThrough(find(listed, String(request.params.id)).link);
-    const [own = [], others = []] = [chain, interleaved(chain, listed)].map((links) =>
-      links.map(({ digest }) => digest),
-    );
-    response.json(testCode(await planTest(own, others)));
+    const found = find(listed, String(request.params.id));
+    const own = chainThrough(found.link).map(({ digest }) => digest);
+    const all = listed.map(({ link }) => link.digest);
+    response.json(testCode(await planTest(own, all, hasLostOlder(found))));
   });
   return routes;
 }

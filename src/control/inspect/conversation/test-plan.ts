@@ -1,11 +1,13 @@
 import { isObject, type JsonObject, tryParse } from "../../../core/json.js";
-import { holdsPlaceholder, placeholdersIn } from "../../../core/placeholder.js";
-import type { AnswerView, FaultView } from "../views.js";
+import { holdsPlaceholder } from "../../../core/placeholder.js";
+import { plural } from "../../../core/printable.js";
+import type { AnswerView, FaultView, MessageView } from "../views.js";
 import type { Attempt, Digest } from "./digest.js";
+import { partsOf } from "./echo.js";
+import { conditionFor } from "./test-condition.js";
 
 /** Those that a client acts on. */
 const KEPT_HEADER = /^(?:content-type|retry-after(?:-ms)?|x-should-retry)$/;
-const CONDITION_CHARACTERS = 60;
 
 /** What a test must tell the server, for a conversation to happen again. */
 export interface TestPlan {
@@ -58,59 +60,51 @@ function faultsOf({ view: { faults, status = 200, answer, events }, breakage }: 
   return breakage ? [{ type: breakage, after }] : [];
 }
 
-/** Whole characters, up to the first that was redacted. */
-function startOf(text = ""): string {
-  const length = Math.min(CONDITION_CHARACTERS, placeholdersIn(text)[0]?.index ?? Infinity);
-  return text.slice(0, length).replace(/\p{Cs}$/u, "");
+/** The answers that a request's history holds. */
+function answersIn({ messages }: Digest): AnswerView[] {
+  const runs: MessageView[][] = [];
+  for (const [index, { view }] of messages.entries()) {
+    if (view.role !== "assistant") continue;
+    if (messages[index - 1]?.view.role !== "assistant") runs.push([]);
+    runs.at(-1)?.push(view);
+  }
+  return runs.map((run) => ({ choices: [{ parts: run.flatMap(partsOf) }] }));
 }
 
-/** The condition that all of `own` meet, and the fewest of `others`. */
-function conditionFor(own: readonly Digest[], others: readonly Digest[]): [JsonObject | undefined, number] {
-  const [first] = own as [Digest];
-  const [system, prompt] = [startOf(first.system[0]?.view.text), startOf(first.prompt)];
-  const candidates: [JsonObject | undefined, (digest: Digest) => boolean][] = [
-    [undefined, () => true],
-    [{ path: first.path }, ({ path }) => path.includes(first.path)],
-    [{ model: first.model }, ({ model }) => model === first.model],
-    ...first.tools.map((tool): (typeof candidates)[number] => [
-      { tool },
-      ({ tools }) => tools.includes(tool),
-    ]),
-    [{ system }, (digest) => system === "" || digest.system.some(({ view }) => view.text.includes(system))],
-    [{ prompt }, (digest) => digest.prompt.includes(prompt)],
+function notesOn({ view: { marks, answer }, isRefused }: Attempt): string[] {
+  const notes = [
+    isRefused && "has no step, since tokentape had no answer for it or refused it",
+    marks.includes("streaming") && "is still open, so its step is not whole",
+    Number(answer?.choices.length) > 1 && "got several choices, and its step holds the first",
   ];
-  return candidates
-    .filter(([, meets]) => own.every(meets))
-    .map(([when, meets]): [JsonObject | undefined, number] => [when, others.filter(meets).length])
-    .reduce((best, next) => (next[1] < best[1] ? next : best));
+  return notes.filter((note) => note !== false);
 }
 
-/** `others` are the requests that the same scope got meanwhile. */
-export async function planTest(own: readonly Digest[], others: readonly Digest[]): Promise<TestPlan> {
-  const [when, rivals] = conditionFor(own, others);
-  const plan: TestPlan = { when, steps: [], failures: [], notes: [] };
-  const attempts = own.flatMap((digest) => digest.attempts);
-  for (const [index, attempt] of attempts.entries()) {
-    const { marks, answer } = attempt.view;
-    const nth = index + 1;
-    if (attempt.isRefused) {
-      plan.notes.push(`Request ${nth} has no step, since tokentape had no answer for it or refused it.`);
-      continue;
-    }
+/** `all` holds the requests around `own`. `mayLackStart`: the conversation's first turns may have left the log. */
+export async function planTest(
+  own: readonly Digest[],
+  all: readonly Digest[],
+  mayLackStart: boolean,
+): Promise<TestPlan> {
+  const { when, hasRivals } = conditionFor(own, all);
+  const lost = mayLackStart ? answersIn(own[0] as Digest) : [];
+  const plan: TestPlan = { when, steps: lost.map(replyOf), failures: [], notes: [] };
+  for (const [index, attempt] of own.flatMap((digest) => digest.attempts).entries()) {
+    const nth = lost.length + index + 1;
+    plan.notes.push(...notesOn(attempt).map((note) => `Request ${nth} of the conversation ${note}.`));
+    if (attempt.isRefused) continue;
     const faults = faultsOf(attempt);
     if (faults.length > 0) plan.failures.push({ faults, nth });
     // A step that a fault withholds goes to the next request.
     const isWithheld = attempt.view.faults.length > 0 ? attempt.isWithheld : faults.length > 0;
     if (!isWithheld) plan.steps.push(await stepOf(attempt));
-    plan.lastReply = isWithheld ? replyOf(answer ?? { choices: [] }) : undefined;
-    if (marks.includes("streaming"))
-      plan.notes.push(`Request ${nth} is still open, so its step is not whole.`);
-    if (Number(answer?.choices.length) > 1)
-      plan.notes.push(`Request ${nth} got several choices. Its step holds the first.`);
+    plan.lastReply = isWithheld ? replyOf(attempt.view.answer ?? { choices: [] }) : undefined;
   }
-  if (rivals > 0)
-    plan.notes.push("Other requests came meanwhile, and could take these steps. Narrow the condition.");
-  if (holdsPlaceholder(JSON.stringify(plan)))
-    plan.notes.push("Some text was redacted, and is a placeholder here.");
-  return plan;
+  const notes = [
+    lost.length > 0 &&
+      `Earlier requests have left the log. The first ${plural(lost.length, "step")} came from the history, which holds no faults.`,
+    hasRivals && "Other requests came meanwhile, and could take these steps. Narrow the condition.",
+    holdsPlaceholder(JSON.stringify(plan)) && "Some text was redacted, and is a placeholder here.",
+  ];
+  return { ...plan, notes: [...plan.notes, ...notes.filter((note) => note !== false)] };
 }
