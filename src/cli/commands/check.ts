@@ -16,9 +16,16 @@ async function fixAll(workspace: Workspace): Promise<FixedFile[]> {
   const fixer = new Fixer(workspace.root, workspace.redactor);
   const fixed: FixedFile[] = [];
   const warn = (error: unknown): void => workspace.warn(messageOf(error));
-  for (const { cassette } of workspace.entries("reading")) if (cassette) fixer.survey(cassette);
-  for (const { path, cassette } of workspace.entries("redacting")) {
-    const result = cassette && (await fixer.fix(path, cassette).catch(warn));
+  const surveyed: { path: string; time: number }[] = [];
+  for (const { path, cassette } of workspace.entries("reading")) {
+    if (!cassette) continue;
+    fixer.survey(cassette);
+    surveyed.push({ path, time: Date.parse(cassette.takes[0]?.recordedAt ?? "") || 0 });
+  }
+  // In the order of recording, so that each turn can again be stored as what it adds to the one before.
+  for (const { path } of surveyed.sort((one, other) => one.time - other.time)) {
+    const [entry] = workspace.entries("redacting", [path]);
+    const result = entry?.cassette && (await fixer.fix(path, entry.cassette).catch(warn));
     if (result) fixed.push({ file: workspace.label(result.path), redacted: result.redacted });
   }
   for (const { path, cassette } of fixed.length ? workspace.entries("linking") : [])
