@@ -157,7 +157,7 @@ function suggestionFor(
 
 /** The cassette most like a request that matched none, and how they differ. The scope's own folder comes first. */
 export async function findNearest(
-  store: CassetteStore,
+  store: Pick<CassetteStore, "summaries">,
   asker: Asker,
   redactor: Redactor,
 ): Promise<Nearest | undefined> {

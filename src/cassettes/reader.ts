@@ -4,6 +4,7 @@ import { messageOf, TapeError } from "../core/errors.js";
 import { Groups } from "../core/groups.js";
 import type { JsonObject } from "../core/json.js";
 import { LIMITS, megabytes } from "../core/limits.js";
+import { conversationIn } from "./conversation.js";
 import { type FileHead, parseHead, parseTakes } from "./file.js";
 import { isCassetteName } from "./folder.js";
 import type { Cassette, Continues, Take } from "./schema.js";
@@ -168,7 +169,7 @@ export class CassetteReader {
       ? new Set([path, realpathSync(path)].map(dirname))
       : []) {
       for (const other of cassettesIn(folder)) {
-        const found = this.follows(other, path) ? undefined : joinTo(other);
+        const found = this.lengthOf(other) < this.lengthOf(path) ? joinTo(other) : undefined;
         if (found) return found;
       }
     }
@@ -178,15 +179,13 @@ export class CassetteReader {
     );
   }
 
-  /** Whether a file is another, or by name one of its later turns. */
-  private follows(path: string, earlier: string): boolean {
-    const seen = new Set<string>();
-    for (let next: string | undefined = path; next && !seen.has(next); ) {
-      seen.add(next);
-      const { stored }: Entry = this.entryOf(next);
-      next = stored instanceof TapeError ? undefined : namedBy(next, stored.continues);
-    }
-    return seen.has(earlier);
+  /** How many items a file's conversation has, without reading its earlier turns. */
+  private lengthOf(path: string): number {
+    const { stored } = this.entryOf(path);
+    const own = stored instanceof TapeError ? undefined : conversationIn(stored.request.body);
+    const ranges = own && (stored as FileHead).continues?.shares[own.field];
+    const shared = Array.isArray(ranges) ? ranges.reduce((sum, [from, to]) => sum + to - from, 0) : 0;
+    return (own?.items.length ?? 0) + shared;
   }
 }
 

@@ -63,18 +63,21 @@ function checkLength(kind: PlaceholderKind, { length }: string): number {
   return Math.min(6, Math.max(3, Math.ceil(length / 5)));
 }
 
-/** Writes placeholders. A value whose check another value already has gets as many more digits as tell them apart. */
+/** Writes placeholders. A value whose check an earlier one has too gets as many more digits as tell them apart. */
 export class PlaceholderWriter {
+  /** For each check that a value has or could be lengthened to, the whole CRC of the first such value. */
   private holders: LRUCache<string, string> | undefined;
 
   write(kind: PlaceholderKind, value: string): string {
-    this.holders ??= new LRUCache({ maxSize: 100_000, sizeCalculation: () => 1 });
+    this.holders ??= new LRUCache({ maxSize: 200_000, sizeCalculation: () => 1 });
     const whole = crcOf(value);
-    for (let digits = checkLength(kind, value); ; digits++) {
-      const check = whole.slice(0, digits);
-      if ((this.holders.get(check) ?? whole) !== whole) continue;
-      this.holders.set(check, whole);
-      return `${OPENING}:${kind}${/\s/.test(value) ? "-text" : ""}:${check}]`;
+    let check = whole;
+    for (let digits = whole.length - 1; digits >= checkLength(kind, value); digits--) {
+      const shorter = whole.slice(0, digits);
+      if ((this.holders.get(shorter) ?? whole) !== whole) break;
+      this.holders.set(shorter, whole);
+      check = shorter;
     }
+    return `${OPENING}:${kind}${/\s/.test(value) ? "-text" : ""}:${check}]`;
   }
 }

@@ -41,7 +41,8 @@ export function whoAnswers(question: Question, services: Services): Source {
   if (match && !reply && cassettes && (!recorder || recorder.mayReplay(match.file, call, scope))) {
     return cassettes.replays.source(match, call, scope, false);
   }
-  if (call.content.problem) throw new Refusal(400, call.content.problem);
+  // Some clients label any upload as JSON, so a live provider is left to judge.
+  if (call.content.problem && (reply || !recorder)) throw new Refusal(400, call.content.problem);
   if (reply) return emulate() ?? missed(false);
   if (lookup.kind === "unreadable") {
     return miss(question, services, true, async () => explainUnreadable(call, lookup.problems));

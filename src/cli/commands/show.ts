@@ -1,11 +1,13 @@
 import { isUtf8 } from "node:buffer";
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { type AnswerPart, conversationOf, readTake, type TakeReading } from "../../cassettes/overview.js";
-import { readCassette } from "../../cassettes/reader.js";
+import { CassetteReader, cassettesIn, readCassette } from "../../cassettes/reader.js";
 import { targetOf } from "../../cassettes/request.js";
-import type { Take } from "../../cassettes/schema.js";
+import type { Cassette, Take } from "../../cassettes/schema.js";
 import { frameBytes } from "../../cassettes/take.js";
+import { TapeError } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import type { Prompt } from "../../core/prompt.js";
 import type { StoredRequest } from "../../core/request.js";
@@ -52,7 +54,8 @@ function partLines(part: AnswerPart): string[] {
   return labelled(part.type === "text" ? "assistant" : part.type, part.text);
 }
 
-function* requestLines(request: StoredRequest, prompt: Prompt | undefined): Generator<string> {
+/** `printed` is how many of its messages an earlier turn has shown. */
+function* requestLines(request: StoredRequest, prompt: Prompt | undefined, printed = 0): Generator<string> {
   if (!prompt) {
     const { body, text, base64, parts } = request;
     const content = body === undefined ? (text ?? (base64 && "(not text)")) : JSON.stringify(body, null, 2);
@@ -61,9 +64,18 @@ function* requestLines(request: StoredRequest, prompt: Prompt | undefined): Gene
       yield* labelled("part", `${part.name}: ${part.filename ?? part.text ?? ""}`);
     return;
   }
-  if (prompt.model) yield* labelled("model", prompt.model);
-  if (prompt.tools.length > 0) yield* labelled("tools", prompt.tools.map(({ name }) => name).join(", "));
-  for (const { role, text, toolCalls = [] } of prompt.turns) {
+  const { model, tools, turns } = prompt;
+  if (model && !printed) yield* labelled("model", model);
+  if (tools.length > 0 && !printed) yield* labelled("tools", tools.map(({ name }) => name).join(", "));
+  let number = 1;
+  // The answer to the earlier turn stands above, as its take.
+  const from = printed && turns.findIndex(({ role }, index) => index >= printed && role !== "assistant");
+  if (!printed && turns.some(({ role }) => role === "assistant")) yield* ["", "turn 1"];
+  for (const [index, { role, text, toolCalls = [] }] of turns.entries()) {
+    const startsTurn = role !== "assistant" && turns[index - 1]?.role === "assistant";
+    if (startsTurn) number++;
+    if (index < (from === -1 ? printed : from)) continue;
+    if (startsTurn) yield* [...(index === from ? [] : [""]), `turn ${number}`];
     if (text || toolCalls.length === 0) yield* labelled(role, text);
     for (const call of toolCalls) yield* partLines({ type: "tool", ...call });
   }
@@ -97,23 +109,71 @@ function* takeLines(take: ShownTake, title: string): Generator<string> {
   yield* labelled("timing", timingLine(take));
 }
 
+interface Shown {
+  readonly file: string;
+  readonly note: string | undefined;
+  readonly request: StoredRequest;
+  readonly conversation: Prompt["turns"] | undefined;
+  readonly takes: readonly ShownTake[];
+}
+
+function shown(file: string, cassette: Cassette, workspace: Workspace): Shown {
+  const redactor = workspace.redactor.forRequest(cassette.request, {});
+  const request = redactor.request(cassette.request);
+  const note = cassette.note && redactor.text(cassette.note);
+  const takes = cassette.takes.map((take) => shownTake(request, take, redactor));
+  return { file, note, request, conversation: conversationOf(request)?.turns, takes };
+}
+
+function* cassetteLines({ file, note, request, takes }: Shown, earlier?: Shown): Generator<string> {
+  yield* [file, `${request.method} /${request.provider}${targetOf(request)}`];
+  if (earlier) yield `continues ${earlier.file}`;
+  yield "";
+  if (note) yield* labelled("note", note);
+  yield* requestLines(request, conversationOf(request), earlier?.conversation?.length);
+  for (const [index, take] of takes.entries()) yield* takeLines(take, `take ${index + 1} of ${takes.length}`);
+}
+
+/** Whether a request's conversation is that of another, and more. */
+function continues({ conversation: own = [] }: Shown, { conversation: earlier = [] }: Shown): boolean {
+  return (
+    earlier.length > 0 &&
+    earlier.length < own.length &&
+    isDeepStrictEqual(own.slice(0, earlier.length), earlier)
+  );
+}
+
+/** The cassettes of a folder as they were recorded, each with only what it adds to its conversation. */
+function showFolder(folder: string, workspace: Workspace): void {
+  const reader = new CassetteReader();
+  const timeOf = ({ takes }: Shown): number => Date.parse(takes[0]?.recordedAt ?? "") || 0;
+  const all = cassettesIn(folder)
+    .map((file) => shown(file, reader.read(file), workspace))
+    .sort(
+      (one, other) =>
+        timeOf(one) - timeOf(other) || (one.conversation?.length ?? 0) - (other.conversation?.length ?? 0),
+    );
+  if (all.length === 0) throw new TapeError(`there are no cassettes directly in ${folder}`);
+  workspace.report(all, function* () {
+    for (const [index, cassette] of all.entries()) {
+      if (index > 0) yield "";
+      yield* cassetteLines(
+        cassette,
+        all.slice(0, index).findLast((other) => continues(cassette, other)),
+      );
+    }
+  });
+}
+
 export function show(given: string, flags: WorkspaceFlags): Promise<void> {
   return Workspace.run(flags, (workspace) => {
     const isInFolder = !existsSync(given) && existsSync(join(workspace.root, given));
-    const file = isInFolder ? workspace.label(given) : given;
-    const cassette = readCassette(file);
-    const redactor = workspace.redactor.forRequest(cassette.request, {});
-    const request = redactor.request(cassette.request);
-    const note = cassette.note && redactor.text(cassette.note);
-    const prompt = conversationOf(request);
-    const takes = cassette.takes.map((take) => shownTake(request, take, redactor));
-    workspace.report({ file, note, request, conversation: prompt?.turns, takes }, function* () {
-      yield* [file, `${request.method} /${request.provider}${targetOf(request)}`, ""];
-      if (note) yield* labelled("note", note);
-      yield* requestLines(request, prompt);
-      for (const [index, take] of takes.entries())
-        yield* takeLines(take, `take ${index + 1} of ${takes.length}`);
-    });
+    const path = isInFolder ? workspace.label(given) : given;
+    if (existsSync(path) && statSync(path).isDirectory()) showFolder(path, workspace);
+    else {
+      const cassette = shown(path, readCassette(path), workspace);
+      workspace.report(cassette, () => cassetteLines(cassette));
+    }
     return true;
   });
 }
