@@ -31,6 +31,7 @@ const GENERATIONS = {
     [`${onBedrock}/converse-stream`, converse],
     [`${onBedrock}/invoke-with-response-stream`, { ...claude, anthropic_version: "bedrock-2023-05-31" }],
   ],
+  ollama: [["/api/chat", { model: "llama3.2", messages }]],
   azure: [["/openai/deployments/mine/chat/completions?api-version=2024-10-21", { messages, stream: true }]],
 };
 const answering =
