@@ -105,8 +105,8 @@ async function probeAll(
 /** A provider with a host for each region may have several. */
 function hostsOf(probes: readonly Probe[], profile: Profile): string {
   const heads = probes.map(({ cassette }) => ({ target: cassette.request.path, headers: {} }));
-  const hosts = [undefined, ...heads].map((head) => upstreamOf(profile, process.env, head));
-  return [...new Set(hosts.slice(heads.length > 0 ? 1 : 0))].join(", ");
+  const hosts = new Set(heads.map((head) => upstreamOf(profile, process.env, head)));
+  return [...hosts].join(", ") || String(upstreamOf(profile, process.env));
 }
 
 function* linesOf(results: readonly Result[]): Generator<string> {
