@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { ApiError } from "./api.js";
 
 /** An answer that is always costly is asked for less often, so that watching takes little of the server's time. */
@@ -24,7 +24,9 @@ export function usePolled<Value>(
   isFinal: (value: Value) => boolean = () => false,
 ): Polled<Value> {
   const [state, setState] = useState<Polled<Value>>({});
+  const newest = useRef({ started: 0, shown: 0 }).current;
   useEffect(() => {
+    const round = ++newest.started;
     let isStopped = false;
     let timer: number | undefined;
     let value: Value | undefined;
@@ -39,13 +41,15 @@ export function usePolled<Value>(
         error = thrown as ApiError;
       }
       clearTimeout(timer);
-      if (isStopped) return;
+      // Under heavy traffic the key changes before any answer comes, so a late one is better than none.
+      if (round < newest.shown || (isStopped && error)) return;
+      newest.shown = round;
       setState((old) =>
         old.value === value && old.error === error && !old.isLate
           ? old
           : { value: value ?? old.value, error },
       );
-      if (value !== undefined && isFinal(value)) return;
+      if (isStopped || (value !== undefined && isFinal(value))) return;
       // One slow answer says nothing about the next.
       const cost = performance.now() - startedAt;
       const rest = Math.min(Math.min(cost, lastCost) * REST_FACTOR, LONGEST_REST_MS);

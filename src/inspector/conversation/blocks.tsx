@@ -3,8 +3,6 @@ import type { AnswerView, MessageView } from "../../control/inspect/views.js";
 import { shortened } from "../../core/printable.js";
 import { LongText } from "../parts/long-text.js";
 
-/** What the app sends can be whole files, which would bury the turns around them. */
-const SHOWN_OF_INPUT = 1500;
 const SHOWN_OF_ARGUMENTS = 80;
 
 export interface Call {
@@ -19,17 +17,17 @@ interface BlockProps {
   readonly heading?: ComponentChildren;
   readonly text?: string;
   readonly isCode?: boolean;
-  readonly isInput?: boolean;
+  readonly isBrief?: boolean;
   readonly children?: ComponentChildren;
 }
 
-export function Block({ kind, label = kind, heading, text, isCode, isInput, children }: BlockProps): VNode {
+export function Block({ kind, label = kind, heading, text, isCode, isBrief, children }: BlockProps): VNode {
   return (
     <article class="block" data-kind={kind}>
       <h4>{label}</h4>
       <div class="bubble">
         {heading && <header class="code">{heading}</header>}
-        {text && <LongText text={text} isCode={isCode} shownAtFirst={isInput ? SHOWN_OF_INPUT : undefined} />}
+        {text && <LongText text={text} isCode={isCode} isBrief={isBrief} />}
         {children}
       </div>
     </article>
@@ -83,7 +81,7 @@ export function Message({ message, call }: { message: MessageView; call: Call | 
     const heading = <CallName name={message.name ?? call?.name} id={callId} detail={call?.text} />;
     const [kind, label] = isError ? ["error", "tool error"] : ["result", "tool result"];
     return (
-      <Block {...{ kind, label, heading, text }} isCode isInput>
+      <Block {...{ kind, label, heading, text }} isCode isBrief>
         {placeholders}
       </Block>
     );
@@ -92,12 +90,12 @@ export function Message({ message, call }: { message: MessageView; call: Call | 
   return (
     <>
       {reasoning !== undefined && (
-        <Block kind="reasoning" text={reasoning} isInput>
+        <Block kind="reasoning" text={reasoning} isBrief>
           {!reasoning && <span class="placeholder">encrypted</span>}
         </Block>
       )}
       {hasContent && (
-        <Block kind={role} text={text} isCode={role === "request"} isInput>
+        <Block kind={role} text={text} isCode={role === "request"} isBrief={role === "system"}>
           {placeholders}
         </Block>
       )}

@@ -9,25 +9,25 @@ const SAMPLE = `curl -N '${SCOPE_URL.replaceAll("'", "%27")}/openai/v1/chat/comp
 
 interface ScopeDescription {
   readonly url: string;
-  readonly env: Record<string, string>;
+  readonly baseURLs: Record<string, { readonly default: string }>;
 }
 
-/** The variables that hold a provider's URL, as this page reaches the server. */
-async function loadVariables(): Promise<string[]> {
-  const { url, env } = await get<ScopeDescription>("scope");
-  return Object.entries(env)
-    .filter(([, value]) => value.startsWith(`${url}/`))
-    .map(([name, value]) => `${name}=${SCOPE_URL}${value.slice(url.length)}`);
+/** A line for each provider, with its base URL as this page reaches the server. */
+async function loadBaseUrls(): Promise<string> {
+  const { url, baseURLs } = await get<ScopeDescription>("scope");
+  return Object.entries(baseURLs)
+    .map(([name, urls]) => `${name.padEnd(11)} ${SCOPE_URL}${urls.default.slice(url.length)}`)
+    .join("\n");
 }
 
 export function NoRequests(): VNode {
-  const variables = useLoaded("scope", loadVariables).value;
+  const baseUrls = useLoaded("scope", loadBaseUrls).value;
   return (
     <main class="empty">
       <img src="assets/icon.svg" alt="" width="56" height="56" />
       <h2>Waiting for the first request</h2>
-      <p>Point your app at this server, with any API key. Each request shows here as it streams.</p>
-      <pre>{variables?.join("\n")}</pre>
+      <p>Give your SDK its provider's base URL, and any API key. Each request shows here as it streams.</p>
+      <pre>{baseUrls}</pre>
       <p>Or send one from a terminal:</p>
       <pre>{SAMPLE}</pre>
       <CopyButton label="Copy the command" text={SAMPLE} />

@@ -15,7 +15,7 @@ import {
 import { runAgent, send, TRIP } from "../traffic.js";
 
 const TURNS =
-  /Turn 1\s+SYSTEM\s+You plan trips\.\s+USER\s+Plan my trip[\s\S]*Let me look\.[\s\S]*Turn 2\s+TOOL RESULT\s+forecast[\s\S]*Turn 3\s+TOOL RESULT\s+trains[\s\S]*Pack a coat/;
+  /Turn 1 of 3\s+SYSTEM\s+You plan trips\.\s+USER\s+Plan my trip[\s\S]*Let me look\.[\s\S]*Turn 2 of 3\s+TOOL RESULT\s+forecast[\s\S]*Turn 3 of 3\s+TOOL RESULT\s+trains[\s\S]*Pack a coat/;
 
 browserTest(
   "an agent's requests are one conversation, in which each turn has only what it adds",

@@ -23,7 +23,7 @@ browserTest("a request appears while it streams, and then shows how it ended", a
   const tape = await tapeFor({ providers: { openai: { heartbeatMs: 40 } } });
   tape.reply({ chunks: ["Sunny ", "in ", "Oslo."] });
   const page = await openInspector(tape);
-  await page.getByText(`OPENAI_BASE_URL=${tape.baseURL("openai")}`).waitFor();
+  await page.getByText(`anthropic ${tape.baseURL("anthropic")}`).waitFor();
 
   const stall = withFault({ type: "stall", after: -3 });
   const reader = readerOf(await chat(tape.scope("checkout"), streamed("Weather?"), stall));
