@@ -51,7 +51,12 @@ export function Controls(): VNode | null {
           </option>
         ))}
       </select>
-      <button type="button" class={limits ? "set clipped" : undefined} title={limits} onClick={() => setDialog("limit")}>
+      <button
+        type="button"
+        class={limits ? "set clipped" : undefined}
+        title={limits}
+        onClick={() => setDialog("limit")}
+      >
         Rate limit{limits && `: ${limits}`}
       </button>
       <button type="button" class="primary" onClick={() => setDialog("fault")}>

@@ -88,7 +88,11 @@ function Turn({ turns, index, ...shared }: Shared & ConversationView & { index: 
   const calls = turns[index - 1]?.attempts.at(-1)?.answer?.choices.flatMap(({ parts }) => parts);
   return (
     <section class="turn" aria-label={`Turn ${index + 1}`} aria-current={isCurrent || undefined}>
-      {turns.length > 1 && <h3>Turn {index + 1} of {turns.length}</h3>}
+      {turns.length > 1 && (
+        <h3>
+          Turn {index + 1} of {turns.length}
+        </h3>
+      )}
       {isRewritten && <p class="aside">The client changed or dropped earlier messages.</p>}
       <Messages messages={added} known={calls?.filter(({ type }) => type === "tool")} />
       {tools && <ToolsOnOffer tools={tools} />}

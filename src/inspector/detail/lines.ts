@@ -26,7 +26,10 @@ export function linesOf({ frames = [], strikes }: ResponseView): Line[] {
   let events = 0;
   const addStrikes = (until: number): void => {
     // Frames of the same instant are told apart by the count of events.
-    while (waiting[0] && (waiting[0].at < until || (waiting[0].at === until && waiting[0].afterEvents <= events))) {
+    while (
+      waiting[0] &&
+      (waiting[0].at < until || (waiting[0].at === until && waiting[0].afterEvents <= events))
+    ) {
       const { at, type, json } = waiting[0];
       lines.push({ kind: "fault", at, tokens: 0, text: json, fault: type });
       waiting.shift();
