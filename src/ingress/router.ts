@@ -8,11 +8,13 @@ import { Exchange } from "../exchange/exchange.js";
 import { providerNames, type Services } from "../exchange/services.js";
 import { errorReply } from "../protocols/error-reply.js";
 import { operationOf } from "../providers/index.js";
+import type { Scope } from "../scopes/scope.js";
 import { Call } from "../sources/call.js";
 import { readBody } from "./body.js";
 import { type Guard, preflightHeaders } from "./guard.js";
 import type { Incoming } from "./incoming.js";
-import { CONTROL_PREFIX, parseRoute, type Route, scopePath, withVersion } from "./route.js";
+import { meantRoute } from "./rewrite.js";
+import { CONTROL_PREFIX, parseRoute, type Route, scopePath } from "./route.js";
 import { withNamedScope } from "./scope-name.js";
 
 export type ControlHandler = (route: Route, request: IncomingMessage, response: ServerResponse) => void;
@@ -55,7 +57,12 @@ export class Router {
         sink.head(204, Object.entries({ ...headers, ...preflightHeaders(request.headers) }).flat());
         sink.end(NO_BODY);
       } else if (route.kind === "provider") {
-        this.serveProvider(incoming, route, headers);
+        const scope = this.services.scopes.named(route.scope);
+        const meant = meantRoute(route, scope, this.services.cassettes?.store);
+        const serve = (final: Route): void => this.serveProvider(incoming, final, scope, headers);
+        if (meant instanceof Promise)
+          meant.then(serve).catch((error) => this.refuse(incoming, error, route, headers));
+        else serve(meant);
       } else if (route.kind === "unknown") {
         throw this.unknownPath();
       } else if (route.target === "/health") {
@@ -89,11 +96,10 @@ export class Router {
     );
   }
 
-  private serveProvider(incoming: Incoming, route: Route, headers: HeaderMap): void {
+  private serveProvider(incoming: Incoming, route: Route, scope: Scope, headers: HeaderMap): void {
     const { services } = this;
     const { request, sink, isExposed } = incoming;
     const { provider, proxiedBase } = route;
-    const scope = services.scopes.named(route.scope);
     const authorizeLive = (): void => {
       // The proxy has checked its caller already.
       if (proxiedBase === undefined) this.guard.authorize(request.headers, isExposed);
@@ -107,7 +113,7 @@ export class Router {
         const content = services.contents.contentOf({
           provider,
           method: `${request.method}`,
-          target: withVersion(route.target, profile),
+          target: route.target,
           contentType: request.headers["content-type"],
           bytes: body instanceof Refusal ? NO_BODY : body,
         });
