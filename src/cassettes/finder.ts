@@ -20,6 +20,7 @@ export interface Query {
   readonly folder: string;
   /** How many of a file's takes the scope has played. */
   readonly played: (path: string) => number;
+  readonly isRecording: boolean;
   /** Whether a file that fits may answer. */
   readonly accepts: (fit: Fit) => boolean;
 }
@@ -97,7 +98,7 @@ export class Finder {
     if (store.unreadCount > 0) return this.findByName(query) ?? store.scan();
     const lookup = this.choose(this.indexFor(query.matcher).for(query.sent.request), query);
     if (lookup.kind === "match" || lookup.kind === "unreadable") return lookup;
-    return this.unlessDamaged(lookup);
+    return this.unlessDamaged(lookup, query);
   }
 
   private candidatesIn(paths: ReadonlySet<string>, query: Query): Summary[] {
@@ -130,7 +131,7 @@ export class Finder {
       path[1] !== "stream";
     const waiting = inPlayingOrder(files, played);
     // A damaged file's takes would be passed over, and every later answer would go to the wrong request.
-    const problems = this.problemsOf((path) => !folder || folderOf(path) === folder);
+    const problems = this.problemsOf(query, (path) => !folder || folderOf(path) === folder);
     if (problems) return problems;
     for (const file of waiting) {
       const agreement = matcher.compare(file, sent, isInBody);
@@ -157,7 +158,7 @@ export class Finder {
     const best = bestOf(matches, query);
     const [first] = best;
     const problems =
-      this.store.unreadable.size > 0 && this.problemsOf((path) => couldOutrank(path, first, query));
+      this.store.unreadable.size > 0 && this.problemsOf(query, (path) => couldOutrank(path, first, query));
     if (problems) return problems;
     if (!first) {
       const [other] = bestOf(convertible, query);
@@ -177,13 +178,14 @@ export class Finder {
   }
 
   /** No other answer is given while a damaged file could have held the right one. */
-  private unlessDamaged(lookup: Lookup): Lookup | Promise<void> {
-    return this.store.isChecked ? (this.problemsOf(() => true) ?? lookup) : this.store.check();
+  private unlessDamaged(lookup: Lookup, query: Query): Lookup | Promise<void> {
+    return this.store.isChecked ? (this.problemsOf(query, () => true) ?? lookup) : this.store.check();
   }
 
-  private problemsOf(isConcerned: (path: string) => boolean): Lookup | undefined {
-    const problems = [...this.store.unreadable].flatMap(([path, problem]) =>
-      isConcerned(path) ? [problem] : [],
+  /** A turn that was deleted so as to be recorded again must not be kept from that by its later turns. */
+  private problemsOf({ isRecording }: Query, isConcerned: (path: string) => boolean): Lookup | undefined {
+    const problems = [...this.store.unreadable].flatMap(([path, { problem, lacksTurn }]) =>
+      !(lacksTurn && isRecording) && isConcerned(path) ? [problem] : [],
     );
     return problems.length > 0 ? { kind: "unreadable", problems } : undefined;
   }

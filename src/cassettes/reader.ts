@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { messageOf, TapeError } from "../core/errors.js";
 import { Groups } from "../core/groups.js";
 import type { JsonObject } from "../core/json.js";
+import { lazy } from "../core/lazy.js";
 import { LIMITS, megabytes } from "../core/limits.js";
 import { conversationIn } from "./conversation.js";
 import { type FileHead, parseHead, parseTakes } from "./file.js";
@@ -23,6 +24,12 @@ interface Entry {
   readonly stored: FileHead | TapeError;
   head?: Head | TapeError;
 }
+
+/** A file is sound, but a turn before it has been deleted. */
+export class MissingTurn extends TapeError {}
+
+const KEPT_BYTES = 1024 * 1024;
+const circle = lazy(() => new TapeError("continues: it leads back to this file"));
 
 const stampOf = (stats: Stats | undefined): string => `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
 
@@ -63,6 +70,9 @@ export class CassetteReader {
   /** The files whose reading depended on a file, or on all of a folder. */
   private readonly dependents = new Groups<string, string>();
 
+  /** A file's takes are often wanted right after its request. */
+  private lastRead: { path: string; stamp: string; bytes: Buffer } | undefined;
+
   get isEmpty(): boolean {
     return this.entries.size === 0;
   }
@@ -79,7 +89,7 @@ export class CassetteReader {
     for (let next: string | undefined = path; next; ) {
       const entry = this.entryOf(next);
       if (entry.head) break;
-      entry.head = new TapeError("continues: it leads back to this file");
+      entry.head = circle();
       chain.push([next, entry]);
       next = entry.stored instanceof TapeError ? undefined : namedBy(next, entry.stored.continues);
     }
@@ -90,7 +100,11 @@ export class CassetteReader {
   /** `undefined` if the file has changed since its head was read. */
   takes(path: string, stamp: string): Take[] | undefined {
     const stats = statOf(path);
-    return stampOf(stats) === stamp ? parseTakes(readBytes(path, stats)) : undefined;
+    if (stampOf(stats) !== stamp) return undefined;
+    const { lastRead } = this;
+    return parseTakes(
+      lastRead?.path === path && lastRead.stamp === stamp ? lastRead.bytes : readBytes(path, stats),
+    );
   }
 
   /** The file as it is now. An error names `label`, unless it is empty. */
@@ -137,7 +151,9 @@ export class CassetteReader {
     if (entry) return entry;
     const stats = statOf(path);
     try {
-      entry = { stamp: stampOf(stats), stored: parseHead(readBytes(path, stats)) };
+      const bytes = readBytes(path, stats);
+      this.lastRead = bytes.length < KEPT_BYTES ? { path, stamp: stampOf(stats), bytes } : undefined;
+      entry = { stamp: stampOf(stats), stored: parseHead(bytes) };
     } catch (error) {
       entry = { stamp: stampOf(stats), stored: error as TapeError };
     }
@@ -173,8 +189,9 @@ export class CassetteReader {
         if (found) return found;
       }
     }
-    const state = this.tryHead(named) instanceof TapeError ? "is unreadable" : "has another request now";
-    return new TapeError(
+    const earlier = this.tryHead(named);
+    const state = earlier instanceof TapeError ? "is unreadable" : "has another request now";
+    return new (isMissing || earlier instanceof MissingTurn ? MissingTurn : TapeError)(
       `continues: its earlier turn ${basename(named)} ${isMissing ? "is missing" : state}; restore that, or remove this file and record it again`,
     );
   }

@@ -5,7 +5,7 @@ import { Groups } from "../core/groups.js";
 import { inSlices } from "../core/slices.js";
 import { WatchedFolder } from "./folder.js";
 import { hintOf } from "./names.js";
-import { CassetteReader } from "./reader.js";
+import { CassetteReader, MissingTurn } from "./reader.js";
 import type { Cassette, Take } from "./schema.js";
 import { folderOf, Summary } from "./summary.js";
 
@@ -27,7 +27,7 @@ export class CassetteStore {
   /** Told of each file that is read, and of each that is out of date. */
   readonly listeners = new Set<StoreListener>();
   /** What is wrong with each file that was found to be damaged. */
-  readonly unreadable = new Map<string, string>();
+  readonly unreadable = new Map<string, { readonly problem: string; readonly lacksTurn: boolean }>();
   private changes = 0;
   private readonly watched: WatchedFolder;
   private readonly reader = new CassetteReader();
@@ -134,7 +134,7 @@ export class CassetteStore {
   /** What is wrong with each unreadable file. */
   async problems(): Promise<string[]> {
     await this.check();
-    return [...this.unreadable.values()];
+    return Array.from(this.unreadable.values(), ({ problem }) => problem);
   }
 
   /** The providers that have cassettes, going by names where they give one. */
@@ -217,7 +217,7 @@ export class CassetteStore {
 
   private noteDamage(path: string, error: unknown): string {
     const problem = `${this.label(path)}: ${messageOf(error)}`;
-    this.unreadable.set(path, problem);
+    this.unreadable.set(path, { problem, lacksTurn: error instanceof MissingTurn });
     this.notify(`unreadable cassette ${problem}`);
     return problem;
   }

@@ -1,4 +1,5 @@
 import { NO_CASSETTE } from "../cassettes/finder.js";
+import { StaleCassette } from "../cassettes/store.js";
 import type { Selection } from "../scopes/rulebook.js";
 import type { Source } from "../sources/source.js";
 import { lookUp } from "./look-up.js";
@@ -18,9 +19,12 @@ export async function decide<Result>(
   for (;;) {
     const rules = scope.rules.select(call, scope.settings.seed);
     const lookup = rules.reply ? NO_CASSETTE : lookUp(call, scope, services);
-    if (!(lookup instanceof Promise))
-      return use(whoAnswers({ ...question, reply: rules.reply, lookup }, services), rules);
-    // Other requests may use the rules up meanwhile, or start to record this one.
-    await lookup;
+    try {
+      // Other requests may use the rules up during a wait, or start to record this one.
+      if (lookup instanceof Promise) await lookup;
+      else return use(whoAnswers({ ...question, reply: rules.reply, lookup }, services), rules);
+    } catch (error) {
+      if (!(error instanceof StaleCassette)) throw error;
+    }
   }
 }

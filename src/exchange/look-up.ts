@@ -67,6 +67,7 @@ export function lookUp(call: Call, scope: Scope, services: Services): Lookup | P
     matcher,
     folder,
     played: (path) => scope.resource(TakePositions).next(path),
+    isRecording: recorder !== undefined,
     accepts: (fit) => !recorder || mayBorrow(fit, folder, recorder, cassettes),
   };
   const lookup = cassettes.finder.find(query);

@@ -135,3 +135,11 @@ test("show prints a conversation turn by turn, from its last file or from its fo
   expect(await outline(join(cassettes, files[2]))).toBe("turn 1,0,1,2,turn 2,3,4,turn 3,5,answer 3");
   expect(await outline(cassettes)).toBe("0,1,answer 1,turn 2,3,answer 2,turn 3,5,answer 3");
 });
+
+test("a turn that was deleted can be recorded again, which mends the later ones", async () => {
+  const { cassettes, paths } = await stored(3);
+  rmSync(paths[0]);
+  const { tape, replay } = await recording(answering("anew"), { cassettes });
+  expect(await answers(tape, 1)).toEqual(["anew"]);
+  expect(await answers(await replay(), 1, 3)).toEqual(["anew", "answer 3"]);
+});

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import OpenAI from "openai";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { looksRandom, statedFolders } from "../../src/cassettes/matching/folders.js";
+import { chunkedEventStream } from "../../src/framing/eventstream.js";
 import { cassetteFiles, cassetteOf, readCassettes, scratchFolder, writeFile } from "../support/folders.js";
 import { answerOf, ask, chat, post, tapeFor } from "../support/http.js";
 import { answering, recording } from "../support/recording.js";
@@ -266,6 +267,32 @@ describe("with no config", () => {
     const again = await replay();
     expect(readCassettes(cassettes).map(({ takes }) => takes.length)).toEqual([2]);
     for (const _turn of [1, 2]) expect(await streamed(again, prompt("/srv/c"))).toBe(prompt("/srv/c"));
+  });
+
+  test("a folder is put back in binary framing, where the text is in base64", async () => {
+    const provider = await tapeFor({ speed: "max" });
+    provider.reply("Edit /srv/shop/main.ts");
+    const cassettes = scratchFolder();
+    const invoke = async ({ url }, folder) => {
+      const body = {
+        anthropic_version: "bedrock-2023-05-31",
+        max_tokens: 50,
+        messages: ask(`cwd: ${folder}`).messages,
+      };
+      const response = await post(
+        `${url}/bedrock/model/anthropic.claude-sonnet-4-5/invoke-with-response-stream`,
+        body,
+      );
+      const frames = chunkedEventStream.splitter().push(Buffer.from(await response.arrayBuffer()));
+      return frames
+        .flatMap(chunkedEventStream.decode)
+        .map(({ data }) => JSON.parse(data).delta?.text ?? "")
+        .join("");
+    };
+    const tape = await tapeFor({ cassettes, record: "bedrock", upstream: `${provider.url}/bedrock` });
+    await invoke(tape, "/srv/shop");
+    await tape.close();
+    expect(await invoke(await tapeFor({ cassettes }), "/ci/w")).toBe("Edit /ci/w/main.ts");
   });
 
   test("a folder with a redacted name is not given away beside the request", async () => {

@@ -91,7 +91,7 @@ export class Binder {
     };
     const [first = ""] = literals;
     if (variables.length > 0 && standsAt(text, first, 0)) enter(first.length);
-    for (let tries = MOST_TRIES; stack.length > 0; ) {
+    for (let tries = MOST_TRIES + variables.length * 4; stack.length > 0; ) {
       const index = stack.length - 1;
       const step = stack[index] as (typeof stack)[number];
       const variable = variables[index] as Variable;
@@ -203,5 +203,5 @@ function* secretsAt(
   if (kind === "unknown") return yield* values;
   for (const value of values) if (value && hasCheck(placeholder, value)) yield value;
   if (kind === "credential")
-    yield* values.filter((value) => CREDENTIAL.test(value) || (value === text && !hasSpace));
+    yield* values.filter((value) => CREDENTIAL.test(value) || (value === text && /^[!-~]+$/.test(value)));
 }

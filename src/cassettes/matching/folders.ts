@@ -11,7 +11,7 @@ export const NAME_END = String.raw`(?![\w-]|\.\w)`;
 const NAMING =
   "cwd|workdir|(?:working|current|project) (?:directory|folder|dir)|(?:workspace|project) root(?: folder)?";
 /** A path that is closed by a tag or a quote can have spaces in it. So can one that fills its line. */
-const STATED_PATH = String.raw`(?<=[>"'\x60])${PATH_START}[^\n<"'\x60]{1,500}(?=[<"'\x60])|${PATH_START}(?:[^\s<>"'\x60,;()]| (?=[^\s/\\]+[/\\]))*[^\s<>"'\x60,;().:/\\]`;
+const STATED_PATH = String.raw`(?<=[>"'\x60])${PATH_START}[^\n<"'\x60]{1,500}(?=[<"'\x60])|${PATH_START}(?:[^\s<>"'\x60,;()]| (?=[^\s/\\]{1,100}[/\\])){0,500}[^\s<>"'\x60,;().:/\\]`;
 const statement = lazy(
   () => new RegExp(String.raw`\b(?:${NAMING})(?: is)?[\s:=>*"'\x60]{1,6}(${STATED_PATH})`, "gi"),
 );

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Framing } from "../../core/framing.js";
 import { isObject, type JsonObject, mapStrings } from "../../core/json.js";
 import { parseJson, stringifyExact } from "../../core/json-text.js";
+import type { Span } from "../../core/pattern.js";
 import { placeholdersIn, standInFor } from "../../core/placeholder.js";
 import type { HeaderMap } from "../../core/reply.js";
 import { AS_TEXT } from "../../framing/text.js";
@@ -18,6 +19,8 @@ const ID_FIELD = /(?:^|[_.-])id$|[a-z]I[dD]$/;
 /** Fields whose text is JSON, in which a value needs that text's own escapes. */
 const JSON_FIELD = /^(?:arguments|partial_json)$/;
 const PLACEHOLDER_OPENING = "[REDACTED:";
+/** At each of its three alignments. */
+const OPENING_IN_BASE64 = ["W1JFREFDVEVE", "tSRURBQ1RFRD", "bUkVEQUNURUQ"];
 
 /** A short or plain value could stand in an answer by chance. */
 function isDistinctive(text: string): boolean {
@@ -89,17 +92,31 @@ export class Substitution {
     return new Substitution(texts, echoes, false);
   }
 
-  /** Whether it can change a response with this body. It is quick, and errs towards yes. */
-  mayChange(body: Buffer, headers: HeaderMap): boolean {
-    if (this.givesStandIns && body.includes(PLACEHOLDER_OPENING)) return true;
-    if (Object.values(headers).some((value) => this.find(String(value), "").length > 0)) return true;
-    if (this.echoes.some(({ path }) => body.includes(`"${path.at(-1)}"`))) return true;
-    if (this.texts.size === 0) return false;
-    const text = body.toString();
-    return [...this.texts.keys()].some((recorded) => mayHold(text, recorded));
+  /** The bytes of a body outside which it changes nothing. It is quick, and errs towards too many. */
+  reachIn(body: Buffer, framing: Framing | undefined): Span | undefined {
+    const mayBeBase64 = framing?.name === "eventstream";
+    const openings = [PLACEHOLDER_OPENING, ...(mayBeBase64 ? OPENING_IN_BASE64 : [])];
+    const hasStandIns = this.givesStandIns && openings.some((opening) => body.includes(opening));
+    if (!hasStandIns && this.texts.size + this.echoes.length === 0) return undefined;
+    if (mayBeBase64) return [0, body.length];
+    const json = body.toString("latin1");
+    const whole = [
+      ...(hasStandIns ? [PLACEHOLDER_OPENING] : []),
+      ...this.echoes.map(({ path }) => `"${path.at(-1)}"`),
+    ];
+    const spans = [
+      ...whole
+        .filter((text) => json.includes(text))
+        .map((text): Span => [json.indexOf(text), json.lastIndexOf(text) + 1]),
+      ...[...this.texts.keys()].flatMap((text) => spansOf(text, json)),
+    ];
+    if (spans.length === 0) return undefined;
+    return spans.reduce(([from, to], [start, end]) => [Math.min(from, start), Math.max(to, end)]);
   }
 
+  /** The same object if nothing in it changes. */
   inHeaders(headers: HeaderMap): HeaderMap {
+    if (Object.values(headers).every((value) => this.find(String(value), "").length === 0)) return headers;
     const sendable = (text: string): string =>
       text.replace(/[^\t\x20-\x7e]+/g, (run) => encodeURIComponent(run.toWellFormed()));
     const edit = (value: string): string =>
@@ -134,6 +151,7 @@ export class Substitution {
         text: isRaw ? JSON.stringify(value).slice(1, -1) : value,
       };
     });
+    if (this.texts.size === 0) return found;
     this.pattern ??= patternFor(
       [...this.texts.keys()].filter((recorded) => !recorded.startsWith(PLACEHOLDER_OPENING)),
     );
@@ -192,15 +210,18 @@ function patternFor(texts: string[]): RegExp {
   return new RegExp(longestFirst.map(bounded).join("|") || "(?!)", "g");
 }
 
-/** Whether JSON holds a text whole, or has a string that ends with its start, as a delta would. */
-function mayHold(json: string, text: string): boolean {
+/** Where JSON may hold a text: whole, or anywhere after a string that ends with its start, as a delta would. */
+function spansOf(text: string, json: string): Span[] {
   // JSON has more than one way to write these.
-  if (/[^ -~]|["\\<>&']/.test(text) || (text.includes("/") && json.includes("\\/"))) return true;
-  if (json.includes(text)) return true;
-  for (let length = 1; length < text.length; length++) {
-    const start = text.slice(0, length);
-    if (!json.includes(start)) return false;
-    if (json.includes(`${start}"`) && json.includes(`"${text[length]}`)) return true;
+  if (/[^ -~]|["\\<>&']/.test(text) || (text.includes("/") && json.includes("\\/")))
+    return [[0, json.length]];
+  const spans: Span[] = json.includes(text) ? [[json.indexOf(text), json.lastIndexOf(text) + 1]] : [];
+  let from = json.length;
+  for (let length = 1, at = 0; length < text.length; length++) {
+    at = json.indexOf(text.slice(0, length), at);
+    if (at === -1) break;
+    const cut = json.indexOf(`${text.slice(0, length)}"`, at);
+    if (cut !== -1) from = Math.min(from, cut);
   }
-  return false;
+  return from === json.length ? spans : [...spans, [from, json.length]];
 }

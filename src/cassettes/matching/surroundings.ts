@@ -67,11 +67,16 @@ export function surroundingsOf(environment: NodeJS.ProcessEnv): Surroundings {
   };
 }
 
+/** An inline file can be many megabytes of base64, and names no folder. */
+function textsOf(request: StoredRequest): string[] {
+  return [...stringsIn(request)].filter((text) => !/^[\w+/=:;,.-]{4000}/.test(text));
+}
+
 const usualTempPaths = lazy(() => tempPathPattern());
 
 /** The day and the folders that a request mentions. With no surroundings, those that its text alone gives away. */
 export function recordedInFor(request: StoredRequest, here?: Surroundings): RecordedIn {
-  const texts = [...stringsIn(request)];
+  const texts = textsOf(request);
   const withPaths = texts.filter((text) => text.includes("/") || text.includes("\\"));
   const stated = withPaths.flatMap(statedFolders).filter((folder) => folder.length > 1);
   const tempPaths = withPaths.flatMap((text) => [...text.matchAll(here?.tempPaths ?? usualTempPaths())]);
@@ -92,7 +97,7 @@ export function recordedInFor(request: StoredRequest, here?: Surroundings): Reco
 
 /** Without the folders that a request does not hold. One that was redacted there must not be given away here. */
 export function mentionedIn(request: StoredRequest, recordedIn: RecordedIn): RecordedIn {
-  const texts = [...stringsIn(request)];
+  const texts = textsOf(request);
   const isMentioned = (folder: string): boolean =>
     texts.some((text) => text.includes(folder) || text.includes(folder.replaceAll("\\", "\\\\")));
   const folders = FOLDER_KINDS.map(

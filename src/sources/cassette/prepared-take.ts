@@ -1,7 +1,7 @@
 import type { Substitution } from "../../cassettes/matching/substitution.js";
 import type { Cause, Take } from "../../cassettes/schema.js";
 import { frameBytes, isTransportHeader, selectHeaders } from "../../cassettes/take.js";
-import { type Batch, batchOf, bytesOf, type Frame, joinFrames, packFrames } from "../../core/frame.js";
+import { type Batch, batchOf, bytesOf, type Frame, frameOf, joinFrames } from "../../core/frame.js";
 import type { Framing } from "../../core/framing.js";
 import type { Ending, Reply } from "../../core/reply.js";
 import { framingOf } from "../../framing/index.js";
@@ -19,6 +19,8 @@ export interface Hold {
 
 /** What a frame costs in memory beside its bytes. */
 const FRAME_BYTES = 100;
+/** The deltas around a value show whether it is only a part of a longer word. */
+const NEIGHBOURS = 16;
 
 /** The stored frames in one buffer, and where each ends. */
 function joined({ frames }: Take): { source: Buffer; ends: number[] } {
@@ -92,25 +94,35 @@ export class PreparedTake {
   /** With a client's own values in place of the recorded ones. */
   with(substitution: Substitution): PreparedTake {
     const { reply, ending } = this;
-    const body = this.whole?.bytes ?? joinFrames(reply.body.frames);
-    if (!substitution.mayChange(body, reply.headers)) return this;
+    const headers = substitution.inHeaders(reply.headers);
+    const frames = this.framesWith(substitution);
+    if (headers === reply.headers && frames === reply.body.frames) return this;
+    return new PreparedTake(
+      { ...reply, headers, body: { frames, ending } },
+      ending,
+      this.holds,
+      this.baseUrl,
+    );
+  }
+
+  private framesWith(substitution: Substitution): readonly Frame[] {
+    const { framing, body } = this.reply;
+    const bytes = this.whole?.bytes ?? joinFrames(body.frames);
+    const [from, to] = substitution.reachIn(bytes, framing) ?? [];
+    if (from === undefined || to === undefined) return body.frames;
     // A plain body's pieces can end anywhere.
-    const frames = reply.framing ? reply.body.frames : reply.body.frames.slice(-1);
-    const before = reply.framing ? frames.map(bytesOf) : [body];
-    const after = substitution.inFrames(before, reply.framing);
-    const drafts = frames.map(({ at, isEvent }, index) => ({
-      at,
-      isEvent,
-      tokens: 0,
-      content: after[index] as Buffer,
-    }));
-    const isChanged = after.some((bytes, index) => bytes !== before[index]);
-    const edited = {
-      ...reply,
-      headers: substitution.inHeaders(reply.headers),
-      body: isChanged ? { frames: packFrames(drafts), ending } : reply.body,
-    };
-    return new PreparedTake(edited, ending, this.holds, this.baseUrl);
+    const frames = framing ? body.frames : [frameOf(body.frames.at(-1)?.at ?? 0, bytes)];
+    const first = Math.max(0, frames.findIndex(({ end }) => end > from) - NEIGHBOURS);
+    const last = frames.findLastIndex(({ start }) => start < to) + NEIGHBOURS;
+    const before = frames.slice(first, last + 1).map(bytesOf);
+    const after = substitution.inFrames(before, framing);
+    if (after.every((edited, index) => edited === before[index])) return body.frames;
+    return frames.map((frame, index) => {
+      const edited = after[index - first];
+      return edited && edited !== before[index - first]
+        ? { ...frame, source: edited, start: 0, end: edited.length }
+        : frame;
+    });
   }
 
   tokensByFrame(call: Call): readonly number[] {
