@@ -97,7 +97,8 @@ export class Matcher {
     const binder = new Binder(sent, this.masks, () => recorded.daysOfRecording());
     const leeway = {
       ignored: this.ignored,
-      incidental: (path: Path) => (sent.isKnownFormat ? incidentalField(path, sent.request) : undefined),
+      incidental: (path: Path) =>
+        sent.isKnownFormat ? incidentalField(path, sent.request, sent.format) : undefined,
       headers: this.headers,
       isFormat1: recorded.version === 1,
       templates: () => this.templatesOf(recorded),

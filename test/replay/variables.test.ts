@@ -113,6 +113,12 @@ describe("with no config", () => {
     ],
     ["the home above it", (home) => `cwd: ${home}/shop, config in ${home}/.config`, "/home/ann", "/Users/bo"],
     ["mkdtemp's folder", (path) => `Write ${path}/out.txt`, "/tmp/run-Xk3P9a", "/tmp/run-abcdef"],
+    [
+      "one inside another",
+      (path) => `cwd: /tmp/run-Xk3P9a, see /tmp/run-Xk3P9a/${path}/.config`,
+      "home-lf82t1",
+      "home-grHAXl",
+    ],
     ["Python's", (path) => `Write ${path}/out.txt`, "/var/folders/ab/cd/T/tmpx7_k2m9q", "/tmp/tmp0a1b2c3d"],
     [
       "pytest's",
@@ -245,6 +251,23 @@ describe("with no config", () => {
       expect(await answerOf(chat(tape, body("b1", "a2", "c3")))).toMatch(MISS);
     },
   );
+
+  test("the ids that a client makes up for Gemini's calls do not count, but pair each result with its call", async () => {
+    const { tape, replay } = await recording(answering("found"));
+    const send = ({ url }, calls, results) => {
+      const parts = calls.map((id, index) => ({ functionCall: { id, name: "add", args: { index } } }));
+      const answers = results.map(([id, sum]) => ({
+        functionResponse: { id, name: "add", response: { sum } },
+      }));
+      return answerOf(
+        post(`${url}/openai/v1beta/models/m:generateContent`, { contents: [{ parts }, { parts: answers }] }),
+      );
+    };
+    await send(tape, "ab".split(""), ["a1", "b2"]);
+    const again = await replay();
+    expect(await send(again, "xy".split(""), ["y2", "x1"])).toBe("found");
+    expect(await send(again, "xy".split(""), ["y1", "x2"])).toMatch(MISS);
+  });
 
   test("a turn whose history the provider holds gets the folder that an earlier turn bound", async () => {
     const { tape, replay } = await recording(answering("ok", "Edit /srv/a/x"));

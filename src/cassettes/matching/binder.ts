@@ -2,7 +2,7 @@ import { checkOf, type Placeholder } from "../../core/placeholder.js";
 import { stringsIn } from "../../core/strings-in.js";
 import type { Comparable } from "./comparable.js";
 import { dayPattern, daysMeantBy } from "./days.js";
-import { type FolderKind, foldersAlong, homeOf, statedFolders } from "./folders.js";
+import { type FolderKind, foldersAlong, homeOf, MKDTEMP_END, statedFolders } from "./folders.js";
 import { runDetailPattern } from "./incidental.js";
 import type { Surroundings } from "./surroundings.js";
 import type { Mask, Template, Variable } from "./template.js";
@@ -23,6 +23,7 @@ export class SentRequest {
     readonly here: Surroundings,
     /** Whether it asks a model, in a format whose fields we know. */
     readonly isKnownFormat: boolean,
+    readonly format?: string,
   ) {}
 
   /** The server's own folders, and then those that the request states. It is read only as far as need be. */
@@ -50,7 +51,7 @@ export class SentRequest {
 /** Another credential is one token, or one PEM block. Anything more could swallow a part of the prompt. */
 const CREDENTIAL = /^(?:[\w.~+/=:%@!#$*^-]*|-----BEGIN [A-Z ]+-----[\w\s+/=\\:,-]+-----END [A-Z ]+-----\s?)$/;
 const LONGEST_SECRET = 64 * 1024;
-/** How many values may be tried in vain for one text. */
+/** How many values may be tried for one text, beyond a few for each variable. */
 const MOST_TRIES = 2000;
 
 /** On long texts, comparing a slice is many times faster than startsWith. */
@@ -82,6 +83,10 @@ export class Binder {
   bind({ literals, variables }: Template, text: string): true | string {
     const stack: { start: number; values: Iterator<string>; value: string; isNew: boolean }[] = [];
     let furthest: string[] = [];
+    const noteFailure = (unbound: number): void => {
+      const depth = stack.length - unbound;
+      if (depth > furthest.length) furthest = stack.slice(0, depth).map(({ value }) => value);
+    };
     const enter = (start: number): void => {
       const index = stack.length;
       const next = index + 1 === variables.length ? undefined : literals[index + 1];
@@ -98,7 +103,7 @@ export class Binder {
       if (step.isNew) this.bindings.delete(variable.text);
       const { done, value } = tries > 0 ? step.values.next() : { done: true, value: "" };
       if (done) {
-        if (furthest.length === 0) furthest = stack.flatMap((one) => one.value || []);
+        noteFailure(step.value ? 0 : 1);
         stack.pop();
         continue;
       }
@@ -108,12 +113,11 @@ export class Binder {
       const literal = literals[index + 1] as string;
       const end = step.start + value.length + literal.length;
       const isLast = index + 1 === variables.length;
-      if (!standsAt(text, literal, step.start + value.length) || (isLast && end !== text.length)) tries--;
+      tries--;
+      if (!standsAt(text, literal, step.start + value.length) || (isLast && end !== text.length))
+        noteFailure(0);
       else if (isLast) return true;
-      else {
-        tries -= furthest.length > 0 ? 1 : 0;
-        enter(end);
-      }
+      else enter(end);
     }
     const values = new Map(furthest.map((value, index) => [variables[index]?.text, value]));
     const filled = variables.map(
@@ -173,8 +177,7 @@ export class Binder {
     const isTaken = (path: string): boolean =>
       [...this.bindings.values()].some(({ value }) => value === path);
     for (const path of found ? foldersAlong(found) : []) {
-      const isSameButForItsEnd =
-        path.slice(0, -6) === recorded.slice(0, -6) && /[-_.][A-Za-z0-9]{6}$/.test(path);
+      const isSameButForItsEnd = path.slice(0, -6) === recorded.slice(0, -6) && MKDTEMP_END.test(path);
       if ((isSameButForItsEnd || here.isTemp(path)) && !isTaken(path)) yield path;
     }
   }

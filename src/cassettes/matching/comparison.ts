@@ -35,6 +35,8 @@ const FORMAT_1_KEYS = /^(?:key|token|sig|signature|secret|password)$/i;
 export class Comparison {
   readonly ignored: IgnoredField[] = [];
   isReordered = false;
+  /** What the request has for each ignored id, by which a tool's result is paired with its call. */
+  private readonly renamed = new Map<unknown, string>();
   private readonly path: (string | number)[] = [];
 
   constructor(
@@ -105,7 +107,9 @@ export class Comparison {
     const ordered: unknown[] = [];
     for (const result of run) {
       const call = answeredCall(result) as string;
-      const at = calls.indexOf(this.leeway.binder.bindings.get(call)?.value ?? call);
+      const at = calls.indexOf(
+        this.leeway.binder.bindings.get(call)?.value ?? this.renamed.get(call) ?? call,
+      );
       if (at === -1) return sent;
       calls[at] = undefined;
       ordered.push(spare[at]);
@@ -152,6 +156,7 @@ export class Comparison {
     const named = leeway.ignored.covering(path);
     const entry = named ?? leeway.incidental(path);
     if (entry !== undefined) {
+      if (typeof sent === "string" && !this.renamed.has(recorded)) this.renamed.set(recorded, sent);
       this.ignored.push({ entry, isDefault: !named, path: [...path], recorded, sent });
       return true;
     }

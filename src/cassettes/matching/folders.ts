@@ -39,6 +39,7 @@ export function tempPathPattern(ownRoot?: string): RegExp {
   return new RegExp(`${WORD_START}(${roots})((?:${NAME}){1,4})`, "g");
 }
 
+export const MKDTEMP_END = /[-_.][A-Za-z0-9]{6}$/;
 const WORD_LIKE = /^(?:[a-z]*(?:[A-Z][a-z]{2,})?|[a-z]{3,}[A-Z][a-z]?|[A-Z]+)\d*$/;
 
 /** The names that mkdtemp, mktemp, Python's tempfile, pytest and Go give. A file's name is data, unless it is Python's. */

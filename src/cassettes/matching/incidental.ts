@@ -4,6 +4,9 @@ import type { Comparable } from "./comparable.js";
 import { IgnoredPaths, type Path } from "./ignore.js";
 
 const ITEM_ID = "input.*.id";
+/** Gemini and Ollama may give a call no id, and clients then make one up. */
+const GEMINI_CALL_IDS = ["contents.*.parts.*.functionCall.id", "contents.*.parts.*.functionResponse.id"];
+const OLLAMA_CALL_IDS = ["messages.*.tool_calls.*.id", "messages.*.tool_call_id"];
 
 /** In the formats that we know, these cannot change the answer. */
 export const INCIDENTAL_FIELDS = new IgnoredPaths([
@@ -13,11 +16,18 @@ export const INCIDENTAL_FIELDS = new IgnoredPaths([
   "user",
   "safety_identifier",
   ITEM_ID,
+  ...GEMINI_CALL_IDS,
+  ...OLLAMA_CALL_IDS,
 ]);
 
 /** The name of the incidental field at a path, if it is one. */
-export function incidentalField(path: Path, { body }: Comparable): string | undefined {
+export function incidentalField(
+  path: Path,
+  { body }: Comparable,
+  format: string | undefined,
+): string | undefined {
   const entry = INCIDENTAL_FIELDS.covering(path);
+  if (entry && OLLAMA_CALL_IDS.includes(entry)) return format?.startsWith("ollama") ? entry : undefined;
   if (entry !== ITEM_ID) return entry;
   // The id of an item that brings nothing of its own says which stored item is meant.
   const item = isObject(body) && Array.isArray(body.input) ? body.input[path[2] as number] : undefined;

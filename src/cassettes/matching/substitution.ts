@@ -73,7 +73,7 @@ export class Substitution {
     const echoes = ignored.filter(
       ({ path, isDefault, recorded, sent }) =>
         path[0] === "body" &&
-        path[1] !== "input" &&
+        !(isDefault && path.length > 3) &&
         recorded !== undefined &&
         sent !== undefined &&
         (isDefault || ID_FIELD.test(String(path.at(-1)))),

@@ -10,6 +10,7 @@ import {
   foldersAlong,
   homeOf,
   looksRandom,
+  MKDTEMP_END,
   statedFolders,
   tempPathPattern,
 } from "./folders.js";
@@ -85,9 +86,11 @@ export function recordedInFor(request: StoredRequest, here?: Surroundings): Reco
     tempRoot: [...(here?.tempRoot ?? [])],
     working: [...stated, ...(here?.working ?? [])],
     home: [...stated.flatMap((folder) => homeOf(folder) ?? []), ...(here?.home ?? [])],
-    temp: [...distinct.values()].flatMap(
-      (match) => foldersAlong(match).find(here?.isTemp ?? looksRandom) ?? [],
-    ),
+    temp: [...distinct.values()].flatMap((match) => {
+      const [outer, ...inner] = foldersAlong(match).filter(here?.isTemp ?? looksRandom);
+      // Inside a temp folder, only mkdtemp's own shape of name is not the app's data.
+      return outer ? [outer, ...inner.filter((path) => MKDTEMP_END.test(path))] : [];
+    }),
   };
   const [today] = here?.days() ?? [];
   const hasToday = (text: string): boolean =>
