@@ -92,14 +92,15 @@ export function scopeRoutes(context: ControlContext): Router {
     await settle(scope);
     response.json(judge(scope));
   });
-  routes.post("/reset", (request, response) => {
-    scopeOf(request).reset();
+  routes.post("/reset", async (request, response) => {
+    await scopeOf(request).reset();
     response.status(204).end();
   });
   routes.delete("/scope", async (request, response) => {
     const scope = scopeOf(request);
     if (scope === scopes.root) throw new Refusal(400, "Only a scope below /s/ can be closed.");
     await settle(scope);
+    await services.sharedWindows?.clear(scope.name);
     scopes.close(scope);
     response.json(judge(scope));
   });

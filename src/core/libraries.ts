@@ -5,6 +5,7 @@ import { basename } from "node:path";
 export const LATE_LIBRARIES = [
   "aws4",
   "@smithy/eventstream-codec",
+  "ioredis",
   "re2js",
   "@secretlint/secretlint-rule-preset-recommend",
 ] as const;

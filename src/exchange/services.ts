@@ -9,6 +9,7 @@ import type { Profile } from "../providers/profile.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Scope } from "../scopes/scope.js";
 import type { Scopes } from "../scopes/scopes.js";
+import type { SharedWindows } from "../scopes/windows.js";
 import type { Replays } from "../sources/cassette/replays.js";
 import type { Recorder } from "../sources/live/recorder.js";
 import type { ContentCache } from "./content-cache.js";
@@ -34,6 +35,7 @@ export interface Services {
   readonly recorder: Recorder | undefined;
   readonly contents: ContentCache;
   readonly scopes: Scopes;
+  readonly sharedWindows?: SharedWindows | undefined;
   readonly log: RequestLog;
   readonly totals: Totals;
   /** Called as each request ends. */
