@@ -26,7 +26,7 @@ test("another validator takes good files by the published schemas, and refuses b
   const [isCassette, isConfig] = [published("cassette"), published("config")];
   const cassettes = readCassettes("cassettes");
   expect(cassettes.map((cassette) => isCassette(cassette))).toEqual(cassettes.map(() => true));
-  expect(isCassette({ ...cassettes[0], version: 2 })).toBe(false);
+  expect(isCassette({ ...cassettes[0], version: 3 })).toBe(false);
   expect(
     isConfig({
       speed: "max",
