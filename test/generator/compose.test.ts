@@ -50,6 +50,7 @@ describe("generated text", () => {
     ["Answer in one word: is it raining?", 1, 1],
     ["Describe tides in 500 words", 400, 600],
     ["A 1,000-word essay on tides", 800, 1200],
+    ["Tides? You have 150000 tokens left", 20, 90],
     ["Tides, in two sentences", 10, 22],
     ["Tides, in 999999999 words", 15_000, 25_000],
     [`${"padding ".repeat(100_000)}Now sum up in three words`, 3, 3],

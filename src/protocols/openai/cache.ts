@@ -11,14 +11,17 @@ const STEP_BYTES = STEP_TOKENS * BYTES_PER_TOKEN;
 const KEEP_MS = 5 * 60_000;
 const LONG_KEEP_MS = 24 * 3_600_000;
 
-/** The prompt in the order in which the model reads it. */
-function promptText({ tools, json, turns }: Prompt): string {
-  let text = tools.map(toolText).join("") + (json?.schema ? JSON.stringify(json.schema) : "");
-  for (const turn of turns) {
-    text += `<${turn.role}>${turn.text}`;
-    if (turn.toolCalls) for (const call of turn.toolCalls) text += call.name + call.arguments;
+/** The prompt in the order in which the model reads it. Its texts are encoded apart, which is quicker than joining them. */
+function promptBytes({ tools, json, turns }: Prompt): Buffer {
+  const texts = [...tools.map(toolText), json?.schema ? JSON.stringify(json.schema) : ""];
+  for (const { role, text, toolCalls = [] } of turns) {
+    texts.push(`<${role}>`, text);
+    for (const call of toolCalls) texts.push(call.name, call.arguments);
   }
-  return text;
+  const bytes = Buffer.allocUnsafe(texts.reduce((size, text) => size + Buffer.byteLength(text), 0));
+  let end = 0;
+  for (const text of texts) end += bytes.write(text, end);
+  return bytes;
 }
 
 /** OpenAI caches every prompt of 1,024 tokens or more, in steps of 128. */
@@ -28,7 +31,7 @@ export function cachePrefixes(
   model: ModelFacts | undefined,
 ): CachePrefix[] {
   if (lacks(model, "caching")) return [];
-  const bytes = Buffer.from(promptText(prompt));
+  const bytes = promptBytes(prompt);
   const keepMs = request.prompt_cache_retention === "24h" ? LONG_KEEP_MS : KEEP_MS;
   const prefixes: CachePrefix[] = [];
   let hash = crc32(model?.snapshot ?? prompt.model);
