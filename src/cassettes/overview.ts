@@ -105,7 +105,12 @@ export function readTake(request: StoredRequest, take: Take): TakeReading {
   const reader = events.length > 0 || take.status < 400 ? stream?.follower.reader : undefined;
   const { id, model, choices, usage, error } = reader?.decoded() ?? decodePlain(request, take);
   const output = choices.flatMap(({ parts }) => parts.flatMap(({ pieces }) => pieces)).join("");
-  const totalMs = Math.max(take.headersAt, take.frames.at(-1)?.[0] ?? 0);
+  const messages = take.socket?.messages ?? [];
+  const totalMs = Math.max(
+    take.headersAt,
+    (take.frames.at(-1) ?? messages.at(-1))?.[0] ?? 0,
+    take.socket?.close?.at ?? 0,
+  );
   return {
     isStream,
     answer: {
@@ -119,7 +124,7 @@ export function readTake(request: StoredRequest, take: Take): TakeReading {
       headersMs: take.headersAt,
       firstTokenMs: isStream || output === "" ? events.find(({ tokens }) => tokens > 0)?.at : totalMs,
       totalMs,
-      events: events.length,
+      events: events.length + messages.filter(([, from]) => from === "server").length,
       tokens: usage?.output ?? estimateTokens(output),
     },
     violations: reader?.violations() ?? [],

@@ -4,12 +4,15 @@ import { roundedMs } from "../core/clock.js";
 import type { Framing } from "../core/framing.js";
 import type { HeaderMap } from "../core/reply.js";
 import type { StoredRequest } from "../core/request.js";
+import { PROTOCOL_HEADER } from "../core/socket.js";
 import { framingOf } from "../framing/index.js";
+import { webSocket } from "../framing/websocket.js";
 import type { Operation } from "../protocols/operation.js";
 import { redactFrames } from "../redaction/frames.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { isSecretHeader, type Secret, secretsInHeaders, summaryOf } from "../redaction/secrets.js";
 import type { Cause, StoredFrame, Take } from "./schema.js";
+import { redactedSession, sessionOf } from "./socket.js";
 
 export interface TimedBytes {
   readonly at: number;
@@ -17,9 +20,9 @@ export interface TimedBytes {
 }
 
 /** A response as it was seen: decompressed, not yet redacted. */
-export interface RawTake extends Omit<Take, "headers" | "frames"> {
+export interface RawTake extends Omit<Take, "headers" | "frames" | "socket"> {
   readonly headers: IncomingHttpHeaders;
-  /** Whole frames for a stream. For any other body, pieces as they came. */
+  /** Whole frames for a stream, and both sides' for a WebSocket. For any other body, pieces as they came. */
   readonly pieces: readonly TimedBytes[];
   /** Requests that came in mid-stream, each after so many pieces. */
   readonly causes?: readonly { readonly after: number; readonly at: number; readonly cause: Cause }[];
@@ -27,7 +30,7 @@ export interface RawTake extends Omit<Take, "headers" | "frames"> {
 
 /** These describe one connection or one encoding of the body, and are derived anew for each response. */
 const TRANSPORT_HEADER =
-  /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|content-(?:length|encoding)|access-control-.*|x-tokentape-.*|:.*)$/;
+  /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|sec-websocket-.*|content-(?:length|encoding)|access-control-.*|x-tokentape-.*|:.*)$/;
 /** These change with every call, or speak of the provider's edge network. */
 const NOISY_HEADER =
   /^(?:date|server|via|vary|alt-svc|age|expires|nel|report-to|server-timing|strict-transport-security|content-(?:md5|digest|security-policy)|cf-.*|x-amz-cf-.*|x-envoy-.*|x-(?:content-type|frame)-options|x-xss-protection|x-robots-tag|(?:referrer|permissions)-policy)$/;
@@ -99,7 +102,8 @@ export function buildTake(raw: RawTake, base: Redactor, operation: Operation, me
   const { headers, headersAt, ending, pieces, causes = [], ...rest } = raw;
   const redactor = base.forResponse(raw);
   const framing = framingOf(raw, operation.framing);
-  const redacted = redactPieces(raw, pieces, redactor, framing);
+  const socket = framing === webSocket ? sessionOf(pieces, headers[PROTOCOL_HEADER]) : undefined;
+  const redacted = socket ? [] : redactPieces(raw, pieces, redactor, framing);
   const grouped = framing ? redacted : regroup(redacted, /json/i.test(headers["content-type"] ?? ""));
   const frames = grouped.map(({ at, bytes }): StoredFrame => [roundedMs(at), storedContent(bytes)]);
   for (const { after, at, cause } of causes.toReversed())
@@ -109,7 +113,8 @@ export function buildTake(raw: RawTake, base: Redactor, operation: Operation, me
     (method === "HEAD" && name === "content-length") ||
     (!isTransportHeader(name) && !NOISY_HEADER.test(name) && !isSecretHeader(name));
   const kept = redactor.headers(selectHeaders(headers, isUseful));
-  return { ...rest, headers: kept, headersAt: roundedMs(headersAt), ending, frames };
+  const take = { ...rest, headers: kept, headersAt: roundedMs(headersAt), ending, frames };
+  return socket ? { ...take, socket: redactedSession(socket, redactor) } : take;
 }
 
 export interface RedactedExchange {

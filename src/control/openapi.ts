@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { takeSchema } from "../cassettes/schema.js";
 import { FINISHES } from "../core/answer.js";
 import type { JsonObject } from "../core/json.js";
 import { jsonSchemaOf } from "../core/json-schema.js";
@@ -46,6 +47,7 @@ const requestRecordSchema = z.object({
       error: z.string().optional(),
     })
     .optional(),
+  socket: takeSchema.shape.socket,
   source: z.enum(SOURCE_NAMES).optional(),
   status: z.int().optional(),
   cassette: z.string().optional(),

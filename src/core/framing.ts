@@ -18,7 +18,7 @@ export interface Splitter {
 
 /** A way to put events into a response body. */
 export interface Framing {
-  readonly name: "sse" | "ndjson" | "json-array" | "eventstream";
+  readonly name: "sse" | "ndjson" | "json-array" | "eventstream" | "websocket";
   readonly contentType: string;
   /** What is sent in a gap, if the framing has something that is no event. */
   readonly heartbeat?: string;

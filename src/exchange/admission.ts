@@ -32,7 +32,13 @@ export function admit(
   rules: Selection,
 ): Admission {
   if (source.name === "miss") return { faults: [] };
-  const target = { format: call.operation.format, isStream: source.isStream, isLive: source.isLive };
+  const { isStream, isLive } = source;
+  const target = {
+    format: call.operation.format,
+    isStream,
+    isLive,
+    isSocket: call.content.stored.upgrade !== undefined,
+  };
   const queued = scope.faults.select(call, (waiting) => suits(waiting, target));
   const faults = [
     ...queued.flatMap((one) => one.faults),

@@ -3,6 +3,7 @@ import type { JsonObject } from "../core/json.js";
 import { JSON_TYPE, plainReply } from "../core/reply.js";
 import { needsSource } from "../faults/index.js";
 import type { LineResult } from "../protocols/protocol.js";
+import type { Storage } from "../protocols/state.js";
 import { Call } from "../sources/call.js";
 import { isEmulatedSource, type Opened, type Source } from "../sources/source.js";
 import { admit } from "./admission.js";
@@ -18,6 +19,8 @@ export interface Arrival extends Destination {
   readonly authorizeLive: () => void;
   /** Set if the request was refused before it could be read. */
   readonly refusal?: Refusal | undefined;
+  /** Set if it came as a message on a WebSocket. */
+  readonly connection?: Storage["connection"];
 }
 
 /** One request's way through, from top to bottom: recall, decide, admit, open, remember, play. */
@@ -37,7 +40,10 @@ export class Exchange {
     };
     try {
       const { action, body } = call.operation;
-      call.recalled = action?.recall?.(body, storageFor(call, scope, services));
+      call.recalled = action?.recall?.(body, {
+        ...storageFor(call, scope, services),
+        connection: arrival.connection,
+      });
       call.send = (path, line) => this.runLine(path, line);
       response.announce();
       if (refusal) throw refusal;

@@ -9,7 +9,12 @@ interface FaultContext extends CallFacts {
   fired(fault: Fault): void;
 }
 
+/** These work on the bytes between events, and a WebSocket's client is only ever given whole messages. */
+const BYTE_FAULTS: readonly Fault["type"][] = ["cut", "split", "coalesce", "reframe"];
+
 function objectionTo(fault: Fault, target: Target): string | undefined {
+  if (target.isSocket && BYTE_FAULTS.includes(fault.type))
+    return "works on a body's bytes, and a WebSocket carries whole messages";
   return target.isLive && (afterOf(fault) ?? 0) < 0
     ? "cannot count from the end of a live reply; give an `after` of 0 or more"
     : kindOf(fault).objection?.(target, fault);

@@ -16,7 +16,8 @@ export function breakOff(reply: Reply, { position, reached }: PlacedInjection, e
 /** Ends the body cleanly at the injection's position, unless it would have ended so with nothing more to say. */
 export function endShort(reply: Reply, injection: PlacedInjection): Reply {
   const { framing, isLive } = reply;
-  const follower = framing && isLive ? followerFor(framing, injection) : undefined;
+  const follower =
+    framing && isLive && framing.name !== "websocket" ? followerFor(framing, injection) : undefined;
   const matters = (frame: Frame): boolean =>
     framing && !framing.closing ? frame.isEvent : sizeOf(frame) > 0;
   return editFrom(
@@ -52,7 +53,8 @@ export function endStream(reply: Reply, injection: PlacedInjection, end: EarlyEn
     reply,
     position,
     (rest, at) => {
-      if (follower.end) return rest;
+      // A WebSocket goes on after each answer's last event.
+      if (follower.end && framing.name !== "websocket") return rest;
       const events = reader ? nativeEnding(reader, end) : genericEnding(operation.style, framing, end);
       if (events.length === 0) return rest;
       const frames = events.map((event, index) =>
@@ -77,7 +79,9 @@ function genericEnding(style: Style, framing: Framing, end: EarlyEnd): StreamEve
   // This framing has a kind of message for errors, and its clients look nowhere else.
   if (framing.name === "eventstream")
     return [{ event: "internalServerException", data: JSON.stringify({ message }) }];
-  return [{ data: JSON.stringify(style.error(500, message, { type, code }, "").body) }];
+  const { body } = style.error(500, message, { type, code }, "");
+  // A message has no name but its own type.
+  return [{ data: JSON.stringify(framing.name === "websocket" ? { type: "error", ...body } : body) }];
 }
 
 export function needsFormat({ format }: Target): string | undefined {

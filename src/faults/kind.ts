@@ -11,6 +11,8 @@ export interface Target {
   readonly format: Format | undefined;
   readonly isStream: boolean;
   readonly isLive: boolean;
+  /** Its events are a WebSocket's messages. */
+  readonly isSocket?: boolean;
 }
 
 /** What a fault may know of the request that it answers. */

@@ -1,7 +1,9 @@
 import type { Framing } from "../core/framing.js";
+import { SWITCHING_PROTOCOLS } from "../core/socket.js";
 import { eventStream } from "./eventstream.js";
 import { ndjson } from "./ndjson.js";
 import { sse } from "./sse.js";
+import { webSocket } from "./websocket.js";
 
 const BY_CONTENT_TYPE: readonly [RegExp, Framing][] = [
   [/^text\/event-stream/i, sse],
@@ -19,6 +21,7 @@ export interface ResponseHead {
  * a streamed JSON array has the same content type as any other JSON.
  */
 export function framingOf({ status, headers }: ResponseHead, asked?: Framing): Framing | undefined {
+  if (status === SWITCHING_PROTOCOLS) return webSocket;
   const contentType = String(headers["content-type"]);
   const named = BY_CONTENT_TYPE.find(([pattern]) => pattern.test(contentType))?.[1];
   if (named) return named.name === asked?.name ? asked : named;

@@ -1,6 +1,5 @@
-// The preload of every Node child holds this file, so it imports nothing.
-
-const LOOPBACK = /^(?:(?:::ffff:)?127(?:\.\d{1,3}){3}|::1|\[::1\]|(?:[\w-]+\.)*localhost)$/i;
+// The preload of every Node child holds this file, so it imports next to nothing.
+import { isListed, matchesHost } from "../core/host-names.js";
 
 /** The control route to which an intercepting client sends a request that is to be refused. */
 export const REFUSAL_PATH = "/proxy/refusals";
@@ -23,26 +22,8 @@ export interface HostRules {
   readonly allowHosts: readonly string[];
 }
 
-export function isLoopback(host: string): boolean {
-  return LOOPBACK.test(host);
-}
-
-function matches(pattern: string, host: string): boolean {
-  const source = pattern.replace(/[^\w-]/g, (sign) => (sign === "*" ? "[^:]*" : `\\${sign}`));
-  // A name may end in the dot of the DNS root.
-  return new RegExp(`^${source}$`, "i").test(host.replace(/\.(?=:|$)/, ""));
-}
-
-/** Whether a list has this host. An entry with no port stands for every port. */
-export function isListed(patterns: readonly string[], { hostname, port, protocol }: URL): boolean {
-  const withPort = `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
-  return patterns.some(
-    (pattern) => pattern === "*" || matches(pattern, hostname) || matches(pattern, withPort),
-  );
-}
-
 export function providersAt(hosts: readonly ProviderHost[], url: URL): ProviderHost[] {
-  return hosts.filter(({ host }) => matches(host, url.host));
+  return hosts.filter(({ host }) => matchesHost(host, url.host));
 }
 
 /** The provider that a URL belongs to. */

@@ -7,7 +7,7 @@ import type { ClientSink } from "./incoming.js";
 /** A response on an HTTP/1.1 connection. */
 export class HttpSink implements ClientSink {
   constructor(
-    private readonly response: ServerResponse,
+    readonly response: ServerResponse,
     /** The TCP connection below, where the response goes through a tunnel. */
     private readonly carrier?: Socket,
   ) {}
@@ -48,7 +48,7 @@ export class HttpSink implements ClientSink {
       if (how === "reset" && socket?.remotePort && !("encrypted" in socket)) socket.resetAndDestroy();
       else socket?.destroy();
     };
-    this.response.write("", (error) => {
+    this.flush((error) => {
       if (!error) afterGrace(this, kill);
     });
   }
@@ -69,5 +69,10 @@ export class HttpSink implements ClientSink {
     const { socket } = response.req;
     socket.setMaxListeners(0).once("close", listener);
     response.once("socket", () => socket.off("close", listener));
+  }
+
+  /** Calls back once all that was written has left. */
+  protected flush(done: (error?: Error | null) => void): void {
+    this.response.write("", done);
   }
 }

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 import type { Readable } from "node:stream";
 import type { Sink } from "../core/sink.js";
+import type { SocketClient } from "../core/socket.js";
 
 /** A request's head and body, whichever version of HTTP carried it. */
 export interface HttpRequest extends Readable {
@@ -18,6 +19,8 @@ export interface ClientSink extends Sink {
 export interface Incoming {
   readonly request: HttpRequest;
   readonly sink: ClientSink;
+  /** The same as `sink`, if the request asks for a WebSocket. */
+  readonly socket?: SocketClient;
   /** Whether it came to an address beyond loopback. */
   readonly isExposed: boolean;
   /** The URL at which a user's app serves us, if it came through one. */

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { codeOf, messageOf, Refusal, TapeError } from "../core/errors.js";
-import { isLoopback } from "./hosts.js";
+import { isLoopback } from "../core/host-names.js";
 import { HttpSink } from "./http-sink.js";
 import type { Incoming } from "./incoming.js";
 import type { HostProxy, Tunnel } from "./proxy/proxy.js";
@@ -23,6 +23,13 @@ function refuseOn(socket: Socket, error: unknown): void {
   };
   const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
   socket.resume().end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${lines.join("")}\r\n${message}`);
+}
+
+function headWithoutUpgrade({ method, url, httpVersion, rawHeaders }: IncomingMessage): Buffer {
+  const lines = rawHeaders.flatMap((name, index) =>
+    index % 2 || /^(?:upgrade|http2-settings)$/i.test(name) ? [] : `${name}: ${rawHeaders[index + 1]}\r\n`,
+  );
+  return Buffer.from(`${method} ${url} HTTP/${httpVersion}\r\n${lines.join("")}\r\n`, "latin1");
 }
 
 /** The server's one port. It speaks HTTP/1.1, HTTP/2 to a client that begins with it, and TLS inside a tunnel. */
@@ -46,6 +53,7 @@ export class Listener {
         this.accept(socket);
       })
       .on("request", (request, response) => this.serveRequest(request, response))
+      .on("upgrade", (request, socket, head) => this.serveUpgrade(request, socket as Socket, head))
       .on("connect", (request, socket, head) => this.serveConnect(request, socket as Socket, head));
   }
 
@@ -98,6 +106,35 @@ export class Listener {
     if (socket.destroyed) return;
     serveHttp2(socket, (request, sink) =>
       this.dispatch({ request, sink, isExposed: this.isExposed }, tunnel),
+    );
+  }
+
+  private serveUpgrade(request: IncomingMessage, socket: Socket, head: Buffer): void {
+    socket.unshift(head);
+    if (request.headers.upgrade?.toLowerCase() === "websocket") {
+      this.serveSocket(request).catch((error: unknown) => refuseOn(socket, error));
+      return;
+    }
+    // Such as the h2c that curl and Java offer. A server may pass it over.
+    socket.pause().unshift(headWithoutUpgrade(request));
+    this.serveHttp1.call(this.server, socket);
+    socket.resume();
+  }
+
+  private async serveSocket(request: IncomingMessage): Promise<void> {
+    const { "sec-websocket-key": key = "", "sec-websocket-version": version } = request.headers;
+    if (request.method !== "GET" || version !== "13" || !/^[+/0-9A-Za-z]{22}==$/.test(key)) {
+      const message =
+        "A WebSocket opens with a GET that has Sec-WebSocket-Key, and Sec-WebSocket-Version: 13.";
+      throw new Refusal(400, message, { headers: { "sec-websocket-version": "13" } });
+    }
+    const { SocketSink } = await import("./socket/socket-sink.js");
+    if (request.socket.destroyed) return;
+    const tunnel = this.tunnels.get(request.socket);
+    const sink = SocketSink.for(request, tunnel?.carrier);
+    this.dispatch(
+      { request, response: sink.response, sink, socket: sink, isExposed: this.isExposed },
+      tunnel,
     );
   }
 

@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { isLoopback } from "./hosts.js";
+import { isLoopback } from "../core/host-names.js";
 import { HttpSink } from "./http-sink.js";
 import type { Router } from "./router.js";
 

@@ -98,7 +98,7 @@ export class Router {
 
   private serveProvider(incoming: Incoming, route: Route, scope: Scope, headers: HeaderMap): void {
     const { services } = this;
-    const { request, sink, isExposed } = incoming;
+    const { request, sink, socket, isExposed } = incoming;
     const { provider, proxiedBase } = route;
     const authorizeLive = (): void => {
       // The proxy has checked its caller already.
@@ -119,12 +119,17 @@ export class Router {
         });
         const base = proxiedBase ?? `${serverUrlOf(incoming)}${scopePath(scope.name)}/${provider}`;
         const call = new Call(content, request.headers, profile, route.isBare, base);
-        void new Exchange({ call, scope, sink, headers, authorizeLive, refusal }, services).run();
+        const arrival = { call, scope, sink, headers, authorizeLive, refusal };
+        if (!socket) return void new Exchange(arrival, services).run();
+        import("../exchange/socket/serve.js")
+          .then(({ serveSocket }) => serveSocket({ ...arrival, sink: socket }, services))
+          .catch((error: unknown) => this.refuse(incoming, error, route, headers));
       } catch (error) {
         this.refuse(incoming, error, route, headers);
       }
     };
-    readBody(request, (body) => this.queue.add(() => serve(body)));
+    if (socket) serve(NO_BODY);
+    else readBody(request, (body) => this.queue.add(() => serve(body)));
   }
 
   private serveControl(incoming: Incoming, route: Route, headers: HeaderMap): void {

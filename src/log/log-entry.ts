@@ -1,8 +1,10 @@
 import { inspect } from "node:util";
+import { redactedSession, sessionOf } from "../cassettes/socket.js";
 import { roundedMs } from "../core/clock.js";
 import type { Batch } from "../core/frame.js";
 import { type PromptSummary, summaryOf } from "../core/prompt-summary.js";
 import type { HeaderMap } from "../core/reply.js";
+import { PROTOCOL_HEADER, SWITCHING_PROTOCOLS } from "../core/socket.js";
 import type { Fault } from "../faults/index.js";
 import type { Format } from "../protocols/index.js";
 import type { Redactor } from "../redaction/redactor.js";
@@ -128,6 +130,15 @@ export class LogEntry implements RequestRecord {
     if (status === undefined || !deliveries) return undefined;
     const body = Buffer.concat(deliveries.map(({ bytes }) => bytes));
     return this.redactor.value(answerIn(call, { status, headers }, body)) as LoggedAnswer | undefined;
+  }
+
+  get socket(): RequestRecord["socket"] {
+    const { status, deliveries, responseHeaders: headers } = this;
+    if (status !== SWITCHING_PROTOCOLS || !deliveries) return undefined;
+    return redactedSession(
+      sessionOf(deliveries, headers?.[PROTOCOL_HEADER] as string | undefined),
+      this.redactor,
+    );
   }
 
   get message(): string | undefined {

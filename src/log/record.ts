@@ -1,3 +1,4 @@
+import type { SocketSession } from "../cassettes/schema.js";
 import type { Finish } from "../core/answer.js";
 import type { PromptSummary } from "../core/prompt-summary.js";
 import type { HeaderMap } from "../core/reply.js";
@@ -36,6 +37,7 @@ export const RECORD_FIELDS = [
   "cassette",
   "loosened",
   "answer",
+  "socket",
   "message",
   "faults",
   "unreached",
@@ -62,6 +64,8 @@ export interface RequestRecord extends PromptSummary {
   readonly loosened: readonly string[];
   /** What the client could assemble from all that it was sent. Unset on a path of no known format. */
   readonly answer: LoggedAnswer | undefined;
+  /** A WebSocket's messages in both directions, and its close, as a cassette holds them. */
+  readonly socket: SocketSession | undefined;
   /** Why tokentape refused it, or could not answer. */
   readonly message: string | undefined;
   /** The faults that fired. */

@@ -8,6 +8,8 @@ import type { Dialect } from "./dialect.js";
 export interface Storage {
   /** This scope's own instance of the class, made on first use. */
   resource<Kept extends object>(kind: new () => Kept): Kept;
+  /** The same for the WebSocket that carried the request, if one did. */
+  readonly connection?: Storage["resource"] | undefined;
   readonly clock: Clock;
   /** What every wait is divided by. */
   readonly speed: number;

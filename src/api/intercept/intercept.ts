@@ -1,7 +1,8 @@
 import { AsyncLocalStorage, executionAsyncResource } from "node:async_hooks";
 import { syncBuiltinESMExports } from "node:module";
 import { TapeError } from "../../core/errors.js";
-import { type HostRules, isLoopback, isRefused, providerOf, REFUSAL_PATH } from "../../ingress/hosts.js";
+import { isLoopback } from "../../core/host-names.js";
+import { type HostRules, isRefused, providerOf, REFUSAL_PATH } from "../../ingress/hosts.js";
 import { redirectFetch } from "./fetch.js";
 import { redirectHttp, redirectHttp2 } from "./http.js";
 import type { Redirect } from "./redirect.js";
@@ -44,7 +45,11 @@ function redirectTo({ url: root, token, rules: rulesOf }: InterceptTarget, url: 
     const target = url.pathname.slice(found.path.length) + url.search;
     return { url: new URL(`${root}/${found.provider}${target}`), headers };
   }
-  const isLocal = isLoopback(url.hostname) || url.host === new URL(root).host;
+  const own = new URL(root);
+  // OpenAI's Realtime client makes wss of any base URL, and our port speaks no TLS.
+  if (url.host === own.host && url.protocol !== own.protocol)
+    return { url: new URL(own.origin + url.pathname + url.search), headers };
+  const isLocal = isLoopback(url.hostname) || url.host === own.host;
   if (isLocal || !isRefused(rules, url)) return undefined;
   return { url: new URL(`${root}/_tokentape${REFUSAL_PATH}?host=${encodeURIComponent(url.host)}`), headers };
 }

@@ -5,7 +5,8 @@ import { isDeepStrictEqual } from "node:util";
 import { type AnswerPart, conversationOf, readTake, type TakeReading } from "../../cassettes/overview.js";
 import { CassetteReader, cassettesIn, readCassette } from "../../cassettes/reader.js";
 import { targetOf } from "../../cassettes/request.js";
-import type { Cassette, Take } from "../../cassettes/schema.js";
+import type { Cassette, SocketSession, Take } from "../../cassettes/schema.js";
+import { redactedSession } from "../../cassettes/socket.js";
 import { frameBytes } from "../../cassettes/take.js";
 import { TapeError } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
@@ -26,7 +27,7 @@ interface ShownTake extends TakeReading, Omit<Take, "frames" | "headersAt"> {
 const LABEL_WIDTH = 11;
 
 function shownTake(request: StoredRequest, take: Take, redactor: Redactor): ShownTake {
-  const { frames, headersAt: _, ...fields } = take;
+  const { frames, socket, headersAt: _, ...fields } = take;
   const reading = readTake(request, take);
   let body: string | undefined;
   if (reading.answer.choices.length === 0 && reading.answer.error === undefined) {
@@ -41,7 +42,14 @@ function shownTake(request: StoredRequest, take: Take, redactor: Redactor): Show
     body = isUtf8(bytes) ? bytes.toString() : `(${plural(bytes.length, "byte")}, not text)`;
   }
   const answer = redactor.value(reading.answer) as TakeReading["answer"];
-  return { ...fields, headers: redactor.headers(take.headers), ...reading, answer, body };
+  return {
+    ...fields,
+    socket: socket && redactedSession(socket, redactor),
+    headers: redactor.headers(take.headers),
+    ...reading,
+    answer,
+    body,
+  };
 }
 
 function labelled(label: string, text: string): string[] {
@@ -81,6 +89,18 @@ function* requestLines(request: StoredRequest, prompt: Prompt | undefined, print
   }
 }
 
+function* socketLines({ protocol, messages, close }: SocketSession): Generator<string> {
+  if (protocol) yield* labelled("protocol", protocol);
+  for (const [, from, content] of messages) {
+    const isText = typeof content === "string";
+    yield* labelled(
+      from,
+      isText ? content : `(${plural(Buffer.byteLength(content.base64, "base64"), "byte")}, binary)`,
+    );
+  }
+  if (close) yield* labelled("closed", `by the ${close.by}, with ${close.code} ${close.reason}`);
+}
+
 function timingLine({ timings, isStream, timing }: ShownTake): string {
   const { headersMs, firstTokenMs, totalMs, events, tokens } = timings;
   const facts = [
@@ -104,6 +124,7 @@ function* takeLines(take: ShownTake, title: string): Generator<string> {
   }
   if (answer.error !== undefined) yield* labelled("error", answer.error);
   if (body) yield* labelled("body", body);
+  if (take.socket) yield* socketLines(take.socket);
   if (ending === "cut") yield* labelled("ending", "the client left early");
   else if (ending !== "finish") yield* labelled("ending", `the connection broke (${ending})`);
   yield* labelled("timing", timingLine(take));

@@ -2,6 +2,7 @@ import { listFolder } from "../../cassettes/folder.js";
 import { firstPlayed } from "../../cassettes/overview.js";
 import { hashOf } from "../../cassettes/request.js";
 import type { Take } from "../../cassettes/schema.js";
+import { redactedSession } from "../../cassettes/socket.js";
 import type { CassetteStore } from "../../cassettes/store.js";
 import { Refusal } from "../../core/errors.js";
 import { operationOf } from "../../providers/index.js";
@@ -10,8 +11,8 @@ import type { ListedCassette } from "./cassette-list.js";
 import { positionOf } from "./conversation/links.js";
 import { readRequest } from "./reading-thread.js";
 import { readRecorded, takeView } from "./recorded-attempt.js";
-import { contentText } from "./request-view.js";
 import { rowOf } from "./rows.js";
+import { socketFrames } from "./socket-view.js";
 import type { CassetteDetail, FrameView } from "./views.js";
 
 /** What a take holds beside its body: the places where replay waits, and a socket's messages. */
@@ -21,11 +22,7 @@ function otherFrames({ frames, socket }: Take, redactor: Redactor): FrameView[] 
     const { method, path } = content.waitFor;
     return { at, kind: "hold", tokens: 0, text: redactor.text(`Replay waits here for ${method} ${path}`) };
   });
-  const messages = (socket?.messages ?? []).map(([at, from, content]): FrameView => {
-    const text = typeof content === "string" ? redactor.text(content) : contentText(content);
-    return { at, kind: "event", from, tokens: 0, text };
-  });
-  return [...holds, ...messages];
+  return [...holds, ...(socket ? socketFrames(redactedSession(socket, redactor)) : [])];
 }
 
 /** Says why an id is not in the list: its file is damaged, or gone. */

@@ -10,6 +10,7 @@ import { operationOf } from "../../providers/index.js";
 import { Redactor } from "../../redaction/redactor.js";
 import { answerView, joinedDeltas, keysSoFar } from "./answer-view.js";
 import { contentText } from "./request-view.js";
+import { socketFrames } from "./socket-view.js";
 import type { AnswerView, FrameView, ResponseView } from "./views.js";
 
 /** A response as it was written or stored: not redacted, and in pieces that need not be frames. */
@@ -30,17 +31,22 @@ function wholeFrames({ pieces }: Seen, framing: Framing | undefined): readonly T
 }
 
 function frameViews(take: Take, stream: RecordedStream | undefined): FrameView[] {
+  if (take.socket) return socketFrames(take.socket);
   const framing = stream?.framing;
   const frames =
     stream?.frames ??
     take.frames.map((frame) => ({ at: frame[0], bytes: frameBytes(frame), isEvent: false, tokens: 0 }));
-  return frames.map(({ at, bytes, isEvent, tokens }) => {
+  return frames.map(({ at, bytes, isEvent, tokens }, index) => {
     const text = (framing ?? AS_TEXT).textOf(bytes) ?? contentText({ base64: bytes.toString("base64") });
     const name = framing?.decode(bytes)[0]?.event;
-    const isHeartbeat = framing?.heartbeat !== undefined && text[0] === framing.heartbeat[0];
+    // A heartbeat that is an event also comes in a stream's opening, where it counts as one.
+    const isAfterWait = at > (frames[index - 1]?.at ?? at);
+    const isHeartbeat = isEvent
+      ? isAfterWait && text === framing?.heartbeat
+      : framing !== undefined && text.startsWith(":");
     return {
       ...{ at, tokens, text },
-      kind: isEvent ? "event" : isHeartbeat ? "heartbeat" : "bytes",
+      kind: isHeartbeat ? "heartbeat" : isEvent ? "event" : "bytes",
       name: name && !text.includes(name) ? name : undefined,
     };
   });
@@ -74,7 +80,8 @@ function responseView(
   const { take, answer } = unfinished.length > 0 ? read(redactor.knowing(unfinished)) : first;
   const stream = withFrames ? streamOf(request, take) : undefined;
   const frames = withFrames ? frameViews(take, stream) : undefined;
-  const isOutput = ({ tokens, kind, text }: FrameView): boolean => {
+  const isOutput = ({ tokens, kind, text, from }: FrameView): boolean => {
+    if (from) return from === "server";
     if (stream?.follower.reader) return tokens > 0;
     return answer?.isGuessed ? text.includes('"delta"') : kind !== "heartbeat";
   };

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { frameOf, markerFrame } from "../../core/frame.js";
 import { splitBody } from "../../framing/index.js";
+import { encodeMessage, webSocket } from "../../framing/websocket.js";
 import { prepend } from "../chains.js";
 import { after, placedFault } from "../kind.js";
 import { editFrom } from "../position.js";
@@ -27,7 +28,10 @@ export const insert = placedFault({
     editFrom(reply, position, (rest, at) => {
       // Inserted events count, for the log and for faults further on.
       const { framing } = reply;
-      const frames = splitBody(Buffer.from(raw, encoding), framing).map((bytes) =>
+      const data = Buffer.from(raw, encoding);
+      const type = encoding === "base64" ? "binary" : "text";
+      const body = framing === webSocket ? encodeMessage({ from: "server", type, data }) : data;
+      const frames = splitBody(body, framing).map((bytes) =>
         frameOf(at, bytes, { isEvent: framing?.isEvent(bytes) }),
       );
       return prepend([markerFrame(at, { reached }), ...frames], rest);

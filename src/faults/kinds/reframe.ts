@@ -20,7 +20,7 @@ type ReframeStyle = keyof typeof STYLES;
 /** The styles that are legal in a framing. Only SSE has ids and comments, and a binary one has no lines. */
 export function reframeStyles(framing: Pick<Framing, "name"> | undefined): ReframeStyle[] {
   if (framing?.name === "sse") return Object.keys(STYLES) as ReframeStyle[];
-  return framing && framing.name !== "eventstream" ? ["crlf"] : [];
+  return framing?.name === "ndjson" || framing?.name === "json-array" ? ["crlf"] : [];
 }
 
 export const reframe = wholeFault({

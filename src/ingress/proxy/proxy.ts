@@ -4,11 +4,12 @@ import { unescape as unescapeName } from "node:querystring";
 import { createServer } from "node:tls";
 import { urlToHttpOptions } from "node:url";
 import { codeOf, Refusal } from "../../core/errors.js";
+import { isLoopback } from "../../core/host-names.js";
 import { SCOPE_PREFIX } from "../../core/scope-carriers.js";
 import type { Scopes } from "../../scopes/scopes.js";
 import type { FixedHosts } from "../fixed-hosts.js";
 import type { Guard } from "../guard.js";
-import { isLoopback, isRefused, providerOf, providersAt } from "../hosts.js";
+import { isRefused, providerOf, providersAt } from "../hosts.js";
 import type { Incoming } from "../incoming.js";
 import { parseRoute, type Route } from "../route.js";
 import { withNamedScope } from "../scope-name.js";
@@ -135,6 +136,8 @@ export class HostProxy {
     } as const;
     const route = withNamedScope(unscoped, request.headers);
     const scope = route.scope || (tunnel?.scope ?? user);
+    // Some WebSocket clients name the host that they call as their origin. No page is served from there.
+    if (provider && URL.parse(request.headers.origin ?? "")?.host === url.host) delete request.headers.origin;
     if (provider) return { ...route, scope, proxiedBase: url.origin + path };
     this.admit(scope, url, tunnel ? url.host + url.pathname : url.host);
     if (!response) throw new Refusal(505, "This path is no provider's, and is passed on only over HTTP/1.1.");

@@ -74,11 +74,22 @@ export class Recorder {
     return this.turns.pendingFor(call, scope, folder);
   }
 
-  source(call: Call, destination: Destination): Source {
+  /** The request to send for a call. Throws a `Refusal` if it must not be sent. */
+  outboundOf(call: Call): Outbound {
     const { method, target, bytes } = call.content.raw;
     const inbound = { method, target, headers: call.headers, body: bytes };
     const outbound = outboundFor(call.profile, inbound, this.options.environment);
     this.refuseLoop(call, outbound);
+    return outbound;
+  }
+
+  /** Tells the user something about a call, with none of its secrets. */
+  tell(call: Call, message: string): void {
+    this.options.notify(call.redactorFrom(this.keeper.redactor).text(message));
+  }
+
+  source(call: Call, destination: Destination): Source {
+    const outbound = this.outboundOf(call);
     return {
       name: "live",
       // Only the response can tell, on a path of no known format.
@@ -110,10 +121,10 @@ export class Recorder {
     destination: Destination,
     playing: Playing,
   ): Promise<Opened> {
-    const { clock, notify, keepFailures, ownUrls } = this.options;
+    const { clock, keepFailures, ownUrls } = this.options;
     const { content, operation, profile, headers } = call;
     const label = `${content.stored.method} /${profile.name}${content.stored.path}`;
-    const tell = (message: string): void => notify(call.redactorFrom(this.keeper.redactor).text(message));
+    const tell = (message: string): void => this.tell(call, message);
     const notStored = (reason: string): void => tell(`${label} is relayed but not stored: ${reason}`);
     const { scope, request = content.stored } = destination;
     const streams = scope.resource(LiveStreams);

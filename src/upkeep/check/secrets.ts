@@ -1,10 +1,10 @@
-import type { Cassette, SocketSession, Take } from "../../cassettes/schema.js";
+import type { Cassette, Take } from "../../cassettes/schema.js";
+import { redactedSession } from "../../cassettes/socket.js";
 import { frameBytes, redactPieces, storedContent } from "../../cassettes/take.js";
 import { formatPath } from "../../core/json.js";
 import type { StoredRequest } from "../../core/request.js";
 import { framingOf } from "../../framing/index.js";
 import { operationOf } from "../../providers/index.js";
-import { redactFrames } from "../../redaction/frames.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { isSecretHeader, type Secret, secretsInHeaders } from "../../redaction/secrets.js";
 import { looksSecret } from "../../redaction/values.js";
@@ -32,17 +32,6 @@ function redactedFrames(request: StoredRequest, take: Take, redactor: Redactor):
   });
 }
 
-function redactedSocket(socket: SocketSession, redactor: Redactor): SocketSession {
-  const bytes = socket.messages.map(([at, , content]) => frameBytes([at, content]));
-  const redacted = redactFrames(bytes, redactor, false);
-  const messages = socket.messages.map(([at, side, content], index): SocketSession["messages"][number] => {
-    const encoding = typeof content === "string" ? "utf8" : "base64";
-    const text = (redacted[index] as Buffer).toString(encoding);
-    return [at, side, typeof content === "string" ? text : { base64: text }];
-  });
-  return { ...(redactor.value({ ...socket, messages: [] }) as SocketSession), messages };
-}
-
 function redactedTake(request: StoredRequest, take: Take, base: Redactor): Take {
   const redactor = base.forResponse(take);
   const headers = Object.entries(take.headers).flatMap(([name, value]) => {
@@ -54,7 +43,7 @@ function redactedTake(request: StoredRequest, take: Take, base: Redactor): Take 
   return {
     ...take,
     headers: Object.fromEntries(headers),
-    ...(take.socket && { socket: redactedSocket(take.socket, redactor) }),
+    ...(take.socket && { socket: redactedSession(take.socket, redactor) }),
     frames: redactedFrames(request, take, redactor),
   };
 }

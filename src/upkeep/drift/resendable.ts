@@ -26,6 +26,7 @@ function withoutKeys(request: StoredRequest): StoredRequest {
 /** Why a recorded request must not, or need not, be sent again. */
 export function reasonNotToResend(request: StoredRequest, operation: Operation): string | undefined {
   const { codec, endpoint, body, model } = operation;
+  if (request.upgrade) return "a WebSocket";
   // Other APIs have paths that end like a generation endpoint's, and a POST there may change something.
   const asksModel = codec && (endpoint || model || objectsIn(body[codec.inputField]).length > 0);
   if (!asksModel || request.body === undefined) return "not a generation request";

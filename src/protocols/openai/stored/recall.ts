@@ -33,6 +33,7 @@ function historyBefore(body: JsonObject, storage: Storage): History | Refusal {
   if (!previousId) return NO_HISTORY;
   return (
     storage.resource(ResponseStore).response(previousId)?.history ??
+    storage.connection?.(ResponseStore).response(previousId)?.history ??
     new Refusal(400, `Previous response with id '${previousId}' not found.`, {
       param: "previous_response_id",
       code: "previous_response_not_found",
@@ -78,7 +79,13 @@ export function recall(body: JsonObject, storage: Storage): Recalled | undefined
   const remember: Recalled["remember"] = (reply, { isEmulated, requestBytes }) => {
     const conversationId = conversationIdOf(body);
     const isBackground = body.background === true;
-    if (body.store === false && !isBackground) return { reply };
+    if (body.store === false && !isBackground) {
+      // A WebSocket can still continue from it.
+      return {
+        reply:
+          storage.connection?.(ResponseStore).add(earlier, input, reply, requestBytes).kept.reply ?? reply,
+      };
+    }
     const response = storage.resource(ResponseStore).add(earlier, input, reply, requestBytes);
     const conversations = storage.resource(Conversations);
     const forget = conversationId

@@ -1,0 +1,138 @@
+import { describeDifferences, findNearest } from "../../cassettes/nearest.js";
+import { playedTakes } from "../../cassettes/summary.js";
+import { reportMiss, usageReporter } from "../../cassettes/usage.js";
+import { Refusal } from "../../core/errors.js";
+import { plural } from "../../core/printable.js";
+import { CLOSE_CODES, closeMessage } from "../../core/socket.js";
+import { type Recording, recordingsIn } from "../../sources/socket/recording.js";
+import { type Candidate, candidateOf, SocketReplay, type Unexpected } from "../../sources/socket/replay.js";
+import type { Opened, Source } from "../../sources/source.js";
+import type { Session } from "./arrival.js";
+
+const MISS_CODE = "cassette_miss";
+
+/** The recordings that one scope has played. */
+class Played extends Set<string> {
+  static nameOf({ file, index }: Recording): string {
+    return `${index} ${file.path}`;
+  }
+}
+
+/** In each cassette, those not yet played come first, in the order of recording. Then the last repeats. */
+function candidatesFor({ fits, cassettes, scope }: Session): Candidate[] {
+  const played = scope.resource(Played);
+  return fits.flatMap((fit) => {
+    const all = recordingsIn(fit.file, playedTakes(cassettes.store.takesOf(fit.file)));
+    const fresh = all.filter((one) => !played.has(Played.nameOf(one)));
+    return [...new Set([...fresh, ...all.toReversed()])].map((recording) => candidateOf(recording, fit));
+  });
+}
+
+/** Not yet redacted. */
+async function explain({ count, sent, recordings }: Unexpected, session: Session): Promise<string> {
+  const {
+    call,
+    cassettes: { store },
+    matcher: { matcher },
+    response,
+  } = session;
+  const expected = recordings.flatMap((recording) => recording.expected(count) ?? []);
+
+  const nearest = await findNearest(
+    { summaries: async () => expected },
+    { sent, matcher, folder: "" },
+    response.entry.redactor,
+  );
+  const cause = nearest
+    ? `The nearest is in ${store.label(nearest.file)}, and differs in ${describeDifferences(nearest)}.`
+    : `In ${store.label(recordings[0]?.file.path)} the client sends only ${plural(count, "message")}.`;
+  return [
+    `tokentape has no recording of message ${count + 1} on the WebSocket /${call.profile.name}${call.content.stored.path}.`,
+    cause,
+    ...(nearest?.suggestion ? [`It would match with ${nearest.suggestion}.`] : []),
+    `To have it answered, record ${call.profile.name} again.`,
+  ].join(" ");
+}
+
+/** Fails the verdict, tells the client why, and closes. */
+async function miss(unexpected: Unexpected, replay: SocketReplay, session: Session): Promise<void> {
+  const {
+    call,
+    scope,
+    services,
+    response: { entry },
+  } = session;
+  entry.source = "miss";
+  if (scope.settings.strict) {
+    services.totals.misses++;
+    reportMiss();
+  }
+  const message = entry.redactor.text(await explain(unexpected, session));
+  entry.rawMessage = message;
+  scope.report(message);
+  const { body } = call.operation.style.error(404, message, { code: MISS_CODE }, "");
+  replay.endWith([
+    { from: "server", type: "text", data: Buffer.from(JSON.stringify({ type: "error", ...body })) },
+    closeMessage("server", CLOSE_CODES.policy, message),
+  ]);
+}
+
+function open(candidates: readonly Candidate[], session: Session): Opened {
+  const { scope, sink, matcher, response, cassettes, services } = session;
+  const played = scope.resource(Played);
+  const onUse = usageReporter(cassettes.store.root, services.environment);
+  const replay: SocketReplay = new SocketReplay(candidates, matcher, {
+    chose(recording) {
+      const name = Played.nameOf(recording);
+      const isFresh = !played.has(name);
+      played.add(name);
+      response.entry.cassette = recording.file.path;
+      onUse(recording.file.path);
+      return () => isFresh && played.delete(name);
+    },
+    missed: (unexpected) => void miss(unexpected, replay, session).catch((error) => response.failed(error)),
+  });
+  sink.onMessage((message) => {
+    try {
+      replay.receive(message);
+    } catch (error) {
+      response.failed(error);
+    }
+  });
+  return replay.open();
+}
+
+/** The sessions that were recorded at a WebSocket's URL, or else the refusal that was. */
+export function replayedSession(session: Session): Source | undefined {
+  const {
+    fits: [fit],
+    cassettes,
+    call,
+    scope,
+    sink,
+  } = session;
+  if (!fit) return undefined;
+  const all = candidatesFor(session);
+  if (all.length === 0) return cassettes.replays.source(fit, call, scope, false);
+  const candidates = all.filter(
+    ({
+      recording: {
+        session: { protocol },
+      },
+    }) => (protocol ? sink.protocols.includes(protocol) : true),
+  );
+  if (candidates.length === 0) {
+    const recorded = `${cassettes.store.label(fit.file.path)} was recorded with the subprotocol ${all[0]?.recording.session.protocol}`;
+    const message = `tokentape cannot answer this WebSocket: ${recorded}, which the client does not offer.`;
+    scope.failRun(message);
+    throw new Refusal(404, message, { code: MISS_CODE });
+  }
+  // It is live in that its end is not known until the client has had its say.
+  return {
+    name: "cassette",
+    isStream: true,
+    isLive: true,
+    loosened: fit.loosened,
+    open: () => open(candidates, session),
+  };
+}

@@ -1,0 +1,136 @@
+import type { IncomingMessage } from "node:http";
+import type { WebSocket } from "ws";
+import { isTransportHeader, type RawTake, selectHeaders, type TimedBytes } from "../../cassettes/take.js";
+import type { Clock } from "../../core/clock.js";
+import { frameOf } from "../../core/frame.js";
+import { LIMITS, megabytes } from "../../core/limits.js";
+import { type HeaderMap, plainReply } from "../../core/reply.js";
+import {
+  CLOSE_CODES,
+  closeMessage,
+  deliver,
+  PROTOCOL_HEADER,
+  type SocketClient,
+  type SocketMessage,
+  SWITCHING_PROTOCOLS,
+} from "../../core/socket.js";
+import { encodeMessage, webSocket } from "../../framing/websocket.js";
+import { FrameQueue } from "../live/frame-queue.js";
+import type { Opened, Playing } from "../source.js";
+import type { Handshake } from "./upstream.js";
+
+/** With more than this waiting for one side, the other is not read. */
+const MOST_WAITING_BYTES = LIMITS.eventBytes;
+/** A provider gets this long to answer our close. */
+const CLOSING_MS = 1000;
+
+export interface RelayOptions {
+  readonly client: SocketClient;
+  readonly playing: Playing;
+  readonly clock: Clock;
+  readonly recordedAt: string;
+  /** Called once, with the take or with why there is none. */
+  readonly conclude: (raw: RawTake | string) => void;
+}
+
+const relayedHeaders = ({ headers }: IncomingMessage): HeaderMap =>
+  selectHeaders(headers, (name) => !isTransportHeader(name));
+
+/** Passes on the HTTP response by which a provider turned a handshake down. */
+async function relayRefusal(response: IncomingMessage, options: RelayOptions): Promise<Opened> {
+  const { clock, playing, recordedAt, conclude } = options;
+  const { statusCode: status = 502, headers } = response;
+  const at = clock.now() - playing.startedAt;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  playing.signal.addEventListener("abort", () => response.destroy());
+  for await (const chunk of response) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > LIMITS.eventBytes) break;
+  }
+  response.socket?.destroy();
+  const bytes = Buffer.concat(chunks);
+  const ending = response.complete ? "finish" : "close";
+  conclude({ recordedAt, status, headers, headersAt: at, ending, pieces: [{ at, bytes }] });
+  return { reply: { ...plainReply(status, bytes), headers: relayedHeaders(response) } };
+}
+
+/** Passes a session's messages on in both directions, and captures them. */
+function relaySession({ response, protocol }: Handshake, upstream: WebSocket, options: RelayOptions): Opened {
+  const { client, clock, playing, recordedAt, conclude } = options;
+  const elapsed = (): number => clock.now() - playing.startedAt;
+  const headersAt = elapsed();
+  const queue = new FrameQueue(() => upstream.resume());
+
+  let pieces: TimedBytes[] = [];
+  let size = 0;
+  let isOver = false;
+
+  const capture = (message: SocketMessage): TimedBytes => {
+    const piece = { at: elapsed(), bytes: encodeMessage(message) };
+    size += piece.bytes.length;
+    if (size <= LIMITS.captureBytes) pieces.push(piece);
+    else pieces = [];
+    return piece;
+  };
+  const end = (ending: RawTake["ending"]): void => {
+    if (isOver) return;
+    isOver = true;
+    const headers = { ...response.headers, [PROTOCOL_HEADER]: protocol };
+    conclude(
+      size > LIMITS.captureBytes
+        ? `it is over ${megabytes(LIMITS.captureBytes)}`
+        : { recordedAt, status: SWITCHING_PROTOCOLS, headers, headersAt, ending, pieces },
+    );
+  };
+  const toClient = (message: SocketMessage): void => {
+    const { at, bytes } = capture(message);
+    queue.push(frameOf(at, bytes, { isEvent: message.type !== "close" }));
+    if (queue.waitingBytes > MOST_WAITING_BYTES) upstream.pause();
+  };
+
+  client.onMessage((message) => {
+    if (isOver) return;
+    capture(message);
+    deliver(message, upstream, () => client.resume());
+    if (upstream.bufferedAmount > MOST_WAITING_BYTES) client.pause();
+    if (message.type === "close") end("finish");
+  });
+  upstream
+    .on("message", (data, isBinary) => {
+      if (!isOver) toClient({ from: "server", type: isBinary ? "binary" : "text", data: data as Buffer });
+    })
+    .on("close", (code, reason) => {
+      if (isOver) return;
+      const message = closeMessage("server", code, reason);
+      const ending = code === CLOSE_CODES.broken ? "close" : "finish";
+      (ending === "finish" ? toClient : capture)(message);
+      queue.end(ending);
+      end(ending);
+    });
+  playing.signal.addEventListener("abort", () => {
+    end(playing.signal.reason === "fault" ? "cut" : "finish");
+    upstream.resume();
+    upstream.close(CLOSE_CODES.goingAway);
+    setTimeout(() => upstream.terminate(), CLOSING_MS).unref();
+  });
+
+  const headers = { ...relayedHeaders(response), ...(protocol && { [PROTOCOL_HEADER]: protocol }) };
+  return {
+    reply: {
+      status: SWITCHING_PROTOCOLS,
+      headers,
+      headAt: 0,
+      body: queue.take(),
+      framing: webSocket,
+      isLive: true,
+    },
+    isComplete: () => isOver,
+  };
+}
+
+export function relay(handshake: Handshake, options: RelayOptions): Opened | Promise<Opened> {
+  const { response, socket } = handshake;
+  return socket ? relaySession(handshake, socket, options) : relayRefusal(response, options);
+}
