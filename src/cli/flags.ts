@@ -12,6 +12,7 @@ export interface Flags {
   readonly speed?: string;
   readonly strict?: boolean;
   readonly proxy?: boolean;
+  readonly redis?: string;
   readonly fault?: string[];
   readonly seed?: string;
   readonly quiet?: boolean;
@@ -39,6 +40,7 @@ export function withServeFlags(command: Command): Command {
     .option("--speed <N|max>", "1 is recorded time, max is no waiting (default: 1)")
     .option("--strict", "answer 404 where there is no rule or cassette")
     .option("--proxy", "also be an HTTPS proxy, for apps whose hosts are fixed")
+    .option("--redis <URL>", "share rate limits with other replicas through this Redis")
     .option("--fault <FAULT>", "inject a fault, by type or as JSON, into every request; repeatable", collect)
     .option("--seed <N>", "seeds generated answers and the chance of rules (default: 0)")
     .option("--quiet", "print no line for each request");
@@ -51,13 +53,14 @@ function numberIn(text: string | undefined): number | string | undefined {
 
 /** The config file, with the flags on top. */
 export async function configFrom(flags: Flags): Promise<Config & { readonly cassettes: string }> {
-  const { cassettes, host, strict, proxy, quiet, upstream, overwrite, keepFailures } = flags;
+  const { cassettes, host, strict, proxy, redis, quiet, upstream, overwrite, keepFailures } = flags;
   const numbers = { port: numberIn(flags.port), speed: numberIn(flags.speed), seed: numberIn(flags.seed) };
   const given = Object.entries({
     cassettes,
     host,
     strict,
     proxy,
+    redis,
     quiet,
     upstream,
     overwrite,

@@ -48,6 +48,10 @@ const SERVER_SETTINGS = {
       .describe(
         "Hosts that the proxy and intercept() let through in a strict run. * stands for part of a name.",
       ),
+  redis: () =>
+    z
+      .url({ protocol: /^rediss?$/, hostname: /./, error: "must be a URL such as redis://127.0.0.1:6379" })
+      .describe("The Redis through which replicas share their rate limits."),
   scopeIdleMs: () => z.number().positive().describe("How long an unused scope lasts. Default: 30 minutes."),
 };
 
