@@ -322,5 +322,5 @@ test("a request with any value in any place gets an answer or a refusal, never a
       expect((await send(shared.tape, endpoint, { ...fields, stream: false })).status).toBeLessThan(500);
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 400) });
-}, 600_000);
+  await fc.assert(property, { seed: 1, numRuns: 500 });
+}, 30_000);

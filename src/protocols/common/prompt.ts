@@ -57,13 +57,21 @@ export function functionTool(definition: unknown, param: string): Tool[] {
   return [{ name, description: asString(description), parameters: schema, param }];
 }
 
+/** A grammar's regular expression is Rust's. One that JavaScript cannot read is left out. */
+function wholePattern(definition: string): string | undefined {
+  try {
+    return new RegExp(`^(?:${definition.replaceAll("(?P<", "(?<")})$`).source;
+  } catch {
+    return undefined;
+  }
+}
+
 /** One of OpenAI's `custom` tools. A regular expression is followed, but not a Lark grammar. */
 export function freeformTool(definition: unknown, param: string): Tool[] {
   const { name, description, format } = asObject(definition);
   if (typeof name !== "string") return [];
   const grammar = asObject(asObject(format).grammar ?? format);
-  const pattern =
-    grammar.syntax === "regex" ? `^(?:${grammar.definition})$`.replaceAll("(?P<", "(?<") : undefined;
+  const pattern = grammar.syntax === "regex" ? wholePattern(asString(grammar.definition) ?? "") : undefined;
   return [
     {
       name,

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../../core/json.js";
-import { asArray, asObject, objectsIn } from "../../common/lenient.js";
+import { asArray, asObject, asString, objectsIn } from "../../common/lenient.js";
 import { reject } from "../../common/validation.js";
 import { lacks, type ModelFacts } from "../../models/facts.js";
 
@@ -66,7 +66,7 @@ function blockFault(block: JsonObject, role: unknown, callIds: Set<unknown>): st
   ) {
     return "content cannot be empty if `is_error` is true";
   }
-  if (type === "image" && String(asObject(block.source).data).startsWith("data:"))
+  if (type === "image" && asString(asObject(block.source).data)?.startsWith("data:"))
     return "invalid base64 data";
   return type === "tool_use" && callIds.size === callIds.add(block.id).size
     ? "`tool_use` ids must be unique"

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../../core/json.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
+import { quotable } from "../../common/shape-wording.js";
 import { reject } from "../../common/validation.js";
 import { lacks, type ModelFacts } from "../../models/facts.js";
 import { isImageUrl } from "../checks/shared.js";
@@ -11,7 +12,7 @@ export function checkOrder(messages: readonly JsonObject[]): void {
   const closeRound = (param: string): void => {
     if (unanswered.size === 0) return;
     reject(
-      `An assistant message with 'tool_calls' must be followed by tool messages responding to each 'tool_call_id'. The following tool_call_ids did not have response messages: ${[...unanswered].join(", ")}`,
+      `An assistant message with 'tool_calls' must be followed by tool messages responding to each 'tool_call_id'. The following tool_call_ids did not have response messages: ${Array.from(unanswered, quotable).join(", ")}`,
       param,
     );
   };

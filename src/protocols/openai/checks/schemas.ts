@@ -87,10 +87,15 @@ function faultIn(schema: JsonObject, isStrict: boolean, isFunction: boolean): st
 export function checkFunctionSchema({ name, parameters, strict }: JsonObject, param: string): void {
   const fault =
     isObject(parameters) && Object.keys(parameters).length > 0 && faultIn(parameters, strict === true, true);
-  if (fault) reject(`Invalid schema for function '${name}': ${fault}.`, param, "invalid_function_parameters");
+  if (fault)
+    reject(
+      `Invalid schema for function '${quotable(name)}': ${fault}.`,
+      param,
+      "invalid_function_parameters",
+    );
 }
 
 export function checkOutputSchema({ name, schema, strict }: JsonObject, param: string, code?: string): void {
   const fault = isObject(schema) && faultIn(schema, strict === true, false);
-  if (fault) reject(`Invalid schema for response_format '${name}': ${fault}.`, param, code);
+  if (fault) reject(`Invalid schema for response_format '${quotable(name)}': ${fault}.`, param, code);
 }

@@ -36,7 +36,7 @@ export function checkLogitBias({ logit_bias }: JsonObject): void {
         "logit_bias",
       );
     }
-    if (Math.abs(Number(bias)) > 100)
+    if (typeof bias === "number" && Math.abs(bias) > 100)
       reject(`Logit bias value ${bias} is invalid or outside of range [-100, 100]`, "logit_bias");
   }
 }

@@ -34,7 +34,7 @@ export function checkPairs(items: readonly JsonObject[], isWhole: boolean, names
     if (type.endsWith("_output")) {
       const name = CALL_NAMES.get(type.slice(0, -"_output".length));
       if (name && isWhole && !made.has(id))
-        reject(`No tool call found for ${name} output with call_id ${id}.`, paramAt(index));
+        reject(`No tool call found for ${name} output with call_id ${quotable(id)}.`, paramAt(index));
       unanswered.delete(id);
     } else if (id != null) {
       // A call of any kind, such as a tool search, may be answered as a function's.
@@ -43,7 +43,7 @@ export function checkPairs(items: readonly JsonObject[], isWhole: boolean, names
     }
   }
   for (const [id, index] of unanswered) {
-    reject(`No tool output found for ${CALL_NAMES.get(items[index]?.type)} ${id}.`, paramAt(index));
+    reject(`No tool output found for ${CALL_NAMES.get(items[index]?.type)} ${quotable(id)}.`, paramAt(index));
   }
 }
 
