@@ -43,7 +43,7 @@ function mayBorrow(fit: Fit, folder: string, recorder: Recorder, { startedAt }: 
     const redacted = variable.type === "placeholder" ? recorder.keeper.redactor.text(value) : "";
     return holdsPlaceholder(redacted) && redacted !== variable.text;
   });
-  return (folder === "" || file.folder === folder) && byDefault === 0 && !isAnother;
+  return file.folder === folder && byDefault === 0 && !isAnother;
 }
 
 /** Gives a promise if something must be waited for. Ask again once it resolves. */
