@@ -50,7 +50,7 @@ test("the inspector shows both directions, with no secret", async () => {
   client.send({ type: "response.create", text: `my ${KEY}` });
   await client.until(5);
   await client.close();
-  const detail = await (await fetch(`${tape.url}/_tokentape/inspect/requests/${tape.requests[0].id}`)).json();
+  const detail = await (await fetch(`${tape.url}/_tokentape/requests/${tape.requests[0].id}`)).json();
   expect(detail.response.frames.map(({ from }) => from[0]).join("")).toBe("scssssc");
   expect(JSON.stringify([detail, tape.requests])).not.toContain(KEY.slice(10, 24));
 });

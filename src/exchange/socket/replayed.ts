@@ -54,23 +54,24 @@ async function explain({ count, sent, recordings }: Unexpected, session: Session
   ].join(" ");
 }
 
-/** Fails the verdict, tells the client why, and closes. */
-async function miss(unexpected: Unexpected, replay: SocketReplay, session: Session): Promise<void> {
-  const {
-    call,
-    scope,
-    services,
-    response: { entry },
-  } = session;
+/** Fails the verdict, and a strict run. Resolves to what the client is to be told. */
+async function noteMiss(
+  { scope, services, response: { entry } }: Session,
+  explanation: Promise<string> | string,
+): Promise<string> {
   entry.source = "miss";
   if (scope.settings.strict) {
     services.totals.misses++;
     reportMiss();
   }
-  const message = entry.redactor.text(await explain(unexpected, session));
-  entry.rawMessage = message;
-  scope.report(message);
-  const { body } = call.operation.style.error(404, message, { code: MISS_CODE }, "");
+  entry.rawMessage = entry.redactor.text(await explanation);
+  scope.report(entry.rawMessage);
+  return entry.rawMessage;
+}
+
+async function endInMiss(unexpected: Unexpected, replay: SocketReplay, session: Session): Promise<void> {
+  const message = await noteMiss(session, explain(unexpected, session));
+  const { body } = session.call.operation.style.error(404, message, { code: MISS_CODE }, "");
   replay.endWith([
     { from: "server", type: "text", data: Buffer.from(JSON.stringify({ type: "error", ...body })) },
     closeMessage("server", CLOSE_CODES.policy, message),
@@ -90,7 +91,8 @@ function open(candidates: readonly Candidate[], session: Session): Opened {
       onUse(recording.file.path);
       return () => isFresh && played.delete(name);
     },
-    missed: (unexpected) => void miss(unexpected, replay, session).catch((error) => response.failed(error)),
+    missed: (unexpected) =>
+      void endInMiss(unexpected, replay, session).catch((error) => response.failed(error)),
   });
   sink.onMessage((message) => {
     try {
@@ -124,8 +126,10 @@ export function replayedSession(session: Session): Source | undefined {
   if (candidates.length === 0) {
     const recorded = `${cassettes.store.label(fit.file.path)} was recorded with the subprotocol ${all[0]?.recording.session.protocol}`;
     const message = `tokentape cannot answer this WebSocket: ${recorded}, which the client does not offer.`;
-    scope.failRun(message);
-    throw new Refusal(404, message, { code: MISS_CODE });
+    const refuse = async (): Promise<never> => {
+      throw new Refusal(404, await noteMiss(session, message), { code: MISS_CODE });
+    };
+    return { name: "miss", isStream: false, isLive: false, open: refuse };
   }
   // It is live in that its end is not known until the client has had its say.
   return {
