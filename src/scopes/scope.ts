@@ -8,11 +8,11 @@ import { overrideProfile } from "../providers/index.js";
 import type { Profile } from "../providers/profile.js";
 import type { Resource, SourceScope } from "../sources/source.js";
 import { FaultQueue } from "./fault-queue.js";
-import { RateLimiter } from "./rate-limiter.js";
 import type { Rule } from "./rule.js";
 import { checkRule } from "./rule-check.js";
 import { type ListedRule, Rulebook } from "./rulebook.js";
 import { mergeSettings, type ScopeSettings, type Settings } from "./settings.js";
+import { LocalWindows, type SharedWindows, type Windows } from "./windows.js";
 
 /** What the server was started with. Every scope rests on it. */
 export interface ServerDefaults {
@@ -21,6 +21,7 @@ export interface ServerDefaults {
   readonly rules: readonly Rule[];
   readonly clock: Clock;
   readonly log: RequestLog;
+  readonly sharedWindows?: SharedWindows | undefined;
 }
 
 const PROBLEMS_KEPT = 50;
@@ -49,7 +50,7 @@ export class Scope implements SourceScope {
   private overrides!: Map<string, BehaviourOverride>;
   private knownSettings: Settings | undefined;
   private knownProfiles = new Map<string, Profile>();
-  private knownLimiter: RateLimiter | undefined;
+  private knownWindows: Windows | undefined;
   private readonly kept = new Map<unknown, Resource>();
 
   constructor(
@@ -61,16 +62,25 @@ export class Scope implements SourceScope {
     parent?.children.add(this);
 
     this.lastUsedAt = defaults.clock.now();
-    this.reset();
+    this.begin();
   }
 
-  /** Back to how it began. */
-  reset(): void {
+  /** Back to how it began. Only windows shared with other replicas take time to clear, and that can fail. */
+  reset(): Promise<void> | undefined {
+    this.begin();
+    const clearing = this.defaults.sharedWindows?.clear(this.name);
+    // Not every caller waits, and the loss of Redis is told anyway.
+    clearing?.catch(() => {});
+    return clearing;
+  }
+
+  /** Leaves shared windows alone: other replicas may have met this scope already. */
+  private begin(): void {
     this.rules = new Rulebook(() => this.parent?.rules);
     this.faults = new FaultQueue(() => this.parent?.faults);
     this.freeResources();
     this.problems = [];
-    this.knownLimiter = undefined;
+    this.knownWindows = undefined;
     this.own = {};
     this.overrides = new Map();
     this.defaults.log.clear(this.entries);
@@ -119,9 +129,10 @@ export class Scope implements SourceScope {
     return profile;
   }
 
-  get limiter(): RateLimiter {
-    this.knownLimiter ??= new RateLimiter(this.defaults.clock);
-    return this.knownLimiter;
+  get windows(): Windows {
+    const { sharedWindows, clock } = this.defaults;
+    this.knownWindows ??= sharedWindows?.of(this.name) ?? new LocalWindows(clock);
+    return this.knownWindows;
   }
 
   resource<Kept extends Resource>(kind: new () => Kept): Kept {

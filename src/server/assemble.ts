@@ -71,8 +71,11 @@ export async function assemble(options: ServerOptions): Promise<Services> {
   const settings = mergeSettings(DEFAULT_SETTINGS, { speed, strict, seed, pace, rateLimit, match });
   const matcher = new Matcher(settings.match);
   const ownUrls = new OwnUrls();
+  const sharedWindows = options.redis
+    ? new (await import("../scopes/redis/redis-windows.js")).RedisWindows(options.redis, notify)
+    : undefined;
   const scopes = new Scopes(
-    { settings, profiles, rules, clock, log },
+    { settings, profiles, rules, clock, log, sharedWindows },
     options.scopeIdleMs ?? DEFAULT_IDLE_MS,
   );
   const shared = {
@@ -81,6 +84,7 @@ export async function assemble(options: ServerOptions): Promise<Services> {
     redactor,
     profiles,
     scopes,
+    sharedWindows,
     log,
     totals: new Totals(),
     contents: new ContentCache(matcher, ownUrls),
