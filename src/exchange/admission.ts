@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { messageOf, Refusal, TapeError } from "../core/errors.js";
 import { checkFaults, type Fault, parseFaults, suits } from "../faults/index.js";
-import type { Permit } from "../scopes/rate-limiter.js";
+import { askPermit, type Offer, type Permit } from "../scopes/rate-limiter.js";
 import type { Selection } from "../scopes/rulebook.js";
 import type { Scope } from "../scopes/scope.js";
 import type { Call } from "../sources/call.js";
@@ -25,12 +25,16 @@ function faultsInHeader(header: string | string[] | undefined): Fault[] {
   }
 }
 
-/** Checks what could still refuse the request, and only then uses anything up. */
+/**
+ * Checks what could still refuse the request, and only then uses anything up. A shared limit has to be waited for:
+ * then no rule or fault is used up yet, and the caller goes on through `withOffer`.
+ */
 export function admit(
   { call, scope, isBatchLine }: { call: Call; scope: Scope; isBatchLine?: boolean },
   source: Source,
   rules: Selection,
-): Admission {
+  offer?: Offer,
+): Admission | Promise<Offer> {
   if (source.name === "miss") return { faults: [] };
   const { isStream, isLive } = source;
   const target = {
@@ -53,7 +57,18 @@ export function admit(
     throw error;
   }
   const { rateLimit = call.profile.rateLimit } = scope.settings;
-  const permit = rateLimit && !isBatchLine ? scope.limiter.admit(call, rateLimit) : undefined;
+  const permit =
+    rateLimit && !isBatchLine ? (offer?.accept() ?? askPermit(scope.windows, call, rateLimit)) : undefined;
+  if (permit instanceof Promise) return permit;
   for (const { id } of queued) scope.faults.remove(id);
   return { faults, permit, giveRuleBack: rules.reserve() };
+}
+
+/** `answer` must choose its rules afresh, since other requests may use them up during the wait. */
+export async function withOffer(
+  pending: Promise<Offer>,
+  answer: (offer: Offer) => Promise<void>,
+): Promise<void> {
+  const offer = await pending;
+  return answer(offer).finally(offer.withdraw);
 }

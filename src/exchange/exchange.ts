@@ -4,9 +4,10 @@ import { JSON_TYPE, plainReply } from "../core/reply.js";
 import { needsSource } from "../faults/index.js";
 import type { LineResult } from "../protocols/protocol.js";
 import type { Storage } from "../protocols/state.js";
+import type { Offer } from "../scopes/rate-limiter.js";
 import { Call } from "../sources/call.js";
 import { isEmulatedSource, type Opened, type Source } from "../sources/source.js";
-import { admit } from "./admission.js";
+import { admit, withOffer } from "./admission.js";
 import { decide } from "./decision.js";
 import { storageFor } from "./emulation.js";
 import { MemorySink } from "./memory-sink.js";
@@ -32,12 +33,8 @@ export class Exchange {
 
   async run(): Promise<void> {
     const { arrival, services } = this;
-    const { call, scope, refusal, authorizeLive } = arrival;
+    const { call, scope, refusal } = arrival;
     const response = new OpenResponse(arrival, services);
-    const { entry } = response;
-    const onMiss = (message: string): void => {
-      entry.rawMessage = message;
-    };
     try {
       const { action, body } = call.operation;
       call.recalled = action?.recall?.(body, {
@@ -47,17 +44,29 @@ export class Exchange {
       call.send = (path, line) => this.runLine(path, line);
       response.announce();
       if (refusal) throw refusal;
-      await decide({ call, scope, authorizeLive, onMiss }, services, async (source, rules) => {
-        if (response.isOver) return;
-        entry.noteSource(source);
-        response.admitted(admit(arrival, source, rules));
-        if (!needsSource(entry.planned)) return response.play({ reply: plainReply(200, "") });
-        // Awaited even when ready, so that all of this turn's requests are worked out before the first is written.
-        response.play(remembered(call, source, await source.open(response)));
-      });
+      await this.answer(response);
     } catch (error) {
       response.failed(error);
     }
+  }
+
+  private answer(response: OpenResponse, offer?: Offer): Promise<void> {
+    const { arrival, services } = this;
+    const { call, scope, authorizeLive } = arrival;
+    const { entry } = response;
+    const onMiss = (message: string): void => {
+      entry.rawMessage = message;
+    };
+    return decide({ call, scope, authorizeLive, onMiss }, services, async (source, rules) => {
+      if (response.isOver) return;
+      entry.noteSource(source);
+      const admission = admit(arrival, source, rules, offer);
+      if (admission instanceof Promise) return withOffer(admission, (made) => this.answer(response, made));
+      response.admitted(admission);
+      if (!needsSource(entry.planned)) return response.play({ reply: plainReply(200, "") });
+      // Awaited even when ready, so that all of this turn's requests are worked out before the first is written.
+      response.play(remembered(call, source, await source.open(response)));
+    });
   }
 
   /** A line of a batch goes the same way as the request that made the batch. */

@@ -1,18 +1,10 @@
-import { LRUCache } from "lru-cache";
-import { type Clock, goDuration } from "../core/clock.js";
+import { goDuration } from "../core/clock.js";
 import { Refusal } from "../core/errors.js";
 import type { HeaderMap } from "../core/reply.js";
 import { STYLES } from "../protocols/index.js";
-import type { Style } from "../protocols/protocol.js";
 import type { RateLimit } from "../providers/behaviour.js";
 import type { Call } from "../sources/call.js";
-
-interface WindowUse {
-  windowStart: number;
-  requests: number;
-  tokens: number;
-  open: number;
-}
+import type { Claim, Denied, Granted, Refundable, WindowState, Windows } from "./windows.js";
 
 /** A request that was let in. */
 export interface Permit {
@@ -21,92 +13,98 @@ export interface Permit {
   release(outputTokens: () => number): void;
 }
 
+/** A permit that had to be waited for, and may no longer be wanted. */
+export interface Offer {
+  accept(): Permit;
+  /** Takes back all that it cost, unless it was accepted. */
+  withdraw(): void;
+}
+
 const DEFAULT_WINDOW_MS = 60_000;
 /** No one knows when an open response will end. */
 const CONCURRENT_RETRY_MS = 1000;
 /** A client's timer can fire early, and a retry that obeyed us must pass. */
 const TIMER_SLACK_MS = 3;
-const KEYS_COUNTED = 10_000;
 
-function headersFor(style: Style, limits: RateLimit, usage: WindowUse, resetMs: number): HeaderMap {
+function headersFor({ profile }: Call, claim: Claim, { used, resetMs }: WindowState): HeaderMap {
   const headers: HeaderMap = {};
   for (const kind of ["requests", "tokens"] as const) {
-    const limit = limits[kind];
+    const limit = claim.limit[kind];
     if (limit === undefined) continue;
-    Object.assign(
-      headers,
-      style.rateLimitHeaders({ kind, limit, remaining: Math.max(0, limit - usage[kind]), resetMs }),
-    );
+    const remaining = Math.max(0, limit - used[kind]);
+    Object.assign(headers, STYLES[profile.style].rateLimitHeaders({ kind, limit, remaining, resetMs }));
   }
   return headers;
 }
 
-/** One scope's rate windows: fixed ones, each opened by the first request of a key to a provider. */
-export class RateLimiter {
-  private readonly usages = new LRUCache<string, WindowUse>({
-    maxSize: KEYS_COUNTED,
-    sizeCalculation: () => 1,
-  });
-
-  constructor(private readonly clock: Clock) {}
-
-  /** Throws a 429 `Refusal`. A refused request costs nothing. */
-  admit(call: Call, limit: RateLimit): Permit {
-    const windowMs = limit.windowMs ?? DEFAULT_WINDOW_MS;
-    const usage = this.usageOf(call, windowMs);
-    const resetMs = Math.ceil(usage.windowStart + windowMs - this.clock.now());
-    const tokens = limit.tokens === undefined ? 0 : call.inputTokens;
-    const headers = (): HeaderMap => headersFor(STYLES[call.profile.style], limit, usage, resetMs);
-    const refuse = (exceeded: "requests" | "tokens", message: string, retryMs?: number): never => {
-      const retry: HeaderMap = retryMs
-        ? {
-            "retry-after": String(Math.ceil(retryMs / 1000)),
-            "retry-after-ms": String(retryMs + TIMER_SLACK_MS),
-          }
-        : { "x-should-retry": "false" };
-
-      throw new Refusal(429, message, {
-        exceeded,
-        headers: { ...headers(), ...retry },
-      });
-    };
-    const reached = (kind: "requests" | "tokens"): never =>
-      refuse(
-        kind,
-        `Rate limit reached for ${kind}: limit ${limit[kind]}, used ${usage[kind]}. Please try again in ${goDuration(resetMs)}.`,
-        resetMs,
-      );
-    if (tokens > (limit.tokens ?? Infinity)) {
-      refuse(
-        "tokens",
-        `Request too large for the rate limit on tokens: limit ${limit.tokens}, requested ${tokens}.`,
-      );
-    }
-    if (usage.requests >= (limit.requests ?? Infinity)) reached("requests");
-    if (usage.tokens + tokens > (limit.tokens ?? Infinity)) reached("tokens");
-    if (usage.open >= (limit.concurrent ?? Infinity)) {
-      const retryMs = Math.min(CONCURRENT_RETRY_MS, windowMs);
-      refuse("requests", `Rate limit reached for concurrent requests: limit ${limit.concurrent}.`, retryMs);
-    }
-    usage.requests++;
-    usage.tokens += tokens;
-    usage.open++;
-    const { windowStart } = usage;
-    const release = (outputTokens: () => number): void => {
-      usage.open--;
-      // Charged to the window that admitted it, or a promise made in Retry-After could not be kept.
-      if (limit.tokens !== undefined && usage.windowStart === windowStart) usage.tokens += outputTokens();
-    };
-    return { headers: headers(), release };
+function refusalFor(call: Call, claim: Claim, denied: Denied): Refusal {
+  const { limit, cost, windowMs } = claim;
+  const { exceeded: counter, used, resetMs } = denied;
+  const refusal = (exceeded: "requests" | "tokens", message: string, retryMs?: number): Refusal => {
+    const retry: HeaderMap = retryMs
+      ? {
+          "retry-after": String(Math.ceil(retryMs / 1000)),
+          "retry-after-ms": String(retryMs + TIMER_SLACK_MS),
+        }
+      : { "x-should-retry": "false" };
+    return new Refusal(429, message, { exceeded, headers: { ...headersFor(call, claim, denied), ...retry } });
+  };
+  if (cost.tokens > (limit.tokens ?? Infinity)) {
+    return refusal(
+      "tokens",
+      `Request too large for the rate limit on tokens: limit ${limit.tokens}, requested ${cost.tokens}.`,
+    );
   }
-
-  private usageOf({ profile, apiKey }: Call, windowMs: number): WindowUse {
-    const name = `${profile.name} ${apiKey ?? ""}`;
-    const usage = this.usages.get(name) ?? { windowStart: -Infinity, requests: 0, tokens: 0, open: 0 };
-    this.usages.set(name, usage);
-    const now = this.clock.now();
-    if (now >= usage.windowStart + windowMs)
-      Object.assign(usage, { windowStart: now, requests: 0, tokens: 0 });
-    return usage;
+  if (counter === "concurrent") {
+    return refusal(
+      "requests",
+      `Rate limit reached for concurrent requests: limit ${limit.concurrent}.`,
+      Math.min(CONCURRENT_RETRY_MS, windowMs),
+    );
   }
+  return refusal(
+    counter,
+    `Rate limit reached for ${counter}: limit ${limit[counter]}, used ${used[counter]}. Please try again in ${goDuration(resetMs)}.`,
+    resetMs,
+  );
+}
+
+function permitFor(call: Call, claim: Claim, granted: Granted): Permit {
+  return {
+    headers: headersFor(call, claim, granted),
+    release: (outputTokens) => granted.release(claim.limit.tokens === undefined ? 0 : outputTokens()),
+  };
+}
+
+function offerOf(permit: Permit, { refund }: Refundable): Offer {
+  let isAccepted = false;
+  return {
+    accept() {
+      isAccepted = true;
+      return permit;
+    },
+    withdraw() {
+      if (!isAccepted) refund();
+    },
+  };
+}
+
+/**
+ * Counts a request in the window of its key and provider. Only shared windows have to be waited for.
+ * Throws a 429 `Refusal`. A refused request costs nothing.
+ */
+export function askPermit(windows: Windows, call: Call, limit: RateLimit): Permit | Promise<Offer> {
+  const claim: Claim = {
+    name: `${call.profile.name} ${call.apiKey ?? ""}`,
+    windowMs: limit.windowMs ?? DEFAULT_WINDOW_MS,
+    cost: { requests: 1, tokens: limit.tokens === undefined ? 0 : call.inputTokens, concurrent: 1 },
+    limit,
+  };
+  const granted = <Taken extends Granted>(answer: Denied | Taken): Taken => {
+    if ("exceeded" in answer) throw refusalFor(call, claim, answer);
+    return answer;
+  };
+  const answer = windows.take(claim);
+  if (!(answer instanceof Promise)) return permitFor(call, claim, granted(answer));
+  return answer.then(granted).then((taken) => offerOf(permitFor(call, claim, taken), taken));
 }

@@ -33,9 +33,12 @@ function profilesWithHosts({ providers = {} }: ServerOptions, { profiles }: Serv
   return [...configured, ...buildProfiles().values(), ...profiles.values()];
 }
 
-async function shutDown(listener: Listener, { scopes, recorder, cassettes }: Services): Promise<void> {
+async function shutDown(
+  listener: Listener,
+  { scopes, recorder, cassettes, sharedWindows }: Services,
+): Promise<void> {
   scopes.close(scopes.root);
-  await Promise.all([listener.close(), recorder?.close()]);
+  await Promise.all([listener.close(), recorder?.close(), sharedWindows?.close()]);
   cassettes?.store.close();
   const failures = recorder?.failures ?? [];
   if (failures.length > 0)
@@ -79,7 +82,11 @@ export async function startServer(options: ServerOptions): Promise<TapeServer> {
     closing ??= shutDown(listener, services).finally(() => proxy?.trust.remove());
     return closing;
   };
-  const address = await listener.listen(host, port).catch(async (error: unknown) => {
+  const listen = async (): Promise<AddressInfo> => {
+    await services.sharedWindows?.open();
+    return listener.listen(host, port);
+  };
+  const address = await listen().catch(async (error: unknown) => {
     await close();
     throw error;
   });

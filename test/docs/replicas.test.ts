@@ -1,6 +1,8 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { WebSocket } from "ws";
 import { startCli } from "../support/cli.js";
 import { cassetteOf, scratchFolder, writeFile } from "../support/folders.js";
 import { answerOf, ask, chat, post, rawRequest, readerOf, tapeFor } from "../support/http.js";
@@ -24,6 +26,15 @@ async function startBalancer(replicas) {
   onTestFinished(() => void nginx.kill());
   await vi.waitFor(() => fetch(`http://${address}/_tokentape/health`), PATIENCE);
   return { url: `http://${address}` };
+}
+
+async function firstEventOverSocket({ url }) {
+  const socket = new WebSocket(`${url}/openai/v1/responses`, { headers: { authorization: "Bearer test" } });
+  await once(socket, "open");
+  socket.send(JSON.stringify({ type: "response.create", model: "gpt-test", input: "Hi" }));
+  const [message] = await once(socket, "message");
+  socket.close();
+  return JSON.parse(message).type;
 }
 
 test.skipIf(!hasNginx || !hasRedis)(
@@ -74,6 +85,10 @@ test.skipIf(!hasNginx || !hasRedis)(
     const open = await burst(balancer, 90, stall);
     expect(open).toHaveLength(12);
     await hangUp(open);
+
+    await limitTo({ requests: 4 });
+    const overSockets = await Promise.all(Array.from({ length: 12 }, () => firstEventOverSocket(balancer)));
+    expect(overSockets.sort()).toEqual([...Array(8).fill("error"), ...Array(4).fill("response.created")]);
 
     await limitTo({ concurrent: 5 });
     const [doomed, living, other] = replicas;

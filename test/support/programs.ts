@@ -1,4 +1,4 @@
-import { spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { onTestFinished, vi } from "vitest";
 import { scratchFolder } from "./folders.js";
@@ -23,7 +23,7 @@ export async function startRedis() {
   const password = "made-up/pass@word";
   const settings = ["--bind", "127.0.0.1", "--port", port, "--requirepass", password, "--save", ""];
   const cwd = scratchFolder();
-  let child = undefined;
+  let child: ChildProcess;
   const redis = {
     port,
     password,

@@ -4,13 +4,14 @@ import { type Fit, fitOf } from "../../cassettes/ranking.js";
 import { plainReply } from "../../core/reply.js";
 import { needsSource } from "../../faults/index.js";
 import { encodeMessage } from "../../framing/websocket.js";
+import type { Offer } from "../../scopes/rate-limiter.js";
 import type { Rule } from "../../scopes/rule.js";
 import type { Scope } from "../../scopes/scope.js";
 import { Call } from "../../sources/call.js";
 import { RequestContent } from "../../sources/request-content.js";
 import { MessageMatcher } from "../../sources/socket/recording.js";
 import type { Source } from "../../sources/source.js";
-import { admit } from "../admission.js";
+import { admit, withOffer } from "../admission.js";
 import { recorderFor, sentRequestOf } from "../look-up.js";
 import { OpenResponse } from "../open-response.js";
 import type { Cassettes, Services } from "../services.js";
@@ -105,15 +106,21 @@ export async function serveSocket(given: SocketArrival, services: Services): Pro
   sink.onMessage((message) =>
     response.sent({ bytes: encodeMessage(message), frameCount: 0, events: 0, tokens: 0 }),
   );
-  try {
-    response.announce();
+  const answer = async (offer?: Offer): Promise<void> => {
+    if (response.isOver) return;
     const rules = scope.rules.select(call, scope.settings.seed);
     const source = sourceFor(arrival, rules.reply, fits, services);
     response.entry.noteSource(source);
-    response.admitted(admit(arrival, source, rules));
+    const admission = admit(arrival, source, rules, offer);
+    if (admission instanceof Promise) return withOffer(admission, answer);
+    response.admitted(admission);
     response.play(
       needsSource(response.entry.planned) ? await source.open(response) : { reply: plainReply(200, "") },
     );
+  };
+  try {
+    response.announce();
+    await answer();
   } catch (error) {
     response.failed(error);
   }
