@@ -112,6 +112,13 @@ describe("requests are grouped", () => {
     expect(rolesIn(await turnsOf(tape, tape.requests[0].id))).toEqual(["user", "assistant user"]);
   });
 
+  test("behind a failed request, if they send it again with a nudge", async () => {
+    const tape = shared.tape.scope().script(["a", "b"]).fail("status", { nth: 2 });
+    const history = [user("1"), assistant("a"), user("2"), user("Please try again")];
+    for (const length of [1, 3, 4]) await talk(tape, ...history.slice(0, length));
+    expect(await positionsIn(tape)).toBe("A1 A2 A3");
+  });
+
   test("never across scopes, nor by a tool call's id alone", async () => {
     const root = await tapeFor();
     root.reply({ toolCalls: [{ id: "call_1", name: "look" }] });

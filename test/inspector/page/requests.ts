@@ -231,6 +231,14 @@ browserTest("a stall is a gap wherever it strikes, and the wait for the first to
   }
 });
 
+browserTest("pings are heartbeats, and do not end a gap", async () => {
+  const tape = await tapeFor({ providers: { anthropic: { heartbeatMs: 50 } } });
+  tape.reply("One two three").fail({ type: "stall", after: 4, ms: 300 });
+  await (await messages(tape, { stream: true, messages: [{ role: "user", content: "Count" }] })).text();
+  const page = await openInspector(tape);
+  await page.getByRole("img", { name: /[1-9]\d* heartbeats?, 1 gap, 1 fault/ }).waitFor();
+});
+
 browserTest("right-to-left text runs from the right, and a refused request is no success", async () => {
   const tape = await tapeFor();
   await send(tape, ask("שלום, מה שלומך?", { temperature: "warm" }));

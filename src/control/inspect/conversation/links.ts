@@ -126,7 +126,9 @@ class Linker {
       ];
       return [...signs, !other.next].reduce((weight, sign) => weight * 2 + Number(sign), 0);
     };
-    return [...new Set([...byHistory, ...byEcho, ...byResponse, ...byCall])]
+    // One that sent this same echo came after that answer, as when a failed request is sent again with a nudge.
+    const isEchoOld = byHistory.some(({ digest }) => digest.messages.length > start);
+    return [...new Set([...byHistory, ...byResponse, ...(isEchoOld ? [] : [...byEcho, ...byCall])])]
       .filter((other) => !(link.next || other === link) || !pathTo(other).includes(link))
       .sort((one, other) => weigh(one) - weigh(other))
       .at(-1);
