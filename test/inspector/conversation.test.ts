@@ -119,6 +119,13 @@ describe("requests are grouped", () => {
     expect(await positionsIn(tape)).toBe("A1 A2 A3");
   });
 
+  test("not by their opening words alone, if they go to another model", async () => {
+    const tape = shared.tape.scope().reply("Hello");
+    await talk(tape, user("Hi"));
+    await send(tape, { model: "other", messages: [user("Hi"), assistant("Good day"), user("Bye")] });
+    expect(await positionsIn(tape)).toBe("A1 B1");
+  });
+
   test("never across scopes, nor by a tool call's id alone", async () => {
     const root = await tapeFor();
     root.reply({ toolCalls: [{ id: "call_1", name: "look" }] });

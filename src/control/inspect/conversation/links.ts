@@ -100,7 +100,7 @@ class Linker {
   }
 
   private parentOf(link: Link): Link | undefined {
-    const { group, messages, prefixes, references, storedIn } = link.digest;
+    const { group, provider, model, messages, prefixes, references, storedIn } = link.digest;
     const { start, end } = echoIn(link.digest);
     const content = contentKey(messages.slice(start, end).flatMap(({ view }) => partsOf(view)));
     const ids = messages
@@ -108,8 +108,11 @@ class Linker {
       .flatMap(({ view }) => [view.callId, ...(view.attachments ?? []).map(({ label }) => label)]);
     const echoes = (other: Link): boolean => this.contentKeys.get(other)?.includes(content) === true;
     const withId = (id: string | undefined): Link[] => (id ? this.find(fingerprint([group, id])) : []);
+    const isSameModel = ({ digest }: Link): boolean => digest.provider === provider && digest.model === model;
 
-    const byHistory = this.find(prefixes.slice(0, -1).findLast((prefix) => this.byKey.has(prefix)));
+    // Many conversations open with the same words, so those alone are not enough.
+    const longestPrefix = prefixes.slice(0, -1).findLast((prefix) => this.byKey.has(prefix));
+    const byHistory = this.find(longestPrefix).filter((other) => echoes(other) || isSameModel(other));
     const byEcho = this.find(fingerprint([group, messages[start - 1]?.key, content]));
     const byResponse = [
       ...references.flatMap(withId),
@@ -118,13 +121,12 @@ class Linker {
     // Ids such as call_1 recur, so one counts only if the request holds no other answer than its own.
     const byCall = ids.flatMap(withId).filter((other) => end === 0 || echoes(other));
     const weigh = (other: Link): number => {
-      const signs = [
-        echoes(other),
-        byResponse.includes(other),
-        byCall.includes(other),
-        byHistory.includes(other),
-      ];
-      return [...signs, !other.next].reduce((weight, sign) => weight * 2 + Number(sign), 0);
+      const found = [byResponse, byCall, byHistory].map((links) => links.includes(other));
+      // Each sign outweighs all that follow it.
+      return [echoes(other), ...found, isSameModel(other), !other.next].reduce(
+        (weight, sign) => weight * 2 + Number(sign),
+        0,
+      );
     };
     // One that sent this same echo came after that answer, as when a failed request is sent again with a nudge.
     const isEchoOld = byHistory.some(({ digest }) => digest.messages.length > start);
