@@ -37,6 +37,7 @@ export interface Attempt<Result> {
   readonly entries: readonly LogEntry[];
   readonly hasStruck: boolean;
   readonly departure: Departure | undefined;
+  readonly couldContinue: boolean;
   readonly ms: number;
 }
 
@@ -67,7 +68,7 @@ export async function attempt<Result>(stage: Stage<Result>, trial?: Trial): Prom
     struck ??= entries.find(({ fired }) => fired.some(({ fault }) => fault === planted));
     return struck;
   };
-  const guide = new Guide(stage.steps, findStruck);
+  const guide = new Guide(stage.steps, findStruck, trial?.continues ?? false);
   scope.rules.override = (call) => guide.replyTo(call);
   scope.listeners.add((entry) => {
     entries.push(entry);
@@ -103,6 +104,7 @@ export async function attempt<Result>(stage: Stage<Result>, trial?: Trial): Prom
     entries,
     hasStruck: findStruck() !== undefined,
     departure: guide.departure,
+    couldContinue: guide.couldContinue,
     ms: performance.now() - startedAt,
   };
 }

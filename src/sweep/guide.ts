@@ -13,6 +13,8 @@ export interface Departure {
   readonly kind: Exclude<Placement["kind"], "step">;
   /** Which of its requests, from 1. */
   readonly request: number;
+  /** A tool call in that request which the clean run never made. */
+  readonly strayCall: string | undefined;
 }
 
 /**
@@ -21,6 +23,8 @@ export interface Departure {
  */
 export class Guide {
   departure: Departure | undefined;
+  /** Whether a request held the start of its answer, and so may have wanted only the rest. */
+  couldContinue = false;
   private readonly placed = new Map<LogEntry, Step>();
   private readonly replies = new WeakMap<Call, FixedReply>();
   private requests = 0;
@@ -29,6 +33,8 @@ export class Guide {
     private readonly steps: readonly Step[],
     /** The request that the fault has struck, once it has. */
     private readonly struckEntry: () => LogEntry | undefined,
+    /** Whether such a request gets only the rest. */
+    private readonly continues: boolean,
   ) {}
 
   /** Call it as each request arrives. */
@@ -40,7 +46,8 @@ export class Guide {
     const struck = struckEntry && this.placed.get(struckEntry);
     const entriesAt = (step: Step | undefined): LogEntry[] =>
       [...this.placed].flatMap(([other, own]) => (own === step ? other : []));
-    const placement = place(transcriptOf(call.prompt), {
+    const sent = transcriptOf(call.prompt);
+    const placement = place(sent, {
       steps: this.steps,
       struck,
       isMended: entriesAt(struck).some(({ id }) => id > (struckEntry?.id ?? Infinity)),
@@ -48,11 +55,19 @@ export class Guide {
     });
     if (placement.kind === "step" && entriesAt(placement.step).length < MOST_ANSWERS_OF_A_STEP) {
       this.placed.set(entry, placement.step);
-      if (struckEntry) this.replies.set(call, placement.step.replyTo(call));
+      if (!struckEntry) return;
+      const rest = placement.step === struck ? struck.restAfter(sent) : undefined;
+      this.couldContinue ||= rest !== undefined;
+      this.replies.set(call, placement.step.replyTo(call, sent, this.continues ? rest : undefined));
     } else if (struckEntry) {
       this.departure = {
         kind: placement.kind === "step" ? "unknown" : placement.kind,
         request: this.requests,
+        strayCall: sent.find(
+          ({ kind, text }) =>
+            kind === "call" &&
+            !this.steps.some(({ transcript }) => transcript.some((own) => own.text === text)),
+        )?.text,
       };
     }
   }

@@ -6,6 +6,7 @@ import type { Fault } from "../faults/index.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Attempt } from "./attempt.js";
 import { differenceOf, PREVIEW_WIDTH } from "./difference.js";
+import type { Departure } from "./guide.js";
 import type { Comparison } from "./options.js";
 import { isEndless } from "./plans.js";
 import type { SweepRun } from "./report.js";
@@ -21,6 +22,14 @@ export interface Standard<Result> {
 type Judged<Result> = Omit<SweepRun<Result>, "fault" | "request" | "reproduce">;
 type Judgement<Result> = Judged<Result> | { readonly reason: string };
 
+/** Whatever such a run ends with comes of made-up answers, so the summary names the cause. */
+function passedOn({ request, strayCall }: Departure, redactor: Redactor): Judged<never> {
+  const summary = strayCall
+    ? `ran a damaged call before request ${request}: ${shortened(redactor.text(strayCall), PREVIEW_WIDTH)}`
+    : `passed a damaged answer on, in request ${request}`;
+  return { outcome: "wrong", isFinding: true, summary };
+}
+
 async function judgeResult<Result>(
   result: Result,
   { departure }: Attempt<Result>,
@@ -28,26 +37,14 @@ async function judgeResult<Result>(
   { expected, isSame, show, redactor }: Standard<Result>,
 ): Promise<Judged<Result>> {
   const isAccepted = await isSame(expected, result, { isHarmless: arrivesWhole });
-  if (!isAccepted) {
-    const { where, one, other } = differenceOf(show(result), show(expected), redactor);
-    const isShownAbove = where === "" && !other.startsWith("…");
-    return {
-      outcome: "wrong",
-      isFinding: true,
-      summary: `gave ${one}${where}${isShownAbove ? "" : `, not ${other}`}`,
-      result,
-    };
-  }
   // A rule gives the later step its usual answer whatever it was sent, which must not pass for a recovery.
-  if (departure?.kind === "passed on" && isDeepStrictEqual(show(result), show(expected))) {
-    return {
-      outcome: "wrong",
-      isFinding: true,
-      summary: `passed a damaged answer on, in request ${departure.request}`,
-      result,
-    };
-  }
-  return { outcome: "recovered", isFinding: false, summary: "the same result" };
+  if (departure?.kind === "passed on" && (!isAccepted || isDeepStrictEqual(show(result), show(expected))))
+    return { ...passedOn(departure, redactor), result };
+  if (isAccepted) return { outcome: "recovered", isFinding: false, summary: "the same result" };
+  const { where, one, other } = differenceOf(show(result), show(expected), redactor);
+  const isShownAbove = where === "" && !other.startsWith("…");
+  const summary = `gave ${one}${where}${isShownAbove ? "" : `, not ${other}`}`;
+  return { outcome: "wrong", isFinding: true, summary, result };
 }
 
 async function judgeEnding<Result>(
@@ -55,13 +52,15 @@ async function judgeEnding<Result>(
   run: Attempt<Result>,
   standard: Standard<Result>,
 ): Promise<Judgement<Result>> {
-  const { ending, entries } = run;
+  const { ending, entries, departure } = run;
   if (ending.how === "hung") {
     const summary = isEndless(fault) ? "did not give up in time" : "still running at the deadline";
     return { outcome: "hung", isFinding: true, summary };
   }
   const arrivesWhole = isHarmless(fault) && !isEndless(fault);
   if (ending.how === "returned") return judgeResult(ending.result, run, arrivesWhole, standard);
+  if (departure?.kind === "passed on")
+    return { ...passedOn(departure, standard.redactor), error: ending.error };
   if (entries.some(({ source }) => source === "miss"))
     return { reason: "it went on to a request that has no cassette or rule" };
   const message = shortened(standard.redactor.text(messageOf(ending.error)), PREVIEW_WIDTH);

@@ -50,16 +50,24 @@ function furthestIn(
 }
 
 /** Whether what a request adds to the struck step acts on its answer, and does not ask for it again. */
-function goesOn(added: readonly Utterance[], struck: Step, { steps }: Course): boolean {
+function goesOn(
+  sent: readonly Utterance[],
+  added: readonly Utterance[],
+  struck: Step,
+  { steps }: Course,
+): boolean {
   const last = added.at(-1);
   if (!last || added.some(({ isError }) => isError)) return false;
   const later = steps.filter(
     (step) => step.transcript.length > struck.transcript.length && struck.endIn(step.transcript),
   );
   const known = new Set(later.flatMap(({ transcript }) => transcript.map(({ gist }) => gist)));
-  const ranDamagedCall =
-    last.kind === "result" && added.some(({ kind, gist }) => kind === "call" && !known.has(gist));
-  return ranDamagedCall || later.some((step) => step.isSame(step.transcript.at(-1) as Utterance, last));
+  if (last.kind === "result") {
+    const ranDamagedCall = added.some(({ kind, gist }) => kind === "call" && !known.has(gist));
+    // A client that has run only the calls which arrived whole is asking for the others.
+    return ranDamagedCall || struck.callsLeftBy(sent).length === 0;
+  }
+  return later.some((step) => step.isSame(step.transcript.at(-1) as Utterance, last));
 }
 
 /** Whether a request is a step's, but for other words in some of its places. */
@@ -85,7 +93,7 @@ export function place(sent: readonly Utterance[], course: Course): Placement {
   if (held?.added.length === 0) return { kind: "step", step: held.step };
   if (!struck) return UNKNOWN;
   const again: Placement = { kind: "step", step: struck };
-  if (held?.step === struck) return !isMended && goesOn(held.added, struck, course) ? PASSED_ON : again;
+  if (held?.step === struck) return !isMended && goesOn(sent, held.added, struck, course) ? PASSED_ON : again;
   if (isMended) return UNKNOWN;
   const answer = struck.answer?.text.trim() ?? "";
   const variants = steps.slice(steps.indexOf(struck) + 1).filter((step) => isVariantOf(sent, step, answer));

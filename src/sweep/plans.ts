@@ -6,6 +6,7 @@ const DAY_MS = 86_400_000;
 /** Past this, the default pieces of `split` would take seconds to write. */
 const LARGE_BODY = 400_000;
 const PIECES_OF_LARGE_BODY = 10_000;
+const CHECKSUM_BYTES = 4;
 
 interface Wishes {
   readonly isEveryEvent: boolean;
@@ -50,6 +51,14 @@ const throughout = (outline: Outline): number[] => [
 function before(limit: (outline: Outline) => number, faults: Plan["faults"]): Plan["faults"] {
   return (outline, wishes) =>
     faults(outline, wishes).filter((fault) => ((fault as Placed).after ?? -1) < limit(outline));
+}
+
+/** In a binary stream, text would be read as a length of 2 GB, so there it is a message with a wrong checksum. */
+function strayBytes({ framing }: Outline): Placed {
+  if (framing?.name !== "eventstream") return { type: "insert", raw: "upstream connect error\n\n" };
+  const message = Buffer.from(framing.encode({ data: "{}" }, 0));
+  message.fill(0, message.length - CHECKSUM_BYTES);
+  return { type: "insert", raw: message.toString("base64"), encoding: "base64" };
 }
 
 const endOfOutput = ({ afterLastOutput }: Outline): number => afterLastOutput;
@@ -103,12 +112,12 @@ export const PLANS: Record<Fault["type"], Plan> = {
     isDefault: isNumbered,
   },
   insert: {
-    faults: at(inside, { type: "insert", raw: "upstream connect error\n\n" }),
+    faults: (outline, wishes) => at(inside, strayBytes(outline))(outline, wishes),
     isDefault: ({ isStream }) => isStream,
   },
   stall: {
     faults(outline, wishes) {
-      const beating = outline.isStream && { heartbeats: true };
+      const beating = outline.framing?.heartbeat !== undefined && { heartbeats: true };
       const short = at(inside, { type: "stall", ms: SHORT_PAUSE_MS, ...beating });
       const silent = at(startAndInside, { type: "stall", heartbeats: false });
       // Heartbeats defeat a timeout that only waits for the next byte.

@@ -21,9 +21,9 @@ export interface SweepRun<Result = unknown> extends Tried {
   readonly isKnown?: boolean;
   /** What came of it, on one short line with secrets redacted. */
   readonly summary: string;
-  /** Set if it is `wrong`. */
+  /** Set if it is `wrong`, and returned. */
   readonly result?: Result;
-  /** Set if it is `raised`. */
+  /** Set if it threw. */
   readonly error?: unknown;
 }
 

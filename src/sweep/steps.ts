@@ -3,7 +3,10 @@ import type { LogEntry } from "../log/log-entry.js";
 import type { LoggedAnswer } from "../log/record.js";
 import type { FixedReply } from "../scopes/rule.js";
 import type { Call } from "../sources/call.js";
-import { isModels, transcriptOf, type Utterance } from "./transcript.js";
+import { callText, groupsOf, isModels, transcriptOf, type Utterance } from "./transcript.js";
+
+const countCalls = (transcript: readonly Utterance[]): number =>
+  transcript.filter(({ kind }) => kind === "call").length;
 
 /** One generation request of a clean run, and what it was answered. */
 export class Step {
@@ -29,27 +32,61 @@ export class Step {
     return own.gist === other.gist || (!this.steady.has(own.gist) && own.isError === other.isError);
   }
 
-  /** How many of a request's utterances it takes to hold this step's, in order. `undefined` if they do not. */
+  /** How many of a request's utterances it takes to hold this step's. `undefined` if they do not. */
   endIn(sent: readonly Utterance[], mayBeNudged = false): number | undefined {
-    const last = this.transcript.at(-1);
-    let found = 0;
-    for (const [index, utterance] of sent.entries()) {
-      const own = this.transcript[found];
-      if (!own || !this.isSame(own, utterance, mayBeNudged)) continue;
-      if (++found === this.transcript.length)
-        return last && this.isSame(last, sent.at(-1), mayBeNudged) ? sent.length : index + 1;
+    let end = 0;
+    let group: Utterance[] = [];
+    for (group of groupsOf(this.transcript)) {
+      const awaited = [...group];
+      while (awaited.length > 0) {
+        const other = sent[end++];
+        if (!other) return undefined;
+        const exact = awaited.findIndex(({ kind, gist }) => kind === other.kind && gist === other.gist);
+        const found = exact === -1 ? awaited.findIndex((own) => this.isSame(own, other, mayBeNudged)) : exact;
+        if (found !== -1) awaited.splice(found, 1);
+      }
     }
-    return undefined;
+    const last = group.at(-1);
+    if (!last) return undefined;
+    // A retry may say its last words again. But after another call, the same result is a new one.
+    const isRepeat =
+      this.isSame(last, sent.at(-1), mayBeNudged) &&
+      (last.kind !== "result" || !sent.slice(end).some(({ kind }) => kind === "call"));
+    return isRepeat ? sent.length : end;
   }
 
-  /** The very bytes for a request of the same form, and else the same text and calls. */
-  replyTo({ operation }: Call): FixedReply {
+  /** The calls of this step's answer that a request has not yet made with success. */
+  callsLeftBy(sent: readonly Utterance[]): LoggedAnswer["toolCalls"] {
+    const doneIn = (transcript: readonly Utterance[], text: string): number =>
+      transcript.filter((utterance) => utterance.isDone && utterance.text === text).length;
+    return (this.answer?.toolCalls ?? []).filter(
+      (call) => doneIn(sent, callText(call)) <= doneIn(this.transcript, callText(call)),
+    );
+  }
+
+  /** What a request that holds the start of this step's text still lacks. */
+  restAfter(sent: readonly Utterance[]): string | undefined {
+    const start = sent.slice(this.transcript.length).findLast(({ kind }) => kind === "assistant")?.text;
+    const text = this.answer?.text ?? "";
+    return start && start !== text && text.startsWith(start) ? text.slice(start.length) : undefined;
+  }
+
+  /**
+   * The very bytes, where they fit the request. One that holds some of the calls already gets the others,
+   * with new ids: a model would not have a tool run twice, and clients pass over an id that they know.
+   */
+  replyTo({ operation }: Call, sent: readonly Utterance[], rest?: string): FixedReply {
     const { call, status, responseHeaders: headers = {} } = this.entry;
     const isSameForm =
       operation.format === call.operation.format && operation.framing?.name === call.operation.framing?.name;
-    if (isSameForm || !this.answer) return { http: { status, headers, body: this.body } };
-    const { text, toolCalls } = this.answer;
-    return { ...(text && { text }), ...(toolCalls.length > 0 && { toolCalls: [...toolCalls] }) };
+    const toolCalls = this.callsLeftBy(sent).map(({ id, ...others }) => others);
+    const hasNewCalls = toolCalls.length > 0 && countCalls(sent) > countCalls(this.transcript);
+    if (!this.answer || (isSameForm && !hasNewCalls && !rest))
+      return { http: { status, headers, body: this.body } };
+    const whole = this.answer.text;
+    const isSaid = hasNewCalls && sent.some(({ kind, text }) => kind === "assistant" && text === whole);
+    const text = isSaid ? "" : (rest ?? whole);
+    return { ...(text && { text }), ...(toolCalls.length > 0 && { toolCalls }) };
   }
 }
 

@@ -33,6 +33,11 @@ async function runTrial<Result>(
     ...heartbeatsFor(fault, [provider]),
   });
   const verdict = { fault, request, ...(await judge(fault, run, standard)), reproduce };
+  if (isFinding(verdict) && run.couldContinue && !trial.continues) {
+    // Only its words tell whether it asked for the answer again or for the rest, so either may be right.
+    const continued = await runTrial({ ...trial, continues: true }, stage, standard);
+    if (!isFinding(continued.verdict)) return continued;
+  }
   // A busy machine can make a run late, or set off the client's own timeout.
   const isDoubtful = run.ending.how === "hung" || (run.ending.how === "threw" && isFinding(verdict));
   return { verdict, isDoubtful };

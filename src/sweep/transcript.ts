@@ -1,5 +1,5 @@
 import { canonicalJson, tryParse } from "../core/json.js";
-import type { Prompt } from "../core/prompt.js";
+import type { Prompt, ToolCall, Turn } from "../core/prompt.js";
 
 /** One thing that was said in a conversation. Clients group these into messages in different ways. */
 export interface Utterance {
@@ -7,14 +7,16 @@ export interface Utterance {
   readonly text: string;
   /** The same, without the numbers and ids that change from run to run. */
   readonly gist: string;
-  /** A call's tool, or whether a result reports a failure. */
+  /** A call's tool, and whether it has a result that reports no failure. */
   readonly tool?: string;
+  readonly isDone?: boolean;
+  /** Whether a result reports a failure. */
   readonly isError?: boolean;
 }
 
 const CHANGING = /[0-9a-f-]*\d[0-9a-f.:-]*/gi;
 const REPORTS_FAILURE =
-  /error|invalid|fail|exception|unable to|could not|cannot|unknown tool|not found|abort|try again/i;
+  /error|invalid|fail|exception|unable to|could not|cannot|unknown tool|not found|abort|try again|retry|malformed|not valid|incomplete|truncated/i;
 const FAILURE_CHARACTERS = 300;
 
 /** What the model said is exactly what the client was sent, so any change in it is damage. */
@@ -26,17 +28,38 @@ function said(kind: Utterance["kind"], text: string, more: Partial<Utterance> = 
   return { kind, text, gist: isModels(kind) ? text.trim() : text.replace(CHANGING, "#"), ...more };
 }
 
+function reportsFailure({ text, isError }: Turn): boolean {
+  return isError || REPORTS_FAILURE.test(text.slice(0, FAILURE_CHARACTERS));
+}
+
+/** The same for two calls that differ only in their ids, or in how their arguments are spelled. */
+export function callText({ name, arguments: json }: Omit<ToolCall, "id">): string {
+  return `${name} ${canonicalJson(tryParse(json || "{}") ?? json)}`;
+}
+
 /** A request's conversation, without its ids and reasoning. */
 export function transcriptOf({ turns }: Prompt): Utterance[] {
-  return turns.flatMap(({ role, text, toolCalls = [], isError }) => {
-    if (role === "tool") {
-      return said("result", text, {
-        isError: isError || REPORTS_FAILURE.test(text.slice(0, FAILURE_CHARACTERS)),
-      });
-    }
-    const calls = toolCalls.map(({ name, arguments: json }) => {
-      return said("call", `${name} ${canonicalJson(tryParse(json || "{}") ?? json)}`, { tool: name });
-    });
+  const done = new Set(
+    turns.flatMap((turn) => (turn.role === "tool" && !reportsFailure(turn) ? turn.callId : [])),
+  );
+  return turns.flatMap((turn) => {
+    const { role, text, toolCalls = [] } = turn;
+    if (role === "tool") return said("result", text, { isError: reportsFailure(turn) });
+    const calls = toolCalls.map((call) =>
+      said("call", callText(call), { tool: call.name, isDone: done.has(call.id) }),
+    );
     return text === "" ? calls : [said(role, text), ...calls];
   });
+}
+
+/** The utterances in groups. Tool calls and their results stay together, since they may come in any order. */
+export function groupsOf(transcript: readonly Utterance[]): Utterance[][] {
+  const isOfTool = (utterance?: Utterance): boolean =>
+    utterance?.kind === "call" || utterance?.kind === "result";
+  const groups: Utterance[][] = [];
+  for (const [index, utterance] of transcript.entries()) {
+    if (isOfTool(utterance) && isOfTool(transcript[index - 1])) groups.at(-1)?.push(utterance);
+    else groups.push([utterance]);
+  }
+  return groups;
 }

@@ -21,6 +21,8 @@ export interface Trial {
   readonly provider: string;
   /** How many events the clean response had. */
   readonly events: number;
+  /** Whether a retry that holds the start of the answer gets only the rest. */
+  readonly continues?: boolean;
 }
 
 type Choices = Pick<SweepOptions, "faults" | "skip" | "positions" | "giveUpMs">;

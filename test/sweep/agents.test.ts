@@ -203,15 +203,58 @@ test("on cassettes too, a retry with a new body gets the clean answer", async ()
   expect([report.findings, report.unjudged], String(report)).toEqual([[], []]);
 });
 
-test("a tool that runs with damaged arguments is wrong", async () => {
+test("a tool that runs with damaged arguments is wrong, in any turn", async () => {
   const tape = (await tapeFor()).script(STEPS);
   const report = await tape.sweep(async (scope) => (await RETRIES["as it was"](scope)).text, {
     faults: [{ type: "drop", after: 6 }],
   });
-  expect(report.findings[0]).toMatchObject({
-    request: 1,
-    summary: "passed a damaged answer on, in request 2",
+  expect(report.findings.slice(0, 2).map(({ summary }) => summary)).toEqual([
+    'ran a damaged call before request 2: search {"query":"the thing"}',
+    'ran a damaged call before request 3: search {"query":"the thing"}',
+  ]);
+});
+
+test.each([
+  ["a prefill", []],
+  ["a nudge", said("Go on from there.")],
+])("a client that asks for the rest with %s, and joins the two, has no finding", async (_way, nudge) => {
+  const tape = (await tapeFor()).reply("Here is a line of some length.");
+  const joining = (joiner) => async (scope) => {
+    const { text, isWhole } = await complete(scope, said("Write a line"));
+    if (isWhole) return text;
+    const messages = [...said("Write a line"), { role: "assistant", content: text }, ...nudge];
+    return text + joiner + (await complete(scope, messages)).text;
+  };
+  const options = { faults: [{ type: "length", after: 3 }] };
+  expect((await tape.sweep(joining(""), options)).runs).toMatchObject([{ outcome: "recovered" }]);
+  expect((await tape.sweep(joining("\n"), options)).runs).toMatchObject([{ outcome: "wrong" }]);
+});
+
+test("a retry may follow on from the broken response, by its id", async () => {
+  const tape = (await tapeFor()).script(["Here is a line of some length.", "Une ligne."]);
+  const report = await tape.sweep(
+    async (scope) => {
+      const { responses } = openaiFor(scope, "openai");
+      const ask = async (input, previous_response_id) => {
+        const response = await responses.create({ model, input, previous_response_id });
+        return response.status === "completed" ? response : ask("Once more, in full.", response.id);
+      };
+      const line = await ask("Write a line");
+      return [line.output_text, (await ask("Translate it", line.id)).output_text];
+    },
+    { faults: ["length"] },
+  );
+  expect(report.runs, String(report)).toMatchObject([{ outcome: "recovered" }, { outcome: "recovered" }]);
+});
+
+test("half an answer passed on is wrong, though a made-up answer then makes it throw", async () => {
+  const tape = await tapeFor();
+  tape.reply("Here is a line of some length.", '"Une ligne."').reply("Here is a line of some length.");
+  const translate = pipeline((text) => said(`Translate this: ${text}`));
+  const report = await tape.sweep(async (scope) => JSON.parse(await translate(scope)), {
+    faults: [{ type: "truncate", after: 3 }],
   });
+  expect(report.findings).toMatchObject([{ request: 1, outcome: "wrong", error: expect.any(SyntaxError) }]);
 });
 
 test.each([
