@@ -39,7 +39,7 @@ test("the commands read, check, skip and prune sessions", async () => {
     socket.on("message", () => socket.close());`;
   writeFile(project, "app.js", app);
   const served = "tokentape serve --port 0 --strict -- node app.js";
-  expect(await run(`prune --yes -- ${served}`)).toContain("exit 0");
+  expect(await run(`prune --delete --yes -- ${served}`)).toContain("exit 0");
   expect(cassetteFiles(cassettes)).toEqual([used]);
 });
 
