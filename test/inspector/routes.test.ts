@@ -279,6 +279,18 @@ describe("cassettes", () => {
     }
   });
 
+  test("keep every digit of an argument that the response holds as an object", async () => {
+    const cassettes = scratchFolder();
+    const cassette = cassetteOf({ contents: [{ parts: [{ text: "Find it" }] }] }, "");
+    Object.assign(cassette.request, { provider: "gemini", path: "/v1beta/models/m:generateContent" });
+    const args = '{"order":1234567890123456789}';
+    cassette.takes[0].frames = [
+      [0, `{"candidates":[{"content":{"parts":[{"functionCall":{"name":"find","args":${args}}}]}}]}`],
+    ];
+    writeFile(cassettes, "a.json", cassette);
+    expect((await read(await tapeFor({ cassettes }), "cassettes")).rows[0].answer).toBe(`find(${args})`);
+  });
+
   test("are an empty list with no folder", async () => {
     expect(await read(await tapeFor(), "cassettes")).toMatchObject({ rows: [], problems: [] });
   });

@@ -1,5 +1,6 @@
 import type { Finish, Part, Usage } from "../../core/answer.js";
 import { isObject, type JsonObject } from "../../core/json.js";
+import { stringifyExact } from "../../core/json-text.js";
 import type { Decoded, DecodedChoice } from "../codec.js";
 import { Allowance } from "../common/allowance.js";
 import { asNumber, asObject, asString, errorMessage, objectsIn } from "../common/lenient.js";
@@ -13,7 +14,7 @@ export const partsIn = (candidate: JsonObject): JsonObject[] => objectsIn(asObje
 export function decodePart({ text, thought, functionCall }: JsonObject): Part[] {
   const { id, name, args = {} } = asObject(functionCall);
   if (typeof name !== "string") return textParts(thought ? "reasoning" : "text", text);
-  return [{ type: "tool", id: asString(id) ?? "", name, pieces: [JSON.stringify(args)] }];
+  return [{ type: "tool", id: asString(id) ?? "", name, pieces: [stringifyExact(args)] }];
 }
 
 /** A turn that calls tools ends with `STOP` like any other. */
