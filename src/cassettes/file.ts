@@ -1,5 +1,7 @@
 import { parse as parseLossless } from "lossless-json";
+import * as z from "zod";
 import { messageOf, TapeError } from "../core/errors.js";
+import type { ItemParser } from "../core/item-parser.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import { decodeText, parseJson } from "../core/json-text.js";
 import { lazy } from "../core/lazy.js";
@@ -54,8 +56,21 @@ function faultOffset(text: string): string | undefined {
 /** All of a file but its takes. */
 export type FileHead = Omit<CassetteFile, "takes">;
 
-const headSchema = lazy(() => cassetteSchema.omit({ takes: true }));
+/** Compiling a schema takes as long as checking about so many values with it. */
+const CHECKS_BEFORE_COMPILING = 30;
+
+function checker<Schema extends z.ZodType>(make: () => Schema): (value: unknown) => z.output<Schema> {
+  const plain = lazy(make);
+  const compiled = lazy(() => z.compile(plain()));
+  let checks = 0;
+  return (value) =>
+    (++checks > CHECKS_BEFORE_COMPILING ? compiled() : plain()).parse(value, { jitless: true });
+}
+
+const checkHead = checker(() => cassetteSchema.omit({ takes: true }));
+const checkTake = checker(() => takeSchema);
 const TAKES_OPENING = Buffer.from(',\n  "takes": [');
+const HEAD_CLOSING = Buffer.from("}");
 const TAKES_CLOSING = "\n  ]\n}\n";
 
 /**
@@ -67,15 +82,13 @@ function takesOffset(bytes: Buffer): number {
   return isLaidOut && bytes.length < FILE_LIMITS.jsonValues ? bytes.indexOf(TAKES_OPENING) : -1;
 }
 
-export function parseHead(bytes: Buffer): FileHead {
+export function parseHead(bytes: Buffer, parser: ItemParser): FileHead {
   const offset = takesOffset(bytes);
   try {
-    if (offset !== -1)
-      return validate(
-        headSchema(),
-        parseJson(`${bytes.toString("utf8", 0, offset)}}`, FILE_LIMITS).exact,
-        "",
-      );
+    if (offset !== -1) {
+      const head = Buffer.concat([bytes.subarray(0, offset), HEAD_CLOSING]);
+      return checkHead(parser.parse(head)?.value ?? parseJson(head.toString(), FILE_LIMITS).exact);
+    }
   } catch {
     // The whole file gives the better message.
   }
@@ -92,10 +105,9 @@ const isTime = (at: unknown): boolean => Number.isFinite(at) && (at as number) >
 function validTake(take: JsonObject): Take {
   const frames = take.frames as Take["frames"];
   // A schema's pass over each frame would cost more than parsing does.
-  return {
-    ...validate(takeSchema, { ...take, frames: frames.filter((frame) => !isTextFrame(frame)) }, ""),
-    frames,
-  };
+  const checked = checkTake({ ...take, frames: frames.filter((frame) => !isTextFrame(frame)) });
+  checked.frames = frames;
+  return checked;
 }
 
 export function parseTakes(bytes: Buffer): Take[] {

@@ -39,6 +39,8 @@ export const NO_CASSETTE: Lookup = { kind: "none" };
 const SMALL_FOLDER = 200;
 /** Hashing a larger body for its name costs more than reading many files does. */
 const SMALL_BODY = 128 * 1024;
+/** Once so many requests have come for each unread file, reading them all costs less than hashing each further one. */
+const NAMED_SHARE = 1 / 50;
 const FEW_FILES = 8;
 const SETTINGS_REMEMBERED = 32;
 
@@ -53,6 +55,7 @@ export class Finder {
     max: SETTINGS_REMEMBERED,
     dispose: (index) => this.store.listeners.delete(index),
   });
+  private lookupsByName = 0;
 
   constructor(
     private readonly store: CassetteStore,
@@ -113,6 +116,7 @@ export class Finder {
     const { store } = this;
     if (store.unreadCount <= SMALL_FOLDER || query.bodyBytes > SMALL_BODY) return undefined;
     if (store.pathsNamed().size > SMALL_FOLDER) return undefined;
+    if (++this.lookupsByName > store.unreadCount * NAMED_SHARE) return undefined;
     const key = query.key();
     const named = store.filesAt([...store.pathsNamed(key), ...store.pathsNamed()]);
     const files = named.filter((file) => file.key() === key && (within ?? file.folder) === file.folder);

@@ -5,7 +5,7 @@ import type { StoredRequest } from "../core/request.js";
 import { LIST_FIELDS } from "./conversation.js";
 import { Binder, type Binding, type SentRequest } from "./matching/binder.js";
 import type { Comparable } from "./matching/comparable.js";
-import { Comparison, type IgnoredField, type OnDifference } from "./matching/comparison.js";
+import { Comparison, type IgnoredField, type Leeway, type OnDifference } from "./matching/comparison.js";
 import { dayAndTimePattern } from "./matching/days.js";
 import { FOLDER_KINDS } from "./matching/folders.js";
 import { faultOfIgnore, IgnoredPaths, type Path } from "./matching/ignore.js";
@@ -84,6 +84,7 @@ export class Matcher {
   /** By the folders that they were made for. Each lasts as long as a file uses it. */
   private readonly templatesByFolders = new Map<string, WeakRef<Templates>>();
   private readonly templatesByFile = new WeakMap<Recorded, Templates>();
+  private readonly matchedItems: Leeway["matchedItems"] = new WeakMap();
 
   constructor(readonly settings: MatchSettings = {}) {
     this.ignored = new IgnoredPaths(settings.ignore ?? []);
@@ -103,6 +104,7 @@ export class Matcher {
       isFormat1: recorded.version === 1,
       templates: () => this.templatesOf(recorded),
       binder,
+      matchedItems: this.matchedItems,
     };
     const comparison = new Comparison(leeway, report);
     if (!comparison.walk(recorded.comparable, sent.request)) return undefined;

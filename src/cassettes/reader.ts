@@ -1,7 +1,17 @@
-import { readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
+import {
+  closeSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { messageOf, TapeError } from "../core/errors.js";
 import { Groups } from "../core/groups.js";
+import { ItemParser } from "../core/item-parser.js";
 import type { JsonObject } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
 import { LIMITS, megabytes } from "../core/limits.js";
@@ -28,7 +38,6 @@ interface Entry {
 /** A file is sound, but a turn before it has been deleted. */
 export class MissingTurn extends TapeError {}
 
-const KEPT_BYTES = 1024 * 1024;
 const circle = lazy(() => new TapeError("continues: it leads back to this file"));
 
 const stampOf = (stats: Stats | undefined): string => `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
@@ -41,13 +50,24 @@ function statOf(path: string): Stats | undefined {
   }
 }
 
-/** Refuses, before reading, what is too large or is no regular file: a pipe might never end. */
+/** Most files are read into this, as a buffer for each would be most of the server's garbage. */
+const scratch = lazy(() => Buffer.allocUnsafeSlow(512 * 1024));
+
+/** The bytes last until the next call. Refuses, before reading, what is too large or is no regular file: a pipe might never end. */
 function readBytes(path: string, stats: Stats | undefined): Buffer {
   try {
     if (stats && !stats.isFile()) throw new Error("it is not a file");
     if (stats && stats.size > LIMITS.cassetteBytes)
       throw new Error(`it is over ${megabytes(LIMITS.cassetteBytes)}`);
-    return readFileSync(path);
+    if (!stats || stats.size >= scratch().length) return readFileSync(path);
+    const file = openSync(path, "r");
+    try {
+      return readSync(file, scratch()) === stats.size
+        ? scratch().subarray(0, stats.size)
+        : readFileSync(path);
+    } finally {
+      closeSync(file);
+    }
   } catch (error) {
     throw new TapeError(`cannot be read: ${messageOf(error)}`, { cause: error });
   }
@@ -69,9 +89,7 @@ export class CassetteReader {
   private readonly entries = new Map<string, Entry>();
   /** The files whose reading depended on a file, or on all of a folder. */
   private readonly dependents = new Groups<string, string>();
-
-  /** A file's takes are often wanted right after its request. */
-  private lastRead: { path: string; stamp: string; bytes: Buffer } | undefined;
+  private readonly parser = new ItemParser();
 
   get isEmpty(): boolean {
     return this.entries.size === 0;
@@ -100,11 +118,7 @@ export class CassetteReader {
   /** `undefined` if the file has changed since its head was read. */
   takes(path: string, stamp: string): Take[] | undefined {
     const stats = statOf(path);
-    if (stampOf(stats) !== stamp) return undefined;
-    const { lastRead } = this;
-    return parseTakes(
-      lastRead?.path === path && lastRead.stamp === stamp ? lastRead.bytes : readBytes(path, stats),
-    );
+    return stampOf(stats) === stamp ? parseTakes(readBytes(path, stats)) : undefined;
   }
 
   /** The file as it is now. An error names `label`, unless it is empty. */
@@ -151,9 +165,7 @@ export class CassetteReader {
     if (entry) return entry;
     const stats = statOf(path);
     try {
-      const bytes = readBytes(path, stats);
-      this.lastRead = bytes.length < KEPT_BYTES ? { path, stamp: stampOf(stats), bytes } : undefined;
-      entry = { stamp: stampOf(stats), stored: parseHead(bytes) };
+      entry = { stamp: stampOf(stats), stored: parseHead(readBytes(path, stats), this.parser) };
     } catch (error) {
       entry = { stamp: stampOf(stats), stored: error as TapeError };
     }

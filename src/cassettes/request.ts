@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { getMultipartBoundary, parseMultipart } from "@remix-run/multipart-parser";
+import type { ItemParser, SharedJson } from "../core/item-parser.js";
 import { canonicalJson, isObject, type JsonObject, tryParse } from "../core/json.js";
 import { decodeText, parseJson } from "../core/json-text.js";
 import { LIMITS } from "../core/limits.js";
@@ -24,17 +25,24 @@ export interface ParsedRequest {
   readonly json: JsonObject | undefined;
   /** Why a body that claims to be JSON is not. It is then held as it came. */
   readonly problem: string | undefined;
+  /** The body's bytes, in parts that other requests share. */
+  readonly parts?: SharedJson["parts"];
 }
 
 export function isMultipart(contentType: string | undefined): boolean {
   return contentType !== undefined && /^multipart\/form-data/i.test(contentType);
 }
 
-export function parseRequest(raw: RawRequest): ParsedRequest {
+export function parseRequest(raw: RawRequest, parser?: ItemParser): ParsedRequest {
   const stored = withoutBody(raw);
   if (raw.bytes.length === 0) return { stored, json: undefined, problem: undefined };
   if (isMultipart(raw.contentType))
     return { stored: { ...stored, ...formContent(raw) }, json: undefined, problem: undefined };
+  const shared = parser?.parse(raw.bytes);
+  if (shared && isObject(shared.value)) {
+    stored.body = shared.value;
+    return { stored, json: shared.value, problem: undefined, parts: shared.parts };
+  }
   const asItCame = (problem?: string): ParsedRequest => ({
     stored: { ...stored, ...storeBytes(raw.bytes) },
     json: undefined,

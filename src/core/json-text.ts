@@ -1,14 +1,10 @@
-import {
-  isInteger,
-  isSafeNumber,
-  parse as parseLossless,
-  stringify as stringifyLossless,
-} from "lossless-json";
-import { isObject } from "./json.js";
+import { isInteger, isSafeNumber, parse as parseLossless } from "lossless-json";
 import { LIMITS } from "./limits.js";
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
+/** Inside a string its quotes would be escaped. */
+const MARKED_INTEGER = /\{\s*"\$integer":\s*"(-?(?:0|[1-9]\d*))"\s*\}/g;
 
 /** The offset just past the string literal that opens at `start`. */
 export function stringEnd(text: string, start: number): number {
@@ -20,8 +16,12 @@ export function stringEnd(text: string, start: number): number {
   return text.length;
 }
 
-/** Refuses, before any memory is spent on it, a text past the limits. Says whether it holds a very long number. */
-function survey(text: string, limits: JsonLimits): { hasLongNumber: boolean } {
+function isSafeAt(text: string, start: number): boolean {
+  return Number.isSafeInteger(Number.parseInt(text.slice(start, start + 17), 10));
+}
+
+/** Refuses, before any memory is spent on it, a text past the limits. Says whether it holds a number that a double may round. */
+function survey(text: string, limits: JsonLimits): { hasLongNumber: boolean; valueCount: number } {
   let depth = 0;
   let values = 0;
   let digits = 0;
@@ -30,7 +30,7 @@ function survey(text: string, limits: JsonLimits): { hasLongNumber: boolean } {
     const code = text.charCodeAt(index);
     digits = code >= 0x30 && code <= 0x39 ? digits + 1 : 0;
     if (code === QUOTE) index = stringEnd(text, index) - 1;
-    else if (digits === 16) hasLongNumber ||= text[index - 16] !== ".";
+    else if (digits === 16) hasLongNumber ||= text[index - 16] !== "." && !isSafeAt(text, index - 15);
     else if (code === 0x5d || code === 0x7d) depth--;
     else if (code === 0x2c || code === 0x5b || code === 0x7b) {
       if (code !== 0x2c && ++depth > limits.jsonDepth) {
@@ -40,40 +40,40 @@ function survey(text: string, limits: JsonLimits): { hasLongNumber: boolean } {
         throw new RangeError(`it holds more than ${limits.jsonValues} values`);
     }
   }
-  return { hasLongNumber };
+  return { hasLongNumber, valueCount: values };
 }
 
-interface JsonLimits {
+export interface JsonLimits {
   readonly jsonDepth: number;
   readonly jsonValues: number;
 }
 
-interface ParsedJson {
+export interface ParsedJson {
   readonly value: unknown;
   /** The same, but with `{ "$integer": "..." }` for each integer that a double would round, such as a seed. */
   readonly exact: unknown;
+  /** As the limit counts them. */
+  readonly valueCount: number;
 }
 
 /** Parses JSON from outside. Throws a `SyntaxError`, or a `RangeError` past a limit. */
 export function parseJson(text: string, limits: JsonLimits = LIMITS): ParsedJson {
-  const { hasLongNumber } = survey(text, limits);
+  const { hasLongNumber, valueCount } = survey(text, limits);
   const value: unknown = JSON.parse(text);
-  if (!hasLongNumber) return { value, exact: value };
+  if (!hasLongNumber) return { value, exact: value, valueCount };
   const exact = parseLossless(text, null, {
     parseNumber: (digits) =>
       isInteger(digits) && !isSafeNumber(digits) ? { $integer: digits } : Number(digits),
     onDuplicateKey: ({ newValue }) => newValue,
   });
-  return { value, exact };
+  return { value, exact, valueCount };
 }
 
 /** The JSON text of an `exact` value. */
-export function stringifyExact(exact: unknown): string {
-  const restore = (_key: string, item: unknown): unknown =>
-    isObject(item) && typeof item.$integer === "string" && isInteger(item.$integer)
-      ? BigInt(item.$integer)
-      : item;
-  return stringifyLossless(exact, restore) ?? "null";
+export function stringifyExact(exact: unknown, indent?: number): string {
+  const marked = (_key: string, item: unknown): unknown =>
+    typeof item === "bigint" ? { $integer: String(item) } : item;
+  return (JSON.stringify(exact, marked, indent) ?? "null").replace(MARKED_INTEGER, "$1");
 }
 
 const decoder = new TextDecoder();

@@ -14,8 +14,9 @@ export function accountArrival(call: Call, scope: Scope, { log, totals }: Servic
 
 export function accountWrite(entry: LogEntry, at: number, batch: Batch, { log }: Services): void {
   entry.noteSent(at, batch);
-  // A cassette's own frames are held anyway.
-  if (entry.deliveries) log.charge(entry, DELIVERY_BYTES + (entry.tokensByFrame ? 0 : batch.bytes.length));
+  // The frames of a cassette that is played again and again are held anyway.
+  const isHeld = entry.tokensByFrame !== undefined && entry.call.content.isShared;
+  if (entry.deliveries) log.charge(entry, DELIVERY_BYTES + (isHeld ? 0 : batch.bytes.length));
 }
 
 /** Call it once the entry has its outcome. */

@@ -2,6 +2,7 @@ import { crc32 } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import type { Matcher } from "../cassettes/matcher.js";
 import { parseRequest, type RawRequest } from "../cassettes/request.js";
+import { ItemParser } from "../core/item-parser.js";
 import type { OwnUrls } from "../sources/own-urls.js";
 import { RequestContent } from "../sources/request-content.js";
 
@@ -13,10 +14,11 @@ const CHECKED_BYTES = 32 * 1024;
 
 /** Spares a load test from parsing and matching the same bytes again. A request that is sent once is not kept. */
 export class ContentCache {
+  private readonly parser = new ItemParser();
   private readonly seen = new Set<number>();
   private readonly known = new LRUCache<number, RequestContent>({
     maxSize: CACHE_BYTES,
-    sizeCalculation: ({ raw }) => ENTRY_BYTES + raw.bytes.length * 2,
+    sizeCalculation: ({ size }) => ENTRY_BYTES + size * 2,
   });
 
   constructor(
@@ -33,19 +35,12 @@ export class ContentCache {
     if (!this.seen.has(checksum)) {
       if (this.seen.size >= CHECKSUMS_REMEMBERED) this.seen.clear();
       this.seen.add(checksum);
-      return new RequestContent(raw, parseRequest(raw), this.matcher);
+      return new RequestContent(raw, parseRequest(raw, this.parser), this.matcher);
     }
-    // Frozen, so that what one call does cannot reach another.
-    const content = new RequestContent(raw, frozen(parseRequest(raw)), this.matcher, true);
+    const content = new RequestContent(raw, parseRequest(raw, this.parser), this.matcher, true);
     this.known.set(checksum, content);
     return content;
   }
-}
-
-function frozen<Value>(value: Value): Value {
-  if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
-  for (const item of Object.values(value)) frozen(item);
-  return Object.freeze(value);
 }
 
 function checksumOf({ target, bytes }: RawRequest): number {

@@ -63,7 +63,7 @@ export function lookUp(call: Call, scope: Scope, services: Services): Lookup | P
   const query: Query = {
     sent: sentRequestOf(call, matcher, cassettes),
     key: matcher.headers.length > 0 ? lazy(() => requestKey(requestOf(call, matcher))) : () => content.key,
-    bodyBytes: content.raw.bytes.length,
+    bodyBytes: content.size,
     matcher,
     folder,
     played: (path) => scope.resource(TakePositions).next(path),

@@ -32,7 +32,7 @@ export class RequestLog {
 
   open(scope: string, own: ScopeLog, call: Call): LogEntry {
     const entry = new LogEntry(++this.lastId, scope, call, this.redactor);
-    let requestBytes = ENTRY_BYTES + call.content.raw.bytes.length * BODY_COPIES;
+    let requestBytes = ENTRY_BYTES + call.content.size * BODY_COPIES;
     if (requestBytes > LARGEST_SHARE) {
       if (this.oversized) this.remove(this.oversized);
       this.oversized = entry;

@@ -62,9 +62,7 @@ export class Call {
 
   get inputTokens(): number {
     const { prompt } = this;
-    this.knownTokens ??= prompt
-      ? inputTokens(prompt)
-      : Math.ceil(this.content.raw.bytes.length / BYTES_PER_TOKEN);
+    this.knownTokens ??= prompt ? inputTokens(prompt) : Math.ceil(this.content.size / BYTES_PER_TOKEN);
     return this.knownTokens;
   }
 

@@ -2,6 +2,7 @@ import type { Lookup } from "../cassettes/finder.js";
 import type { Matcher } from "../cassettes/matcher.js";
 import type { NormalRequest } from "../cassettes/matching/normal-request.js";
 import { type ParsedRequest, type RawRequest, requestKey } from "../cassettes/request.js";
+import type { SharedJson } from "../core/item-parser.js";
 import type { JsonObject } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
 
@@ -13,22 +14,43 @@ export interface PastLookup {
   readonly lookup: Lookup;
 }
 
+/** The log keeps each request, and the turns of a conversation would hold the same bytes again and again. */
+function inParts(
+  { provider, method, target, contentType }: RawRequest,
+  parts: SharedJson["parts"],
+): RawRequest {
+  return {
+    provider,
+    method,
+    target,
+    contentType,
+    get bytes() {
+      return Buffer.concat(parts.map((part) => (typeof part === "string" ? Buffer.from(part) : part)));
+    },
+  };
+}
+
 /** A request's content, and what is worked out from it. One may serve every call that sends the same bytes. */
 export class RequestContent {
   readonly stored: StoredRequest;
   readonly json: JsonObject | undefined;
   readonly problem: string | undefined;
+  readonly raw: RawRequest;
+  /** Of the body, in bytes. */
+  readonly size: number;
   lastLookup: PastLookup | undefined;
   private knownKey: string | undefined;
   private knownShape: NormalRequest | undefined;
 
   constructor(
-    readonly raw: RawRequest,
+    raw: RawRequest,
     parsed: ParsedRequest,
     private readonly matcher: Matcher,
     /** Whether it is kept for later calls. */
     readonly isShared = false,
   ) {
+    this.raw = parsed.parts && !isShared ? inParts(raw, parsed.parts) : raw;
+    this.size = raw.bytes.length;
     this.stored = parsed.stored;
     this.json = parsed.json;
     this.problem = parsed.problem;

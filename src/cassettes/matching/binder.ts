@@ -71,6 +71,8 @@ function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | u
 export class Binder {
   /** By each variable's text. One that the request has unchanged is not among them. */
   bindings = new Map<string, Binding>();
+  /** The variable that each value was last bound to. */
+  private readonly holders = new Map<string, string>();
   private maskedIn: { text: string; ends: Map<number, number[]> } | undefined;
 
   constructor(
@@ -109,7 +111,10 @@ export class Binder {
       }
       step.value = value;
       step.isNew = value !== variable.text && !this.bindings.has(variable.text);
-      if (step.isNew) this.bindings.set(variable.text, { variable, value });
+      if (step.isNew) {
+        this.bindings.set(variable.text, { variable, value });
+        this.holders.set(value, variable.text);
+      }
       const literal = literals[index + 1] as string;
       const end = step.start + value.length + literal.length;
       const isLast = index + 1 === variables.length;
@@ -175,7 +180,7 @@ export class Binder {
     const found = matchAt(here.tempPaths, text, start);
     // Two temp folders that were recorded are two now.
     const isTaken = (path: string): boolean =>
-      [...this.bindings.values()].some(({ value }) => value === path);
+      this.bindings.get(this.holders.get(path) ?? "")?.value === path;
     for (const path of found ? foldersAlong(found) : []) {
       const isSameButForItsEnd = path.slice(0, -6) === recorded.slice(0, -6) && MKDTEMP_END.test(path);
       if ((isSameButForItsEnd || here.isTemp(path)) && !isTaken(path)) yield path;
@@ -203,7 +208,7 @@ function* secretsAt(
     }
   }
   const values = ends.filter((end) => end >= 0 && end <= longest).map((end) => rest.slice(0, end));
-  if (kind === "unknown") return yield* values;
+  if (kind === "unknown") return yield* values.slice(0, 1);
   for (const value of values) if (value && hasCheck(placeholder, value)) yield value;
   if (kind === "credential")
     yield* values.filter((value) => CREDENTIAL.test(value) || (value === text && /^[!-~]+$/.test(value)));

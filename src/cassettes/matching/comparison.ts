@@ -26,10 +26,14 @@ export interface Leeway {
   readonly isFormat1: boolean;
   readonly templates: () => Templates;
   readonly binder: Binder;
+  /** By each sent item. The turns of a conversation hold the same objects, on both sides. */
+  readonly matchedItems: WeakMap<object, { readonly recorded: unknown; readonly terms: string }>;
 }
 
 /** Format 1 took these for keys, whatever they held. */
 const FORMAT_1_KEYS = /^(?:key|token|sig|signature|secret|password)$/i;
+
+const MOST_TERMS = 50;
 
 /** One walk through a recorded request and a sent one. Nothing is looked into unless it differs. */
 export class Comparison {
@@ -37,6 +41,10 @@ export class Comparison {
   isReordered = false;
   /** What the request has for each ignored id, by which a tool's result is paired with its call. */
   private readonly renamed = new Map<unknown, string>();
+  /** How often something has differed, been ignored or been put in order. */
+  private exceptions = 0;
+  /** The variables and the values bound to them so far. Unset if there are too many to write out each time. */
+  private terms: string | undefined = "";
   private readonly path: (string | number)[] = [];
 
   constructor(
@@ -50,14 +58,25 @@ export class Comparison {
     if (Array.isArray(recorded) && Array.isArray(sent)) return this.walkItems(recorded, sent);
     if (isObject(recorded) && isObject(sent)) return this.walkFields(recorded, sent);
     if (this.isIgnored(recorded, sent) || this.isUncounted(recorded, sent)) return true;
-    if (typeof recorded !== "string" || typeof sent !== "string")
-      return this.report(this.path, recorded, sent);
+    if (typeof recorded !== "string" || typeof sent !== "string") return this.differs(recorded, sent);
     const filled = this.bind(recorded, sent, fieldOf(this.path));
-    return filled === true || this.report(this.path, filled, sent);
+    return filled === true || this.differs(filled, sent);
   }
 
   private bind(recorded: string, sent: string, field: unknown): true | string {
-    return this.leeway.binder.bind(this.leeway.templates().of(recorded, field), sent);
+    const { binder, templates } = this.leeway;
+    const before = binder.bindings.size;
+    const filled = binder.bind(templates().of(recorded, field), sent);
+    if (binder.bindings.size !== before) this.noteBindings();
+    return filled;
+  }
+
+  private noteBindings(): void {
+    const { binder, templates } = this.leeway;
+    const pairs = binder.bindings.size > MOST_TERMS ? undefined : [...binder.bindings.values()];
+    this.terms =
+      pairs &&
+      templates().folders + JSON.stringify(pairs.map(({ variable, value }) => [variable.text, value]));
   }
 
   private descend(step: string | number, recorded: unknown, sent: unknown): boolean {
@@ -77,8 +96,10 @@ export class Comparison {
     const isMatch = match();
     this.report = report;
     if (isMatch) return true;
-    if (binder.bindings.size > before.bindings)
+    if (binder.bindings.size > before.bindings) {
       binder.bindings = new Map([...binder.bindings].slice(0, before.bindings));
+      this.noteBindings();
+    }
     this.ignored.length = before.ignored;
     return false;
   }
@@ -86,14 +107,37 @@ export class Comparison {
   private walkItems(recorded: readonly unknown[], sent: readonly unknown[]): boolean {
     let items = sent;
     let runEnd = 0;
+    const isOfBody = this.path.length === 2 && this.path[0] === "body";
     for (let index = 0; index < Math.max(recorded.length, sent.length); index++) {
+      if (isOfBody && this.hasMatched(recorded[index], items[index])) continue;
       if (index >= runEnd && answeredCall(recorded[index]) !== answeredCall(items[index])) {
         for (runEnd = index; answeredCall(recorded[runEnd]) !== undefined; ) runEnd++;
         items = this.inRecordedOrder(recorded.slice(index, runEnd), items, index);
       }
+      const { exceptions, terms } = this;
       if (!this.descend(index, recorded[index], items[index])) return false;
+      const item = items[index];
+      if (
+        isOfBody &&
+        isObject(item) &&
+        terms !== undefined &&
+        this.exceptions === exceptions &&
+        this.terms === terms
+      )
+        this.leeway.matchedItems.set(item, { recorded: recorded[index], terms });
     }
     return true;
+  }
+
+  /** Whether these very items matched in an earlier turn, with nothing giving way but what is bound already. */
+  private hasMatched(recorded: unknown, sent: unknown): boolean {
+    const last = this.leeway.matchedItems.get(sent as object);
+    return last !== undefined && last.recorded === recorded && last.terms === this.terms;
+  }
+
+  private differs(recorded: unknown, sent: unknown): boolean {
+    this.exceptions++;
+    return this.report(this.path, recorded, sent);
   }
 
   /** Tools that ran side by side may finish in any order. */
@@ -114,6 +158,7 @@ export class Comparison {
       calls[at] = undefined;
       ordered.push(spare[at]);
     }
+    this.exceptions++;
     this.isReordered ||= ordered.some((result, index) => result !== spare[index]);
     return [...sent.slice(0, from), ...ordered, ...sent.slice(from + run.length)];
   }
@@ -156,6 +201,7 @@ export class Comparison {
     const named = leeway.ignored.covering(path);
     const entry = named ?? leeway.incidental(path);
     if (entry !== undefined) {
+      this.exceptions++;
       if (typeof sent === "string" && !this.renamed.has(recorded)) this.renamed.set(recorded, sent);
       this.ignored.push({ entry, isDefault: !named, path: [...path], recorded, sent });
       return true;

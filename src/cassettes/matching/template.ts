@@ -31,6 +31,8 @@ export const UNMASKED_FIELDS = new Set<unknown>(["provider", "method", "model", 
 
 /** Makes the templates of the cassettes that were recorded with the same folders. */
 export class Templates {
+  /** The same for two sets of templates only if they have the same folders. */
+  readonly folders: string;
   /** The turns of a conversation hold the same texts. */
   private readonly known = new Map<string, Template>();
   private readonly kinds = new Map<string, FolderKind[]>();
@@ -47,6 +49,7 @@ export class Templates {
       for (const name of new Set(recordedIn[kind]?.flatMap((path) => [path, path.replaceAll("\\", "\\\\")])))
         this.kinds.set(name, [...(this.kinds.get(name) ?? []), kind]);
     }
+    this.folders = JSON.stringify([...this.kinds]);
   }
 
   /** `field` is the name of the field that holds the text. */

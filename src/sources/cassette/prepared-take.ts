@@ -1,10 +1,11 @@
 import type { Substitution } from "../../cassettes/matching/substitution.js";
-import type { Cause, Take } from "../../cassettes/schema.js";
+import type { Cause, StoredFrame, Take } from "../../cassettes/schema.js";
 import { frameBytes, isTransportHeader, selectHeaders } from "../../cassettes/take.js";
 import { type Batch, batchOf, bytesOf, type Frame, frameOf, joinFrames } from "../../core/frame.js";
 import type { Framing } from "../../core/framing.js";
 import type { Ending, Reply } from "../../core/reply.js";
 import { framingOf } from "../../framing/index.js";
+import { isPlainEvent } from "../../framing/sse.js";
 import type { Operation } from "../../protocols/operation.js";
 import type { Call } from "../call.js";
 import { plainTokens } from "../token-counter.js";
@@ -21,25 +22,47 @@ export interface Hold {
 const FRAME_BYTES = 100;
 /** The deltas around a value show whether it is only a part of a longer word. */
 const NEIGHBOURS = 16;
+const CR = 0x0d;
 
 /** The stored frames in one buffer, and where each ends. */
 function joined({ frames }: Take): { source: Buffer; ends: number[] } {
+  const texts = frames.map((frame) => frame[1]);
   let end = 0;
-  if (frames.every(([, content]) => typeof content === "string")) {
-    let text = "";
-    for (const [, content] of frames) text += content;
-    const source = Buffer.from(text);
-    // One call encodes it all, and for ASCII the lengths are known.
-    if (source.length === text.length)
-      return { source, ends: frames.map(([, content]) => (end += (content as string).length)) };
+  if (!texts.every((text) => typeof text === "string")) {
+    const pieces = frames.map(frameBytes);
+    return { source: Buffer.concat(pieces), ends: pieces.map(({ length }) => (end += length)) };
   }
-  const pieces = frames.map(frameBytes);
-  return { source: Buffer.concat(pieces), ends: pieces.map(({ length }) => (end += length)) };
+  const whole = texts.join("");
+  // Half of a surrogate pair is another character alone than it is beside the other half.
+  const isAscii = Buffer.byteLength(whole) === whole.length;
+  const source = isAscii
+    ? Buffer.from(whole, "latin1")
+    : Buffer.from(texts.map((text) => text.toWellFormed()).join(""));
+  return { source, ends: texts.map((text) => (end += isAscii ? text.length : Buffer.byteLength(text))) };
 }
 
 /** A stream is cut anew, since a line edited by hand may hold two events, or half of one. */
 function layOut(take: Take, framing: Framing | undefined): { frames: Frame[]; holds: Hold[] } {
   const { source, ends } = joined(take);
+  const isAsStored =
+    framing?.name === "sse" &&
+    !source.includes(CR) &&
+    take.frames.every((frame) => typeof frame[1] === "string" && isPlainEvent(frame[1]));
+  if (isAsStored) {
+    const eventAt = (frame: StoredFrame, index: number): Frame => {
+      const start = index > 0 ? (ends[index - 1] as number) : 0;
+      return {
+        at: frame[0],
+        source,
+        start,
+        end: ends[index] as number,
+        isEvent: true,
+        tokens: 0,
+        marker: undefined,
+      };
+    };
+    return { frames: take.frames.map(eventAt), holds: [] };
+  }
   const cuts = framing ? [...framing.splitter().frameEnds(source), source.length] : ends;
   const frames: Frame[] = [];
   const holds: Hold[] = [];
