@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
@@ -173,6 +175,23 @@ describe("matching", () => {
     expect(got[1]).toMatch(/message 2 on the WebSocket.*text: recorded .+hello.+, sent .+goodbye/);
     expect(tape.requests[0].source).toBe("miss");
     await expect(async () => tape.verify()).rejects.toThrow("goodbye");
+  });
+
+  test("a damaged session is a miss that names the field", async () => {
+    const { tape, replay, cassettes } = await recorder();
+    await converse(urlOf(tape));
+    await tape.close();
+    const [file] = cassetteFiles(cassettes);
+    writeFile(
+      cassettes,
+      file,
+      readFileSync(join(cassettes, file), "utf8").replace('"server", "{', '"nobody", "{'),
+    );
+    const refused = connect(urlOf(await replay()));
+    await expect(refused).rejects.toMatchObject({
+      status: 404,
+      body: expect.stringMatching(/unreadable.*socket\.messages/),
+    });
   });
 
   test("a URL with no session is a 404", async () => {

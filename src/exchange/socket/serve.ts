@@ -1,6 +1,7 @@
 import { NO_CASSETTE } from "../../cassettes/finder.js";
 import { Matcher } from "../../cassettes/matcher.js";
 import { type Fit, fitOf } from "../../cassettes/ranking.js";
+import { StaleCassette } from "../../cassettes/store.js";
 import { plainReply } from "../../core/reply.js";
 import { needsSource } from "../../faults/index.js";
 import { encodeMessage } from "../../framing/websocket.js";
@@ -50,6 +51,13 @@ async function fitsFor(call: Call, scope: Scope, cassettes: Cassettes): Promise<
       (file.request.upgrade || isOld) && matcher.compare(file, sent, ([field]) => field === "upgrade");
     return agreement ? fitOf(file, agreement) : [];
   });
+  try {
+    // This is what finds damage among a file's takes.
+    for (const { file } of fits) void file.facts;
+  } catch (error) {
+    if (error instanceof StaleCassette) return fitsFor(call, scope, cassettes);
+    throw error;
+  }
   const rank = ({ file }: Fit): number => (file.folder === folder ? 0 : file.folder === "" ? 1 : 2);
   return fits.sort((one, other) => rank(one) - rank(other) || (one.file.path < other.file.path ? -1 : 1));
 }
