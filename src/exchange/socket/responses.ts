@@ -147,7 +147,7 @@ export class ResponsesSocket {
     const events = warmUpEvents(body, new Random([call.content.key, this.warmUps++]).id());
     const frames = events.map((event) => frameOf(0, sse.encode(event), { isEvent: true }));
     const reply = { ...plainReply(200, ""), framing: sse, body: { frames, ending: "finish" } } as const;
-    recalled?.remember(reply, { isEmulated: true, requestBytes: call.content.raw.bytes.length });
+    recalled?.remember(reply, { isEmulated: true, requestBytes: call.content.size });
     for (const event of events) sink.write(webSocket.encode(event, 0) as Buffer);
     return true;
   }
