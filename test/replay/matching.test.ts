@@ -6,10 +6,10 @@ import { cassetteName } from "../../src/cassettes/names.js";
 import { requestKey } from "../../src/cassettes/request.js";
 import { cassetteOf, scratchFolder, writeFile } from "../support/folders.js";
 import { answerOf, ask, chat, post, tapeFor } from "../support/http.js";
+import { folderWith } from "./support.js";
 
 async function serving(files, options = {}) {
-  const cassettes = scratchFolder();
-  for (const [name, content] of Object.entries(files)) writeFile(cassettes, name, content);
+  const cassettes = folderWith(files);
   return { cassettes, tape: await tapeFor({ cassettes, ...options }) };
 }
 

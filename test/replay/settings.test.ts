@@ -1,16 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { cassetteOf, readCassettes, scratchFolder, writeFile } from "../support/folders.js";
+import { tapeTest } from "../../src/api/vitest.js";
+import { cassetteOf, readCassettes } from "../support/folders.js";
 import { answerOf, ask, chat, post, tapeFor } from "../support/http.js";
 import { answering, recording } from "../support/recording.js";
-
-const MISS = /has no cassette/;
-
-async function serving(files, options = {}) {
-  const cassettes = scratchFolder();
-  for (const [name, content] of Object.entries(files)) writeFile(cassettes, name, content);
-  return tapeFor({ cassettes, ...options });
-}
+import { MISS, serving } from "./support.js";
 
 const sendForm = ({ url }, body) =>
   answerOf(fetch(`${url}/openai/form`, { method: "POST", headers: { authorization: "Bearer test" }, body }));
@@ -169,3 +163,13 @@ describe("where folders disagree", () => {
     expect(await answerOf(chat(await serving(files), ask("Hi")))).toBe("one");
   });
 });
+
+tapeTest({ cassettes: "test/fixtures/format-1/cassettes", env: {}, quiet: true })(
+  "a miss under the Vitest fixture names its variable",
+  async ({ tape }) => {
+    expect(await answerOf(chat(tape, ask("Never recorded")))).toMatch(
+      /run the test with TOKENTAPE_RECORD=openai$/,
+    );
+    tape.reset();
+  },
+);

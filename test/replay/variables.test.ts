@@ -4,10 +4,11 @@ import OpenAI from "openai";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { looksRandom, statedFolders } from "../../src/cassettes/matching/folders.js";
 import { chunkedEventStream } from "../../src/framing/eventstream.js";
-import { cassetteFiles, cassetteOf, readCassettes, scratchFolder, writeFile } from "../support/folders.js";
+import { cassetteFiles, cassetteOf, readCassettes, scratchFolder } from "../support/folders.js";
 import { answerOf, ask, chat, post, tapeFor } from "../support/http.js";
 import { answering, recording } from "../support/recording.js";
 import { chatStream, JSON_TYPE, SSE } from "../support/upstream.js";
+import { MISS, serving } from "./support.js";
 
 const ALICE = "user_2aB3cD4eF5gH6iJ7kL8mN9oP0q";
 const BOB = "user_9zY8xW7vU6tS5rQ4pO3nM2lK1j";
@@ -15,7 +16,6 @@ const KEY = "sk-proj-Zx9Qw8Er7Ty6Ui5Op4As3Df2Gh1Jk0Lm";
 const OTHER_KEY = "sk-proj-Aa1Bb2Cc3Dd4Ee5Ff6Gg7Hh8Ii9Jj0Kk";
 const UUIDS = ["123e4567-e89b-42d3-a456-426614174000", "9f8e7d6c-5b4a-4c3d-8e2f-1a0b9c8d7e6f"];
 const IDS = { redact: [String.raw`user_\w{26}`] };
-const MISS = /has no cassette/;
 
 const say = (tape, text, fields = {}) => answerOf(chat(tape, ask(text, fields)));
 
@@ -26,12 +26,6 @@ const parroting = (response, { json }) =>
 async function streamed(tape, text) {
   const client = new OpenAI({ baseURL: `${tape.url}/openai/v1`, apiKey: "test", maxRetries: 0 });
   return client.chat.completions.stream(ask(text)).finalContent();
-}
-
-async function serving(cassette, options = {}) {
-  const cassettes = scratchFolder();
-  writeFile(cassettes, "a.json", cassette);
-  return tapeFor({ cassettes, ...options });
 }
 
 afterEach(() => vi.useRealTimers());
@@ -246,7 +240,7 @@ describe("with no config", () => {
         model: "m",
         messages: wrap(pairs.map(([id, text]) => result(id, text))),
       });
-      const tape = await serving(cassetteOf(body("a1", "b2", "c3"), "found"));
+      const tape = await serving({ "a.json": cassetteOf(body("a1", "b2", "c3"), "found") });
       expect(await answerOf(chat(tape, body("c3", "a1", "b2")))).toBe("found");
       expect(await answerOf(chat(tape, body("b1", "a2", "c3")))).toMatch(MISS);
     },
@@ -352,7 +346,10 @@ describe("an id that the client made up", () => {
   );
 
   test("is not, if it is so short that it could stand in the answer by chance", async () => {
-    const tape = await serving(cassetteOf(ask("Try 1"), "1 + 1"), { match: { mask: [String.raw`\d+`] } });
+    const tape = await serving(
+      { "a.json": cassetteOf(ask("Try 1"), "1 + 1") },
+      { match: { mask: [String.raw`\d+`] } },
+    );
     expect(await say(tape, "Try 2")).toBe("1 + 1");
   });
 });

@@ -18,6 +18,8 @@ export interface Suggestion {
 /** A text that needs more masks than this is another text. */
 const MOST_MASKS = 3;
 const LONGEST_WORD = 64;
+/** Trying a mask on more than this would hold other requests up. */
+const LONGEST_TEXTS = 100_000;
 const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** A mask for one word that differs, held in place by what comes just before it. */
@@ -39,6 +41,8 @@ function masksFor(recorded: string, sent: string): string[] | undefined {
     if (one !== other) masks.add(name);
     if (one !== other) texts = texts.map((text) => text.replace(pattern(), "\n"));
   }
+  if (texts[0] === texts[1]) return [...masks];
+  if (recorded.length + sent.length > LONGEST_TEXTS) return undefined;
   const [one = [], other = []] = texts.map((text) => text.split(/([\p{L}\p{N}_]+)/u));
   if (one.length !== other.length) return undefined;
   for (const [index, word] of one.entries()) {
