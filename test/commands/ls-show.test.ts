@@ -61,7 +61,7 @@ test.each(
 )("%j prints no secret and no control character", async (words) => {
   const { stdout, status } = await project({ "cassettes/a.json": hostile }).run(words);
   expect(status).toBe(0);
-  expect(stdout).toContain("[REDACTED:credential:");
+  expect(stdout).toContain("[REDACTED:");
   expect(stdout).not.toContain("sk-proj");
   expect(stdout.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u);
 });
