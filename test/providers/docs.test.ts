@@ -1,8 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { cannedReplySchema } from "../../src/generator/canned-reply.js";
 import { dialectSchema } from "../../src/protocols/dialect.js";
 import { providerConfigSchema } from "../../src/providers/index.js";
+import { conditionsSchema } from "../../src/scopes/conditions.js";
 import { ruleSchema } from "../../src/scopes/rule.js";
 import { repository, runPage } from "../support/doc-examples.js";
 import { tapeFor } from "../support/http.js";
@@ -33,14 +35,19 @@ describe.skipIf(!hasCurl)("examples", () => {
   });
 });
 
-test("the offline guide names every field of a rule and of a profile", () => {
-  const guide = readFileSync(`${repository}docs/offline.md`, "utf8");
-  const { when, reply } = ruleSchema().shape;
-  const names = [
-    ...[ruleSchema(), when.unwrap(), reply.unwrap(), providerConfigSchema()].flatMap(({ shape }) =>
-      Object.keys(shape),
-    ),
-    ...Object.keys(dialectSchema().shape).map((name) => `dialect.${name}`),
-  ];
-  expect(names.filter((name) => !guide.includes(`\`${name}\``))).toEqual([]);
+const unnamedIn = (page, names) => {
+  const guide = readFileSync(`${repository}docs/${page}.md`, "utf8");
+  return names.filter((name) => !guide.includes(`\`${name}\``));
+};
+
+test("the offline guide names every field of a profile", () => {
+  const dialect = Object.keys(dialectSchema().shape).map((name) => `dialect.${name}`);
+  expect(unnamedIn("offline", [...Object.keys(providerConfigSchema().shape), ...dialect])).toEqual([]);
+});
+
+test("the page on rules names every field of a rule and of a reply", () => {
+  const names = [ruleSchema(), conditionsSchema(), cannedReplySchema()].flatMap(({ shape }) =>
+    Object.keys(shape),
+  );
+  expect(unnamedIn("rules", names)).toEqual([]);
 });
