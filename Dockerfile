@@ -3,11 +3,11 @@ WORKDIR /build
 COPY package.json package-lock.json tsconfig.json ./
 COPY scripts scripts
 COPY src src
-RUN npm ci && npm prune --omit=dev --ignore-scripts
+# This also builds dist, which holds every library that it needs.
+RUN npm ci
 
 FROM node:24-slim
 COPY --from=build /build/package.json /opt/tokentape/
-COPY --from=build /build/node_modules /opt/tokentape/node_modules
 COPY --from=build /build/dist /opt/tokentape/dist
 COPY --chown=node:node cassettes /data/cassettes
 WORKDIR /data

@@ -1,13 +1,26 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import { LATE_LIBRARIES } from "../src/core/libraries.js";
 import { writeNotices } from "./notices.js";
 
-const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const { peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
-/** Leaves a module of ours out of a bundle, to be loaded from `file` in dist. */
+/** Not needed to start, so each is bundled once, into a file of its own. Installed, they are several times as large. */
+const LIBRARIES_APART = [
+  "cross-spawn",
+  "express",
+  "prom-client",
+  "proper-lockfile",
+  "undici",
+  "write-file-atomic",
+  "ws",
+  "yaml",
+];
+
+/** Leaves a module out of a bundle, to be loaded from `file` in dist. */
 function apart(filter: RegExp, file: string): Plugin {
   return {
     name: file,
@@ -15,7 +28,13 @@ function apart(filter: RegExp, file: string): Plugin {
   };
 }
 
-/** One file loads much faster than hundreds. What is heavy and seldom needed stays a dependency, loaded on first use. */
+/** Node finds the named exports of CommonJS by reading its text, and a bundle hides them. */
+function exportHints(library: string): string {
+  const names = Object.keys(createRequire(import.meta.url)(library));
+  return `0 && (${names.map((name) => `exports[${JSON.stringify(name)}] = `).join("")}0);`;
+}
+
+/** One file loads much faster than hundreds. */
 const forNode: BuildOptions = {
   bundle: true,
   platform: "node",
@@ -24,12 +43,16 @@ const forNode: BuildOptions = {
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 160,
-  // Only the proxy makes certificates, and their library would be a sixth of every bundle.
-  plugins: [apart(/^\.\/authority\.js$/, "authority.cjs")],
-  // prom-client installs 3 MB for the 100 KB that we use, so it is bundled, but into a file of its own.
-  alias: { "prom-client": "#prom-client" },
-  external: ["#prom-client", ...Object.keys({ ...dependencies, ...peerDependencies })],
+  plugins: [
+    // Only the proxy makes certificates, and their library would be a sixth of every bundle.
+    apart(/^\.\/authority\.js$/, "authority.cjs"),
+    ...LIBRARIES_APART.map((name) => apart(new RegExp(`^${name}$`), `${name}.cjs`)),
+  ],
+  external: Object.keys(peerDependencies),
 };
+
+/** For the library's stack traces. The sources themselves would not fit in the package. */
+const withSourceMap: BuildOptions = { sourcemap: true, sourcesContent: false };
 
 const asCommonJs: BuildOptions = {
   ...forNode,
@@ -43,15 +66,16 @@ const asCommonJs: BuildOptions = {
 const builds: BuildOptions[] = [
   {
     ...forNode,
+    ...withSourceMap,
     entryPoints: { index: "src/index.ts", vitest: "src/api/vitest.ts", playwright: "src/api/playwright.ts" },
     outdir: "dist",
     format: "esm",
     splitting: true,
   },
+  { ...asCommonJs, ...withSourceMap, entryPoints: ["src/index.ts"], outfile: "dist/index.cjs" },
   {
     ...asCommonJs,
     entryPoints: {
-      index: "src/index.ts",
       cli: "src/cli/launch.ts",
       authority: "src/ingress/proxy/authority.ts",
       worker: "src/server/worker.ts",
@@ -66,7 +90,17 @@ const builds: BuildOptions[] = [
     outfile: "dist/playwright.cjs",
     plugins: [apart(/^\.\.\/index\.js$/, "index.cjs")],
   },
-  { ...asCommonJs, entryPoints: ["prom-client"], outfile: "dist/prom-client.cjs", alias: {} },
+  ...LIBRARIES_APART.map((name) => ({
+    ...asCommonJs,
+    // Through require(), since some have other exports for import.
+    stdin: { contents: `module.exports = require("${name}");`, resolveDir: "." },
+    outfile: `dist/${name}.cjs`,
+    plugins: [],
+    minifyIdentifiers: true,
+    // Some name their errors after the class.
+    keepNames: true,
+    footer: { js: exportHints(name) },
+  })),
   {
     ...asCommonJs,
     entryPoints: LATE_LIBRARIES.map((name) => ({ in: name, out: basename(name) })),
