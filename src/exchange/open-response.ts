@@ -100,6 +100,7 @@ export class OpenResponse implements PlayerObserver, Playing {
 
   ended(how: Ending | "timeout"): void {
     this.ending = how;
+    this.admission?.permit?.releaseEarly?.(() => this.entry.tokens);
   }
 
   failed(error: unknown): void {

@@ -11,6 +11,8 @@ export interface Permit {
   readonly headers: HeaderMap;
   /** Frees its place, and charges the output tokens that it was sent. */
   release(outputTokens: () => number): void;
+  /** On a shared permit: `release`, just before the last byte, so that no next request can overtake it. */
+  releaseEarly?(outputTokens: () => number): void;
 }
 
 /** A permit that had to be waited for, and may no longer be wanted. */
@@ -78,10 +80,15 @@ function permitFor(call: Call, claim: Claim, granted: Granted): Permit {
 
 function offerOf(permit: Permit, { refund }: Refundable): Offer {
   let isAccepted = false;
+  let isReleased = false;
+  const release: Permit["release"] = (outputTokens) => {
+    if (!isReleased) permit.release(outputTokens);
+    isReleased = true;
+  };
   return {
     accept() {
       isAccepted = true;
-      return permit;
+      return { ...permit, release, releaseEarly: release };
     },
     withdraw() {
       if (!isAccepted) refund();

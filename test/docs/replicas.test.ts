@@ -86,6 +86,14 @@ test.skipIf(!hasNginx || !hasRedis)(
     expect(open).toHaveLength(12);
     await hangUp(open);
 
+    await limitTo({ concurrent: 1 });
+    for (let index = 0; index < 150; index++) {
+      const body = JSON.stringify(ask("One after another"));
+      const headers = { authorization: "Bearer test", "content-type": "application/json" };
+      const url = `${replicas[index % 3].url}/openai/v1/chat/completions`;
+      expect((await rawRequest(url, { method: "POST", headers, body })).status).toBe(200);
+    }
+
     await limitTo({ requests: 4 });
     const overSockets = await Promise.all(Array.from({ length: 12 }, () => firstEventOverSocket(balancer)));
     expect(overSockets.sort()).toEqual([...Array(8).fill("error"), ...Array(4).fill("response.created")]);
