@@ -1,49 +1,42 @@
-import { once } from "node:events";
-import { createServer, type RequestListener } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { RequestListener } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { exchanges } from "../test/support/corpus.js";
+import { aimock, aimockWith, talkback, wiremock, wiremockWith } from "./harness/peers.js";
 import { figure, row, runParts, table } from "./harness/report.js";
-import { aimock, type Contender, type Running, talkback, tokentape, withServer } from "./harness/servers.js";
+import { type Contender, type Running, recorder, tokentape, withServer } from "./harness/servers.js";
+import { withUpstream } from "./harness/upstream.js";
 import { requestBytes, sendOnce, textOf, Wire } from "./harness/wire.js";
-import {
-  cassetteFor,
-  newFolder,
-  requestOf,
-  writeAimockFixtures,
-  writeCassettes,
-} from "./harness/workload.js";
+import { newFolder, requestOf, stubOf, stubsIn, writeCassettes } from "./harness/workload.js";
 
 /** Each tool as a recorder in front of `upstream`, and then as a player of what it stored. */
-function recordersAndPlayers(upstream: string): [Contender, Contender][] {
-  const [ours, fixtures, tapes] = [newFolder(), newFolder(), newFolder()];
+function recordersAndPlayers(upstream: string): (Contender | undefined)[][] {
+  const [ours, fixtures, tapes, root] = [newFolder(), newFolder(), newFolder(), newFolder()];
   return [
-    [
-      tokentape(ours, { keepFailures: true }, ["record", "openai", "--upstream", upstream]),
-      tokentape(ours, { speed: 1, strict: true }),
-    ],
+    [recorder(ours, upstream, { keepFailures: true }), tokentape(ours, { speed: 1, strict: true })],
     [
       aimock(fixtures, "--record", "--provider-openai", upstream, "--provider-anthropic", upstream),
       aimock(fixtures),
     ],
     [talkback(tapes, upstream), talkback(tapes)],
+    [wiremock(root, "--proxy-all", upstream, "--record-mappings"), wiremock(root)],
   ];
 }
 
 /** For each tool: what `use` gives while recording from `provider`, and on replay. */
-async function roundTrips<Result>(provider: RequestListener, use: (server: Running) => Promise<Result>) {
-  const upstream = createServer(provider).listen(0, "127.0.0.1");
-  await once(upstream, "listening");
-  const results: { recording: Result; replay: Result }[] = [];
-  for (const [recorder, player] of recordersAndPlayers(
-    `http://127.0.0.1:${(upstream.address() as AddressInfo).port}`,
-  )) {
-    // Some tools write their files after the response.
-    const recording = await withServer(recorder, (server) => use(server).finally(() => sleep(200)));
-    results.push({ recording, replay: await withServer(player, use) });
-  }
-  upstream.close();
-  return results;
+function roundTrips<Result>(
+  provider: RequestListener,
+  use: (server: Running) => Promise<Result>,
+): Promise<{ recording: Result; replay: Result }[]> {
+  return withUpstream(provider, async (url) => {
+    const results = [];
+    for (const [recorder, player] of recordersAndPlayers(url)) {
+      if (!recorder || !player) continue;
+      // Some tools write their files after the response.
+      const recording = await withServer(recorder, (server) => use(server).finally(() => sleep(200)));
+      results.push({ recording, replay: await withServer(player, use) });
+    }
+    return results;
+  });
 }
 
 async function realStreams(): Promise<void> {
@@ -51,8 +44,8 @@ async function realStreams(): Promise<void> {
     ({ host, format, tags }) =>
       /^api\.(openai|anthropic)\.com$/.test(host) && format !== "completions" && tags.includes("stream"),
   );
-  const same = [0, 0, 0];
-  const errorsKept = [0, 0, 0];
+  const same: number[] = [];
+  const errorsKept: number[] = [];
   const failed = streams.filter(({ tags }) => tags.includes("in-stream-error"));
   for (const exchange of streams) {
     const { request, response } = exchange;
@@ -70,8 +63,9 @@ async function realStreams(): Promise<void> {
       },
     );
     results.forEach(({ replay }, index) => {
-      same[index] += Number(replay === response.body);
-      errorsKept[index] += Number(failed.includes(exchange) && /^data: .*"error"/m.test(replay));
+      same[index] = (same[index] ?? 0) + Number(replay === response.body);
+      errorsKept[index] =
+        (errorsKept[index] ?? 0) + Number(failed.includes(exchange) && /^data: .*"error"/m.test(replay));
     });
   }
   row(
@@ -88,9 +82,9 @@ async function timing(): Promise<void> {
   const workload = { count: 1, events: 11 };
   const provider: RequestListener = async (_request, response) => {
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const [index, [, text]] of (cassetteFor(workload, 0).takes[0]?.frames ?? []).entries()) {
+    for (const [index, text] of stubOf(workload, 0).frames().entries()) {
       if (index > 0) await sleep(100);
-      response.write(text as string);
+      response.write(text);
     }
     response.end();
   };
@@ -115,32 +109,38 @@ async function emulation(): Promise<void> {
     withServer(contender, ({ port, prefix }) => sendOnce(port, requestBytes(prefix, body)));
   const compare = async (
     name: string,
-    contenders: Contender[],
+    contenders: (Contender | undefined)[],
     body: object,
     read: (text: string, status: number) => string,
   ) => {
-    const answers = [];
-    for (const contender of contenders) answers.push(await ask(contender, body));
-    row(name, ...answers.map((answer) => read(textOf(answer), answer.status)), "not tried");
+    const cells = [];
+    for (const contender of contenders) {
+      const answer = contender && (await ask(contender, body));
+      cells.push(answer ? read(textOf(answer), answer.status) : "not tried");
+    }
+    row(name, ...cells);
   };
   const scripted = [
     tokentape(newFolder(), { rules: [{ when: "#000000", reply: "lorem a ".repeat(47) }] }),
-    aimock(writeAimockFixtures(workload)),
+    aimockWith(stubsIn(workload)),
+    undefined,
   ];
   await compare(
     "A prompt with no fixture",
-    scripted,
+    [...scripted, wiremockWith(stubsIn(workload))],
     requestOf(workload, 1),
     (_text, status) => `status ${status}`,
   );
   const limited = { ...requestOf(workload, 0), stream: false, max_tokens: 5 };
-  await compare("A scripted reply under `max_tokens: 5`", scripted, limited, (text) => {
+  await compare("A scripted reply under `max_tokens: 5`", [...scripted, undefined], limited, (text) => {
     const [{ message, finish_reason }] = JSON.parse(text).choices;
     return `${message.content.length} characters, \`${finish_reason}\``;
   });
   const breaking = [
     tokentape(writeCassettes(workload), { faults: [{ type: "disconnect", after: 3 }] }),
-    aimock(writeAimockFixtures(workload, { truncateAfterChunks: 3 })),
+    aimockWith(stubsIn(workload), { truncateAfterChunks: 3 }),
+    undefined,
+    undefined,
   ];
   await compare("Events delivered when told to break off after 3", breaking, requestOf(workload, 0), (text) =>
     figure(text.match(/^data: /gm)?.length ?? 0),
@@ -149,7 +149,7 @@ async function emulation(): Promise<void> {
 
 await runParts({
   async rivals() {
-    table("What each tool did", "Trial", "tokentape", "aimock", "talkback");
+    table("What each tool did", "Trial", "tokentape", "aimock", "talkback", "WireMock");
     for (const trial of [realStreams, timing, emulation]) await trial();
   },
 });

@@ -1,23 +1,22 @@
 import { runParts } from "./harness/report.js";
-import { commands } from "./speed/commands.js";
-import { faulted, generated, masked, rules } from "./speed/emulated.js";
-import { library } from "./speed/library.js";
-import { cold, replay, scaling } from "./speed/replay.js";
+import { holdUps } from "./speed/hold-ups.js";
+import { paced } from "./speed/paced.js";
+import { protocols } from "./speed/protocols.js";
+import { pytest } from "./speed/pytest.js";
+import { recording } from "./speed/recording.js";
+import { lookup, repeated } from "./speed/repeated.js";
 import { startup } from "./speed/startup.js";
-import { misses, paced, recording } from "./speed/timing.js";
+import { storage, suites } from "./speed/suites.js";
 
 await runParts({
-  replay,
-  scaling,
-  cold,
-  masked,
-  rules,
-  generated,
-  faulted,
+  suites,
+  storage,
+  pytest,
+  protocols,
+  repeated,
+  lookup,
   paced,
-  misses,
+  "hold-ups": holdUps,
   recording,
   startup,
-  library,
-  commands,
 });

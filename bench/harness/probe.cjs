@@ -7,9 +7,15 @@ function peakRss() {
   return (/VmHWM:\s*(\d+)/.exec(status)?.[1] ?? process.resourceUsage().maxRSS) * 1024;
 }
 
-process.on("message", (wantsCollection) => {
+function collect() {
+  // Not on the command line, where it would make V8 pass over a compiled cache.
+  require("node:v8").setFlagsFromString("--expose-gc");
   // Buffers that one collection finds dead are still counted until the next.
-  for (let pass = 0; wantsCollection && pass < 2; pass++) globalThis.gc();
+  require("node:vm").runInNewContext("gc(); gc()");
+}
+
+process.on("message", (wantsCollection) => {
+  if (wantsCollection) collect();
   const { user, system } = process.cpuUsage();
   process.send({
     cpuMs: (user + system) / 1000,

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -10,11 +10,17 @@ import { newFolder } from "./workload.js";
 export const inProject = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const CLI = inProject("dist/cli.cjs");
 
+/** The `cli.cjs` of another build to compare with, such as the last release. */
+export const BASELINE = process.env.BENCH_BASELINE;
+const MS_PER_TICK = 10;
+
 /** How to start one contender. */
 export interface Contender {
   readonly name: string;
   /** What goes before the provider's own path. */
   readonly prefix: string;
+  /** Node, unless it is given. */
+  readonly program?: string;
   readonly words: (port: string) => string[];
 }
 
@@ -28,36 +34,23 @@ export function tokentape(cassettes: string, config: object = {}, command = ["se
   };
 }
 
-export function aimock(fixtures: string, ...flags: string[]): Contender {
-  const cli = inProject("node_modules/@copilotkit/aimock/dist/cli.cjs");
-  return {
-    name: "aimock",
-    prefix: "",
-    words: (port) => [cli, "-f", fixtures, "--log-level", "silent", "-p", port, ...flags],
-  };
+export function recorder(cassettes: string, upstream: string, config: object = {}): Contender {
+  return tokentape(cassettes, config, ["record", "openai", "--upstream", upstream]);
 }
 
-export function talkback(tapes: string, ...upstream: string[]): Contender {
-  return {
-    name: "talkback",
-    prefix: "",
-    words: (port) => [inProject("bench/harness/talkback.cjs"), tapes, port, ...upstream],
-  };
-}
-
-export function floor(cassettes: string): Contender {
-  return {
-    name: "node:http",
-    prefix: "",
-    words: (port) => [inProject("bench/harness/floor.mjs"), cassettes, port],
-  };
+/** The same, run by the baseline. */
+export function baseline(ours: Contender): Contender | undefined {
+  if (!BASELINE) return undefined;
+  return { ...ours, name: "baseline", words: (port) => ours.words(port).with(0, BASELINE) };
 }
 
 export interface Usage {
+  /** Of all threads, since the spawn. */
   readonly cpuMs: number;
-  readonly memory: NodeJS.MemoryUsage;
   readonly peakRss: number;
-  readonly timers: number;
+  /** Only Node tells these. */
+  readonly memory?: NodeJS.MemoryUsage;
+  readonly timers?: number;
 }
 
 export interface Running extends Contender {
@@ -102,13 +95,20 @@ function track(child: ChildProcess): ChildProcess {
   return child.on("exit", () => children.delete(child));
 }
 
+function usageInProc({ pid }: ChildProcess): Usage {
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(" ");
+  const peak = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1];
+  return { cpuMs: (Number(fields[13]) + Number(fields[14])) * MS_PER_TICK, peakRss: Number(peak) * 1024 };
+}
+
 /** `nodeFlags` of `[]` starts it exactly as a user would, with no way to ask for its usage. */
 export async function start(contender: Contender, nodeFlags?: string[]): Promise<Running> {
   const port = await freePort();
-  const isProbed = nodeFlags?.length !== 0;
-  const probe = isProbed ? ["--expose-gc", "--require", inProject("bench/harness/probe.cjs")] : [];
+  const { program = process.execPath } = contender;
+  const isProbed = !contender.program && nodeFlags?.length !== 0;
+  const flags = isProbed ? ["--require", inProject("bench/harness/probe.cjs"), ...(nodeFlags ?? [])] : [];
   const child = track(
-    spawn(process.execPath, [...probe, ...(nodeFlags ?? []), ...contender.words(String(port))], {
+    spawn(program, [...flags, ...contender.words(String(port))], {
       stdio: ["ignore", "ignore", "ignore", isProbed ? "ipc" : "ignore"],
     }),
   );
@@ -123,6 +123,7 @@ export async function start(contender: Contender, nodeFlags?: string[]): Promise
     spawnedAt,
     child,
     async usage(afterCollection = false) {
+      if (!isProbed) return usageInProc(child);
       child.send(afterCollection);
       return (await once(child, "message"))[0];
     },

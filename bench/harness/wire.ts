@@ -4,24 +4,29 @@ import { PATH } from "./workload.js";
 export interface Received {
   /** 0 if the connection ended before the head. */
   readonly status: number;
-  /** All of the body, or with `keepsEnds` at least its first and last 2 KB. */
+  /** All of the body, or with `keepsEnds` at least its first and last 4 KB. */
   readonly pieces: readonly Buffer[];
   readonly length: number;
   readonly isWhole: boolean;
 }
 
-export function requestBytes(prefix: string, body: object, headers = ""): Buffer {
+export function postBytes(path: string, body: object, more: object = {}): Buffer {
   const json = JSON.stringify(body);
-  const head = `host: 127.0.0.1\r\nauthorization: Bearer test\r\ncontent-type: application/json\r\n${headers}`;
+  const usual = { host: "127.0.0.1", authorization: "Bearer test", "content-type": "application/json" };
+  const headers = Object.entries({ ...usual, ...more, "content-length": Buffer.byteLength(json) });
   return Buffer.from(
-    `POST ${prefix}${PATH} HTTP/1.1\r\n${head}content-length: ${Buffer.byteLength(json)}\r\n\r\n${json}`,
+    `POST ${path} HTTP/1.1\r\n${headers.map((header) => `${header.join(": ")}\r\n`).join("")}\r\n${json}`,
   );
 }
+
+/** A request to Chat. */
+export const requestBytes = (prefix: string, body: object, headers?: object): Buffer =>
+  postBytes(prefix + PATH, body, headers);
 
 export const textOf = ({ pieces }: Received): string => Buffer.concat(pieces).toString();
 
 const NOTHING = Buffer.alloc(0);
-const END_BYTES = 2048;
+const END_BYTES = 4096;
 /** Every connection reads into this, so that a long answer costs the client no allocation. */
 const READ_BUFFER = Buffer.allocUnsafe(1024 * 1024);
 
@@ -30,7 +35,6 @@ export class Wire {
   /** Called with each piece of a body as it comes. */
   onPiece: ((piece: Buffer) => void) | undefined;
   keepsEnds = false;
-  private socket: Socket | undefined;
   private held: Buffer = NOTHING;
   private status = 0;
   private isChunked = false;
@@ -39,25 +43,21 @@ export class Wire {
   private length = 0;
   private resolve: ((received: Received) => void) | undefined;
 
-  constructor(private readonly port: number) {}
+  /** `socket` is given for a connection that is open already, such as the inside of a tunnel. */
+  constructor(
+    private readonly port: number,
+    private socket?: Socket,
+  ) {
+    if (socket) this.watch(socket.on("data", (bytes) => this.take(bytes)));
+  }
 
   open(): Socket {
     const callback = (size: number): boolean => {
-      const bytes = READ_BUFFER.subarray(0, size);
-      this.read(this.held.length ? Buffer.concat([this.held, bytes]) : bytes);
+      this.take(READ_BUFFER.subarray(0, size));
       return true;
     };
-    this.socket ??= connect({
-      port: this.port,
-      host: "127.0.0.1",
-      noDelay: true,
-      onread: { buffer: READ_BUFFER, callback },
-    })
-      .on("error", () => {})
-      .on("close", () => {
-        this.socket = undefined;
-        this.finish(false);
-      });
+    const onread = { buffer: READ_BUFFER, callback };
+    this.socket ??= this.watch(connect({ port: this.port, host: "127.0.0.1", noDelay: true, onread }));
     return this.socket;
   }
 
@@ -72,7 +72,17 @@ export class Wire {
     this.socket?.destroy();
   }
 
-  private read(bytes: Buffer): void {
+  private watch(socket: Socket): Socket {
+    return socket
+      .on("error", () => {})
+      .on("close", () => {
+        this.socket = undefined;
+        this.finish(false);
+      });
+  }
+
+  private take(more: Buffer): void {
+    const bytes = this.held.length ? Buffer.concat([this.held, more]) : more;
     let at = 0;
     this.held = NOTHING;
     while (at < bytes.length) {

@@ -4,12 +4,24 @@ import { join } from "node:path";
 import { formatCassette } from "../../src/cassettes/file.js";
 import { cassetteName } from "../../src/cassettes/names.js";
 import type { Cassette } from "../../src/cassettes/schema.js";
-import type { Answer } from "../../src/core/answer.js";
+import type { Answer, Part } from "../../src/core/answer.js";
+import type { JsonObject } from "../../src/core/json.js";
 import { sse } from "../../src/framing/sse.js";
 import { STANDARD_DIALECT } from "../../src/protocols/dialect.js";
 import { CODECS } from "../../src/protocols/index.js";
 
-/** Made-up Chat exchanges, which every contender is given in its own format. */
+/** One made-up Chat exchange, which every contender is given in its own format. */
+export interface Stub {
+  readonly body: JsonObject;
+  /** What its last message holds, and no earlier request does. */
+  readonly last: { readonly userMessage: string } | { readonly toolCallId: string };
+  readonly text: string;
+  readonly toolCalls: readonly { readonly id: string; readonly name: string; readonly arguments: string }[];
+  /** The response's events, or its one JSON text. */
+  frames(): string[];
+}
+
+/** Short exchanges of one turn. */
 export interface Workload {
   /** How many distinct requests there are. */
   readonly count: number;
@@ -31,11 +43,44 @@ export function newFolder(): string {
   return mkdtempSync(join(scratch, "f"));
 }
 
+/** A new folder, with a file for each item. */
+export function writeFiles<Item>(
+  items: Iterable<Item>,
+  fileOf: (item: Item, index: number) => [name: string, text: string],
+  folder = join(newFolder(), "files"),
+): string {
+  mkdirSync(folder);
+  let index = 0;
+  for (const item of items) {
+    const [name, text] = fileOf(item, index++);
+    writeFileSync(join(folder, name), text);
+  }
+  return folder;
+}
+
+export function chatFrames(request: JsonObject, parts: readonly Part[]): string[] {
+  const answer: Answer = {
+    id: "x".repeat(24),
+    model: "gpt-4o",
+    created: 1_700_000_000,
+    choices: [{ parts, finish: parts.at(-1)?.type === "tool" ? "tool_calls" : "stop" }],
+    usage: { input: 20, output: 40, reasoning: 0 },
+  };
+  const context = { dialect: STANDARD_DIALECT, request };
+  return request.stream
+    ? [...CODECS.chat.encodeStream(answer, context)].map(sse.encode)
+    : [CODECS.chat.encodePlain(answer, context)];
+}
+
+export function headersOf({ body }: Stub): { "content-type": string } {
+  return { "content-type": body.stream ? "text/event-stream" : "application/json" };
+}
+
 /** Begins the answer to request `index`, so that a wrong answer shows. */
 export const markOf = (index: number): string => `#${String(index).padStart(6, "0")} `;
 export const questionOf = (index: number): string => `Question ${markOf(index)}about the tides?`;
 
-export function requestOf({ events, promptBytes }: Workload, index: number): Record<string, unknown> {
+export function requestOf({ events, promptBytes }: Workload, index: number): JsonObject {
   const system = 'Answer briefly, and say "unknown" if unsure.\n'.repeat((promptBytes ?? 46) / 46);
   const messages = [
     { role: "system", content: system },
@@ -48,75 +93,32 @@ export function piecesOf({ events }: Workload, index: number): string[] {
   return [markOf(index), ...Array<string>(events ? events - EVENTS_WITHOUT_TEXT - 1 : 20).fill("lorem a ")];
 }
 
-export function cassetteFor(workload: Workload, index: number): Cassette {
+export function stubOf(workload: Workload, index: number): Stub {
   const body = requestOf(workload, index);
-  const answer: Answer = {
-    id: "x".repeat(24),
-    model: "gpt-4o",
-    created: 1_700_000_000,
-    choices: [{ parts: [{ type: "text", pieces: piecesOf(workload, index) }], finish: "stop" }],
-    usage: { input: 20, output: 40, reasoning: 0 },
-  };
-  const context = { dialect: STANDARD_DIALECT, request: body };
-  const texts = workload.events
-    ? [...CODECS.chat.encodeStream(answer, context)].map(sse.encode)
-    : [CODECS.chat.encodePlain(answer, context)];
-  const headers = { "content-type": workload.events ? "text/event-stream" : "application/json" };
-  const frames = texts.map((text, position): [number, string] => [
-    (position + 1) * (workload.gapMs ?? 0),
-    text,
-  ]);
+  const pieces = piecesOf(workload, index);
+  const frames = (): string[] => chatFrames(body, [{ type: "text", pieces }]);
+  return { body, last: { userMessage: questionOf(index) }, text: pieces.join(""), toolCalls: [], frames };
+}
+
+export function stubsIn(workload: Workload): Stub[] {
+  return Array.from({ length: workload.count }, (_, index) => stubOf(workload, index));
+}
+
+/** In format 1, which an earlier build can read too. */
+export function cassetteFor(stub: Stub, gapMs = 0): Cassette {
+  const frames = stub.frames().map((text, position): [number, string] => [(position + 1) * gapMs, text]);
   return {
     version: 1,
-    request: { provider: "openai", method: "POST", path: PATH, body },
-    takes: [{ synthetic: true, status: 200, headers, headersAt: 0, ending: "finish", frames }],
+    request: { provider: "openai", method: "POST", path: PATH, body: stub.body },
+    takes: [
+      { synthetic: true, status: 200, headers: headersOf(stub), headersAt: 0, ending: "finish", frames },
+    ],
   };
 }
 
-/** One file a request, as each of the three recorders writes them. */
-function writeFiles({ count }: Workload, fileOf: (index: number) => [string, string]): string {
-  const folder = join(newFolder(), "files");
-  mkdirSync(folder);
-  for (let index = 0; index < count; index++) {
-    const [name, text] = fileOf(index);
-    writeFileSync(join(folder, name), text);
-  }
-  return folder;
-}
-
-export function writeCassettes(workload: Workload): string {
-  return writeFiles(workload, (index) => {
-    const cassette = cassetteFor(workload, index);
+export function writeCassettes(workload: Workload, stubs: Iterable<Stub> = stubsIn(workload)): string {
+  return writeFiles(stubs, (stub) => {
+    const cassette = cassetteFor(stub, workload.gapMs);
     return [cassetteName(cassette.request), formatCassette(cassette)];
-  });
-}
-
-export function writeAimockFixtures(workload: Workload, extra: object = {}): string {
-  return writeFiles(workload, (index) => {
-    const fixture = {
-      match: { userMessage: questionOf(index) },
-      response: { content: piecesOf(workload, index).join("") },
-      chunkSize: PIECE_LENGTH,
-      latency: workload.gapMs,
-      ...extra,
-    };
-    return [`${index}.json`, JSON.stringify({ fixtures: [fixture] })];
-  });
-}
-
-export function writeTalkbackTapes(workload: Workload): string {
-  return writeFiles(workload, (index) => {
-    const { request, takes } = cassetteFor(workload, index);
-    const type = { "content-type": "application/json" };
-    const tape = {
-      meta: { reqHumanReadable: true, resHumanReadable: true },
-      req: { url: PATH, method: "POST", headers: type, body: request.body },
-      res: {
-        status: 200,
-        headers: takes[0]?.headers,
-        body: takes[0]?.frames.map(([, text]) => text).join(""),
-      },
-    };
-    return [`${index}.json5`, JSON.stringify(tape)];
   });
 }

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
+import { aimockWith } from "../harness/peers.js";
 import { figure, inMegabytes, percentile, row, table, verdict } from "../harness/report.js";
-import { aimock, type Contender, tokentape, withServer } from "../harness/servers.js";
+import { type Contender, tokentape, withServer } from "../harness/servers.js";
 import { Driver } from "../harness/throughput.js";
 import { requestBytes, sendOnce, Wire } from "../harness/wire.js";
-import { newFolder, piecesOf, requestOf, writeAimockFixtures, writeCassettes } from "../harness/workload.js";
+import { newFolder, piecesOf, requestOf, stubOf, writeCassettes } from "../harness/workload.js";
 
 const LONG = { count: 1, events: 32_000 };
 const SHORT = { count: 2, events: 0 };
@@ -21,7 +22,7 @@ export async function stalled(): Promise<void> {
   const cases: [string, Contender][] = [
     ["tokentape, a cassette", tokentape(writeCassettes(LONG))],
     ["tokentape, a rule", tokentape(newFolder(), { rules })],
-    ["aimock", aimock(writeAimockFixtures(LONG), "-f", writeAimockFixtures(SHORT))],
+    ["aimock", aimockWith([stubOf(LONG, 0), stubOf(SHORT, 1)])],
   ];
   for (const [name, contender] of cases) {
     await withServer(contender, async ({ port, prefix, usage }) => {
@@ -56,11 +57,9 @@ export async function disconnects(): Promise<void> {
     const kinds = [
       requestBytes(prefix, requestOf(workload, 0)),
       requestBytes(prefix, requestOf(workload, 1)),
-      requestBytes(
-        prefix,
-        requestOf(workload, 0),
-        'x-tokentape-fault: {"type":"stall","after":1,"heartbeats":true}\r\n',
-      ),
+      requestBytes(prefix, requestOf(workload, 0), {
+        "x-tokentape-fault": '{"type":"stall","after":1,"heartbeats":true}',
+      }),
     ];
     const leave = async (_: unknown, index: number): Promise<void> => {
       const wire = new Wire(port);
@@ -104,7 +103,7 @@ export async function flat(): Promise<void> {
     const sizes: number[] = [];
     for (let step = 1; step <= 5; step++) {
       await driver.drive(120_000, 40_000);
-      const { heapUsed, external, rss } = (await server.usage(true)).memory;
+      const { heapUsed, external, rss } = (await server.usage(true)).memory as NodeJS.MemoryUsage;
       const size = heapUsed + external;
       const target = step === 5 ? verdict("within 20% of the first", size < (sizes[0] as number) * 1.2) : "";
       sizes.push(size);

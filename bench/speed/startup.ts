@@ -1,24 +1,12 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { figure, median, row, table, verdict } from "../harness/report.js";
-import {
-  aimock,
-  type Contender,
-  floor,
-  inProject,
-  talkback,
-  tokentape,
-  withServer,
-} from "../harness/servers.js";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { aimockWith, floorWith, talkbackWith } from "../harness/peers.js";
+import { figure, inMs, median, row, table } from "../harness/report.js";
+import { BASELINE, baseline, type Contender, inProject, tokentape, withServer } from "../harness/servers.js";
 import { requestBytes, sendOnce, textOf } from "../harness/wire.js";
-import {
-  markOf,
-  requestOf,
-  type Workload,
-  writeAimockFixtures,
-  writeCassettes,
-  writeTalkbackTapes,
-} from "../harness/workload.js";
+import { markOf, requestOf, stubsIn, type Workload, writeCassettes } from "../harness/workload.js";
 
 const RUNS = 11;
 
@@ -34,58 +22,46 @@ function firstAnswer(contender: Contender, workload: Workload): Promise<number> 
   );
 }
 
-/** Runs `code` in a new process, and gives the time that it took there. */
-function timeInProcess(type: "module" | "commonjs", code: string): number {
+/** Runs a module in a new process, and gives the time that it took there. */
+function timeInProcess(code: string): number {
   const timed = `const t = performance.now(); ${code}; console.log(performance.now() - t); process.exit()`;
-  return Number(
-    execFileSync(process.execPath, [`--input-type=${type}`, "-e", timed], { cwd: inProject("") }),
-  );
+  return Number(execFileSync(process.execPath, ["--input-type=module", "-e", timed], { cwd: inProject("") }));
 }
 
-async function compare(
+async function compare<Trial>(
   name: string,
-  trials: (() => number | Promise<number>)[],
-  hasTarget = true,
+  trials: readonly (Trial | undefined)[],
+  timeOf: (trial: Trial) => number | Promise<number>,
 ): Promise<void> {
   const times = trials.map((): number[] => []);
   for (let run = 0; run < RUNS; run++) {
-    for (const [index, trial] of trials.entries()) times[index]?.push(await trial());
+    for (const [index, trial] of trials.entries()) if (trial) times[index]?.push(await timeOf(trial));
   }
-  const medians = times.map(median);
-  const share = (medians[0] as number) / (medians[1] as number);
-  const cells = [0, 1, 2, 3].map((index) => medians[index] && `${figure(medians[index])} ms`) as string[];
-  row(name, ...cells, figure(share), hasTarget ? verdict("half", share <= 0.5) : "none");
+  row(name, ...times.map((own) => (own.length > 0 ? inMs(median(own)) : "")));
 }
 
 export async function startup(): Promise<void> {
-  table("Starting", "Work", "tokentape", "aimock", "talkback", "node:http", "Share of aimock's", "Target");
+  table("Starting", "Work", "tokentape", "baseline", "aimock", "talkback", "node:http");
   for (const count of [10, 10_000]) {
     const workload = { count, events: 0 };
-    const cassettes = writeCassettes(workload);
-    const contenders = [
-      tokentape(cassettes),
-      aimock(writeAimockFixtures(workload)),
-      talkback(writeTalkbackTapes(workload)),
-      floor(cassettes),
-    ];
-    const trials = contenders.map((contender) => () => firstAnswer(contender, workload));
-    await compare(`Spawn to first answer, ${figure(count)} cassettes`, trials);
+    const stubs = stubsIn(workload);
+    const ours = tokentape(writeCassettes(workload));
+    // These two read every file first, which takes seconds.
+    const eager = count === 10 ? [talkbackWith(stubs), floorWith(stubs, "prepared")] : [undefined, undefined];
+    await compare(
+      `Spawn to first answer, ${figure(count)} cassettes`,
+      [ours, baseline(ours), aimockWith(stubs), ...eager],
+      (contender) => firstAnswer(contender, workload),
+    );
   }
-  const packages = ["tokentape", "@copilotkit/aimock", "talkback"];
-  await compare(
-    "`import` the library",
-    packages.map((name) => () => timeInProcess("module", `await import("${name}")`)),
-  );
-  await compare(
-    "`require` the library",
-    packages.map((name) => () => timeInProcess("commonjs", `require("${name}")`)),
-  );
-  const ours = `const { startTape } = await import("tokentape"); await (await startTape()).reply("a", "b").close()`;
+  const ours = (library: string): string =>
+    `const { startTape } = await import("${library}"); await (await startTape()).reply("a", "b").close()`;
   const theirs = `const { LLMock } = await import("@copilotkit/aimock"); const mock = new LLMock({ port: 0 });
     mock.onMessage("a", { content: "b" }); await mock.start(); await mock.stop()`;
+  const before = BASELINE && ours(pathToFileURL(join(dirname(BASELINE), "index.js")).href);
   await compare(
-    "Import, start, add a rule and close",
-    [ours, theirs].map((code) => () => timeInProcess("module", code)),
-    false,
+    "Import the library, start, add a rule and close",
+    [ours("tokentape"), before, theirs, undefined, undefined],
+    timeInProcess,
   );
 }

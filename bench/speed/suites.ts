@@ -1,0 +1,111 @@
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { Random } from "../../src/core/random.js";
+import { type Place, type Suite, stubsOf } from "../harness/agent.js";
+import { aimockWith, floorWith, talkbackWith, wiremockWith } from "../harness/peers.js";
+import { figure, inMegabytes, inMs, median, row, table, verdict } from "../harness/report.js";
+import { type Contender, tokentape, type Usage, withServer } from "../harness/servers.js";
+import { recordSuite, runSuite } from "../harness/suite-run.js";
+import type { Stub } from "../harness/workload.js";
+
+const RUNS = 3;
+const MANY: Suite = { conversations: 300, turns: 3, events: 154, resultBytes: 1500 };
+const LONG: Suite = { conversations: 1, turns: 150, events: 154, resultBytes: 5500 };
+const LONGEST: Suite = { conversations: 1, turns: 200, events: 154, resultBytes: 8300 };
+
+type Places = readonly [recorded: Place, replayed: Place];
+const NOWHERE: Places = [{}, {}];
+const MOVED: Places = [{ folder: "/home/dev/shop" }, { folder: "/srv/ci/build-7/shop" }];
+const REDACTED: Places = [
+  { secret: `ghp_${new Random(1).id(36)}` },
+  { secret: `ghp_${new Random(2).id(36)}` },
+];
+
+const CASES: [name: string, Suite, Places][] = [
+  ["300 conversations of 3 turns", MANY, NOWHERE],
+  ["…replayed in another working folder", MANY, MOVED],
+  ["…with a redacted token in every request", MANY, REDACTED],
+  ["One conversation of 150 turns, to 1.1 MB", LONG, NOWHERE],
+  ["…replayed in another working folder", LONG, MOVED],
+  ["…with a redacted token in every request", LONG, REDACTED],
+  ["10 conversations of 3 turns", { ...MANY, conversations: 10 }, MOVED],
+  [
+    "20 conversations of 20 turns, 600 events each",
+    { conversations: 20, turns: 20, events: 600, resultBytes: 4000 },
+    MOVED,
+  ],
+];
+
+const describe = ({ cpuMs, peakRss }: Usage): string => `${inMs(cpuMs)}; ${inMegabytes(peakRss)}`;
+
+function usageOf(contender: Contender, stubs: readonly Stub[]): Promise<Usage> {
+  return withServer(contender, (server) => runSuite(server, stubs).then(() => server.usage()));
+}
+
+/** The medians of runs that take turns. */
+async function usagesOf(contenders: readonly Contender[], stubs: readonly Stub[]): Promise<Usage[]> {
+  const runs = contenders.map((): Usage[] => []);
+  for (let run = 0; run < RUNS; run++)
+    for (const [index, contender] of contenders.entries()) runs[index]?.push(await usageOf(contender, stubs));
+  return runs.map((usages) => ({
+    cpuMs: median(usages.map(({ cpuMs }) => cpuMs)),
+    peakRss: median(usages.map(({ peakRss }) => peakRss)),
+  }));
+}
+
+export async function suites(): Promise<void> {
+  table(
+    "A new process, each request once: server CPU from spawn; peak memory",
+    ...[
+      "Work",
+      "tokentape",
+      "aimock",
+      "talkback",
+      "WireMock",
+      "node:http",
+      "Share of the fastest peer's CPU",
+      "Memory",
+    ],
+  );
+  for (const [name, suite, places] of CASES) {
+    const stubs = [...stubsOf(suite, places[1])];
+    const ours = tokentape(await recordSuite(suite, places[0]), { strict: true });
+    const [own, aimock] = (await usagesOf([ours, aimockWith(stubs)], stubs)) as [Usage, Usage];
+    // They are given the requests as they are replayed, so a variable changes nothing for them.
+    const others =
+      places === NOWHERE ? [talkbackWith(stubs), wiremockWith(stubs), floorWith(stubs, "parses")] : [];
+    const usages: (Usage | undefined)[] = [];
+    for (const other of others) usages.push(other && (await usageOf(other, stubs)));
+    const [talkback, wiremock, floor] = usages;
+    const share = own.cpuMs / Math.min(...[aimock, talkback, wiremock].map((one) => one?.cpuMs ?? Infinity));
+    row(
+      name,
+      ...[own, aimock, talkback, wiremock, floor].map((usage) => usage && describe(usage)),
+      `${share.toFixed(2)} (${verdict("half", share <= 0.5)})`,
+      verdict("within aimock's", own.peakRss <= aimock.peakRss),
+    );
+  }
+}
+
+export async function storage(): Promise<void> {
+  table(
+    "One conversation of 200 turns",
+    "Last request",
+    "Responses",
+    "Cassette folder",
+    "Peak memory in replay",
+  );
+  const stubs = [...stubsOf(LONGEST, {})];
+  const folder = await recordSuite(LONGEST, {});
+  const lastRequest = Buffer.byteLength(JSON.stringify(stubs.at(-1)?.body));
+  const responses = stubs.reduce((sum, stub) => sum + Buffer.byteLength(stub.frames().join("")), 0);
+  const stored = readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
+  const [{ peakRss }] = (await usagesOf([tokentape(folder, { strict: true })], stubs)) as [Usage];
+  const times = stored / (lastRequest + responses);
+  row(
+    inMegabytes(lastRequest),
+    inMegabytes(responses),
+    `${inMegabytes(stored)}, ${figure(times)}× their sum (${verdict("2×", times <= 2)})`,
+    `${inMegabytes(peakRss)} (${verdict("150 MB", peakRss < 150 * 2 ** 20)})`,
+  );
+}
