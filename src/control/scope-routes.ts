@@ -1,3 +1,5 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
 import { type Request, Router } from "express";
 import * as z from "zod";
 import { folderName } from "../cassettes/names.js";
@@ -24,8 +26,26 @@ export const newScopeSchema = lazy(() =>
       .min(1)
       .optional()
       .describe("A test's file and title, as steps of a path. Its cassette folder is named after them."),
+    formerly: z
+      .array(z.string())
+      .min(1)
+      .optional()
+      .describe("Other steps for that test. They name the folder if only that one holds cassettes."),
   }),
 );
+
+async function testFolder(
+  test: string[],
+  formerly: string[] | undefined,
+  root: string | undefined,
+): Promise<string> {
+  const folderOf = (steps: string[]): string => steps.map(folderName).join("/");
+  if (!formerly || !root) return folderOf(test);
+  // Subfolders do not count: a module's folder may have the name of one of its tests.
+  const holdsCassettes = async (steps: string[]): Promise<boolean> =>
+    (await readdir(join(root, folderOf(steps))).catch(() => [])).some((name) => name.endsWith(".json"));
+  return folderOf((await holdsCassettes(formerly)) && !(await holdsCassettes(test)) ? formerly : test);
+}
 
 /** Where the caller reaches the server, also through a port mapping or an app that has mounted it. */
 export function serverUrlOf({ headers, originalUrl }: Request): string {
@@ -72,8 +92,12 @@ export function scopeRoutes(context: ControlContext): Router {
     response.json(describeScope(scopeOf(request), request, context));
   });
   routes.post("/scopes", async (request, response) => {
-    const { name, test, ...settings } = validate(newScopeSchema(), await jsonBody(request), "scope");
-    const folder = test && { folder: test.map(folderName).join("/") };
+    const { name, test, formerly, ...settings } = validate(
+      newScopeSchema(),
+      await jsonBody(request),
+      "scope",
+    );
+    const folder = test && { folder: await testFolder(test, formerly, services.cassettes?.store.root) };
     response
       .status(201)
       .json(describeScope(scopes.lend(scopeOf(request), { ...folder, ...settings }, name), request, context));

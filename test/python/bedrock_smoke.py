@@ -24,7 +24,11 @@ deltas = [event["contentBlockDelta"]["delta"]["text"] for event in events if "co
 assert "".join(deltas) == "Sleet 🌨", deltas
 
 body = json.dumps(
-    {"anthropic_version": "bedrock-2023-05-31", "max_tokens": 99, "messages": [{"role": "user", "content": "Hello"}]}
+    {
+        "anthropic_version": "bedrock-2023-05-31",
+        "max_tokens": 99,
+        "messages": [{"role": "user", "content": "Hello"}],
+    }
 )
 assert json.load(client.invoke_model(modelId=MODEL, body=body)["body"])["content"][0]["text"] == "Sleet 🌨"
 chunks = client.invoke_model_with_response_stream(modelId=MODEL, body=body)["body"]

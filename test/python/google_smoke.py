@@ -30,7 +30,9 @@ for vertexai in (False, True):
     assert len(client.models.embed_content(model="gemini-embedding-001", contents="Hi").embeddings) == 1
 
     config = types.GenerateContentConfig(tools=[get_weather])
-    answer = client.models.generate_content(model=MODEL, contents="What is the weather in Oslo?", config=config)
+    answer = client.models.generate_content(
+        model=MODEL, contents="What is the weather in Oslo?", config=config
+    )
     assert "Sleet" in answer.text and cities.pop() == "Oslo"
 
     try:
@@ -38,5 +40,7 @@ for vertexai in (False, True):
     except errors.ServerError as error:
         print(error.status)
 
-os.environ.update(GOOGLE_GENAI_USE_VERTEXAI="true", GOOGLE_CLOUD_PROJECT="example", GOOGLE_CLOUD_LOCATION="global")
+os.environ.update(
+    GOOGLE_GENAI_USE_VERTEXAI="true", GOOGLE_CLOUD_PROJECT="example", GOOGLE_CLOUD_LOCATION="global"
+)
 print(streamed(genai.Client()))

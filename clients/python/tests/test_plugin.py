@@ -1,0 +1,168 @@
+import socket
+import sys
+import time
+from urllib.parse import urlsplit
+
+import pytest
+
+
+def test_verdicts(project):
+    project.makepyfile("""
+        import contextlib, pytest
+        from app import ask
+
+        @pytest.mark.tape
+        def test_swallowed_miss():
+            with contextlib.suppress(Exception):
+                ask("Hi")
+
+        def test_unstruck_fault(tape):
+            tape.fail("reset")
+
+        def test_unused_step(tape):
+            tape.script(["One", "Two"])
+            ask("Hi")
+
+        def test_skipped(tape):
+            tape.fail("reset")
+            pytest.skip()
+
+        @pytest.mark.tape(strict=False)
+        def test_generated():
+            assert ask("Hi")
+
+        @pytest.fixture
+        def misses_afterwards():
+            yield
+            with contextlib.suppress(Exception):
+                ask("Bye")
+
+        @pytest.mark.tape
+        def test_miss_in_teardown(misses_afterwards):
+            pass
+
+        @pytest.mark.tape(filter_headers=[])
+        def test_unknown_setting():
+            pass
+    """)
+    result = project.runpytest_subprocess("-W", "error", "--strict-markers")
+    result.assert_outcomes(failed=3, skipped=1, passed=2, errors=2)
+    result.stdout.fnmatch_lines(["*_ test_swallowed_miss _*", "*no cassette*"], consecutive=True)
+    result.stdout.fnmatch_lines(["*setup of test_unknown_setting*", "*filter_headers*"], consecutive=True)
+
+
+def test_only_marked_tests_go_live_and_each_has_its_own_cassettes(project, provider, recording):
+    provider.script([f"Live {number}" for number in range(6)])
+    project.makepyfile("""
+        import pytest
+        from app import ask, client
+
+        @pytest.mark.tape
+        @pytest.mark.parametrize("name", ["x" * 400 + "a", "x" * 400 + "b", "../..", "é 🌨", "a.json", "nul"])
+        def test_marked(name, cache):
+            answer = ask("Hi")
+            key = f"answers/{name[-3:].encode().hex()}"
+            assert answer.startswith("Live") and answer == cache.get(key, answer)
+            cache.set(key, answer)
+
+        def test_unmarked(tape):
+            assert not ask("Other").startswith("Live")
+
+        def test_server_alone(tape_server):
+            direct = client.with_options(base_url=tape_server.base_url("acme"))
+            assert not ask("Other", direct).startswith("Live")
+    """)
+    project.runpytest_subprocess("-p", "xdist.plugin", "-n2", *recording).assert_outcomes(passed=8)
+    assert len({file.parent for file in project.path.glob("cassettes/*/*/*.json")}) == 6
+    project.runpytest_subprocess().assert_outcomes(passed=8)
+    assert len(provider.requests) == 6
+
+
+def test_a_take_that_was_not_stored_is_reported(project, provider, recording):
+    provider.fail({"type": "status", "status": 401})
+    project.makepyfile("""
+        import pytest
+        from app import ask
+
+        @pytest.mark.tape
+        def test_refused():
+            with pytest.raises(Exception, match="401"):
+                ask("Hi")
+    """)
+    result = project.runpytest_subprocess("-p", "xdist.plugin", "-n1", *recording)
+    result.assert_outcomes(passed=1)
+    result.stdout.fnmatch_lines(["*= tokentape =*", "*::test_refused: *401*"])
+
+
+@pytest.mark.parametrize("flags", [[], ["--proxy"]])
+def test_under_a_running_server(project, flags):
+    project.makepyfile("""
+        import os
+        from openai import OpenAI
+        from app import ask
+
+        by_variable = OpenAI()
+
+        def test_scope(tape):
+            assert tape.url.startswith(os.environ["TOKENTAPE_URL"] + "/s/")
+            tape.reply("Mine")
+            assert ask("Hi") == ask("Hi", by_variable) == "Mine"
+    """)
+    project.run("tokentape", "serve", "--port=0", *flags, "--", "pytest").assert_outcomes(passed=1)
+
+
+def is_listening(url):
+    with socket.socket() as probe:
+        return probe.connect_ex((urlsplit(url).hostname, urlsplit(url).port)) == 0
+
+
+@pytest.mark.parametrize("ending", ["pass", "os.kill(os.getpid(), 9)", "raise KeyboardInterrupt"])
+def test_no_server_is_left_behind(project, ending):
+    project.makepyfile(f"""
+        import os, pathlib
+
+        def test_end(tape):
+            pathlib.Path("url").write_text(tape.url)
+            {ending}
+    """)
+    project.runpytest_subprocess()
+    url = (project.path / "url").read_text()
+    deadline = time.monotonic() + 30
+    while is_listening(url):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_without_node(project, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    project.makepyfile("def test_one(tape): pass\ndef test_other(): pass")
+    result = project.runpytest_subprocess()
+    result.assert_outcomes(errors=1, passed=1)
+    line = "tokentape needs Node 20.19 or later, and there is no `node` on PATH."
+    result.stdout.fnmatch_lines(["*ERROR at setup*", line, "=*"], consecutive=True)
+    assert project.run(sys.executable, "-c", "from tokentape.server import main; main()").errlines == [line]
+
+
+@pytest.mark.parametrize(
+    ("options", "variables", "message"),
+    [
+        (["-o", "tape_config=absent.yaml"], {}, "cannot read the config file absent.yaml"),
+        (["--tape-overwrite"], {}, "need --tape-record"),
+        ([], {"TOKENTAPE_URL": "localhost"}, "TOKENTAPE_URL must be like"),
+        (["--tape-record=acme"], {"TOKENTAPE_URL": "localhost"}, "cannot change the server"),
+    ],
+)
+def test_a_bad_set_up_names_its_cause(project, monkeypatch, options, variables, message):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    project.makepyfile("def test_one(tape): pass")
+    result = project.runpytest_subprocess(*options)
+    assert result.ret != 0
+    assert message in result.stdout.str() + result.stderr.str()
+
+
+def test_the_wheel_carries_the_inspector_and_metrics(tape_server):
+    import requests
+
+    for path in ["", "assets/inspector.js", "metrics"]:
+        assert requests.get(f"{tape_server.url}/_tokentape/{path}").status_code == 200
