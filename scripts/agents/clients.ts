@@ -21,6 +21,8 @@ export interface Client {
   readonly provider: string;
   /** A call of its one tool. */
   call(city: string): { name: string; arguments: Record<string, unknown> };
+  /** The tool by which it takes a structured answer, if it does. */
+  readonly answerTool?: string | undefined;
   run(baseURL: string, signal?: AbortSignal): Promise<unknown>;
 }
 
@@ -105,13 +107,14 @@ const python = lazy(() => {
   return { input: child.stdin, endings };
 });
 
-function pydanticAi(provider: string, format: string, stream: boolean): Client {
+function pydanticAi(provider: string, format: string, way: "streamed" | "plain" | "structured"): Client {
   return {
     provider,
+    answerTool: way === "structured" ? "final_result" : undefined,
     call: forecast,
     async run(url) {
       const id = crypto.randomUUID();
-      python().input.write(`${JSON.stringify({ id, url, format, stream, task: TASK })}\n`);
+      python().input.write(`${JSON.stringify({ id, url, format, way, task: TASK })}\n`);
       const [{ output, error }] = await once(python().endings, id);
       if (error) throw new Error(error);
       return output;
@@ -136,8 +139,9 @@ export const CLIENTS: Record<string, Client> = {
   "ai-sdk/bedrock": aiSdk("bedrock", (to) =>
     createAmazonBedrock({ ...to, region: "us-east-1" })("anthropic.claude-sonnet-4-5-20250929-v1:0"),
   ),
-  "pydantic-ai/responses": pydanticAi("openai", "responses", true),
-  "pydantic-ai/chat": pydanticAi("openai", "chat", true),
-  "pydantic-ai/messages": pydanticAi("anthropic", "messages", true),
-  "pydantic-ai/plain": pydanticAi("openai", "responses", false),
+  "pydantic-ai/responses": pydanticAi("openai", "responses", "streamed"),
+  "pydantic-ai/chat": pydanticAi("openai", "chat", "streamed"),
+  "pydantic-ai/messages": pydanticAi("anthropic", "messages", "streamed"),
+  "pydantic-ai/plain": pydanticAi("openai", "responses", "plain"),
+  "pydantic-ai/structured": pydanticAi("openai", "chat", "structured"),
 };

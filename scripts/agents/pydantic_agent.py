@@ -4,6 +4,7 @@ import asyncio
 import json
 import sys
 
+from pydantic import BaseModel
 from pydantic_ai import Agent
 from pydantic_ai.models.anthropic import AnthropicModel
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
@@ -15,6 +16,10 @@ MODELS = {
     "responses": lambda **to: OpenAIResponsesModel("gpt-5", provider=OpenAIProvider(**to)),
     "messages": lambda **to: AnthropicModel("claude-sonnet-4-5", provider=AnthropicProvider(**to)),
 }
+
+
+class Report(BaseModel):
+    text: str
 
 
 def forecast(city: str) -> str:
@@ -29,10 +34,11 @@ async def ignore(_context, events) -> None:
 
 async def run(job: dict) -> None:
     try:
-        agent = Agent(MODELS[job["format"]](base_url=job["url"], api_key="test"), tools=[forecast])
+        model = MODELS[job["format"]](base_url=job["url"], api_key="test")
+        agent = Agent(model, tools=[forecast], output_type=Report if job["way"] == "structured" else str)
         # With a handler, it streams.
-        result = await agent.run(job["task"], event_stream_handler=ignore if job["stream"] else None)
-        ending = {"output": result.output}
+        result = await agent.run(job["task"], event_stream_handler=None if job["way"] == "plain" else ignore)
+        ending = {"output": str(result.output)}
     except Exception as error:
         ending = {"error": f"{type(error).__name__}: {error}"}
     print(json.dumps({"id": job["id"], **ending}), flush=True)

@@ -27,10 +27,11 @@ const findingsIn = (report: SweepReport): string[] =>
   report.findings.map(({ request, fault, outcome }) => `${request} ${JSON.stringify(fault)} ${outcome}`);
 
 async function sweepBothWays(name: string, client: Client): Promise<void> {
-  const { provider } = client;
+  const { provider, answerTool } = client;
   const scripted = await startTape({ env: {} });
   const toolCalls = ["Oslo Norway", "Bergen Norway"].map(client.call);
-  scripted.script([{ reasoning: "Two cities.", text: "I will look it up.", toolCalls }, ANSWER]);
+  const answer = answerTool ? { toolCalls: [{ name: answerTool, arguments: { text: ANSWER } }] } : ANSWER;
+  scripted.script([{ reasoning: "Two cities.", text: "I will look it up.", toolCalls }, answer]);
   const onScript = await sweep(scripted, client);
   console.log(`\n${name}, on a script: ${onScript}`);
 
