@@ -1,6 +1,5 @@
 import { TapeError } from "../core/errors.js";
-import type { Fault } from "../faults/index.js";
-import { kindOf } from "../faults/schema.js";
+import { type Fault, suits } from "../faults/index.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { Aim } from "../scopes/fault-queue.js";
 import type { ScopeSettings } from "../scopes/settings.js";
@@ -34,8 +33,13 @@ function faultsFor(outline: Outline, { faults, skip = [], positions, giveUpMs }:
     Object.values(PLANS).flatMap((plan) =>
       plan.isDefault?.(outline) === false ? [] : plan.faults(outline, wishes),
     );
-  const target = { format: outline.format, isStream: outline.isStream, isLive: false };
-  return chosen.filter((fault) => !skip.includes(fault.type) && !kindOf(fault).objection?.(target, fault));
+  const target = {
+    format: outline.format,
+    isStream: outline.isStream,
+    isLive: false,
+    isSocket: outline.framing?.name === "websocket",
+  };
+  return chosen.filter((fault) => !skip.includes(fault.type) && suits([fault], target));
 }
 
 /** The runs to make, given the requests of two clean ones. */
