@@ -24,18 +24,25 @@ const UNKNOWN: Placement = { kind: "unknown" };
 const quotes = (transcript: readonly Utterance[], text: string): boolean =>
   text !== "" && transcript.some((utterance) => utterance.kind !== "system" && utterance.text.includes(text));
 
+/** Whether a step holds the struck answer, or what a tool made of it, and a request does not. */
+function lacksAnswer(sent: readonly Utterance[], step: Step, { struck, isMended }: Course): boolean {
+  if (!struck?.answer || step === struck) return false;
+  const answer = struck.answer.text.trim();
+  if (quotes(step.transcript, answer)) return !quotes(sent, answer);
+  const mayBeFromTool = !isMended && struck.answer.toolCalls.length === 0 && !struck.endIn(step.transcript);
+  return mayBeFromTool && step.isResultMissingIn(sent);
+}
+
 /** The furthest step that a request holds whole. Among equals, the most exact, and then the first unanswered. */
 function furthestIn(
   sent: readonly Utterance[],
   course: Course,
 ): { step: Step; added: Utterance[] } | undefined {
-  const answer = course.struck?.answer?.text.trim() ?? "";
   const texts = new Set(sent.map(({ text }) => text));
   const held = course.steps.flatMap((step, index) => {
     const { transcript } = step;
     const end = step.endIn(sent, course.isMended);
-    const lacksAnswer = step !== course.struck && quotes(transcript, answer) && !quotes(sent, answer);
-    if (end === undefined || lacksAnswer) return [];
+    if (end === undefined || lacksAnswer(sent, step, course)) return [];
     const exact = transcript.filter(({ text }) => texts.has(text)).length;
     const rank = [
       transcript.length,

@@ -29,7 +29,17 @@ export class Step {
   isSame(own: Utterance, other: Utterance | undefined, mayBeNudged = false): boolean {
     if (own.kind !== other?.kind) return false;
     if (mayBeNudged && !isModels(own.kind) && other.gist.includes(own.gist)) return true;
-    return own.gist === other.gist || (!this.steady.has(own.gist) && own.isError === other.isError);
+    // A result is known by its call. Two clean runs do not show all that a tool may write in it.
+    const mayDiffer = own.kind === "result" || !this.steady.has(own.gist);
+    return own.gist === other.gist || (mayDiffer && own.isError === other.isError);
+  }
+
+  /** Whether a request lacks the result that this step ends with in both clean runs. */
+  isResultMissingIn(sent: readonly Utterance[]): boolean {
+    const last = this.transcript.at(-1);
+    return (
+      last?.kind === "result" && this.steady.has(last.gist) && !sent.some(({ gist }) => gist === last.gist)
+    );
   }
 
   /** How many of a request's utterances it takes to hold this step's. `undefined` if they do not. */

@@ -230,6 +230,27 @@ test.each([
   expect((await tape.sweep(joining("\n"), options)).runs).toMatchObject([{ outcome: "wrong" }]);
 });
 
+test.each([
+  ["as it is", (text) => `Notes: ${text}`],
+  ["changed", (text) => `The notes say: ${text.toUpperCase()}`],
+])("half an answer that a tool asked for, and returns %s, is wrong", async (_way, resultOf) => {
+  const tape = await tapeFor();
+  tape.reply("Write", "Here is a line of some length.").script([search("a line"), "Found."]);
+  const subject = async (scope) => {
+    const { call } = await complete(scope, said("Find it"), false);
+    const content = resultOf((await complete(scope, said("Write a line"))).text);
+    const round = [
+      { role: "assistant", tool_calls: [call] },
+      { role: "tool", tool_call_id: call.id, content },
+    ];
+    return (await complete(scope, [...said("Find it"), ...round], false)).text;
+  };
+  const report = await tape.sweep(subject, { faults: [{ type: "drop", after: 3 }] });
+  expect(report.findings).toMatchObject([
+    { request: 2, summary: "passed a damaged answer on, in request 3" },
+  ]);
+});
+
 test("a retry may follow on from the broken response, by its id", async () => {
   const tape = (await tapeFor()).script(["Here is a line of some length.", "Une ligne."]);
   const report = await tape.sweep(

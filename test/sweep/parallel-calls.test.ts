@@ -33,9 +33,15 @@ const agent = (resultOf, arrange) => async (scope) => {
 };
 
 let runs = 0;
+let bookings = 0;
 
 test.each([
   ["results that differ", (city) => `Booked ${city}`, (results) => results],
+  [
+    "results that change more than the clean runs show",
+    () => (bookings++ % 7 < 4 ? `Chunk ${bookings}` : "Chunk fade"),
+    (results) => results,
+  ],
   ["results that are all the same", () => "ok", (results) => results],
   [
     "results in any order",
