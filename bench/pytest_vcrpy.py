@@ -55,6 +55,7 @@ def run_suite(folder: Path, mode: str, variables: dict[str, str], *options: str)
 def record(folder: Path, tests: int) -> dict[str, str]:
     """Each tool records the same made-up provider, which is gone before anything is timed."""
     import httpx2
+
     from tokentape.server import Server
 
     provider = Server(["serve"], folder)
