@@ -96,6 +96,9 @@ def main() -> int:
     print("| Answered by | Whole run | On mocking |\n|---|---|---|")
     for label, seconds in [("memory", floor), ("vcrpy", vcr), ("tokentape, with its start", tape)]:
         print(f"| {label} | {seconds:.2f} s | {seconds - floor:.2f} s |")
+    if floor >= min(vcr, tape):
+        print("\nThe run from memory was not the fastest, so the machine is too busy for a ratio.")
+        return 1
     print(f"\ntokentape takes {(tape - floor) / (vcr - floor):.2f} of vcrpy's time. The target is 0.50.")
     return 0 if tape - floor <= (vcr - floor) / 2 else 1
 
