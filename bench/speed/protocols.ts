@@ -11,7 +11,7 @@ import { markOf, newFolder, PATH, piecesOf, questionOf, stubsIn } from "../harne
 const WORKLOAD = { count: 3, events: 154 };
 const STEPS = WORKLOAD.count;
 /** So many scopes take their first step before any takes its second, so that steps cannot overtake each other. */
-const SCOPES_AT_ONCE = 400;
+const SCOPES_AT_ONCE = 200;
 const PROXIED_HOST = "api.example.test";
 const SIGNED = "AWS4-HMAC-SHA256 Credential=test/20270101/us-east-1/bedrock/aws4_request, Signature=0";
 

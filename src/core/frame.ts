@@ -64,16 +64,28 @@ export interface FrameDraft {
   readonly tokens: number;
 }
 
+/** The contents in one buffer, and where each ends. */
+export function joinContents(contents: readonly (Buffer | string)[]): { source: Buffer; ends: number[] } {
+  let end = 0;
+  if (!contents.every((content) => typeof content === "string")) {
+    const pieces = contents.map((content) => (typeof content === "string" ? Buffer.from(content) : content));
+    return { source: Buffer.concat(pieces), ends: pieces.map(({ length }) => (end += length)) };
+  }
+  // One call encodes it all, and for ASCII the lengths are known.
+  const whole = contents.join("");
+  if (Buffer.byteLength(whole) === whole.length)
+    return { source: Buffer.from(whole, "latin1"), ends: contents.map(({ length }) => (end += length)) };
+  // Two halves of a surrogate pair must not become one character.
+  const texts = contents.map((text) => text.toWellFormed());
+  return { source: Buffer.from(texts.join("")), ends: texts.map((text) => (end += Buffer.byteLength(text))) };
+}
+
 /** Lays frames end to end in one buffer. */
 export function packFrames(drafts: readonly FrameDraft[]): Frame[] {
-  let size = 0;
-  for (const { content } of drafts) size += Buffer.byteLength(content);
-  const source = Buffer.allocUnsafe(size);
-  let end = 0;
-  return drafts.map(({ at, content, isEvent, tokens }) => {
-    const start = end;
-    end += typeof content === "string" ? source.write(content, start) : content.copy(source, start);
-    return { at, source, start, end, isEvent, tokens, marker: undefined };
+  const { source, ends } = joinContents(drafts.map(({ content }) => content));
+  return drafts.map(({ at, isEvent, tokens }, index) => {
+    const start = index > 0 ? (ends[index - 1] as number) : 0;
+    return { at, source, start, end: ends[index] as number, isEvent, tokens, marker: undefined };
   });
 }
 

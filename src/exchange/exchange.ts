@@ -41,7 +41,8 @@ export class Exchange {
         ...storageFor(call, scope, services),
         connection: arrival.connection,
       });
-      call.send = (path, line) => this.runLine(path, line);
+      // Only where a handler can need it: the log keeps each call, and this would keep its whole connection.
+      if (!action?.codec) call.send = (path, line) => this.runLine(path, line);
       response.announce();
       if (refusal) throw refusal;
       await this.answer(response);

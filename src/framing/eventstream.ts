@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { crc32 } from "node:zlib";
 import type * as Smithy from "@smithy/eventstream-codec";
 import type { Message, MessageHeaders } from "@smithy/eventstream-codec";
+import { LRUCache } from "lru-cache";
 import { messageOf } from "../core/errors.js";
 import type { Framing, StreamEvent } from "../core/framing.js";
 import { isObject, tryParse } from "../core/json.js";
@@ -13,7 +14,8 @@ import { BaseSplitter } from "./splitter.js";
 
 /** The total length, the length of the headers, and a checksum of those two. */
 const PRELUDE_BYTES = 12;
-const SHORTEST_FRAME = PRELUDE_BYTES + 4;
+const CHECKSUM_BYTES = 4;
+const SHORTEST_FRAME = PRELUDE_BYTES + CHECKSUM_BYTES;
 /** The event that carries a model's own event, as base64 in its field `bytes`. */
 const CHUNK = "chunk";
 const ERROR = "error";
@@ -66,9 +68,21 @@ function read(frame: Buffer): Message | Error {
   }
 }
 
-function write(headers: MessageHeaders, body: string): Buffer {
-  const { buffer, byteOffset, byteLength } = codec().encode({ headers, body: Buffer.from(body) });
-  return Buffer.from(buffer, byteOffset, byteLength);
+function headerBytesOf(headers: MessageHeaders): Uint8Array {
+  return codec().encode({ headers, body: new Uint8Array() }).subarray(PRELUDE_BYTES, -CHECKSUM_BYTES);
+}
+
+/** The library takes many times as long, as it writes the same headers anew for each delta. */
+function write(headers: Uint8Array, body: string): Buffer {
+  const end = PRELUDE_BYTES + headers.length + Buffer.byteLength(body);
+  const frame = Buffer.allocUnsafe(end + CHECKSUM_BYTES);
+  frame.writeUInt32BE(frame.length, 0);
+  frame.writeUInt32BE(headers.length, 4);
+  frame.writeUInt32BE(crc32(frame.subarray(0, 8)), 8);
+  frame.set(headers, PRELUDE_BYTES);
+  frame.write(body, PRELUDE_BYTES + headers.length);
+  frame.writeUInt32BE(crc32(frame.subarray(0, end)), end);
+  return frame;
 }
 
 function nameOf({ headers }: Message): string | undefined {
@@ -101,16 +115,20 @@ const asChunk = (text: string, fields: object = PADDING): string =>
 export const isException = ({ event = "" }: StreamEvent): boolean =>
   event === ERROR || event.endsWith("Exception");
 
-function encode(event: StreamEvent): Buffer {
-  const kind = isException(event) ? "exception" : "event";
-  const headers = {
-    [`:${kind}-type`]: event.event ?? CHUNK,
-    ":content-type": JSON_TYPE,
-    ":message-type": kind,
-  };
-  const typed = Object.entries(headers).map(([name, value]) => [name, { type: "string", value }]);
-  return write(Object.fromEntries(typed), event.data);
-}
+const headersByName = lazy(
+  () =>
+    new LRUCache<string, Uint8Array>({
+      max: 100,
+      memoMethod(event) {
+        const kind = isException({ event, data: "" }) ? "exception" : "event";
+        const headers = { [`:${kind}-type`]: event, ":content-type": JSON_TYPE, ":message-type": kind };
+        const typed = Object.entries(headers).map(([name, value]) => [name, { type: "string", value }]);
+        return headerBytesOf(Object.fromEntries(typed));
+      },
+    }),
+);
+
+const encode = ({ event = CHUNK, data }: StreamEvent): Buffer => write(headersByName().memo(event), data);
 
 /** AWS's binary event stream. An event whose name ends in "Exception" is sent as one. */
 export const eventStream: Framing = {
@@ -131,7 +149,7 @@ export const eventStream: Framing = {
   withText(frame, text) {
     const message = codec().decode(frame);
     const chunk = chunkOf(message);
-    return write(message.headers, chunk ? asChunk(text, chunk) : text);
+    return write(headerBytesOf(message.headers), chunk ? asChunk(text, chunk) : text);
   },
   damage(frame) {
     const message = read(frame);

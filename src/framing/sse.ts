@@ -22,8 +22,9 @@ function isEventFrame(text: string): boolean {
   return DATA_LINE.test(text) && /(?:\n\r?\n|[\r\n]\r|\r\r\n)$/.test(text.slice(-3));
 }
 
-/** Whether a text with no CR is just one event, in the form that providers send. Far quicker than the splitter. */
-export function isPlainEvent(text: string): boolean {
+/** Whether a text is just one event, in the form that most providers send. Far quicker than the splitter. */
+export function isPlainEvent(text: unknown): boolean {
+  if (typeof text !== "string" || text.includes("\r")) return false;
   const data = text.startsWith("event:") ? text.indexOf("\n") + 1 : 0;
   return (
     text.startsWith("data:", data) && text.indexOf("\n", data) === text.length - 2 && text.endsWith("\n")

@@ -20,12 +20,18 @@ const FIRST_CHUNK = {
   object: "",
   prompt_filter_results: PROMPT_RESULTS,
 };
+const FILTER_FINISH = /"finish_reason":"content_filter"/;
 const FIRST_CHOICE = '"choices":[{';
 
 /** Edits the JSON as text, which costs far less than parsing each chunk. Inside a string, the quotes would be escaped. */
 function annotateChunk<Event extends StreamEvent>(event: Event): Event {
-  const results = event.data.includes('"finish_reason":"content_filter"') ? JSON.stringify(FILTERED) : "{}";
-  return { ...event, data: event.data.replace(FIRST_CHOICE, `$&"content_filter_results":${results},`) };
+  const results = FILTER_FINISH.test(event.data) ? JSON.stringify(FILTERED) : "{}";
+  const at = event.data.indexOf(FIRST_CHOICE) + FIRST_CHOICE.length;
+  if (at < FIRST_CHOICE.length) return event;
+  return {
+    ...event,
+    data: `${event.data.slice(0, at)}"content_filter_results":${results},${event.data.slice(at)}`,
+  };
 }
 
 function annotateBody(body: JsonObject): JsonObject {

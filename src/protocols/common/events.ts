@@ -18,6 +18,14 @@ export function deltaEvent(before: string, piece: string, after: string, event?:
   return { event, data: before + JSON.stringify(piece) + after, tokens: estimateTokens(piece) };
 }
 
+/** Stands in a value for what differs from one event to the next. */
+export const SLOT = "\0slot\0";
+
+/** A value's JSON, cut at each `SLOT`. Joining texts for each delta costs far less than writing all of it again. */
+export function aroundSlots(value: JsonObject): string[] {
+  return JSON.stringify(value).split(JSON.stringify(SLOT));
+}
+
 /** An object's fields as JSON, with no braces. */
 export function fieldsJson(fields: JsonObject): string {
   return JSON.stringify(fields).slice(1, -1);

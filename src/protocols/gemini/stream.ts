@@ -3,7 +3,8 @@ import type { JsonObject } from "../../core/json.js";
 import { estimateTokens } from "../../core/tokens.js";
 import { sse } from "../../framing/sse.js";
 import type { EncodedEvent } from "../codec.js";
-import { asNumber, asObject, objectsIn } from "../common/lenient.js";
+import { aroundSlots, SLOT } from "../common/events.js";
+import { asNumber, asObject, asString, objectsIn } from "../common/lenient.js";
 import { deltasOf } from "../common/pieces.js";
 import { contentOf } from "./body.js";
 import { versionOf } from "./model-version.js";
@@ -15,7 +16,7 @@ const BARE_ERROR = /^\s*\{\s*"error".*\}\s*$/s;
 export const googleSse: Framing = {
   ...sse,
   contentType: "text/event-stream",
-  encode: ({ data }) => sse.encode({ data }).replaceAll("\n", "\r\n"),
+  encode: ({ data }) => `data: ${data.includes("\n") ? data.replaceAll("\n", "\r\ndata: ") : data}\r\n\r\n`,
   isEvent: (frame) => sse.isEvent(frame) || BARE_ERROR.test(frame.toString()),
   decode(frame) {
     const events = sse.decode(frame);
@@ -51,6 +52,12 @@ function usageSoFar(usage: JsonObject, said: number): JsonObject {
   return withOutput(usage, Math.min(said, asNumber(usage.candidatesTokenCount) ?? 0));
 }
 
+/** Its text, if a part is one of the many that hold a piece of the answer and nothing else. */
+function plainPieceOf(part: JsonObject = {}): string | undefined {
+  for (const name in part) if (name !== "text" && part[name] !== undefined) return undefined;
+  return asString(part.text);
+}
+
 /** Every chunk is a whole response, with the next piece of each candidate. No event marks the end. */
 export function* streamBody(body: JsonObject): Generator<EncodedEvent> {
   const version = versionOf(body.modelVersion);
@@ -58,7 +65,20 @@ export function* streamBody(body: JsonObject): Generator<EncodedEvent> {
   if (scripts.length === 0) yield { data: JSON.stringify(body), tokens: 0 };
   const length = Math.max(0, ...scripts.map(({ groups }) => groups.length));
   let said = 0;
+  const { usageMetadata: usage } = body;
+  const [sole] = scripts.length === 1 && usage ? scripts : [];
+  const slotted = { content: contentOf([{ text: SLOT }]), index: sole?.whole.index };
+  const [before, between, after] = aroundSlots({ ...body, candidates: [slotted], usageMetadata: SLOT });
+  const isUsageLast = Object.keys(body).indexOf("usageMetadata") > Object.keys(body).indexOf("candidates");
   for (let step = 0; step < length; step++) {
+    const piece = isUsageLast && step < length - 1 ? plainPieceOf(sole?.groups[step]?.[0]) : undefined;
+    if (piece !== undefined) {
+      const tokens = estimateTokens(piece);
+      said += tokens;
+      const soFar = JSON.stringify(usageSoFar(asObject(usage), said));
+      yield { data: before + JSON.stringify(piece) + between + soFar + after, tokens };
+      continue;
+    }
     const candidates = scripts.flatMap(({ whole, groups }): JsonObject[] => {
       const parts = groups[step];
       if (!parts) return [];
@@ -67,7 +87,6 @@ export function* streamBody(body: JsonObject): Generator<EncodedEvent> {
     });
     const parts = candidates.flatMap(partsIn);
     said += tokensIn(parts.filter(({ thought }) => !thought));
-    const { usageMetadata: usage } = body;
     const usageMetadata = step === length - 1 || !usage ? usage : usageSoFar(asObject(usage), said);
     yield { data: JSON.stringify({ ...body, candidates, usageMetadata }), tokens: tokensIn(parts) };
   }

@@ -4,6 +4,7 @@ import { stringifyExact } from "../../core/json-text.js";
 import { estimateTokens } from "../../core/tokens.js";
 import { InputPieces } from "../anthropic/messages/blocks.js";
 import type { EncodedEvent } from "../codec.js";
+import { aroundSlots, deltaEvent, SLOT } from "../common/events.js";
 import { asObject } from "../common/lenient.js";
 import { deltasOf, Pieces } from "../common/pieces.js";
 import type { Layout, Output } from "./layout.js";
@@ -63,12 +64,14 @@ export function argumentsOf(call: JsonObject): readonly string[] {
 export function* streamLines(layout: Layout, body: JsonObject): Generator<EncodedEvent> {
   const { model, created_at } = body;
   const { text, thinking, calls = [] } = layout.read(body);
-  const line = (output: Output, pieces: readonly string[]): EncodedEvent => ({
-    data: JSON.stringify({ model, created_at, ...layout.write(output), done: false }),
-    tokens: pieces.reduce((sum, piece) => sum + estimateTokens(piece), 0),
-  });
-  for (const piece of deltasOf(thinking)) yield line({ thinking: piece }, [piece]);
-  for (const piece of deltasOf(text)) yield line({ text: piece }, [piece]);
-  for (const call of calls) yield line({ calls: [call] }, argumentsOf(call));
+  const line = (output: Output): JsonObject => ({ model, created_at, ...layout.write(output), done: false });
+  for (const [field, whole] of Object.entries({ thinking, text })) {
+    const [before = "", after = ""] = aroundSlots(line({ [field]: SLOT }));
+    for (const piece of deltasOf(whole)) yield deltaEvent(before, piece, after);
+  }
+  for (const call of calls) {
+    const tokens = argumentsOf(call).reduce((sum, piece) => sum + estimateTokens(piece), 0);
+    yield { data: stringifyExact(line({ calls: [call] })), tokens };
+  }
   yield { data: JSON.stringify({ ...body, ...layout.write({}) }), tokens: 0 };
 }

@@ -1,7 +1,16 @@
 import type { Substitution } from "../../cassettes/matching/substitution.js";
-import type { Cause, StoredFrame, Take } from "../../cassettes/schema.js";
+import type { Cause, Take } from "../../cassettes/schema.js";
 import { frameBytes, isTransportHeader, selectHeaders } from "../../cassettes/take.js";
-import { type Batch, batchOf, bytesOf, type Frame, frameOf, joinFrames } from "../../core/frame.js";
+import {
+  type Batch,
+  batchOf,
+  bytesOf,
+  type Frame,
+  frameOf,
+  joinContents,
+  joinFrames,
+  packFrames,
+} from "../../core/frame.js";
 import type { Framing } from "../../core/framing.js";
 import type { Ending, Reply } from "../../core/reply.js";
 import { framingOf } from "../../framing/index.js";
@@ -22,47 +31,20 @@ export interface Hold {
 const FRAME_BYTES = 100;
 /** The deltas around a value show whether it is only a part of a longer word. */
 const NEIGHBOURS = 16;
-const CR = 0x0d;
-
-/** The stored frames in one buffer, and where each ends. */
-function joined({ frames }: Take): { source: Buffer; ends: number[] } {
-  const texts = frames.map((frame) => frame[1]);
-  let end = 0;
-  if (!texts.every((text) => typeof text === "string")) {
-    const pieces = frames.map(frameBytes);
-    return { source: Buffer.concat(pieces), ends: pieces.map(({ length }) => (end += length)) };
-  }
-  const whole = texts.join("");
-  // Half of a surrogate pair is another character alone than it is beside the other half.
-  const isAscii = Buffer.byteLength(whole) === whole.length;
-  const source = isAscii
-    ? Buffer.from(whole, "latin1")
-    : Buffer.from(texts.map((text) => text.toWellFormed()).join(""));
-  return { source, ends: texts.map((text) => (end += isAscii ? text.length : Buffer.byteLength(text))) };
-}
 
 /** A stream is cut anew, since a line edited by hand may hold two events, or half of one. */
 function layOut(take: Take, framing: Framing | undefined): { frames: Frame[]; holds: Hold[] } {
-  const { source, ends } = joined(take);
-  const isAsStored =
-    framing?.name === "sse" &&
-    !source.includes(CR) &&
-    take.frames.every((frame) => typeof frame[1] === "string" && isPlainEvent(frame[1]));
-  if (isAsStored) {
-    const eventAt = (frame: StoredFrame, index: number): Frame => {
-      const start = index > 0 ? (ends[index - 1] as number) : 0;
-      return {
-        at: frame[0],
-        source,
-        start,
-        end: ends[index] as number,
-        isEvent: true,
-        tokens: 0,
-        marker: undefined,
-      };
-    };
-    return { frames: take.frames.map(eventAt), holds: [] };
+  const contents = take.frames.map((frame) => (typeof frame[1] === "string" ? frame[1] : frameBytes(frame)));
+  if (framing?.name === "sse" && contents.every(isPlainEvent)) {
+    const drafts = take.frames.map((frame) => ({
+      at: frame[0],
+      content: frame[1] as string,
+      isEvent: true,
+      tokens: 0,
+    }));
+    return { frames: packFrames(drafts), holds: [] };
   }
+  const { source, ends } = joinContents(contents);
   const cuts = framing ? [...framing.splitter().frameEnds(source), source.length] : ends;
   const frames: Frame[] = [];
   const holds: Hold[] = [];
@@ -82,10 +64,28 @@ function layOut(take: Take, framing: Framing | undefined): { frames: Frame[]; ho
   return { frames, holds };
 }
 
+type TokenCounter = (call: Call) => readonly number[];
+
+/** Counts when it is first asked. The log keeps it, so it holds the bytes alone, and cuts them into frames again. */
+function tokenCounter(bytes: Buffer, frameCount: number, framing: Framing | undefined): TokenCounter {
+  let tokens: number[] | undefined;
+  return (call) => {
+    if (tokens) return tokens;
+    if (framing) {
+      const splitter = framing.splitter();
+      const follower = call.follow(framing);
+      tokens = [...splitter.push(bytes), ...splitter.flush()].map((frame) => follower.push(frame));
+    } else {
+      tokens = Array<number>(frameCount).fill(0).fill(plainTokens(call, bytes.toString()), -1);
+    }
+    return tokens;
+  };
+}
+
 /** A take as bytes, which every response that plays it can share. */
 export class PreparedTake {
   readonly whole: Batch | undefined;
-  private tokens: readonly number[] | undefined;
+  readonly tokensByFrame: TokenCounter;
   private counted: readonly Frame[] | undefined;
 
   private constructor(
@@ -95,6 +95,8 @@ export class PreparedTake {
     readonly baseUrl: string | undefined,
   ) {
     this.whole = ending === "finish" ? batchOf(reply.body.frames) : undefined;
+    const { frames } = reply.body;
+    this.tokensByFrame = tokenCounter(this.whole?.bytes ?? joinFrames(frames), frames.length, reply.framing);
   }
 
   static of(take: Take, operation: Operation, method: string): PreparedTake {
@@ -146,19 +148,6 @@ export class PreparedTake {
         ? { ...frame, source: edited, start: 0, end: edited.length }
         : frame;
     });
-  }
-
-  tokensByFrame(call: Call): readonly number[] {
-    const { frames } = this.reply.body;
-    if (this.tokens) return this.tokens;
-    if (this.reply.framing) {
-      const follower = call.follow(this.reply.framing);
-      this.tokens = frames.map((frame) => follower.push(bytesOf(frame)));
-    } else {
-      const total = plainTokens(call, joinFrames(frames).toString());
-      this.tokens = frames.map((_frame, index) => (index === frames.length - 1 ? total : 0));
-    }
-    return this.tokens;
   }
 
   countedFrames(call: Call): readonly Frame[] {

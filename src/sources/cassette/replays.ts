@@ -50,7 +50,11 @@ export class Replays {
       if (isConverted && call.operation.codec)
         return { reply: convertTake(take, call, call.operation.codec) };
       if (!playing.hasFaults && take.holds.length === 0)
-        return { reply: take.reply, whole: take.whole, tokensByFrame: () => take.tokensByFrame(call) };
+        return {
+          reply: take.reply,
+          whole: take.whole,
+          tokensByFrame: take.tokensByFrame.bind(undefined, call),
+        };
       const context = { file: store.label(file.path), signal: playing.signal, scope, clock, notify };
       const body = scope
         .resource(HeldStreams)
