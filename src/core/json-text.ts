@@ -71,9 +71,18 @@ export function parseJson(text: string, limits: JsonLimits = LIMITS): ParsedJson
 
 /** The JSON text of an `exact` value. */
 export function stringifyExact(exact: unknown, indent?: number): string {
-  const marked = (_key: string, item: unknown): unknown =>
-    typeof item === "bigint" ? { $integer: String(item) } : item;
-  return (JSON.stringify(exact, marked, indent) ?? "null").replace(MARKED_INTEGER, "$1");
+  let text: string | undefined;
+  try {
+    text = JSON.stringify(exact, null, indent);
+  } catch {
+    // A rule in code may hold a BigInt. A replacer would slow every other call down.
+    text = JSON.stringify(
+      exact,
+      (_, item) => (typeof item === "bigint" ? { $integer: `${item}` } : item),
+      indent,
+    );
+  }
+  return text?.includes('"$integer"') ? text.replace(MARKED_INTEGER, "$1") : (text ?? "null");
 }
 
 const decoder = new TextDecoder();

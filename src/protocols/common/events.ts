@@ -1,5 +1,6 @@
 import type { StreamEvent } from "../../core/framing.js";
 import type { JsonObject } from "../../core/json.js";
+import { stringifyExact } from "../../core/json-text.js";
 import { estimateTokens } from "../../core/tokens.js";
 import type { EncodedEvent } from "../codec.js";
 
@@ -10,7 +11,7 @@ export function bareEvent({ event, data }: StreamEvent): EncodedEvent {
 
 /** An event that is named after its `type`, as in Responses and Messages. */
 export function namedEvent(data: JsonObject & { type: string }): StreamEvent {
-  return { event: data.type, data: JSON.stringify(data) };
+  return { event: data.type, data: stringifyExact(data) };
 }
 
 /** A delta, between the two halves of the data that all deltas of its part share. */

@@ -1,5 +1,6 @@
 import type { Framing } from "../../core/framing.js";
 import type { JsonObject } from "../../core/json.js";
+import { stringifyExact } from "../../core/json-text.js";
 import { estimateTokens } from "../../core/tokens.js";
 import { sse } from "../../framing/sse.js";
 import type { EncodedEvent } from "../codec.js";
@@ -62,7 +63,7 @@ function plainPieceOf(part: JsonObject = {}): string | undefined {
 export function* streamBody(body: JsonObject): Generator<EncodedEvent> {
   const version = versionOf(body.modelVersion);
   const scripts = objectsIn(body.candidates).map((whole) => ({ whole, groups: groupParts(whole, version) }));
-  if (scripts.length === 0) yield { data: JSON.stringify(body), tokens: 0 };
+  if (scripts.length === 0) yield { data: stringifyExact(body), tokens: 0 };
   const length = Math.max(0, ...scripts.map(({ groups }) => groups.length));
   let said = 0;
   const { usageMetadata: usage } = body;
@@ -88,6 +89,6 @@ export function* streamBody(body: JsonObject): Generator<EncodedEvent> {
     const parts = candidates.flatMap(partsIn);
     said += tokensIn(parts.filter(({ thought }) => !thought));
     const usageMetadata = step === length - 1 || !usage ? usage : usageSoFar(asObject(usage), said);
-    yield { data: JSON.stringify({ ...body, candidates, usageMetadata }), tokens: tokensIn(parts) };
+    yield { data: stringifyExact({ ...body, candidates, usageMetadata }), tokens: tokensIn(parts) };
   }
 }

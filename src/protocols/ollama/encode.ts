@@ -73,5 +73,5 @@ export function* streamLines(layout: Layout, body: JsonObject): Generator<Encode
     const tokens = argumentsOf(call).reduce((sum, piece) => sum + estimateTokens(piece), 0);
     yield { data: stringifyExact(line({ calls: [call] })), tokens };
   }
-  yield { data: JSON.stringify({ ...body, ...layout.write({}) }), tokens: 0 };
+  yield { data: stringifyExact({ ...body, ...layout.write({}) }), tokens: 0 };
 }
