@@ -38,6 +38,10 @@ export function recorder(cassettes: string, upstream: string, config: object = {
   return tokentape(cassettes, config, ["record", "openai", "--upstream", upstream]);
 }
 
+export function withFlags(contender: Contender, ...flags: string[]): Contender {
+  return { ...contender, words: (port) => [...contender.words(port), ...flags] };
+}
+
 /** The same, run by the baseline. */
 export function baseline(ours: Contender): Contender | undefined {
   if (!BASELINE) return undefined;

@@ -3,15 +3,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { overWebSocket, throughProxy } from "../harness/clients.js";
 import { aimockWith } from "../harness/peers.js";
 import { figure, row, table, verdict } from "../harness/report.js";
-import { type Contender, recorder, start, tokentape, withServer } from "../harness/servers.js";
+import { type Contender, recorder, start, tokentape, withFlags, withServer } from "../harness/servers.js";
 import { describeRate, type Entrant, race, type Traffic } from "../harness/throughput.js";
 import { postBytes, type Received, textOf } from "../harness/wire.js";
 import { markOf, newFolder, PATH, piecesOf, questionOf, stubsIn } from "../harness/workload.js";
 
 const WORKLOAD = { count: 3, events: 154 };
 const STEPS = WORKLOAD.count;
-/** So many scopes take their first step before any takes its second, so that steps cannot overtake each other. */
-const SCOPES_AT_ONCE = 200;
 const PROXIED_HOST = "api.example.test";
 const SIGNED = "AWS4-HMAC-SHA256 Credential=test/20270101/us-east-1/bedrock/aws4_request, Signature=0";
 
@@ -78,10 +76,7 @@ async function compare(name: string, ours: Entrant, theirs?: Entrant): Promise<v
 }
 
 function scripts(): Promise<void> {
-  const stepOf = (turn: number): number => Math.floor(turn / SCOPES_AT_ONCE) % STEPS;
-  const scopeOf = (turn: number): string =>
-    `${Math.floor(turn / SCOPES_AT_ONCE / STEPS)}-${turn % SCOPES_AT_ONCE}`;
-  const check = checker("[DONE]", stepOf);
+  const scopeOf = (turn: number): number => Math.floor(turn / STEPS);
   const steps = stubsIn(WORKLOAD).map((stub, sequenceIndex) => ({
     ...stub,
     last: { userMessage: "tides", sequenceIndex },
@@ -89,13 +84,20 @@ function scripts(): Promise<void> {
   const entrant = (contender: Contender, header: string): Entrant => {
     const request = (turn: number): Buffer =>
       postBytes(contender.prefix + PATH, chat(askedIn(turn)), { [header]: scopeOf(turn) });
+    // The requests of one scope may overtake each other, but no two may get the same step.
+    const played = new Set<string>();
+    const check: Traffic["check"] = (received, turn) => {
+      const step = Number(/"#(\d+) "/.exec(textOf(received))?.[1]);
+      checker("[DONE]", () => step)(received, turn);
+      assert(played.size < played.add(`${scopeOf(turn)} ${step}`).size, "a step was played twice");
+    };
     return { contender, traffic: { request, check } };
   };
   const ours = tokentape(newFolder(), { rules: [{ script: replies }] });
   return compare(
     "A script of 3 steps, in a new scope each time",
     entrant(ours, "x-tokentape-scope"),
-    entrant(aimockWith(steps), "x-test-id"),
+    entrant(withFlags(aimockWith(steps), "--fixture-counts-max", "20000"), "x-test-id"),
   );
 }
 
