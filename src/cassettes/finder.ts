@@ -98,8 +98,9 @@ export class Finder {
       const own = this.choose(files, query);
       if (own.kind === "unreadable" || (own.kind === "match" && own.file.facts.isWhole)) return own;
     }
+    const index = this.indexFor(query.matcher);
     if (store.unreadCount > 0) return this.findByName(query) ?? store.scan();
-    const lookup = this.choose(this.indexFor(query.matcher).for(query.sent.request), query);
+    const lookup = this.choose(index.for(query.sent.request), query);
     if (lookup.kind === "match" || lookup.kind === "unreadable") return lookup;
     return this.unlessDamaged(lookup, query);
   }

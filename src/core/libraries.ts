@@ -4,6 +4,7 @@ import { basename } from "node:path";
 /** Seldom needed, and then at once, where `import()` cannot be awaited. The build gives each a file of its own. */
 export const LATE_LIBRARIES = [
   "aws4",
+  "@eslint-community/regexpp",
   "@smithy/eventstream-codec",
   "ioredis",
   "re2js",

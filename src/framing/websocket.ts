@@ -14,6 +14,17 @@ export function encodeMessage({ from, type, data }: SocketMessage): Buffer {
   return Buffer.concat([head, data]);
 }
 
+/** Text messages from the server, in one buffer. */
+export function encodeTexts(texts: readonly string[]): Buffer {
+  const frames = Buffer.alloc(texts.reduce((size, text) => size + HEAD_BYTES + Buffer.byteLength(text), 0));
+  let at = 0;
+  for (const text of texts) {
+    const length = frames.write(text, at + HEAD_BYTES);
+    at = frames.writeUInt32BE(length, at + 2) + length;
+  }
+  return frames;
+}
+
 export function decodeMessage(frame: Buffer): SocketMessage {
   const type = TYPES[frame[1] as number] as SocketMessage["type"];
   return { from: frame[0] ? "client" : "server", type, data: frame.subarray(HEAD_BYTES) };
@@ -36,11 +47,13 @@ export const webSocket: Framing = {
   splitter: () => new MessageSplitter(),
   isEvent,
   decode: (frame) => (isEvent(frame) ? [{ data: decodeMessage(frame).data.toString() }] : []),
-  encode: ({ data }) => encodeMessage({ from: "server", type: "text", data: Buffer.from(data) }),
+  encode: ({ data }) => encodeTexts([data]),
   textOf: (frame) => AS_TEXT.textOf(decodeMessage(frame).data),
   withText: (frame, text) => encodeMessage({ ...decodeMessage(frame), data: Buffer.from(text) }),
 };
 
 export function messagesIn(bytes: Buffer): SocketMessage[] {
-  return webSocket.splitter().push(bytes).map(decodeMessage);
+  return new MessageSplitter()
+    .frameEnds(bytes)
+    .map((end, index, ends) => decodeMessage(bytes.subarray(index > 0 ? ends[index - 1] : 0, end)));
 }

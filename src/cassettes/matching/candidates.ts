@@ -10,6 +10,7 @@ import type { Template } from "./template.js";
 
 /** Comparing this many files costs less than telling them apart. */
 const FEW = 3;
+const MANY = 500;
 const FILES_SAMPLED = 4;
 const PATHS_TRIED = 12;
 const WORD = /[\p{L}\p{N}]+/gu;
@@ -187,6 +188,8 @@ export class Candidates<File extends Recorded> {
   add(file: File): void {
     const group = this.groupOf(file.comparable);
     this.groups.add(group, file);
+    // Files are added in slices, but a fork is made in one go, so this part of its work is done now.
+    if ((this.groups.get(group)?.size ?? 0) > MANY) this.matcher.templatesOf(file);
     const tree = this.trees.get(group);
     if (tree && tree.added.push(file) > FEW + Math.sqrt(tree.root.files.length)) this.trees.delete(group);
   }

@@ -68,7 +68,7 @@ export class Templates {
       .flatMap((mask) => mask.spans(text))
       .map(([index, end]): Variable => ({ type: "mask", index, text: text.slice(index, end) }));
     const folders = Array.from(
-      this.kinds.size > 0 ? text.matchAll(this.folderPattern()) : [],
+      this.kinds.size > 0 ? matchesIn(text, this.folderPattern()) : [],
       ({ 0: name, index }): Variable => ({
         type: "folder",
         index,
@@ -77,7 +77,7 @@ export class Templates {
       }),
     );
     const found = (type: "day" | "run detail", pattern: RegExp): Variable[] =>
-      Array.from(text.matchAll(pattern), ({ 0: stretch, index }) => ({ type, index, text: stretch }));
+      Array.from(matchesIn(text, pattern), ({ 0: stretch, index }) => ({ type, index, text: stretch }));
     const days = /\d{4}/.test(text) ? found("day", dayPattern()) : [];
     return [
       ...masked,
@@ -87,6 +87,11 @@ export class Templates {
       ...found("run detail", runDetailPattern()),
     ];
   }
+}
+
+/** Most texts have none, and `matchAll` would copy the pattern to learn that. */
+function matchesIn(text: string, pattern: RegExp): Iterable<RegExpExecArray> {
+  return text.search(pattern) === -1 ? [] : text.matchAll(pattern);
 }
 
 function placeholderVariables(text: string): Variable[] {

@@ -1,7 +1,7 @@
 import type { HeaderList, Sink } from "../../core/sink.js";
 import type { SocketClient } from "../../core/socket.js";
 import { sse } from "../../framing/sse.js";
-import { webSocket } from "../../framing/websocket.js";
+import { encodeTexts, webSocket } from "../../framing/websocket.js";
 import { parseObject } from "../../protocols/common/lenient.js";
 
 const LAST_EVENT = /^(?:response\.(?:completed|incomplete|failed)|error)$/;
@@ -23,6 +23,8 @@ export class TurnSink implements Sink {
   private status = 200;
   private headers: Record<string, string> = {};
   private readonly splitter = sse.splitter();
+  /** The start of an event that is not yet whole. */
+  private readonly held: Buffer[] = [];
   private readonly plain: Buffer[] = [];
   private hasLastEvent = false;
   /** Call it also if the WebSocket closes. */
@@ -42,11 +44,16 @@ export class TurnSink implements Sink {
 
   write(bytes: Buffer): boolean {
     if (!this.isStream) return this.plain.push(bytes) > 0;
-    const events = this.splitter.push(bytes).flatMap((frame) => sse.decode(frame));
+    const whole = this.splitter.frameEnds(bytes).at(-1);
+    const events =
+      whole === undefined
+        ? []
+        : sse.decode(Buffer.concat([...this.held.splice(0), bytes.subarray(0, whole)]));
+    if (whole !== bytes.length) this.held.push(bytes.subarray(whole));
     this.hasLastEvent ||= events.some(({ event, data }) =>
       LAST_EVENT.test(event ?? String(parseObject(data)?.type)),
     );
-    return this.client.write(Buffer.concat(events.map((event) => webSocket.encode(event, 0) as Buffer)));
+    return this.client.write(encodeTexts(events.map(({ data }) => data)));
   }
 
   end(bytes: Buffer): void {

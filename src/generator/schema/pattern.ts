@@ -1,4 +1,6 @@
-import { type AST, RegExpParser } from "@eslint-community/regexpp";
+import type * as Regexpp from "@eslint-community/regexpp";
+import type { AST } from "@eslint-community/regexpp";
+import { loadLibrary } from "../../core/libraries.js";
 import type { Random } from "../../core/random.js";
 import type { SchemaBudget } from "./budget.js";
 
@@ -22,6 +24,7 @@ export class PatternWriter {
   ) {
     const { source, unicode } = regExp;
     budget.spend(source.length);
+    const { RegExpParser } = loadLibrary("@eslint-community/regexpp") as typeof Regexpp;
     this.tree = new RegExpParser().parsePattern(source, 0, source.length, { unicode });
   }
 
