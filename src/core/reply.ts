@@ -1,5 +1,6 @@
 import { type Frame, frameOf, type Marker } from "./frame.js";
 import type { Framing } from "./framing.js";
+import { stringifyExact } from "./json-text.js";
 
 export type HeaderMap = Record<string, string | string[]>;
 
@@ -43,7 +44,7 @@ export function plainReply(status: number, body: string | Buffer, headers: Heade
 }
 
 export function jsonReply(body: object): Reply {
-  return plainReply(200, JSON.stringify(body));
+  return plainReply(200, stringifyExact(body));
 }
 
 /** Whether a response says that another tokentape made it up. */

@@ -1,5 +1,6 @@
 import type { Refusal } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
+import { stringifyExact } from "../core/json-text.js";
 import { JSON_TYPE, plainReply } from "../core/reply.js";
 import { needsSource } from "../faults/index.js";
 import type { LineResult } from "../protocols/protocol.js";
@@ -78,7 +79,7 @@ export class Exchange {
       headers: { "x-tokentape-fault": _, ...headers },
       base,
     } = arrival.call;
-    const bytes = Buffer.from(JSON.stringify(body));
+    const bytes = Buffer.from(stringifyExact(body));
     const content = services.contents.contentOf({
       provider: profile.name,
       method: "POST",

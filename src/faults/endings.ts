@@ -1,8 +1,9 @@
 import { bytesOf, type Frame, frameOf, joinFrames, markerFrame } from "../core/frame.js";
 import type { Framing, StreamEvent } from "../core/framing.js";
-import { isObject, tryParse } from "../core/json.js";
+import { stringifyExact } from "../core/json-text.js";
 import type { Ending, FrameChain, Reply } from "../core/reply.js";
 import type { EarlyEnd, StreamReader } from "../protocols/codec.js";
+import { parseObject } from "../protocols/common/lenient.js";
 import type { Style } from "../protocols/protocol.js";
 import { continueWith, gather, markersOf, sizeOf } from "./chains.js";
 import type { PlacedInjection, Target } from "./kind.js";
@@ -102,9 +103,9 @@ export function finishEarly(
   if (!codec || reply.status >= 300) return reply;
   if (reply.framing) return endStream(reply, injection, { kind: "finish", finish });
   const body = gather(reply.body, (frames) => {
-    const whole = tryParse(joinFrames(frames).toString());
-    if (!isObject(whole) || codec.decodePlain(whole).choices.length === 0) return frames;
-    const text = JSON.stringify(codec.endPlainEarly(whole, finish, position === 0 ? 0 : 0.5));
+    const whole = parseObject(joinFrames(frames).toString());
+    if (!whole || codec.decodePlain(whole).choices.length === 0) return frames;
+    const text = stringifyExact(codec.endPlainEarly(whole, finish, position === 0 ? 0 : 0.5));
     return [...markersOf(frames), frameOf(frames.at(-1)?.at ?? reply.headAt, text, { marker: { reached } })];
   });
   return { ...reply, body };

@@ -36,6 +36,16 @@ describe.each(STREAMED_AND_PLAIN)("$provider $format $model, recorded with strea
     expect(tape.requests[0].source).toBe("converted");
   });
 
+  test("a 19-digit integer in a call's arguments keeps its digits, recorded and converted", async () => {
+    const reply = { toolCalls: [{ name: "f", arguments: { order: 1234567890123456789n } }] };
+    const { tape } = await recorded(target.provider, { reply }, ask);
+    await ask(tape);
+    await ask(tape, !target.stream);
+    // The SDKs round it themselves, so this reads what went on the wire.
+    const sent = tape.requests.map(({ answer }) => answer.toolCalls[0]?.arguments ?? answer.text);
+    expect(sent).toEqual(Array(2).fill(expect.stringContaining('{"order":1234567890123456789}')));
+  });
+
   test("an HTTP error stays that error", async () => {
     expect(target.client.statusOf(await converted({ faults: [{ type: "status", status: 429 }] }))).toBe(429);
   });

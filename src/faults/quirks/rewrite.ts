@@ -1,6 +1,7 @@
 import { bytesOf, type Frame, frameOf } from "../../core/frame.js";
 import type { Framing } from "../../core/framing.js";
 import { isObject, type JsonObject } from "../../core/json.js";
+import { stringifyExact } from "../../core/json-text.js";
 import type { Reply } from "../../core/reply.js";
 import { parseObject } from "../../protocols/common/lenient.js";
 import type { Format } from "../../protocols/index.js";
@@ -31,9 +32,9 @@ export function rewriteEvents(
     if (frame.isEvent) index++;
     const data = jsonEventOf(frame, reply.framing);
     if (!data) return frame;
-    const before = JSON.stringify(data);
+    const before = stringifyExact(data);
     edit(data, frame);
-    const edited = JSON.stringify(data);
+    const edited = stringifyExact(data);
     return edited === before ? frame : reporting(withData(frame, reply.framing, edited, index));
   });
   return { ...reply, body };
@@ -47,7 +48,7 @@ export function addChunk(
   make: (first: JsonObject) => JsonObject,
 ): Reply {
   return replaceEvents(reply, 0, 1, ([first], framing) => {
-    const text = framing.encode({ data: JSON.stringify(make(jsonEventOf(first, framing) ?? {})) }, 0);
+    const text = framing.encode({ data: stringifyExact(make(jsonEventOf(first, framing) ?? {})) }, 0);
     const added = frameOf(first.at, text, { isEvent: true, marker: { reached } });
     return side === "before" ? [added, first] : [first, added];
   });

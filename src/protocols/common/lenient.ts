@@ -1,5 +1,6 @@
 // Reading JSON that nobody has validated: a value of the wrong type counts as absent.
-import { isObject, type JsonObject, tryParse } from "../../core/json.js";
+import { isObject, type JsonObject } from "../../core/json.js";
+import { parseJson } from "../../core/json-text.js";
 import { LIMITS } from "../../core/limits.js";
 
 const NO_FIELDS: JsonObject = Object.freeze({});
@@ -29,16 +30,16 @@ export function emptyRecord(): JsonObject {
   return Object.create(null);
 }
 
-function nestsWithin(value: unknown, depth: number): boolean {
-  if (typeof value !== "object" || value === null) return true;
-  return depth > 0 && Object.values(value).every((item) => nestsWithin(item, depth - 1));
-}
+const EVENT_LIMITS = { jsonDepth: LIMITS.jsonDepth, jsonValues: Infinity };
 
-/** The object in a JSON text, unless it nests too deep to be written out again. */
+/** The object in a JSON text, unless it nests too deep. Write it out with `stringifyExact`, which restores long integers. */
 export function parseObject(text: string): JsonObject | undefined {
-  const value = tryParse(text);
-  if (!isObject(value)) return undefined;
-  return text.length <= 2 * LIMITS.jsonDepth || nestsWithin(value, LIMITS.jsonDepth) ? value : undefined;
+  try {
+    const { exact } = parseJson(text, EVENT_LIMITS);
+    return isObject(exact) ? exact : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** The message of an `error` field, which gateways also send as a bare string. */

@@ -1,5 +1,6 @@
 import type { Answer, Choice, Finish, Part, Usage } from "../../core/answer.js";
 import type { JsonObject } from "../../core/json.js";
+import { stringifyExact } from "../../core/json-text.js";
 import { Random } from "../../core/random.js";
 import { parseObject } from "../common/lenient.js";
 import { Pieces } from "../common/pieces.js";
@@ -86,5 +87,5 @@ export function bodyOf(answer: Answer, service: Service): JsonObject {
 
 /** Google indents its plain bodies. */
 export function formatBody(body: JsonObject): string {
-  return `${JSON.stringify(body, null, 2)}\n`;
+  return `${stringifyExact(body, 2)}\n`;
 }

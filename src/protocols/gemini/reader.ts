@@ -1,5 +1,6 @@
 import type { StreamEvent } from "../../core/framing.js";
 import type { JsonObject } from "../../core/json.js";
+import { stringifyExact } from "../../core/json-text.js";
 import type { CodecContext, Decoded, EarlyEnd, StreamEnd } from "../codec.js";
 import { asNumber, emptyRecord, errorMessage, objectsIn } from "../common/lenient.js";
 import { appendPiece, settle } from "../common/pieces.js";
@@ -97,7 +98,7 @@ export class GeminiReader extends BaseReader {
       usageMetadata: usageOf(this.estimatedUsage(), this.service),
     };
     const isBlocked = finish === "content_filter" && this.drafts.size === 0;
-    return [{ data: JSON.stringify(isBlocked ? blocked(chunk) : chunk) }];
+    return [{ data: stringifyExact(isBlocked ? blocked(chunk) : chunk) }];
   }
 
   private body(): JsonObject {

@@ -1,5 +1,6 @@
 import type { Answer } from "../../core/answer.js";
 import type { JsonObject } from "../../core/json.js";
+import { stringifyExact } from "../../core/json-text.js";
 import type { Codec, FormatTraits } from "../codec.js";
 import { bodyOf, streamLines } from "./encode.js";
 import { CHAT, GENERATE, type Layout } from "./layout.js";
@@ -20,7 +21,7 @@ function codecFor(layout: Layout, traits: Traits, extraFields?: (answer: Answer)
     validate,
     readPrompt,
     encodeStream: (answer) => streamLines(layout, whole(answer)),
-    encodePlain: (answer) => JSON.stringify(whole(answer)),
+    encodePlain: (answer) => stringifyExact(whole(answer)),
     reader: (context) => new LineReader(layout, context),
     decodePlain: (body) => decodePlain(layout, body),
     plainToStream: (body) => streamLines(layout, body),

@@ -1,9 +1,10 @@
 import { bytesOf, frameOf, joinFrames, packFrames } from "../../core/frame.js";
-import { isObject, type JsonObject, tryParse } from "../../core/json.js";
+import type { JsonObject } from "../../core/json.js";
+import { stringifyExact } from "../../core/json-text.js";
 import { JSON_TYPE, type Reply } from "../../core/reply.js";
 import type { Codec, EncodedEvent } from "../../protocols/codec.js";
 import { bareEvent } from "../../protocols/common/events.js";
-import { asObject, asString } from "../../protocols/common/lenient.js";
+import { asObject, asString, parseObject } from "../../protocols/common/lenient.js";
 import { errorReply } from "../../protocols/error-reply.js";
 import type { Call } from "../call.js";
 import { plainTokens } from "../token-counter.js";
@@ -29,8 +30,8 @@ function spreadOut(
   from: number,
   to: number,
 ): TimedEvent[] | undefined {
-  const body = tryParse(text);
-  const events = isObject(body) ? eventsOf(body, call, codec) : undefined;
+  const body = parseObject(text);
+  const events = body && eventsOf(body, call, codec);
   return events?.map((event, index) => ({
     ...event,
     at: from + ((to - from) * (index + 1)) / events.length,
@@ -79,7 +80,7 @@ export function convertTake({ reply, ending }: PreparedTake, call: Call, codec: 
   const { error, choices } = reader.decoded();
   if (error !== undefined) return { ...errorReply(call.operation.style, 500, error), headAt: duration };
   if (choices.length === 0 || choices.some(({ finish }) => !finish)) return broken;
-  const body = JSON.stringify(reader.toPlain());
+  const body = stringifyExact(reader.toPlain());
   return {
     ...converted,
     body: { frames: [frameOf(duration, body, { tokens: plainTokens(call, body) })], ending },

@@ -1,6 +1,5 @@
 import type { Finish } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
-import { parseJson, stringifyExact } from "../../../core/json-text.js";
 import { Random } from "../../../core/random.js";
 import { parseObject } from "../../common/lenient.js";
 import { Pieces } from "../../common/pieces.js";
@@ -10,20 +9,6 @@ export class InputPieces extends Pieces {
   override toJSON(): JsonObject {
     return parseObject(this.list.join("")) ?? {};
   }
-}
-
-/** The same, for `stringifyExact`: an integer that a double would round keeps its digits. */
-export class ExactInputPieces extends InputPieces {
-  override toJSON(): JsonObject {
-    const text = this.list.join("");
-    return parseObject(text) ? (parseJson(text).exact as JsonObject) : {};
-  }
-}
-
-/** A call's `input` as JSON text. A cassette holds a very long integer as `{ "$integer": "..." }`. */
-export function inputText(input: unknown = {}): string {
-  const text = JSON.stringify(input);
-  return text.includes('"$integer"') ? stringifyExact(input) : text;
 }
 
 /** Whether a block's `input` is streamed: `tool_use`, `server_tool_use`, `mcp_tool_use`. */

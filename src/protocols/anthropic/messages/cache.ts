@@ -1,5 +1,6 @@
 import { fingerprint } from "../../../core/fingerprint.js";
 import type { JsonObject } from "../../../core/json.js";
+import { stringifyExact } from "../../../core/json-text.js";
 import type { Prompt } from "../../../core/prompt.js";
 import { BYTES_PER_TOKEN, toolText } from "../../../core/tokens.js";
 import type { CachePrefix } from "../../codec.js";
@@ -7,7 +8,6 @@ import { textFileBytes } from "../../common/files.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";
 import { contentText } from "../../common/prompt.js";
 import type { ModelFacts } from "../../models/facts.js";
-import { inputText } from "./blocks.js";
 import { readTools } from "./tools.js";
 
 const LEAST_TOKENS = 1024;
@@ -38,7 +38,8 @@ export function blocksInOrder({ tools, system, messages }: JsonObject): PlacedBl
 /** As `inputTokens` counts it. */
 function bytesOf({ holder, block }: PlacedBlock): number {
   if (holder === "tools") return Buffer.byteLength(readTools([block]).map(toolText).join(""));
-  const text = block.type === "tool_use" ? block.name + inputText(block.input) : asString(block.text);
+  const text =
+    block.type === "tool_use" ? block.name + stringifyExact(block.input ?? {}) : asString(block.text);
   if (text !== undefined) return Buffer.byteLength(text);
   return (
     textFileBytes([block]) +

@@ -5,21 +5,16 @@ import { stringifyExact } from "../../../core/json-text.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
 import { bareEvent, deltaEvent, namedEvent } from "../../common/events.js";
 import { asArray, asNumber, asObject, objectsIn } from "../../common/lenient.js";
-import { deltasOf, Pieces, settle } from "../../common/pieces.js";
-import { ExactInputPieces, InputPieces, inputText, isToolUse, signatureFor, stopOf } from "./blocks.js";
+import { deltasOf, Pieces } from "../../common/pieces.js";
+import { InputPieces, isToolUse, signatureFor, stopOf } from "./blocks.js";
 import { hostedBlocks } from "./tools.js";
 
 export const PING = bareEvent({ event: "ping", data: '{"type": "ping"}' });
 export const MESSAGE_STOP = namedEvent({ type: "message_stop" });
 
-function blocksOf(
-  part: Part,
-  id: string,
-  index: number,
-  Input: typeof InputPieces,
-): JsonObject | JsonObject[] {
+function blocksOf(part: Part, id: string, index: number): JsonObject | JsonObject[] {
   if (part.type === "tool") {
-    const input = new Input(part.pieces);
+    const input = new InputPieces(part.pieces);
     if (part.kind === "hosted") return hostedBlocks(part.id, part.name, input);
     return { type: "tool_use", id: part.id, name: part.name, input, caller: { type: "direct" } };
   }
@@ -29,7 +24,7 @@ function blocksOf(
 }
 
 /** A refusal is text, with the stop reason `refusal`. The format has one choice. */
-export function bodyOf({ id, model, choices, usage }: Answer, Input = InputPieces): JsonObject {
+export function bodyOf({ id, model, choices, usage }: Answer): JsonObject {
   const { cacheRead = 0, cacheWrite = 0, longCacheWrite = 0 } = usage;
   const { parts = [], finish = "stop", stopSequence } = choices[0] ?? {};
   const refuses = finish === "stop" && parts.some((part) => part.type === "refusal");
@@ -39,7 +34,7 @@ export function bodyOf({ id, model, choices, usage }: Answer, Input = InputPiece
     id: `msg_${id}`,
     type: "message",
     role: "assistant",
-    content: parts.flatMap((part, index) => blocksOf(part, id, index, Input)),
+    content: parts.flatMap((part, index) => blocksOf(part, id, index)),
     stop_reason: stop.stop_reason,
     stop_sequence: stop.stop_sequence,
     stop_details: stop.stop_details,
@@ -60,12 +55,7 @@ export function bodyOf({ id, model, choices, usage }: Answer, Input = InputPiece
 }
 
 export function encodePlain(answer: Answer): string {
-  const hasLongNumber = answer.choices[0]?.parts.some(
-    ({ type, pieces }) => type === "tool" && /\d{16}/.test(pieces.join("")),
-  );
-  return hasLongNumber
-    ? stringifyExact(settle(bodyOf(answer, ExactInputPieces)))
-    : JSON.stringify(bodyOf(answer));
+  return stringifyExact(bodyOf(answer));
 }
 
 export function startEvent(body: JsonObject): StreamEvent {
@@ -136,7 +126,7 @@ function scriptOf(block: JsonObject): BlockScript {
     opening: { ...block, input: {} },
     first: [{ type: "input_json_delta", partial_json: "" }],
     delta: '{"type":"input_json_delta","partial_json":',
-    pieces: deltasOf(block.input instanceof Pieces ? block.input : inputText(block.input)),
+    pieces: deltasOf(block.input instanceof Pieces ? block.input : stringifyExact(block.input ?? {})),
   };
 }
 

@@ -1,16 +1,17 @@
 import type { Finish, Part, Usage } from "../../../core/answer.js";
 import { isObject, type JsonObject } from "../../../core/json.js";
+import { stringifyExact } from "../../../core/json-text.js";
 import type { Decoded } from "../../codec.js";
 import { Allowance, scaledUsage } from "../../common/allowance.js";
 import { asNumber, asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
 import { Pieces, textParts } from "../../common/pieces.js";
-import { finishOf, inputText, stopOf } from "./blocks.js";
+import { finishOf, stopOf } from "./blocks.js";
 
 function partsOf(block: JsonObject): Part[] {
   if (block.type === "text") return textParts("text", block.text);
   if (block.type === "thinking") return textParts("reasoning", block.thinking);
   if (block.type !== "tool_use") return [];
-  const pieces = block.input instanceof Pieces ? [...block.input.list] : [inputText(block.input)];
+  const pieces = block.input instanceof Pieces ? [...block.input.list] : [stringifyExact(block.input ?? {})];
   return [{ type: "tool", id: asString(block.id) ?? "", name: asString(block.name) ?? "", pieces }];
 }
 

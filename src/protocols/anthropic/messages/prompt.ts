@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../../core/json.js";
+import { stringifyExact } from "../../../core/json-text.js";
 import { type Prompt, type ToolCall, type Turn, withToolNames } from "../../../core/prompt.js";
 import { textFileBytes } from "../../common/files.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";
@@ -10,7 +11,6 @@ import {
   readStop,
   roleOf,
 } from "../../common/prompt.js";
-import { inputText } from "./blocks.js";
 import { readTools } from "./tools.js";
 
 /** What Anthropic's own instructions add, as the usage of recorded requests shows. */
@@ -34,7 +34,7 @@ function readTurns(request: JsonObject): Turn[] {
           isError: block.is_error === true || undefined,
         });
       } else if (block.type === "tool_use") {
-        const json = inputText(block.input);
+        const json = stringifyExact(block.input ?? {});
         toolCalls.push({ id: asString(block.id) ?? "", name: asString(block.name) ?? "", arguments: json });
       } else if (block.type === "thinking" || block.type === "redacted_thinking") {
         reasoning = (reasoning ?? "") + (asString(block.thinking) ?? "");

@@ -1,6 +1,7 @@
 import type { Answer, Finish, Part, Usage } from "../../../core/answer.js";
 import type { StreamEvent } from "../../../core/framing.js";
 import { isObject, type JsonObject } from "../../../core/json.js";
+import { stringifyExact } from "../../../core/json-text.js";
 import { PADDING } from "../../../framing/eventstream.js";
 import { InputPieces, signatureFor } from "../../anthropic/messages/blocks.js";
 import type { EncodedEvent } from "../../codec.js";
@@ -93,7 +94,7 @@ function scriptOf({
 }: JsonObject): BlockScript {
   if (isObject(toolUse)) {
     const { input, ...start } = toolUse;
-    const output = input instanceof Pieces ? input : JSON.stringify(input);
+    const output = input instanceof Pieces ? input : stringifyExact(input);
     return { start: { toolUse: start }, path: ["toolUse", "input"], output };
   }
   if (isObject(toolResult)) {

@@ -1,3 +1,4 @@
+import { stringifyExact } from "../../../core/json-text.js";
 import type { Codec } from "../../codec.js";
 import { cachePrefixes } from "./cache.js";
 import { bodyOf, streamConverse } from "./encode.js";
@@ -16,7 +17,7 @@ export const converseCodec: Codec = {
   readPrompt,
   cachePrefixes,
   encodeStream: (answer, { request }) => streamConverse(bodyOf(answer, request)),
-  encodePlain: (answer, { request }) => JSON.stringify(bodyOf(answer, request)),
+  encodePlain: (answer, { request }) => stringifyExact(bodyOf(answer, request)),
   reader: (context) => new ConverseReader(context),
   decodePlain,
   plainToStream: streamConverse,

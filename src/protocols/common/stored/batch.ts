@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../../core/json.js";
+import { stringifyExact } from "../../../core/json-text.js";
 import type { HandlerContext, LineResult } from "../../protocol.js";
 import { Job, type JobState } from "./job.js";
 
@@ -46,5 +47,5 @@ export class Batch {
 }
 
 export function jsonLines(values: readonly unknown[]): string {
-  return values.map((value) => `${JSON.stringify(value)}\n`).join("");
+  return values.map((value) => `${stringifyExact(value)}\n`).join("");
 }

@@ -1,5 +1,6 @@
 import { bytesOf, type Frame } from "../../../core/frame.js";
 import type { JsonObject } from "../../../core/json.js";
+import { stringifyExact } from "../../../core/json-text.js";
 import { type FrameChain, plainReply, type Reply } from "../../../core/reply.js";
 import { parseObject } from "../../common/lenient.js";
 import { Job } from "../../common/stored/job.js";
@@ -26,7 +27,7 @@ export function runInBackground(response: StoredResponse, storage: Storage): Rem
   const job = new Job(storage, frames.at(-1)?.at ?? 0);
   response.job = job;
   if (reply.framing) return { reply: { ...reply, body: chainOf(frames, job) }, isResumable: true };
-  return { reply: plainReply(200, JSON.stringify(unfinished(response, "queued")), reply.headers) };
+  return { reply: plainReply(200, stringifyExact(unfinished(response, "queued")), reply.headers) };
 }
 
 /** The events after a sequence number. Those whose time has passed go at once. */
