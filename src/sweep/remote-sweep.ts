@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { Refusal } from "../core/errors.js";
@@ -79,17 +80,22 @@ export class RemoteSweep {
     services: Services,
     { compare, language = "javascript", ...given }: RemoteSweepOptions,
   ) {
+    const { signal } = this.stop;
+    // A comparison has no deadline, so only this ends one that is never answered.
+    const stopped = once(signal, "abort").then(() => Promise.reject(signal.reason));
+    stopped.catch(() => {});
     const options = {
       concurrency: 1,
       ...given,
-      signal: this.stop.signal,
+      signal,
       onProgress: (progress) => {
         this.progress = progress;
       },
       compare: async (expected, actual, { isHarmless }) => {
         if (!compare) return isDeepStrictEqual(expected.shown, actual.shown);
         const comparison = { expected: expected.task, actual: actual.task, isHarmless };
-        return (await this.assign(await this.worker(), { compare: comparison })).shown === true;
+        const answer = this.worker().then((worker) => this.assign(worker, { compare: comparison }));
+        return (await Promise.race([answer, stopped])).shown === true;
       },
     } as SweepOptions<RemoteResult>;
     const runner = {
