@@ -9,6 +9,8 @@ export function jsonSchemaOf(schema: z.ZodType): JsonObject {
     override({ zodSchema, jsonSchema }) {
       // A RegExp exists only in code. Left as "anything", it would make its whole union accept anything.
       if (zodSchema instanceof z.ZodCustom) jsonSchema.not = {};
+      // Validators do not know this format, and the pattern beside it says the same.
+      if (jsonSchema.format === "starts_with") delete jsonSchema.format;
     },
   });
 }

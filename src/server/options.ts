@@ -60,7 +60,7 @@ type ServerSchema = ObjectOf<typeof SERVER_SETTINGS>;
 /** A config file, for its published JSON Schema. */
 export function configSchema(): z.ZodType {
   const rules = z.array(ruleSchema()).optional();
-  const faults = writtenFaultsSchema().describe("Injected into every request.");
+  const faults = writtenFaultsSchema().optional().describe("Injected into every request.");
   return objectOf(SERVER_SETTINGS).extend({ rules, faults }).meta({ title: "tokentape config" });
 }
 
