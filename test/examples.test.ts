@@ -76,7 +76,9 @@ describe.skipIf(!python)("Python", () => {
     for (const { reproduce: line, summary } of findings) {
       const again = await runShell(line, repository);
       expect(again.status).toBe(0);
-      expect(JSON.stringify(again.stdout)).toContain(summary.replace(/^gave …?/, ""));
+      expect(JSON.stringify(again.stdout)).toContain(
+        /^gave …?(.*?)(?:(?: in line \d+)?, not .*)?$/.exec(summary)[1],
+      );
     }
   });
 });

@@ -413,7 +413,7 @@ describe("hosts", () => {
     ["https://<LOCATION>-aiplatform.googleapis.com/v1beta1/models", "/vertex", "/v1beta1/models"],
     ["https://acme.openai.azure.com/openai/v1/responses", "/azure/openai/v1", "/openai/v1/responses"],
     ["https://openai.example/v1/responses", "/openai-example/v1", "/v1/responses"],
-    ["http://127.0.0.1:11434/api/chat", "/host-127-0-0-1-11434", "/api/chat"],
+    ["http://127.0.0.1:11434/api/chat", "/ollama", "/api/chat"],
     ["<OPENAI_BASE_URL>/chat/completions", "/openai/v1", "/v1/chat/completions"],
   ])("%s is below %s", (url, basePath, target) => {
     expect(new Hosts(profiles).placeOf(url)).toMatchObject({ basePath, target });
