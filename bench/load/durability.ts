@@ -4,20 +4,31 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readCassette } from "../../src/cassettes/reader.js";
+import { hashOf } from "../../src/cassettes/request.js";
 import { Random } from "../../src/core/random.js";
 import { figure, row, table, verdict } from "../harness/report.js";
-import { type Running, start, tokentape, withServer } from "../harness/servers.js";
+import { type Running, recorder, start, tokentape, withServer } from "../harness/servers.js";
 import { requestBytes, sendOnce } from "../harness/wire.js";
-import { newFolder, questionOf, requestOf } from "../harness/workload.js";
+import { newFolder, questionOf } from "../harness/workload.js";
 
-const STREAM = { count: 1, events: 1 };
+const TURNS = 3;
 
 function startRecorder(folder: string, upstream: Running): Promise<Running> {
-  return start(tokentape(folder, {}, ["record", "openai", "--upstream", `${upstream.url}/openai`]));
+  return start(recorder(folder, `${upstream.url}/openai`));
+}
+
+/** Each run of three requests is one conversation, so most files continue another. */
+function turnOf(index: number): object {
+  const first = index - (index % TURNS);
+  const messages = Array.from({ length: index - first + 1 }, (_, turn) => ({
+    role: "user",
+    content: `${"Some history. ".repeat(100)}${questionOf(first + turn)}`,
+  }));
+  return { model: "gpt-4o", stream: true, messages };
 }
 
 async function isFinished({ port, prefix }: Running, index: number): Promise<boolean> {
-  const { status, isWhole } = await sendOnce(port, requestBytes(prefix, requestOf(STREAM, index)));
+  const { status, isWhole } = await sendOnce(port, requestBytes(prefix, turnOf(index)));
   return status === 200 && isWhole;
 }
 
@@ -27,14 +38,11 @@ function audit(folder: string, finished: readonly number[]): { lost: number; lef
   const stored = new Map<string, number>();
   for (const name of names.filter((each) => each.endsWith(".json"))) {
     const { request, takes } = readCassette(join(folder, name));
-    stored.set(
-      (request.body as { messages: { content: string }[] }).messages[1]?.content ?? "",
-      takes.length,
-    );
+    stored.set(hashOf(request.body), takes.length);
   }
   const lost = finished.filter((index) => {
-    const left = stored.get(questionOf(index)) ?? 0;
-    stored.set(questionOf(index), left - 1);
+    const left = stored.get(hashOf(turnOf(index))) ?? 0;
+    stored.set(hashOf(turnOf(index)), left - 1);
     return left <= 0;
   });
   return { lost: lost.length, leftovers: names.filter((name) => !name.endsWith(".json")).length };
@@ -57,12 +65,12 @@ async function killed(upstream: Running): Promise<void> {
   const finished: number[] = [];
   let next = 0;
   for (let round = 0; round < 200; round++) {
-    const recorder = await startRecorder(folder, upstream);
+    const server = await startRecorder(folder, upstream);
     // Each request is sent three times, so that some kills strike a file that holds takes already.
     const record = async (): Promise<void> => {
       for (let sent = 0; sent < 1000; sent++) {
         const index = Math.floor(next++ / 3);
-        if (!(await isFinished(recorder, index))) return;
+        if (!(await isFinished(server, index))) return;
         finished.push(index);
       }
     };
@@ -70,7 +78,7 @@ async function killed(upstream: Running): Promise<void> {
     const clients = Promise.all([record(), record(), record(), record()]);
     for (let waited = 0; finished.length === before && waited < 10_000; waited++) await sleep(1);
     await sleep(random.integer(0, 80));
-    await recorder.stop("SIGKILL");
+    await server.stop("SIGKILL");
     await clients;
     next += 3 - (next % 3);
   }
@@ -82,12 +90,12 @@ async function shared(upstream: Running): Promise<void> {
   const folder = newFolder();
   const recorders = await Promise.all([1, 2, 3, 4].map(() => startRecorder(folder, upstream)));
   const finished: number[] = [];
-  const record = async (recorder: Running): Promise<void> => {
+  const record = async (server: Running): Promise<void> => {
     for (let sent = 0; sent < 100; sent++) {
-      assert(await isFinished(recorder, sent % 10));
+      assert(await isFinished(server, sent % 10));
       finished.push(sent % 10);
     }
-    assert.equal(await recorder.stop("SIGTERM"), 0);
+    assert.equal(await server.stop("SIGTERM"), 0);
   };
   await Promise.all(recorders.map(record));
   report("Four recorders, ten requests, one folder", folder, finished);
@@ -100,10 +108,10 @@ async function fullDisk(upstream: Running): Promise<void> {
     return;
   }
   try {
-    const recorder = await startRecorder(folder, upstream);
-    for (let index = 0; index < 10; index++) assert(await isFinished(recorder, index % 5));
-    for (let index = 0; index < 40; index++) await isFinished(recorder, index % 8);
-    assert.equal(await recorder.stop("SIGTERM"), 1);
+    const server = await startRecorder(folder, upstream);
+    for (let index = 0; index < 10; index++) assert(await isFinished(server, index % 5));
+    for (let index = 0; index < 40; index++) await isFinished(server, index % 8);
+    assert.equal(await server.stop("SIGTERM"), 1);
     report("A disk that fills up (the run exits with 1)", folder, [0, 1, 2, 3, 4]);
   } finally {
     spawnSync("umount", [folder]);

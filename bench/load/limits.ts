@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { RequestListener } from "node:http";
+import { connect } from "node:http2";
 import { gzipSync } from "node:zlib";
+import WebSocket from "ws";
 import { figure, inMegabytes, median, row, table, verdict } from "../harness/report.js";
-import { type Running, tokentape, withServer } from "../harness/servers.js";
-import { requestBytes, sendOnce } from "../harness/wire.js";
+import { type Running, recorder, tokentape, withServer } from "../harness/servers.js";
+import { withUpstream } from "../harness/upstream.js";
+import { postBytes, requestBytes, sendOnce } from "../harness/wire.js";
 import { newFolder, PATH, piecesOf, requestOf, writeCassettes } from "../harness/workload.js";
 
 const MB = 2 ** 20;
@@ -23,20 +25,48 @@ function post(
 }
 
 /** Sends 300 MB, as whole events or as one that never ends. */
-async function startFlood(): Promise<{ url: string; close(): void }> {
-  const server = createServer(async (request, response) => {
-    const piece = request.headers["x-whole"] ? `data: ${"x".repeat(MB - 8)}\n\n` : "x".repeat(MB);
-    response.writeHead(200, { "content-type": "text/event-stream" });
-    for (let sent = 0; sent < 300; sent++) if (!response.write(piece)) await once(response, "drain");
-    response.end();
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, close: () => server.close() };
+const flood: RequestListener = async (request, response) => {
+  const piece = request.headers["x-whole"] ? `data: ${"x".repeat(MB - 8)}\n\n` : "x".repeat(MB);
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  for (let sent = 0; sent < 300; sent++) if (!response.write(piece)) await once(response, "drain");
+  response.end();
+};
+
+async function overHttp2({ url, prefix }: Running): Promise<string> {
+  const session = connect(url);
+  const stream = session.request({ ":method": "POST", ":path": prefix + PATH, authorization: "Bearer test" });
+  const [headers] = await once(stream.end(Buffer.alloc(200 * MB, " ")), "response");
+  stream.on("error", () => {});
+  session.destroy();
+  assert.equal(headers[":status"], 413);
+  return "413";
+}
+
+async function oversizedMessage({ port, prefix }: Running): Promise<string> {
+  const headers = { authorization: "Bearer test" };
+  const socket = new WebSocket(`ws://127.0.0.1:${port}${prefix}/v1/responses`, { headers }).on(
+    "error",
+    () => {},
+  );
+  await once(socket, "open");
+  socket.send(Buffer.alloc(200 * MB, " "));
+  assert.equal(await new Promise((resolve) => socket.on("close", resolve)), 1009);
+  return "closed with 1009";
+}
+
+/** Sends 400 MB in requests that are each within the limits, and that the server keeps something of. */
+function keeping(path: string, bodyOf: (text: string) => object): (server: Running) => Promise<string> {
+  return async ({ port, prefix }) => {
+    for (let index = 0; index < 400; index++) {
+      const body = { model: "gpt-test", ...bodyOf(`${index} ${"word ".repeat(MB / 5)}`) };
+      assert.equal((await sendOnce(port, postBytes(prefix + path, body))).status, 200);
+    }
+    return "all answered";
+  };
 }
 
 export async function limits(): Promise<void> {
   table("Past each limit, with the heap capped at 256 MB", "Input", "Result", "Time", "Peak memory");
-  const flood = await startFlood();
   const refused =
     (status: number, body: string | Buffer, headers = {}) =>
     async (server: Running) => {
@@ -56,7 +86,7 @@ export async function limits(): Promise<void> {
     assert.equal((await send(20_000)).status, 503);
     return "503 for the last";
   };
-  const cases: [string, (server: Running) => Promise<string>][] = [
+  const cases: [name: string, send: (server: Running) => Promise<string>, isRecorded?: false][] = [
     ["A 200 MB body", refused(413, Buffer.alloc(200 * MB, " "))],
     ["A gzip body of 500 MB", refused(413, gzipSync(Buffer.alloc(500 * MB)), { "content-encoding": "gzip" })],
     ["60 MB of nesting", refused(400, "[".repeat(60 * MB))],
@@ -64,8 +94,16 @@ export async function limits(): Promise<void> {
     ["A live stream of 300 MB", relayed({ "x-whole": "1" })],
     ["A live event of 300 MB", relayed({})],
     ["20,001 scopes", tooManyScopes],
+    ["A 200 MB body over HTTP/2", overHttp2],
+    ["A WebSocket message of 200 MB", oversizedMessage, false],
+    ["400 stored responses to 1 MB prompts", keeping("/v1/responses", (input) => ({ input })), false],
+    [
+      "400 conversations of 1 MB",
+      keeping(PATH, (content) => ({ messages: [{ role: "user", content }] })),
+      false,
+    ],
   ];
-  for (const [name, send] of cases) {
+  for (const [name, send, isRecorded = true] of cases) {
     const folder = newFolder();
     const measure = async (server: Running): Promise<void> => {
       const startedAt = performance.now();
@@ -77,10 +115,15 @@ export async function limits(): Promise<void> {
         inMegabytes((await server.usage()).peakRss),
       );
     };
-    await withServer(tokentape(folder, {}, ["record", "openai", "--upstream", flood.url]), measure, HEAP_CAP);
+    await withUpstream(flood, (url) =>
+      withServer(
+        isRecorded ? recorder(folder, url) : tokentape(folder, { strict: false }),
+        measure,
+        HEAP_CAP,
+      ),
+    );
     assert.deepEqual(readdirSync(folder), []);
   }
-  flood.close();
 }
 
 export async function proportion(): Promise<void> {
@@ -107,7 +150,7 @@ export async function proportion(): Promise<void> {
   const scripted = (scale: number) => ({ rules: [{ reply: { chunks: piecesOf(stream(scale), 0) } }] });
   const cases: Record<string, (scale: number) => Promise<number>> = {
     "A generated answer to a 0.5 MB prompt": (scale) =>
-      timeOf(newFolder(), {}, (run) => requestOf(prompt(scale), run), 200),
+      timeOf(newFolder(), {}, (run) => ({ ...requestOf(prompt(scale), run), model: "gpt-test" }), 200),
     "A miss on a 0.5 MB prompt": (scale) =>
       timeOf(
         writeCassettes(prompt(scale)),

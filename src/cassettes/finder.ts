@@ -100,7 +100,7 @@ export class Finder {
     }
     const index = this.indexFor(query.matcher);
     if (store.unreadCount > 0) return this.findByName(query) ?? store.scan();
-    const lookup = this.choose(index.for(query.sent.request), query);
+    const lookup = this.choose(index.for(query.sent.request, query.sent.format), query);
     if (lookup.kind === "match" || lookup.kind === "unreadable") return lookup;
     return this.unlessDamaged(lookup, query);
   }
@@ -108,7 +108,7 @@ export class Finder {
   private candidatesIn(paths: ReadonlySet<string>, query: Query): Summary[] {
     if (this.store.unreadCount > 0) this.store.filesAt(paths);
     return this.indexFor(query.matcher)
-      .for(query.sent.request)
+      .for(query.sent.request, query.sent.format)
       .filter(({ folder }) => folder === query.folder);
   }
 

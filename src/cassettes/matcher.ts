@@ -9,7 +9,7 @@ import { Comparison, type IgnoredField, type Leeway, type OnDifference } from ".
 import { dayAndTimePattern } from "./matching/days.js";
 import { FOLDER_KINDS } from "./matching/folders.js";
 import { faultOfIgnore, IgnoredPaths, type Path } from "./matching/ignore.js";
-import { INCIDENTAL_FIELDS, incidentalField } from "./matching/incidental.js";
+import { incidentalEntry, incidentalField } from "./matching/incidental.js";
 import { NormalRequest } from "./matching/normal-request.js";
 import { type Mask, Templates } from "./matching/template.js";
 import type { RecordedIn } from "./schema.js";
@@ -116,9 +116,9 @@ export class Matcher {
   }
 
   /** Whether a field may differ in requests that match, with no variable in it. */
-  mayIgnore(path: Path): boolean {
+  mayIgnore(path: Path, format: string | undefined): boolean {
     if (path[0] === "headers") return !this.headers.includes(path[1] as string);
-    return (this.ignored.covering(path) ?? INCIDENTAL_FIELDS.covering(path)) !== undefined;
+    return (this.ignored.covering(path) ?? incidentalEntry(path, format)) !== undefined;
   }
 
   templatesOf(recorded: Recorded): Templates {

@@ -3,6 +3,8 @@ export interface StreamEvent {
   /** Its name, where the framing has names. */
   readonly event?: string | undefined;
   readonly data: string;
+  /** Set where `data` is known to hold no line end. Looking for one would copy each delta once more. */
+  readonly isOneLine?: boolean;
 }
 
 /** Cuts a byte stream into frames as it arrives. The frames, joined, are exactly the bytes pushed. */

@@ -15,14 +15,18 @@ export async function decide<Result>(
   services: Services,
   use: (source: Source, rules: Selection) => Promise<Result>,
 ): Promise<Result> {
-  const { call, scope } = question;
+  const { call, scope, authorizeLive, onMiss } = question;
   for (;;) {
     const rules = scope.rules.select(call, scope.settings.seed);
     const lookup = rules.reply ? NO_CASSETTE : lookUp(call, scope, services);
     try {
       // Other requests may use the rules up during a wait, or start to record this one.
       if (lookup instanceof Promise) await lookup;
-      else return use(whoAnswers({ ...question, reply: rules.reply, lookup }, services), rules);
+      else
+        return use(
+          whoAnswers({ call, scope, authorizeLive, onMiss, reply: rules.reply, lookup }, services),
+          rules,
+        );
     } catch (error) {
       if (!(error instanceof StaleCassette)) throw error;
     }

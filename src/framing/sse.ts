@@ -11,8 +11,14 @@ export function parseEvents(text: string): StreamEvent[] {
   return events;
 }
 
-function formatEvent({ event, data }: StreamEvent): string {
-  return `${event ? `event: ${event}\n` : ""}data: ${data.includes("\n") ? data.replaceAll("\n", "\ndata: ") : data}\n\n`;
+/** An event's `data:` lines, with the blank line after them. */
+export function dataLines({ data, isOneLine }: StreamEvent, lineEnd: string): string {
+  const lines = isOneLine || !data.includes("\n") ? data : data.replaceAll("\n", `${lineEnd}data: `);
+  return `data: ${lines}${lineEnd}${lineEnd}`;
+}
+
+function formatEvent(event: StreamEvent): string {
+  return (event.event ? `event: ${event.event}\n` : "") + dataLines(event, "\n");
 }
 
 const DATA_LINE = /(?:^\uFEFF?|[\r\n])data[:\r\n]/;

@@ -6,7 +6,7 @@ import type { Matcher, Recorded } from "../matcher.js";
 import { type Comparable, isStreamSetting } from "./comparable.js";
 import { fieldOf } from "./comparison.js";
 import type { Path } from "./ignore.js";
-import type { Template } from "./template.js";
+import type { Template, Templates } from "./template.js";
 
 /** Comparing this many files costs less than telling them apart. */
 const FEW = 3;
@@ -15,6 +15,12 @@ const FILES_SAMPLED = 4;
 const PATHS_TRIED = 12;
 const WORD = /[\p{L}\p{N}]+/gu;
 const CHECK_LENGTHS = [2, 3, 4, 5, 6, 7, 8];
+
+/** Where a request in one format may differ from a file that it matches. */
+interface Leeway {
+  templatesOf(file: Recorded): Templates;
+  mayIgnore(path: Path): boolean;
+}
 
 function valueAt(value: unknown, path: Path): unknown {
   return path.reduce((inner, step) => (inner as Record<string, unknown> | null | undefined)?.[step], value);
@@ -61,10 +67,10 @@ class Fork<File extends Recorded> {
 
   constructor(private readonly path: Path) {}
 
-  keysOfRecorded(file: File, matcher: Matcher): string[] {
+  keysOfRecorded(file: File, leeway: Leeway): string[] {
     const value = valueAt(file.comparable, this.path);
     if (value === undefined || typeof value === "object" || isMovable(file.comparable, this.path)) return [];
-    const templates = matcher.templatesOf(file);
+    const templates = leeway.templatesOf(file);
     if (this.path.some((step) => typeof step === "string" && templates.of(step, "").variables.length > 0))
       return [];
     const template = typeof value === "string" ? templates.of(value, fieldOf(this.path)) : undefined;
@@ -115,22 +121,22 @@ class Node<File extends Recorded> {
 
   constructor(readonly files: File[] = []) {}
 
-  collect(request: Comparable, matcher: Matcher, found: File[]): void {
-    if (this.fork === undefined) this.fork = this.files.length > FEW ? this.bestFork(matcher) : null;
+  collect(request: Comparable, leeway: Leeway, found: File[]): void {
+    if (this.fork === undefined) this.fork = this.files.length > FEW ? this.bestFork(leeway) : null;
     if (!this.fork) {
       for (const file of this.files) found.push(file);
       return;
     }
     for (const key of this.fork.keysOfSent(request))
-      this.fork.branches.get(key)?.collect(request, matcher, found);
-    this.fork.rest?.collect(request, matcher, found);
+      this.fork.branches.get(key)?.collect(request, leeway, found);
+    this.fork.rest?.collect(request, leeway, found);
   }
 
-  private bestFork(matcher: Matcher): Fork<File> | null {
+  private bestFork(leeway: Leeway): Fork<File> | null {
     let best: Fork<File> | null = null;
     let least = this.files.length * 0.95;
-    for (const path of this.pathsToTry(matcher)) {
-      const fork = this.forkAt(path, matcher);
+    for (const path of this.pathsToTry(leeway)) {
+      const fork = this.forkAt(path, leeway);
       let largest = 0;
       for (const { files } of fork.branches.values()) largest = Math.max(largest, files.length);
       const left = largest + (fork.rest?.files.length ?? 0);
@@ -140,14 +146,14 @@ class Node<File extends Recorded> {
     return best;
   }
 
-  private *pathsToTry(matcher: Matcher): Generator<Path> {
+  private *pathsToTry(leeway: Leeway): Generator<Path> {
     const tried = new Set<string>();
     const sample = (number: number): Comparable =>
       (this.files[Math.floor(((this.files.length - 1) * number) / FILES_SAMPLED)] as File).comparable;
     for (let number = 0; number <= FILES_SAMPLED; number++) {
       const one = sample(number);
       for (const path of differingPaths(one, sample(number === FILES_SAMPLED ? 0 : number + 1), [])) {
-        if (tried.has(path.join()) || isStreamSetting(path, one) || matcher.mayIgnore(path)) continue;
+        if (tried.has(path.join()) || isStreamSetting(path, one) || leeway.mayIgnore(path)) continue;
         yield path;
         if (tried.add(path.join()).size >= PATHS_TRIED * (number + 1)) break;
       }
@@ -155,9 +161,9 @@ class Node<File extends Recorded> {
   }
 
   /** Each file goes under the rarest of its keys. */
-  private forkAt(path: Path, matcher: Matcher): Fork<File> {
+  private forkAt(path: Path, leeway: Leeway): Fork<File> {
     const fork = new Fork<File>(path);
-    const keysByFile = this.files.map((file) => fork.keysOfRecorded(file, matcher));
+    const keysByFile = this.files.map((file) => fork.keysOfRecorded(file, leeway));
     const counts = new Map<string, number>();
     for (const keys of keysByFile) for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
     this.files.forEach((file, index) => {
@@ -174,14 +180,20 @@ class Node<File extends Recorded> {
   }
 }
 
+interface Tree<File extends Recorded> {
+  readonly root: Node<File>;
+  /** The files that came after it was made. */
+  readonly added: File[];
+}
+
 /**
  * Narrows the files down to the few that could match a request, and never leaves one out that does. A hash of the
  * request cannot, as variables stand anywhere in it. So this is a tree that looks only at the places where files differ.
  */
 export class Candidates<File extends Recorded> {
   private readonly groups = new Groups<string, File>();
-  /** `added` are the files that came after the tree was made. */
-  private readonly trees = new Map<string, { root: Node<File>; added: File[] }>();
+  /** By group, and then by the format of the requests that ask. */
+  private readonly trees = new Map<string, Map<string | undefined, Tree<File>>>();
 
   constructor(private readonly matcher: Matcher) {}
 
@@ -190,22 +202,27 @@ export class Candidates<File extends Recorded> {
     this.groups.add(group, file);
     // Files are added in slices, but a fork is made in one go, so this part of its work is done now.
     if ((this.groups.get(group)?.size ?? 0) > MANY) this.matcher.templatesOf(file);
-    const tree = this.trees.get(group);
-    if (tree && tree.added.push(file) > FEW + Math.sqrt(tree.root.files.length)) this.trees.delete(group);
+    for (const { root, added } of this.trees.get(group)?.values() ?? [])
+      if (added.push(file) > FEW + Math.sqrt(root.files.length)) this.trees.delete(group);
   }
 
   remove(file: File): void {
     this.groups.remove(this.groupOf(file.comparable), file);
   }
 
-  for(request: Comparable): File[] {
+  for(request: Comparable, format?: string): File[] {
     const group = this.groupOf(request);
     const files = this.groups.get(group);
     if (!files) return [];
-    const tree = this.trees.get(group) ?? { root: new Node([...files]), added: [] };
-    this.trees.set(group, tree);
+    const trees = this.trees.get(group) ?? new Map<string | undefined, Tree<File>>();
+    const tree = trees.get(format) ?? { root: new Node([...files]), added: [] };
+    this.trees.set(group, trees.set(format, tree));
+    const leeway: Leeway = {
+      templatesOf: (file) => this.matcher.templatesOf(file),
+      mayIgnore: (path) => this.matcher.mayIgnore(path, format),
+    };
     const found = [...tree.added];
-    tree.root.collect(request, this.matcher, found);
+    tree.root.collect(request, leeway, found);
     return found.filter((file) => files.has(file));
   }
 

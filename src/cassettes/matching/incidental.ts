@@ -9,7 +9,7 @@ const GEMINI_CALL_IDS = ["contents.*.parts.*.functionCall.id", "contents.*.parts
 const OLLAMA_CALL_IDS = ["messages.*.tool_calls.*.id", "messages.*.tool_call_id"];
 
 /** In the formats that we know, these cannot change the answer. */
-export const INCIDENTAL_FIELDS = new IgnoredPaths([
+const INCIDENTAL_FIELDS = new IgnoredPaths([
   "prompt_cache_key",
   "client_metadata",
   "metadata",
@@ -20,14 +20,19 @@ export const INCIDENTAL_FIELDS = new IgnoredPaths([
   ...OLLAMA_CALL_IDS,
 ]);
 
+/** The entry that covers a path in this format, whatever the request holds there. */
+export function incidentalEntry(path: Path, format: string | undefined): string | undefined {
+  const entry = INCIDENTAL_FIELDS.covering(path);
+  return entry && OLLAMA_CALL_IDS.includes(entry) && !format?.startsWith("ollama") ? undefined : entry;
+}
+
 /** The name of the incidental field at a path, if it is one. */
 export function incidentalField(
   path: Path,
   { body }: Comparable,
   format: string | undefined,
 ): string | undefined {
-  const entry = INCIDENTAL_FIELDS.covering(path);
-  if (entry && OLLAMA_CALL_IDS.includes(entry)) return format?.startsWith("ollama") ? entry : undefined;
+  const entry = incidentalEntry(path, format);
   if (entry !== ITEM_ID) return entry;
   // The id of an item that brings nothing of its own says which stored item is meant.
   const item = isObject(body) && Array.isArray(body.input) ? body.input[path[2] as number] : undefined;

@@ -1,3 +1,4 @@
+import { stringifyExact } from "../../core/json-text.js";
 import type { HeaderList, Sink } from "../../core/sink.js";
 import type { SocketClient } from "../../core/socket.js";
 import { sse } from "../../framing/sse.js";
@@ -10,7 +11,7 @@ const LAST_EVENT = /^(?:response\.(?:completed|incomplete|failed)|error)$/;
 function errorEvent(status: number, body: string, headers?: Record<string, string>): Buffer {
   const fields = parseObject(body) ?? { error: { type: "server_error", message: body } };
   return webSocket.encode(
-    { data: JSON.stringify({ type: "error", status, ...fields, headers }) },
+    { data: stringifyExact({ type: "error", status, ...fields, headers }) },
     0,
   ) as Buffer;
 }

@@ -16,7 +16,12 @@ export function namedEvent(data: JsonObject & { type: string }): StreamEvent {
 
 /** A delta, between the two halves of the data that all deltas of its part share. */
 export function deltaEvent(before: string, piece: string, after: string, event?: string): EncodedEvent {
-  return { event, data: before + JSON.stringify(piece) + after, tokens: estimateTokens(piece) };
+  return {
+    event,
+    data: before + JSON.stringify(piece) + after,
+    isOneLine: true,
+    tokens: estimateTokens(piece),
+  };
 }
 
 /** Stands in a value for what differs from one event to the next. */

@@ -2,7 +2,7 @@ import type { Framing } from "../../core/framing.js";
 import type { JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
 import { estimateTokens } from "../../core/tokens.js";
-import { sse } from "../../framing/sse.js";
+import { dataLines, sse } from "../../framing/sse.js";
 import type { EncodedEvent } from "../codec.js";
 import { aroundSlots, SLOT } from "../common/events.js";
 import { asNumber, asObject, asString, objectsIn } from "../common/lenient.js";
@@ -17,7 +17,7 @@ const BARE_ERROR = /^\s*\{\s*"error".*\}\s*$/s;
 export const googleSse: Framing = {
   ...sse,
   contentType: "text/event-stream",
-  encode: ({ data }) => `data: ${data.includes("\n") ? data.replaceAll("\n", "\r\ndata: ") : data}\r\n\r\n`,
+  encode: (event) => dataLines(event, "\r\n"),
   isEvent: (frame) => sse.isEvent(frame) || BARE_ERROR.test(frame.toString()),
   decode(frame) {
     const events = sse.decode(frame);
@@ -77,7 +77,7 @@ export function* streamBody(body: JsonObject): Generator<EncodedEvent> {
       const tokens = estimateTokens(piece);
       said += tokens;
       const soFar = JSON.stringify(usageSoFar(asObject(usage), said));
-      yield { data: before + JSON.stringify(piece) + between + soFar + after, tokens };
+      yield { data: before + JSON.stringify(piece) + between + soFar + after, isOneLine: true, tokens };
       continue;
     }
     const candidates = scripts.flatMap(({ whole, groups }): JsonObject[] => {

@@ -38,7 +38,7 @@ export class Replays {
     sizeCalculation: (takes) => takes.reduce((sum, take) => sum + take.size, 1),
   });
   /** A request that is sent again has the same fit. */
-  private readonly bound = new WeakMap<Fit, readonly PreparedTake[]>();
+  private readonly bound = new WeakMap<Fit, { substitution: Substitution; takes: readonly PreparedTake[] }>();
 
   constructor(private readonly options: ReplayOptions) {}
 
@@ -65,7 +65,8 @@ export class Replays {
       const { index, giveBack } = scope.resource(TakePositions).reserve(file.path, takes.length);
       const take = takes[index] as PreparedTake;
       this.releaseHeld(file, scope.resource(HeldStreams));
-      return ownUrls.leadBack({ ...play(take, playing), giveBack }, call, take.baseUrl);
+      const { reply, whole, tokensByFrame } = play(take, playing);
+      return ownUrls.leadBack({ reply, whole, tokensByFrame, giveBack }, call, take.baseUrl);
     };
     return {
       name: isConverted ? "converted" : "cassette",
@@ -80,12 +81,12 @@ export class Replays {
   private boundTakes(fit: Fit, call: Call, scope: SourceScope): readonly PreparedTake[] {
     const { previous_response_id, conversation } = call.operation.body;
     const earlier = previous_response_id || conversation ? scope.resource(BoundValues).texts : undefined;
-    const substitution = Substitution.of(fit, earlier?.entries());
-    for (const [recorded, sent] of substitution.texts) scope.resource(BoundValues).texts.set(recorded, sent);
     const known = earlier ? undefined : this.bound.get(fit);
-    if (known) return known;
+    const substitution = known?.substitution ?? Substitution.of(fit, earlier?.entries());
+    for (const [recorded, sent] of substitution.texts) scope.resource(BoundValues).texts.set(recorded, sent);
+    if (known) return known.takes;
     const takes = this.takesOf(fit.file, call).map((take) => take.with(substitution));
-    if (call.content.isShared && !earlier) this.bound.set(fit, takes);
+    if (call.content.isShared && !earlier) this.bound.set(fit, { substitution, takes });
     return takes;
   }
 
