@@ -33,7 +33,7 @@ const flood: RequestListener = async (request, response) => {
 };
 
 async function overHttp2({ url, prefix }: Running): Promise<string> {
-  const session = connect(url);
+  const session = connect(url).on("error", () => {});
   const stream = session.request({ ":method": "POST", ":path": prefix + PATH, authorization: "Bearer test" });
   const [headers] = await once(stream.end(Buffer.alloc(200 * MB, " ")), "response");
   stream.on("error", () => {});
@@ -89,8 +89,8 @@ export async function limits(): Promise<void> {
   const cases: [name: string, send: (server: Running) => Promise<string>, isRecorded?: false][] = [
     ["A 200 MB body", refused(413, Buffer.alloc(200 * MB, " "))],
     ["A gzip body of 500 MB", refused(413, gzipSync(Buffer.alloc(500 * MB)), { "content-encoding": "gzip" })],
-    ["60 MB of nesting", refused(400, "[".repeat(60 * MB))],
-    ["60 MB of empty arrays", refused(400, `[${"[],".repeat(20 * MB)}1]`)],
+    ["60 MB of nesting", refused(400, "[".repeat(60 * MB)), false],
+    ["60 MB of empty arrays", refused(400, `[${"[],".repeat(20 * MB)}1]`), false],
     ["A live stream of 300 MB", relayed({ "x-whole": "1" })],
     ["A live event of 300 MB", relayed({})],
     ["20,001 scopes", tooManyScopes],

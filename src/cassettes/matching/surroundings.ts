@@ -100,9 +100,9 @@ export function recordedInFor(request: StoredRequest, here?: Surroundings): Reco
 
 /** Without the folders that a request does not hold. One that was redacted there must not be given away here. */
 export function mentionedIn(request: StoredRequest, recordedIn: RecordedIn): RecordedIn {
-  const texts = textsOf(request);
+  const texts = lazy(() => textsOf(request));
   const isMentioned = (folder: string): boolean =>
-    texts.some((text) => text.includes(folder) || text.includes(folder.replaceAll("\\", "\\\\")));
+    texts().some((text) => text.includes(folder) || text.includes(folder.replaceAll("\\", "\\\\")));
   const folders = FOLDER_KINDS.map(
     (kind) => [kind, [...new Set(recordedIn[kind])].filter(isMentioned)] as const,
   );
