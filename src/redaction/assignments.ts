@@ -75,10 +75,12 @@ function findingAt(text: string, match: RegExpExecArray): { found?: Finding | un
   const isWholeLine = endsLine && LINE_START.test(before);
   const isSetting =
     isParameter || (sign === "=" && (isVariableName(name) || (isWholeLine && !CODE.test(value))));
+  // After a quoted name it would be a JSON number, where a placeholder cannot stand.
+  const isPin = label.kind === "password" && !nameQuote && /^\d{6,}$/.test(value);
   // The quote may close the string that holds the name, as in `"password: " + password + "."`.
   const isValue = opening
     ? !/^[\s+,;.)]/.test(value) || isRandom(value)
-    : isSetting || isLiteral(value, sign, endsLine);
+    : isSetting || isLiteral(value, sign, endsLine) || isPin;
   const isPhrase = label.kind === "password" && /\s/.test(value) && !nameQuote && !isSetting;
   // As in `ACCESS_TOKEN = "accessToken"` and `private_key: "RSAPrivateKey"`.
   const isOwnName =

@@ -54,7 +54,7 @@ const SHAPES: readonly Shape[] = [
   {
     kind: "password",
     pattern:
-      /(?:--(?:password|token|api-key) |curl [^\n]{0,200}?(?:-u|--user) \\*["']?[\w.@-]{1,99}:)([^\s"'\\]{4,400})/dg,
+      /(?:--(?:password|token|api-key) |login [\w.@-]{1,99}(?:\s|\\+[nrt]){1,9}password |mysql\w{0,9} [^\n]{0,200}?(?<= )-p|sshpass -p ?|curl [^\n]{0,200}?(?:-u|--user) \\*["']?[\w.@-]{1,99}:)([^\s"'\\]{4,400})/dg,
     fits: (value) => looksSecret(value) && hasDigitAndLetter(value),
   },
   // A 401 can echo the ends of the key. Three stars that begin a word are Markdown.

@@ -1,4 +1,4 @@
-import { isObject } from "../core/json.js";
+import { literal, PYTHON, type Syntax, TYPESCRIPT } from "../core/literal.js";
 import { printable } from "../core/printable.js";
 import type { ScopeSettings } from "../scopes/settings.js";
 import type { Trial } from "./trials.js";
@@ -13,39 +13,21 @@ export interface Wording {
 }
 
 const hasFields = (value: object): boolean => Object.keys(value).length > 0;
-const givenIn = (value: object): [string, unknown][] =>
-  Object.entries(value).filter(([, field]) => field !== undefined);
 
-function javascript(value: unknown): string {
-  if (!isObject(value)) return printable(JSON.stringify(value));
-  const fields = givenIn(value).map(
-    ([name, field]) => `${/^[a-z]\w*$/i.test(name) ? name : javascript(name)}: ${javascript(field)}`,
-  );
-  return `{ ${fields.join(", ")} }`;
-}
-
-function python(value: unknown): string {
-  if (isObject(value))
-    return `{${givenIn(value)
-      .map(([name, field]) => `${python(name)}: ${python(field)}`)
-      .join(", ")}}`;
-  if (typeof value === "boolean") return value ? "True" : "False";
-  return value === null ? "None" : printable(JSON.stringify(value));
-}
-
-function inCode(literal: (value: unknown) => string, joiner: string, baseUrl: string): Wording {
+function inCode(syntax: Syntax, joiner: string, baseUrl: string): Wording {
+  const code = (value: unknown): string => printable(literal(value, { ...syntax, width: Infinity }));
   return {
     noRequest: `Point the client at the scope that the function is given, as in scope.${baseUrl}(provider).`,
     noResult: "Return what the code made of the answer.",
     unsteady: "Return only what should be the same each time, or give `compare`.",
     reproduce({ fault, aim }, settings) {
-      const configure = hasFields(settings) ? `.configure(${literal(settings)})${joiner}` : "";
-      return `tape${configure}.fail(${literal(fault)}${hasFields(aim) ? `, ${literal(aim)}` : ""})`;
+      const configure = hasFields(settings) ? `.configure(${code(settings)})${joiner}` : "";
+      return `tape${configure}.fail(${code(fault)}${hasFields(aim) ? `, ${code(aim)}` : ""})`;
     },
   };
 }
 
 export const IN_CODE = {
-  javascript: inCode(javascript, "", "baseURL"),
-  python: inCode(python, "; tape", "base_url"),
+  javascript: inCode(TYPESCRIPT, "", "baseURL"),
+  python: inCode(PYTHON, "; tape", "base_url"),
 };

@@ -43,6 +43,9 @@ const SECRETS = [
   "JWT_SECRET=«keep-it-quiet»",
   "PGPASSWORD=«swordfish» psql",
   "mysql --password=«hunter2» shop",
+  "mysqldump -u root -p«hunter2» shop && sshpass -p «hunter3» ssh db",
+  "machine a.test login bob password «hunter2»\nmachine b.test\n  login ann\n  password «hunter3»",
+  "db:\n  password: «84930211»",
   "DATABASE_URL=postgres://app:«PASSWORD»@db/shop",
   "redis://:«s3cr@t»@localhost:6379",
   "Server=db;User Id=sa;Password=«Tr0ub4dor»;Encrypt=true",
@@ -93,6 +96,7 @@ const DATA = [
   pem("CERTIFICATE"),
   'fetch(url, { credentials: "same-origin" }); const ACCESS_TOKEN = "accessToken";',
   "class Login:\n  password: SecretStr\n  api_key: str\nThe password is SHA256-hashed.",
+  "mysql -u root -p shop2024 --port=3306 -P3306",
   "The password is incorrect. The secret is patience. The token is well-formed.",
 ];
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../../core/json.js";
+import { literal, PYTHON, type Syntax, TYPESCRIPT } from "../../../core/literal.js";
 import type { TestCode } from "../views.js";
-import { literal, PYTHON, type Syntax, TYPESCRIPT } from "./literal.js";
 import type { TestPlan } from "./test-plan.js";
 
 /** A call on `tape`: `value` is what it is to do, `when` and `nth` to which request. */

@@ -1,9 +1,9 @@
-import { isObject } from "../../../core/json.js";
-
-const WIDTH = 96;
+import { isObject } from "./json.js";
 
 /** How a language spells JSON. Both read JSON's strings and numbers as they are. */
 export interface Syntax {
+  /** A longer line is broken. */
+  readonly width: number;
   readonly indent: string;
   /** Inside the braces of an object on one line. */
   readonly padding: string;
@@ -12,6 +12,7 @@ export interface Syntax {
 }
 
 export const TYPESCRIPT: Syntax = {
+  width: 96,
   indent: "  ",
   padding: " ",
   key(name) {
@@ -23,6 +24,7 @@ export const TYPESCRIPT: Syntax = {
 };
 
 export const PYTHON: Syntax = {
+  width: 96,
   indent: "    ",
   padding: "",
   key: (name) => JSON.stringify(name),
@@ -41,6 +43,6 @@ export function literal(value: unknown, syntax: Syntax, margin = ""): string {
     ? ["{", "}", items.length ? syntax.padding : ""]
     : ["[", "]", ""];
   const line = `${open}${padding}${items.join(", ")}${padding}${close}`;
-  if (margin.length + line.length <= WIDTH && !line.includes("\n")) return line;
+  if (margin.length + line.length <= syntax.width && !line.includes("\n")) return line;
   return `${open}\n${items.map((item) => `${inner}${item},\n`).join("")}${margin}${close}`;
 }
