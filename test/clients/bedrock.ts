@@ -7,6 +7,7 @@ import {
   InvokeModelWithResponseStreamCommand,
 } from "@aws-sdk/client-bedrock-runtime";
 import { expect } from "vitest";
+import { stringifyExact } from "../../src/core/json-text.js";
 import { bedrockClient, say } from "../support/bedrock.js";
 import { KEY, said } from "../support/targets.js";
 import { messages } from "./anthropic.js";
@@ -56,7 +57,7 @@ export const converse = {
       text: join(pieces, (piece) => piece.text),
       reasoning: join(pieces, ({ reasoningContent: thought }) => (thought?.reasoningText ?? thought)?.text),
       calls: blocks.flatMap(({ toolUse }, at) =>
-        toolUse ? { name: toolUse.name, json: stream ? fragments(at) : JSON.stringify(toolUse.input) } : [],
+        toolUse ? { name: toolUse.name, json: stream ? fragments(at) : stringifyExact(toolUse.input) } : [],
       ),
       ending: join(events, (event) => (event.messageStop ?? event).stopReason),
       output: events.map((event) => (event.metadata ?? event).usage).findLast(Boolean)?.outputTokens,

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { stringifyExact } from "../../src/core/json-text.js";
 import { parseEvents } from "../../src/framing/sse.js";
 import { validateCountTokens } from "../../src/protocols/anthropic/messages/request.js";
 import { CODECS } from "../../src/protocols/index.js";
@@ -145,7 +146,9 @@ describe.skipIf(!hasCorpus)("real traffic", () => {
     const isEmpty = (value) => value === null || (Array.isArray(value) && value.length === 0);
     const filled = JSON.parse(response.body, (_, value) => (isEmpty(value) ? undefined : value));
     if (format === "completions") filled.object = "text_completion";
-    expect(reader.toPlain()).toMatchObject(format === "chat" || format === "completions" ? filled : body);
+    expect(JSON.parse(stringifyExact(reader.toPlain()))).toMatchObject(
+      format === "chat" || format === "completions" ? filled : body,
+    );
   });
 
   test.each(whole)("$id survives a trip through a plain body", (exchange) => {

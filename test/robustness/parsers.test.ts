@@ -86,7 +86,7 @@ test("a damaged cassette either plays, or is refused by name", () => {
       try {
         for (const take of parseCassette(text.slice(0, at) + inserted + text.slice(at + length), "file")
           .takes) {
-          expect(new PreparedTake(take, operationAt("/any")).reply.status).toBe(take.status);
+          expect(PreparedTake.of(take, operationAt("/any"), "POST").reply.status).toBe(take.status);
         }
       } catch (error) {
         expect(error).toBeInstanceOf(TapeError);
