@@ -40,6 +40,8 @@ export class CassetteStore {
   /** The files that `check` has not looked at. */
   private readonly unchecked = new Set<Summary>();
   private lastRead: { file: Summary; takes: Take[] } | undefined;
+  /** Each new scope asks for them. */
+  private lastProviders: { revision: number; names: Set<string> } | undefined;
   private scanning: Promise<void> | undefined;
 
   constructor(
@@ -138,13 +140,15 @@ export class CassetteStore {
   }
 
   /** The providers that have cassettes, going by names where they give one. */
-  providers(): Set<string> {
-    this.watched.settle();
+  providers(): ReadonlySet<string> {
+    const revision = this.revision();
+    if (this.lastProviders?.revision === revision) return this.lastProviders.names;
     const names = new Set<string>();
     for (const path of [...this.unread, ...this.read.keys()]) {
       const name = (this.unread.has(path) && hintOf(path)?.provider) || this.index(path)?.request.provider;
       if (name) names.add(name);
     }
+    this.lastProviders = { revision, names };
     return names;
   }
 
@@ -211,6 +215,7 @@ export class CassetteStore {
     const file = new Summary(path, head, (own) => this.takesOf(own));
     this.read.set(path, file);
     this.unchecked.add(file);
+    this.lastProviders?.names.add(file.request.provider);
     for (const listener of this.listeners) listener.add(file);
     return file;
   }

@@ -1,4 +1,4 @@
-import { readdir } from "node:fs/promises";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Request, Router } from "express";
 import * as z from "zod";
@@ -34,17 +34,16 @@ export const newScopeSchema = lazy(() =>
   }),
 );
 
-async function testFolder(
-  test: string[],
-  formerly: string[] | undefined,
-  root: string | undefined,
-): Promise<string> {
+function testFolder(test: string[], formerly: string[] | undefined, root: string | undefined): string {
   const folderOf = (steps: string[]): string => steps.map(folderName).join("/");
   if (!formerly || !root) return folderOf(test);
   // Subfolders do not count: a module's folder may have the name of one of its tests.
-  const holdsCassettes = async (steps: string[]): Promise<boolean> =>
-    (await readdir(join(root, folderOf(steps))).catch(() => [])).some((name) => name.endsWith(".json"));
-  return folderOf((await holdsCassettes(formerly)) && !(await holdsCassettes(test)) ? formerly : test);
+  const holdsCassettes = (steps: string[]): boolean => {
+    const path = join(root, folderOf(steps));
+    const isFolder = existsSync(path) && statSync(path).isDirectory();
+    return isFolder && readdirSync(path).some((name) => name.endsWith(".json"));
+  };
+  return folderOf(holdsCassettes(formerly) && !holdsCassettes(test) ? formerly : test);
 }
 
 /** Where the caller reaches the server, also through a port mapping or an app that has mounted it. */
@@ -97,7 +96,7 @@ export function scopeRoutes(context: ControlContext): Router {
       await jsonBody(request),
       "scope",
     );
-    const folder = test && { folder: await testFolder(test, formerly, services.cassettes?.store.root) };
+    const folder = test && { folder: testFolder(test, formerly, services.cassettes?.store.root) };
     response
       .status(201)
       .json(describeScope(scopes.lend(scopeOf(request), { ...folder, ...settings }, name), request, context));

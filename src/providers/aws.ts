@@ -3,6 +3,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { lazy } from "../core/lazy.js";
 
 const USUAL_REGION = "us-east-1";
 /** Strict, since a region becomes part of a host's name. */
@@ -54,12 +55,13 @@ function mayHaveRole(outer: NodeJS.ProcessEnv): boolean {
   return mayAskMetadata && /amazon|^ec2/i.test(EC2_MARKS.map(contentOf).join(""));
 }
 
+const manifest = lazy(() => createRequire(import.meta.url).resolve("tokentape/package.json"));
+
 /**
  * The SDKs send nothing without a region and keys, so an app with no AWS setup gets made-up ones.
  * They go in a config file: variables would mask what the app loads from its own `.env`.
  */
 export function standInSetup(outer: NodeJS.ProcessEnv): Record<string, string> {
   if (hasSharedFiles(outer) || mayHaveRole(outer)) return {};
-  const manifest = createRequire(import.meta.url).resolve("tokentape/package.json");
-  return { AWS_CONFIG_FILE: join(manifest, "..", "dist", "aws-config") };
+  return { AWS_CONFIG_FILE: join(manifest(), "..", "dist", "aws-config") };
 }

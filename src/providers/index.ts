@@ -92,10 +92,20 @@ export function environmentPrefix(provider: string): string {
   return provider.toUpperCase().replaceAll("-", "_");
 }
 
+/** Each new scope is told every provider's formats. */
+const formatsByRoutes = new WeakMap<Profile["routes"], readonly Format[]>();
+
 /** The formats that a provider speaks. One known only by its cassettes may speak any. */
-export function formatsOf({ routes }: Profile): Format[] {
-  const codecs = Object.values(routes).flatMap((name) => ENDPOINTS[name].map(({ codec }) => codec));
-  return FORMATS.filter((format) => codecs.length === 0 || codecs.some((codec) => codec?.format === format));
+export function formatsOf({ routes }: Profile): readonly Format[] {
+  let formats = formatsByRoutes.get(routes);
+  if (!formats) {
+    const codecs = Object.values(routes).flatMap((name) => ENDPOINTS[name].map(({ codec }) => codec));
+    formats = FORMATS.filter(
+      (format) => codecs.length === 0 || codecs.some((codec) => codec?.format === format),
+    );
+    formatsByRoutes.set(routes, formats);
+  }
+  return formats;
 }
 
 /** What an SDK's base URL has after the scope. Anthropic's SDK adds `/v1` itself. */

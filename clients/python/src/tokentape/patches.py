@@ -3,6 +3,7 @@
 import copy
 import functools
 import inspect
+import ssl
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from http.client import HTTPConnection
@@ -42,6 +43,12 @@ def wrap(owner: type, name: str, hook: Method) -> None:
     setattr(owner, name, method)
 
 
+@functools.cache
+def unused_tls() -> ssl.SSLContext:
+    """A transport must have one, and making it takes a third of a millisecond."""
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
 def patch_httpx(httpx: Any, route: Router) -> None:
     def send(direct: type, original: Method, transport: Any, request: Any) -> Any:
         to = route(str(request.url))
@@ -52,7 +59,7 @@ def patch_httpx(httpx: Any, route: Router) -> None:
             request.method, to.url, headers=headers, stream=request.stream, extensions=request.extensions
         )
         # The client's own transport may lead to a proxy. Ours has no TLS to verify, and keeps nothing open.
-        return original(direct(verify=False, limits=httpx.Limits(max_keepalive_connections=0)), moved)
+        return original(direct(verify=unused_tls(), limits=httpx.Limits(max_keepalive_connections=0)), moved)
 
     wrap(httpx.HTTPTransport, "handle_request", functools.partial(send, httpx.HTTPTransport))
     wrap(httpx.AsyncHTTPTransport, "handle_async_request", functools.partial(send, httpx.AsyncHTTPTransport))
