@@ -20,6 +20,7 @@ export interface StoreListener {
 }
 
 const NO_HINT = "";
+const MANY_FRAMES = 5000;
 
 /** The cassettes of a folder. A file's request is read when first needed, and its takes only when they are. */
 export class CassetteStore {
@@ -40,6 +41,8 @@ export class CassetteStore {
   /** The files that `check` has not looked at. */
   private readonly unchecked = new Set<Summary>();
   private lastRead: { file: Summary; takes: Take[] } | undefined;
+  /** Other requests are answered between the reading of a long take and its playing. */
+  private lastLong: typeof this.lastRead;
   /** Each new scope asks for them. */
   private lastProviders: { revision: number; names: Set<string> } | undefined;
   private scanning: Promise<void> | undefined;
@@ -166,6 +169,7 @@ export class CassetteStore {
   /** Throws `StaleCassette`. Takes are not kept here, as most are played once. */
   takesOf(file: Summary): readonly Take[] {
     if (this.lastRead?.file === file) return this.lastRead.takes;
+    if (this.lastLong?.file === file) return this.lastLong.takes;
     const { path } = file;
     let takes: Take[] | undefined;
     try {
@@ -180,6 +184,7 @@ export class CassetteStore {
       throw new StaleCassette(`${this.label(path)} changed as it was read`);
     }
     this.lastRead = { file, takes };
+    if (takes.some(({ frames }) => frames.length > MANY_FRAMES)) this.lastLong = this.lastRead;
     return takes;
   }
 
