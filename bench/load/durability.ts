@@ -8,8 +8,7 @@ import { hashOf } from "../../src/cassettes/request.js";
 import { Random } from "../../src/core/random.js";
 import { figure, row, table, verdict } from "../harness/report.js";
 import { type Running, recorder, start, tokentape, withServer } from "../harness/servers.js";
-import { requestBytes, sendOnce } from "../harness/wire.js";
-import { newFolder, questionOf } from "../harness/workload.js";
+import { newFolder, PATH, questionOf } from "../harness/workload.js";
 
 const TURNS = 3;
 
@@ -27,9 +26,25 @@ function turnOf(index: number): object {
   return { model: "gpt-4o", stream: true, messages };
 }
 
-async function isFinished({ port, prefix }: Running, index: number): Promise<boolean> {
-  const { status, isWhole } = await sendOnce(port, requestBytes(prefix, turnOf(index)));
-  return status === 200 && isWhole;
+/** Whether the response came whole. One that came from the provider, and not from a take, is added to `finished`. */
+async function isFinished(
+  { url, prefix }: Running,
+  index: number,
+  finished: number[] = [],
+): Promise<boolean> {
+  const headers = { "content-type": "application/json", authorization: "Bearer test" };
+  try {
+    const response = await fetch(url + prefix + PATH, {
+      method: "POST",
+      headers,
+      body: JSON.stringify(turnOf(index)),
+    });
+    const isWhole = (await response.text()).includes("[DONE]");
+    if (isWhole && response.headers.get("x-tokentape-source") === "live") finished.push(index);
+    return isWhole;
+  } catch {
+    return false;
+  }
 }
 
 /** Throws on a damaged file. `finished` has the number of each request whose client saw its response end. */
@@ -70,8 +85,7 @@ async function killed(upstream: Running): Promise<void> {
     const record = async (): Promise<void> => {
       for (let sent = 0; sent < 1000; sent++) {
         const index = Math.floor(next++ / 3);
-        if (!(await isFinished(server, index))) return;
-        finished.push(index);
+        if (!(await isFinished(server, index, finished))) return;
       }
     };
     const before = finished.length;
@@ -92,8 +106,7 @@ async function shared(upstream: Running): Promise<void> {
   const finished: number[] = [];
   const record = async (server: Running): Promise<void> => {
     for (let sent = 0; sent < 100; sent++) {
-      assert(await isFinished(server, sent % 10));
-      finished.push(sent % 10);
+      assert(await isFinished(server, sent % 10, finished));
     }
     assert.equal(await server.stop("SIGTERM"), 0);
   };

@@ -33,7 +33,7 @@ const flood: RequestListener = async (request, response) => {
 };
 
 async function overHttp2({ url, prefix }: Running): Promise<string> {
-  const session = connect(url).on("error", () => {});
+  const session = connect(url, { maxSessionMemory: 1000 }).on("error", () => {});
   const stream = session.request({ ":method": "POST", ":path": prefix + PATH, authorization: "Bearer test" });
   const [headers] = await once(stream.end(Buffer.alloc(200 * MB, " ")), "response");
   stream.on("error", () => {});
