@@ -1,6 +1,7 @@
 import { tryParse } from "../core/json.js";
 import { decodeText } from "../core/json-text.js";
 import type { Sink } from "../core/sink.js";
+import { parseObject } from "../protocols/common/lenient.js";
 import type { LineResult } from "../protocols/protocol.js";
 
 /** Collects a response that no client waits for. */
@@ -18,7 +19,8 @@ export class MemorySink implements Sink {
   /** A response that broke off, or is not JSON, is a server's error. */
   async result(): Promise<LineResult> {
     await this.closed;
-    const body = this.isFinished ? tryParse(decodeText(Buffer.concat(this.chunks))) : undefined;
+    const text = this.isFinished ? decodeText(Buffer.concat(this.chunks)) : "";
+    const body = parseObject(text) ?? tryParse(text);
     if (body !== undefined) return { status: this.status, body };
     return {
       status: Math.max(this.status, 500),

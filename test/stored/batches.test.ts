@@ -129,6 +129,15 @@ test("an Anthropic batch gives its results through tokentape, in its scope", asy
   await expect(batches.create({ requests: [requests[0], requests[0]] })).rejects.toThrow("must be unique");
 });
 
+test("a batch's result keeps the digits of a 19-digit argument", async () => {
+  const tape = await tapeFor();
+  tape.reply({ toolCalls: [{ name: "f", arguments: { order: 1234567890123456789n } }] });
+  const { batches } = anthropicFor(tape, "anthropic").messages;
+  const { id } = await batches.create({ requests: [message("a", "Hi")] });
+  const results = await fetch((await batches.retrieve(id)).results_url, { headers: { "x-api-key": "test" } });
+  expect(await results.text()).toContain('{"order":1234567890123456789}');
+});
+
 test("Anthropic's files are uploaded, listed and deleted", async () => {
   const { files } = anthropicFor(await tapeFor(), "anthropic");
   const upload = () => files.upload({ file: new File(["hello"], "a.txt", { type: "text/plain" }) });
