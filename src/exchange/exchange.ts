@@ -97,7 +97,7 @@ export class Exchange {
 /** Stores a success where its provider would. */
 function remembered({ recalled, content }: Call, source: Source, opened: Opened): Opened {
   if (!recalled || opened.reply.status >= 300) return opened;
-  const origin = { isEmulated: isEmulatedSource(source.name), requestBytes: content.raw.bytes.length };
+  const origin = { isEmulated: isEmulatedSource(source.name), requestBytes: content.size };
   const { reply, forget, isResumable } = recalled.remember(opened.reply, origin);
   const giveBack = (): void => {
     forget?.();
