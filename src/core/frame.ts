@@ -30,7 +30,7 @@ export interface Frame {
   readonly marker: Marker | undefined;
 }
 
-const NO_BYTES = Buffer.alloc(0);
+export const NO_BYTES = Buffer.alloc(0);
 
 export function frameOf(
   at: number,

@@ -1,4 +1,4 @@
-import { isInteger, isSafeNumber, parse as parseLossless } from "lossless-json";
+import { isInteger, parse as parseLossless } from "lossless-json";
 import { LIMITS } from "./limits.js";
 
 const QUOTE = 0x22;
@@ -62,11 +62,15 @@ export function parseJson(text: string, limits: JsonLimits = LIMITS): ParsedJson
   const value: unknown = JSON.parse(text);
   if (!hasLongNumber) return { value, exact: value, valueCount };
   const exact = parseLossless(text, null, {
-    parseNumber: (digits) =>
-      isInteger(digits) && !isSafeNumber(digits) ? { $integer: digits } : Number(digits),
+    parseNumber: (digits) => (isInteger(digits) ? exactInteger(digits) : Number(digits)),
     onDuplicateKey: ({ newValue }) => newValue,
   });
   return { value, exact, valueCount };
+}
+
+/** An integer as an `exact` value holds it. */
+export function exactInteger(digits: string): number | { $integer: string } {
+  return Number.isSafeInteger(Number(digits)) ? Number(digits) : { $integer: digits };
 }
 
 /** The JSON text of an `exact` value. */

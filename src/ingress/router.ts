@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { messageOf, Refusal } from "../core/errors.js";
-import { joinFrames } from "../core/frame.js";
+import { joinFrames, NO_BYTES } from "../core/frame.js";
 import { type HeaderMap, plainReply, type Reply } from "../core/reply.js";
 import type { Sink } from "../core/sink.js";
 import { TurnQueue } from "../core/turn-queue.js";
@@ -19,7 +19,6 @@ import { withNamedScope } from "./scope-name.js";
 
 export type ControlHandler = (route: Route, request: IncomingMessage, response: ServerResponse) => void;
 
-const NO_BODY = Buffer.alloc(0);
 /** The inspector's own files hold no data, and a link to them may come from anywhere. */
 const PAGE_FILE = /^(?:\/|\/assets\/[\w.-]+)?(?:\?.*)?$/;
 
@@ -55,7 +54,7 @@ export class Router {
       headers = this.guard.admitPage(isPage ? { origin: request.headers.origin } : request.headers);
       if (request.method === "OPTIONS" && request.headers["access-control-request-method"]) {
         sink.head(204, Object.entries({ ...headers, ...preflightHeaders(request.headers) }).flat());
-        sink.end(NO_BODY);
+        sink.end(NO_BYTES);
       } else if (route.kind === "provider") {
         const scope = this.services.scopes.named(route.scope);
         const meant = meantRoute(route, scope, this.services.cassettes?.store);
@@ -115,7 +114,7 @@ export class Router {
           method: `${request.method}`,
           target: route.target,
           contentType: request.headers["content-type"],
-          bytes: body instanceof Refusal ? NO_BODY : body,
+          bytes: body instanceof Refusal ? NO_BYTES : body,
         });
         const base = proxiedBase ?? `${serverUrlOf(incoming)}${scopePath(scope.name)}/${provider}`;
         const call = new Call(content, request.headers, profile, route.isBare, base);
@@ -128,7 +127,7 @@ export class Router {
         this.refuse(incoming, error, route, headers);
       }
     };
-    if (socket) serve(NO_BODY);
+    if (socket) serve(NO_BYTES);
     else readBody(request, (body) => this.queue.add(() => serve(body)));
   }
 

@@ -1,5 +1,5 @@
 import type { Clock } from "../core/clock.js";
-import { type Batch, batchOf, type Frame, type Marker, type Pause } from "../core/frame.js";
+import { type Batch, batchOf, type Frame, type Marker, NO_BYTES, type Pause } from "../core/frame.js";
 import type { Ending, FrameChain, HeaderMap, Reply } from "../core/reply.js";
 import type { HeaderList, Sink } from "../core/sink.js";
 import { TurnQueue } from "../core/turn-queue.js";
@@ -32,7 +32,6 @@ export interface PlayerOptions {
   readonly observer: PlayerObserver;
 }
 
-const NO_BYTES = Buffer.alloc(0);
 const DEFAULT_HEARTBEAT_MS = 1000;
 const UNWATCHED: Silence = { heartbeatMs: null, readTimeoutMs: null };
 /** Bounds how far the count of delivered events runs ahead of a slow reader. */

@@ -1,4 +1,5 @@
 import { lazy } from "../core/lazy.js";
+import { unicodeEscape } from "../core/printable.js";
 import { type Finding, isCredential } from "./kinds.js";
 import type { Secret } from "./secrets.js";
 import { isRandom, looksSecret, SHORTEST_SECRET } from "./values.js";
@@ -36,7 +37,7 @@ export class KnownValues {
         byStart.set(start, group);
       }
     }
-    const starts = [...byStart.keys()].map((start) => start.replace(/[^\w]/g, escaped));
+    const starts = [...byStart.keys()].map((start) => start.replace(/[^\w]/g, unicodeEscape));
     return { byStart, pattern: new RegExp(starts.join("|"), "g") };
   });
 
@@ -72,8 +73,4 @@ export class KnownValues {
     }
     return findings;
   }
-}
-
-function escaped(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { describeSyntaxError } from "../cassettes/file.js";
 import { messageOf, TapeError } from "../core/errors.js";
-import { decodeText, parseJson } from "../core/json-text.js";
+import { decodeText, exactInteger, parseJson } from "../core/json-text.js";
 import { type Config, parseConfig } from "./options.js";
 
 const DEFAULT_FILES = ["tokentape.config.json", "tokentape.config.yaml", "tokentape.config.yml"];
@@ -17,8 +17,7 @@ export function findConfigFile(): string | undefined {
 
 /** Keeps an integer that a double would round, in the form that `parseJson` gives it. */
 function exactIntegers(_key: unknown, value: unknown): unknown {
-  if (typeof value !== "bigint") return value;
-  return Number.isSafeInteger(Number(value)) ? Number(value) : { $integer: String(value) };
+  return typeof value === "bigint" ? exactInteger(String(value)) : value;
 }
 
 async function parseText(text: string, path: string): Promise<unknown> {

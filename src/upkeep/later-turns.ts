@@ -4,9 +4,10 @@ import { conversationOf, readTake } from "../cassettes/overview.js";
 import type { Cassette } from "../cassettes/schema.js";
 import { streamOf } from "../cassettes/stream.js";
 import { takeBody } from "../cassettes/take.js";
-import { idsIn, stringsIn } from "../core/ids.js";
+import { idsIn } from "../core/ids.js";
 import { tryParse } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
+import { stringsIn } from "../core/strings-in.js";
 
 /** Anything shorter could turn up in another request by chance. */
 const TELLING_ID = 8;
@@ -39,7 +40,7 @@ function tracesOf({ request, takes }: Cassette): string[] {
   const ids = takes.flatMap((take) => {
     for (const part of readTake(request, take).answer.choices.flatMap(({ parts }) => parts)) {
       const said = part.type === "tool" ? part.arguments : part.text;
-      for (const text of stringsIn([said, tryParse(said)])) texts.push(text.trim());
+      for (const text of new Set(stringsIn([said, tryParse(said)]))) texts.push(text.trim());
     }
     const stream = streamOf(request, take);
     const events = stream?.frames.map(({ bytes }) => stream.framing.textOf(bytes) ?? "");

@@ -1,4 +1,5 @@
 import { lazy } from "../../core/lazy.js";
+import { unicodeEscape } from "../../core/printable.js";
 
 export const FOLDER_KINDS = ["working", "home", "temp", "tempRoot"] as const;
 export type FolderKind = (typeof FOLDER_KINDS)[number];
@@ -27,7 +28,7 @@ export function homeOf(path: string): string | undefined {
 }
 
 export function escaped(text: string): string {
-  return text.replace(/[^\w/]/g, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return text.replace(/[^\w/]/g, unicodeEscape);
 }
 
 const TEMP_ROOT = String.raw`(?:/private)?(?:/var/folders/[^/\s]+/[^/\s]+/T|(?:/var)?/tmp)|[A-Za-z]:\\{1,2}Users\\{1,2}[^\\]+\\{1,2}AppData\\{1,2}Local\\{1,2}Temp`;

@@ -1,7 +1,8 @@
 import { isObject, type JsonObject } from "../../core/json.js";
 import type { Random } from "../../core/random.js";
+import { asArray } from "../../protocols/common/lenient.js";
 import { allowsType } from "./conforms.js";
-import { listOf, type SchemaDocument } from "./document.js";
+import type { SchemaDocument } from "./document.js";
 
 const TYPES = ["string", "integer", "number", "boolean", "object", "array", "null"] as const;
 export type TypeName = (typeof TYPES)[number];
@@ -56,7 +57,7 @@ export function* branchesOf(
     if (!isObject(node) || nodes.has(node)) continue;
     nodes.add(node);
     if (typeof node.$ref === "string") pending.push(document.resolve(node.$ref));
-    for (const part of listOf(node.allOf)) pending.push(part);
+    for (const part of asArray(node.allOf)) pending.push(part);
     for (const union of [node.anyOf, node.oneOf]) if (Array.isArray(union)) unions.push(union);
     if (node.if !== undefined) unions.push([{ allOf: [node.if, node.then] }, node.else]);
   }

@@ -1,6 +1,7 @@
 import { canonicalJson, isObject, type JsonObject } from "../../core/json.js";
+import { asArray } from "../../protocols/common/lenient.js";
 import { SchemaFault } from "./budget.js";
-import { boundsOf, entriesOf, itemSchema, listOf, type SchemaDocument } from "./document.js";
+import { boundsOf, entriesOf, itemSchema, type SchemaDocument } from "./document.js";
 import { formatNamed } from "./formats.js";
 import { isMultiple, rangeOf } from "./numbers.js";
 
@@ -61,7 +62,7 @@ function objectConforms(
   const has = (key: unknown): boolean => Object.hasOwn(value, String(key));
   return (
     isWithin(keys.length, node, "minProperties", "maxProperties") &&
-    listOf(node.required).every(has) &&
+    asArray(node.required).every(has) &&
     [node.dependentRequired, node.dependentSchemas, node.dependencies]
       .flatMap(entriesOf)
       .every(
@@ -97,7 +98,7 @@ export function conforms(node: unknown, value: unknown, document: SchemaDocument
   if (isObject(value) && !objectConforms(node, value, document, check)) return false;
   return (
     (typeof node.$ref !== "string" || holds(document.resolve(node.$ref))) &&
-    listOf(node.allOf).every(holds) &&
+    asArray(node.allOf).every(holds) &&
     (!Array.isArray(node.anyOf) || node.anyOf.some(holds)) &&
     (!Array.isArray(node.oneOf) || node.oneOf.filter(holds).length === 1) &&
     (node.not === undefined || !holds(node.not)) &&

@@ -1,7 +1,8 @@
 import { canonicalJson, type JsonObject } from "../../core/json.js";
 import type { Random } from "../../core/random.js";
+import { asArray } from "../../protocols/common/lenient.js";
 import { shuffled } from "./branches.js";
-import { boundsOf, entriesOf, itemSchema, listOf, type SchemaDocument, tupleOf } from "./document.js";
+import { boundsOf, entriesOf, itemSchema, type SchemaDocument, tupleOf } from "./document.js";
 
 const RECORD_KEYS = 2;
 const SPARE_KEY_TRIES = 4;
@@ -60,7 +61,7 @@ export function buildObject(nodes: readonly JsonObject[], context: ContainerCont
   const generosity = context.isSparing && context.generosity === 1 ? 0 : context.generosity;
   const [low, high] = boundsOf(nodes, "minProperties", "maxProperties");
   const declared = new Set(nodes.flatMap((node) => entriesOf(node.properties).map(([key]) => key)));
-  const required = new Set(nodes.flatMap((node) => listOf(node.required).map(String)));
+  const required = new Set(nodes.flatMap((node) => asArray(node.required).map(String)));
   const dependencies = nodes.flatMap((node) => entriesOf(node.dependentRequired ?? node.dependencies));
   const nameSchemas = nodes.flatMap((node) => node.propertyNames ?? []);
   document.budget.spend(low + declared.size + required.size * (1 + dependencies.length));
@@ -73,7 +74,7 @@ export function buildObject(nodes: readonly JsonObject[], context: ContainerCont
     const value = context.part(orUnevaluated(own, nodes, "unevaluatedProperties"), key);
     if (value === undefined) return false;
     values.set(key, value);
-    return dependencies.every(([name, needs]) => name !== key || listOf(needs).map(String).every(add));
+    return dependencies.every(([name, needs]) => name !== key || asArray(needs).map(String).every(add));
   };
 
   for (const key of required) if (!add(key)) return undefined;

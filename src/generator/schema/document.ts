@@ -1,5 +1,6 @@
 import { unescape as unescapeUrl } from "node:querystring";
 import { isObject, type JsonObject } from "../../core/json.js";
+import { asArray } from "../../protocols/common/lenient.js";
 import { type SchemaBudget, SchemaFault } from "./budget.js";
 
 const HOLD_DATA = new Set(["const", "enum", "default", "examples", "example"]);
@@ -96,13 +97,9 @@ export function entriesOf(value: unknown): [string, unknown][] {
   return isObject(value) ? Object.entries(value) : [];
 }
 
-export function listOf(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
-}
-
 /** The schemas of a tuple's places, in the current spelling or the older one. */
-export function tupleOf(node: JsonObject): unknown[] {
-  return listOf(node.prefixItems ?? node.items);
+export function tupleOf(node: JsonObject): readonly unknown[] {
+  return asArray(node.prefixItems ?? node.items);
 }
 
 export function itemSchema(node: JsonObject, index: number): unknown {

@@ -1,7 +1,8 @@
 import type { RawRequest } from "../../cassettes/request.js";
-import { idsIn, stringsIn } from "../../core/ids.js";
+import { idsIn } from "../../core/ids.js";
 import { isObject } from "../../core/json.js";
 import type { StoredRequest } from "../../core/request.js";
+import { stringsIn } from "../../core/strings-in.js";
 import type { Call } from "../call.js";
 import type { Relay } from "./relay.js";
 
@@ -10,7 +11,7 @@ const STREAMS_REMEMBERED = 100;
 
 /** Everything in a request that could be an id. */
 function namesIn({ path, query, body, parts }: StoredRequest): Set<string> {
-  return stringsIn([path.split(/[/:]/), query, body, parts]);
+  return new Set(stringsIn([path.split(/[/:]/), query, body, parts]));
 }
 
 /** Lists are left out, as a conversation's history is in one. */

@@ -1,4 +1,5 @@
 import { isAlias, isMap, isScalar, isSeq, Lexer, type Node, parseDocument, type Scalar } from "yaml";
+import { exactInteger } from "../../core/json-text.js";
 import { LIMITS } from "../../core/limits.js";
 import { decodeStrictly } from "./exchange.js";
 
@@ -17,8 +18,7 @@ function scalarOf({ value, type, tag }: Scalar): unknown {
   if ((tag && !/[:/](?:int|long|float|bool|null|none)$/.test(tag)) || (!tag && type !== "PLAIN")) return text;
   if (/^(?:null|~|)$/i.test(text)) return null;
   if (/^(?:true|false)$/i.test(text)) return text.toLowerCase() === "true";
-  if (/^-?(?:0|[1-9]\d*)$/.test(text))
-    return Number.isSafeInteger(Number(text)) ? Number(text) : { $integer: text };
+  if (/^-?(?:0|[1-9]\d*)$/.test(text)) return exactInteger(text);
   return /^-?\d+\.\d*(?:e[-+]\d+)?$/i.test(text) ? Number(text) : text;
 }
 
