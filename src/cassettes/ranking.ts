@@ -34,7 +34,9 @@ export function fitOf(file: Summary, agreement: Agreement): Fit {
   ];
   const byName = new Map(loosenings.map(({ name, isDefault }) => [name, isDefault]));
   return {
-    ...agreement,
+    bindings: agreement.bindings,
+    ignored: agreement.ignored,
+    isReordered: agreement.isReordered,
     file,
     loosened: [...byName.keys()],
     byDefault: [...byName.values()].filter(Boolean).length,

@@ -175,8 +175,9 @@ export class CassetteReader {
 
   private joined(path: string, { stored, stamp }: Entry): Head | TapeError {
     if (stored instanceof TapeError) return stored;
-    const { continues, ...head } = { ...stored, stamp };
-    if (!continues) return { ...head, earlier: undefined };
+    const { continues, ...own } = stored;
+    const head = Object.assign(own, { stamp, earlier: undefined });
+    if (!continues) return head;
     const named = namedBy(path, continues) as string;
     const joinTo = (earlier: string): Head | undefined => {
       const other = this.tryHead(earlier);

@@ -25,7 +25,7 @@ function sharedValues(shares: Shares, earlier: JsonObject): unknown[] {
   for (const field of Object.keys(shares).sort()) {
     const share = shares[field] as Shares[string];
     const value = earlier[field];
-    if (share === true || !Array.isArray(value)) values.push(value);
+    if (share === true || !Array.isArray(value)) values = values.concat(value);
     else for (const range of share) values = values.concat(value.slice(...range));
   }
   return values;

@@ -20,13 +20,13 @@ function usageFile(environment: NodeJS.ProcessEnv): string | undefined {
 }
 
 /** One JSON value a line. It is written at once, since a test process may just exit. */
-function report(entry: Entry, environment: NodeJS.ProcessEnv): void {
-  const file = usageFile(environment);
+function report(entry: Entry, file: string | undefined): void {
   if (file) appendFileSync(file, `${JSON.stringify(entry)}\n`);
 }
 
 export function usageReporter(root: string, environment: NodeJS.ProcessEnv): (path: string) => void {
-  return (path) => report({ used: join(root, path) }, environment);
+  const file = usageFile(environment);
+  return file ? (path) => report({ used: join(root, path) }, file) : () => {};
 }
 
 /** `undefined` unless `prune` is watching, so that nobody else pays for finding the nearest cassette. */
@@ -34,12 +34,13 @@ export function nearMissReporter(
   root: string,
   environment: NodeJS.ProcessEnv,
 ): ((path: string) => void) | undefined {
-  return usageFile(environment) ? (path) => report({ near: join(root, path) }, environment) : undefined;
+  const file = usageFile(environment);
+  return file ? (path) => report({ near: join(root, path) }, file) : undefined;
 }
 
 /** A miss that should fail the run, though a test may have swallowed it. */
 export function reportMiss(): void {
-  report({ miss: true }, process.env);
+  report({ miss: true }, usageFile(process.env));
 }
 
 export function readUsage(file: string): CassetteUse {

@@ -49,6 +49,11 @@ export function markerFrame(at: number, marker: Marker): Frame {
   return frameOf(at, NO_BYTES, { marker });
 }
 
+/** The same frame, with other bytes. */
+export function withBytes({ at, isEvent, tokens, marker }: Frame, source: Buffer): Frame {
+  return { at, source, start: 0, end: source.length, isEvent, tokens, marker };
+}
+
 export function bytesOf(frame: Frame): Buffer {
   return frame.source.subarray(frame.start, frame.end);
 }

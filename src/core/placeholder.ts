@@ -1,5 +1,6 @@
 import { crc32 } from "node:zlib";
 import { LRUCache } from "lru-cache";
+import { matchesIn } from "./matches.js";
 
 /** A `credential` may take another value on replay. `data` matches only a value that has its check. */
 export type PlaceholderKind = "credential" | "data";
@@ -25,7 +26,7 @@ const STAND_IN = /tokentape-stand-in-|(?:\[|%5B)REDACTED/i;
 
 export function placeholdersIn(text: string): Placeholder[] {
   if (!text.includes(OPENING)) return [];
-  return Array.from(text.matchAll(PLACEHOLDER), (found) => ({
+  return matchesIn(text, PLACEHOLDER).map((found) => ({
     text: found[0],
     kind: (found[1] ?? "unknown") as Placeholder["kind"],
     hasSpace: (found[2] ?? found[4]) !== undefined,

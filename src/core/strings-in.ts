@@ -1,6 +1,10 @@
 /** Every string in a JSON value, the names of fields aside. */
 export function* stringsIn(value: unknown): Generator<string> {
-  if (typeof value === "string") yield value;
-  else if (typeof value === "object" && value !== null)
-    for (const item of Object.values(value)) yield* stringsIn(item);
+  // Not by recursion: each string would be handed up through a generator for every level.
+  for (const left = [value]; left.length > 0; ) {
+    const next = left.pop();
+    if (typeof next === "string") yield next;
+    else if (typeof next === "object" && next !== null)
+      for (const item of Object.values(next).reverse()) left.push(item);
+  }
 }

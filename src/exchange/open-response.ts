@@ -187,5 +187,7 @@ export class OpenResponse implements PlayerObserver, Playing {
     this.admission?.permit?.release(() => entry.tokens);
     scope.openResponses.removeNode(this.place);
     accountEnd(entry, scope, services);
+    const framing = outcome === "completed" ? this.opened?.reply.framing : undefined;
+    if (framing && entry.tokensByFrame && !entry.call.content.isShared) services.log.pack(entry, framing);
   }
 }

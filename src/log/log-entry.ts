@@ -2,6 +2,8 @@ import { inspect } from "node:util";
 import { redactedSession, sessionOf } from "../cassettes/socket.js";
 import { roundedMs } from "../core/clock.js";
 import type { Batch } from "../core/frame.js";
+import type { Framing } from "../core/framing.js";
+import { lazy } from "../core/lazy.js";
 import { type PromptSummary, summaryOf } from "../core/prompt-summary.js";
 import type { HeaderMap } from "../core/reply.js";
 import { PROTOCOL_HEADER, SWITCHING_PROTOCOLS } from "../core/socket.js";
@@ -10,20 +12,21 @@ import type { Format } from "../protocols/index.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Call } from "../sources/call.js";
 import type { Source, SourceName } from "../sources/source.js";
+import { streamTokens } from "../sources/token-counter.js";
 import { answerIn } from "./answer.js";
+import { bodyOf, type Delivery, PackedDeliveries } from "./deliveries.js";
 import { type LoggedAnswer, type Outcome, RECORD_FIELDS, type RequestRecord } from "./record.js";
 import type { Slot } from "./slot.js";
 
-/** One write to the client. */
-export interface Delivery {
-  readonly at: number;
-  readonly bytes: Buffer;
-  /** How many frames had been sent after it. */
-  readonly frameCount: number;
-}
+/** Less is not worth packing, and more would hold other requests up. */
+const PACKED_BYTES = { least: 8 * 1024, most: 2 * 1024 * 1024 };
 
 const rounded = (milliseconds: number | undefined): number | undefined =>
   milliseconds === undefined ? undefined : roundedMs(milliseconds);
+
+function tokensIn(packed: PackedDeliveries, call: Call, framing: Framing): () => readonly number[] {
+  return lazy(() => streamTokens(call, bodyOf(packed.unpack()), framing));
+}
 
 /** Noting is cheap, as it is on every request's path. Redacting and counting wait until someone reads. */
 export class LogEntry implements RequestRecord {
@@ -41,13 +44,12 @@ export class LogEntry implements RequestRecord {
   responseHeaders: HeaderMap | undefined;
   planned: readonly Fault[] = [];
   readonly fired: { readonly fault: Fault; readonly at: number; readonly afterEvents: number }[] = [];
-  /** What was sent, not redacted. Dropped if the log runs out of room while the response is open. */
-  deliveries: Delivery[] | undefined = [];
   /** Set where the frames are a cassette's own, which carry no counts. */
   tokensByFrame: (() => readonly number[]) | undefined;
   /** Unset once it has left the log. */
   slot: Slot<LogEntry> | undefined;
   private readonly startedAt = Date.now();
+  private sent: Delivery[] | PackedDeliveries | undefined = [];
   private frameCount = 0;
   private countedTokens = 0;
   private firstTokenMs: number | undefined;
@@ -72,13 +74,35 @@ export class LogEntry implements RequestRecord {
     this.countedTokens += tokens;
     if (this.countedTokens > 0) this.firstTokenMs ??= at;
     this.frameCount += frameCount;
-    if (bytes.length > 0) this.deliveries?.push({ at, bytes, frameCount: this.frameCount });
+    if (bytes.length > 0 && Array.isArray(this.sent))
+      this.sent.push({ at, bytes, frameCount: this.frameCount });
   }
 
   noteEnd(at: number, outcome: Outcome): void {
     this.totalMs = at;
     this.outcome = outcome;
     this.onEnd?.(this);
+  }
+
+  /** What was sent, not redacted. Dropped if the log runs out of room while the response is open. */
+  get deliveries(): readonly Delivery[] | undefined {
+    return this.sent instanceof PackedDeliveries ? this.sent.unpack() : this.sent;
+  }
+
+  dropDeliveries(): void {
+    this.sent = undefined;
+  }
+
+  /** For a take that was played whole, and that nothing else holds. Returns how many bytes that frees. */
+  pack(framing: Framing): number {
+    const { sent, call } = this;
+    if (!Array.isArray(sent)) return 0;
+    const size = sent.reduce((sum, { bytes }) => sum + bytes.length, 0);
+    if (size < PACKED_BYTES.least || size > PACKED_BYTES.most) return 0;
+    const packed = new PackedDeliveries(sent);
+    this.sent = packed;
+    this.tokensByFrame = tokensIn(packed, call, framing);
+    return size - packed.size;
   }
 
   get ended(): Promise<LogEntry> {
@@ -128,8 +152,9 @@ export class LogEntry implements RequestRecord {
   get answer(): LoggedAnswer | undefined {
     const { call, status, responseHeaders: headers = {}, deliveries } = this;
     if (status === undefined || !deliveries) return undefined;
-    const body = Buffer.concat(deliveries.map(({ bytes }) => bytes));
-    return this.redactor.value(answerIn(call, { status, headers }, body)) as LoggedAnswer | undefined;
+    return this.redactor.value(answerIn(call, { status, headers }, bodyOf(deliveries))) as
+      | LoggedAnswer
+      | undefined;
   }
 
   get socket(): RequestRecord["socket"] {

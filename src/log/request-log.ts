@@ -1,4 +1,5 @@
 import { Node, Yallist } from "yallist";
+import type { Framing } from "../core/framing.js";
 import { LIMITS } from "../core/limits.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Call } from "../sources/call.js";
@@ -9,6 +10,7 @@ import { EntryList, type Slot } from "./slot.js";
 const ENTRY_BYTES = 2048;
 /** A body is held as bytes, and again as values. */
 const BODY_COPIES = 2;
+const UNPACKED_BYTES = 1024 * 1024;
 const LONG_RESPONSE_BYTES = 128 * 1024;
 /** The most that one request, or all open responses, may count for, so that they cannot push out everyone else's. */
 const LARGEST_SHARE = LIMITS.logBytes / 4;
@@ -65,6 +67,11 @@ export class RequestLog {
     if (slot) this.openBytes -= slot.bytes;
   }
 
+  /** Compresses what was sent of a stream that has ended. A log whose scopes get closed stays too small to need it. */
+  pack(entry: LogEntry, framing: Framing): void {
+    if (entry.slot && this.bytes > UNPACKED_BYTES) this.count(entry.slot, -entry.pack(framing));
+  }
+
   clear(own: ScopeLog): void {
     while (own.head) this.remove(own.head.value);
     own.dropped = 0;
@@ -89,7 +96,7 @@ export class RequestLog {
 
   private dropDeliveries(slot: Slot<LogEntry>): void {
     this.count(slot, slot.requestBytes - slot.bytes);
-    slot.entry.deliveries = undefined;
+    slot.entry.dropDeliveries();
   }
 
   private remove(entry: LogEntry): void {
@@ -100,7 +107,7 @@ export class RequestLog {
     slot.own.removeNode(slot.inOwn);
     slot.own.dropped++;
     this.all.removeNode(slot.inAll);
-    if (entry.outcome === "streaming") entry.deliveries = undefined;
+    if (entry.outcome === "streaming") entry.dropDeliveries();
     if (entry === this.oversized) this.oversized = undefined;
   }
 }

@@ -14,7 +14,8 @@ export interface Segment {
 }
 
 export const DATA_LINE = "data:";
-const STARTS_JSON = /^\s*[[{"]/;
+/** Not `[DONE]`: a parser that fails takes far longer than one that does not. */
+const STARTS_JSON = /^\s*(?:[{"]|\[(?![A-Z]))/;
 const LINE = /(data: ?)?([^\r\n]+)/g;
 const COLON = /\s*:/y;
 /** What a frame has around its one object: an event's name, or an array's punctuation. */

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { RawRequest } from "../cassettes/request.js";
-import { bytesOf, type Frame, frameOf, joinFrames } from "../core/frame.js";
+import { bytesOf, type Frame, frameOf, joinFrames, withBytes } from "../core/frame.js";
 import type { Framing } from "../core/framing.js";
 import { mapStrings } from "../core/json.js";
 import type { FrameChain, HeaderMap, Reply } from "../core/reply.js";
@@ -41,10 +41,6 @@ function rootPattern({ profile, content }: Call, recorded: string | undefined): 
 function mayHoldLinks({ framing, headers, body }: Reply): boolean {
   if (!framing && !HOLDS_LINKS.test(String(headers["content-type"]))) return false;
   return body.next !== undefined || joinFrames(body.frames).includes("http");
-}
-
-function withBytes(frame: Frame, source: Buffer): Frame {
-  return { ...frame, source, start: 0, end: source.length };
 }
 
 function editEvents(framing: Framing, edit: (text: string) => string): (frame: Frame) => Frame {

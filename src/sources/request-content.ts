@@ -15,19 +15,25 @@ export interface PastLookup {
 }
 
 /** The log keeps each request, and the turns of a conversation would hold the same bytes again and again. */
-function inParts(
-  { provider, method, target, contentType }: RawRequest,
-  parts: SharedJson["parts"],
-): RawRequest {
-  return {
-    provider,
-    method,
-    target,
-    contentType,
-    get bytes() {
-      return Buffer.concat(parts.map((part) => (typeof part === "string" ? Buffer.from(part) : part)));
-    },
-  };
+class RequestInParts implements RawRequest {
+  readonly provider: string;
+  readonly method: string;
+  readonly target: string;
+  readonly contentType: string | undefined;
+
+  constructor(
+    raw: RawRequest,
+    private readonly parts: SharedJson["parts"],
+  ) {
+    this.provider = raw.provider;
+    this.method = raw.method;
+    this.target = raw.target;
+    this.contentType = raw.contentType;
+  }
+
+  get bytes(): Buffer {
+    return Buffer.concat(this.parts.map((part) => (typeof part === "string" ? Buffer.from(part) : part)));
+  }
 }
 
 /** A request's content, and what is worked out from it. One may serve every call that sends the same bytes. */
@@ -49,7 +55,7 @@ export class RequestContent {
     /** Whether it is kept for later calls. */
     readonly isShared = false,
   ) {
-    this.raw = parsed.parts && !isShared ? inParts(raw, parsed.parts) : raw;
+    this.raw = parsed.parts && !isShared ? new RequestInParts(raw, parsed.parts) : raw;
     this.size = raw.bytes.length;
     this.stored = parsed.stored;
     this.json = parsed.json;

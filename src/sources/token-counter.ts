@@ -1,6 +1,14 @@
+import type { Framing } from "../core/framing.js";
 import { isObject, tryParse } from "../core/json.js";
 import { estimateTokens } from "../core/tokens.js";
+import { splitBody } from "../framing/index.js";
 import type { Call } from "./call.js";
+
+/** The output tokens in each frame of a stream that we did not make. */
+export function streamTokens(call: Call, body: Buffer, framing: Framing): number[] {
+  const follower = call.follow(framing);
+  return splitBody(body, framing).map((frame) => follower.push(frame));
+}
 
 /** The output tokens in a plain body that we did not make. */
 export function plainTokens({ operation: { codec } }: Pick<Call, "operation">, body: string): number {

@@ -1,5 +1,6 @@
 import type { Framing, StreamEvent } from "../core/framing.js";
 import { framingOf, splitBody } from "../framing/index.js";
+import { bodyOf } from "../log/deliveries.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { Format } from "../protocols/index.js";
 import type { Style } from "../protocols/protocol.js";
@@ -68,7 +69,7 @@ export function outlineOf(entry: LogEntry): Outline {
     entry.call.operation.framing,
   );
   const isStream = framing !== undefined;
-  const body = Buffer.concat(entry.deliveries?.map(({ bytes }) => bytes) ?? []);
+  const body = bodyOf(entry.deliveries ?? []);
   const frames = splitBody(body, framing);
   const events = frames.flatMap((frame) => framing?.decode(frame) ?? []);
   const follower = framing && entry.call.follow(framing);

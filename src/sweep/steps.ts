@@ -1,4 +1,5 @@
 import { answerIn } from "../log/answer.js";
+import { bodyOf } from "../log/deliveries.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { LoggedAnswer } from "../log/record.js";
 import type { FixedReply } from "../scopes/rule.js";
@@ -21,7 +22,7 @@ export class Step {
   ) {
     const { call, status = 200, responseHeaders: headers = {}, deliveries = [] } = entry;
     this.transcript = call.prompt ? transcriptOf(call.prompt) : [];
-    this.body = Buffer.concat(deliveries.map(({ bytes }) => bytes));
+    this.body = bodyOf(deliveries);
     this.answer = answerIn(call, { status, headers }, this.body);
   }
 

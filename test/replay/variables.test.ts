@@ -7,7 +7,7 @@ import { chunkedEventStream } from "../../src/framing/eventstream.js";
 import { cassetteFiles, cassetteOf, readCassettes, scratchFolder } from "../support/folders.js";
 import { answerOf, ask, chat, post, tapeFor } from "../support/http.js";
 import { answering, recording } from "../support/recording.js";
-import { chatStream, JSON_TYPE, SSE } from "../support/upstream.js";
+import { chatStream, chunk, JSON_TYPE, SSE } from "../support/upstream.js";
 import { MISS, serving } from "./support.js";
 
 const ALICE = "user_2aB3cD4eF5gH6iJ7kL8mN9oP0q";
@@ -126,6 +126,14 @@ describe("with no config", () => {
     const again = await replay();
     expect(await streamed(again, promptFor(sent))).toBe(promptFor(sent));
     expect(await streamed(again, promptFor(recorded))).toBe(promptFor(recorded));
+  });
+
+  test("is left alone at the end of a longer path, however many events lie between", async () => {
+    const filler = Array(40).fill(": ping\n\n").join("");
+    const stream = chunk("See /mnt/old") + filler + chatStream("/home/ann/shop", "/a");
+    const { tape, replay } = await recording((response) => response.writeHead(200, SSE).end(stream));
+    await streamed(tape, "cwd: /home/ann/shop");
+    expect(await streamed(await replay(), "cwd: /srv/ci")).toBe("See /mnt/old/home/ann/shop/a");
   });
 
   test("the server's own working and home folders are variables", async () => {

@@ -1,4 +1,5 @@
 import { lazy } from "../../core/lazy.js";
+import { matchesIn } from "../../core/matches.js";
 import { unicodeEscape } from "../../core/printable.js";
 
 export const FOLDER_KINDS = ["working", "home", "temp", "tempRoot"] as const;
@@ -19,7 +20,7 @@ const statement = lazy(
 
 /** The working folders that a text states, as agents do: `<cwd>/app</cwd>`, `Working directory: /app`. */
 export function statedFolders(text: string): string[] {
-  return Array.from(text.matchAll(statement()), ([, path = ""]) => path.replace(/(?<=.)[\\/]+$/, ""));
+  return matchesIn(text, statement()).map(([, path = ""]) => path.replace(/(?<=.)[\\/]+$/, ""));
 }
 
 /** The home folder that a path lies in, going by the usual places. */

@@ -2,10 +2,12 @@ import { isDeepStrictEqual } from "node:util";
 import type { Framing } from "../../core/framing.js";
 import { isObject, type JsonObject, mapStrings } from "../../core/json.js";
 import { parseJson, stringifyExact } from "../../core/json-text.js";
+import { matchesIn } from "../../core/matches.js";
 import type { Span } from "../../core/pattern.js";
 import { placeholdersIn, standInFor } from "../../core/placeholder.js";
 import type { HeaderMap } from "../../core/reply.js";
 import { AS_TEXT } from "../../framing/text.js";
+import { isJoined } from "../../redaction/deltas.js";
 import { replaceInFrames } from "../../redaction/frames.js";
 import { type Replacement, replaced } from "../../redaction/segments.js";
 import type { Agreement } from "../matcher.js";
@@ -19,8 +21,12 @@ const ID_FIELD = /(?:^|[_.-])id$|[a-z]I[dD]$/;
 /** Fields whose text is JSON, in which a value needs that text's own escapes. */
 const JSON_FIELD = /^(?:arguments|partial_json)$/;
 const PLACEHOLDER_OPENING = "[REDACTED:";
-/** At each of its three alignments. */
-const OPENING_IN_BASE64 = ["W1JFREFDVEVE", "tSRURBQ1RFRD", "bUkVEQUNURUQ"];
+/** Without its bracket, which is in most frames and would slow the search down. */
+const OPENING_AS_TEXT = [Buffer.from(PLACEHOLDER_OPENING.slice(1))];
+/** In base64 too, at each of its three alignments. */
+const ANY_OPENING = [...OPENING_AS_TEXT, "W1JFREFDVEVE", "tSRURBQ1RFRD", "bUkVEQUNURUQ"];
+/** How many characters before a value tell whether it is only the end of a longer word. */
+const LOOKBEHIND = 2;
 
 /** A short or plain value could stand in an answer by chance. */
 function isDistinctive(text: string): boolean {
@@ -95,7 +101,7 @@ export class Substitution {
   /** The bytes of a body outside which it changes nothing. It is quick, and errs towards too many. */
   reachIn(body: Buffer, framing: Framing | undefined): Span | undefined {
     const mayBeBase64 = framing?.name === "eventstream";
-    const openings = [PLACEHOLDER_OPENING, ...(mayBeBase64 ? OPENING_IN_BASE64 : [])];
+    const openings = mayBeBase64 ? ANY_OPENING : OPENING_AS_TEXT;
     const hasStandIns = this.givesStandIns && openings.some((opening) => body.includes(opening));
     if (!hasStandIns && this.texts.size + this.echoes.length === 0) return undefined;
     if (mayBeBase64) return [0, body.length];
@@ -129,13 +135,27 @@ export class Substitution {
 
   /** Also across deltas. A frame with nothing to change is the same object as before. */
   inFrames(frames: readonly Buffer[], framing: Framing | undefined): Buffer[] {
+    return this.inLaterFrames(frames, framing).frames;
+  }
+
+  /** The same, in frames from the middle of a body. They may need earlier ones, if a value begins a delta. */
+  inLaterFrames(
+    frames: readonly Buffer[],
+    framing: Framing | undefined,
+  ): { frames: Buffer[]; needsEarlier: boolean } {
     const { textOf, withText } = framing ?? AS_TEXT;
     const echoed = frames.map((frame) => {
       const text = this.echoes.length > 0 ? textOf(frame) : undefined;
       const edited = text && this.withEchoes(text);
       return edited && edited !== text ? withText(frame, edited) : frame;
     });
-    return replaceInFrames(echoed, framing, (text, field) => this.find(text, field));
+    let needsEarlier = false;
+    const edited = replaceInFrames(echoed, framing, (text, field) => {
+      const found = this.find(text, field);
+      needsEarlier ||= (found[0]?.start ?? LOOKBEHIND) < LOOKBEHIND && isJoined(field);
+      return found;
+    });
+    return { frames: edited, needsEarlier };
   }
 
   private find(text: string, field: string): Replacement[] {
@@ -155,9 +175,7 @@ export class Substitution {
     this.pattern ??= patternFor(
       [...this.texts.keys()].filter((recorded) => !recorded.startsWith(PLACEHOLDER_OPENING)),
     );
-    for (const { 0: recorded, index: start } of text.search(this.pattern) === -1
-      ? []
-      : text.matchAll(this.pattern)) {
+    for (const { 0: recorded, index: start } of matchesIn(text, this.pattern)) {
       const end = start + recorded.length;
       if (!found.some((other) => other.start < end && start < other.end && text[other.start] === "["))
         found.push({ start, end, text: this.texts.get(recorded) as string });
@@ -200,7 +218,16 @@ export class Substitution {
   }
 }
 
+/** A suite's requests bind the same values, one after another. */
+let lastPattern: { readonly texts: string; readonly pattern: RegExp } | undefined;
+
 function patternFor(texts: string[]): RegExp {
+  const name = JSON.stringify(texts);
+  if (lastPattern?.texts !== name) lastPattern = { texts: name, pattern: makePattern(texts) };
+  return lastPattern.pattern;
+}
+
+function makePattern(texts: string[]): RegExp {
   const bounded = (text: string): string => {
     if (/^(?:\/|[A-Za-z]:[\\/])/.test(text)) return WORD_START + escaped(text) + NAME_END;
     const before = /^[A-Za-z0-9]/.test(text) ? String.raw`(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))` : "";

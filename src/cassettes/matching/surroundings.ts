@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { lazy } from "../../core/lazy.js";
+import { matchesIn } from "../../core/matches.js";
 import type { StoredRequest } from "../../core/request.js";
 import { stringsIn } from "../../core/strings-in.js";
 import type { RecordedIn } from "../schema.js";
@@ -70,7 +71,7 @@ export function surroundingsOf(environment: NodeJS.ProcessEnv): Surroundings {
 
 /** An inline file can be many megabytes of base64, and names no folder. */
 function textsOf(request: StoredRequest): string[] {
-  return [...stringsIn(request)].filter((text) => !/^[\w+/=:;,.-]{4000}/.test(text));
+  return [...stringsIn(request)].filter((text) => text.length < 4000 || !/^[\w+/=:;,.-]{4000}/.test(text));
 }
 
 const usualTempPaths = lazy(() => tempPathPattern());
@@ -80,7 +81,7 @@ export function recordedInFor(request: StoredRequest, here?: Surroundings): Reco
   const texts = textsOf(request);
   const withPaths = texts.filter((text) => text.includes("/") || text.includes("\\"));
   const stated = withPaths.flatMap(statedFolders).filter((folder) => folder.length > 1);
-  const tempPaths = withPaths.flatMap((text) => [...text.matchAll(here?.tempPaths ?? usualTempPaths())]);
+  const tempPaths = withPaths.flatMap((text) => matchesIn(text, here?.tempPaths ?? usualTempPaths()));
   const distinct = new Map(tempPaths.map((match) => [match[0], match]));
   const found = {
     tempRoot: [...(here?.tempRoot ?? [])],

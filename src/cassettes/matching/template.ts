@@ -1,4 +1,5 @@
 import { lazy } from "../../core/lazy.js";
+import { matchesIn } from "../../core/matches.js";
 import type { Span } from "../../core/pattern.js";
 import { type Placeholder, placeholdersIn } from "../../core/placeholder.js";
 import type { RecordedIn } from "../schema.js";
@@ -87,11 +88,6 @@ export class Templates {
       ...found("run detail", runDetailPattern()),
     ];
   }
-}
-
-/** Most texts have none, and `matchAll` would copy the pattern to learn that. */
-function matchesIn(text: string, pattern: RegExp): Iterable<RegExpExecArray> {
-  return text.search(pattern) === -1 ? [] : text.matchAll(pattern);
 }
 
 function placeholderVariables(text: string): Variable[] {

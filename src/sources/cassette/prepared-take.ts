@@ -9,7 +9,7 @@ import {
   frameOf,
   joinContents,
   joinFrames,
-  packFrames,
+  withBytes,
 } from "../../core/frame.js";
 import type { Framing } from "../../core/framing.js";
 import type { Ending, Reply } from "../../core/reply.js";
@@ -17,7 +17,7 @@ import { framingOf } from "../../framing/index.js";
 import { isPlainEvent } from "../../framing/sse.js";
 import type { Operation } from "../../protocols/operation.js";
 import type { Call } from "../call.js";
-import { plainTokens } from "../token-counter.js";
+import { plainTokens, streamTokens } from "../token-counter.js";
 
 /** A place where the recorded stream heard from its client. */
 export interface Hold {
@@ -30,21 +30,27 @@ export interface Hold {
 /** What a frame costs in memory beside its bytes. */
 const FRAME_BYTES = 100;
 /** The deltas around a value show whether it is only a part of a longer word. */
-const NEIGHBOURS = 16;
+const NEIGHBOURS = { before: 2, after: 16 };
 
 /** A stream is cut anew, since a line edited by hand may hold two events, or half of one. */
 function layOut(take: Take, framing: Framing | undefined): { frames: Frame[]; holds: Hold[] } {
   const contents = take.frames.map((frame) => (typeof frame[1] === "string" ? frame[1] : frameBytes(frame)));
-  if (framing?.name === "sse" && contents.every(isPlainEvent)) {
-    const drafts = take.frames.map((frame) => ({
-      at: frame[0],
-      content: frame[1] as string,
-      isEvent: true,
-      tokens: 0,
-    }));
-    return { frames: packFrames(drafts), holds: [] };
-  }
   const { source, ends } = joinContents(contents);
+  if (framing?.name === "sse" && contents.every(isPlainEvent)) {
+    const frames = take.frames.map((frame, index): Frame => {
+      const start = index > 0 ? (ends[index - 1] as number) : 0;
+      return {
+        at: frame[0],
+        source,
+        start,
+        end: ends[index] as number,
+        isEvent: true,
+        tokens: 0,
+        marker: undefined,
+      };
+    });
+    return { frames, holds: [] };
+  }
   const cuts = framing ? [...framing.splitter().frameEnds(source), source.length] : ends;
   const frames: Frame[] = [];
   const holds: Hold[] = [];
@@ -70,14 +76,9 @@ type TokenCounter = (call: Call) => readonly number[];
 function tokenCounter(bytes: Buffer, frameCount: number, framing: Framing | undefined): TokenCounter {
   let tokens: number[] | undefined;
   return (call) => {
-    if (tokens) return tokens;
-    if (framing) {
-      const splitter = framing.splitter();
-      const follower = call.follow(framing);
-      tokens = [...splitter.push(bytes), ...splitter.flush()].map((frame) => follower.push(frame));
-    } else {
-      tokens = Array<number>(frameCount).fill(0).fill(plainTokens(call, bytes.toString()), -1);
-    }
+    tokens ??= framing
+      ? streamTokens(call, bytes, framing)
+      : Array<number>(frameCount).fill(0).fill(plainTokens(call, bytes.toString()), -1);
     return tokens;
   };
 }
@@ -137,16 +138,21 @@ export class PreparedTake {
     if (from === undefined || to === undefined) return body.frames;
     // A plain body's pieces can end anywhere.
     const frames = framing ? body.frames : [frameOf(body.frames.at(-1)?.at ?? 0, bytes)];
-    const first = Math.max(0, frames.findIndex(({ end }) => end > from) - NEIGHBOURS);
-    const last = frames.findLastIndex(({ start }) => start < to) + NEIGHBOURS;
-    const before = frames.slice(first, last + 1).map(bytesOf);
-    const after = substitution.inFrames(before, framing);
+    const last = frames.findLastIndex(({ start }) => start < to) + NEIGHBOURS.after;
+    const editFrom = (first: number): { first: number; before: Buffer[]; after: Buffer[] } => {
+      const before = frames.slice(first, last + 1).map(bytesOf);
+      const { frames: after, needsEarlier } = substitution.inLaterFrames(before, framing);
+      return needsEarlier && first > 0
+        ? editFrom(Math.max(0, first - before.length * 2))
+        : { first, before, after };
+    };
+    const { first, before, after } = editFrom(
+      Math.max(0, frames.findIndex(({ end }) => end > from) - NEIGHBOURS.before),
+    );
     if (after.every((edited, index) => edited === before[index])) return body.frames;
     return frames.map((frame, index) => {
       const edited = after[index - first];
-      return edited && edited !== before[index - first]
-        ? { ...frame, source: edited, start: 0, end: edited.length }
-        : frame;
+      return edited && edited !== before[index - first] ? withBytes(frame, edited) : frame;
     });
   }
 
