@@ -86,7 +86,7 @@ export function stringifyExact(exact: unknown, indent?: number): string {
       indent,
     );
   }
-  return text?.includes('"$integer"') ? text.replace(MARKED_INTEGER, "$1") : (text ?? "null");
+  return text?.includes("$integer") ? text.replace(MARKED_INTEGER, "$1") : (text ?? "null");
 }
 
 const decoder = new TextDecoder();

@@ -11,14 +11,21 @@ export function parseEvents(text: string): StreamEvent[] {
   return events;
 }
 
-/** An event's `data:` lines, with the blank line after them. */
-export function dataLines({ data, isOneLine }: StreamEvent, lineEnd: string): string {
-  const lines = isOneLine || !data.includes("\n") ? data : data.replaceAll("\n", `${lineEnd}data: `);
-  return `data: ${lines}${lineEnd}${lineEnd}`;
-}
-
-function formatEvent(event: StreamEvent): string {
-  return (event.event ? `event: ${event.event}\n` : "") + dataLines(event, "\n");
+/** Makes the `encode` of a stream whose lines end so. */
+export function sseEncoder(lineEnd: string): (event: StreamEvent) => string {
+  const blankLine = lineEnd + lineEnd;
+  // Deltas come in runs of one name.
+  let name: string | undefined;
+  let opening = "data: ";
+  return ({ event, data, isOneLine }) => {
+    if (event !== name) opening = event ? ["event: ", event, lineEnd, "data: "].join("") : "data: ";
+    name = event;
+    return (
+      opening +
+      (isOneLine || !data.includes("\n") ? data : data.replaceAll("\n", `${lineEnd}data: `)) +
+      blankLine
+    );
+  };
 }
 
 const DATA_LINE = /(?:^\uFEFF?|[\r\n])data[:\r\n]/;
@@ -44,6 +51,6 @@ export const sse = {
   splitter: () => new SseSplitter(),
   isEvent: (frame) => isEventFrame(frame.toString()),
   decode: (frame) => parseEvents(frame.toString()),
-  encode: formatEvent,
+  encode: sseEncoder("\n"),
   ...AS_TEXT,
 } satisfies Framing;

@@ -49,7 +49,12 @@ export function withContentFilter(codec: Codec): Codec {
     usualFirstOutput: codec.usualFirstOutput + 1,
     *encodeStream(answer, context) {
       yield { data: JSON.stringify(FIRST_CHUNK), tokens: 0 };
-      for (const event of codec.encodeStream(answer, context)) yield annotateChunk(event);
+      // Deltas are too many to edit one by one, so they are written with their verdict.
+      for (const event of codec.encodeStream(answer, {
+        ...context,
+        deltaFields: '"content_filter_results":{},',
+      }))
+        yield event.isOneLine ? event : annotateChunk(event);
     },
     *plainToStream({ prompt_filter_results: results, ...body }, context) {
       if (results)

@@ -1,7 +1,7 @@
 import type { StreamEvent } from "../../core/framing.js";
 import type { JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
-import { estimateTokens } from "../../core/tokens.js";
+import { BYTES_PER_TOKEN, estimateTokens } from "../../core/tokens.js";
 import type { EncodedEvent } from "../codec.js";
 
 /** An event that delivers no output. */
@@ -14,13 +14,25 @@ export function namedEvent(data: JsonObject & { type: string }): StreamEvent {
   return { event: data.type, data: stringifyExact(data) };
 }
 
-/** A delta, between the two halves of the data that all deltas of its part share. */
-export function deltaEvent(before: string, piece: string, after: string, event?: string): EncodedEvent {
-  return {
-    event,
-    data: before + JSON.stringify(piece) + after,
-    isOneLine: true,
-    tokens: estimateTokens(piece),
+/** `lead` goes before the data, where more than the piece differs from one delta to the next. */
+export type DeltaWriter = (piece: string, lead?: string) => EncodedEvent;
+
+/** JSON writes these as they are, one byte each. */
+const PLAIN_TEXT = /^[ !#-[\]-~]*$/;
+
+/** Writes the deltas of one part, between the two halves of the data that they share. */
+export function deltaWriter(before: string, after: string, event?: string): DeltaWriter {
+  // Unlike `+`, `join` makes one run of characters, which is quicker to copy into each delta.
+  const open = [before, '"'].join("");
+  const close = ['"', after].join("");
+  return (piece, lead = "") => {
+    const isPlain = PLAIN_TEXT.test(piece);
+    return {
+      event,
+      data: lead + open + (isPlain ? piece : JSON.stringify(piece).slice(1, -1)) + close,
+      isOneLine: true,
+      tokens: isPlain ? Math.ceil(piece.length / BYTES_PER_TOKEN) : estimateTokens(piece),
+    };
   };
 }
 

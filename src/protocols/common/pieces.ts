@@ -6,10 +6,19 @@ import type { JsonObject } from "../../core/json.js";
  * so one body serves as the plain reply and as the script of the stream.
  */
 export class Pieces {
+  /** A Responses stream says the whole text four times. */
+  #joined = { count: 0, text: "" };
+
   constructor(readonly list: readonly string[]) {}
 
+  get text(): string {
+    const { list } = this;
+    if (this.#joined.count !== list.length) this.#joined = { count: list.length, text: list.join("") };
+    return this.#joined.text;
+  }
+
   toJSON(): unknown {
-    return this.list.join("");
+    return this.text;
   }
 }
 
@@ -34,7 +43,7 @@ export function piecesOf(value: unknown): readonly string[] {
 }
 
 export function wholeText(value: unknown): string {
-  return piecesOf(value).join("");
+  return value instanceof Pieces ? value.text : piecesOf(value).join("");
 }
 
 const WORD = /\s?\S{1,12}|\s{1,12}/gu;

@@ -2,9 +2,9 @@ import type { Framing } from "../../core/framing.js";
 import type { JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
 import { estimateTokens } from "../../core/tokens.js";
-import { dataLines, sse } from "../../framing/sse.js";
+import { sse, sseEncoder } from "../../framing/sse.js";
 import type { EncodedEvent } from "../codec.js";
-import { aroundSlots, SLOT } from "../common/events.js";
+import { aroundSlots, deltaWriter, SLOT } from "../common/events.js";
 import { asNumber, asObject, asString, objectsIn } from "../common/lenient.js";
 import { deltasOf } from "../common/pieces.js";
 import { contentOf } from "./body.js";
@@ -17,7 +17,7 @@ const BARE_ERROR = /^\s*\{\s*"error".*\}\s*$/s;
 export const googleSse: Framing = {
   ...sse,
   contentType: "text/event-stream",
-  encode: (event) => dataLines(event, "\r\n"),
+  encode: sseEncoder("\r\n"),
   isEvent: (frame) => sse.isEvent(frame) || BARE_ERROR.test(frame.toString()),
   decode(frame) {
     const events = sse.decode(frame);
@@ -33,9 +33,9 @@ function groupParts(candidate: JsonObject, version: number): JsonObject[][] {
     const pieces = [...deltasOf(text)];
     // From Gemini 3 on, a text's signature comes in a last chunk with no text.
     if (text !== undefined && part.thoughtSignature && version >= 3) pieces.push("");
-    for (const [index, piece] of pieces.entries()) {
+    pieces.forEach((piece, index) => {
       groups.push([index === pieces.length - 1 ? { ...part, text: piece } : { text: piece, thought }]);
-    }
+    });
     if (pieces.length > 0) continue;
     if (part.functionCall && groups.at(-1)?.[0]?.functionCall) groups.at(-1)?.push(part);
     else groups.push([part]);
@@ -51,6 +51,27 @@ function tokensIn(parts: readonly JsonObject[]): number {
 function usageSoFar(usage: JsonObject, said: number): JsonObject {
   if (usage.trafficType) return { trafficType: usage.trafficType };
   return withOutput(usage, Math.min(said, asNumber(usage.candidatesTokenCount) ?? 0));
+}
+
+/** Larger than any real count, so that what is reckoned from it can be found in JSON. */
+const MARK = 2e15;
+const MARKED_COUNT = /(?<=:)(\d{16})(?=[,}])/;
+
+/** Makes the JSON of `usageSoFar`, once something is said, with no need to write all of it for each delta. */
+function usageWriter(usage: JsonObject, after: string): (said: number) => string {
+  const most = asNumber(usage.candidatesTokenCount) ?? 0;
+  const marked = JSON.stringify(usage.trafficType ? usageSoFar(usage, 0) : withOutput(usage, MARK));
+  const [first = "", ...rest] = `${marked}${after}`.split(MARKED_COUNT);
+  const counts = rest.flatMap((count, index) =>
+    index % 2 ? [] : { more: Number(count) - MARK, text: rest[index + 1] },
+  );
+  return (said) => {
+    const count = Math.min(said, most);
+    if (count === 0) return JSON.stringify(usageSoFar(usage, 0)) + after;
+    let json = first;
+    for (const { more, text } of counts) json = json + (count + more) + text;
+    return json;
+  };
 }
 
 /** Its text, if a part is one of the many that hold a piece of the answer and nothing else. */
@@ -69,15 +90,20 @@ export function* streamBody(body: JsonObject): Generator<EncodedEvent> {
   const { usageMetadata: usage } = body;
   const [sole] = scripts.length === 1 && usage ? scripts : [];
   const slotted = { content: contentOf([{ text: SLOT }]), index: sole?.whole.index };
-  const [before, between, after] = aroundSlots({ ...body, candidates: [slotted], usageMetadata: SLOT });
+  const [before = "", between = "", after = ""] = aroundSlots({
+    ...body,
+    candidates: [slotted],
+    usageMetadata: SLOT,
+  });
   const isUsageLast = Object.keys(body).indexOf("usageMetadata") > Object.keys(body).indexOf("candidates");
+  const delta = deltaWriter(before, between);
+  const usageAfter = usageWriter(asObject(usage), after);
   for (let step = 0; step < length; step++) {
     const piece = isUsageLast && step < length - 1 ? plainPieceOf(sole?.groups[step]?.[0]) : undefined;
     if (piece !== undefined) {
-      const tokens = estimateTokens(piece);
-      said += tokens;
-      const soFar = JSON.stringify(usageSoFar(asObject(usage), said));
-      yield { data: before + JSON.stringify(piece) + between + soFar + after, isOneLine: true, tokens };
+      const event = delta(piece);
+      said += event.tokens;
+      yield { event: undefined, data: event.data + usageAfter(said), isOneLine: true, tokens: event.tokens };
       continue;
     }
     const candidates = scripts.flatMap(({ whole, groups }): JsonObject[] => {

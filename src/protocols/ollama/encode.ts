@@ -4,7 +4,7 @@ import { stringifyExact } from "../../core/json-text.js";
 import { estimateTokens } from "../../core/tokens.js";
 import { InputPieces } from "../anthropic/messages/blocks.js";
 import type { EncodedEvent } from "../codec.js";
-import { aroundSlots, deltaEvent, SLOT } from "../common/events.js";
+import { aroundSlots, deltaWriter, SLOT } from "../common/events.js";
 import { asObject } from "../common/lenient.js";
 import { deltasOf, Pieces } from "../common/pieces.js";
 import type { Layout, Output } from "./layout.js";
@@ -67,7 +67,8 @@ export function* streamLines(layout: Layout, body: JsonObject): Generator<Encode
   const line = (output: Output): JsonObject => ({ model, created_at, ...layout.write(output), done: false });
   for (const [field, whole] of Object.entries({ thinking, text })) {
     const [before = "", after = ""] = aroundSlots(line({ [field]: SLOT }));
-    for (const piece of deltasOf(whole)) yield deltaEvent(before, piece, after);
+    const delta = deltaWriter(before, after);
+    for (const piece of deltasOf(whole)) yield delta(piece);
   }
   for (const call of calls) {
     const tokens = argumentsOf(call).reduce((sum, piece) => sum + estimateTokens(piece), 0);

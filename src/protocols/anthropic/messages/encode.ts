@@ -3,7 +3,7 @@ import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
 import { stringifyExact } from "../../../core/json-text.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
-import { bareEvent, deltaEvent, namedEvent } from "../../common/events.js";
+import { bareEvent, deltaWriter, namedEvent } from "../../common/events.js";
 import { asArray, asNumber, asObject, objectsIn } from "../../common/lenient.js";
 import { deltasOf, Pieces } from "../../common/pieces.js";
 import { InputPieces, isToolUse, signatureFor, stopOf } from "./blocks.js";
@@ -138,7 +138,8 @@ export function* streamMessage(body: JsonObject, { dialect }: CodecContext): Gen
     if (index === 0 && dialect.messagesPing) yield PING;
     for (const extra of first) yield bareEvent(blockDeltaEvent(index, extra));
     const before = `{"type":"content_block_delta","index":${index},"delta":${delta}`;
-    for (const piece of pieces) yield deltaEvent(before, piece, "}}", "content_block_delta");
+    const write = deltaWriter(before, "}}", "content_block_delta");
+    for (const piece of pieces) yield write(piece);
     for (const extra of last) yield bareEvent(blockDeltaEvent(index, extra));
     yield bareEvent(blockStopEvent(index));
   }

@@ -5,7 +5,7 @@ import { stringifyExact } from "../../../core/json-text.js";
 import { PADDING } from "../../../framing/eventstream.js";
 import { InputPieces, signatureFor } from "../../anthropic/messages/blocks.js";
 import type { EncodedEvent } from "../../codec.js";
-import { bareEvent, deltaEvent, fieldsJson } from "../../common/events.js";
+import { bareEvent, deltaWriter, fieldsJson } from "../../common/events.js";
 import { asArray, asObject, objectsIn } from "../../common/lenient.js";
 import { deltasOf, Pieces, wholeText } from "../../common/pieces.js";
 import { latencyFor } from "../latency.js";
@@ -128,7 +128,8 @@ export function* streamConverse(body: JsonObject): Generator<EncodedEvent> {
     for (const delta of first) yield event("contentBlockDelta", { delta });
     const before = `{"contentBlockIndex":${contentBlockIndex},"delta":${path.map((name) => `{"${name}":`).join("")}`;
     const after = `${"}".repeat(path.length)},${fieldsJson(PADDING)}}`;
-    for (const piece of deltasOf(output)) yield deltaEvent(before, piece, after, "contentBlockDelta");
+    const write = deltaWriter(before, after, "contentBlockDelta");
+    for (const piece of deltasOf(output)) yield write(piece);
     for (const delta of last) yield event("contentBlockDelta", { delta });
     yield event("contentBlockStop");
   }

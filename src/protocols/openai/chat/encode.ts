@@ -1,7 +1,7 @@
 import type { Answer, Choice, Finish, Part, Usage } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
-import { bareEvent, deltaEvent } from "../../common/events.js";
+import { bareEvent, deltaWriter } from "../../common/events.js";
 import { asArray, asObject, objectsIn } from "../../common/lenient.js";
 import { deltasOf, Pieces } from "../../common/pieces.js";
 import type { Dialect } from "../../dialect.js";
@@ -90,27 +90,28 @@ export function* choiceEvents(
 ): Generator<EncodedEvent> {
   const { index, message: whole, logprobs = null, finish_reason, ...choiceExtras } = choice;
   const message = flattenContent(asObject(whole));
-  const before = `${envelope.open}{"index":${index},"delta":`;
+  const place = `"index":${index},"delta":`;
+  const before = `${envelope.open}{${envelope.deltaFields}${place}`;
   const after = `,"logprobs":null,"finish_reason":null}${envelope.close}`;
   const chunk = (delta: JsonObject): EncodedEvent =>
-    bareEvent({ data: before + JSON.stringify(delta) + after });
+    bareEvent({ data: `${envelope.open}{${place}${JSON.stringify(delta)}${after}` });
   // Our own logprobs are one to a delta. A recording is cut up anew, so its logprobs go at the end.
   const perDelta =
     logprobs && (message.content ?? message.refusal) instanceof Pieces ? asObject(logprobs) : undefined;
 
   yield chunk(openingDelta(message));
   for (const field of TEXT_FIELDS) {
+    const pieces = deltasOf(message[field]);
+    if (pieces.length === 0) continue;
     const open = `${before}{"${field}":`;
-    const close = `}${after}`;
+    const delta = deltaWriter(open, `}${after}`);
     const entries = asArray(perDelta?.[field]);
     let position = 0;
-    for (const piece of deltasOf(message[field])) {
+    for (const piece of pieces) {
       const entry = entries[position++];
       const own = entry && JSON.stringify({ content: null, refusal: null, [field]: [entry] });
-      yield deltaEvent(
-        open,
+      yield (own ? deltaWriter(open, `},"logprobs":${own},"finish_reason":null}${envelope.close}`) : delta)(
         piece,
-        own ? `},"logprobs":${own},"finish_reason":null}${envelope.close}` : close,
       );
     }
   }
@@ -120,8 +121,8 @@ export function* choiceEvents(
     const opening = call[holder] ? { ...call, [holder]: { ...target, [field]: "" } } : call;
     yield chunk({ tool_calls: [Object.assign({ index: position, ...opening }, { index: position })] });
     const open = `${before}{"tool_calls":[{"index":${position},"${holder}":{"${field}":`;
-    const close = `}}]}${after}`;
-    for (const piece of deltasOf(target[field])) yield deltaEvent(open, piece, close);
+    const delta = deltaWriter(open, `}}]}${after}`);
+    for (const piece of deltasOf(target[field])) yield delta(piece);
   }
   const rest = Object.entries(message).filter(isUnsent);
   if (rest.length > 0) yield chunk(Object.fromEntries(rest));

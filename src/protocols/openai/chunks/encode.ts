@@ -33,6 +33,7 @@ export class ChunkWriter {
     this.envelope = {
       open: `{${fieldsJson(head)},"choices":[`,
       close: `${this.trailer}${this.usageMode === "asked" ? ',"usage":null' : ""}${this.padding}}`,
+      deltaFields: context.deltaFields ?? "",
     };
     const extras = fieldsJson(rest);
     this.extras = extras && `${extras},`;

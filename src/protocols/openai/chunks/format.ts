@@ -10,6 +10,8 @@ import type { Dialect } from "../../dialect.js";
 export interface Envelope {
   readonly open: string;
   readonly close: string;
+  /** As in `CodecContext`. */
+  readonly deltaFields: string;
 }
 
 export type CountPiece = (piece: unknown, type: Part["type"]) => void;

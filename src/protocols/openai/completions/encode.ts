@@ -2,7 +2,7 @@ import type { Answer, Usage } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
 import { estimateTokens } from "../../../core/tokens.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
-import { deltaEvent } from "../../common/events.js";
+import { deltaWriter } from "../../common/events.js";
 import { deltasOf, Pieces } from "../../common/pieces.js";
 import type { Dialect } from "../../dialect.js";
 import { chunkEvent } from "../chunks/encode.js";
@@ -58,9 +58,10 @@ export function* choiceEvents(
   const pieces = deltasOf(choice.text);
   // At the output limit, OpenAI sends the last token and the finish_reason together.
   const endsWithText = choice.finish_reason === "length" && !dialect.completionsEmptyFinish;
-  const before = `${envelope.open}{"text":`;
+  const before = `${envelope.open}{${envelope.deltaFields}"text":`;
   const after = `,"index":${choice.index},"logprobs":null,"finish_reason":null}${envelope.close}`;
-  for (const piece of endsWithText ? pieces.slice(0, -1) : pieces) yield deltaEvent(before, piece, after);
+  const delta = deltaWriter(before, after);
+  for (const piece of endsWithText ? pieces.slice(0, -1) : pieces) yield delta(piece);
   const text = endsWithText ? (pieces.at(-1) ?? "") : "";
   yield { ...chunkEvent(envelope, { ...choice, text }, extras), tokens: estimateTokens(text) };
 }

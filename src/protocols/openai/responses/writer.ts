@@ -1,7 +1,7 @@
 import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { EncodedEvent } from "../../codec.js";
-import { deltaEvent, fieldsJson } from "../../common/events.js";
+import { deltaWriter, fieldsJson } from "../../common/events.js";
 import { wholeText } from "../../common/pieces.js";
 import { inProgress } from "./body.js";
 import { CALL_KINDS, type PartKind } from "./parts.js";
@@ -51,18 +51,17 @@ export class EventWriter {
     logprobs: readonly unknown[] = [],
   ): (piece: string) => EncodedEvent {
     const type = `${textEvent}.delta`;
-    const head = `{"type":"${type}","sequence_number":`;
+    const head = ['{"type":"', type, '","sequence_number":'].join("");
     const middle = `,${place},"delta":`;
     const tail = textEvent === "response.output_text" ? `,"logprobs":[]${this.padding}}` : `${this.padding}}`;
+    const delta = deltaWriter(middle, tail, type);
     let position = 0;
     return (piece) => {
       const entry = logprobs[position++];
-      return deltaEvent(
-        head + this.sequence++ + middle,
-        piece,
-        entry ? `,"logprobs":[${JSON.stringify(entry)}]${this.padding}}` : tail,
-        type,
-      );
+      const write = entry
+        ? deltaWriter(middle, `,"logprobs":[${JSON.stringify(entry)}]${this.padding}}`, type)
+        : delta;
+      return write(piece, head + this.sequence++);
     };
   }
 
