@@ -95,21 +95,23 @@ export class Finder {
       if (paths.size > SMALL_FOLDER && store.unreadCount > 0)
         return this.findByName(query, folder) ?? store.scan();
       const files = paths.size > FEW_FILES ? this.candidatesIn(paths, query) : store.filesAt(paths);
+      if (files instanceof Promise) return files;
       const own = this.choose(files, query);
       if (own.kind === "unreadable" || (own.kind === "match" && own.file.facts.isWhole)) return own;
     }
     const index = this.indexFor(query.matcher);
     if (store.unreadCount > 0) return this.findByName(query) ?? store.scan();
-    const lookup = this.choose(index.for(query.sent.request, query.sent.format), query);
+    const files = index.for(query.sent.request, query.sent.format);
+    if (files instanceof Promise) return files;
+    const lookup = this.choose(files, query);
     if (lookup.kind === "match" || lookup.kind === "unreadable") return lookup;
     return this.unlessDamaged(lookup, query);
   }
 
-  private candidatesIn(paths: ReadonlySet<string>, query: Query): Summary[] {
+  private candidatesIn(paths: ReadonlySet<string>, query: Query): Summary[] | Promise<void> {
     if (this.store.unreadCount > 0) this.store.filesAt(paths);
-    return this.indexFor(query.matcher)
-      .for(query.sent.request, query.sent.format)
-      .filter(({ folder }) => folder === query.folder);
+    const files = this.indexFor(query.matcher).for(query.sent.request, query.sent.format);
+    return files instanceof Promise ? files : files.filter(({ folder }) => folder === query.folder);
   }
 
   /** An exact match that is not named for another request outranks all files that these names leave out. */

@@ -156,13 +156,16 @@ test.each([
     "a word after a temp folder",
     (number, write) => `Read /tmp/run-${write("", "") ? "Xk3P9a" : "Qw7Rt2"}/file${number}.txt`,
   ],
-])("among 2,000 files that differ only in %s, it leaves a few to compare", (_name, promptOf) => {
+])("among 2,000 files that differ only in %s, it leaves a few to compare", async (_name, promptOf) => {
   const writer = new PlaceholderWriter();
   const bodies = Array.from({ length: 2000 }, (_, number) =>
     ask(promptOf(number, (kind, value) => writer.write(kind, value))),
   );
   const { files, candidates } = indexOf(bodies, new Matcher());
-  const found = candidates.for(sentOf(ask(promptOf(1234, (_kind, value) => value))).request);
+  const { request } = sentOf(ask(promptOf(1234, (_kind, value) => value)));
+  let found = candidates.for(request);
+  expect(found, "so many are told apart in slices").toBeInstanceOf(Promise);
+  while (found instanceof Promise) found = await found.then(() => candidates.for(request));
   expect(found).toContain(files[1234]);
   expect(found.length).toBeLessThan(5);
 });

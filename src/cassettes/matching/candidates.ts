@@ -1,6 +1,7 @@
 import { Groups } from "../../core/groups.js";
 import { isObject } from "../../core/json.js";
 import { checkOf } from "../../core/placeholder.js";
+import { inSlices } from "../../core/slices.js";
 import { answeredCall, conversationIn } from "../conversation.js";
 import type { Matcher, Recorded } from "../matcher.js";
 import { type Comparable, isStreamSetting } from "./comparable.js";
@@ -10,7 +11,9 @@ import type { Template, Templates } from "./template.js";
 
 /** Comparing this many files costs less than telling them apart. */
 const FEW = 3;
-const MANY = 500;
+/** More than this are told apart in slices, so that other requests are not held up. */
+const MANY = 200;
+const FILES_AT_ONCE = 16;
 const FILES_SAMPLED = 4;
 const PATHS_TRIED = 12;
 const WORD = /[\p{L}\p{N}]+/gu;
@@ -118,32 +121,42 @@ class Fork<File extends Recorded> {
 /** Some files, which are told apart when a request first reaches them. */
 class Node<File extends Recorded> {
   private fork: Fork<File> | null | undefined;
+  private growing: Promise<void> | undefined;
 
   constructor(readonly files: File[] = []) {}
 
-  collect(request: Comparable, leeway: Leeway, found: File[]): void {
-    if (this.fork === undefined) this.fork = this.files.length > FEW ? this.bestFork(leeway) : null;
+  /** Adds a promise to `waits` where many files must be told apart first. */
+  collect(request: Comparable, leeway: Leeway, found: File[], waits: Promise<void>[]): void {
+    if (this.fork === undefined && this.files.length > MANY) {
+      this.growing ??= inSlices(this.grow(leeway), () => {}).finally(() => {
+        this.growing = undefined;
+      });
+      waits.push(this.growing);
+      return;
+    }
+    if (this.fork === undefined) Array.from(this.grow(leeway));
     if (!this.fork) {
       for (const file of this.files) found.push(file);
       return;
     }
     for (const key of this.fork.keysOfSent(request))
-      this.fork.branches.get(key)?.collect(request, leeway, found);
-    this.fork.rest?.collect(request, leeway, found);
+      this.fork.branches.get(key)?.collect(request, leeway, found, waits);
+    this.fork.rest?.collect(request, leeway, found, waits);
   }
 
-  private bestFork(leeway: Leeway): Fork<File> | null {
+  /** Finds the best fork. It yields wherever it can be interrupted. */
+  private *grow(leeway: Leeway): Generator<void> {
     let best: Fork<File> | null = null;
     let least = this.files.length * 0.95;
-    for (const path of this.pathsToTry(leeway)) {
-      const fork = this.forkAt(path, leeway);
+    for (const path of this.files.length > FEW ? this.pathsToTry(leeway) : []) {
+      const fork = yield* this.forkAt(path, leeway);
       let largest = 0;
       for (const { files } of fork.branches.values()) largest = Math.max(largest, files.length);
       const left = largest + (fork.rest?.files.length ?? 0);
       if (left < least) [best, least] = [fork, left];
       if (least <= this.files.length / 2) break;
     }
-    return best;
+    this.fork = best;
   }
 
   private *pathsToTry(leeway: Leeway): Generator<Path> {
@@ -161,12 +174,16 @@ class Node<File extends Recorded> {
   }
 
   /** Each file goes under the rarest of its keys. */
-  private forkAt(path: Path, leeway: Leeway): Fork<File> {
+  private *forkAt(path: Path, leeway: Leeway): Generator<void, Fork<File>> {
     const fork = new Fork<File>(path);
-    const keysByFile = this.files.map((file) => fork.keysOfRecorded(file, leeway));
+    const keysByFile: string[][] = [];
     const counts = new Map<string, number>();
-    for (const keys of keysByFile) for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
-    this.files.forEach((file, index) => {
+    for (const file of this.files) {
+      const keys = fork.keysOfRecorded(file, leeway);
+      for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
+      if (keysByFile.push(keys) % FILES_AT_ONCE === 0) yield;
+    }
+    for (const [index, file] of this.files.entries()) {
       let rarest: string | undefined;
       for (const key of keysByFile[index] as string[])
         if (rarest === undefined || (counts.get(key) as number) < (counts.get(rarest) as number))
@@ -175,7 +192,8 @@ class Node<File extends Recorded> {
       node.files.push(file);
       if (rarest === undefined) fork.rest = node;
       else fork.branches.set(rarest, node);
-    });
+      if ((index + 1) % FILES_AT_ONCE === 0) yield;
+    }
     return fork;
   }
 }
@@ -200,8 +218,6 @@ export class Candidates<File extends Recorded> {
   add(file: File): void {
     const group = this.groupOf(file.comparable);
     this.groups.add(group, file);
-    // Files are added in slices, but a fork is made in one go, so this part of its work is done now.
-    if ((this.groups.get(group)?.size ?? 0) > MANY) this.matcher.templatesOf(file);
     for (const { root, added } of this.trees.get(group)?.values() ?? [])
       if (added.push(file) > FEW + Math.sqrt(root.files.length)) this.trees.delete(group);
   }
@@ -210,7 +226,8 @@ export class Candidates<File extends Recorded> {
     this.groups.remove(this.groupOf(file.comparable), file);
   }
 
-  for(request: Comparable, format?: string): File[] {
+  /** Gives a promise if many files must be told apart first. Ask again once it resolves. */
+  for(request: Comparable, format?: string): File[] | Promise<void> {
     const group = this.groupOf(request);
     const files = this.groups.get(group);
     if (!files) return [];
@@ -222,7 +239,9 @@ export class Candidates<File extends Recorded> {
       mayIgnore: (path) => this.matcher.mayIgnore(path, format),
     };
     const found = [...tree.added];
-    tree.root.collect(request, leeway, found);
+    const waits: Promise<void>[] = [];
+    tree.root.collect(request, leeway, found, waits);
+    if (waits.length > 0) return Promise.all(waits).then(() => {});
     return found.filter((file) => files.has(file));
   }
 
