@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import type { IncomingHttpHeaders } from "node:http";
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
@@ -33,7 +33,8 @@ export function regionOf(
 
 function contentOf(file: string): string {
   try {
-    return readFileSync(file, "utf8");
+    // Most machines have none of these files, and to throw takes longer than to look.
+    return existsSync(file) ? readFileSync(file, "utf8") : "";
   } catch {
     return "";
   }
@@ -48,11 +49,13 @@ function hasSharedFiles(outer: NodeJS.ProcessEnv): boolean {
   return files.some((file) => contentOf(file.replace(/^~/, () => home)).trim());
 }
 
+const isOnEc2 = lazy(() => /amazon|^ec2/i.test(EC2_MARKS.map(contentOf).join("")));
+
 /** Only the metadata service could tell for sure, and it is never asked. */
 function mayHaveRole(outer: NodeJS.ProcessEnv): boolean {
   if (ROLE_VARIABLES.some((name) => outer[name])) return true;
   const mayAskMetadata = outer.AWS_EC2_METADATA_DISABLED?.toLowerCase() !== "true";
-  return mayAskMetadata && /amazon|^ec2/i.test(EC2_MARKS.map(contentOf).join(""));
+  return mayAskMetadata && isOnEc2();
 }
 
 const manifest = lazy(() => createRequire(import.meta.url).resolve("tokentape/package.json"));

@@ -1,8 +1,10 @@
 """Hooks in the HTTP libraries. They are set on classes, so they serve clients that exist already."""
 
+import atexit
 import copy
 import functools
 import inspect
+import os
 import ssl
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -49,8 +51,29 @@ def unused_tls() -> ssl.SSLContext:
     return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
+_transports: dict[tuple[int, ModuleType], Any] = {}
+
+
+@atexit.register
+def close_transports() -> None:
+    while _transports:
+        _transports.popitem()[1].close()
+
+
 def patch_httpx(httpx: Any, route: Router) -> None:
-    def send(direct: type, original: Method, transport: Any, request: Any) -> Any:
+    def kept_transport() -> Any:
+        """One for each process, since a forked child must not share its parent's connections."""
+        key = (os.getpid(), httpx)
+        if key not in _transports:
+            limits = httpx.Limits(max_connections=None, max_keepalive_connections=1)
+            _transports[key] = httpx.HTTPTransport(verify=unused_tls(), limits=limits)
+        return _transports[key]
+
+    def async_transport() -> Any:
+        """It keeps nothing open, since a connection cannot outlive its event loop."""
+        return httpx.AsyncHTTPTransport(verify=unused_tls(), limits=httpx.Limits(max_keepalive_connections=0))
+
+    def send(direct: Callable[[], Any], original: Method, transport: Any, request: Any) -> Any:
         to = route(str(request.url))
         if not to:
             return original(transport, request)
@@ -58,11 +81,11 @@ def patch_httpx(httpx: Any, route: Router) -> None:
         moved = httpx.Request(
             request.method, to.url, headers=headers, stream=request.stream, extensions=request.extensions
         )
-        # The client's own transport may lead to a proxy. Ours has no TLS to verify, and keeps nothing open.
-        return original(direct(verify=unused_tls(), limits=httpx.Limits(max_keepalive_connections=0)), moved)
+        # The client's own transport may lead to a proxy.
+        return original(direct(), moved)
 
-    wrap(httpx.HTTPTransport, "handle_request", functools.partial(send, httpx.HTTPTransport))
-    wrap(httpx.AsyncHTTPTransport, "handle_async_request", functools.partial(send, httpx.AsyncHTTPTransport))
+    wrap(httpx.HTTPTransport, "handle_request", functools.partial(send, kept_transport))
+    wrap(httpx.AsyncHTTPTransport, "handle_async_request", functools.partial(send, async_transport))
 
 
 def patch_urllib3(urllib3: Any, route: Router) -> None:
