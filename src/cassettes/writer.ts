@@ -1,6 +1,7 @@
-import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readdir, realpath, rm, rmdir, writeFile } from "node:fs/promises";
+import { existsSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
+import { mkdir, mkdtemp, realpath, rm, rmdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join, posix, sep } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { type Adapter, Low } from "lowdb";
 import { lock } from "proper-lockfile";
@@ -18,12 +19,11 @@ import { CASSETTE_VERSION, type Cassette, type CassetteFile } from "./schema.js"
 /** Gives the new content from the old, or `undefined` to leave the file as it is. */
 export type Update = (current: Cassette | undefined) => Cassette | undefined;
 
-const LOCK_OPTIONS = {
-  realpath: false,
-  // A holder renews its lock, so only a dead one's is ever this old.
-  stale: 5000,
-  retries: { retries: 600, minTimeout: 2, maxTimeout: 100, factor: 1.5, randomize: true },
-};
+/** A holder renews its lock, so only a dead one's is ever this old. */
+const DEAD_AFTER_MS = 5000;
+const MOST_LOCK_TRIES = 600;
+/** The library would take a dead lock over and leave the holder's half-written file, so `clearIfDead` does that. */
+const LOCK_OPTIONS = { realpath: false, stale: Infinity, update: DEAD_AFTER_MS / 2 };
 
 /** lowdb's own file adapter has one fixed temporary name and no fsync, so two writers can corrupt a file. */
 function atomicAdapter(path: string, turns: EarlierTurns): Adapter<CassetteFile | undefined> {
@@ -39,18 +39,45 @@ function atomicAdapter(path: string, turns: EarlierTurns): Adapter<CassetteFile 
   };
 }
 
+/** write-file-atomic puts a number after the name of the file that a path leads to. */
+function halfWrittenFor(path: string): string[] {
+  const target = existsSync(path) ? realpathSync(path) : path;
+  const prefix = `${basename(target)}.`;
+  return readdirSync(dirname(target))
+    .filter((name) => name.startsWith(prefix) && /^\d{5,10}$/.test(name.slice(prefix.length)))
+    .map((name) => join(dirname(target), name));
+}
+
+/** The lock goes last: without it, a half-written file cannot be told from a user's numbered backup. */
+function clearIfDead(path: string): void {
+  const lockPath = path + LOCK_SUFFIX;
+  const isDead = (): boolean =>
+    (statSync(lockPath, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) < Date.now() - DEAD_AFTER_MS;
+  if (!isDead()) return;
+  const halfWritten = halfWrittenFor(path);
+  // Another process may have taken over while the folder was listed.
+  if (isDead()) for (const each of [...halfWritten, lockPath]) rmSync(each, { recursive: true, force: true });
+}
+
+async function acquire(path: string, onCompromised: (error: Error) => void): Promise<() => Promise<void>> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await lock(path, { ...LOCK_OPTIONS, onCompromised });
+    } catch (error) {
+      if (codeOf(error) !== "ELOCKED" || tries === MOST_LOCK_TRIES) throw error;
+    }
+    clearIfDead(path);
+    await sleep(Math.min(100, (1 + Math.random()) * 1.5 ** tries));
+  }
+}
+
 async function withLock<Result>(
   path: string,
   work: (assertHeld: () => void) => Promise<Result>,
 ): Promise<Result> {
   let lost: Error | undefined;
-  const onCompromised = (error: Error): void => {
+  const release = await acquire(path, (error) => {
     lost = error;
-  };
-  // The library would retry even a folder that cannot be written, for a minute.
-  const release = await lock(path, { ...LOCK_OPTIONS, retries: 0, onCompromised }).catch((error) => {
-    if (error.code !== "ELOCKED") throw error;
-    return lock(path, { ...LOCK_OPTIONS, onCompromised });
   });
   try {
     return await work(() => {
@@ -117,17 +144,11 @@ export class CassetteWriter {
 
   /** Removes the locks and half-written files of a recorder that was killed. */
   async clearLeftovers(): Promise<void> {
-    const clear = (path: string): Promise<void> =>
-      withLock(path, async () => {
-        const prefix = `${basename(path)}.`;
-        for (const name of await readdir(dirname(path))) {
-          if (name.startsWith(prefix) && /^\d{5,10}$/.test(name.slice(prefix.length)))
-            await rm(join(dirname(path), name));
-        }
-      });
-    await Promise.all(
-      listFolder(this.root).locks.map((name) => clear(join(this.root, name.slice(0, -LOCK_SUFFIX.length)))),
+    const paths = listFolder(this.root).locks.map((name) =>
+      join(this.root, name.slice(0, -LOCK_SUFFIX.length)),
     );
+    // Only waiting for a lock tells whether its holder is alive.
+    await Promise.all(paths.map((path) => withLock(path, async () => {})));
   }
 
   /** Stores anew each turn that continues one of these files, so that it needs none of them. */

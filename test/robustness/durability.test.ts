@@ -51,6 +51,18 @@ test("a killed recorder's lock and half-written file are cleared, and block no t
   expect(readdirSync(cassettes)).toEqual([name, `${name}.1`]);
 });
 
+test("a write that takes over a dead recorder's lock clears its half-written file too", async () => {
+  const { tape, cassettes } = await recording(answering("one", "two"));
+  await answerOf(chat(tape, ask("Hi")));
+  const [name] = cassetteFiles(cassettes);
+  mkdirSync(join(cassettes, `${name}.lock`));
+  utimesSync(join(cassettes, `${name}.lock`), 1, 1);
+  writeFile(cassettes, `${name}.1234567890`, "{");
+  expect(await answerOf(chat(tape, ask("Hi")))).toBe("two");
+  expect(readdirSync(cassettes)).toEqual([name]);
+  expect(readCassettes(cassettes)[0].takes).toHaveLength(2);
+});
+
 test.skipIf(process.platform === "win32")(
   "a write that stops halfway keeps the old take, and fails the run",
   async () => {
