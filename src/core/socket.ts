@@ -26,6 +26,8 @@ export interface SocketClient extends Sink {
   readonly keyPlace: KeyPlace | undefined;
   /** A close is passed on only if the client was the first to close. */
   onMessage(listener: (message: SocketMessage) => void): void;
+  /** Keeps our close from the client until then, also where it answers the client's own. */
+  holdClose(until: Promise<void>): void;
   pause(): void;
   resume(): void;
 }

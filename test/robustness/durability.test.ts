@@ -8,6 +8,7 @@ import { cassetteFiles, readCassettes, scratchFolder, writeFile } from "../suppo
 import { answerOf, ask, chat } from "../support/http.js";
 import { answering, recording } from "../support/recording.js";
 import { startUpstream } from "../support/upstream.js";
+import { connect, startProvider, urlOf } from "../websocket/support.js";
 
 const recordInto = (cassettes, { url }) => [
   "record",
@@ -34,6 +35,21 @@ test("a take whose response has ended survives kill -9", async () => {
   await Promise.all(Array.from({ length: 10 }, (_, n) => answerOf(chat(recorder, ask(`Q${n}`)))));
   await recorder.stop("SIGKILL");
   expect(readCassettes(cassettes)).toHaveLength(10);
+});
+
+test.for(["provider", "client"])("a session that the %s has closed survives kill -9", async (closer) => {
+  const cassettes = scratchFolder();
+  const recorder = await startCli(recordInto(cassettes, await startProvider()));
+  const session = async () => {
+    const client = await connect(urlOf(recorder));
+    await client.until(1);
+    if (closer === "provider") client.send({ type: "bye" });
+    return closer === "provider" ? client.closed : client.close(4001);
+  };
+  const closures = await Promise.all(Array.from({ length: 10 }, session));
+  await recorder.stop("SIGKILL");
+  expect(closures).toMatchObject(Array(10).fill({ code: 4001 }));
+  expect(readCassettes(cassettes)[0].takes).toHaveLength(10);
 });
 
 test("a killed recorder's lock and half-written file are cleared, and block no take", async () => {

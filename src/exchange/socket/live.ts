@@ -59,7 +59,7 @@ export function liveSession(session: Session, recorder: Recorder): Source {
       `The WebSocket /${request.provider}${request.path} is relayed but not stored: ${reason}`,
     );
 
-  const store = (raw: RawTake): void => {
+  const store = async (raw: RawTake): Promise<void> => {
     const own = fits.find(({ file }) => file.folder === folder && file.request.upgrade);
     // Another session may have changed it since this one opened.
     cassettes.store.revision();
@@ -67,14 +67,14 @@ export function liveSession(session: Session, recorder: Recorder): Source {
     const askedAgain = file && raw.ending !== "cut" ? takeToReplace(raw, file, session, recorder) : undefined;
     const place = { folder, file, askedAgain, recordedIn: recordedInFor(request, cassettes.here) };
     const exchange = { request, requestBytes: 0, headers: call.headers, profile: call.profile, raw };
-    void recorder.keeper.keep(exchange, place, (reason) =>
+    await recorder.keeper.keep(exchange, place, (reason) =>
       notStored(`${reason} (--keep-failures would keep it)`),
     );
   };
-  const conclude = (raw: RawTake | string): void => {
+  const conclude = async (raw: RawTake | string): Promise<void> => {
     try {
       if (typeof raw === "string") notStored(raw);
-      else store(raw);
+      else await store(raw);
     } catch (error) {
       recorder.keeper.failures.push(messageOf(error));
       notStored(messageOf(error));

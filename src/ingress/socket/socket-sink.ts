@@ -19,10 +19,13 @@ import { liftKey } from "./key.js";
 
 /** The library reports a close only once the connection has gone, by when a test may have stopped the server. */
 class ClientSocket extends WebSocket {
+  closesAfter: Promise<void> | undefined;
+
   override close(code: number = CLOSE_CODES.none, reason: string | Buffer = ""): void {
     if (this.readyState === WebSocket.OPEN) this.emit("closing", code, reason);
-    if (code === CLOSE_CODES.none) super.close();
-    else super.close(code, reason);
+    const close = (): void => (code === CLOSE_CODES.none ? super.close() : super.close(code, reason));
+    if (this.closesAfter) this.closesAfter.then(close).catch(() => this.terminate());
+    else close();
   }
 }
 
@@ -32,7 +35,7 @@ export class SocketSink extends HttpSink implements SocketClient {
   readonly keyPlace: KeyPlace | undefined;
   private readonly offered: string | undefined;
   private readonly listeners: ((message: SocketMessage) => void)[] = [];
-  private open: WebSocket | undefined;
+  private open: ClientSocket | undefined;
   private isClosing = false;
   private hasEnded = false;
 
@@ -90,7 +93,7 @@ export class SocketSink extends HttpSink implements SocketClient {
         { method: request.method, headers, socket: request.socket } as IncomingMessage,
         request.socket,
         Buffer.alloc(0),
-        (open) => this.opened(open),
+        (open) => this.opened(open as ClientSocket),
       );
   }
 
@@ -133,6 +136,10 @@ export class SocketSink extends HttpSink implements SocketClient {
     this.listeners.push(listener);
   }
 
+  holdClose(until: Promise<void>): void {
+    if (this.open) this.open.closesAfter = until;
+  }
+
   pause(): void {
     this.open?.pause();
   }
@@ -146,7 +153,7 @@ export class SocketSink extends HttpSink implements SocketClient {
     else super.flush(done);
   }
 
-  private opened(open: WebSocket): void {
+  private opened(open: ClientSocket): void {
     this.open = open
       .on("message", (data, isBinary) => {
         if (!this.isClosing)

@@ -29,8 +29,8 @@ export interface RelayOptions {
   readonly playing: Playing;
   readonly clock: Clock;
   readonly recordedAt: string;
-  /** Called once, with the take or with why there is none. */
-  readonly conclude: (raw: RawTake | string) => void;
+  /** Called once, with the take or with why there is none. The client sees the end only after it resolves. */
+  readonly conclude: (raw: RawTake | string) => Promise<void>;
 }
 
 const relayedHeaders = ({ headers }: IncomingMessage): HeaderMap =>
@@ -52,7 +52,7 @@ async function relayRefusal(response: IncomingMessage, options: RelayOptions): P
   response.socket?.destroy();
   const bytes = Buffer.concat(chunks);
   const ending = response.complete ? "finish" : "close";
-  conclude({ recordedAt, status, headers, headersAt: at, ending, pieces: [{ at, bytes }] });
+  await conclude({ recordedAt, status, headers, headersAt: at, ending, pieces: [{ at, bytes }] });
   return { reply: { ...plainReply(status, bytes), headers: relayedHeaders(response) } };
 }
 
@@ -74,15 +74,16 @@ function relaySession({ response, protocol }: Handshake, upstream: WebSocket, op
     else pieces = [];
     return piece;
   };
-  const end = (ending: RawTake["ending"]): void => {
-    if (isOver) return;
+  const end = (ending: RawTake["ending"]): Promise<void> => {
     isOver = true;
     const headers = { ...response.headers, [PROTOCOL_HEADER]: protocol };
-    conclude(
+    const stored = conclude(
       size > LIMITS.captureBytes
         ? `it is over ${megabytes(LIMITS.captureBytes)}`
         : { recordedAt, status: SWITCHING_PROTOCOLS, headers, headersAt, ending, pieces },
     );
+    client.holdClose(stored);
+    return stored;
   };
   const toClient = (message: SocketMessage): void => {
     const { at, bytes } = capture(message);
@@ -95,7 +96,7 @@ function relaySession({ response, protocol }: Handshake, upstream: WebSocket, op
     capture(message);
     deliver(message, upstream, () => client.resume());
     if (upstream.bufferedAmount > MOST_WAITING_BYTES) client.pause();
-    if (message.type === "close") end("finish");
+    if (message.type === "close") void end("finish");
   });
   upstream
     .on("message", (data, isBinary) => {
@@ -105,12 +106,12 @@ function relaySession({ response, protocol }: Handshake, upstream: WebSocket, op
       if (isOver) return;
       const message = closeMessage("server", code, reason);
       const ending = code === CLOSE_CODES.broken ? "close" : "finish";
+      queue.holdBack();
       (ending === "finish" ? toClient : capture)(message);
-      queue.end(ending);
-      end(ending);
+      void end(ending).then(() => queue.end(ending));
     });
   playing.signal.addEventListener("abort", () => {
-    end(playing.signal.reason === "fault" ? "cut" : "finish");
+    if (!isOver) void end(playing.signal.reason === "fault" ? "cut" : "finish");
     upstream.resume();
     upstream.close(CLOSE_CODES.goingAway);
     setTimeout(() => upstream.terminate(), CLOSING_MS).unref();
