@@ -2,6 +2,7 @@ import { roundedMs } from "../core/clock.js";
 import { closureOf, type Side, type SocketMessage } from "../core/socket.js";
 import { messagesIn } from "../framing/websocket.js";
 import { redactFrames } from "../redaction/frames.js";
+import { redactNumbers } from "../redaction/numbers.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { SocketSession } from "./schema.js";
 
@@ -37,7 +38,7 @@ export function sessionOf(
 export function redactedSession(session: SocketSession, redactor: Redactor): SocketSession {
   const redactedFrom = (side: Side): Iterator<Buffer> => {
     const own = session.messages.filter(([, from]) => from === side).map((one) => messageFrom(one).data);
-    return redactFrames(own, redactor, false).values();
+    return redactNumbers(redactFrames(own, redactor, false), redactor).values();
   };
   const sides = { client: redactedFrom("client"), server: redactedFrom("server") };
   const messages = session.messages.map(([at, from, content]): StoredMessage => {

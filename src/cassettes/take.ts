@@ -9,6 +9,7 @@ import { framingOf } from "../framing/index.js";
 import { webSocket } from "../framing/websocket.js";
 import type { Operation } from "../protocols/operation.js";
 import { redactFrames } from "../redaction/frames.js";
+import { redactNumbers } from "../redaction/numbers.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { isSecretHeader, type Secret, secretsInHeaders, summaryOf } from "../redaction/secrets.js";
 import type { Cause, StoredFrame, Take } from "./schema.js";
@@ -83,12 +84,13 @@ export function redactPieces(
     bytes: Buffer.concat(pieces.map(({ bytes }) => bytes)),
   });
   const frames = framing ? pieces : [whole()];
-  const redacted = redactFrames(
+  const inTexts = redactFrames(
     frames.map(({ bytes }) => bytes),
     redactor,
     status >= 400,
     framing,
   );
+  const redacted = redactNumbers(inTexts, redactor, framing);
   if (frames.every(({ bytes }, index) => bytes === redacted[index])) return pieces;
   return frames.map(({ at }, index) => ({ at, bytes: redacted[index] as Buffer }));
 }

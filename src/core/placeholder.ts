@@ -1,5 +1,6 @@
 import { crc32 } from "node:zlib";
 import { LRUCache } from "lru-cache";
+import { isJsonNumber } from "./json-number.js";
 import { matchesIn } from "./matches.js";
 
 /** A `credential` may take another value on replay. `data` matches only a value that has its check. */
@@ -13,14 +14,21 @@ export interface Placeholder {
   readonly kind: PlaceholderKind | "unknown";
   /** Whether the value had white space in it. */
   readonly hasSpace: boolean;
+  /** Whether the value was a credential that reads as a JSON number. So is its stand-in. */
+  readonly isNumber: boolean;
   /** The first few hex digits of the value's CRC-32. */
   readonly check: string;
   /** Where it starts in the text that it was found in. */
   readonly index: number;
 }
 
+/** A number's stand-in is these digits, and then a 1 and its check, turned from hex into decimal. */
+export const NUMBER_STAND_IN_PREFIX = "990099007";
+const NUMBER_STAND_IN = new RegExp(String.raw`(?<![\d.])${NUMBER_STAND_IN_PREFIX}(\d{3,6})(?!\d)`);
+/** With more, a double would round the stand-in. */
+const NUMBER_CHECK_LENGTH = 4;
 const OPENING = "[REDACTED";
-const PLACEHOLDER = /\[REDACTED(?::(credential|data)(-text)?:([0-9a-f]{2,8})|( TEXT))?\]/g;
+const PLACEHOLDER = /\[REDACTED(?::(credential|data)(?:(-text)|-number)?:([0-9a-f]{2,8})|( TEXT))?\]/g;
 const STAND_IN_PREFIX = "tokentape-stand-in-";
 const STAND_IN = /tokentape-stand-in-|(?:\[|%5B)REDACTED/i;
 
@@ -30,6 +38,7 @@ export function placeholdersIn(text: string): Placeholder[] {
     text: found[0],
     kind: (found[1] ?? "unknown") as Placeholder["kind"],
     hasSpace: (found[2] ?? found[4]) !== undefined,
+    isNumber: found[0].includes("-number:"),
     check: found[3] ?? "",
     index: found.index,
   }));
@@ -40,18 +49,33 @@ export function holdsPlaceholder(text: string): boolean {
 }
 
 /** What a client gets for a secret that only the response held. It is safe in a URL, a header and JSON. */
-export function standInFor({ text, kind, check }: Placeholder): string {
+export function standInFor({ text, kind, check, isNumber }: Placeholder): string {
+  if (isNumber)
+    return NUMBER_STAND_IN_PREFIX + Number.parseInt(`1${check.slice(0, NUMBER_CHECK_LENGTH)}`, 16);
   return kind === "unknown" ? text : STAND_IN_PREFIX + check;
 }
 
 /** Whether a text holds something that a replay gave out in place of a secret. */
 export function holdsStandIn(text: string): boolean {
-  return STAND_IN.test(text);
+  return STAND_IN.test(text) || (text.includes(NUMBER_STAND_IN_PREFIX) && NUMBER_STAND_IN.test(text));
 }
 
 /** All the digits that a value's check can have. A stand-in has the check of the value that it stands for. */
 export function checkOf(value: string): string {
-  return value.startsWith(STAND_IN_PREFIX) ? value.slice(STAND_IN_PREFIX.length) : crcOf(value);
+  return value.startsWith(STAND_IN_PREFIX)
+    ? value.slice(STAND_IN_PREFIX.length)
+    : (checkInNumber(value) ?? crcOf(value));
+}
+
+/** The placeholder that a number is the stand-in for, if it is one. */
+export function numberPlaceholderFor(digits: string): string | undefined {
+  const check = checkInNumber(digits);
+  return check && `${OPENING}:credential-number:${check}]`;
+}
+
+function checkInNumber(digits: string): string | undefined {
+  const found = digits.startsWith(NUMBER_STAND_IN_PREFIX) ? NUMBER_STAND_IN.exec(digits) : null;
+  return found?.[0] === digits ? Number(found[1]).toString(16).slice(1) : undefined;
 }
 
 function crcOf(value: string): string {
@@ -79,6 +103,7 @@ export class PlaceholderWriter {
       this.holders.set(shorter, whole);
       check = shorter;
     }
-    return `${OPENING}:${kind}${/\s/.test(value) ? "-text" : ""}:${check}]`;
+    const form = /\s/.test(value) ? "-text" : kind === "credential" && isJsonNumber(value) ? "-number" : "";
+    return `${OPENING}:${kind}${form}:${check}]`;
   }
 }

@@ -1,4 +1,5 @@
 import { tryParse } from "../core/json.js";
+import { isJsonNumber } from "../core/json-number.js";
 import type { Finding } from "./kinds.js";
 import { isVariableName, type Label, labelOf, NAME_ENDING, plainName, SCHEME } from "./names.js";
 import { hasDigitAndLetter, isRandom, isWords } from "./values.js";
@@ -75,12 +76,11 @@ function findingAt(text: string, match: RegExpExecArray): { found?: Finding | un
   const isWholeLine = endsLine && LINE_START.test(before);
   const isSetting =
     isParameter || (sign === "=" && (isVariableName(name) || (isWholeLine && !CODE.test(value))));
-  // After a quoted name it would be a JSON number, where a placeholder cannot stand.
-  const isPin = label.kind === "password" && !nameQuote && /^\d{6,}$/.test(value);
+  const isNumber = /^\d{6,}$/.test(value) || (nameQuote !== undefined && isJsonNumber(value));
   // The quote may close the string that holds the name, as in `"password: " + password + "."`.
   const isValue = opening
     ? !/^[\s+,;.)]/.test(value) || isRandom(value)
-    : isSetting || isLiteral(value, sign, endsLine) || isPin;
+    : isSetting || isLiteral(value, sign, endsLine) || isNumber;
   const isPhrase = label.kind === "password" && /\s/.test(value) && !nameQuote && !isSetting;
   // As in `ACCESS_TOKEN = "accessToken"` and `private_key: "RSAPrivateKey"`.
   const isOwnName =

@@ -4,7 +4,7 @@ import type { Pattern } from "../core/pattern.js";
 import { placeholdersIn } from "../core/placeholder.js";
 import { findAssignments, labelled } from "./assignments.js";
 import { findInBase64 } from "./base64.js";
-import { type Finding, merged } from "./kinds.js";
+import { type Finding, isCredential, merged } from "./kinds.js";
 import type { KnownValues } from "./known-values.js";
 import { labelOf } from "./names.js";
 import { findByRuleSet } from "./rule-set.js";
@@ -86,6 +86,13 @@ function aroundPlaceholders(findings: readonly Finding[], text: string): Finding
     if (start < finding.end) parts.push({ ...finding, start });
     return parts;
   });
+}
+
+/** A number is a secret by its name or its value. A shape or a pattern would match counts, times and ids by chance. */
+export function findSecretNumber(digits: string, field: string, known: KnownValues): Finding | undefined {
+  return [...findByField(digits, field, false), ...known.find(digits)].find(
+    ({ start, end, kind }) => end - start === digits.length && isCredential(kind),
+  );
 }
 
 /** The secrets in a text, in order and not overlapping. `field` is the JSON field that holds it, if one does. */

@@ -1,3 +1,4 @@
+import { holdsStandIn } from "../core/placeholder.js";
 import type { Kind } from "./kinds.js";
 import { hasDigitAndLetter, isRandom, isStandIn, looksSecret } from "./values.js";
 
@@ -21,7 +22,7 @@ const isOneSecret = (value: string): boolean => !/\s/.test(value) && looksSecret
 const isTelling = (value: string): boolean =>
   isOneSecret(value) && (isRandom(value) || (/secret|^sk-/i.test(value) && !/[./]/.test(value)));
 const isPassword = (value: string): boolean =>
-  /^\d{4,}$/.test(value) ||
+  (/^\d{4,}$/.test(value) && !holdsStandIn(value)) ||
   (value.length >= 4 && !isStandIn(value) && !(/\s/.test(value) && PROSE.test(value)));
 
 const PASSWORD: Label = { kind: "password", fits: isPassword };

@@ -5,7 +5,7 @@ import { Pattern, regexSchema } from "../core/pattern.js";
 import { holdsPlaceholder, type PlaceholderKind, PlaceholderWriter } from "../core/placeholder.js";
 import type { HeaderMap } from "../core/reply.js";
 import type { StoredRequest } from "../core/request.js";
-import { findSecrets, type Search } from "./finder.js";
+import { findSecretNumber, findSecrets, type Search } from "./finder.js";
 import { type Finding, isCredential, merged } from "./kinds.js";
 import { KnownValues } from "./known-values.js";
 import { labelOf } from "./names.js";
@@ -122,14 +122,16 @@ export class Redactor implements Strings {
 
   /** The placeholders that `text` needs. `field` is the JSON field that holds it, if one does. */
   replacements(text: string, field = ""): Replacement[] {
-    const { known, patterns, isError, isInPrompt } = this.state;
+    const { known, patterns, isError } = this.state;
     const findings = findSecrets(text, field, { known: known(), patterns, isError });
-    return findings.flatMap((finding) => {
-      const value = text.slice(finding.start, finding.end);
-      // A plain word cannot be taken out of a prompt. Taking it out of the answer alone would only break the replay.
-      const isSpared = finding.kind === "password" && !looksSecret(value) && isInPrompt?.(value);
-      return isSpared ? [] : [this.replacement(text, finding)];
-    });
+    return findings.flatMap((finding) =>
+      this.spares(text, finding) ? [] : [this.replacement(text, finding)],
+    );
+  }
+
+  number(digits: string, field: string): string | undefined {
+    const finding = findSecretNumber(digits, field, this.state.known());
+    return finding && !this.spares(digits, finding) ? this.replacement(digits, finding).text : undefined;
   }
 
   text(text: string, field = ""): string {
@@ -178,6 +180,12 @@ export class Redactor implements Strings {
       result: redact(new Redactor({ ...this.state, onFound: (secret) => found.push(secret) })),
       found,
     };
+  }
+
+  /** A plain word cannot be taken out of a prompt. Taking it out of the answer alone would only break the replay. */
+  private spares(text: string, { start, end, kind }: Finding): boolean {
+    const value = text.slice(start, end);
+    return kind === "password" && !looksSecret(value) && this.state.isInPrompt?.(value) === true;
   }
 
   private replacement(text: string, { start, end, kind, decoded }: Finding): Replacement {

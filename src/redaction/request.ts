@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isObject, mapStrings } from "../core/json.js";
+import { digitsOf } from "../core/json-number.js";
 import type { PlaceholderKind } from "../core/placeholder.js";
 import type { HeaderMap } from "../core/reply.js";
 import type { StoredRequest } from "../core/request.js";
@@ -11,11 +12,13 @@ import { isStandIn } from "./values.js";
 export interface Strings {
   text(text: string, field?: string): string;
   bytes(bytes: Buffer): Buffer;
+  /** The placeholder for a JSON number, if it is a secret. */
+  number(digits: string, field: string): string | undefined;
   /** A placeholder for all of a text that is not searched, such as a query's `key`. */
   whole(text: string, kind: PlaceholderKind, parameter?: string): string;
 }
 
-export function redactValue(value: unknown, strings: Pick<Strings, "text">, field = ""): unknown {
+export function redactValue(value: unknown, strings: Pick<Strings, "text" | "number">, field = ""): unknown {
   const names = new Map<string, string>();
   const redactName = (name: string): string => {
     if (!names.has(name)) names.set(name, strings.text(name));
@@ -24,6 +27,8 @@ export function redactValue(value: unknown, strings: Pick<Strings, "text">, fiel
   const redact = (item: unknown, name: string): unknown => {
     if (typeof item === "string") return strings.text(item, name);
     if (Array.isArray(item)) return item.map((one) => redact(one, name));
+    const digits = digitsOf(item);
+    if (digits !== undefined) return strings.number(digits, name) ?? item;
     if (!isObject(item)) return item;
     // Headers and variables are also given as lists of { name, value }.
     const given = item.name ?? item.key;

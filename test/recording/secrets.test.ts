@@ -46,6 +46,8 @@ const SECRETS = [
   "mysqldump -u root -p«hunter2» shop && sshpass -p «hunter3» ssh db",
   "machine a.test login bob password «hunter2»\nmachine b.test\n  login ann\n  password «hunter3»",
   "db:\n  password: «84930211»",
+  '{"user":7,"password":«4711»,"nested":{"api_key": «849302118493»}}',
+  "login({'password': «84930211»})",
   "DATABASE_URL=postgres://app:«PASSWORD»@db/shop",
   "redis://:«s3cr@t»@localhost:6379",
   "Server=db;User Id=sa;Password=«Tr0ub4dor»;Encrypt=true",
@@ -79,6 +81,7 @@ const SECRETS = [
 ];
 
 const DATA = [
+  '{"max_tokens":100000000,"token":128000,"bos_token":12800000,"id":84930211,"min_password":12,"key":84930211}',
   '{"account_id":"ACC-100234","workspace_id":"design-team-42","key":"9f8a7b6c5d4e3f2a1b0c"}',
   `Who is user_${random(27)} of org_${random(27)}?`,
   "curl -H 'Authorization: Bearer YOUR_OAUTH2_ACCESS_TOKEN' -H 'x-api-key: $API_KEY'",

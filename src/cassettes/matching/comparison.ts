@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from "../../core/json.js";
-import { placeholdersIn } from "../../core/placeholder.js";
+import { digitsOf } from "../../core/json-number.js";
+import { numberPlaceholderFor, placeholdersIn } from "../../core/placeholder.js";
 import { answeredCall } from "../conversation.js";
 import type { Binder } from "./binder.js";
 import type { IgnoredPaths, Path } from "./ignore.js";
@@ -58,7 +59,8 @@ export class Comparison {
     if (Array.isArray(recorded) && Array.isArray(sent)) return this.walkItems(recorded, sent);
     if (isObject(recorded) && isObject(sent)) return this.walkFields(recorded, sent);
     if (this.isIgnored(recorded, sent) || this.isUncounted(recorded, sent)) return true;
-    if (typeof recorded !== "string" || typeof sent !== "string") return this.differs(recorded, sent);
+    if (typeof recorded !== "string" || typeof sent !== "string")
+      return this.bindsNumber(recorded, sent) || this.differs(recorded, sent);
     const filled = this.bind(recorded, sent, fieldOf(this.path));
     return filled === true || this.differs(filled, sent);
   }
@@ -69,6 +71,17 @@ export class Comparison {
     const filled = binder.bind(templates().of(recorded, field), sent);
     if (binder.bindings.size !== before) this.noteBindings();
     return filled;
+  }
+
+  /** A secret number is stored as its placeholder, or in a WebSocket's message as its stand-in. */
+  private bindsNumber(recorded: unknown, sent: unknown): boolean {
+    const digits = digitsOf(sent);
+    const text = typeof recorded === "number" ? numberPlaceholderFor(String(recorded)) : recorded;
+    if (digits === undefined || typeof text !== "string") return false;
+    const [placeholder] = placeholdersIn(text);
+    return (
+      placeholder?.isNumber === true && placeholder.text === text && this.bind(text, digits, "") === true
+    );
   }
 
   private noteBindings(): void {

@@ -1,14 +1,16 @@
 import type { Take } from "../../cassettes/schema.js";
 import { takeBody } from "../../cassettes/take.js";
 import { Refusal } from "../../core/errors.js";
-import { holdsStandIn } from "../../core/placeholder.js";
+import { holdsStandIn, NUMBER_STAND_IN_PREFIX } from "../../core/placeholder.js";
 import type { StoredRequest } from "../../core/request.js";
 import { operationOf } from "../../providers/index.js";
 import type { Outbound } from "./outbound.js";
 
 /** A field of a JSON body or a form that is named for a credential, with a redacted value. */
-const REDACTED_CREDENTIAL =
-  /(?:token|secret|key|password|jwt|sig|signature|"value)(?:"\s*:\s*"|=)(?:Bearer )?(?:\[|%5B)REDACTED(?!:data)/i;
+const REDACTED_CREDENTIAL = new RegExp(
+  String.raw`(?:token|secret|key|password|jwt|sig|signature|"value)(?:"\s*:\s*"?|=)(?:(?:Bearer )?(?:\[|%5B)REDACTED(?!:data)|${NUMBER_STAND_IN_PREFIX})`,
+  "i",
+);
 
 /** Whether a take hands out a credential, as a login does. Its replay has only a stand-in to give. */
 export function issuesCredential(request: StoredRequest, take: Take): boolean {

@@ -1,11 +1,13 @@
 import { transientFailureOf } from "../../cassettes/failures.js";
+import { Substitution } from "../../cassettes/matching/substitution.js";
 import { readTake } from "../../cassettes/overview.js";
 import type { Take } from "../../cassettes/schema.js";
 import { type RecordedStream, streamOf } from "../../cassettes/stream.js";
-import { takeBody } from "../../cassettes/take.js";
+import { frameBytes, storedContent, takeBody } from "../../cassettes/take.js";
 import { tryParse } from "../../core/json.js";
 import { decodeText } from "../../core/json-text.js";
 import type { StoredRequest } from "../../core/request.js";
+import { framingOf } from "../../framing/index.js";
 import { operationOf } from "../../providers/index.js";
 import type { Profile } from "../../providers/profile.js";
 
@@ -49,9 +51,23 @@ function plainBreaches(request: StoredRequest, take: Take): string[] {
     .map(({ name }) => `the arguments of the call to ${JSON.stringify(name)} are not JSON`);
 }
 
+/** As a client gets it. Arguments that hold a redacted number are not JSON until then. */
+function withStandIns(request: StoredRequest, take: Take): Take {
+  const framing = framingOf(take, operationOf(request).framing);
+  const substitution = Substitution.of({ bindings: [], ignored: [], isReordered: false });
+  const body = takeBody(take);
+  if (!substitution.reachIn(body, framing)) return take;
+  const pieces = substitution.inFrames(framing ? take.frames.map(frameBytes) : [body], framing);
+  return {
+    ...take,
+    frames: pieces.map((bytes, index) => [take.frames[index]?.[0] ?? 0, storedContent(bytes)]),
+  };
+}
+
 /** How a take breaks its provider's contract. An error, a kept failure and a cut take have none to keep. */
 export function breachesOf(request: StoredRequest, take: Take, profile?: Profile): readonly string[] {
   if (take.status >= 300 || take.ending === "cut" || transientFailureOf(request, take)) return [];
-  const stream = streamOf(request, take);
-  return stream ? streamBreaches(request, stream, profile) : plainBreaches(request, take);
+  const played = withStandIns(request, take);
+  const stream = streamOf(request, played);
+  return stream ? streamBreaches(request, stream, profile) : plainBreaches(request, played);
 }
