@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { bytesOf, type Frame, frameOf, joinFrames, markerFrame } from "../core/frame.js";
 import type { Framing, StreamEvent } from "../core/framing.js";
 import { stringifyExact } from "../core/json-text.js";
+import { lazy } from "../core/lazy.js";
 import type { Ending, FrameChain, Reply } from "../core/reply.js";
 import type { EarlyEnd, StreamReader } from "../protocols/codec.js";
 import { parseObject } from "../protocols/common/lenient.js";
@@ -8,6 +10,9 @@ import type { Style } from "../protocols/protocol.js";
 import { continueWith, gather, markersOf, sizeOf } from "./chains.js";
 import type { PlacedInjection, Target } from "./kind.js";
 import { editFrom, followerFor } from "./position.js";
+
+/** A live reply that stays open this long with nothing to say may never end, so ending it is a change. */
+const LIVE_SILENCE_MS = 1000;
 
 /** Stops the body at the injection's position, with no word of explanation. */
 export function breakOff(reply: Reply, { position, reached }: PlacedInjection, ending: Ending): Reply {
@@ -19,8 +24,7 @@ export function endShort(reply: Reply, injection: PlacedInjection): Reply {
   const { framing, isLive } = reply;
   const follower =
     framing && isLive && framing.name !== "websocket" ? followerFor(framing, injection) : undefined;
-  const matters = (frame: Frame): boolean =>
-    framing && !framing.closing ? frame.isEvent : sizeOf(frame) > 0;
+  const matters = (frame: Frame): boolean => (framing ? frame.isEvent : sizeOf(frame) > 0);
   return editFrom(
     reply,
     injection.position,
@@ -30,14 +34,16 @@ export function endShort(reply: Reply, injection: PlacedInjection): Reply {
         ending: "finish",
       };
       const held: Frame[] = [];
+      const silence = lazy(() => sleep(LIVE_SILENCE_MS, ended, { ref: false }));
       const endIfShort = (chain: FrameChain): FrameChain => {
         const isShort = chain.frames.some(matters) || (!chain.next && chain.ending !== "finish");
         if (isShort) return ended;
         for (const frame of chain.frames) held.push(frame);
-        return continueWith(chain, chain.next ? [] : held, endIfShort);
+        const passed = continueWith(chain, chain.next ? [] : held, endIfShort);
+        if (!isLive || !passed.next || follower?.end) return passed;
+        return { frames: [], next: () => Promise.race([passed.next(), silence()]) };
       };
-      // A live reply is waited for only once it has said that it is over.
-      return isLive && rest.next && !follower?.end ? ended : endIfShort(rest);
+      return endIfShort(rest);
     },
     follower && ((frame) => follower.push(bytesOf(frame))),
   );

@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { bodyOf, eventsOf, FRAMINGS } from "../support/framings.js";
+import { post } from "../support/http.js";
 import { recording } from "../support/recording.js";
+import { SSE } from "../support/upstream.js";
 import { lastEntry } from "./client.js";
 
 const TEXTS = [0, 1, 2, 3].map((n) => JSON.stringify({ n, text: "é}", done: n === 3 }));
@@ -111,10 +113,10 @@ describe.each(Object.entries(FRAMINGS))("%s", (name, framing) => {
 
   test("a fault that can change nothing is unreached", async () => {
     const send = await providerOf(framing, "recorded");
-    const faults = ["cut", "drop", "duplicate", "malformed"].map((type) => at(type, 4));
+    const faults = ["truncate", "cut", "drop", "duplicate", "malformed"].map((type) => at(type, 4));
     faults.push(at("swap", 3));
-    // A JSON array has its bracket still to lose, and these events are not Gemini's, so none of them ends it.
-    if (name !== "jsonArray") faults.push(at("truncate", 4), at("error", 4));
+    // These events are not Gemini's, so none of them ends a JSON array.
+    if (name !== "jsonArray") faults.push(at("error", 4));
     if (name !== "sse") faults.push({ type: "reframe", style: "ids" });
     if (framing.name === "eventstream") faults.push("reframe");
     for (const fault of faults) {
@@ -137,9 +139,22 @@ describe.each(Object.entries(FRAMINGS))("%s", (name, framing) => {
   });
 });
 
-test("truncate after the terminal event of a live stream is unreached", async () => {
-  const send = await providerOf(FRAMINGS.ndjson, "live");
-  expect(await send(at("truncate", 4))).toMatchObject({ events: TEXTS, unreached: 1 });
+test.for(Object.keys(FRAMINGS))(
+  "truncate after the last event of a live stream is unreached, with or without a terminal event: %s",
+  async (name) => {
+    for (const texts of [TEXTS, [A, B, C]]) {
+      const send = await providerOf(FRAMINGS[name], "live", texts);
+      const bytes = bodyOf(FRAMINGS[name], texts);
+      expect(await send(at("truncate", texts.length))).toMatchObject({ bytes, fired: 0, unreached: 1 });
+    }
+  },
+);
+
+test("truncate ends a live stream that stays open with nothing more to say", async () => {
+  const { tape } = await recording((response) => response.writeHead(200, SSE).write("data: 1\n\n"));
+  tape.fail(at("truncate", 1));
+  expect(await (await post(`${tape.url}/openai/events`, {})).text()).toBe("data: 1\n\n");
+  await tape.verify();
 });
 
 test("a JSON array that loses its only event is empty", async () => {

@@ -173,12 +173,6 @@ test("any mix of faults gives the same result however the source is batched, and
   await fc.assert(
     fc.asyncProperty(fc.array(fault, { maxLength: 4 }), chain, async (faults, shape) => {
       const { frames: _, ...whole } = await play(source(), faults);
-      // A live stream with no terminal event is not waited for, so there truncate fires even after the last one.
-      fc.pre(
-        !shape.isLive ||
-          !faults.some((fault) => (fault.type ?? fault) === "truncate") ||
-          whole.fired.join().includes("truncate"),
-      );
       expect(await play(source(shape), faults)).toMatchObject(whole);
       expect(whole.events).toBe(whole.seen.length);
     }),
