@@ -50,7 +50,21 @@ const frameSchema = z.tuple([
 
 const sideSchema = z.enum(["client", "server"]);
 
+const folders = z.array(z.string().min(2));
+
+const recordedInSchema = z.strictObject({
+  day: z.string().optional().describe("The local date, as 2027-01-31."),
+  working: folders.optional(),
+  home: folders.optional(),
+  temp: folders.optional().describe("Folders with random names."),
+  tempRoot: folders.optional(),
+});
+
 const socketSchema = z.strictObject({
+  run: z.string().optional().describe("When its recorder started. The latest run's sessions play first."),
+  recordedIn: recordedInSchema
+    .optional()
+    .describe("The day and the folders that are variables in the client's messages."),
   protocol: z.string().optional().describe("The subprotocol that the server chose."),
   close: z
     .strictObject({ at: time, by: sideSchema, code: z.int().min(1000).max(4999), reason: z.string() })
@@ -79,16 +93,6 @@ export const takeSchema = z.strictObject({
     ),
   socket: socketSchema.optional().describe("A WebSocket session, after status 101."),
   frames: z.array(frameSchema),
-});
-
-const folders = z.array(z.string().min(2));
-
-const recordedInSchema = z.strictObject({
-  day: z.string().optional().describe("The local date, as 2027-01-31."),
-  working: folders.optional(),
-  home: folders.optional(),
-  temp: folders.optional().describe("Folders with random names."),
-  tempRoot: folders.optional(),
 });
 
 const continuesSchema = z.strictObject({

@@ -1,9 +1,12 @@
 import { roundedMs } from "../core/clock.js";
+import { tryParse } from "../core/json.js";
+import type { StoredRequest } from "../core/request.js";
 import { closureOf, type Side, type SocketMessage } from "../core/socket.js";
 import { messagesIn } from "../framing/websocket.js";
 import { redactFrames } from "../redaction/frames.js";
 import { redactNumbers } from "../redaction/numbers.js";
 import type { Redactor } from "../redaction/redactor.js";
+import { mentionedIn } from "./matching/surroundings.js";
 import type { SocketSession } from "./schema.js";
 
 export type StoredMessage = SocketSession["messages"][number];
@@ -34,6 +37,14 @@ export function sessionOf(
   return { ...(protocol && { protocol }), ...(close && { close }), messages };
 }
 
+/** The client's texts as the body of one request, in which folders and days can be sought. */
+export function saidByClient(messages: readonly StoredMessage[]): StoredRequest {
+  const texts = messages.flatMap(([, from, content]) =>
+    from === "client" && typeof content === "string" ? content : [],
+  );
+  return { provider: "", method: "", path: "", body: texts.map((text) => tryParse(text) ?? text) };
+}
+
 /** Each side's messages are redacted as one stream, since a secret may span deltas. */
 export function redactedSession(session: SocketSession, redactor: Redactor): SocketSession {
   const redactedFrom = (side: Side): Iterator<Buffer> => {
@@ -46,5 +57,11 @@ export function redactedSession(session: SocketSession, redactor: Redactor): Soc
     const [, , redacted] = storedMessage(at, { from, type, data: sides[from].next().value });
     return [at, from, redacted];
   });
-  return { ...(redactor.value({ ...session, messages: [] }) as SocketSession), messages };
+  const { recordedIn, ...rest } = session;
+  const mentioned = recordedIn ? mentionedIn(saidByClient(messages), recordedIn) : {};
+  return {
+    ...(Object.keys(mentioned).length > 0 && { recordedIn: mentioned }),
+    ...(redactor.value({ ...rest, messages: [] }) as SocketSession),
+    messages,
+  };
 }

@@ -12,7 +12,7 @@ import { redactFrames } from "../redaction/frames.js";
 import { redactNumbers } from "../redaction/numbers.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { isSecretHeader, type Secret, secretsInHeaders, summaryOf } from "../redaction/secrets.js";
-import type { Cause, StoredFrame, Take } from "./schema.js";
+import type { Cause, SocketSession, StoredFrame, Take } from "./schema.js";
 import { redactedSession, sessionOf } from "./socket.js";
 
 export interface TimedBytes {
@@ -25,6 +25,8 @@ export interface RawTake extends Omit<Take, "headers" | "frames" | "socket"> {
   readonly headers: IncomingHttpHeaders;
   /** Whole frames for a stream, and both sides' for a WebSocket. For any other body, pieces as they came. */
   readonly pieces: readonly TimedBytes[];
+  /** What a WebSocket's pieces do not tell. */
+  readonly session?: Pick<SocketSession, "run" | "recordedIn">;
   /** Requests that came in mid-stream, each after so many pieces. */
   readonly causes?: readonly { readonly after: number; readonly at: number; readonly cause: Cause }[];
 }
@@ -101,7 +103,7 @@ export function storedContent(bytes: Buffer): string | { base64: string } {
 
 /** The take to store. `redactor` should know the request's secrets. `method` is the request's. */
 export function buildTake(raw: RawTake, base: Redactor, operation: Operation, method?: string): Take {
-  const { headers, headersAt, ending, pieces, causes = [], ...rest } = raw;
+  const { headers, headersAt, ending, pieces, causes = [], session, ...rest } = raw;
   const redactor = base.forResponse(raw);
   const framing = framingOf(raw, operation.framing);
   const socket = framing === webSocket ? sessionOf(pieces, headers[PROTOCOL_HEADER]) : undefined;
@@ -116,7 +118,7 @@ export function buildTake(raw: RawTake, base: Redactor, operation: Operation, me
     (!isTransportHeader(name) && !NOISY_HEADER.test(name) && !isSecretHeader(name));
   const kept = redactor.headers(selectHeaders(headers, isUseful));
   const take = { ...rest, headers: kept, headersAt: roundedMs(headersAt), ending, frames };
-  return socket ? { ...take, socket: redactedSession(socket, redactor) } : take;
+  return socket ? { ...take, socket: redactedSession({ ...session, ...socket }, redactor) } : take;
 }
 
 export interface RedactedExchange {

@@ -5,7 +5,7 @@ import type { Scope } from "./scope.js";
 const POLL_MS = 5;
 /** Finding who answers, and explaining a miss, may read every cassette. */
 const LOOKUP_POLLS = 1000;
-/** A response that nobody reads any more gets a moment to come to its fault. */
+/** A response that nobody reads any more gets a moment to come to its fault, and a held one to hear from its client. */
 const FAULT_POLLS = 100;
 
 /** Whether a test should pass, whatever the code under test made of what it was sent. */
@@ -23,19 +23,24 @@ const isBeingLookedUp = (entry: LogEntry): boolean =>
 const awaitsFault = ({ outcome, planned, fired }: LogEntry): boolean =>
   outcome === "streaming" && planned.length > fired.length;
 
+const problemsOfResources = ({ resources }: Scope): string[] =>
+  resources.flatMap((resource) => resource.problems?.() ?? []);
+
 /** A scope and those below it, less the ones that someone else judges. */
 function familyOf(scope: Scope): Scope[] {
   return [scope, ...[...scope.children].filter((child) => !child.isJudgedApart).flatMap(familyOf)];
 }
 
-/** Waits, within bounds, for the requests that could still turn out to be a miss or to meet their fault. */
+/** Waits, within bounds, for the requests that could still turn out to be a miss, to meet their fault or to go on. */
 export async function settle(scope: Scope): Promise<void> {
-  const waitWhile = async (isPending: (entry: LogEntry) => boolean, polls: number): Promise<void> => {
-    const hasPending = ({ entries }: Scope): boolean => [...entries].some(isPending);
+  const waitWhile = async (hasPending: (one: Scope) => boolean, polls: number): Promise<void> => {
     for (let left = polls; left > 0 && familyOf(scope).some(hasPending); left--) await sleep(POLL_MS);
   };
-  await waitWhile(isBeingLookedUp, LOOKUP_POLLS);
-  await waitWhile(awaitsFault, FAULT_POLLS);
+  await waitWhile(({ entries }) => [...entries].some(isBeingLookedUp), LOOKUP_POLLS);
+  await waitWhile(
+    (one) => [...one.entries].some(awaitsFault) || problemsOfResources(one).length > 0,
+    FAULT_POLLS,
+  );
 }
 
 /** What is wrong in one scope as it stands, though nothing has been reported yet. */
@@ -43,8 +48,12 @@ export function pendingProblems(scope: Scope): string[] {
   const unexplained = [...scope.entries]
     .filter(isUnexplained)
     .map(({ provider, id }) => `tokentape has no cassette or rule for ${provider} request ${id}.`);
-  const ofResources = scope.resources.flatMap((resource) => resource.problems?.() ?? []);
-  return [...unexplained, ...scope.faults.problems(), ...scope.rules.problems(), ...ofResources];
+  return [
+    ...unexplained,
+    ...scope.faults.problems(),
+    ...scope.rules.problems(),
+    ...problemsOfResources(scope),
+  ];
 }
 
 /** Misses, faults that never struck, unused steps and held streams, in a scope and those below it. */

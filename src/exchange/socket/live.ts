@@ -1,4 +1,5 @@
 import { recordedInFor } from "../../cassettes/matching/surroundings.js";
+import { saidByClient, sessionOf } from "../../cassettes/socket.js";
 import type { Summary } from "../../cassettes/store.js";
 import type { RawTake } from "../../cassettes/take.js";
 import { messageOf } from "../../core/errors.js";
@@ -59,6 +60,11 @@ export function liveSession(session: Session, recorder: Recorder): Source {
       `The WebSocket /${request.provider}${request.path} is relayed but not stored: ${reason}`,
     );
 
+  const withSession = (raw: RawTake): RawTake => {
+    if (raw.status !== SWITCHING_PROTOCOLS) return raw;
+    const recordedIn = recordedInFor(saidByClient(sessionOf(raw.pieces).messages), cassettes.here);
+    return { ...raw, session: { run: new Date(cassettes.startedAt).toISOString(), recordedIn } };
+  };
   const store = async (raw: RawTake): Promise<void> => {
     const own = fits.find(({ file }) => file.folder === folder && file.request.upgrade);
     // Another session may have changed it since this one opened.
@@ -74,7 +80,7 @@ export function liveSession(session: Session, recorder: Recorder): Source {
   const conclude = async (raw: RawTake | string): Promise<void> => {
     try {
       if (typeof raw === "string") notStored(raw);
-      else await store(raw);
+      else await store(withSession(raw));
     } catch (error) {
       recorder.keeper.failures.push(messageOf(error));
       notStored(messageOf(error));

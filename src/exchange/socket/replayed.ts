@@ -1,15 +1,25 @@
 import { describeDifferences, findNearest } from "../../cassettes/nearest.js";
+import type { StoredMessage } from "../../cassettes/socket.js";
 import { playedTakes } from "../../cassettes/summary.js";
 import { reportMiss, usageReporter } from "../../cassettes/usage.js";
 import { Refusal } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import { CLOSE_CODES, closeMessage } from "../../core/socket.js";
 import { type Recording, recordingsIn } from "../../sources/socket/recording.js";
-import { type Candidate, candidateOf, SocketReplay, type Unexpected } from "../../sources/socket/replay.js";
+import {
+  type Ambiguous,
+  type Candidate,
+  type Crossed,
+  candidateOf,
+  type SocketMiss,
+  SocketReplay,
+  type Unexpected,
+} from "../../sources/socket/replay.js";
 import type { Opened, Source } from "../../sources/source.js";
 import type { Session } from "./arrival.js";
 
 const MISS_CODE = "cassette_miss";
+const EXCERPT_LENGTH = 100;
 
 /** The recordings that one scope has played. */
 class Played extends Set<string> {
@@ -18,14 +28,57 @@ class Played extends Set<string> {
   }
 }
 
-/** In each cassette, those not yet played come first, in the order of recording. Then the last repeats. */
+/** The replays of one scope that are open. Each tells what it is held up by, if anything. */
+class OpenReplays extends Set<() => string | undefined> {
+  problems(): string[] {
+    return [...this].flatMap((problem) => problem() ?? []);
+  }
+}
+
+const timeOf = (text: string | undefined): number => Date.parse(text ?? "") || 0;
+const latestRunFirst = (one: Recording, other: Recording): number =>
+  timeOf(other.session.run) - timeOf(one.session.run);
+
+/**
+ * In each cassette, those not yet played come first, in the order of recording. Then the last repeats.
+ * The latest run goes before the others, which may be of tests that have changed since.
+ */
 function candidatesFor({ fits, cassettes, scope }: Session): Candidate[] {
   const played = scope.resource(Played);
   return fits.flatMap((fit) => {
     const all = recordingsIn(fit.file, playedTakes(cassettes.store.takesOf(fit.file)));
-    const fresh = all.filter((one) => !played.has(Played.nameOf(one)));
-    return [...new Set([...fresh, ...all.toReversed()])].map((recording) => candidateOf(recording, fit));
+    // A session that was recorded again has kept the place of the old one.
+    all.sort((one, other) => timeOf(one.take.recordedAt) - timeOf(other.take.recordedAt));
+    const fresh = all.filter((one) => !played.has(Played.nameOf(one))).sort(latestRunFirst);
+    const inOrder = new Set([...fresh, ...all.toReversed().sort(latestRunFirst)]);
+    return [...inOrder].map((recording) => candidateOf(recording, fit, scope.settings.folder));
   });
+}
+
+const socketOf = ({ call }: Session): string => `WebSocket /${call.profile.name}${call.content.stored.path}`;
+const placeOf = ({ file, index }: Recording, { cassettes }: Session): string =>
+  `session ${index + 1} of ${cassettes.store.label(file.path)}`;
+
+function explainDoubt(miss: Crossed | Ambiguous, session: Session): string {
+  const cause =
+    miss.kind === "crossed"
+      ? `The client's messages fit ${placeOf(miss.fitting, session)}, but it has already been sent other messages, from ${placeOf(miss.played, session)}.`
+      : `Sessions in other folders fit, and answer differently: ${miss.recordings.map((one) => placeOf(one, session)).join(", ")}.`;
+  return `tokentape cannot tell what to answer on the ${socketOf(session)}. ${cause} Record the test in its own folder.`;
+}
+
+function problemOf({ awaited }: SocketReplay, session: Session): string | undefined {
+  const { entry } = session.response;
+  // After a fault, a client has its reasons to say no more.
+  if (!awaited || entry.fired.length > 0) return undefined;
+  const { recording, count } = awaited;
+  const [, , content] = recording.session.messages[recording.clientIndexes[count] as number] as StoredMessage;
+  const message =
+    typeof content === "string" ? entry.redactor.text(content).slice(0, EXCERPT_LENGTH) : "binary data";
+  return (
+    `The ${socketOf(session)} still waits for message ${count + 1} from the client, which in ${placeOf(recording, session)} begins: ${message}. ` +
+    "Send that message, close the WebSocket, or record again."
+  );
 }
 
 /** Not yet redacted. */
@@ -47,7 +100,7 @@ async function explain({ count, sent, recordings }: Unexpected, session: Session
     ? `The nearest is in ${store.label(nearest.file)}, and differs in ${describeDifferences(nearest)}.`
     : `In ${store.label(recordings[0]?.file.path)} the client sends only ${plural(count, "message")}.`;
   return [
-    `tokentape has no recording of message ${count + 1} on the WebSocket /${call.profile.name}${call.content.stored.path}.`,
+    `tokentape has no recording of message ${count + 1} on the ${socketOf(session)}.`,
     cause,
     ...(nearest?.suggestion ? [`It would match with ${nearest.suggestion}.`] : []),
     `To have it answered, record ${call.profile.name} again.`,
@@ -69,8 +122,11 @@ async function noteMiss(
   return entry.rawMessage;
 }
 
-async function endInMiss(unexpected: Unexpected, replay: SocketReplay, session: Session): Promise<void> {
-  const message = await noteMiss(session, explain(unexpected, session));
+async function endInMiss(miss: SocketMiss, replay: SocketReplay, session: Session): Promise<void> {
+  const message = await noteMiss(
+    session,
+    miss.kind === "unexpected" ? explain(miss, session) : explainDoubt(miss, session),
+  );
   const { body } = session.call.operation.style.error(404, message, { code: MISS_CODE }, "");
   replay.endWith([
     { from: "server", type: "text", data: Buffer.from(JSON.stringify({ type: "error", ...body })) },
@@ -91,10 +147,15 @@ function open(candidates: readonly Candidate[], session: Session): Opened {
       onUse(recording.file.path);
       return () => isFresh && played.delete(name);
     },
-    missed: (unexpected) =>
-      void endInMiss(unexpected, replay, session).catch((error) => response.failed(error)),
+    missed: (miss) => void endInMiss(miss, replay, session).catch((error) => response.failed(error)),
   });
+  const openReplays = scope.resource(OpenReplays);
+  const problem = (): string | undefined => problemOf(replay, session);
+  openReplays.add(problem);
+  // A client that hangs up early has what it wanted, as with any stream.
+  response.signal.addEventListener("abort", () => openReplays.delete(problem));
   sink.onMessage((message) => {
+    if (message.type === "close") openReplays.delete(problem);
     try {
       replay.receive(message);
     } catch (error) {

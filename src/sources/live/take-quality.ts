@@ -23,14 +23,9 @@ export function errorIn(request: StoredRequest, take: Take): string | undefined 
 
 /** Whether two takes say the same, apart from what is new in every response. */
 export function saysTheSame(request: StoredRequest, one: Take, other: Take): boolean {
+  // A session is always stored anew, since its run decides its turn.
+  if (one.socket || other.socket) return false;
   const gistOf = (take: Take): string => {
-    const { socket } = take;
-    if (socket)
-      return JSON.stringify([
-        socket.messages.map(([, ...said]) => said),
-        { ...socket.close, at: 0 },
-        socket.protocol,
-      ]);
     const message = readTake(request, take).answer.error ?? errorMessage(errorInBody(take));
     const text = message ?? takeBody(take).toString();
     const changing = errorIn(request, take) ? IDS_AND_TIMES : SECRETS_AND_NUMBERS;

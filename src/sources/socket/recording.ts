@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import type { Agreement, Matcher } from "../../cassettes/matcher.js";
 import { SentRequest } from "../../cassettes/matching/binder.js";
 import { comparableOf } from "../../cassettes/matching/comparable.js";
@@ -6,7 +5,7 @@ import type { IgnoredField } from "../../cassettes/matching/comparison.js";
 import { recordedInFor, type Surroundings } from "../../cassettes/matching/surroundings.js";
 import { parseRequest } from "../../cassettes/request.js";
 import { CASSETTE_VERSION, type SocketSession, type Take } from "../../cassettes/schema.js";
-import { messageFrom, type StoredMessage } from "../../cassettes/socket.js";
+import { messageFrom, type StoredMessage, saidByClient } from "../../cassettes/socket.js";
 import { Summary } from "../../cassettes/summary.js";
 import { lazy } from "../../core/lazy.js";
 import type { StoredRequest } from "../../core/request.js";
@@ -15,15 +14,7 @@ import type { SocketMessage } from "../../core/socket.js";
 /** Realtime clients make up a new one for each message. */
 const EVENT_ID = "event_id";
 const ID_FIELD = /(?:^|_)id$/;
-const ID_VALUE = /(?<="(?!event_id)(?:\w{1,40}_)?id":\s?")[^"]+/g;
-
-/** The ids that a server's messages give out, in the order in which they first come. */
-export function idsIn(messages: readonly StoredMessage[]): unknown[] {
-  const texts = messages.flatMap(([, from, content]) =>
-    from === "server" && typeof content === "string" ? content : [],
-  );
-  return [...new Set(texts.flatMap((text) => text.match(ID_VALUE) ?? []))];
-}
+const FOLDERS_REMEMBERED = 20;
 
 /** A message as a request to its socket's path, so that it is matched as one. */
 function asRequest({ provider, path }: StoredRequest, { type, data }: SocketMessage): StoredRequest {
@@ -36,12 +27,21 @@ export class MessageMatcher {
   constructor(
     readonly matcher: Matcher,
     private readonly request: StoredRequest,
-    private readonly here: Surroundings,
+    private here: Surroundings,
     private readonly isKnownFormat: boolean,
   ) {}
 
+  /** A working folder that one message states holds for the later ones too. */
   sent(message: SocketMessage): SentRequest {
-    return new SentRequest(comparableOf(asRequest(this.request, message)), this.here, this.isKnownFormat);
+    const sent = new SentRequest(
+      comparableOf(asRequest(this.request, message)),
+      this.here,
+      this.isKnownFormat,
+    );
+    const known = (kind: "working" | "home"): string[] =>
+      [...new Set(sent.folders(kind))].slice(0, FOLDERS_REMEMBERED);
+    this.here = { ...this.here, working: known("working"), home: known("home") };
+    return sent;
   }
 
   /** `isSameId` says whether two ids that servers gave out stand for the same thing. */
@@ -69,11 +69,10 @@ export class MessageMatcher {
 export class Recording {
   /** Where each of the client's messages is among all. */
   readonly clientIndexes: readonly number[];
-  private readonly recordedIn = lazy(() => {
-    const texts = this.clientIndexes.map((index) => this.messageAt(index)).filter(({ data }) => isUtf8(data));
-    const { request } = this.file;
-    return recordedInFor({ ...request, body: texts.map((message) => asRequest(request, message)) });
-  });
+  readonly fromServer: readonly StoredMessage[];
+  private readonly recordedIn = lazy(
+    () => this.session.recordedIn ?? recordedInFor(saidByClient(this.session.messages)),
+  );
 
   constructor(
     readonly file: Summary,
@@ -85,6 +84,13 @@ export class Recording {
     this.clientIndexes = session.messages.flatMap(([, from], position) =>
       from === "client" ? position : [],
     );
+    this.fromServer = session.messages.filter(([, from]) => from === "server");
+  }
+
+  /** How many messages the server sent before the client's that came after `count` others. */
+  sentBefore(count: number): number {
+    const index = this.clientIndexes[count];
+    return index === undefined ? this.fromServer.length : index - count;
   }
 
   /** The client's message that came after `count` others. */

@@ -11,54 +11,64 @@ import {
   SWITCHING_PROTOCOLS,
 } from "../../core/socket.js";
 import { encodeMessage, webSocket } from "../../framing/websocket.js";
-import { parseObject } from "../../protocols/common/lenient.js";
 import { FrameQueue } from "../live/frame-queue.js";
 import type { Opened } from "../source.js";
-import { idsIn, type MessageMatcher, type Recording } from "./recording.js";
+import { areAlike, idsIn } from "./likeness.js";
+import type { MessageMatcher, Recording } from "./recording.js";
 import { SessionValues } from "./session-values.js";
 
 /** A recording that agrees with all that the client has sent so far. */
 export interface Candidate {
   readonly recording: Recording;
   readonly values: SessionValues;
+  /** Whether it lies in a subfolder other than the scope's own, and so may be another test's. */
+  readonly isBorrowed: boolean;
 }
 
 /** A message that no recording has in its place. */
 export interface Unexpected {
+  readonly kind: "unexpected";
   /** How many came before it. */
   readonly count: number;
   readonly sent: SentRequest;
   readonly recordings: readonly Recording[];
 }
 
+/** The client's messages fit only `fitting`, and it has been sent something else from `played`. */
+export interface Crossed {
+  readonly kind: "crossed";
+  readonly played: Recording;
+  readonly fitting: Recording;
+}
+
+/** Borrowed recordings that the client's messages do not tell apart, and that go on differently. */
+export interface Ambiguous {
+  readonly kind: "ambiguous";
+  readonly recordings: readonly Recording[];
+}
+
+export type SocketMiss = Unexpected | Crossed | Ambiguous;
+
 export interface ReplayObserver {
   /** This recording answers from now on. Returns the way to give it back. */
   chose(recording: Recording): () => void;
-  missed(unexpected: Unexpected): void;
+  missed(miss: SocketMiss): void;
 }
 
-export function candidateOf(recording: Recording, agreement: Agreement): Candidate {
+export function candidateOf(recording: Recording, agreement: Agreement, folder: string): Candidate {
   const values = new SessionValues();
   values.add(agreement);
-  return { recording, values };
-}
-
-const fromServer = (messages: readonly StoredMessage[]): StoredMessage[] =>
-  messages.filter(([, from]) => from === "server");
-
-function kindOf(message: StoredMessage | undefined): unknown {
-  const text = message && messageFrom(message).data.toString();
-  return parseObject(text ?? "")?.type ?? text;
+  return { recording, values, isBorrowed: ![folder, ""].includes(recording.file.folder) };
 }
 
 /** Plays the first of the recordings that agree with the client, up to its next message from the client. */
 export class SocketReplay {
   private readonly queue = new FrameQueue(() => {});
   private received = 0;
-  /** The server's messages so far, from whichever recording. */
+  /** The server's messages so far, as the client gets them. */
   private readonly given: StoredMessage[] = [];
-  /** The index of the playing recording's first message that has not been queued. */
-  private position = 0;
+  /** How many of the client's messages have had all their answers sent. */
+  private answered = -1;
   /** The time of the last frame queued. The recorded client's own delays are left out of it. */
   private time: number;
   private isOver = false;
@@ -101,24 +111,42 @@ export class SocketReplay {
     const agreeing = this.candidates.filter(({ recording, values }) => {
       const agreement = this.matcher.compare(recording.expected(count), sent, (recorded, named) => {
         // Two sessions that begin alike were given different ids, and the client has heard only one's.
-        const place = idsIn(this.given).indexOf(named);
-        return place !== -1 && idsIn(recording.session.messages)[place] === recorded;
+        const place = idsIn(this.given).indexOf(named as string);
+        return place !== -1 && idsIn(recording.fromServer)[place] === recorded;
       });
       if (agreement) values.add(agreement);
       return agreement;
     });
-    if (agreeing.length === 0) {
-      this.isOver = true;
-      this.observer.missed({ count, sent, recordings: this.candidates.map(({ recording }) => recording) });
+    const [first] = agreeing;
+    if (!first) {
+      this.miss({
+        kind: "unexpected",
+        count,
+        sent,
+        recordings: this.candidates.map(({ recording }) => recording),
+      });
       return;
     }
-    this.candidates = agreeing;
+    const chosen = agreeing.findIndex(({ recording }) => this.couldHaveBegun(recording));
+    if (chosen === -1) {
+      this.miss({ kind: "crossed", played: before, fitting: first.recording });
+      return;
+    }
+    this.candidates = agreeing.slice(chosen);
     const { recording } = this.playing;
     const index = recording.clientIndexes[count] as number;
-    if (recording !== before) this.changeOver(index);
+    if (recording !== before) this.changeOver();
     // The pause moves the start of what follows to the moment at which the player gets here.
     this.queue.push(markerFrame(this.time, { pause: { ms: 0 } }));
     this.release((recording.session.messages[index] as StoredMessage)[0]);
+  }
+
+  /** The client's message that is waited for now, if every recording has one there and keeps answers back until it comes. */
+  get awaited(): { recording: Recording; count: number } | undefined {
+    const isHeld = ({ recording }: Candidate): boolean =>
+      recording.sentBefore(this.received) < recording.fromServer.length;
+    if (this.isOver || this.answered < this.received || !this.candidates.every(isHeld)) return undefined;
+    return { recording: this.playing.recording, count: this.received };
   }
 
   /** Ends the session with these, once all that is queued has been sent. */
@@ -131,26 +159,55 @@ export class SocketReplay {
     return this.candidates[0] as Candidate;
   }
 
-  /** A client that does not wait for answers may have had its messages recorded among them in another order. */
-  private changeOver(index: number): void {
-    const { recording } = this.playing;
-    const { messages } = recording.session;
-    const { given } = this;
-    const own = fromServer(messages);
-    const isInStep = given.every((message, count) => kindOf(message) === kindOf(own[count]));
-    this.position = isInStep ? messages.indexOf(own[given.length - 1] as StoredMessage) + 1 : index;
+  private miss(miss: SocketMiss): void {
+    this.isOver = true;
+    this.observer.missed(miss);
+  }
+
+  /** Whether all that the client has been sent could have come from this recording. */
+  private couldHaveBegun(recording: Recording): boolean {
+    const { recording: playing } = this.playing;
+    const { length } = this.given;
+    if (recording === playing) return true;
+    return (
+      recording.fromServer.length >= length &&
+      areAlike(playing.fromServer.slice(0, length), recording.fromServer)
+    );
+  }
+
+  private changeOver(): void {
+    const { recording, values } = this.playing;
+    values.rename(idsIn(recording.fromServer.slice(0, this.given.length)), idsIn(this.given));
     this.giveBack();
     this.giveBack = this.observer.chose(recording);
+  }
+
+  /** Where the playing recording is borrowed, the first of each other folder that would not send what is `due`. */
+  private rivalsTo(due: readonly StoredMessage[]): Recording[] {
+    const { recording: playing, isBorrowed } = this.playing;
+    if (!isBorrowed) return [];
+    const firsts = new Map(
+      this.candidates.toReversed().map(({ recording }) => [recording.file.folder, recording]),
+    );
+    firsts.delete(playing.file.folder);
+    const from = this.given.length;
+    return [...firsts.values()].filter(
+      ({ fromServer }) => !areAlike(due, fromServer.slice(from, from + due.length)),
+    );
   }
 
   /** Queues what the server sent up to the client's next message, at its distance from the recorded time `since`. */
   private release(since: number): void {
     const { recording, values } = this.playing;
-    const { messages, close } = recording.session;
-    const next = recording.clientIndexes[this.received];
-    const due = fromServer(messages.slice(this.position, next));
-    this.position = Math.max(this.position, next ?? messages.length);
-    for (const message of due) this.given.push(message);
+    const { close } = recording.session;
+    const { received } = this;
+    // A client that does not wait for answers may have had its messages recorded among them in another order.
+    const due = recording.fromServer.slice(this.given.length, recording.sentBefore(received));
+    const rivals = this.rivalsTo(due);
+    if (rivals.length > 0) {
+      this.miss({ kind: "ambiguous", recordings: [recording, ...rivals] });
+      return;
+    }
     const start = this.time;
     const gapTo = (at: number): number => Math.max(0, start + at - since - this.time);
     const recorded = due.map(messageFrom);
@@ -161,11 +218,21 @@ export class SocketReplay {
             undefined,
           )
         : [];
-    for (const [index, [at]] of due.entries())
-      this.push({ ...(recorded[index] as SocketMessage), data: bound[index] as Buffer }, gapTo(at));
-    if (next !== undefined) return;
+    for (const [index, message] of due.entries()) {
+      const [at] = message;
+      const { type, data } = recorded[index] as SocketMessage;
+      const own = bound[index] as Buffer;
+      this.given.push(own === data ? message : [at, "server", own.toString()]);
+      this.push({ from: "server", type, data: own }, gapTo(at));
+    }
+    const isLast = received === recording.clientIndexes.length;
+    const reached = (): void => {
+      this.answered = received;
+      this.isAllPlayed = isLast;
+    };
+    this.queue.push(markerFrame(this.time, { reached }));
+    if (!isLast) return;
 
-    this.queue.push(markerFrame(this.time, { reached: () => (this.isAllPlayed = true) }));
     const { ending } = recording.take;
     if (ending === "finish" && close?.by !== "server") return;
     this.isOver = true;
