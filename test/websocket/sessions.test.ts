@@ -308,6 +308,17 @@ describe("faults", () => {
     expect(await converse(urlOf(tape))).toMatchObject({ got: { length: 2 }, closure: { code: 1006 } });
   });
 
+  test.for(["disconnect", "truncate", "error"])(
+    "a live session that %s ended is not stored",
+    async (type) => {
+      const { tape, cassettes } = await recorder();
+      tape.fail({ type, after: 2 });
+      await converse(urlOf(tape));
+      await tape.close();
+      expect(cassetteFiles(cassettes)).toEqual([]);
+    },
+  );
+
   test.for(["cut", "split", "coalesce", "reframe", "length"])(
     "%s waits in the queue, and is refused in a header",
     async (type) => {

@@ -70,7 +70,7 @@ export function liveSession(session: Session, recorder: Recorder): Source {
     // Another session may have changed it since this one opened.
     cassettes.store.revision();
     const [file] = cassettes.store.filesAt(own ? [own.file.path] : []);
-    const askedAgain = file && raw.ending !== "cut" ? takeToReplace(raw, file, session, recorder) : undefined;
+    const askedAgain = file && takeToReplace(raw, file, session, recorder);
     const place = { folder, file, askedAgain, recordedIn: recordedInFor(request, cassettes.here) };
     const exchange = { request, requestBytes: 0, headers: call.headers, profile: call.profile, raw };
     await recorder.keeper.keep(exchange, place, (reason) =>

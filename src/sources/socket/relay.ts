@@ -29,7 +29,7 @@ export interface RelayOptions {
   readonly playing: Playing;
   readonly clock: Clock;
   readonly recordedAt: string;
-  /** Called once, with the take or with why there is none. The client sees the end only after it resolves. */
+  /** Called at most once, with the take or with why there is none. The client sees the end only after it resolves. */
   readonly conclude: (raw: RawTake | string) => Promise<void>;
 }
 
@@ -111,7 +111,9 @@ function relaySession({ response, protocol }: Handshake, upstream: WebSocket, op
       void end(ending).then(() => queue.end(ending));
     });
   playing.signal.addEventListener("abort", () => {
-    if (!isOver) void end(playing.signal.reason === "fault" ? "cut" : "finish");
+    // A session that a fault has ended would replay that fault.
+    if (!isOver && playing.signal.reason !== "fault") void end("finish");
+    isOver = true;
     upstream.resume();
     upstream.close(CLOSE_CODES.goingAway);
     setTimeout(() => upstream.terminate(), CLOSING_MS).unref();
