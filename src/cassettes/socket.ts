@@ -3,8 +3,7 @@ import { tryParse } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
 import { closureOf, type Side, type SocketMessage } from "../core/socket.js";
 import { messagesIn } from "../framing/websocket.js";
-import { redactFrames } from "../redaction/frames.js";
-import { redactNumbers } from "../redaction/numbers.js";
+import { redactBody } from "../redaction/body.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { mentionedIn } from "./matching/surroundings.js";
 import type { SocketSession } from "./schema.js";
@@ -49,7 +48,7 @@ export function saidByClient(messages: readonly StoredMessage[]): StoredRequest 
 export function redactedSession(session: SocketSession, redactor: Redactor): SocketSession {
   const redactedFrom = (side: Side): Iterator<Buffer> => {
     const own = session.messages.filter(([, from]) => from === side).map((one) => messageFrom(one).data);
-    return redactNumbers(redactFrames(own, redactor, false), redactor).values();
+    return redactBody(own, redactor, false).values();
   };
   const sides = { client: redactedFrom("client"), server: redactedFrom("server") };
   const messages = session.messages.map(([at, from, content]): StoredMessage => {

@@ -8,8 +8,7 @@ import { PROTOCOL_HEADER } from "../core/socket.js";
 import { framingOf } from "../framing/index.js";
 import { webSocket } from "../framing/websocket.js";
 import type { Operation } from "../protocols/operation.js";
-import { redactFrames } from "../redaction/frames.js";
-import { redactNumbers } from "../redaction/numbers.js";
+import { redactBody } from "../redaction/body.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { isSecretHeader, type Secret, secretsInHeaders, summaryOf } from "../redaction/secrets.js";
 import type { Cause, SocketSession, StoredFrame, Take } from "./schema.js";
@@ -86,13 +85,12 @@ export function redactPieces(
     bytes: Buffer.concat(pieces.map(({ bytes }) => bytes)),
   });
   const frames = framing ? pieces : [whole()];
-  const inTexts = redactFrames(
+  const redacted = redactBody(
     frames.map(({ bytes }) => bytes),
     redactor,
     status >= 400,
     framing,
   );
-  const redacted = redactNumbers(inTexts, redactor, framing);
   if (frames.every(({ bytes }, index) => bytes === redacted[index])) return pieces;
   return frames.map(({ at }, index) => ({ at, bytes: redacted[index] as Buffer }));
 }

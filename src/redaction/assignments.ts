@@ -4,9 +4,11 @@ import type { Finding } from "./kinds.js";
 import { isVariableName, type Label, labelOf, NAME_ENDING, plainName, SCHEME } from "./names.js";
 import { hasDigitAndLetter, isRandom, isWords } from "./values.js";
 
+/** What stands between the two in a list of { name, value }, in JSON or in YAML. */
+const VALUE_FIELD = String.raw`(?:,|\r?\n|\\{1,4}n)(?:\s|\\{1,4}n){0,40}(?:\\{0,7}["'])?value(?:\\{0,7}["'])?`;
 /** The end of a name, perhaps its closing quote and its type, a sign, and perhaps the value's opening quote. */
 const ASSIGNMENT = new RegExp(
-  String.raw`(${NAME_ENDING})(\\{0,7}["']\]?|\]|%5D|\*\*|\x60)?(?:: ?\w{1,20}(?= = ))?([ \t]{0,40}(?:=>|:=|[:=](?![:=])|>| is )\*{0,2}[ \t]{0,40})(\\{0,7}["'\x60])?`,
+  String.raw`(${NAME_ENDING})(\\{0,7}["']\]?|\]|%5D|\*\*|\x60)?(?:${VALUE_FIELD})?(?:: ?\w{1,20}(?= = ))?([ \t]{0,40}(?:=>|:=|[:=](?![:=])|>| is )\*{0,2}[ \t]{0,40})(\\{0,7}["'\x60])?`,
   "gi",
 );
 /** In JSON that is held in a string, a name may follow an escape. */

@@ -158,3 +158,25 @@ test("an agent that reads a .env stores none of it, says so, and replays with it
   expect(warn.mock.calls.join()).toContain("1 password, 1 token");
   expect(await send(await replay(), "s3same")).toBe(chatStream("It is s3same", "", "."));
 });
+
+test("a value that the field beside it names leaves a response", async () => {
+  const env = [
+    { name: "DB_PASSWORD", value: 'hunter2-"xyz9' },
+    { value: KEY, key: "x-api-key" },
+    { name: "password", value: 84930211 },
+    { name: "PORT", value: 54320000 },
+  ];
+  const { tape, cassettes, replay } = await recording((response) =>
+    response.writeHead(200, JSON_TYPE).end(JSON.stringify({ env }, null, 2)),
+  );
+  const read = async ({ url }) => (await (await post(`${url}/openai/app`, {})).json()).env;
+  expect(await read(tape)).toEqual(env);
+  expect(everything(cassettes)).not.toMatch(new RegExp(`hunter2|xyz9|${KEY}|84930211`));
+  const standIn = expect.stringContaining("stand-in");
+  expect((await read(await replay())).map(({ value }) => value)).toEqual([
+    standIn,
+    standIn,
+    expect.any(Number),
+    54320000,
+  ]);
+});

@@ -47,6 +47,8 @@ const SECRETS = [
   "machine a.test login bob password «hunter2»\nmachine b.test\n  login ann\n  password «hunter3»",
   "db:\n  password: «84930211»",
   '{"user":7,"password":«4711»,"nested":{"api_key": «849302118493»}}',
+  '[{"name": "DB_PASSWORD", "value": "«hunter2-xyz9»"}, {"name": "LANG", "value": "en_GB.UTF-8"}]',
+  "env:\n  - name: DB_PASSWORD\n    value: «hunter2-xyz9»\n  - name: API_KEY\n    valueFrom: vault2024",
   "login({'password': «84930211»})",
   "DATABASE_URL=postgres://app:«PASSWORD»@db/shop",
   "redis://:«s3cr@t»@localhost:6379",
