@@ -1,5 +1,6 @@
 // A placeholder cannot stand where a response has a JSON number, so there a secret becomes its stand-in.
 import type { Framing } from "../core/framing.js";
+import { isJsonNumber } from "../core/json-number.js";
 import { placeholdersIn, standInFor } from "../core/placeholder.js";
 import { editEach } from "./each-frame.js";
 import type { Strings } from "./request.js";
@@ -18,4 +19,22 @@ export function redactNumbers(frames: readonly Buffer[], redactor: Strings, fram
   const redact = (found: string, field: string | undefined, digits: string): string =>
     found.slice(0, -digits.length) + (standInOfNumber(digits, field ?? "", redactor) ?? digits);
   return editEach(frames, framing, (text) => text.replace(NUMBER, redact));
+}
+
+/** From the stand-in of each recorded number to the client's own. `texts` is what a match has bound. */
+export function boundNumbers(texts: ReadonlyMap<string, string>): Map<string, string> {
+  const numbers = new Map<string, string>();
+  for (const [recorded, sent] of texts) {
+    const [placeholder] = isJsonNumber(sent) ? placeholdersIn(recorded) : [];
+    if (placeholder?.isNumber) numbers.set(standInFor(placeholder), sent);
+  }
+  return numbers;
+}
+
+export function replaceNumbers(text: string, numbers: ReadonlyMap<string, string>): string {
+  if (numbers.size === 0) return text;
+  return text.replace(
+    NUMBER,
+    (found, _field, digits) => found.slice(0, -digits.length) + (numbers.get(digits) ?? digits),
+  );
 }

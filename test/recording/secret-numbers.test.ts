@@ -122,3 +122,13 @@ test("check finds a secret number in an older cassette, and mends it", async () 
   await runCli(["check", "--fix", "--cassettes", cassettes]);
   expect(stored(cassettes)).not.toContain(PIN);
 });
+
+test("the client gets its own number back where a response repeats it", async () => {
+  const { tape, cassettes, replay } = await recording(sending({ input: { password: PIN } }));
+  const logIn = async ({ url }, password) => (await post(`${url}/openai/login`, { password })).json();
+  await logIn(tape, PIN);
+  expect(stored(cassettes)).not.toContain(PIN);
+  const again = await replay({ strict: true });
+  for (const password of [PIN, 55512345])
+    expect(await logIn(again, password)).toEqual({ input: { password } });
+});

@@ -9,6 +9,7 @@ import type { HeaderMap } from "../../core/reply.js";
 import { AS_TEXT } from "../../framing/text.js";
 import { isJoined } from "../../redaction/deltas.js";
 import { replaceInFrames } from "../../redaction/frames.js";
+import { boundNumbers, replaceNumbers } from "../../redaction/numbers.js";
 import { type Replacement, replaced } from "../../redaction/segments.js";
 import type { Agreement } from "../matcher.js";
 import type { Binding } from "./binder.js";
@@ -108,6 +109,7 @@ export class Substitution {
     const json = body.toString("latin1");
     const whole = [
       ...(hasStandIns ? [PLACEHOLDER_OPENING] : []),
+      ...boundNumbers(this.texts).keys(),
       ...this.echoes.map(({ path }) => `"${path.at(-1)}"`),
     ];
     const spans = [
@@ -144,9 +146,10 @@ export class Substitution {
     framing: Framing | undefined,
   ): { frames: Buffer[]; needsEarlier: boolean } {
     const { textOf, withText } = framing ?? AS_TEXT;
+    const numbers = boundNumbers(this.texts);
     const echoed = frames.map((frame) => {
-      const text = this.echoes.length > 0 ? textOf(frame) : undefined;
-      const edited = text && this.withEchoes(text);
+      const text = this.echoes.length + numbers.size > 0 ? textOf(frame) : undefined;
+      const edited = text && replaceNumbers(this.withEchoes(text), numbers);
       return edited && edited !== text ? withText(frame, edited) : frame;
     });
     let needsEarlier = false;

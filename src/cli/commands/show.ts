@@ -14,7 +14,7 @@ import type { Prompt } from "../../core/prompt.js";
 import type { StoredRequest } from "../../core/request.js";
 import { framingOf } from "../../framing/index.js";
 import { operationOf } from "../../providers/index.js";
-import { redactFrames } from "../../redaction/frames.js";
+import { redactBody } from "../../redaction/body.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { formatDuration } from "../terminal.js";
 import { Workspace, type WorkspaceFlags } from "../workspace.js";
@@ -32,7 +32,7 @@ function shownTake(request: StoredRequest, take: Take, redactor: Redactor): Show
   let body: string | undefined;
   if (reading.answer.choices.length === 0 && reading.answer.error === undefined) {
     const bytes = Buffer.concat(
-      redactFrames(
+      redactBody(
         frames.map(frameBytes),
         redactor,
         take.status >= 400,
