@@ -37,12 +37,4 @@ export function makeCache(): Buffer {
   return Buffer.concat([checksumOf(compiled), Buffer.alloc(4), compiled]);
 }
 
-/** Node 20 optimises hot code sooner than a test run can repay. Later, since new flags void Node's own compiled code. */
-function optimiseLater(): void {
-  process.getBuiltinModule("node:v8").setFlagsFromString("--interrupt-budget=400000");
-}
-
-// Not while the build makes the cache, which V8 takes only under the flags that it was made with.
-if (process.versions.v8.startsWith("11.") && require.main === module) setTimeout(optimiseLater, 50).unref();
-
 script.runInThisContext()(require, filename);
