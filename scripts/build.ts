@@ -1,7 +1,9 @@
+import assert from "node:assert/strict";
+import { isAscii } from "node:buffer";
 import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import { LATE_LIBRARIES } from "../src/core/libraries.js";
 import { writeNotices } from "./notices.js";
@@ -20,13 +22,38 @@ const LIBRARIES_APART = [
   "yaml",
 ];
 
-/** Leaves a module out of a bundle, to be loaded from `file` in dist. */
-function apart(filter: RegExp, file: string): Plugin {
+/** Leaves a library out of a bundle, to be loaded from its own file in dist. */
+function libraryApart(name: string): Plugin {
+  const filter = new RegExp(`^${name}$`);
   return {
-    name: file,
-    setup: ({ onResolve }) => onResolve({ filter }, () => ({ path: `./${file}`, external: true })),
+    name,
+    setup: ({ onResolve }) => onResolve({ filter }, () => ({ path: `./${name}.cjs`, external: true })),
   };
 }
+
+/** The same for one of our own modules. */
+function moduleApart(source: string): Plugin {
+  const name = basename(source, ".ts");
+  const imported = resolve(source.replace(/ts$/, "js"));
+  return {
+    name,
+    setup: ({ onResolve }) =>
+      onResolve({ filter: new RegExp(`/${name}\\.js$`) }, ({ resolveDir, path }) =>
+        resolve(resolveDir, path) === imported ? { path: `./${name}.cjs`, external: true } : undefined,
+      ),
+  };
+}
+
+const AUTHORITY = "src/ingress/proxy/authority.ts";
+const LIBRARY = "src/api/library.ts";
+/** Apart, so that there is one `TapeError` however the package is loaded. */
+const ERRORS = "src/core/errors.ts";
+
+const seldomNeeded = [
+  // Only the proxy makes certificates, and their library would be a sixth of every bundle.
+  moduleApart(AUTHORITY),
+  ...LIBRARIES_APART.map(libraryApart),
+];
 
 /** Node finds the named exports of CommonJS by reading its text, and a bundle hides them. */
 function exportHints(library: string): string {
@@ -43,11 +70,9 @@ const forNode: BuildOptions = {
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 160,
-  plugins: [
-    // Only the proxy makes certificates, and their library would be a sixth of every bundle.
-    apart(/^\.\/authority\.js$/, "authority.cjs"),
-    ...LIBRARIES_APART.map((name) => apart(new RegExp(`^${name}$`), `${name}.cjs`)),
-  ],
+  plugins: seldomNeeded,
+  // Neither Jest nor a vm.Script can run import(), and Node would read all of a CommonJS file for its exports.
+  supported: { "dynamic-import": false },
   external: Object.keys(peerDependencies),
 };
 
@@ -59,36 +84,40 @@ const asCommonJs: BuildOptions = {
   format: "cjs",
   // Only given to createRequire, which also takes a path.
   define: { "import.meta.url": "__filename" },
-  // Neither Jest nor a vm.Script can run import().
-  supported: { "dynamic-import": false },
 };
+
+const entryPoint: BuildOptions = { outdir: "dist", plugins: [LIBRARY, ERRORS].map(moduleApart) };
+const ENTRY_POINTS = { index: "src/index.ts", playwright: "src/api/playwright.ts" };
 
 const builds: BuildOptions[] = [
   {
     ...forNode,
-    ...withSourceMap,
-    entryPoints: { index: "src/index.ts", vitest: "src/api/vitest.ts", playwright: "src/api/playwright.ts" },
-    outdir: "dist",
+    ...entryPoint,
+    entryPoints: { ...ENTRY_POINTS, vitest: "src/api/vitest.ts" },
     format: "esm",
-    splitting: true,
+    banner: {
+      js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);',
+    },
   },
-  { ...asCommonJs, ...withSourceMap, entryPoints: ["src/index.ts"], outfile: "dist/index.cjs" },
+  { ...asCommonJs, ...entryPoint, entryPoints: ENTRY_POINTS, outExtension: { ".js": ".cjs" } },
+  {
+    ...asCommonJs,
+    ...withSourceMap,
+    entryPoints: [LIBRARY],
+    outfile: "dist/library.cjs",
+    plugins: [...seldomNeeded, moduleApart(ERRORS)],
+  },
+  { ...asCommonJs, entryPoints: [ERRORS], outfile: "dist/errors.cjs" },
   {
     ...asCommonJs,
     entryPoints: {
       cli: "src/cli/launch.ts",
-      authority: "src/ingress/proxy/authority.ts",
+      authority: AUTHORITY,
       worker: "src/server/worker.ts",
       preload: "src/api/intercept/preload.ts",
     },
     outdir: "dist",
     outExtension: { ".js": ".cjs" },
-  },
-  {
-    ...asCommonJs,
-    entryPoints: ["src/api/playwright.ts"],
-    outfile: "dist/playwright.cjs",
-    plugins: [apart(/^\.\.\/index\.js$/, "index.cjs")],
   },
   ...LIBRARIES_APART.map((name) => ({
     ...asCommonJs,
@@ -131,6 +160,9 @@ rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all(
   builds.map((options) => build({ ...options, logLevel: "warning", metafile: true })),
 );
+// One character beyond ASCII makes V8 hold all of a file at two bytes each, and read it more slowly.
+for (const file of ["dist/command.cjs", "dist/library.cjs"])
+  assert(isAscii(readFileSync(file)), `escape what is not ASCII in ${file}`);
 writeNotices(results.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
 // AWS_CONFIG_FILE names it for an app that has no AWS config: a default region there cannot mask the app's own.
 writeFileSync(

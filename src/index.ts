@@ -22,11 +22,11 @@ export type { ConnectOptions, Tape, TapeOptions };
 
 /** The library's interface on a server that is already running. Default: the one that `TOKENTAPE_URL` names. */
 export async function connectTape(url?: string, options?: ConnectOptions): Promise<RemoteScope> {
-  return (await import("./api/connect.js")).connect(url, options);
+  return (await import("./api/library.js")).connect(url, options);
 }
 
 /** Starts a server with defaults that suit tests: a free port, speed `max`, and strict if it has cassettes. */
 export async function startTape(options: TapeOptions = {}): Promise<Tape> {
   // Loaded here, so that a test file whose tests are all filtered out pays nothing.
-  return (await import("./api/tape.js")).openTape(options);
+  return (await import("./api/library.js")).openTape(options);
 }

@@ -3,7 +3,7 @@ import { holdsStandIn } from "../core/placeholder.js";
 const STAND_IN_WORD =
   /^(?:sk|x+|api|key|token|access|test(?:ing)?|fake|dummy|mock|placeholder|example|no|not|none|needed|required|used|any|my|here|tokentape|private|research|redacted|filtered|\d{0,4})$/i;
 const STAND_IN =
-  /^(?:(?:my|the|some|new|db)?[_-]?(?:pass(?:word|wd)?|pwd|secret)|change[_-]?me|postgres|admin|root|guest|string|str|null|nil|undefined|true|false|empty|hidden|optional|required|incorrect|[x*.•…]+)$|^your|[_-]your[_-]|\.\.\.|…|xxxxx|placeholder|^0x[\da-f]{1,8}$/i;
+  /^(?:(?:my|the|some|new|db)?[_-]?(?:pass(?:word|wd)?|pwd|secret)|change[_-]?me|postgres|admin|root|guest|string|str|null|nil|undefined|true|false|empty|hidden|optional|required|incorrect|[x*.\u2022\u2026]+)$|^your|[_-]your[_-]|\.\.\.|\u2026|xxxxx|placeholder|^0x[\da-f]{1,8}$/i;
 /** A variable, a template's field, another tool's mark or a version: `$KEY`, `{{ key }}`, `<KEY>`, `%s`, `^1.2.3`. */
 const REFERENCE = /^(?:\$[A-Za-z_]+|%\w+%?|%\(\w+\)s|[<[{].*[>\]}]|[\^~]?\d+\.\d+\.\d+)$|[$#{]\{|^\$\(/s;
 const VARIABLE_NAME = /^[A-Z]+\d?(?:_[A-Z]+\d?)+$/;
@@ -29,7 +29,7 @@ export function isRandom(value: string): boolean {
 
 /** Something that only points to a secret. */
 export function isReference(value: string): boolean {
-  return REFERENCE.test(value) || /^[*.…]+$/.test(value) || holdsStandIn(value);
+  return REFERENCE.test(value) || /^[*.\u2026]+$/.test(value) || holdsStandIn(value);
 }
 
 /** What people write where a secret would go: `test`, `YOUR_API_KEY`, `${TOKEN}`, `/run/secrets/key`. */
