@@ -5,7 +5,7 @@ import type { Prompt } from "../core/prompt.js";
 import { BYTES_PER_TOKEN, inputTokens } from "../core/tokens.js";
 import type { CodecContext } from "../protocols/codec.js";
 import { asString } from "../protocols/common/lenient.js";
-import { type Operation, resolveOperation } from "../protocols/operation.js";
+import type { Operation } from "../protocols/operation.js";
 import type { HandlerContext } from "../protocols/protocol.js";
 import type { Recalled } from "../protocols/state.js";
 import { StreamFollower } from "../protocols/stream-follower.js";
@@ -43,7 +43,7 @@ export class Call {
     /** The URL by which the client reached this provider in this scope, with no slash at its end. */
     readonly base = "",
   ) {
-    this.operation = resolveOperation(content.stored, profile, content.json);
+    this.operation = content.operationUnder(profile);
   }
 
   get apiKey(): string | undefined {

@@ -5,6 +5,8 @@ import { type ParsedRequest, type RawRequest, requestKey } from "../cassettes/re
 import type { SharedJson } from "../core/item-parser.js";
 import type { JsonObject } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
+import { type Operation, resolveOperation } from "../protocols/operation.js";
+import type { Profile } from "../providers/profile.js";
 
 /** A lookup, and all that it depended on. */
 export interface PastLookup {
@@ -45,6 +47,7 @@ export class RequestContent {
   /** Of the body, in bytes. */
   readonly size: number;
   lastLookup: PastLookup | undefined;
+  private resolved: { readonly profile: Profile; readonly operation: Operation } | undefined;
   private knownKey: string | undefined;
   private knownShape: NormalRequest | undefined;
 
@@ -60,6 +63,13 @@ export class RequestContent {
     this.stored = parsed.stored;
     this.json = parsed.json;
     this.problem = parsed.problem;
+  }
+
+  operationUnder(profile: Profile): Operation {
+    if (this.resolved?.profile === profile) return this.resolved.operation;
+    const operation = resolveOperation(this.stored, profile, this.json);
+    if (this.isShared) this.resolved = { profile, operation };
+    return operation;
   }
 
   get key(): string {
