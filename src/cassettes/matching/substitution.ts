@@ -106,7 +106,6 @@ export class Substitution {
     const hasStandIns = this.givesStandIns && openings.some((opening) => body.includes(opening));
     if (!hasStandIns && this.texts.size + this.echoes.length === 0) return undefined;
     if (mayBeBase64) return [0, body.length];
-    const json = body.toString("latin1");
     const whole = [
       ...(hasStandIns ? [PLACEHOLDER_OPENING] : []),
       ...boundNumbers(this.texts).keys(),
@@ -114,9 +113,9 @@ export class Substitution {
     ];
     const spans = [
       ...whole
-        .filter((text) => json.includes(text))
-        .map((text): Span => [json.indexOf(text), json.lastIndexOf(text) + 1]),
-      ...[...this.texts.keys()].flatMap((text) => spansOf(text, json)),
+        .filter((text) => body.includes(text))
+        .map((text): Span => [body.indexOf(text), body.lastIndexOf(text) + 1]),
+      ...[...this.texts.keys()].flatMap((text) => spansOf(text, body)),
     ];
     if (spans.length === 0) return undefined;
     return spans.reduce(([from, to], [start, end]) => [Math.min(from, start), Math.max(to, end)]);
@@ -241,15 +240,19 @@ function makePattern(texts: string[]): RegExp {
 }
 
 /** Where JSON may hold a text: whole, or anywhere after a string that ends with its start, as a delta would. */
-function spansOf(text: string, json: string): Span[] {
+function spansOf(text: string, json: Buffer): Span[] {
   // JSON has more than one way to write these.
   if (/[^ -~]|["\\<>&']/.test(text) || (text.includes("/") && json.includes("\\/")))
     return [[0, json.length]];
-  const spans: Span[] = json.includes(text) ? [[json.indexOf(text), json.lastIndexOf(text) + 1]] : [];
+  const spans: Span[] = [];
   let from = json.length;
-  for (let length = 1, at = 0; length < text.length; length++) {
+  for (let length = 1, at = 0; length <= text.length; length++) {
     at = json.indexOf(text.slice(0, length), at);
     if (at === -1) break;
+    if (length === text.length) {
+      spans.push([at, json.lastIndexOf(text) + 1]);
+      break;
+    }
     const cut = json.indexOf(`${text.slice(0, length)}"`, at);
     if (cut !== -1) from = Math.min(from, cut);
   }

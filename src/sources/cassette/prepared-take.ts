@@ -150,10 +150,11 @@ export class PreparedTake {
       Math.max(0, frames.findIndex(({ end }) => end > from) - NEIGHBOURS.before),
     );
     if (after.every((edited, index) => edited === before[index])) return body.frames;
-    return frames.map((frame, index) => {
-      const edited = after[index - first];
-      return edited && edited !== before[index - first] ? withBytes(frame, edited) : frame;
+    const edited = [...frames];
+    after.forEach((bytes, index) => {
+      if (bytes !== before[index]) edited[first + index] = withBytes(frames[first + index] as Frame, bytes);
     });
+    return edited;
   }
 
   countedFrames(call: Call): readonly Frame[] {
