@@ -45,6 +45,10 @@ export function findInBase64(text: string, find: (decoded: string) => Finding[])
         end: placeOf(last) + 1,
         kind,
         decoded: secret,
+        margins: [
+          bytes.toString("hex", start - (start % 3), start),
+          bytes.toString("hex", end, Math.ceil(end / 3) * 3),
+        ],
       });
     }
   }

@@ -1,3 +1,5 @@
+import type { Margins } from "../core/placeholder.js";
+
 export type Kind =
   | "API key"
   | "token"
@@ -18,6 +20,7 @@ export interface Finding {
   readonly kind: Kind;
   /** The secret, where the text holds it in an encoding. */
   readonly decoded?: string;
+  readonly margins?: Margins | undefined;
 }
 
 /** A client may send another value in a credential's place, and get the same answer. */
@@ -44,7 +47,8 @@ export function merged(findings: readonly Finding[]): Finding[] {
     if (!last || next.start >= last.end) result.push(next);
     else if (next.end > last.end) {
       const longer = next.end - next.start > last.end - last.start ? next : last;
-      result[result.length - 1] = { ...longer, start: last.start, end: next.end };
+      const margins = last.margins && next.margins && ([last.margins[0], next.margins[1]] as const);
+      result[result.length - 1] = { ...longer, start: last.start, end: next.end, margins };
     }
   }
   return result;

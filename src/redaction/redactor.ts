@@ -188,9 +188,13 @@ export class Redactor implements Strings {
     return kind === "password" && !looksSecret(value) && this.state.isInPrompt?.(value) === true;
   }
 
-  private replacement(text: string, { start, end, kind, decoded }: Finding): Replacement {
+  private replacement(text: string, { start, end, kind, decoded, margins }: Finding): Replacement {
     const value = text.slice(start, end);
     this.state.onFound?.({ value: decoded ?? value, kind });
-    return { start, end, text: this.state.writer.write(isCredential(kind) ? "credential" : "data", value) };
+    return {
+      start,
+      end,
+      text: this.state.writer.write(isCredential(kind) ? "credential" : "data", value, margins),
+    };
   }
 }

@@ -69,6 +69,32 @@ describe("redacted data", () => {
   });
 });
 
+describe.each([
+  ["a key", KEY],
+  ["redacted data", ALICE],
+])("%s inside an answer's base64", (_name, secret) => {
+  test.each(["", "a", "é"])(
+    "replays as a stand-in in a whole file, and may be sent back (%#)",
+    async (lead) => {
+      const fileWith = (value) => `${lead} Settings of the shop: {"held":"${value}","port":8080}`;
+      const answers = answering(Buffer.from(fileWith(secret)).toString("base64"), "Found");
+      const { tape, replay, cassettes } = await recording(answers, IDS);
+      const converse = async (server) => {
+        const file = await say(server, "Fetch the file");
+        return [atob(file), await say(server, `Read ${file} now`)];
+      };
+      await converse(tape);
+      expect(JSON.stringify(readCassettes(cassettes))).toContain("-b64.");
+      const [file, found] = await converse(await replay());
+      const decoded = Buffer.from(file, "latin1").toString();
+      expect(decoded.replace(/tokentape-stand-in-\w+-{0,2}/, "X")).toBe(fileWith("X"));
+      expect(found).toBe("Found");
+      const live = await recording(answering("Sent"));
+      expect(await say(live.tape, `Send ${btoa(file)} on`)).toMatch(/did not send this request/);
+    },
+  );
+});
+
 describe("a credential", () => {
   test("may take another value, which the client gets back, but swallows no prompt", async () => {
     const { tape, replay } = await recording(parroting);
