@@ -44,6 +44,15 @@ function moduleApart(source: string): Plugin {
   };
 }
 
+/** Express loads its body parsers at once. We read bodies ourselves, and their charsets are most of its size. */
+const withoutBodyParsers: Plugin = {
+  name: "body-parser",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^body-parser$/ }, ({ path }) => ({ path, namespace: "unused" }));
+    onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "module.exports = {};" }));
+  },
+};
+
 const AUTHORITY = "src/ingress/proxy/authority.ts";
 const LIBRARY = "src/api/library.ts";
 /** Apart, so that there is one `TapeError` however the package is loaded. */
@@ -124,7 +133,7 @@ const builds: BuildOptions[] = [
     // Through require(), since some have other exports for import.
     stdin: { contents: `module.exports = require("${name}");`, resolveDir: "." },
     outfile: `dist/${name}.cjs`,
-    plugins: [],
+    plugins: [withoutBodyParsers],
     minifyIdentifiers: true,
     // Some name their errors after the class.
     keepNames: true,

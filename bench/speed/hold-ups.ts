@@ -46,6 +46,7 @@ export async function holdUps(): Promise<void> {
   const input = Array.from({ length: 2048 }, (_, index) => questionOf(index));
   const embeddings = postBytes("/openai/v1/embeddings", { model: "text-embedding-3-small", input });
   const generating = tokentape(newFolder(), { rules: [PING] });
+  const many = serving(writeCassettes({ count: 10_000, events: 0 }));
   const longReply = { reply: { chunks: piecesOf(LONG, 0) } };
   const cases: [name: string, Contender, Buffer, status: number][] = [
     ["2,048 embeddings", generating, embeddings, 200],
@@ -63,11 +64,12 @@ export async function holdUps(): Promise<void> {
       200,
     ],
     ["A miss on a 2 MB prompt", serving(writeCassettes(LARGE)), chat(requestOf(LARGE, 1)), 404],
+    ["A miss among 10,000 cassettes", many, chat(requestOf({ count: 1, events: 0 }, 77_777)), 404],
     [
-      "A miss among 10,000 cassettes",
-      serving(writeCassettes({ count: 10_000, events: 0 })),
-      chat(requestOf({ count: 1, events: 0 }, 77_777)),
-      404,
+      "The inspector's list of 10,000 cassettes",
+      many,
+      Buffer.from("GET /_tokentape/cassettes HTTP/1.1\r\nhost: localhost\r\n\r\n"),
+      200,
     ],
   ];
   for (const [name, contender, request, status] of cases) {

@@ -1,6 +1,7 @@
 import { describeDifferences, findNearest, type Nearest } from "../cassettes/nearest.js";
 import type { Summary } from "../cassettes/store.js";
 import { shellWord } from "../core/printable.js";
+import { giveWay } from "../core/slices.js";
 import { upstreamOf } from "../providers/profile.js";
 import type { Settings } from "../scopes/settings.js";
 import type { Call } from "../sources/call.js";
@@ -77,6 +78,8 @@ export async function explainMiss(
 ): Promise<string> {
   const { profile } = call;
   const nearest = await nearestTo(call, services, settings);
+  // On a long prompt, finding its secrets and trying a suggestion out each take tens of milliseconds.
+  await giveWay();
   const sentences = [
     `tokentape has no cassette or rule for ${describeCall(call)}.`,
     ...describeNearest(nearest, settings, services),
