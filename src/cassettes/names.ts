@@ -26,10 +26,10 @@ export function promptOf(request: StoredRequest): string | undefined {
 }
 
 /** `avey.chat-what-is-angina.<hash>.json`, from a redacted request. `attempt` sidesteps a name in use. */
-export function cassetteName(request: StoredRequest, attempt = 1): string {
+export function cassetteName(request: StoredRequest, attempt = 1, key = requestKey(request)): string {
   const slug =
     slugOf(`${operationOf(request).format ?? request.path} ${promptOf(request) ?? ""}`) || "request";
-  const name = `${request.provider}.${slug}${attempt > 1 ? `-${attempt}` : ""}.${requestKey(request)}.json`;
+  const name = `${request.provider}.${slug}${attempt > 1 ? `-${attempt}` : ""}.${key}.json`;
   return RESERVED_ON_WINDOWS.test(name) ? `_${name}` : name;
 }
 

@@ -114,7 +114,7 @@ export class CassetteWriter {
   async updateFor(request: StoredRequest, folder: string, update: Update): Promise<string> {
     const key = requestKey(request);
     for (let attempt = 1; ; attempt++) {
-      const path = posix.join(folder, cassetteName(request, attempt));
+      const path = posix.join(folder, cassetteName(request, attempt, key));
       let holdsAnother = false;
       await this.update(path, (current) => {
         // The file of that name may have been edited to hold another request.

@@ -35,6 +35,9 @@ export function escaped(text: string): string {
 const TEMP_ROOT = String.raw`(?:/private)?(?:/var/folders/[^/\s]+/[^/\s]+/T|(?:/var)?/tmp)|[A-Za-z]:\\{1,2}Users\\{1,2}[^\\]+\\{1,2}AppData\\{1,2}Local\\{1,2}Temp`;
 const NAME = String.raw`(?:/|\\{1,2})[\w.@+-]{0,200}[\w-]`;
 
+/** One of these is in every usual temp root. To look for them is far quicker than to run the pattern. */
+export const TEMP_MARKS = ["/tmp", "/var/folders/", "AppData"];
+
 /** Matches a temp root, and up to four names below it. */
 export function tempPathPattern(ownRoot?: string): RegExp {
   const roots = ownRoot ? `${escaped(ownRoot)}|${TEMP_ROOT}` : TEMP_ROOT;

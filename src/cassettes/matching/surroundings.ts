@@ -13,6 +13,7 @@ import {
   looksRandom,
   MKDTEMP_END,
   statedFolders,
+  TEMP_MARKS,
   tempPathPattern,
 } from "./folders.js";
 
@@ -81,7 +82,10 @@ export function recordedInFor(request: StoredRequest, here?: Surroundings): Reco
   const texts = textsOf(request);
   const withPaths = texts.filter((text) => text.includes("/") || text.includes("\\"));
   const stated = withPaths.flatMap(statedFolders).filter((folder) => folder.length > 1);
-  const tempPaths = withPaths.flatMap((text) => matchesIn(text, here?.tempPaths ?? usualTempPaths()));
+  const marks = [...TEMP_MARKS, ...(here?.tempRoot ?? [])];
+  const tempPaths = withPaths
+    .filter((text) => marks.some((mark) => text.includes(mark)))
+    .flatMap((text) => matchesIn(text, here?.tempPaths ?? usualTempPaths()));
   const distinct = new Map(tempPaths.map((match) => [match[0], match]));
   const found = {
     tempRoot: [...(here?.tempRoot ?? [])],
@@ -95,6 +99,7 @@ export function recordedInFor(request: StoredRequest, here?: Surroundings): Reco
   };
   const [today] = here?.days() ?? [];
   const hasToday = (text: string): boolean =>
+    text.includes((today as string).slice(0, "2027".length)) &&
     (text.match(dayPattern()) ?? []).some((day) => daysMeantBy(day).includes(today as string));
   return mentionedIn(request, { day: today && texts.some(hasToday) ? today : undefined, ...found });
 }

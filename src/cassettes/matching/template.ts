@@ -69,7 +69,9 @@ export class Templates {
       .flatMap((mask) => mask.spans(text))
       .map(([index, end]): Variable => ({ type: "mask", index, text: text.slice(index, end) }));
     const folders = Array.from(
-      this.kinds.size > 0 ? matchesIn(text, this.folderPattern()) : [],
+      [...this.kinds.keys()].some((folder) => text.includes(folder))
+        ? matchesIn(text, this.folderPattern())
+        : [],
       ({ 0: name, index }): Variable => ({
         type: "folder",
         index,
