@@ -118,7 +118,8 @@ def test_code_that_hung_stays_in_its_closed_scope(tape):
     tape.close()
     released.set()
     assert done.wait(30)
-    assert statuses == [410]
+    # A run that hangs is tried again, so two threads were waiting.
+    assert set(statuses) == {410}
 
 
 def test_sweep_takes_an_async_function(tape):

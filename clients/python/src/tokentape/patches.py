@@ -7,6 +7,7 @@ import inspect
 import os
 import ssl
 import sys
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from http.client import HTTPConnection
 from importlib.machinery import ModuleSpec
@@ -61,17 +62,21 @@ def close_transports() -> None:
 
 
 def patch_httpx(httpx: Any, route: Router) -> None:
-    def kept_transport() -> Any:
-        """One for each process, since a forked child must not share its parent's connections."""
+    def unkept(transport: type) -> Any:
+        return transport(verify=unused_tls(), limits=httpx.Limits(max_keepalive_connections=0))
+
+    def sync_transport() -> Any:
+        """Only the main thread keeps its connection, and a forked child must not share its parent's."""
+        if threading.current_thread() is not threading.main_thread():
+            return unkept(httpx.HTTPTransport)
         key = (os.getpid(), httpx)
         if key not in _transports:
-            limits = httpx.Limits(max_connections=None, max_keepalive_connections=1)
-            _transports[key] = httpx.HTTPTransport(verify=unused_tls(), limits=limits)
+            _transports[key] = httpx.HTTPTransport(verify=unused_tls(), limits=httpx.Limits())
         return _transports[key]
 
     def async_transport() -> Any:
-        """It keeps nothing open, since a connection cannot outlive its event loop."""
-        return httpx.AsyncHTTPTransport(verify=unused_tls(), limits=httpx.Limits(max_keepalive_connections=0))
+        """A connection cannot outlive its event loop."""
+        return unkept(httpx.AsyncHTTPTransport)
 
     def send(direct: Callable[[], Any], original: Method, transport: Any, request: Any) -> Any:
         to = route(str(request.url))
@@ -84,7 +89,7 @@ def patch_httpx(httpx: Any, route: Router) -> None:
         # The client's own transport may lead to a proxy.
         return original(direct(), moved)
 
-    wrap(httpx.HTTPTransport, "handle_request", functools.partial(send, kept_transport))
+    wrap(httpx.HTTPTransport, "handle_request", functools.partial(send, sync_transport))
     wrap(httpx.AsyncHTTPTransport, "handle_async_request", functools.partial(send, async_transport))
 
 
