@@ -14,7 +14,7 @@ export function bodyOf(deliveries: readonly Delivery[]): Buffer {
   return Buffer.concat(deliveries.map(({ bytes }) => bytes));
 }
 
-/** A finished stream, compressed. Its events are so alike that it shrinks to a tenth or less. */
+/** A finished stream, compressed. Its events are much alike, so little is left of it. */
 export class PackedDeliveries {
   private readonly packed: string;
   private readonly writes: readonly (readonly [at: number, length: number, frameCount: number])[];

@@ -1,4 +1,5 @@
 import type { Framing } from "../core/framing.js";
+import { editEach } from "./each-frame.js";
 import { redactFrames } from "./frames.js";
 import { redactNumbers } from "./numbers.js";
 import { redactPairs } from "./pairs.js";
@@ -12,5 +13,5 @@ export function redactBody(
   framing?: Framing,
 ): Buffer[] {
   const inTexts = redactFrames(frames, redactor, isError, framing);
-  return redactNumbers(redactPairs(inTexts, redactor, framing), redactor, framing);
+  return editEach(inTexts, framing, (text) => redactNumbers(redactPairs(text, redactor), redactor));
 }

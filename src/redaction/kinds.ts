@@ -1,3 +1,4 @@
+import { matchesIn } from "../core/matches.js";
 import type { Margins } from "../core/placeholder.js";
 
 export type Kind =
@@ -30,13 +31,10 @@ export function isCredential(kind: Kind): boolean {
 
 /** Each match of a global pattern. If it has the flag `d`, its first group is the secret. */
 export function findingsOf(text: string, pattern: RegExp, kind: Kind): Finding[] {
-  const findings: Finding[] = [];
-  pattern.lastIndex = 0;
-  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-    const [start, end] = match.indices?.[1] ?? [match.index, pattern.lastIndex];
-    findings.push({ start, end, kind });
-  }
-  return findings;
+  return matchesIn(text, pattern).map(({ 0: found, index, indices }) => {
+    const [start, end] = indices?.[1] ?? [index, index + found.length];
+    return { start, end, kind };
+  });
 }
 
 /** In order, with those that overlap joined under the kind of the longer, or else of the earlier in the list. */

@@ -1,8 +1,6 @@
 // A placeholder cannot stand where a response has a JSON number, so there a secret becomes its stand-in.
-import type { Framing } from "../core/framing.js";
 import { isJsonNumber } from "../core/json-number.js";
 import { placeholdersIn, standInFor } from "../core/placeholder.js";
-import { editEach } from "./each-frame.js";
 import type { Strings } from "./request.js";
 
 /** A number long enough to be a secret, after its field's name if it has one. */
@@ -14,11 +12,16 @@ export function standInOfNumber(digits: string, field: string, redactor: Strings
   return placeholder?.isNumber ? standInFor(placeholder) : undefined;
 }
 
-/** For frames whose texts have been redacted already. */
-export function redactNumbers(frames: readonly Buffer[], redactor: Strings, framing?: Framing): Buffer[] {
-  const redact = (found: string, field: string | undefined, digits: string): string =>
-    found.slice(0, -digits.length) + (standInOfNumber(digits, field ?? "", redactor) ?? digits);
-  return editEach(frames, framing, (text) => text.replace(NUMBER, redact));
+function mapNumbers(text: string, replace: (digits: string, field: string) => string | undefined): string {
+  return text.replace(
+    NUMBER,
+    (found, field = "", digits) => found.slice(0, -digits.length) + (replace(digits, field) ?? digits),
+  );
+}
+
+/** For a frame whose texts have been redacted already. */
+export function redactNumbers(text: string, redactor: Strings): string {
+  return mapNumbers(text, (digits, field) => standInOfNumber(digits, field, redactor));
 }
 
 /** From the stand-in of each recorded number to the client's own. `texts` is what a match has bound. */
@@ -32,9 +35,5 @@ export function boundNumbers(texts: ReadonlyMap<string, string>): Map<string, st
 }
 
 export function replaceNumbers(text: string, numbers: ReadonlyMap<string, string>): string {
-  if (numbers.size === 0) return text;
-  return text.replace(
-    NUMBER,
-    (found, _field, digits) => found.slice(0, -digits.length) + (numbers.get(digits) ?? digits),
-  );
+  return numbers.size === 0 ? text : mapNumbers(text, (digits) => numbers.get(digits));
 }

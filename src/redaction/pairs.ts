@@ -1,7 +1,5 @@
 // Headers and variables are also given as lists of { name, value }, where a value's own field says nothing of it.
-import type { Framing } from "../core/framing.js";
 import { tryParse } from "../core/json.js";
-import { editEach } from "./each-frame.js";
 import { labelOf } from "./names.js";
 import { standInOfNumber } from "./numbers.js";
 import type { Strings } from "./request.js";
@@ -17,13 +15,11 @@ function redacted(json: string, name: string, redactor: Strings): string {
   return edited === text ? json : JSON.stringify(edited);
 }
 
-export function redactPairs(frames: readonly Buffer[], redactor: Strings, framing?: Framing): Buffer[] {
-  return editEach(frames, framing, (text) =>
-    text.replace(PAIR, (pair, nameBefore, valueAfter, valueBefore, nameAfter) => {
-      const [name, value] = nameBefore ? [nameBefore, valueAfter] : [nameAfter, valueBefore];
-      if (!labelOf(name)) return pair;
-      const start = nameBefore ? pair.length - value.length : pair.indexOf(value, '"value"'.length);
-      return pair.slice(0, start) + redacted(value, name, redactor) + pair.slice(start + value.length);
-    }),
-  );
+export function redactPairs(text: string, redactor: Strings): string {
+  return text.replace(PAIR, (pair, nameBefore, valueAfter, valueBefore, nameAfter) => {
+    const [name, value] = nameBefore ? [nameBefore, valueAfter] : [nameAfter, valueBefore];
+    if (!labelOf(name)) return pair;
+    const start = nameBefore ? pair.length - value.length : pair.indexOf(value, '"value"'.length);
+    return pair.slice(0, start) + redacted(value, name, redactor) + pair.slice(start + value.length);
+  });
 }

@@ -6,8 +6,8 @@ import { matchesIn } from "../../core/matches.js";
 import type { Span } from "../../core/pattern.js";
 import { placeholdersIn, standInFor } from "../../core/placeholder.js";
 import type { HeaderMap } from "../../core/reply.js";
-import { AS_TEXT } from "../../framing/text.js";
 import { isJoined } from "../../redaction/deltas.js";
+import { editEach } from "../../redaction/each-frame.js";
 import { replaceInFrames } from "../../redaction/frames.js";
 import { boundNumbers, replaceNumbers } from "../../redaction/numbers.js";
 import { type Replacement, replaced } from "../../redaction/segments.js";
@@ -144,13 +144,11 @@ export class Substitution {
     frames: readonly Buffer[],
     framing: Framing | undefined,
   ): { frames: Buffer[]; needsEarlier: boolean } {
-    const { textOf, withText } = framing ?? AS_TEXT;
     const numbers = boundNumbers(this.texts);
-    const echoed = frames.map((frame) => {
-      const text = this.echoes.length + numbers.size > 0 ? textOf(frame) : undefined;
-      const edited = text && replaceNumbers(this.withEchoes(text), numbers);
-      return edited && edited !== text ? withText(frame, edited) : frame;
-    });
+    const echoed =
+      this.echoes.length + numbers.size > 0
+        ? editEach(frames, framing, (text) => replaceNumbers(this.withEchoes(text), numbers))
+        : frames;
     let needsEarlier = false;
     const edited = replaceInFrames(echoed, framing, (text, field) => {
       const found = this.find(text, field);

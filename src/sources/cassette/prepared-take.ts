@@ -9,6 +9,7 @@ import {
   frameOf,
   joinContents,
   joinFrames,
+  packFrames,
   withBytes,
 } from "../../core/frame.js";
 import type { Framing } from "../../core/framing.js";
@@ -35,22 +36,16 @@ const NEIGHBOURS = { before: 2, after: 16 };
 /** A stream is cut anew, since a line edited by hand may hold two events, or half of one. */
 function layOut(take: Take, framing: Framing | undefined): { frames: Frame[]; holds: Hold[] } {
   const contents = take.frames.map((frame) => (typeof frame[1] === "string" ? frame[1] : frameBytes(frame)));
-  const { source, ends } = joinContents(contents);
   if (framing?.name === "sse" && contents.every(isPlainEvent)) {
-    const frames = take.frames.map((frame, index): Frame => {
-      const start = index > 0 ? (ends[index - 1] as number) : 0;
-      return {
-        at: frame[0],
-        source,
-        start,
-        end: ends[index] as number,
-        isEvent: true,
-        tokens: 0,
-        marker: undefined,
-      };
-    });
-    return { frames, holds: [] };
+    const drafts = take.frames.map((frame) => ({
+      at: frame[0],
+      content: frame[1] as string,
+      isEvent: true,
+      tokens: 0,
+    }));
+    return { frames: packFrames(drafts), holds: [] };
   }
+  const { source, ends } = joinContents(contents);
   const cuts = framing ? [...framing.splitter().frameEnds(source), source.length] : ends;
   const frames: Frame[] = [];
   const holds: Hold[] = [];
