@@ -58,16 +58,16 @@ const MARK = 2e15;
 const MARKED_COUNT = /(?<=:)(\d{16})(?=[,}])/;
 
 /** Makes the JSON of `usageSoFar`, once something is said, with no need to write all of it for each delta. */
-function usageWriter(usage: JsonObject, after: string): (said: number) => string {
+function usageWriter(usage: JsonObject): (said: number) => string {
   const most = asNumber(usage.candidatesTokenCount) ?? 0;
   const marked = JSON.stringify(usage.trafficType ? usageSoFar(usage, 0) : withOutput(usage, MARK));
-  const [first = "", ...rest] = `${marked}${after}`.split(MARKED_COUNT);
+  const [first = "", ...rest] = marked.split(MARKED_COUNT);
   const counts = rest.flatMap((count, index) =>
     index % 2 ? [] : { more: Number(count) - MARK, text: rest[index + 1] },
   );
   return (said) => {
     const count = Math.min(said, most);
-    if (count === 0) return JSON.stringify(usageSoFar(usage, 0)) + after;
+    if (count === 0) return JSON.stringify(usageSoFar(usage, 0));
     let json = first;
     for (const { more, text } of counts) json = json + (count + more) + text;
     return json;
@@ -97,13 +97,18 @@ export function* streamBody(body: JsonObject): Generator<EncodedEvent> {
   });
   const isUsageLast = Object.keys(body).indexOf("usageMetadata") > Object.keys(body).indexOf("candidates");
   const delta = deltaWriter(before, between);
-  const usageAfter = usageWriter(asObject(usage), after);
+  const usageAt = usageWriter(asObject(usage));
   for (let step = 0; step < length; step++) {
     const piece = isUsageLast && step < length - 1 ? plainPieceOf(sole?.groups[step]?.[0]) : undefined;
     if (piece !== undefined) {
       const event = delta(piece);
       said += event.tokens;
-      yield { event: undefined, data: event.data + usageAfter(said), isOneLine: true, tokens: event.tokens };
+      yield {
+        event: undefined,
+        data: event.data + usageAt(said) + after,
+        isOneLine: true,
+        tokens: event.tokens,
+      };
       continue;
     }
     const candidates = scripts.flatMap(({ whole, groups }): JsonObject[] => {
