@@ -104,22 +104,23 @@ def test_sweep_compares_python_values(tape):
 
 
 def test_code_that_hung_stays_in_its_closed_scope(tape):
-    released, done, statuses = threading.Event(), threading.Event(), []
+    released, done, statuses = threading.Event(), threading.Semaphore(0), []
 
     def hang_on_error(_scope):
         if post().status_code != 200:
             released.wait()
             statuses.append(post().status_code)
-            done.set()
+            done.release()
         return "done"
 
     report = tape.sweep(hang_on_error, faults=[{"type": "status"}], deadline_ms=200)
     assert [run.outcome for run in report.findings] == ["hung"]
     tape.close()
     released.set()
-    assert done.wait(30)
     # A run that hangs is tried again, so two threads were waiting.
-    assert set(statuses) == {410}
+    assert done.acquire(timeout=30)
+    assert done.acquire(timeout=30)
+    assert statuses == [410, 410]
 
 
 def test_sweep_takes_an_async_function(tape):
