@@ -24,5 +24,8 @@ export async function runServed(
   if (misses > 0) warn(`${plural(misses, "request")} had no cassette`);
   const { problems, runFailures } = scopes.root;
   for (const problem of new Set([...(misses > 0 && quiet ? problems : []), ...runFailures])) warn(problem);
+  const told = runFailures.length;
+  await scopes.finish(scopes.root, status === 0 && misses + told === 0);
+  for (const problem of runFailures.slice(told)) warn(problem);
   return { status, misses, failures: runFailures.length };
 }

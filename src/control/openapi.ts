@@ -17,7 +17,7 @@ import { VIEW_SCHEMAS } from "./inspect/views.js";
 import { nextQuerySchema } from "./log-routes.js";
 import { failSchema } from "./rule-routes.js";
 import { hostRulesSchema, scopeDescriptionSchema } from "./scope-description.js";
-import { newScopeSchema } from "./scope-routes.js";
+import { closeQuerySchema, newScopeSchema } from "./scope-routes.js";
 
 const milliseconds = z.number().optional();
 
@@ -216,11 +216,16 @@ export function openApiDocument(): JsonObject {
       "/reset": { post: operation("Reset rules, settings, take positions, rate windows and the log.", 204) },
       "/scope": {
         get: operation("How to point code at this scope.", 200, json(reference("Scope"))),
-        delete: operation(
-          "End this scope's responses, free it, and give its verdict.",
-          200,
-          json(reference("Verdict")),
-        ),
+        delete: {
+          parameters: [
+            { name: "passed", in: "query", schema: jsonSchemaOf(closeQuerySchema().shape.passed) },
+          ],
+          ...operation(
+            "End this scope's responses, free it, and give its verdict.",
+            200,
+            json(reference("Verdict")),
+          ),
+        },
       },
       "/metrics": {
         get: operation("The server's totals, for Prometheus.", 200, { content: { "text/plain": {} } }),

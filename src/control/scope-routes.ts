@@ -34,6 +34,17 @@ export const newScopeSchema = lazy(() =>
   }),
 );
 
+export const closeQuerySchema = lazy(() =>
+  z.object({
+    passed: z
+      .stringbool()
+      .optional()
+      .describe(
+        "Whether the scope's test passed. Only then are its cassettes updated, or cleared of old takes.",
+      ),
+  }),
+);
+
 function testFolder(test: string[], formerly: string[] | undefined, root: string | undefined): string {
   const folderOf = (steps: string[]): string => steps.map(folderName).join("/");
   if (!formerly || !root) return folderOf(test);
@@ -122,9 +133,9 @@ export function scopeRoutes(context: ControlContext): Router {
   routes.delete("/scope", async (request, response) => {
     const scope = scopeOf(request);
     if (scope === scopes.root) throw new Refusal(400, "Only a scope below /s/ can be closed.");
-    await settle(scope);
+    const { passed } = validate(closeQuerySchema(), request.query, "query");
     await services.sharedWindows?.clear(scope.name);
-    scopes.close(scope);
+    await scopes.finish(scope, passed);
     response.json(judge(scope));
   });
   return routes;

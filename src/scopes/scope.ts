@@ -44,6 +44,8 @@ export class Scope implements SourceScope {
   isClosed = false;
   /** On the root scope: what fails the run of a command, beside its misses. */
   readonly runFailures: string[] = [];
+  /** What waits for its test to pass. A reset keeps it, since the test goes on. */
+  readonly awaitingPass: (() => void | Promise<void>)[] = [];
   private closing: AbortController | undefined;
   lastUsedAt: number;
   private own!: ScopeSettings;
@@ -167,6 +169,10 @@ export class Scope implements SourceScope {
     let root: Scope = this;
     while (root.parent) root = root.parent;
     if (root.runFailures.length < PROBLEMS_KEPT) root.runFailures.push(problem);
+  }
+
+  onPass(action: () => void | Promise<void>): void {
+    this.awaitingPass.push(action);
   }
 
   report(problem: string): void {

@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
 import { folderName } from "../cassettes/names.js";
-import { Refusal, TapeError } from "../core/errors.js";
+import { messageOf, Refusal, TapeError } from "../core/errors.js";
 import { LIMITS } from "../core/limits.js";
 import { Random } from "../core/random.js";
 import { Scope, type ServerDefaults } from "./scope.js";
 import type { ScopeSettings } from "./settings.js";
-import { pendingProblems } from "./verdict.js";
+import { pendingProblems, settle } from "./verdict.js";
 
 const LONGEST_NAME = 200;
 const FREED_NAMES_KEPT = 100_000;
@@ -81,6 +81,24 @@ export class Scopes {
     return scope;
   }
 
+  /**
+   * Closes a scope whose test is over, and runs what waited for a pass if the verdict agrees.
+   * Where `passed` is not known, the scope above decides.
+   */
+  async finish(scope: Scope, passed: boolean | undefined): Promise<void> {
+    await settle(scope);
+    if (passed === undefined) return this.close(scope);
+    for (const child of scope.children) this.close(child);
+    const actions = scope.awaitingPass.splice(0);
+    this.close(scope);
+    if (!passed || scope.problems.length > 0) return;
+    try {
+      for (const action of actions) await action();
+    } catch (error) {
+      scope.failRun(messageOf(error));
+    }
+  }
+
   /** Ends its open responses, and frees it with the scopes below it. Its problems pass to the scope above. */
   close(scope: Scope): void {
     if (scope.isClosed) return;
@@ -91,6 +109,8 @@ export class Scopes {
     scope.markClosed();
     if (!scope.isJudgedApart) for (const problem of scope.problems) scope.parent?.report(problem);
     if (scope === this.root) return;
+    const actions = scope.awaitingPass.splice(0);
+    if (!scope.isJudgedApart) for (const action of actions) scope.parent?.onPass(action);
     scope.parent?.children.delete(scope);
     this.expiring.delete(scope);
     if (this.byName.get(scope.name) === scope) this.byName.delete(scope.name);

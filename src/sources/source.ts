@@ -27,6 +27,8 @@ export interface SourceScope {
   report(problem: string): void;
   /** Notes something that must fail the verdict, and the whole run of `-- COMMAND` too. */
   failRun(problem: string): void;
+  /** Puts work off until the scope's test, or the command around it, has passed. It never runs otherwise. */
+  onPass(action: () => void | Promise<void>): void;
 }
 
 export interface Playing {

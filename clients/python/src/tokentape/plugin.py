@@ -143,6 +143,7 @@ def tape(request: pytest.FixtureRequest, tape_server: Tape) -> Iterator[Tape]:
             for name, value in placeholder_keys(scope).items():
                 patch.setenv(name, value)
             yield scope
+            scope.close(passed=running.has_passed)
         del request.node.stash[RUNNING]
         if server := request.config.stash.get(OWN_SERVER, None):
             request.node.add_report_section("teardown", SECTION, server.notices())

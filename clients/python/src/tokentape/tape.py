@@ -167,11 +167,12 @@ class Tape:
         """A scope below this one, with its rules and settings but not its `fail` calls."""
         return Tape(self._control, self._call("POST", "scopes", settings))
 
-    def close(self) -> None:
-        """Ends open streams, and frees the scope."""
+    def close(self, *, passed: bool | None = None) -> None:
+        """Ends open streams, and frees the scope. Cassettes are updated only for a test that `passed`."""
+        query = "" if passed is None else f"?passed={str(passed).lower()}"
         try:
             if self._final_problems is None:
-                self._final_problems = self._call("DELETE", "scope")["problems"]
+                self._final_problems = self._call("DELETE", f"scope{query}")["problems"]
         finally:
             self._stop_intercepting()
 
