@@ -1,11 +1,10 @@
 import type { ConnectOptions } from "./api/connect.js";
-import type { RemoteScope } from "./api/remote-scope.js";
 import type { Tape, TapeOptions } from "./api/tape.js";
+import type { RemoteScope } from "./api/tape-scope.js";
 
 export type { Interception } from "./api/intercept/intercept.js";
 export type { LoggedRequest } from "./api/logged-request.js";
-export type { RemoteScope } from "./api/remote-scope.js";
-export type { ProviderName, ScopeOptions, TapeScope } from "./api/tape-scope.js";
+export type { ProviderName, RemoteScope, ScopeOptions, TapeScope } from "./api/tape-scope.js";
 export type { Clock } from "./core/clock.js";
 export { TapeError } from "./core/errors.js";
 export type { Fault } from "./faults/index.js";

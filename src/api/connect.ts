@@ -1,7 +1,8 @@
 import type { ScopeDescription } from "../control/scope-description.js";
 import { TapeError } from "../core/errors.js";
+import { ConnectedScope } from "./connected-scope.js";
 import { ControlClient } from "./control-client.js";
-import { RemoteScope } from "./remote-scope.js";
+import type { RemoteScope } from "./tape-scope.js";
 
 export interface ConnectOptions {
   /** What a server beyond loopback asks for. Default: `TOKENTAPE_TOKEN`. */
@@ -16,5 +17,5 @@ export async function connect(
   const control = new ControlClient(url.replace(/\/+$/, ""), token);
   const description = await control.call<ScopeDescription | undefined>("GET", "scope");
   if (!description?.baseURLs) throw new TapeError(`connectTape: ${url} is not a tokentape server`);
-  return new RemoteScope(control, description);
+  return new ConnectedScope(control, description);
 }

@@ -5,33 +5,39 @@ import { validate } from "../core/validate.js";
 import { loadConfigFile } from "../server/config-file.js";
 import { type ConfigInput, mergeConfigs, parseConfig } from "../server/options.js";
 import { type Handler, startServer } from "../server/server.js";
-import { TapeScope } from "./tape-scope.js";
+import { LocalScope } from "./local-scope.js";
+import type { TapeScope } from "./tape-scope.js";
 
 export interface TapeOptions extends ConfigInput {
-  /** A config file to start from. The library reads none unless told. */
+  /** A config file to start from. Default: none is read. */
   readonly config?: string;
-  /** The providers to forward to and record. */
+  /** The providers to forward to and record. Default: none. */
   readonly record?: string | readonly string[];
   /** Where keys, proxy settings and the token are read. Default: `process.env`. */
   readonly env?: Record<string, string | undefined>;
-  /** Replaces time, for pacing, rate windows and idle scopes. */
+  /** Replaces time, for pacing, rate windows and idle scopes. Default: real time. */
   readonly clock?: Clock;
 }
 
 /** A running server, and its root scope. */
-export class Tape extends TapeScope {
+export interface Tape extends TapeScope {
   /** Serves the same fake from your own app or test: `app.use("/fake", tape.handler)`, `supertest(tape.handler)`. */
+  readonly handler: Handler;
+  /** Ends open streams at once, and finishes pending writes. Rejects if a take could not be written. */
+  close(): Promise<void>;
+}
+
+export class LocalTape extends LocalScope implements Tape {
   get handler(): Handler {
     return this.server.handler;
   }
 
-  /** Ends open streams at once, and finishes pending writes. Rejects if a take could not be written. */
   override close(): Promise<void> {
     return this.server.close();
   }
 }
 
-export async function openTape(options: TapeOptions): Promise<Tape> {
+export async function openTape(options: TapeOptions): Promise<LocalTape> {
   const { config: file, record, env: environment = process.env, clock, ...given } = options;
   const config = mergeConfigs(await loadConfigFile(file), parseConfig(given, "startTape"));
   const server = await startServer({
@@ -45,5 +51,5 @@ export async function openTape(options: TapeOptions): Promise<Tape> {
     environment,
     notify: (message) => config.quiet || console.warn(`tokentape: ${printable(message)}`),
   });
-  return new Tape(server, server.services.scopes.root, environment);
+  return new LocalTape(server, server.services.scopes.root, environment);
 }

@@ -1,5 +1,5 @@
 import { type TestAPI, test } from "vitest";
-import type { Tape, TapeOptions } from "./tape.js";
+import type { LocalTape, Tape, TapeOptions } from "./tape.js";
 import type { TapeScope } from "./tape-scope.js";
 
 export interface TapeFixtures {
@@ -26,7 +26,7 @@ export function tapeTest(options: TapeOptions = {}): TestAPI<TapeFixtures> {
     ],
     tape: async ({ tapeServer, task }, use): Promise<void> => {
       const { folderOf, settle } = await import("./library.js");
-      const tape = tapeServer.scope({ folder: folderOf(task), recordHint: RECORD_HINT });
+      const tape = (tapeServer as LocalTape).scope({ folder: folderOf(task), recordHint: RECORD_HINT });
       tape.state.isJudgedApart = true;
       await use(tape);
       await settle(tape.state);

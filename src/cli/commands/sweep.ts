@@ -1,4 +1,4 @@
-import { TapeScope } from "../../api/tape-scope.js";
+import { LocalScope } from "../../api/local-scope.js";
 import { TapeError } from "../../core/errors.js";
 import { isObject, tryParse } from "../../core/json.js";
 import { parseFaults } from "../../faults/index.js";
@@ -23,7 +23,7 @@ import { say, tell, warn } from "../terminal.js";
 /** One run of a sweep again, with the program's own output and exit status. */
 async function runOnce(
   { services }: TapeServer,
-  root: TapeScope,
+  root: LocalScope,
   { once, request = "{}", quiet }: SweepFlags,
   command: string[],
 ): Promise<number> {
@@ -94,7 +94,7 @@ export async function sweepCommand(flags: SweepFlags, command: string[] | undefi
     environment: process.env,
     notify: warn,
   });
-  const root = new TapeScope(server, server.services.scopes.root, process.env);
+  const root = new LocalScope(server, server.services.scopes.root, process.env);
   try {
     process.exitCode = await (flags.once === undefined
       ? runAll(server, flags, { ...options, speed: config.speed }, command)

@@ -4,7 +4,7 @@ import type { RequestRecord } from "../log/record.js";
 import type { Format } from "../protocols/index.js";
 import type { When } from "../scopes/conditions.js";
 import type { Aim } from "../scopes/fault-queue.js";
-import type { FaultInput, RuleInput, RuleReply } from "../scopes/rule.js";
+import type { FaultInput, RuleInput } from "../scopes/rule.js";
 import type { ScopeSettings } from "../scopes/settings.js";
 import type { Verdict } from "../scopes/verdict.js";
 import type { SweepOptions } from "../sweep/options.js";
@@ -12,29 +12,19 @@ import type { SweepReport } from "../sweep/report.js";
 import { ControlClient } from "./control-client.js";
 import { type Interception, intercept } from "./intercept/intercept.js";
 import type { LoggedRequest } from "./logged-request.js";
-import type { ProviderName, ScopeOptions } from "./tape-scope.js";
+import { ruleOf, type ShortForm } from "./short-forms.js";
+import type { ProviderName, RemoteScope, RemoteScopeOptions } from "./tape-scope.js";
 
-interface RemoteScopeOptions extends ScopeOptions {
-  /** A test's file and title, as steps of a path. Its cassette folder is named after them. */
-  readonly test?: readonly string[];
-}
-
-/** A scope on a server in another process. It has the members of `TapeScope`; those that ask the server are promises. */
-export class RemoteScope {
-  /** Its name, for `x-tokentape-scope`. The server's own is "". */
+export class ConnectedScope implements RemoteScope {
   readonly name: string;
-  /** The root of this scope. */
   readonly url: string;
-  /** `TOKENTAPE_URL`, and each provider's base URL and placeholder key, for a child process. */
   readonly env: Record<string, string>;
   private readonly closing = new AbortController();
   private lastSeenId = 0;
   private finalVerdict: Promise<Verdict> | undefined;
 
-  /** @internal */
   constructor(
-    /** @internal */
-    readonly control: ControlClient,
+    private readonly control: ControlClient,
     private description: ScopeDescription,
   ) {
     ({ name: this.name, url: this.url, env: this.env } = description);
@@ -50,16 +40,12 @@ export class RemoteScope {
     return url;
   }
 
-  reply(reply: RuleReply): Promise<void>;
-  reply(when: When, reply: RuleReply): Promise<void>;
-  reply(...given: [RuleReply] | [When, RuleReply]): Promise<void> {
-    return this.rule(given.length === 1 ? { reply: given[0] } : { when: given[0], reply: given[1] });
+  reply(...given: ShortForm<"reply">): Promise<void> {
+    return this.rule(ruleOf("reply", given));
   }
 
-  script(steps: readonly RuleReply[]): Promise<void>;
-  script(when: When, steps: readonly RuleReply[]): Promise<void>;
-  script(...given: [readonly RuleReply[]] | [When, readonly RuleReply[]]): Promise<void> {
-    return this.rule(given.length === 1 ? { script: given[0] } : { when: given[0], script: given[1] });
+  script(...given: ShortForm<"script">): Promise<void> {
+    return this.rule(ruleOf("script", given));
   }
 
   async fail(fault: FaultInput | readonly FaultInput[], when?: When | Aim): Promise<void> {
@@ -70,7 +56,6 @@ export class RemoteScope {
     await this.control.call("POST", "rules", rule);
   }
 
-  /** Answers this process's own requests to providers' hosts, by `fetch` or `node:http`, until this scope closes. */
   intercept(): Interception {
     const { url, control, closing } = this;
     return intercept({
@@ -85,14 +70,12 @@ export class RemoteScope {
     await this.change("PATCH", "settings", settings);
   }
 
-  /** This scope's log as it stands, oldest first. */
   get requests(): Promise<LoggedRequest[]> {
     return this.control
       .call<RequestRecord[]>("GET", "requests")
       .then((all) => all.map((one) => this.logged(one)));
   }
 
-  /** The first request that neither this nor `requests` has given yet, once it has arrived. */
   async nextRequest(): Promise<LoggedRequest> {
     return this.waitFor(`requests/next?after=${this.lastSeenId}`);
   }
@@ -124,7 +107,6 @@ export class RemoteScope {
     return this.below(await this.control.call<ScopeDescription>("POST", "scopes", given));
   }
 
-  /** Ends open streams, and frees the scope. The server itself, and its own scope, are left running. */
   async close(): Promise<void> {
     if (this.name !== "") this.finalVerdict ??= this.control.call<Verdict>("DELETE", "scope");
     await this.finalVerdict;
@@ -135,8 +117,8 @@ export class RemoteScope {
     return this.close();
   }
 
-  private below(description: ScopeDescription): RemoteScope {
-    return new RemoteScope(new ControlClient(description.url, this.control.token), description);
+  private below(description: ScopeDescription): ConnectedScope {
+    return new ConnectedScope(new ControlClient(description.url, this.control.token), description);
   }
 
   /** Settings decide the base URLs, and which hosts are refused. */
