@@ -5,6 +5,7 @@ import type { JsonObject } from "../core/json.js";
 import type { Prompt } from "../core/prompt.js";
 import type { HeaderMap } from "../core/reply.js";
 import type { Checks, Refusals } from "./admission.js";
+import type { ConversationLayout } from "./conversation-layout.js";
 import type { Dialect } from "./dialect.js";
 import type { ModelFacts } from "./models/facts.js";
 
@@ -72,8 +73,7 @@ export interface StreamReader {
 /** The plain facts about a format. */
 export interface FormatTraits {
   readonly format: string;
-  /** The field of a request that holds the conversation. */
-  readonly inputField: string;
+  readonly conversation: ConversationLayout;
   /** How many events usually come up to the first output. A live stream cannot be read ahead to find it. */
   readonly usualFirstOutput: number;
   /** What the ids of its tool calls begin with. Unset if it carries only text. */

@@ -2,6 +2,7 @@ import type { Answer, Part } from "../../core/answer.js";
 import { tryParse } from "../../core/json.js";
 import type { Codec, CodecContext } from "../codec.js";
 import { bodyOf, formatBody, type Service } from "./body.js";
+import { geminiLayout } from "./conversation-layout.js";
 import { fieldsOf } from "./fields.js";
 import { decodePlain, endPlainEarly } from "./plain.js";
 import { ENUM_TYPE, readPrompt } from "./prompt.js";
@@ -25,7 +26,7 @@ function asRequested(answer: Answer, { request }: CodecContext): Answer {
 export function codecFor(service: Service): Codec {
   return {
     format: "gemini",
-    inputField: "contents",
+    conversation: geminiLayout,
     usualFirstOutput: 1,
     callIdPrefix: "call_",
     carriesReasoning: () => true,

@@ -2,6 +2,7 @@ import type { Answer } from "../../core/answer.js";
 import type { JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
 import type { Codec, FormatTraits } from "../codec.js";
+import { ollamaChatLayout, ollamaGenerateLayout } from "./conversation-layout.js";
 import { bodyOf, streamLines } from "./encode.js";
 import { CHAT, GENERATE, type Layout } from "./layout.js";
 import { decodePlain, endPlainEarly } from "./plain.js";
@@ -9,7 +10,7 @@ import { readPrompt } from "./prompt.js";
 import { LineReader } from "./reader.js";
 import { validate } from "./request.js";
 
-type Traits = Pick<FormatTraits, "format" | "inputField" | "callIdPrefix">;
+type Traits = Pick<FormatTraits, "format" | "conversation" | "callIdPrefix">;
 
 function codecFor(layout: Layout, traits: Traits, extraFields?: (answer: Answer) => JsonObject): Codec {
   const whole = (answer: Answer): JsonObject => ({ ...bodyOf(layout, answer), ...extraFields?.(answer) });
@@ -31,13 +32,13 @@ function codecFor(layout: Layout, traits: Traits, extraFields?: (answer: Answer)
 
 export const chatCodec = codecFor(CHAT, {
   format: "ollama_chat",
-  inputField: "messages",
+  conversation: ollamaChatLayout,
   callIdPrefix: "call_",
 });
 
 export const generateCodec = codecFor(
   GENERATE,
-  { format: "ollama_generate", inputField: "prompt", callIdPrefix: undefined },
+  { format: "ollama_generate", conversation: ollamaGenerateLayout, callIdPrefix: undefined },
   // Stands for the conversation's tokens, which a client may send back.
   ({ usage }) => ({ context: [usage.input, usage.output] }),
 );

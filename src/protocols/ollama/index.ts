@@ -10,7 +10,8 @@ import { CHAT, GENERATE, type Layout } from "./layout.js";
 import { compatibleStyle, ollamaStyle } from "./style.js";
 
 function generation(suffix: string, codec: Codec, layout: Layout): Action[] {
-  const hasNoInput = (body: JsonObject): boolean => ((body[codec.inputField] ?? "") as string).length === 0;
+  const hasNoInput = (body: JsonObject): boolean =>
+    ((body[codec.conversation.messages] ?? "") as string).length === 0;
   return [
     { method: "POST", suffix, takes: hasNoInput, handle: load(layout) },
     {

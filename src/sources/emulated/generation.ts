@@ -41,7 +41,11 @@ export function admitGeneration(call: Call, codec: Codec): void {
   checkMode(profile, apiKey, body.mode);
   const limit = exceededContext(call, codec);
   if (limit !== undefined) {
-    const overflow = { tokens: Math.max(call.inputTokens, limit + 1), limit, param: codec.inputField };
+    const overflow = {
+      tokens: Math.max(call.inputTokens, limit + 1),
+      limit,
+      param: codec.conversation.messages,
+    };
     throw refusalsOf(style, codec).contextOverflow(overflow);
   }
 }

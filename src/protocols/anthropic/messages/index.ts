@@ -1,5 +1,6 @@
 import type { Codec } from "../../codec.js";
 import { cachePrefixes } from "./cache.js";
+import { messagesLayout } from "./conversation-layout.js";
 import { bodyOf, encodePlain, PING, streamMessage } from "./encode.js";
 import { decodePlain, endPlainEarly } from "./plain.js";
 import { readPrompt } from "./prompt.js";
@@ -9,7 +10,7 @@ import { hasBeta } from "./settings.js";
 
 export const messagesCodec: Codec = {
   format: "messages",
-  inputField: "messages",
+  conversation: messagesLayout,
   usualFirstOutput: 4,
   callIdPrefix: "toolu_",
   carriesReasoning: () => true,

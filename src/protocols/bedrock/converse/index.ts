@@ -1,6 +1,7 @@
 import { stringifyExact } from "../../../core/json-text.js";
 import type { Codec } from "../../codec.js";
 import { cachePrefixes } from "./cache.js";
+import { converseLayout } from "./conversation-layout.js";
 import { bodyOf, streamConverse } from "./encode.js";
 import { decodePlain, endPlainEarly } from "./plain.js";
 import { readPrompt } from "./prompt.js";
@@ -9,7 +10,7 @@ import { validate } from "./request.js";
 
 export const converseCodec: Codec = {
   format: "converse",
-  inputField: "messages",
+  conversation: converseLayout,
   usualFirstOutput: 2,
   callIdPrefix: "tooluse_",
   carriesReasoning: () => true,

@@ -1,6 +1,7 @@
 import type { Codec } from "../../codec.js";
 import { cachePrefixes } from "../cache.js";
 import { chunkCodec } from "../chunks/codec.js";
+import { chatLayout } from "./conversation-layout.js";
 import { ChatDraft } from "./draft.js";
 import { bodyOf, choiceEvents, finishingChoices, usageOf } from "./encode.js";
 import { partsOf, trim } from "./plain.js";
@@ -11,7 +12,7 @@ export const chatCodec: Codec = {
   cachePrefixes,
   ...chunkCodec({
     format: "chat",
-    inputField: "messages",
+    conversation: chatLayout,
     usualFirstOutput: 2,
     callIdPrefix: "call_",
     carriesReasoning: (dialect) => dialect.chatReasoning,

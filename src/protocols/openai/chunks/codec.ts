@@ -7,7 +7,7 @@ import { ChunkReader } from "./reader.js";
 export function chunkCodec(format: ChunkFormat): Codec {
   return {
     format: format.format,
-    inputField: format.inputField,
+    conversation: format.conversation,
     usualFirstOutput: format.usualFirstOutput,
     callIdPrefix: format.callIdPrefix,
     carriesReasoning: format.carriesReasoning,

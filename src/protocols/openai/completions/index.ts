@@ -2,9 +2,11 @@ import type { JsonObject } from "../../../core/json.js";
 import type { Codec } from "../../codec.js";
 import { emptyRecord } from "../../common/lenient.js";
 import { textParts, wholeText } from "../../common/pieces.js";
+import { SINGLE_PROMPT } from "../../conversation-layout.js";
 import { chunkCodec } from "../chunks/codec.js";
 import type { ChoiceDraft } from "../chunks/format.js";
 import { mergeDelta } from "../chunks/merge.js";
+import { INCIDENTAL } from "../incidental.js";
 import { bodyOf, choiceEvents, usageOf } from "./encode.js";
 import { readPrompt, validate } from "./request.js";
 
@@ -25,7 +27,7 @@ export const completionsCodec: Codec = {
   liftsContext: ({ prompt }) => Array.isArray(prompt),
   ...chunkCodec({
     format: "completions",
-    inputField: "prompt",
+    conversation: { ...SINGLE_PROMPT, incidental: INCIDENTAL },
     usualFirstOutput: 1,
     callIdPrefix: undefined,
     carriesReasoning: () => false,

@@ -1,6 +1,7 @@
 import type { Codec } from "../../codec.js";
 import { cachePrefixes } from "../cache.js";
 import { bodyOf } from "./body.js";
+import { responsesLayout } from "./conversation-layout.js";
 import { streamResponse } from "./encode.js";
 import { decodePlain, endPlainEarly } from "./plain.js";
 import { readPrompt } from "./prompt.js";
@@ -9,7 +10,7 @@ import { refusals, validate } from "./request.js";
 
 export const responsesCodec: Codec = {
   format: "responses",
-  inputField: "input",
+  conversation: responsesLayout,
   usualFirstOutput: 5,
   callIdPrefix: "call_",
   carriesReasoning: () => true,
