@@ -9,6 +9,9 @@ import type { JsonObject } from "../../src/core/json.js";
 import { sse } from "../../src/framing/sse.js";
 import { STANDARD_DIALECT } from "../../src/protocols/dialect.js";
 import { CODECS } from "../../src/protocols/index.js";
+import { Registry } from "../../src/providers/registry.js";
+
+const profiles = new Registry();
 
 /** One made-up Chat exchange, which every contender is given in its own format. */
 export interface Stub {
@@ -119,6 +122,6 @@ export function cassetteFor(stub: Stub, gapMs = 0): Cassette {
 export function writeCassettes(workload: Workload, stubs: Iterable<Stub> = stubsIn(workload)): string {
   return writeFiles(stubs, (stub) => {
     const cassette = cassetteFor(stub, workload.gapMs);
-    return [cassetteName(cassette.request), formatCassette(cassette)];
+    return [cassetteName(cassette.request, profiles.operationOf(cassette.request)), formatCassette(cassette)];
   });
 }

@@ -1,6 +1,7 @@
 import { formatCassette } from "../../src/cassettes/file.js";
 import { cassetteName } from "../../src/cassettes/names.js";
 import type { JsonObject } from "../../src/core/json.js";
+import { Registry } from "../../src/providers/registry.js";
 import { aimockWith, floorWith, talkbackWith, wiremockWith } from "../harness/peers.js";
 import { figure, inMs, row, table, verdict } from "../harness/report.js";
 import { baseline, type Contender, tokentape, withServer } from "../harness/servers.js";
@@ -14,6 +15,8 @@ import {
   writeCassettes,
   writeFiles,
 } from "../harness/workload.js";
+
+const profiles = new Registry();
 
 const CASES: [name: string, Workload][] = [
   ["JSON", { count: 10, events: 0 }],
@@ -85,7 +88,10 @@ export async function lookup(): Promise<void> {
     const folder = writeFiles(stubsIn(workload), (stub) => {
       const { request, takes } = cassetteFor({ ...stub, body: inFolder(stub.body, "/srv/shop") });
       const recordedIn = { working: ["/srv/shop"] };
-      return [cassetteName(request), formatCassette({ version: 2, recordedIn, request, takes })];
+      return [
+        cassetteName(request, profiles.operationOf(request)),
+        formatCassette({ version: 2, recordedIn, request, takes }),
+      ];
     });
     const contender = tokentape(folder, { strict: true });
     const indexOf = scattered(workload);

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { TapeError } from "../core/errors.js";
 import { validate } from "../core/validate.js";
-import { providerNames } from "../exchange/services.js";
 import { scopePath } from "../ingress/route.js";
 import type { LogEntry } from "../log/log-entry.js";
 import { FORMATS, type Format } from "../protocols/index.js";
@@ -37,7 +36,7 @@ export class LocalScope implements TapeScope {
   }
 
   baseURL(provider: ProviderName, format?: Format): string {
-    this.checkProvider(provider);
+    this.state.checkProvider(provider, "baseURL");
     const checked = format && validate(z.enum(FORMATS), format, "baseURL: format");
     return this.url + basePathOf(this.state.profile(provider), checked);
   }
@@ -61,7 +60,6 @@ export class LocalScope implements TapeScope {
 
   rule(rule: RuleInput): this {
     const parsed = parseRule(rule, "rule");
-    if (typeof parsed.when === "object" && parsed.when.provider) this.checkProvider(parsed.when.provider);
     this.state.addRules([[parsed, "rule"]]);
     return this;
   }
@@ -139,13 +137,5 @@ export class LocalScope implements TapeScope {
 
   get redactor(): Redactor {
     return this.server.services.redactor;
-  }
-
-  private checkProvider(provider: string): void {
-    const { services } = this.server;
-    if (services.profiles.has(provider)) return;
-    const known = providerNames(services);
-    if (!known.includes(provider))
-      throw new TapeError(`unknown provider "${provider}"; there are ${known.join(", ")}`);
   }
 }

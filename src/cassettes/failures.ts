@@ -1,4 +1,4 @@
-import type { StoredRequest } from "../core/request.js";
+import type { Operation } from "../protocols/operation.js";
 import type { Take } from "./schema.js";
 import { streamOf } from "./stream.js";
 
@@ -13,10 +13,10 @@ export function answersOnlyItsHeaders(status: number): boolean {
 }
 
 /** Why a take is a transient failure, if it is one. */
-export function transientFailureOf(request: StoredRequest, take: Take): string | undefined {
+export function transientFailureOf(operation: Operation, take: Take): string | undefined {
   const { status, ending } = take;
   if (isTransientStatus(status)) return `status ${status}`;
   if (ending === "close" || ending === "reset") return "a broken connection";
-  const hasError = status < 300 && streamOf(request, take)?.follower.end === "error";
+  const hasError = status < 300 && streamOf(operation, take)?.follower.end === "error";
   return hasError ? "an error in the stream" : undefined;
 }

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { lazy } from "../core/lazy.js";
 import { type Pattern, regexSchema } from "../core/pattern.js";
 import type { StoredRequest } from "../core/request.js";
+import type { Operation } from "../protocols/operation.js";
 import { LIST_FIELDS } from "./conversation.js";
 import { Binder, type Binding, type SentRequest } from "./matching/binder.js";
 import type { Comparable } from "./matching/comparable.js";
@@ -136,7 +137,7 @@ export class Matcher {
     return templates;
   }
 
-  shapeOf(request: StoredRequest): NormalRequest {
-    return new NormalRequest(request, this.ignored, this.masks);
+  shapeOf(request: StoredRequest, operation: Operation): NormalRequest {
+    return new NormalRequest(request, operation, this.ignored, this.masks);
   }
 }

@@ -1,7 +1,8 @@
 import { lastUserText } from "../core/prompt.js";
 import type { StoredRequest } from "../core/request.js";
 import { sha256 } from "../core/sha256.js";
-import { operationOf } from "../providers/index.js";
+import type { Operation } from "../protocols/operation.js";
+import { resolveOperation } from "../protocols/operation.js";
 import { requestKey } from "./request.js";
 
 const SLUG_LENGTH = 48;
@@ -20,16 +21,15 @@ function slugOf(text: string): string {
 }
 
 /** The last thing that the human asked, if this is a generation request. */
-export function promptOf(request: StoredRequest): string | undefined {
-  const { codec, body } = operationOf(request);
+export function promptOf({ codec, body }: Operation): string | undefined {
   return codec && lastUserText(codec.readPrompt(body));
 }
 
 /** `avey.chat-what-is-angina.<hash>.json`, from a redacted request. `attempt` sidesteps a name in use. */
-export function cassetteName(request: StoredRequest, attempt = 1, key = requestKey(request)): string {
-  const slug =
-    slugOf(`${operationOf(request).format ?? request.path} ${promptOf(request) ?? ""}`) || "request";
-  const name = `${request.provider}.${slug}${attempt > 1 ? `-${attempt}` : ""}.${key}.json`;
+export function cassetteName(request: StoredRequest, { routing }: Operation, attempt = 1): string {
+  const operation = resolveOperation(request, routing);
+  const slug = slugOf(`${operation.format ?? request.path} ${promptOf(operation) ?? ""}`) || "request";
+  const name = `${request.provider}.${slug}${attempt > 1 ? `-${attempt}` : ""}.${requestKey(request)}.json`;
   return RESERVED_ON_WINDOWS.test(name) ? `_${name}` : name;
 }
 

@@ -2,12 +2,12 @@ import type { Part, Usage } from "../core/answer.js";
 import { isObject } from "../core/json.js";
 import { parseJson } from "../core/json-text.js";
 import type { Prompt } from "../core/prompt.js";
-import type { StoredRequest } from "../core/request.js";
 import { estimateTokens } from "../core/tokens.js";
 import type { Decoded } from "../protocols/codec.js";
 import { asString, errorMessage } from "../protocols/common/lenient.js";
 import type { Format } from "../protocols/index.js";
-import { operationOf } from "../providers/index.js";
+import type { Operation } from "../protocols/operation.js";
+import type { Resolved } from "../providers/registry.js";
 
 import { transientFailureOf } from "./failures.js";
 import { promptOf } from "./names.js";
@@ -72,8 +72,7 @@ export interface CassetteOverview extends TakeTimings {
 const NOTHING: Decoded = { id: undefined, model: undefined, choices: [], usage: undefined, error: undefined };
 
 /** What a generation request asks for. */
-export function conversationOf(request: StoredRequest): Prompt | undefined {
-  const { codec, body } = operationOf(request);
+export function conversationOf({ codec, body }: Operation): Prompt | undefined {
   return codec?.readPrompt(body);
 }
 
@@ -90,20 +89,20 @@ function exactBody(take: Take): unknown {
   }
 }
 
-function decodePlain(request: StoredRequest, take: Take): Decoded {
+function decodePlain(operation: Operation, take: Take): Decoded {
   const body = exactBody(take);
   if (!isObject(body)) return NOTHING;
   if (take.status >= 400) return { ...NOTHING, error: errorMessage(body.error) ?? asString(body.message) };
-  return operationOf(request).codec?.decodePlain(body) ?? NOTHING;
+  return operation.codec?.decodePlain(body) ?? NOTHING;
 }
 
 /** The answer in a take, and how long it took. It never throws, whatever the take holds. */
-export function readTake(request: StoredRequest, take: Take): TakeReading {
-  const stream = streamOf(request, take);
+export function readTake(operation: Operation, take: Take): TakeReading {
+  const stream = streamOf(operation, take);
   const isStream = stream !== undefined;
   const events = stream?.frames.filter(({ isEvent }) => isEvent) ?? [];
   const reader = events.length > 0 || take.status < 400 ? stream?.follower.reader : undefined;
-  const { id, model, choices, usage, error } = reader?.decoded() ?? decodePlain(request, take);
+  const { id, model, choices, usage, error } = reader?.decoded() ?? decodePlain(operation, take);
   const output = choices.flatMap(({ parts }) => parts.flatMap(({ pieces }) => pieces)).join("");
   const messages = take.socket?.messages ?? [];
   const totalMs = Math.max(
@@ -136,23 +135,23 @@ export function firstPlayed({ takes }: Cassette): Take {
   return takes.find(({ ending }) => ending !== "cut") ?? (takes[0] as Take);
 }
 
-export function overviewOf(cassette: Cassette): CassetteOverview {
-  const { request, takes } = cassette;
+export function overviewOf(cassette: Resolved<Cassette>): CassetteOverview {
+  const { request, operation, takes } = cassette;
   const take = firstPlayed(cassette);
-  const { format, model } = operationOf(request);
-  const { isStream, answer, timings } = readTake(request, take);
+  const { format, model } = operation;
+  const { isStream, answer, timings } = readTake(operation, take);
   return {
     provider: request.provider,
     method: request.method,
     path: request.path,
     format,
     model: model ?? answer.model,
-    prompt: promptOf(request),
+    prompt: promptOf(operation),
     takes: takes.length,
     status: take.status,
     isStream,
     ending: take.ending,
-    failure: transientFailureOf(request, take),
+    failure: transientFailureOf(operation, take),
     recordedAt: take.recordedAt,
     timing: take.timing,
     synthetic: take.synthetic === true,

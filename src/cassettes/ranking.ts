@@ -101,8 +101,8 @@ export function inPlayingOrder(files: readonly Summary[], played: (path: string)
 }
 
 /** What a client would make of a take. Ids and times differ in every recording. */
-function gistOf({ request }: Summary, take: Take): unknown {
-  const { choices, error } = readTake(request, take).answer;
+function gistOf({ operation }: Summary, take: Take): unknown {
+  const { choices, error } = readTake(operation, take).answer;
   if (choices.length === 0)
     return (
       error ?? [take.frames.map(([, content]) => content), take.socket?.messages.map(([, ...rest]) => rest)]

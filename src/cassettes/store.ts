@@ -3,6 +3,7 @@ import { messageOf, TapeError } from "../core/errors.js";
 import { pathLabel } from "../core/files.js";
 import { Groups } from "../core/groups.js";
 import { inSlices } from "../core/slices.js";
+import type { Registry, Resolved } from "../providers/registry.js";
 import { WatchedFolder } from "./folder.js";
 import { hintOf } from "./names.js";
 import { CassetteReader, MissingTurn } from "./reader.js";
@@ -49,6 +50,7 @@ export class CassetteStore {
 
   constructor(
     root: string,
+    private readonly profiles: Registry,
     private readonly notify: (message: string) => void = () => {},
   ) {
     this.root = resolve(root);
@@ -161,9 +163,9 @@ export class CassetteStore {
   }
 
   /** The whole file, as it is now. */
-  load(path: string): Cassette {
+  load(path: string): Resolved<Cassette> {
     this.loader.refresh(join(this.root, path));
-    return this.loader.read(join(this.root, path), this.label(path));
+    return this.profiles.resolved(this.loader.read(join(this.root, path), this.label(path)));
   }
 
   /** Throws `StaleCassette`. Takes are not kept here, as most are played once. */
@@ -217,7 +219,7 @@ export class CassetteStore {
     if (!this.unread.delete(path)) return this.read.get(path);
     const head = this.reader.tryHead(join(this.root, path));
     if (head instanceof TapeError) return void this.noteDamage(path, head);
-    const file = new Summary(path, head, (own) => this.takesOf(own));
+    const file = new Summary(path, this.profiles.resolved(head), (own) => this.takesOf(own));
     this.read.set(path, file);
     this.unchecked.add(file);
     this.lastProviders?.names.add(file.request.provider);

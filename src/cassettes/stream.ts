@@ -1,8 +1,7 @@
 import type { Framing } from "../core/framing.js";
-import type { StoredRequest } from "../core/request.js";
 import { framingOf } from "../framing/index.js";
+import type { Operation } from "../protocols/operation.js";
 import { StreamFollower } from "../protocols/stream-follower.js";
-import { operationOf } from "../providers/index.js";
 import type { Take } from "./schema.js";
 import { frameBytes, type TimedBytes } from "./take.js";
 
@@ -21,8 +20,7 @@ export interface RecordedStream {
 }
 
 /** A take read as a stream, or `undefined` if its body is plain. */
-export function streamOf(request: StoredRequest, take: Take): RecordedStream | undefined {
-  const operation = operationOf(request);
+export function streamOf(operation: Operation, take: Take): RecordedStream | undefined {
   const framing = framingOf(take, operation.framing);
   if (!framing) return undefined;
   const splitter = framing.splitter();

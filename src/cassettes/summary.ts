@@ -1,5 +1,7 @@
 import { lazy } from "../core/lazy.js";
 import type { StoredRequest } from "../core/request.js";
+import type { Operation } from "../protocols/operation.js";
+import type { Resolved } from "../providers/registry.js";
 import type { Recorded } from "./matcher.js";
 import { type Comparable, comparableOf } from "./matching/comparable.js";
 import { utcDay } from "./matching/days.js";
@@ -39,6 +41,7 @@ export class Summary implements Recorded {
   readonly version: number;
   readonly stamp: string;
   readonly request: StoredRequest;
+  readonly operation: Operation;
   readonly key = lazy(() => requestKey(this.request));
   /** Unset until its takes have been read. */
   private knownFacts: TakeFacts | undefined;
@@ -48,13 +51,14 @@ export class Summary implements Recorded {
   constructor(
     /** Inside the cassette folder, with forward slashes. */
     readonly path: string,
-    head: Head,
+    head: Resolved<Head>,
     private readonly readTakes: (file: Summary) => readonly Take[],
   ) {
     this.folder = folderOf(path);
     this.version = head.version;
     this.stamp = head.stamp;
     this.request = head.request;
+    this.operation = head.operation;
     this.knownRecordedIn = head.recordedIn;
   }
 
@@ -64,7 +68,7 @@ export class Summary implements Recorded {
   }
 
   get comparable(): Comparable {
-    this.knownComparable ??= comparableOf(this.request);
+    this.knownComparable ??= comparableOf(this.request, this.operation);
     return this.knownComparable;
   }
 

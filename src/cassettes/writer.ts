@@ -9,6 +9,7 @@ import writeFileAtomic from "write-file-atomic";
 import { codeOf, messageOf, TapeError } from "../core/errors.js";
 import { LIMITS, megabytes } from "../core/limits.js";
 import type { StoredRequest } from "../core/request.js";
+import type { Operation } from "../protocols/operation.js";
 import { EarlierTurns } from "./earlier-turns.js";
 import { formatCassette } from "./file.js";
 import { LOCK_SUFFIX, listFolder } from "./folder.js";
@@ -111,10 +112,15 @@ export class CassetteWriter {
   }
 
   /** Updates the file named for a redacted request, in `folder`. Resolves to its path. */
-  async updateFor(request: StoredRequest, folder: string, update: Update): Promise<string> {
+  async updateFor(
+    request: StoredRequest,
+    operation: Operation,
+    folder: string,
+    update: Update,
+  ): Promise<string> {
     const key = requestKey(request);
     for (let attempt = 1; ; attempt++) {
-      const path = posix.join(folder, cassetteName(request, attempt, key));
+      const path = posix.join(folder, cassetteName(request, operation, attempt));
       let holdsAnother = false;
       await this.update(path, (current) => {
         // The file of that name may have been edited to hold another request.

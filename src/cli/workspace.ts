@@ -5,6 +5,7 @@ import { CassetteReader } from "../cassettes/reader.js";
 import type { Cassette } from "../cassettes/schema.js";
 import { messageOf, TapeError } from "../core/errors.js";
 import { pathLabel } from "../core/files.js";
+import { Registry, type Resolved } from "../providers/registry.js";
 import { Redactor } from "../redaction/redactor.js";
 import type { Config } from "../server/options.js";
 import { configFrom, type Flags } from "./flags.js";
@@ -17,7 +18,7 @@ export interface WorkspaceFlags extends Flags {
 
 /** `path` is inside the cassette folder. `file` is as the user would type it. */
 type FolderEntry = { readonly path: string; readonly file: string } & (
-  | { readonly cassette: Cassette; readonly problem?: undefined }
+  | { readonly cassette: Resolved<Cassette>; readonly problem?: undefined }
   | { readonly cassette?: undefined; readonly problem: string }
 );
 
@@ -25,6 +26,7 @@ type FolderEntry = { readonly path: string; readonly file: string } & (
 export class Workspace {
   readonly root: string;
   readonly redactor: Redactor;
+  readonly profiles: Registry;
   private readonly reader = new CassetteReader();
 
   private constructor(
@@ -32,6 +34,7 @@ export class Workspace {
     readonly isJson: boolean,
   ) {
     this.root = resolve(config.cassettes);
+    this.profiles = new Registry(config.providers);
     this.redactor = Redactor.create(config.redact, process.env);
   }
 
@@ -90,7 +93,7 @@ export class Workspace {
     try {
       // A command may have rewritten it, or an earlier turn, since that was read.
       this.reader.refresh(join(this.root, path));
-      return { path, file, cassette: this.reader.read(join(this.root, path), "") };
+      return { path, file, cassette: this.profiles.resolved(this.reader.read(join(this.root, path), "")) };
     } catch (error) {
       return { path, file, problem: messageOf(error) };
     }

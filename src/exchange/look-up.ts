@@ -29,7 +29,7 @@ export function requestOf({ content, headers }: Call, matcher: Matcher): StoredR
 export function sentRequestOf(call: Call, matcher: Matcher, { here }: Cassettes): SentRequest {
   const { action, model, format } = call.operation;
   const isKnownFormat = action !== undefined && (action.codec !== undefined || model !== undefined);
-  return new SentRequest(comparableOf(requestOf(call, matcher)), here, isKnownFormat, format);
+  return new SentRequest(comparableOf(requestOf(call, matcher), call.operation), here, isKnownFormat, format);
 }
 
 /** What a scope may use while it records. */

@@ -5,7 +5,7 @@ import type { Clock } from "../core/clock.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { RequestLog } from "../log/request-log.js";
 import type { Totals } from "../log/totals.js";
-import type { Profile } from "../providers/profile.js";
+import type { Registry } from "../providers/registry.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Scope } from "../scopes/scope.js";
 import type { Scopes } from "../scopes/scopes.js";
@@ -30,7 +30,7 @@ export interface Services {
   readonly clock: Clock;
   readonly environment: NodeJS.ProcessEnv;
   readonly redactor: Redactor;
-  readonly profiles: ReadonlyMap<string, Profile>;
+  readonly profiles: Registry;
   readonly cassettes: Cassettes | undefined;
   readonly recorder: Recorder | undefined;
   readonly contents: ContentCache;

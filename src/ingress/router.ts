@@ -7,7 +7,7 @@ import { TurnQueue } from "../core/turn-queue.js";
 import { Exchange } from "../exchange/exchange.js";
 import { providerNames, type Services } from "../exchange/services.js";
 import { errorReply } from "../protocols/error-reply.js";
-import { operationOf } from "../providers/index.js";
+import { resolveOperation } from "../protocols/operation.js";
 import type { Scope } from "../scopes/scope.js";
 import { Call } from "../sources/call.js";
 import { readBody } from "./body.js";
@@ -82,7 +82,7 @@ export class Router {
     const { provider, target } = route;
     const { status, message, details } = refusalOf(error);
     const asked = { provider, method: `${request.method}`, path: target.split("?")[0] as string };
-    const { style } = operationOf(asked, scopes.root.profile(provider));
+    const { style } = resolveOperation(asked, scopes.root.profile(provider));
     const reply = errorReply(style, status, redactor.text(message), details);
     send(sink, reply, { ...headers, "x-tokentape-source": "generated" });
   }

@@ -24,6 +24,14 @@ export interface Operation {
   /** Set if it asks for a stream. */
   readonly framing: Framing | undefined;
   readonly style: Style;
+  /** What it was resolved under. Resolve another form of the request, such as the redacted one, under this too. */
+  readonly routing: Routing;
+}
+
+/** As much of a profile as resolving needs. It can be sent to another thread. */
+export interface Routing {
+  readonly routes: Routes;
+  readonly style: StyleName;
 }
 
 export type Routes = Readonly<Record<string, EndpointName>>;
@@ -97,7 +105,7 @@ function sseFor(codec: Codec | undefined): Framing {
 
 export function resolveOperation(
   request: StoredRequest,
-  { routes, style }: { readonly routes: Routes; readonly style: StyleName },
+  { routes, style }: Routing,
   json: JsonObject = asObject(request.body),
 ): Operation {
   if (!finders.has(routes)) finders.set(routes, finderFor(routes));
@@ -113,5 +121,6 @@ export function resolveOperation(
     model: asString(body.model),
     framing: body.stream === true ? (action?.framing?.(request) ?? sseFor(action?.codec)) : undefined,
     style: action?.style ?? STYLES[style],
+    routing: { routes, style },
   };
 }

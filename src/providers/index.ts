@@ -1,10 +1,8 @@
 import * as z from "zod";
 import { TapeError } from "../core/errors.js";
 import { lazy } from "../core/lazy.js";
-import type { StoredRequest } from "../core/request.js";
 import type { Format } from "../protocols/index.js";
 import { ENDPOINTS, FORMATS } from "../protocols/index.js";
-import { type Operation, resolveOperation } from "../protocols/operation.js";
 import { avey } from "./avey.js";
 import { type BehaviourOverride, behaviourOverrideSchema } from "./behaviour.js";
 import { BUILT_IN } from "./built-in.js";
@@ -48,7 +46,7 @@ export const providerConfigSchema = lazy(() =>
   }),
 );
 
-type ProviderConfig = z.infer<ReturnType<typeof providerConfigSchema>>;
+export type ProviderConfig = z.infer<ReturnType<typeof providerConfigSchema>>;
 
 /** Groups of options merge one level deep, so that an override names only what it changes. */
 export function overrideProfile(profile: Profile, override: BehaviourOverride): Profile {
@@ -75,16 +73,6 @@ export function buildProfiles(configs: Record<string, ProviderConfig> = {}): Map
     profiles.set(name, overrideProfile(base, override));
   }
   return profiles;
-}
-
-const GENERIC = genericProfile("");
-
-/** What a stored request asks for. Left out, the profile is the built-in one of its provider's name. */
-export function operationOf(request: StoredRequest, profile?: Profile): Operation {
-  return resolveOperation(
-    request,
-    profile ?? BUILT_IN.find(({ name }) => name === request.provider) ?? GENERIC,
-  );
 }
 
 /** `AVEY`, as in `AVEY_API_KEY` and `AVEY_BASE_URL`. */

@@ -27,8 +27,8 @@ export const aimSchema = lazy(() =>
 );
 
 /** It leaves out what matching is told to ignore or mask. */
-export function fingerprintOf({ content }: Call): string {
-  return content.shape.identity.slice(0, FINGERPRINT_LENGTH);
+export function fingerprintOf({ shape }: Call): string {
+  return shape.identity.slice(0, FINGERPRINT_LENGTH);
 }
 
 /** Faults that wait for one request. */
@@ -49,7 +49,10 @@ export class FaultQueue {
   private static lastId = 0;
   private waiting: QueuedFault[] = [];
 
-  constructor(private readonly parent: () => FaultQueue | undefined) {}
+  constructor(
+    private readonly parent: () => FaultQueue | undefined,
+    private readonly checkProvider: (name: string, subject: string) => void,
+  ) {}
 
   /** Throws a `TapeError` that names `subject` and the field at fault. */
   add(fault: unknown, aim: unknown, subject: string, reach: QueuedFault["reach"] = "own"): QueuedFault {
@@ -62,6 +65,8 @@ export class FaultQueue {
       ? validate(aimSchema(), aim, subject, ["when"])
       : {};
     const when = parseWhen(isCounted ? conditions : aim, subject);
+    if (typeof when === "object" && when.provider)
+      this.checkProvider(when.provider, `${subject}: when.provider`);
     const queued = {
       id: ++FaultQueue.lastId,
       faults,

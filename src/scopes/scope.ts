@@ -1,5 +1,6 @@
 import { Yallist } from "yallist";
 import type { Clock } from "../core/clock.js";
+import { TapeError } from "../core/errors.js";
 import type { LogEntry } from "../log/log-entry.js";
 import { type RequestLog, ScopeLog } from "../log/request-log.js";
 import type { BehaviourOverride } from "../providers/behaviour.js";
@@ -18,6 +19,8 @@ import { LocalWindows, type SharedWindows, type Windows } from "./windows.js";
 export interface ServerDefaults {
   readonly settings: Settings;
   readonly profiles: ReadonlyMap<string, Profile>;
+  /** The providers that have cassettes. One needs no profile to be named in a rule. */
+  readonly recordedProviders: () => Iterable<string>;
   readonly rules: readonly Rule[];
   readonly clock: Clock;
   readonly log: RequestLog;
@@ -79,7 +82,10 @@ export class Scope implements SourceScope {
   /** Leaves shared windows alone: other replicas may have met this scope already. */
   private begin(): void {
     this.rules = new Rulebook(() => this.parent?.rules);
-    this.faults = new FaultQueue(() => this.parent?.faults);
+    this.faults = new FaultQueue(
+      () => this.parent?.faults,
+      (name, subject) => this.checkProvider(name, subject),
+    );
     this.freeResources();
     this.problems = [];
     this.knownWindows = undefined;
@@ -94,6 +100,7 @@ export class Scope implements SourceScope {
   addRules(rules: readonly (readonly [Rule, string])[]): ListedRule[] {
     for (const [rule, subject] of rules) {
       const provider = typeof rule.when === "object" ? rule.when.provider : undefined;
+      if (provider) this.checkProvider(provider, `${subject}: when.provider`);
       const profiles = (): Profile[] =>
         (provider ? [provider] : [...this.defaults.profiles.keys()]).map((name) => this.profile(name));
       checkRule(rule, profiles, subject);
@@ -129,6 +136,19 @@ export class Scope implements SourceScope {
     const profile = overrideProfile(base, override);
     this.knownProfiles.set(name, profile);
     return profile;
+  }
+
+  /** Refuses a name that has no profile and no cassette, since it is most likely misspelt. */
+  checkProvider(name: string, subject: string): void {
+    const { profiles, recordedProviders } = this.defaults;
+    if (profiles.has(name) || this.overridesProfile(name)) return;
+    const known = new Set([...profiles.keys(), ...recordedProviders()]);
+    if (!known.has(name))
+      throw new TapeError(`${subject}: unknown provider "${name}"; there are ${[...known].join(", ")}`);
+  }
+
+  private overridesProfile(name: string): boolean {
+    return this.overrides.has(name) || this.parent?.overridesProfile(name) === true;
   }
 
   get windows(): Windows {

@@ -11,8 +11,9 @@ import type { Services } from "../exchange/services.js";
 import { RequestLog } from "../log/request-log.js";
 import { Totals } from "../log/totals.js";
 import { genericProfile } from "../providers/generic.js";
-import { buildProfiles, providerNameSchema } from "../providers/index.js";
-import { type Profile, upstreamOf } from "../providers/profile.js";
+import { providerNameSchema } from "../providers/index.js";
+import { upstreamOf } from "../providers/profile.js";
+import { Registry } from "../providers/registry.js";
 import { Redactor } from "../redaction/redactor.js";
 import { Scopes } from "../scopes/scopes.js";
 import { DEFAULT_SETTINGS, mergeSettings } from "../scopes/settings.js";
@@ -28,8 +29,8 @@ export function profilesFor(
   { providers, upstream }: Config,
   called: readonly string[],
   environment: NodeJS.ProcessEnv = process.env,
-): Map<string, Profile> {
-  const profiles = buildProfiles(providers);
+): Registry {
+  const profiles = new Registry(providers);
   if (upstream && called.length > 1) {
     throw new TapeError(
       "--upstream serves one provider; for several, set providers.NAME.upstream in the config file",
@@ -71,11 +72,13 @@ export async function assemble(options: ServerOptions): Promise<Services> {
   const settings = mergeSettings(DEFAULT_SETTINGS, { speed, strict, seed, pace, rateLimit, match });
   const matcher = new Matcher(settings.match);
   const ownUrls = new OwnUrls();
+  const store = options.cassettes ? new CassetteStore(options.cassettes, profiles, notify) : undefined;
+  const recordedProviders = (): Iterable<string> => store?.providers() ?? [];
   const sharedWindows = options.redis
     ? new (await import("../scopes/redis/redis-windows.js")).RedisWindows(options.redis, notify)
     : undefined;
   const scopes = new Scopes(
-    { settings, profiles, rules, clock, log, sharedWindows },
+    { settings, profiles, recordedProviders, rules, clock, log, sharedWindows },
     options.scopeIdleMs ?? DEFAULT_IDLE_MS,
   );
   const shared = {
@@ -89,10 +92,8 @@ export async function assemble(options: ServerOptions): Promise<Services> {
     totals: new Totals(),
     contents: new ContentCache(matcher, ownUrls),
   };
-  if (!options.cassettes)
-    return { ...shared, listeners: new Set(), cassettes: undefined, recorder: undefined };
+  if (!store) return { ...shared, listeners: new Set(), cassettes: undefined, recorder: undefined };
 
-  const store = new CassetteStore(options.cassettes, notify);
   const startedAt = Date.now();
   const onUse = usageReporter(store.root, environment);
   let recorder: Recorder | undefined;

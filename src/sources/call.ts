@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
+import type { NormalRequest } from "../cassettes/matching/normal-request.js";
 import type { Framing } from "../core/framing.js";
 import type { JsonObject } from "../core/json.js";
 import type { Prompt } from "../core/prompt.js";
@@ -44,6 +45,10 @@ export class Call {
     readonly base = "",
   ) {
     this.operation = content.operationUnder(profile);
+  }
+
+  get shape(): NormalRequest {
+    return this.content.shapeUnder(this.operation);
   }
 
   get apiKey(): string | undefined {

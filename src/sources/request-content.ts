@@ -77,8 +77,8 @@ export class RequestContent {
     return this.knownKey;
   }
 
-  get shape(): NormalRequest {
-    this.knownShape ??= this.matcher.shapeOf(this.stored);
+  shapeUnder(operation: Operation): NormalRequest {
+    this.knownShape ??= this.matcher.shapeOf(this.stored, operation);
     return this.knownShape;
   }
 }

@@ -6,8 +6,9 @@ import { streamOf } from "../cassettes/stream.js";
 import { takeBody } from "../cassettes/take.js";
 import { idsIn } from "../core/ids.js";
 import { tryParse } from "../core/json.js";
-import type { StoredRequest } from "../core/request.js";
 import { stringsIn } from "../core/strings-in.js";
+import type { Operation } from "../protocols/operation.js";
+import type { Resolved } from "../providers/registry.js";
 
 /** Anything shorter could turn up in another request by chance. */
 const TELLING_ID = 8;
@@ -24,10 +25,10 @@ interface Known {
 }
 
 /** System prompts are left out: an agent may write a new one for each turn. */
-function hashesOf(request: StoredRequest): Pick<Known, "whole" | "answered"> {
+function hashesOf(operation: Operation): Pick<Known, "whole" | "answered"> {
   const answered = new Set<number>();
   let whole: number | undefined;
-  for (const { role, text, toolCalls } of conversationOf(request)?.turns ?? []) {
+  for (const { role, text, toolCalls } of conversationOf(operation)?.turns ?? []) {
     if (role === "assistant" && whole !== undefined) answered.add(whole);
     if (role !== "system") whole = crc32(JSON.stringify([role, text, toolCalls]), whole);
   }
@@ -35,14 +36,14 @@ function hashesOf(request: StoredRequest): Pick<Known, "whole" | "answered"> {
 }
 
 /** The ids and texts in a cassette's answers by which a later request shows that it came after. */
-function tracesOf({ request, takes }: Cassette): string[] {
+function tracesOf({ operation, takes }: Resolved<Cassette>): string[] {
   const texts: string[] = [];
   const ids = takes.flatMap((take) => {
-    for (const part of readTake(request, take).answer.choices.flatMap(({ parts }) => parts)) {
+    for (const part of readTake(operation, take).answer.choices.flatMap(({ parts }) => parts)) {
       const said = part.type === "tool" ? part.arguments : part.text;
       for (const text of new Set(stringsIn([said, tryParse(said)]))) texts.push(text.trim());
     }
-    const stream = streamOf(request, take);
+    const stream = streamOf(operation, take);
     const events = stream?.frames.map(({ bytes }) => stream.framing.textOf(bytes) ?? "");
     return (events ?? [takeBody(take).toString()]).flatMap(idsIn);
   });
@@ -57,12 +58,12 @@ function tracesOf({ request, takes }: Cassette): string[] {
 export class LaterTurns {
   private readonly known = new Map<string, Known>();
 
-  add(path: string, { request }: Cassette): void {
-    this.known.set(path, { path, ...hashesOf(request), text: JSON.stringify(request) });
+  add(path: string, { request, operation }: Resolved<Cassette>): void {
+    this.known.set(path, { path, ...hashesOf(operation), text: JSON.stringify(request) });
   }
 
   /** The cassette must have been added. */
-  after(path: string, cassette: Cassette): string[] {
+  after(path: string, cassette: Resolved<Cassette>): string[] {
     const { whole, text } = this.known.get(path) as Known;
     const traces = tracesOf(cassette).filter((trace) => !text.includes(trace));
     const all = [...this.known.values()];

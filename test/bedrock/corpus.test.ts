@@ -9,11 +9,11 @@ import { describe, expect, test } from "vitest";
 import { eventStream } from "../../src/framing/eventstream.js";
 import { splitBody } from "../../src/framing/index.js";
 import { STANDARD_DIALECT } from "../../src/protocols/dialect.js";
-import { operationOf } from "../../src/providers/index.js";
 import { bedrockClient, bedrockExchanges } from "../support/bedrock.js";
 import { collect } from "../support/collect.js";
 import { hasCorpus } from "../support/corpus.js";
 import { post, tapeFor } from "../support/http.js";
+import { operationOf } from "../support/operations.js";
 
 const parsed = (body) => (typeof body === "string" ? JSON.parse(body) : body);
 const bytesOf = ({ base64, body }) => (base64 ? Buffer.from(base64, "base64") : Buffer.from(body));

@@ -10,6 +10,7 @@ import { withoutSecrets } from "../../src/upkeep/check/secrets.js";
 import { exchanges, hasCorpus } from "../support/corpus.js";
 import { cassetteFiles } from "../support/folders.js";
 import { ask, chat, tapeFor } from "../support/http.js";
+import { operationOf } from "../support/operations.js";
 import { chatStream, chunk, JSON_TYPE, startUpstream } from "../support/upstream.js";
 import { cassetteFrom, chatCassette, project, SECRET, takeOf } from "./support.js";
 
@@ -115,7 +116,7 @@ test("--fix takes the secrets out of contents and names, and the cassettes still
   waiting.takes[0].frames.splice(1, 0, [115, { waitFor: hold }] as never);
   const clean = JSON.stringify(good("clean"));
   const { json, cassettes } = project({
-    [`cassettes/a/${cassetteName(leaky.request)}`]: leaky,
+    [`cassettes/a/${cassetteName(leaky.request, operationOf(leaky.request))}`]: leaky,
     "cassettes/mine.json": named,
     "cassettes/waiting.json": waiting,
     "cassettes/clean.json": clean,
@@ -179,7 +180,7 @@ describe.skipIf(!hasCorpus)("on real traffic", () => {
     const cassette = cassetteFrom(exchange, "real");
     const { request, takes } = cassette;
     const { frames } = takes[0];
-    const breaches = (changed) => breachesOf(request, { ...takes[0], frames: changed }).join();
+    const breaches = (changed) => breachesOf(operationOf(request), { ...takes[0], frames: changed }).join();
     const end = frames.findLastIndex(([, text]) =>
       /"finish_reason": ?"|message_stop|response\.(?:in)?complete/.test(text),
     );
@@ -189,8 +190,10 @@ describe.skipIf(!hasCorpus)("on real traffic", () => {
     expect(breaches(frames.slice(0, firstEnd))).toContain("no terminal event");
     if (!exchange.tags.includes("no-done"))
       expect(breaches([frames.at(-1), ...frames.slice(0, -1)])).toContain("out of order");
-    const before = withoutSecrets(cassette, Redactor.create()).places;
+    const before = withoutSecrets({ ...cassette, operation: operationOf(request) }, Redactor.create()).places;
     frames.splice(1, 0, [0, `: ${SECRET}\n\n`]);
-    expect(withoutSecrets(cassette, Redactor.create()).places).toEqual([...before, "takes[0].frames[1]"]);
+    expect(
+      withoutSecrets({ ...cassette, operation: operationOf(request) }, Redactor.create()).places,
+    ).toEqual([...before, "takes[0].frames[1]"]);
   });
 });

@@ -2,10 +2,10 @@ import { GoogleGenAI } from "@google/genai";
 import { describe, expect, test } from "vitest";
 import { splitBody } from "../../src/framing/index.js";
 import { StreamFollower } from "../../src/protocols/stream-follower.js";
-import { operationOf } from "../../src/providers/index.js";
 import { genai } from "../clients/genai.js";
 import { cloudExchanges, exchanges, hasCorpus } from "../support/corpus.js";
 import { post } from "../support/http.js";
+import { operationOf } from "../support/operations.js";
 import { sharedTape } from "../support/targets.js";
 import { exchange } from "../support/wire.js";
 

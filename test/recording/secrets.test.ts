@@ -8,10 +8,10 @@ import { splitBody } from "../../src/framing/index.js";
 import { jsonArray } from "../../src/framing/json-array.js";
 import { ndjson } from "../../src/framing/ndjson.js";
 import { sse } from "../../src/framing/sse.js";
-import { operationOf } from "../../src/providers/index.js";
 import { redactFrames } from "../../src/redaction/frames.js";
 import { Redactor } from "../../src/redaction/redactor.js";
 import { ask } from "../support/http.js";
+import { operationOf } from "../support/operations.js";
 import { chunk } from "../support/upstream.js";
 
 // All made up, and put together here so that no scanner takes this file for a leak.

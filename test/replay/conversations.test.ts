@@ -8,6 +8,7 @@ import { CassetteWriter } from "../../src/cassettes/writer.js";
 import { project } from "../commands/support.js";
 import { cassetteFiles, cassetteOf, scratchFolder } from "../support/folders.js";
 import { answerOf, chat, tapeFor } from "../support/http.js";
+import { operationOf } from "../support/operations.js";
 import { answering, recording } from "../support/recording.js";
 
 const tools = [{ type: "function", function: { name: "read", description: "Reads. ".repeat(300) } }];
@@ -27,7 +28,7 @@ async function stored(count) {
   const files = [];
   for (let number = 1; number <= count; number++) {
     const cassette = cassetteOf(turn(number), `answer ${number}`);
-    files.push(await writer.updateFor(cassette.request, "", () => cassette));
+    files.push(await writer.updateFor(cassette.request, operationOf(cassette.request), "", () => cassette));
   }
   return { cassettes, writer, files, paths: files.map((file) => join(cassettes, file)) };
 }

@@ -4,6 +4,7 @@ import { expect, test, vi } from "vitest";
 import { cassetteName } from "../../src/cassettes/names.js";
 import { cassetteOf, scratchFolder, writeFile } from "../support/folders.js";
 import { answerOf, ask, chat, tapeFor } from "../support/http.js";
+import { operationOf } from "../support/operations.js";
 
 const say = (tape, text) => answerOf(chat(tape, ask(text)));
 
@@ -11,7 +12,8 @@ test.each([0, 199, 450])(
   "two matching files among %i others give the same answer, whatever was asked before",
   async (others) => {
     const cassettes = scratchFolder();
-    const nameFor = (text) => cassetteName(cassetteOf(ask(text)).request);
+    const nameFor = (text) =>
+      cassetteName(cassetteOf(ask(text)).request, operationOf(cassetteOf(ask(text)).request));
     for (let number = 0; number < others; number++)
       writeFile(cassettes, nameFor(`Q${number}`), cassetteOf(ask(`Q${number}`), ""));
     writeFile(cassettes, nameFor("A"), cassetteOf(ask("Hi"), "named for another request"));

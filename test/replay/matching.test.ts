@@ -6,6 +6,7 @@ import { cassetteName } from "../../src/cassettes/names.js";
 import { requestKey } from "../../src/cassettes/request.js";
 import { cassetteOf, scratchFolder, writeFile } from "../support/folders.js";
 import { answerOf, ask, chat, post, tapeFor } from "../support/http.js";
+import { operationOf } from "../support/operations.js";
 import { folderWith } from "./support.js";
 
 async function serving(files, options = {}) {
@@ -83,7 +84,7 @@ describe("a request matches", () => {
   });
 
   test("by content in a large folder, where names are tried first", async () => {
-    const named = (cassette) => [cassetteName(cassette.request), cassette];
+    const named = (cassette) => [cassetteName(cassette.request, operationOf(cassette.request)), cassette];
     const files = Object.fromEntries(
       Array.from({ length: 300 }, (_, n) => named(cassetteOf(ask(`Q${n}`), `A${n}`))),
     );
@@ -178,7 +179,10 @@ describe("a cassette file", () => {
   );
 
   test("that is damaged does not hand its request to a twin", async () => {
-    const { tape } = await serving({ [`own/${cassetteName(good.request)}`]: "{", "twin.json": good });
+    const { tape } = await serving({
+      [`own/${cassetteName(good.request, operationOf(good.request))}`]: "{",
+      "twin.json": good,
+    });
     expect(await answerOf(chat(tape.scope("own"), ask("Hi")))).toContain("unreadable");
   });
 });

@@ -7,6 +7,7 @@ import { comparableOf } from "../../src/cassettes/matching/comparable.js";
 import { recordedInFor, surroundingsOf } from "../../src/cassettes/matching/surroundings.js";
 import { PlaceholderWriter } from "../../src/core/placeholder.js";
 import { answerOf, ask, chat } from "../support/http.js";
+import { operationOf } from "../support/operations.js";
 import { answering, recording } from "../support/recording.js";
 
 const PROMPTS = [
@@ -81,13 +82,14 @@ test("each test of a random suite replays alone, and in any order, with the answ
 
 const here = surroundingsOf({});
 const requestOf = (body) => ({ provider: "openai", method: "POST", path: "/v1/chat/completions", body });
-const sentOf = (body) => new SentRequest(comparableOf(requestOf(body)), here, true);
+const sentOf = (body) =>
+  new SentRequest(comparableOf(requestOf(body), operationOf(requestOf(body))), here, true);
 
 function indexOf(bodies, matcher) {
   const files = bodies.map(requestOf).map((request) => {
     return {
       version: 2,
-      comparable: comparableOf(request),
+      comparable: comparableOf(request, operationOf(request)),
       recordedIn: recordedInFor(request),
       daysOfRecording: () => [],
     };

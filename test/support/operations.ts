@@ -1,6 +1,10 @@
-import { genericProfile } from "../../src/providers/generic.js";
-import { operationOf } from "../../src/providers/index.js";
+import { Registry } from "../../src/providers/registry.js";
+
+const builtIn = new Registry();
+
+/** What a request asks for, under the built-in profiles. */
+export const operationOf = (request) => builtIn.operationOf(request);
 
 /** What a POST to this path asks for, under a provider with no routes. */
 export const operationAt = (path, body = {}) =>
-  operationOf({ provider: "any", method: "POST", path: path.split("?")[0], body }, genericProfile("any"));
+  operationOf({ provider: "any", method: "POST", path: path.split("?")[0], body });

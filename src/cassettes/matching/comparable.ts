@@ -1,7 +1,7 @@
 import { unescape as unescapeName } from "node:querystring";
 import type { JsonObject } from "../../core/json.js";
 import type { StoredPart, StoredRequest } from "../../core/request.js";
-import { operationOf } from "../../providers/index.js";
+import type { Operation } from "../../protocols/operation.js";
 import { isSecretParameter } from "../../redaction/secrets.js";
 import type { Path } from "./ignore.js";
 
@@ -58,9 +58,8 @@ function formField(pair: string): [string, unknown] {
   return [unescapeName(name), value.length > 0 ? value.join("=") : null];
 }
 
-export function comparableOf(request: StoredRequest): Comparable {
+export function comparableOf(request: StoredRequest, { action, format, style }: Operation): Comparable {
   const { provider, method, path, upgrade, query, headers = {}, body, text, base64, parts } = request;
-  const { action, format, style } = operationOf(request);
   const suffix = format && action?.suffix && path.endsWith(action.suffix) ? action.suffix : undefined;
   const hasKeyInQuery = style.keyHeader === "x-goog-api-key" || provider === "vertex";
   const counts = ([name]: [string, unknown]): boolean =>

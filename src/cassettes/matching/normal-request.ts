@@ -2,6 +2,7 @@ import { fingerprint } from "../../core/fingerprint.js";
 import { isObject, type JsonObject, mapStrings } from "../../core/json.js";
 import { lazy } from "../../core/lazy.js";
 import type { StoredRequest } from "../../core/request.js";
+import type { Operation } from "../../protocols/operation.js";
 import { replaced } from "../../redaction/segments.js";
 import { hashOf } from "../request.js";
 import { type Comparable, comparableOf, isStreamSetting } from "./comparable.js";
@@ -37,11 +38,12 @@ export class NormalRequest {
 
   constructor(
     readonly request: StoredRequest,
+    operation: Operation,
     ignored: IgnoredPaths,
     masks: readonly Mask[],
   ) {
     this.normal = lazy(() => {
-      const kept = without(comparableOf(request), [], ignored);
+      const kept = without(comparableOf(request, operation), [], ignored);
       const mask = (text: string, field: string): string =>
         UNMASKED_FIELDS.has(field) ? text : masked(text, masks);
       return (masks.length > 0 ? mapStrings(kept, mask) : kept) as Comparable;

@@ -1,7 +1,6 @@
 import { Matcher } from "../../cassettes/matcher.js";
 import { messageOf } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
-import { buildProfiles } from "../../providers/index.js";
 import { Checker, type Finding } from "../../upkeep/check/checker.js";
 import { Fixer } from "../../upkeep/check/fix.js";
 import { Workspace, type WorkspaceFlags } from "../workspace.js";
@@ -37,8 +36,7 @@ export function check(flags: WorkspaceFlags & { readonly fix?: boolean }): Promi
   return Workspace.run(flags, async (workspace) => {
     workspace.requireFolder();
     const fixed = flags.fix ? await fixAll(workspace) : undefined;
-    const { match, providers } = workspace.config;
-    const checker = new Checker(workspace.redactor, new Matcher(match), buildProfiles(providers));
+    const checker = new Checker(workspace.redactor, new Matcher(workspace.config.match), workspace.profiles);
     const byFile: Finding[][] = [];
     for (const { file, cassette, problem } of workspace.entries("checking")) {
       byFile.push(

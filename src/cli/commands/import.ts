@@ -8,7 +8,6 @@ import { CassetteWriter } from "../../cassettes/writer.js";
 import { messageOf } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import { plainDuration } from "../../generator/pace.js";
-import { buildProfiles } from "../../providers/index.js";
 import { DEFAULT_PORT } from "../../server/options.js";
 import { Collection, type Omission, type Pending } from "../../upkeep/import/collection.js";
 import { findRecordings } from "../../upkeep/import/search.js";
@@ -62,7 +61,13 @@ async function storeAll(byFolder: ReadonlyMap<string, Pending[]>, workspace: Wor
     };
     try {
       const path =
-        existing.get(placeOf(folder, cassette)) ?? (await writer.updateFor(cassette.request, folder, create));
+        existing.get(placeOf(folder, cassette)) ??
+        (await writer.updateFor(
+          cassette.request,
+          workspace.profiles.operationOf(cassette.request),
+          folder,
+          create,
+        ));
       const stored = {
         file: workspace.label(path),
         source,
@@ -103,12 +108,12 @@ function* linesOf(
 
 export function importFiles(given: string[], flags: WorkspaceFlags): Promise<void> {
   return Workspace.run(flags, async (workspace) => {
-    const { providers, pace = {}, port } = workspace.config;
+    const { pace = {}, port } = workspace.config;
     const files = findRecordings(given, workspace.root);
     const progress = new Progress("reading", files.length);
     const collection = new Collection({
       redactor: workspace.redactor,
-      profiles: buildProfiles(providers),
+      profiles: workspace.profiles,
       timeToMake: (tokens) => plainDuration(tokens, pace),
       progress,
     });

@@ -6,6 +6,7 @@ import { type CassetteUse, readUsage, USAGE_VARIABLE } from "../../cassettes/usa
 import { CassetteWriter } from "../../cassettes/writer.js";
 import { messageOf, TapeError } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
+import type { Resolved } from "../../providers/registry.js";
 import { startServer } from "../../server/server.js";
 import { LaterTurns } from "../../upkeep/later-turns.js";
 import { FolderSnapshot } from "../../upkeep/prune/snapshot.js";
@@ -57,7 +58,7 @@ function unusedAmong(candidates: string[], nearlyUsed: ReadonlySet<string>, work
   const unused = new Set(candidates);
   const notes: string[] = [];
   const laterTurns = new LaterTurns();
-  const near = new Map<string, Cassette>();
+  const near = new Map<string, Resolved<Cassette>>();
   for (const { path, file, cassette, problem } of workspace.entries("reading", [
     ...new Set([...candidates, ...nearlyUsed]),
   ])) {

@@ -13,7 +13,7 @@ import { plural } from "../../core/printable.js";
 import type { Prompt } from "../../core/prompt.js";
 import type { StoredRequest } from "../../core/request.js";
 import { framingOf } from "../../framing/index.js";
-import { operationOf } from "../../providers/index.js";
+import type { Operation } from "../../protocols/operation.js";
 import { redactBody } from "../../redaction/body.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { formatDuration } from "../terminal.js";
@@ -26,18 +26,13 @@ interface ShownTake extends TakeReading, Omit<Take, "frames" | "headersAt"> {
 
 const LABEL_WIDTH = 11;
 
-function shownTake(request: StoredRequest, take: Take, redactor: Redactor): ShownTake {
+function shownTake(operation: Operation, take: Take, redactor: Redactor): ShownTake {
   const { frames, socket, headersAt: _, ...fields } = take;
-  const reading = readTake(request, take);
+  const reading = readTake(operation, take);
   let body: string | undefined;
   if (reading.answer.choices.length === 0 && reading.answer.error === undefined) {
     const bytes = Buffer.concat(
-      redactBody(
-        frames.map(frameBytes),
-        redactor,
-        take.status >= 400,
-        framingOf(take, operationOf(request).framing),
-      ),
+      redactBody(frames.map(frameBytes), redactor, take.status >= 400, framingOf(take, operation.framing)),
     );
     body = isUtf8(bytes) ? bytes.toString() : `(${plural(bytes.length, "byte")}, not text)`;
   }
@@ -141,17 +136,22 @@ interface Shown {
 function shown(file: string, cassette: Cassette, workspace: Workspace): Shown {
   const redactor = workspace.redactor.forRequest(cassette.request, {});
   const request = redactor.request(cassette.request);
+  const operation = workspace.profiles.operationOf(request);
   const note = cassette.note && redactor.text(cassette.note);
-  const takes = cassette.takes.map((take) => shownTake(request, take, redactor));
-  return { file, note, request, conversation: conversationOf(request)?.turns, takes };
+  const takes = cassette.takes.map((take) => shownTake(operation, take, redactor));
+  return { file, note, request, conversation: conversationOf(operation)?.turns, takes };
 }
 
-function* cassetteLines({ file, note, request, takes }: Shown, earlier?: Shown): Generator<string> {
+function* cassetteLines(
+  { file, note, request, takes }: Shown,
+  { profiles }: Workspace,
+  earlier?: Shown,
+): Generator<string> {
   yield* [file, `${request.method} /${request.provider}${targetOf(request)}`];
   if (earlier) yield `continues ${earlier.file}`;
   yield "";
   if (note) yield* labelled("note", note);
-  yield* requestLines(request, conversationOf(request), earlier?.conversation?.length);
+  yield* requestLines(request, conversationOf(profiles.operationOf(request)), earlier?.conversation?.length);
   for (const [index, take] of takes.entries()) yield* takeLines(take, `take ${index + 1} of ${takes.length}`);
 }
 
@@ -180,6 +180,7 @@ function showFolder(folder: string, workspace: Workspace): void {
       if (index > 0) yield "";
       yield* cassetteLines(
         cassette,
+        workspace,
         all.slice(0, index).findLast((other) => continues(cassette, other)),
       );
     }
@@ -193,7 +194,7 @@ export function show(given: string, flags: WorkspaceFlags): Promise<void> {
     if (existsSync(path) && statSync(path).isDirectory()) showFolder(path, workspace);
     else {
       const cassette = shown(path, readCassette(path), workspace);
-      workspace.report(cassette, () => cassetteLines(cassette));
+      workspace.report(cassette, () => cassetteLines(cassette, workspace));
     }
     return true;
   });

@@ -5,7 +5,6 @@ import type { Take } from "../../cassettes/schema.js";
 import { redactedSession } from "../../cassettes/socket.js";
 import type { CassetteStore } from "../../cassettes/store.js";
 import { Refusal } from "../../core/errors.js";
-import { operationOf } from "../../providers/index.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import type { ListedCassette } from "./cassette-list.js";
 import { positionOf } from "./conversation/links.js";
@@ -40,21 +39,21 @@ export async function cassetteDetail(
   { take: takeNumber, base }: { readonly take?: number; readonly base: string },
 ): Promise<CassetteDetail> {
   const cassette = store.load(path);
-  const { request, takes, note } = cassette;
+  const { request, operation, takes, note } = cassette;
   const take = takeNumber === undefined ? firstPlayed(cassette) : takes[takeNumber - 1];
   if (!take) throw new Refusal(404, `There is no such take: the cassette has ${takes.length}.`);
   const redactor = baseRedactor.forRequest(request, {});
-  const { frames = [], ...response } = await readRecorded(request, take, redactor);
+  const { frames = [], ...response } = await readRecorded(cassette, take, redactor);
   const sender = {
     base,
     headers: redactor.headers(request.headers ?? {}),
-    key: { header: operationOf(request).style.keyHeader },
+    key: { header: operation.style.keyHeader },
     notes: takes.length > 1 ? ["Takes play in order, so the command may get another than this one."] : [],
   };
   return {
     row: { ...row, ...rowOf(link.digest, takeView(row.id, cassette, take, redactor), positionOf(link)) },
     take: takes.indexOf(take) + 1,
-    request: await readRequest(request, redactor, sender),
+    request: await readRequest(request, operation, redactor, sender),
     response: {
       ...response,
       frames: [...otherFrames(take, redactor), ...frames].sort((one, other) => one.at - other.at),

@@ -101,7 +101,7 @@ export class CassetteLister {
     const cassette = store.load(path);
     const redactor = this.redactor.forRequest(cassette.request, {});
     const facts = { ...linkTo(path, redactor), takes: cassette.takes.length };
-    const digest = this.digester.digest(facts.id, posix.dirname(path), cassette.request, redactor);
+    const digest = this.digester.digest(facts.id, posix.dirname(path), cassette, redactor);
     const views = cassette.takes.map((take) => takeView(facts.id, cassette, take, redactor));
     const played = views.slice(cassette.takes.indexOf(firstPlayed(cassette)));
     digest.attempts = attemptsIn(played, store, path, redactor);

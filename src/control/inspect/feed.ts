@@ -92,7 +92,13 @@ export class RequestFeed {
     const { id, scope, call, redactor } = entry;
     // Only the stored request keeps every digit of a long number, so it is read unless it lacks the history.
     const recalled = call.recalled && call.prompt;
-    const digest = this.digester.digest(String(id), scope, call.content.stored, redactor, recalled);
+    const digest = this.digester.digest(
+      String(id),
+      scope,
+      { request: call.content.stored, operation: call.operation },
+      redactor,
+      recalled,
+    );
     known = { entry, digest, revision: 0 };
     this.known.set(entry, known);
     return known;

@@ -13,7 +13,7 @@ export function elapsedOf({ timings: { totalMs, startedAt } }: LogEntry): number
 export function readEntry(entry: LogEntry, withFrames: boolean): Promise<Reading> {
   const { call, redactor, deliveries, status = 200, responseHeaders: headers = {}, outcome } = entry;
   const seen = { status, headers, pieces: deliveries ?? [], isWhole: outcome === "completed" };
-  return readResponse(call.content.stored, seen, redactor, withFrames);
+  return readResponse(call.content.stored, call.operation, seen, redactor, withFrames);
 }
 
 /** The log calls an error that was sent whole "completed". To the client it is no success. */

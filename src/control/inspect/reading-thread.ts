@@ -1,5 +1,6 @@
 import type { StoredRequest } from "../../core/request.js";
 import { onWorker } from "../../core/worker-thread.js";
+import type { Operation } from "../../protocols/operation.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import type { Sender } from "./curl.js";
 import type { requestViewJob } from "./request-view.js";
@@ -10,17 +11,26 @@ import type { RequestView } from "./views.js";
 
 export function readRequest(
   request: StoredRequest,
+  { routing }: Operation,
   redactor: Redactor,
   sender: Sender,
 ): Promise<RequestView> {
-  return onWorker<typeof requestViewJob>("requestView", request, redactor.toData(), sender);
+  return onWorker<typeof requestViewJob>("requestView", request, routing, redactor.toData(), sender);
 }
 
 export function readResponse(
   request: StoredRequest,
+  { routing }: Operation,
   seen: Seen,
   redactor: Redactor,
   withFrames: boolean,
 ): Promise<Reading> {
-  return onWorker<typeof responseViewJob>("responseView", request, seen, redactor.toData(), withFrames);
+  return onWorker<typeof responseViewJob>(
+    "responseView",
+    request,
+    routing,
+    seen,
+    redactor.toData(),
+    withFrames,
+  );
 }

@@ -2,7 +2,7 @@ import { firstPlayed, readTake } from "../../cassettes/overview.js";
 import type { Cassette, Take } from "../../cassettes/schema.js";
 import type { CassetteStore } from "../../cassettes/store.js";
 import { frameBytes } from "../../cassettes/take.js";
-import type { StoredRequest } from "../../core/request.js";
+import type { Resolved } from "../../providers/registry.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { answerView, keysSoFar } from "./answer-view.js";
 import type { Attempt } from "./conversation/digest.js";
@@ -17,10 +17,20 @@ const BREAKAGES: Record<string, Attempt["breakage"]> = {
   unfinished: "truncate",
 };
 
-export function readRecorded(request: StoredRequest, take: Take, redactor: Redactor): Promise<Reading> {
+export function readRecorded(
+  { request, operation }: Resolved<Cassette>,
+  take: Take,
+  redactor: Redactor,
+): Promise<Reading> {
   const { status, headers, frames, ending } = take;
   const pieces = frames.map((frame) => ({ at: frame[0], bytes: frameBytes(frame) }));
-  return readResponse(request, { status, headers, pieces, isWhole: ending === "finish" }, redactor, true);
+  return readResponse(
+    request,
+    operation,
+    { status, headers, pieces, isWhole: ending === "finish" },
+    redactor,
+    true,
+  );
 }
 
 function endOf({ ending, status }: Take, isStream: boolean, answer: AnswerView | undefined): string[] {
@@ -31,11 +41,11 @@ function endOf({ ending, status }: Take, isStream: boolean, answer: AnswerView |
 
 export function takeView(
   id: string,
-  { request, takes }: Cassette,
+  { operation, takes }: Resolved<Cassette>,
   take: Take,
   redactor: Redactor,
 ): AttemptView {
-  const { isStream, timings, answer: assembled } = readTake(request, take);
+  const { isStream, timings, answer: assembled } = readTake(operation, take);
   const { events, tokens, firstTokenMs, totalMs } = timings;
   const plain = answerView(assembled);
   const answer = redactor
@@ -61,11 +71,7 @@ export function attemptsIn(
   const attempts = takes.map((view): Attempt => {
     const response = (): Promise<Reading> => {
       const cassette = store.load(path);
-      return readRecorded(
-        cassette.request,
-        cassette.takes[Number(view.take) - 1] ?? firstPlayed(cassette),
-        redactor,
-      );
+      return readRecorded(cassette, cassette.takes[Number(view.take) - 1] ?? firstPlayed(cassette), redactor);
     };
     const breakage = view.marks.map((mark) => BREAKAGES[mark]).find(Boolean);
     return { view, isWithheld: false, isRefused: false, breakage, response };

@@ -29,7 +29,7 @@ async function comparisonFor(entry: LogEntry, services: Services): Promise<Reque
       ...(nearest.hasMoreDifferences ? ["…"] : []),
     ],
     recorded: sorted(redactor.forRequest(nearest.request, {}).request(nearest.request)),
-    sent: sorted(redactor.request(call.content.shape.request)),
+    sent: sorted(redactor.request(call.content.stored)),
   };
 }
 
@@ -72,7 +72,7 @@ export async function requestDetail(
   }));
   return {
     row,
-    request: await readRequest(call.content.stored, redactor, senderOf(entry, base)),
+    request: await readRequest(call.content.stored, call.operation, redactor, senderOf(entry, base)),
     response: {
       ...(await readEntry(entry, true)),
       ...(!deliveries && { frames: undefined }),

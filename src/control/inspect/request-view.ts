@@ -2,6 +2,7 @@ import { conversationOf } from "../../cassettes/overview.js";
 import { stringifyExact } from "../../core/json-text.js";
 import { plural } from "../../core/printable.js";
 import type { StoredPart, StoredRequest } from "../../core/request.js";
+import { type Routing, resolveOperation } from "../../protocols/operation.js";
 import { Redactor } from "../../redaction/redactor.js";
 import { curlFor, type Sender } from "./curl.js";
 import type { RequestView } from "./views.js";
@@ -22,12 +23,13 @@ export function bodyText(request: StoredRequest, redactor: Redactor): string {
 /** For the worker thread. */
 export function requestViewJob(
   stored: StoredRequest,
+  routing: Routing,
   data: ReturnType<Redactor["toData"]>,
   sender: Sender,
 ): RequestView {
   const redactor = Redactor.fromData(data);
   const request = redactor.request(stored);
-  const prompt = conversationOf(request);
+  const prompt = conversationOf(resolveOperation(request, routing));
   return {
     // A secret can span the parts that a turn joins.
     turns: redactor.value(prompt?.turns ?? []) as RequestView["turns"],

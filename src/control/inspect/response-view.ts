@@ -6,7 +6,7 @@ import type { Framing } from "../../core/framing.js";
 import type { StoredRequest } from "../../core/request.js";
 import { framingOf } from "../../framing/index.js";
 import { AS_TEXT } from "../../framing/text.js";
-import { operationOf } from "../../providers/index.js";
+import { type Operation, type Routing, resolveOperation } from "../../protocols/operation.js";
 import { Redactor } from "../../redaction/redactor.js";
 import { answerView, joinedDeltas, keysSoFar } from "./answer-view.js";
 import { contentText } from "./request-view.js";
@@ -54,13 +54,12 @@ function frameViews(take: Take, stream: RecordedStream | undefined): FrameView[]
 
 /** The frames and the answer that they add up to, redacted also where a secret spans deltas. */
 function responseView(
-  request: StoredRequest,
+  operation: Operation,
   seen: Seen,
   requestRedactor: Redactor,
   withFrames: boolean,
 ): Reading {
   const redactor = requestRedactor.forResponse(seen);
-  const operation = operationOf(request);
   const raw: RawTake = {
     ...seen,
     pieces: wholeFrames(seen, framingOf(seen, operation.framing)),
@@ -69,16 +68,16 @@ function responseView(
   };
   const read = (using: Redactor): { take: Take; answer: AnswerView | undefined } => {
     const take = buildTake(raw, using, operation);
-    const unknownStream = !operation.codec && streamOf(request, take);
+    const unknownStream = !operation.codec && streamOf(operation, take);
     return {
       take,
-      answer: unknownStream ? joinedDeltas(unknownStream) : answerView(readTake(request, take).answer),
+      answer: unknownStream ? joinedDeltas(unknownStream) : answerView(readTake(operation, take).answer),
     };
   };
   const first = read(redactor);
   const unfinished = seen.isWhole ? [] : keysSoFar(first.answer);
   const { take, answer } = unfinished.length > 0 ? read(redactor.knowing(unfinished)) : first;
-  const stream = withFrames ? streamOf(request, take) : undefined;
+  const stream = withFrames ? streamOf(operation, take) : undefined;
   const frames = withFrames ? frameViews(take, stream) : undefined;
   const isOutput = ({ tokens, kind, text, from }: FrameView): boolean => {
     if (from) return from === "server";
@@ -96,10 +95,16 @@ function responseView(
 /** The same, for the worker thread, where objects arrive without their classes. */
 export function responseViewJob(
   request: StoredRequest,
+  routing: Routing,
   seen: Seen,
   redactor: ReturnType<Redactor["toData"]>,
   withFrames: boolean,
 ): Reading {
   const pieces = seen.pieces.map(({ at, bytes }) => ({ at, bytes: Buffer.from(bytes) }));
-  return responseView(request, { ...seen, pieces }, Redactor.fromData(redactor), withFrames);
+  return responseView(
+    resolveOperation(request, routing),
+    { ...seen, pieces },
+    Redactor.fromData(redactor),
+    withFrames,
+  );
 }

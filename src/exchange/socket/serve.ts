@@ -86,6 +86,7 @@ function sourceFor(
     const matcher = new MessageMatcher(
       finder.matcherFor(scope.settings.match),
       call.content.stored,
+      call.operation,
       here,
       speaksResponses(call),
     );

@@ -24,8 +24,8 @@ type Make = (canned: CannedReply | undefined, playing: Playing) => Opened | Prom
 export const opened = (reply: Reply): Opened => ({ reply });
 
 /** The same request and seed give the same draws. */
-export function randomFor({ content }: Call, { seed }: Emulation): Random {
-  return new Random([seed, content.shape.fingerprint]);
+export function randomFor({ shape }: Call, { seed }: Emulation): Random {
+  return new Random([seed, shape.fingerprint]);
 }
 
 /** A source that `make` opens, unless its rule gives a whole HTTP response. */

@@ -58,12 +58,12 @@ function sessionSource(call: Call, route: ContinuousRoute, emulation: Emulation)
 
 function generationSource(call: Call, codec: Codec, emulation: Emulation): Source {
   const { pace, scope, storage } = emulation;
-  const { recalled, operation, content } = call;
+  const { recalled, operation } = call;
   if (recalled?.refusal && operation.endpoint) throw recalled.refusal;
   admitGeneration(call, codec);
   return sourceOf(call, emulation, { isStream: operation.framing !== undefined, isLive: false }, (canned) => {
     // What is stored needs an id of its own.
-    const { repeat, giveBack } = (recalled && scope.resource(Repeats).count(content.shape.fingerprint)) ?? {};
+    const { repeat, giveBack } = (recalled && scope.resource(Repeats).count(call.shape.fingerprint)) ?? {};
     const generation = {
       canned,
       random: randomFor(call, emulation),
@@ -81,7 +81,7 @@ function handlerSource(call: Call, handle: Handler, emulation: Emulation): Sourc
   const { body, params, style, framing } = operation;
   const { seed, scope, storage } = emulation;
   const newId = (): string => {
-    const { fingerprint } = content.shape;
+    const { fingerprint } = call.shape;
     return new Random([seed, fingerprint, scope.resource(Repeats).count(fingerprint).repeat]).id();
   };
   const request = { request: content.stored, bytes: content.raw.bytes, headers, body, params, base };

@@ -4,8 +4,8 @@ import { transientFailureOf } from "../../cassettes/failures.js";
 import { type RawTake, type RedactedExchange, redactExchange } from "../../cassettes/take.js";
 import type { StoredRequest } from "../../core/request.js";
 import { onWorker } from "../../core/worker-thread.js";
+import type { Routing } from "../../protocols/operation.js";
 import { resolveOperation } from "../../protocols/operation.js";
-import type { Profile } from "../../providers/profile.js";
 import { Redactor, type RedactorData } from "../../redaction/redactor.js";
 
 /** An exchange with a provider, not yet redacted. */
@@ -13,7 +13,7 @@ export interface LiveExchange {
   readonly request: StoredRequest;
   readonly headers: IncomingHttpHeaders;
   readonly requestBytes: number;
-  readonly profile: Pick<Profile, "routes" | "style">;
+  readonly profile: Routing;
   readonly raw: RawTake;
 }
 
@@ -26,8 +26,9 @@ export interface StorableExchange extends RedactedExchange {
 const WORKER_FROM_BYTES = 64 * 1024;
 
 function storable({ request, headers, raw, profile }: LiveExchange, redactor: Redactor): StorableExchange {
-  const redacted = redactExchange(request, headers, raw, redactor, resolveOperation(request, profile));
-  return { ...redacted, failure: transientFailureOf(request, redacted.take) };
+  const operation = resolveOperation(request, profile);
+  const redacted = redactExchange(request, headers, raw, redactor, operation);
+  return { ...redacted, failure: transientFailureOf(operation, redacted.take) };
 }
 
 /** The worker's side. The body comes in one piece, since thousands of small buffers are slow to copy. */

@@ -2,8 +2,7 @@ import type { Take } from "../../cassettes/schema.js";
 import { takeBody } from "../../cassettes/take.js";
 import { Refusal } from "../../core/errors.js";
 import { holdsStandIn, NUMBER_STAND_IN_PREFIX } from "../../core/placeholder.js";
-import type { StoredRequest } from "../../core/request.js";
-import { operationOf } from "../../providers/index.js";
+import type { Operation } from "../../protocols/operation.js";
 import type { Outbound } from "./outbound.js";
 
 /** A field of a JSON body or a form that is named for a credential, with a redacted value. */
@@ -13,8 +12,8 @@ const REDACTED_CREDENTIAL = new RegExp(
 );
 
 /** Whether a take hands out a credential, as a login does. Its replay has only a stand-in to give. */
-export function issuesCredential(request: StoredRequest, take: Take): boolean {
-  return !operationOf(request).codec && REDACTED_CREDENTIAL.test(takeBody(take).toString());
+export function issuesCredential(operation: Operation, take: Take): boolean {
+  return !operation.codec && REDACTED_CREDENTIAL.test(takeBody(take).toString());
 }
 
 function placeOfStandIn({ path, headers, body }: Outbound): string | undefined {

@@ -2,6 +2,7 @@ import { CASSETTE_VERSION, type Cassette, type RecordedIn, type Take } from "../
 import type { CassetteStore, Summary } from "../../cassettes/store.js";
 import { CassetteWriter } from "../../cassettes/writer.js";
 import { messageOf } from "../../core/errors.js";
+import { type Operation, resolveOperation } from "../../protocols/operation.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { type LiveExchange, RedactionQueue, type StorableExchange } from "./redaction-queue.js";
 import { issuesCredential } from "./stand-ins.js";
@@ -64,12 +65,12 @@ export class TakeKeeper {
   useOf(file: Summary, index: number): TakeUse | undefined {
     let uses = this.knownUses.get(file);
     if (!uses) {
-      const { request } = file;
+      const { operation } = file;
       const takes = this.options.store.takesOf(file);
       const isOutdated = this.policy.overwrite && !takes.every((take) => isFromThisRun(take, this.policy));
       const counted = isOutdated ? [] : wholeTakes(takes);
       uses = counted.map((take) =>
-        errorIn(request, take) || issuesCredential(request, take) ? "ask again" : "replay",
+        errorIn(operation, take) || issuesCredential(operation, take) ? "ask again" : "replay",
       );
       this.knownUses.set(file, uses);
     }
@@ -85,7 +86,10 @@ export class TakeKeeper {
     place: Place,
     onLeftOut: (reason: string) => void,
   ): Promise<string | undefined> {
-    return this.track(this.queue.redact(exchange).then((redacted) => this.write(redacted, place, onLeftOut)));
+    const operation = resolveOperation(exchange.request, exchange.profile);
+    return this.track(
+      this.queue.redact(exchange).then((redacted) => this.write(redacted, operation, place, onLeftOut)),
+    );
   }
 
   /** Finishes pending writes. */
@@ -95,6 +99,7 @@ export class TakeKeeper {
 
   private async write(
     exchange: StorableExchange,
+    operation: Operation,
     place: Place,
     onLeftOut: (reason: string) => void,
   ): Promise<string | undefined> {
@@ -104,7 +109,7 @@ export class TakeKeeper {
     // A shared cassette is never changed. The scope's own copy wins from now on, so it needs the takes played so far.
     const shared = file && !isOwn ? store.load(file.path) : undefined;
     const decideOn = (takes: readonly Take[] = []): Decision =>
-      decide(takes, exchange, askedAgain, this.policy);
+      decide(takes, exchange, operation, askedAgain, this.policy);
     let decision = decideOn(isOwn ? store.load(file.path).takes : shared?.takes);
     const update = (current: Cassette | undefined = shared): Cassette | undefined => {
       decision = decideOn(current?.takes);
@@ -122,7 +127,7 @@ export class TakeKeeper {
     };
     let path = file?.path;
     if (decision.takes && isOwn) await this.writer.update(file.path, update);
-    else if (decision.takes) path = await this.writer.updateFor(exchange.request, folder, update);
+    else if (decision.takes) path = await this.writer.updateFor(exchange.request, operation, folder, update);
 
     if (decision.leftOut) onLeftOut(decision.leftOut);
     if (path === undefined) return undefined;

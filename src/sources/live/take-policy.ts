@@ -1,4 +1,5 @@
 import type { Take } from "../../cassettes/schema.js";
+import type { Operation } from "../../protocols/operation.js";
 import type { StorableExchange } from "./redaction-queue.js";
 import { saysTheSame, shortfall } from "./take-quality.js";
 
@@ -32,13 +33,14 @@ export function wholeTakes(takes: readonly Take[]): Take[] {
 /** What a cassette's takes become. `askedAgain` is the index, among the whole ones, of a take that was asked again. */
 export function decide(
   current: readonly Take[],
-  { request, take, failure }: StorableExchange,
+  { take, failure }: StorableExchange,
+  operation: Operation,
   askedAgain: number | undefined,
   policy: TakePolicy,
 ): Decision {
   const whole = wholeTakes(current);
   const earlier = askedAgain === undefined ? undefined : whole[askedAgain];
-  if (earlier && saysTheSame(request, earlier, take)) return { isPlayable: true };
+  if (earlier && saysTheSame(operation, earlier, take)) return { isPlayable: true };
   if (failure && !policy.keepFailures) return { isPlayable: false, leftOut: failure };
   // Only the latest cut take is worth having.
   if (take.ending === "cut") return { isPlayable: false, takes: whole.length > 0 ? undefined : [take] };
@@ -46,7 +48,7 @@ export function decide(
   const isOutdated = (other: Take): boolean =>
     other === earlier || (policy.overwrite && !isFromThisRun(other, policy));
   // A failure replaces only failures.
-  const reasons = whole.map((other) => (isOutdated(other) ? shortfall(request, take, other) : undefined));
+  const reasons = whole.map((other) => (isOutdated(other) ? shortfall(operation, take, other) : undefined));
   const leftOut = reasons.find(Boolean);
   if (leftOut && (earlier || !policy.keepFailures)) return { isPlayable: false, leftOut };
   if (earlier) return { isPlayable: true, takes: whole.map((other) => (other === earlier ? take : other)) };

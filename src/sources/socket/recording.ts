@@ -10,6 +10,7 @@ import { Summary } from "../../cassettes/summary.js";
 import { lazy } from "../../core/lazy.js";
 import type { StoredRequest } from "../../core/request.js";
 import type { SocketMessage } from "../../core/socket.js";
+import type { Operation } from "../../protocols/operation.js";
 
 /** Realtime clients make up a new one for each message. */
 const EVENT_ID = "event_id";
@@ -27,6 +28,7 @@ export class MessageMatcher {
   constructor(
     readonly matcher: Matcher,
     private readonly request: StoredRequest,
+    private readonly operation: Operation,
     private here: Surroundings,
     private readonly isKnownFormat: boolean,
   ) {}
@@ -34,7 +36,7 @@ export class MessageMatcher {
   /** A working folder that one message states holds for the later ones too. */
   sent(message: SocketMessage): SentRequest {
     const sent = new SentRequest(
-      comparableOf(asRequest(this.request, message)),
+      comparableOf(asRequest(this.request, message), this.operation),
       this.here,
       this.isKnownFormat,
     );
@@ -103,6 +105,7 @@ export class Recording {
       version: CASSETTE_VERSION,
       stamp,
       request,
+      operation: this.file.operation,
       recordedIn: this.recordedIn(),
       earlier: undefined,
     } as const;

@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import type { Matcher } from "../../cassettes/matcher.js";
 import type { Cassette } from "../../cassettes/schema.js";
 import type { Profile } from "../../providers/profile.js";
+import type { Resolved } from "../../providers/registry.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { summaryOf } from "../../redaction/secrets.js";
 import { breachesOf } from "./contract.js";
@@ -23,8 +24,8 @@ export class Checker {
     private readonly profiles: ReadonlyMap<string, Profile>,
   ) {}
 
-  findings(file: string, cassette: Cassette): Finding[] {
-    const { request, takes } = cassette;
+  findings(file: string, cassette: Resolved<Cassette>): Finding[] {
+    const { request, operation, takes } = cassette;
     const { places, secrets } = withoutSecrets(cassette, this.redactor);
     const findings = places.map((place): Finding => {
       return {
@@ -34,13 +35,13 @@ export class Checker {
       };
     });
 
-    const identity = `${this.matcher.shapeOf(request).identity} ${dirname(file)}`;
+    const identity = `${this.matcher.shapeOf(request, operation).identity} ${dirname(file)}`;
     const first = this.firstFiles.get(identity);
     if (first) findings.push({ file, kind: "duplicate", message: `the same request as ${first}` });
     else this.firstFiles.set(identity, file);
 
     takes.forEach((take, index) => {
-      for (const breach of breachesOf(request, take, this.profiles.get(request.provider)))
+      for (const breach of breachesOf(operation, take, this.profiles.get(request.provider)))
         findings.push({ file, kind: "contract", message: `takes[${index}]: ${breach}` });
     });
     return findings;

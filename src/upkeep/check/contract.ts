@@ -6,9 +6,8 @@ import { type RecordedStream, streamOf } from "../../cassettes/stream.js";
 import { frameBytes, storedContent, takeBody } from "../../cassettes/take.js";
 import { tryParse } from "../../core/json.js";
 import { decodeText } from "../../core/json-text.js";
-import type { StoredRequest } from "../../core/request.js";
 import { framingOf } from "../../framing/index.js";
-import { operationOf } from "../../providers/index.js";
+import type { Operation } from "../../protocols/operation.js";
 import type { Profile } from "../../providers/profile.js";
 
 const familyOf = (model: string | undefined): string | undefined => model?.split("-")[0];
@@ -17,14 +16,14 @@ const familyOf = (model: string | undefined): string | undefined => model?.split
  * Several compatible APIs send no `[DONE]`, and may be recorded under a built-in name with `--upstream`.
  * So it is required only where the model is one of the provider's own.
  */
-function needsDone(request: StoredRequest, model: string | undefined, profile?: Profile): boolean {
-  const { endpoint } = operationOf(request, profile);
+function needsDone(operation: Operation, model: string | undefined, profile?: Profile): boolean {
+  const { endpoint } = operation;
   if (!profile || (endpoint !== "chat" && endpoint !== "completions")) return false;
   return profile.models.some((own) => familyOf(own) === familyOf(model));
 }
 
 function streamBreaches(
-  request: StoredRequest,
+  operation: Operation,
   { framing, frames, follower: { reader } }: RecordedStream,
   profile?: Profile,
 ): readonly string[] {
@@ -35,16 +34,18 @@ function streamBreaches(
   if (!reader) return [];
   const violations = reader.violations();
   if (violations.length > 0 || reader.end) return violations;
-  return needsDone(request, reader.decoded().model, profile) ? ["no terminal event: [DONE] is missing"] : [];
+  return needsDone(operation, reader.decoded().model, profile)
+    ? ["no terminal event: [DONE] is missing"]
+    : [];
 }
 
-function plainBreaches(request: StoredRequest, take: Take): string[] {
+function plainBreaches(operation: Operation, take: Take): string[] {
   const contentType = String(take.headers["content-type"]);
   if (!/[/+]json\s*(?:;|$)/i.test(contentType)) return [];
   const text = decodeText(takeBody(take));
-  const mayBeEmpty = !operationOf(request).codec;
+  const mayBeEmpty = !operation.codec;
   if (tryParse(text) === undefined && !(text === "" && mayBeEmpty)) return ["the body is not valid JSON"];
-  return readTake(request, take)
+  return readTake(operation, take)
     .answer.choices.filter(({ finish }) => finish !== "length" && finish !== "content_filter")
     .flatMap(({ parts }) => parts.filter((part) => part.type === "tool"))
     .filter((call) => tryParse(call.arguments || "{}") === undefined)
@@ -52,8 +53,8 @@ function plainBreaches(request: StoredRequest, take: Take): string[] {
 }
 
 /** As a client gets it. Arguments that hold a redacted number are not JSON until then. */
-function withStandIns(request: StoredRequest, take: Take): Take {
-  const framing = framingOf(take, operationOf(request).framing);
+function withStandIns(operation: Operation, take: Take): Take {
+  const framing = framingOf(take, operation.framing);
   const substitution = Substitution.of({ bindings: [], ignored: [], isReordered: false });
   const body = takeBody(take);
   if (!substitution.reachIn(body, framing)) return take;
@@ -65,9 +66,9 @@ function withStandIns(request: StoredRequest, take: Take): Take {
 }
 
 /** How a take breaks its provider's contract. An error, a kept failure and a cut take have none to keep. */
-export function breachesOf(request: StoredRequest, take: Take, profile?: Profile): readonly string[] {
-  if (take.status >= 300 || take.ending === "cut" || transientFailureOf(request, take)) return [];
-  const played = withStandIns(request, take);
-  const stream = streamOf(request, played);
-  return stream ? streamBreaches(request, stream, profile) : plainBreaches(request, played);
+export function breachesOf(operation: Operation, take: Take, profile?: Profile): readonly string[] {
+  if (take.status >= 300 || take.ending === "cut" || transientFailureOf(operation, take)) return [];
+  const played = withStandIns(operation, take);
+  const stream = streamOf(operation, played);
+  return stream ? streamBreaches(operation, stream, profile) : plainBreaches(operation, played);
 }

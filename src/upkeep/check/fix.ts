@@ -3,6 +3,7 @@ import { hintOf } from "../../cassettes/names.js";
 import { requestKey } from "../../cassettes/request.js";
 import { CASSETTE_VERSION, type Cassette, type StoredFrame } from "../../cassettes/schema.js";
 import { CassetteWriter } from "../../cassettes/writer.js";
+import type { Resolved } from "../../providers/registry.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { type Secret, summaryOf } from "../../redaction/secrets.js";
 import { withoutSecrets } from "./secrets.js";
@@ -30,12 +31,12 @@ export class Fixer {
   }
 
   /** A password that one file names may stand bare in another. */
-  survey(cassette: Cassette): void {
+  survey(cassette: Resolved<Cassette>): void {
     for (const secret of withoutSecrets(cassette, this.redactor).secrets) this.secrets.push(secret);
   }
 
   /** `undefined` if the file holds no secret. */
-  async fix(path: string, original: Cassette): Promise<Fixed | undefined> {
+  async fix(path: string, original: Resolved<Cassette>): Promise<Fixed | undefined> {
     this.wiser ??= this.redactor.knowing(this.secrets);
     const { cassette, secrets, places } = withoutSecrets(original, this.wiser);
     if (places.length === 0) return undefined;
@@ -48,8 +49,11 @@ export class Fixer {
       await this.writer.update(path, () => fixed);
       return { path, redacted };
     }
-    const newPath = await this.writer.updateFor(fixed.request, posix.dirname(path), (other) =>
-      other ? { ...other, takes: [...other.takes, ...fixed.takes] } : fixed,
+    const newPath = await this.writer.updateFor(
+      fixed.request,
+      original.operation,
+      posix.dirname(path),
+      (other) => (other ? { ...other, takes: [...other.takes, ...fixed.takes] } : fixed),
     );
     if (newPath !== path) await this.writer.remove([path]);
     return { path: newPath, redacted };

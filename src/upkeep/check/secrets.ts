@@ -2,9 +2,9 @@ import type { Cassette, Take } from "../../cassettes/schema.js";
 import { redactedSession } from "../../cassettes/socket.js";
 import { frameBytes, redactPieces, storedContent } from "../../cassettes/take.js";
 import { formatPath } from "../../core/json.js";
-import type { StoredRequest } from "../../core/request.js";
 import { framingOf } from "../../framing/index.js";
-import { operationOf } from "../../providers/index.js";
+import type { Operation } from "../../protocols/operation.js";
+import type { Resolved } from "../../providers/registry.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { isSecretHeader, type Secret, secretsInHeaders } from "../../redaction/secrets.js";
 import { looksSecret } from "../../redaction/values.js";
@@ -16,13 +16,13 @@ export interface Cleaned {
   readonly places: readonly string[];
 }
 
-function redactedFrames(request: StoredRequest, take: Take, redactor: Redactor): Take["frames"] {
+function redactedFrames(operation: Operation, take: Take, redactor: Redactor): Take["frames"] {
   const isHold = ([, content]: Take["frames"][number]): boolean =>
     typeof content !== "string" && "waitFor" in content;
   const pieces = take.frames
     .filter((frame) => !isHold(frame))
     .map((frame) => ({ at: frame[0], bytes: frameBytes(frame) }));
-  const redacted = redactPieces(take, pieces, redactor, framingOf(take, operationOf(request).framing));
+  const redacted = redactPieces(take, pieces, redactor, framingOf(take, operation.framing));
   if (redacted === pieces) return take.frames;
   const left = redacted.values();
   return take.frames.flatMap((frame): Take["frames"] => {
@@ -32,7 +32,7 @@ function redactedFrames(request: StoredRequest, take: Take, redactor: Redactor):
   });
 }
 
-function redactedTake(request: StoredRequest, take: Take, base: Redactor): Take {
+function redactedTake(operation: Operation, take: Take, base: Redactor): Take {
   const redactor = base.forResponse(take);
   const headers = Object.entries(take.headers).flatMap(([name, value]) => {
     const lowerName = name.toLowerCase();
@@ -44,7 +44,7 @@ function redactedTake(request: StoredRequest, take: Take, base: Redactor): Take 
     ...take,
     headers: Object.fromEntries(headers),
     ...(take.socket && { socket: redactedSession(take.socket, redactor) }),
-    frames: redactedFrames(request, take, redactor),
+    frames: redactedFrames(operation, take, redactor),
   };
 }
 
@@ -67,13 +67,13 @@ function differences(one: unknown, other: unknown, path: (string | number)[]): s
 }
 
 /** The cassette as the recorder would have stored it. */
-export function withoutSecrets(original: Cassette, base: Redactor): Cleaned {
-  const { note, request, takes } = original;
+export function withoutSecrets(original: Resolved<Cassette>, base: Redactor): Cleaned {
+  const { note, request, operation, takes } = original;
   const { result: cassette, found } = base.forRequest(request, {}).throughout((redactor) => ({
     ...original,
     ...(note && { note: redactor.text(note) }),
     request: redactor.request(request),
-    takes: takes.map((take) => redactedTake(request, take, redactor)),
+    takes: takes.map((take) => redactedTake(operation, take, redactor)),
   }));
   // A stand-in such as `?key=test` also gets a placeholder, but it is no secret.
   const hasSecretInQuery = found.some(({ value }) => JSON.stringify(request.query ?? {}).includes(value));

@@ -1,5 +1,5 @@
 import type { Take } from "../../cassettes/schema.js";
-import type { StoredRequest } from "../../core/request.js";
+import type { Operation } from "../../protocols/operation.js";
 import { breachesOf } from "../check/contract.js";
 import { type Field, Structure } from "./structure.js";
 
@@ -49,11 +49,11 @@ function eventChanges({ events: before }: Structure, { events: after }: Structur
 }
 
 /** How the structure of a live answer differs from a recorded one. */
-export function changesBetween(request: StoredRequest, recorded: Take, live: Take): Change[] {
+export function changesBetween(operation: Operation, recorded: Take, live: Take): Change[] {
   if (recorded.status !== live.status)
     return [{ kind: "status", message: `was ${recorded.status}, and is now ${live.status}` }];
-  const before = new Structure(request, recorded);
-  const after = new Structure(request, live);
+  const before = new Structure(operation, recorded);
+  const after = new Structure(operation, live);
   if (before.mediaType !== after.mediaType)
     return [
       { kind: "field", message: `content-type was ${before.mediaType}, and is now ${after.mediaType}` },
@@ -62,8 +62,8 @@ export function changesBetween(request: StoredRequest, recorded: Take, live: Tak
   const [oldFinish, newFinish] = [listed(before.finishes), listed(after.finishes)];
   if (oldFinish !== newFinish)
     changes.push({ kind: "ending", message: `the finish was ${oldFinish}, and is now ${newFinish}` });
-  const known = breachesOf(request, recorded);
-  for (const message of breachesOf(request, live))
+  const known = breachesOf(operation, recorded);
+  for (const message of breachesOf(operation, live))
     if (!known.includes(message)) changes.push({ kind: /order/.test(message) ? "order" : "ending", message });
   return changes;
 }

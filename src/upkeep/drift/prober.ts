@@ -2,9 +2,8 @@ import { transientFailureOf } from "../../cassettes/failures.js";
 import { readTake } from "../../cassettes/overview.js";
 import type { Cassette, Take } from "../../cassettes/schema.js";
 import { messageOf } from "../../core/errors.js";
-import type { StoredRequest } from "../../core/request.js";
-import { operationOf } from "../../providers/index.js";
 import type { Profile } from "../../providers/profile.js";
+import type { Resolved } from "../../providers/registry.js";
 import type { Connections } from "../../sources/live/connection.js";
 import type { RedactionQueue } from "../../sources/live/redaction-queue.js";
 import { outboundFor } from "../../sources/live/target.js";
@@ -22,7 +21,7 @@ export interface Verdict {
 export interface Probe {
   /** Inside the cassette folder. */
   readonly path: string;
-  readonly cassette: Cassette;
+  readonly cassette: Resolved<Cassette>;
   readonly profile: Profile;
 }
 
@@ -36,28 +35,34 @@ interface ProberOptions {
   readonly update: ((probe: Probe, outdated: Take, live: Take) => Promise<string | undefined>) | undefined;
 }
 
-export function comparableTakes({ request, takes }: Cassette): Take[] {
-  return takes.filter((take) => take.ending !== "cut" && !transientFailureOf(request, take));
+export function comparableTakes({ operation, takes }: Resolved<Cassette>): Take[] {
+  return takes.filter((take) => take.ending !== "cut" && !transientFailureOf(operation, take));
 }
 
-export function reasonToSkip({ cassette, profile }: Probe): string | undefined {
-  const reason = reasonNotToResend(cassette.request, operationOf(cassette.request, profile));
+export function reasonToSkip({ cassette }: Probe): string | undefined {
+  const reason = reasonNotToResend(cassette.request, cassette.operation);
   return reason ?? (comparableTakes(cassette).length > 0 ? undefined : "it holds only failures or cut takes");
 }
 
 /** Why a live answer says nothing about the structure of a good one. */
-function doubtAbout(request: StoredRequest, live: Take, recorded: readonly Take[]): string | undefined {
+function doubtAbout(
+  { request, operation }: Probe["cassette"],
+  live: Take,
+  recorded: readonly Take[],
+): string | undefined {
   const isNewRefusal = live.status === 400 && recorded.every(({ status }) => status !== 400);
   const mayLackHeader = isNewRefusal && request.query?.beta !== undefined;
   const failure = mayLackHeader
     ? "status 400, perhaps for want of a beta header, which cassettes do not hold"
-    : transientFailureOf(request, live);
-  const said = failure && readTake(request, live).answer.error;
+    : transientFailureOf(operation, live);
+  const said = failure && readTake(operation, live).answer.error;
   return said ? `${failure}: ${said}` : failure;
 }
 
-async function askAgain({ cassette: { request }, profile }: Probe, options: ProberOptions): Promise<Take> {
-  const operation = operationOf(request, profile);
+async function askAgain(
+  { cassette: { request, operation }, profile }: Probe,
+  options: ProberOptions,
+): Promise<Take> {
   // Made just before it is sent, since a signature soon expires.
   const outbound = outboundFor(profile, inboundFor(request, operation), options.environment);
   const relayed = { outbound, operation, dialect: profile.dialect };
@@ -68,7 +73,7 @@ async function askAgain({ cassette: { request }, profile }: Probe, options: Prob
 
 /** Asks the provider again for one cassette, and compares the answer with the recorded take most like it. */
 export async function probe(one: Probe, options: ProberOptions): Promise<Verdict> {
-  const { request } = one.cassette;
+  const { operation } = one.cassette;
   const recorded = comparableTakes(one.cassette);
   let live: Take;
   try {
@@ -76,12 +81,12 @@ export async function probe(one: Probe, options: ProberOptions): Promise<Verdict
   } catch (error) {
     return { outcome: "unchecked", changes: [], reason: messageOf(error) };
   }
-  const doubt = doubtAbout(request, live, recorded);
+  const doubt = doubtAbout(one.cassette, live, recorded);
   if (doubt) return { outcome: "unchecked", changes: [], reason: doubt };
 
   const alike = recorded.filter(({ status }) => status === live.status);
   const { take, changes } = (alike.length > 0 ? alike : recorded)
-    .map((other) => ({ take: other, changes: changesBetween(request, other, live) }))
+    .map((other) => ({ take: other, changes: changesBetween(operation, other, live) }))
     .reduce((best, next) => (next.changes.length < best.changes.length ? next : best));
   if (changes.length === 0) return { outcome: "same", changes };
   if (!options.update) return { outcome: "changed", changes };

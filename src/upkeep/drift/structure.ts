@@ -2,8 +2,8 @@ import type { Take } from "../../cassettes/schema.js";
 import { streamOf } from "../../cassettes/stream.js";
 import { takeBody } from "../../cassettes/take.js";
 import { isObject, type JsonObject } from "../../core/json.js";
-import type { StoredRequest } from "../../core/request.js";
 import { asString, parseObject } from "../../protocols/common/lenient.js";
+import type { Operation } from "../../protocols/operation.js";
 
 export interface Field {
   readonly parent: string | undefined;
@@ -30,10 +30,10 @@ export class Structure {
   readonly events = new Map<string, Map<string, Field>>();
   readonly finishes = new Set<string>();
 
-  constructor(request: StoredRequest, take: Take) {
+  constructor(operation: Operation, take: Take) {
     const contentType = String(take.headers["content-type"] ?? "none");
     this.mediaType = contentType.replace(/\s*;.*/, "").toLowerCase();
-    const stream = streamOf(request, take);
+    const stream = streamOf(operation, take);
     if (!stream) {
       const body = parseObject(takeBody(take).toString());
       this.add(PLAIN_BODY, body);

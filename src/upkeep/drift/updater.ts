@@ -30,10 +30,10 @@ export class Updater {
   }
 
   private objectionTo({ path, cassette, profile }: Probe, outdated: Take, live: Take): string | undefined {
-    const { request } = cassette;
-    const { answer } = readTake(request, live);
+    const { operation } = cassette;
+    const { answer } = readTake(operation, live);
     const isNoAnswer = live.status >= 300 || answer.choices.length === 0 || answer.error !== undefined;
-    if ((isNoAnswer && outdated.status < 300) || breachesOf(request, live, profile).length > 0)
+    if ((isNoAnswer && outdated.status < 300) || breachesOf(operation, live, profile).length > 0)
       return "the new take is an error, or is not a whole answer";
     const { length } = comparableTakes(cassette).filter(({ status }) => status === outdated.status);
     if (length > 1) return `one new answer cannot replace its ${length} takes. ${RECORD_AGAIN}`;

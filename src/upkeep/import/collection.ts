@@ -3,7 +3,7 @@ import { requestKey } from "../../cassettes/request.js";
 import { CASSETTE_VERSION, type Cassette } from "../../cassettes/schema.js";
 import type { RedactedExchange } from "../../cassettes/take.js";
 import { messageOf } from "../../core/errors.js";
-import type { Profile } from "../../providers/profile.js";
+import type { Registry } from "../../providers/registry.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { type Secret, secretsInHeaders } from "../../redaction/secrets.js";
 import { convert } from "./convert.js";
@@ -23,7 +23,7 @@ export interface Omission {
 
 interface CollectionOptions {
   readonly redactor: Redactor;
-  readonly profiles: ReadonlyMap<string, Profile>;
+  readonly profiles: Registry;
   readonly timeToMake: TimeToMake;
   /** Told of each file's entries, and then of each one that is done. */
   readonly progress: { total: number; step(): void };
@@ -128,7 +128,7 @@ export class Collection {
       if (headers.location && status >= 300 && status < 400)
         headers.location = this.hosts.localRedirect(url, headers.location);
       const local = { ...exchange, response: { ...response, headers } };
-      const redacted = convert(local, place, redactor, this.options.timeToMake);
+      const redacted = convert(local, place, redactor, this.options);
       const [recordedBase, basePath] = [redactor.text(place.recordedBase), redactor.text(place.basePath)];
       this.places.set(recordedBase, { ...place, recordedBase, basePath });
       return redacted;

@@ -14,7 +14,7 @@ import { framingOf, splitBody } from "../../framing/index.js";
 import { sse } from "../../framing/sse.js";
 import type { Operation } from "../../protocols/operation.js";
 import { StreamFollower } from "../../protocols/stream-follower.js";
-import { operationOf } from "../../providers/index.js";
+import type { Registry, Resolved } from "../../providers/registry.js";
 import { labelOf } from "../../redaction/names.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { decodedBody } from "./compression.js";
@@ -55,7 +55,11 @@ function refuseFiltered(url: string): void {
   }
 }
 
-function requestOf(exchange: ForeignExchange, { provider, target }: Place): StoredRequest {
+function requestOf(
+  exchange: ForeignExchange,
+  { provider, target }: Place,
+  profiles: Registry,
+): Resolved<{ request: StoredRequest }> {
   const { headers } = exchange.request;
   const method = exchange.method.toUpperCase();
   const bytes = decodedBody(exchange.request, "request");
@@ -68,9 +72,10 @@ function requestOf(exchange: ForeignExchange, { provider, target }: Place): Stor
     contentType: headers["content-type"],
     bytes,
   });
-  const hadBody = Number(headers["content-length"]) > 0 || operationOf(stored).codec;
-  if (bytes.length === 0 && hadBody) throw new TapeError("the request's body was not saved");
-  return stored;
+  const operation = profiles.operationOf(stored);
+  if (bytes.length === 0 && (Number(headers["content-length"]) > 0 || operation.codec))
+    throw new TapeError("the request's body was not saved");
+  return { request: stored, operation };
 }
 
 function rawTakeOf(exchange: ForeignExchange, operation: Operation): RawTake {
@@ -115,15 +120,14 @@ export function convert(
   exchange: ForeignExchange,
   place: Place,
   redactor: Redactor,
-  timeToMake: TimeToMake,
+  { timeToMake, profiles }: { readonly timeToMake: TimeToMake; readonly profiles: Registry },
 ): RedactedExchange {
   refuseFiltered(exchange.url);
-  const sent = requestOf(exchange, place);
-  const operation = operationOf(sent);
+  const { request: sent, operation } = requestOf(exchange, place, profiles);
   const raw = { ...rawTakeOf(exchange, operation), baseUrl: place.root };
   const redacted = redactExchange(sent, exchange.request.headers, raw, redactor, operation);
   const { request } = redacted;
-  const take = paced(request, redacted.take, exchange.times, timeToMake);
+  const take = paced(operation, redacted.take, exchange.times, timeToMake);
   validate(cassetteSchema, { version: CASSETTE_VERSION, request, takes: [take] }, "");
   return { ...redacted, take };
 }

@@ -2,7 +2,7 @@ import { readTake } from "../../cassettes/overview.js";
 import type { StoredFrame, Take } from "../../cassettes/schema.js";
 import { type RecordedStream, streamOf } from "../../cassettes/stream.js";
 import { roundedMs } from "../../core/clock.js";
-import type { StoredRequest } from "../../core/request.js";
+import type { Operation } from "../../protocols/operation.js";
 import type { ForeignExchange } from "./exchange.js";
 
 /** Milliseconds until a model has made this many tokens. */
@@ -23,7 +23,7 @@ function runningTokens({ frames, follower }: RecordedStream): number[] {
 
 /** Gives times to a take that has none, within those that its recorder measured. */
 export function paced(
-  request: StoredRequest,
+  operation: Operation,
   take: Take,
   times: ForeignExchange["times"],
   timeToMake: TimeToMake,
@@ -34,9 +34,9 @@ export function paced(
     headersAt: roundedMs(headersAt),
     frames: take.frames.map(([, content], index): StoredFrame => [roundedMs(at(index)), content]),
   });
-  const stream = streamOf(request, take);
+  const stream = streamOf(operation, take);
   if (!stream) {
-    const total = times?.total ?? timeToMake(readTake(request, take).timings.tokens);
+    const total = times?.total ?? timeToMake(readTake(operation, take).timings.tokens);
     return timed(times?.headersAt ?? total, () => total, !times);
   }
   const tokens = runningTokens(stream);

@@ -4,7 +4,7 @@ import { fingerprint } from "../../../core/fingerprint.js";
 import type { Prompt } from "../../../core/prompt.js";
 import { promptText } from "../../../core/prompt-summary.js";
 import type { StoredRequest } from "../../../core/request.js";
-import { operationOf } from "../../../providers/index.js";
+import type { Resolved } from "../../../providers/registry.js";
 import type { Redactor } from "../../../redaction/redactor.js";
 import { bodyText } from "../request-view.js";
 import type { AttemptView, MessageView, ResponseView } from "../views.js";
@@ -66,9 +66,15 @@ export class Digester {
   });
 
   /** `known` is the prompt with the history that the server has stored for it, if there is any. */
-  digest(id: string, group: string, request: StoredRequest, redactor: Redactor, known?: Prompt): Digest {
-    const { body, model = "" } = operationOf(request);
-    const prompt = known ?? conversationOf(request);
+  digest(
+    id: string,
+    group: string,
+    { request, operation }: Resolved<{ request: StoredRequest }>,
+    redactor: Redactor,
+    known?: Prompt,
+  ): Digest {
+    const { body, model = "" } = operation;
+    const prompt = known ?? conversationOf(operation);
     const all = prompt?.turns.length
       ? prompt.turns.map((turn) => this.share(turn, () => redactor.value(turn) as MessageView))
       : [
