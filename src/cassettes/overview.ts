@@ -1,4 +1,4 @@
-import type { Part, Usage } from "../core/answer.js";
+import type { HostedPart, Part, TextPart, Usage } from "../core/answer.js";
 import { isObject } from "../core/json.js";
 import { parseJson } from "../core/json-text.js";
 import type { Prompt } from "../core/prompt.js";
@@ -16,7 +16,14 @@ import { streamOf } from "./stream.js";
 import { takeBody } from "./take.js";
 
 export type AnswerPart =
-  | { readonly type: "text" | "reasoning" | "refusal"; readonly text: string }
+  | (Omit<TextPart, "pieces"> & { readonly text: string })
+  | (Omit<HostedPart, "pieces"> & { readonly text: string })
+  | {
+      readonly type: "image" | "audio";
+      readonly text: string;
+      readonly mediaType?: string;
+      readonly size?: number;
+    }
   | { readonly type: "tool"; readonly id: string; readonly name: string; readonly arguments: string };
 
 /** What a client would have in hand at the end. It has no choices on a path of no known format. */
@@ -77,7 +84,10 @@ export function conversationOf({ codec, body }: Operation): Prompt | undefined {
 }
 
 function joined({ pieces, ...part }: Part): AnswerPart {
-  return part.type === "tool" ? { ...part, arguments: pieces.join("") } : { ...part, text: pieces.join("") };
+  const text = pieces.join("");
+  if (part.type === "image" || part.type === "audio")
+    return { type: part.type, text, mediaType: part.file?.mediaType, size: part.file?.bytes.length };
+  return part.type === "tool" ? { ...part, arguments: text } : { ...part, text };
 }
 
 /** With every digit of a long number, which a tool call's arguments may hold. */

@@ -27,6 +27,9 @@ export interface Turn {
   readonly isError?: boolean | undefined;
 }
 
+/** The kinds of tool that a provider runs itself. */
+export type HostedTool = "web_search" | "web_fetch" | "file_search" | "code_execution" | "mcp";
+
 export interface Tool {
   readonly name: string;
   readonly description?: string | undefined;
