@@ -1,17 +1,16 @@
 import type { IncomingMessage } from "node:http";
 import express, { type NextFunction, type Request, type Response } from "express";
 import { messageOf, Refusal, TapeError } from "../core/errors.js";
+import { validate } from "../core/validate.js";
+import { REFUSAL_PATH } from "../ingress/hosts.js";
+import { scopePath } from "../ingress/route.js";
 import type { ControlHandler } from "../ingress/router.js";
-import type { ControlledServer, ScopeOf } from "./context.js";
-import { pageRoutes } from "./inspect/page.js";
-import { inspectRoutes } from "./inspect/routes.js";
-import { logRoutes } from "./log-routes.js";
-import { renderMetrics } from "./metrics.js";
-import { openApiDocument } from "./openapi.js";
-import { proxyRoutes } from "./proxy-routes.js";
-import { ruleRoutes } from "./rule-routes.js";
-import { scopeRoutes } from "./scope-routes.js";
-import { sweepRoutes } from "./sweep-routes.js";
+import type { Scope } from "../scopes/scope.js";
+import { type ControlledServer, jsonBody } from "./context.js";
+import { type ControlRoute, methodAndPath } from "./control-route.js";
+import { Inspection } from "./inspect/inspection.js";
+import { pageRoutes } from "./page.js";
+import { CONTROL_ROUTES } from "./routes.js";
 
 function statusOf(error: unknown): number {
   if (error instanceof TapeError) return 400;
@@ -19,47 +18,61 @@ function statusOf(error: unknown): number {
   return typeof status === "number" ? status : 500;
 }
 
+function serverUrlOf({ headers, originalUrl }: Request): string {
+  const mount = /^(.*?)(?:\/s\/[^/]+)?\/_tokentape\//.exec(originalUrl)?.[1] ?? "";
+  return `http://${headers.host}${mount}`;
+}
+
+async function bodyFor(route: ControlRoute, request: Request): Promise<unknown> {
+  if (!route.body) return undefined;
+  const body = await jsonBody(request);
+  return route.checksBody ? body : validate(route.body(), body, route.subject ?? "body");
+}
+
 /** The control API. Loaded on first use, since Express is slow to load. */
 export function createControl(server: ControlledServer): ControlHandler {
-  const { services } = server;
+  const { scopes, redactor } = server.services;
+  const inspection = new Inspection(server.services);
   const scopeNames = new WeakMap<IncomingMessage, string>();
   const nameOf = (request: Request): string => scopeNames.get(request) ?? "";
-  const scopeOf: ScopeOf = (request) => services.scopes.named(nameOf(request));
 
   const app = express().disable("x-powered-by").disable("etag");
   app.use((_request, response, next) => {
     response.set({ "cache-control": "no-store", "x-content-type-options": "nosniff" });
     next();
   });
-  app.post("/reset", (request, _response, next) => {
-    services.scopes.revive(nameOf(request));
-    next();
+  for (const route of CONTROL_ROUTES) {
+    const [method, path] = methodAndPath(route);
+    app[method](path.replace(/\{(\w+)\}/g, ":$1"), async (request, response) => {
+      const result = await route.handle({
+        ...server,
+        inspection,
+        scopeName: nameOf(request),
+        get scope(): Scope {
+          return scopes.named(nameOf(request));
+        },
+        serverUrl: serverUrlOf(request),
+        scopeUrl: serverUrlOf(request) + scopePath(nameOf(request)),
+        params: request.params,
+        query: route.query && validate(route.query(), request.query, "query"),
+        body: await bodyFor(route, request),
+        response,
+      });
+      if (result === undefined) response.status(204).end();
+      else if (route.result === "text/plain") response.send(result);
+      else response.status(route.creates ? 201 : 200).json(result);
+    });
+  }
+  app.all(REFUSAL_PATH, (request) => {
+    throw server.fixedHosts.refuse(scopes.named(nameOf(request)), String(request.query.host));
   });
-  app.get("/metrics", async (_request, response) => {
-    const { contentType, text } = await renderMetrics(services);
-    response.type(contentType).send(text);
-  });
-  app.get("/openapi.json", (_request, response) => {
-    response.json(openApiDocument());
-  });
-  const context = { ...server, scopeOf };
-  app.use(
-    ruleRoutes(context),
-    scopeRoutes(context),
-    logRoutes(context),
-    sweepRoutes(context),
-    proxyRoutes(server, scopeOf),
-    inspectRoutes(services, scopeOf),
-    pageRoutes(),
-  );
+  app.use(pageRoutes());
   app.use(({ method, path }) => {
     throw new Refusal(404, `The control API has no ${method} ${path}; openapi.json lists what it has.`);
   });
   app.use((error: unknown, _request: Request, response: Response, _next: NextFunction) => {
-    const field = error instanceof TapeError && error.field ? services.redactor.text(error.field) : undefined;
-    response
-      .status(statusOf(error))
-      .json({ error: { message: services.redactor.text(messageOf(error)), field } });
+    const field = error instanceof TapeError && error.field ? redactor.text(error.field) : undefined;
+    response.status(statusOf(error)).json({ error: { message: redactor.text(messageOf(error)), field } });
   });
 
   return ({ scope, target }, request, response) => {

@@ -9,9 +9,6 @@ import type { FixedHosts } from "../ingress/fixed-hosts.js";
 import type { Scope } from "../scopes/scope.js";
 import type { ProxyDescription } from "./scope-description.js";
 
-/** The scope that a control request is about. */
-export type ScopeOf = (request: Request) => Scope;
-
 /** What the control API is given by the server that it controls. `url` is the server's, as the caller reaches it. */
 export interface ControlledServer {
   readonly services: Services;
@@ -20,10 +17,6 @@ export interface ControlledServer {
   environmentOf(scope: Scope, url: string): Record<string, string>;
   /** There is none unless the server is a proxy. */
   proxyOf(scope: Scope, url: string): ProxyDescription | undefined;
-}
-
-export interface ControlContext extends ControlledServer {
-  readonly scopeOf: ScopeOf;
 }
 
 /** Read as provider requests are, with the same limits, whatever content type curl gave it. Empty is `{}`. */

@@ -1,12 +1,13 @@
-import { Router } from "express";
 import * as z from "zod";
 import { Refusal } from "../core/errors.js";
 import { lazy } from "../core/lazy.js";
-import { validate } from "../core/validate.js";
+import type { Services } from "../exchange/services.js";
+import { faultSchema } from "../faults/index.js";
 import type { QueuedFault } from "../scopes/fault-queue.js";
 import { parseRule, ruleSchema } from "../scopes/rule.js";
 import type { ListedRule } from "../scopes/rulebook.js";
-import { type ControlContext, jsonBody, shown } from "./context.js";
+import { shown } from "./context.js";
+import { type ControlRoute, route } from "./control-route.js";
 
 export const failSchema = lazy(() =>
   z.strictObject({
@@ -22,53 +23,90 @@ export const failSchema = lazy(() =>
   }),
 );
 
-/** Rules, and queued faults. */
-export function ruleRoutes({ services, scopeOf }: ControlContext): Router {
-  const showRule = ({ id, rule, uses }: ListedRule): unknown => shown({ id, ...rule, uses }, services);
-  const showQueued = ({ target: _, ...queued }: QueuedFault): unknown => shown(queued, services);
-  const routes = Router();
+export const listedRuleSchema = lazy(() => z.looseObject({ id: z.int(), uses: z.int() }));
+export const queuedFaultSchema = lazy(() => z.looseObject({ id: z.int(), faults: z.array(faultSchema()) }));
 
-  routes.get("/rules", (request, response) => {
-    const { reach } = validate(ruleSchema().pick({ reach: true }).loose(), request.query, "query");
-    const listed = scopeOf(request).rules.own.filter(
-      ({ rule }) => !reach || (rule.reach ?? "each") === reach,
-    );
-    response.json(listed.map(showRule));
-  });
-  routes.post("/rules", async (request, response) => {
-    const body = await jsonBody(request);
-    const isList = Array.isArray(body);
-    const rules = (isList ? body : [body]).map((rule, index) => {
-      const subject = isList ? `rules[${index}]` : "rule";
-      return [parseRule(rule, subject), subject] as const;
-    });
-    const added = scopeOf(request).addRules(rules).map(showRule);
-    response.status(201).json(isList ? added : added[0]);
-  });
-
-  routes.get("/faults", (request, response) => {
-    const { faults, rules } = scopeOf(request);
-    const hasFaults = ({ rule }: ListedRule): boolean => Boolean(rule.faults?.length);
-    response.json({
-      queued: faults.all.map(showQueued),
-      rules: rules.own.filter(hasFaults).map(showRule),
-      inheritedRules: rules.inherited.filter(hasFaults).map(showRule),
-    });
-  });
-  routes.post("/faults", async (request, response) => {
-    const { fault, when, reach } = validate(failSchema(), await jsonBody(request), "fail");
-    response
-      .status(201)
-      .json(showQueued(scopeOf(request).faults.add(fault, when ?? undefined, "fail", reach)));
-  });
-
-  for (const kind of ["rules", "faults"] as const) {
-    routes.delete(`/${kind}{/:id}`, (request, response) => {
-      const { id } = request.params;
-      const wasThere = scopeOf(request)[kind].remove(id === undefined ? id : Number(id));
-      if (id !== undefined && !wasThere) throw new Refusal(404, `There is no such ${kind.slice(0, -1)}.`);
-      response.status(204).end();
-    });
-  }
-  return routes;
+function showRules(rules: readonly ListedRule[], services: Services): unknown[] {
+  return rules.map(({ id, rule, uses }) => shown({ id, ...rule, uses }, services));
 }
+
+function showQueued({ target: _, ...queued }: QueuedFault, services: Services): unknown {
+  return shown(queued, services);
+}
+
+const hasFaults = ({ rule }: ListedRule): boolean => Boolean(rule.faults?.length);
+
+function removalRoutes(kind: "rules" | "faults", one: string): ControlRoute[] {
+  return [
+    route({
+      at: `DELETE /${kind}`,
+      summary: `Remove each ${one} of this scope.`,
+      handle: ({ scope }) => void scope[kind].remove(undefined),
+    }),
+    route({
+      at: `DELETE /${kind}/{id}`,
+      summary: `Remove one ${one}.`,
+      handle({ scope, params }) {
+        if (!scope[kind].remove(Number(params.id))) throw new Refusal(404, `There is no such ${one}.`);
+      },
+    }),
+  ];
+}
+
+/** Rules, and queued faults. */
+export const RULE_ROUTES = [
+  route({
+    at: "GET /rules",
+    summary: "This scope's own rules, or those of one reach.",
+    query: () => ruleSchema().pick({ reach: true }).loose(),
+    result: () => z.array(listedRuleSchema()),
+    handle({ scope, services, query: { reach } }) {
+      const listed = scope.rules.own.filter(({ rule }) => !reach || (rule.reach ?? "each") === reach);
+      return showRules(listed, services);
+    },
+  }),
+  route({
+    at: "POST /rules",
+    summary: "Add a rule, or several.",
+    body: () => ruleSchema().or(z.array(ruleSchema())),
+    checksBody: true,
+    result: () => listedRuleSchema().or(z.array(listedRuleSchema())),
+    creates: true,
+    handle({ scope, services, body }) {
+      const isList = Array.isArray(body);
+      const rules = (isList ? body : [body]).map((rule, index) => {
+        const subject = isList ? `rules[${index}]` : "rule";
+        return [parseRule(rule, subject), subject] as const;
+      });
+      const added = showRules(scope.addRules(rules), services);
+      return isList ? added : added[0];
+    },
+  }),
+  ...removalRoutes("rules", "rule"),
+  route({
+    at: "GET /faults",
+    summary: "All that will strike this scope.",
+    result: () =>
+      z.object({
+        queued: z.array(queuedFaultSchema()),
+        rules: z.array(listedRuleSchema()),
+        inheritedRules: z.array(listedRuleSchema()),
+      }),
+    handle: ({ scope: { faults, rules }, services }) => ({
+      queued: faults.all.map((queued) => showQueued(queued, services)),
+      rules: showRules(rules.own.filter(hasFaults), services),
+      inheritedRules: showRules(rules.inherited.filter(hasFaults), services),
+    }),
+  }),
+  route({
+    at: "POST /faults",
+    summary: "Queue faults for one request.",
+    body: failSchema,
+    subject: "fail",
+    result: queuedFaultSchema,
+    creates: true,
+    handle: ({ scope, services, body: { fault, when, reach } }) =>
+      showQueued(scope.faults.add(fault, when ?? undefined, "fail", reach), services),
+  }),
+  ...removalRoutes("faults", "fault"),
+];

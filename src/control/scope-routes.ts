@@ -1,19 +1,18 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { type Request, Router } from "express";
 import * as z from "zod";
 import { folderName } from "../cassettes/names.js";
 import { Refusal } from "../core/errors.js";
 import { lazy } from "../core/lazy.js";
-import { validate } from "../core/validate.js";
 import { providerNames } from "../exchange/services.js";
 import { scopePath } from "../ingress/route.js";
 import { basePathOf, formatsOf } from "../providers/index.js";
 import type { Scope } from "../scopes/scope.js";
 import { scopeSettingsSchema } from "../scopes/settings.js";
-import { settle, type Verdict, verdictOf } from "../scopes/verdict.js";
-import { type ControlContext, jsonBody, shown } from "./context.js";
-import type { ScopeDescription } from "./scope-description.js";
+import { settle, verdictOf } from "../scopes/verdict.js";
+import { shown } from "./context.js";
+import { type ControlCall, route } from "./control-route.js";
+import { hostRulesSchema, type ScopeDescription, scopeDescriptionSchema } from "./scope-description.js";
 
 export const newScopeSchema = lazy(() =>
   scopeSettingsSchema().extend({
@@ -34,7 +33,9 @@ export const newScopeSchema = lazy(() =>
   }),
 );
 
-export const closeQuerySchema = lazy(() =>
+export const verdictSchema = lazy(() => z.object({ ok: z.boolean(), problems: z.array(z.string()) }));
+
+const closeQuerySchema = lazy(() =>
   z.object({
     passed: z
       .stringbool()
@@ -57,18 +58,10 @@ function testFolder(test: string[], formerly: string[] | undefined, root: string
   return folderOf(holdsCassettes(formerly) && !holdsCassettes(test) ? formerly : test);
 }
 
-/** Where the caller reaches the server, also through a port mapping or an app that has mounted it. */
-export function serverUrlOf({ headers, originalUrl }: Request): string {
-  const mount = /^(.*?)(?:\/s\/[^/]+)?\/_tokentape\//.exec(originalUrl)?.[1] ?? "";
-  return `http://${headers.host}${mount}`;
-}
-
 export function describeScope(
   scope: Scope,
-  request: Request,
-  { services, environmentOf, fixedHosts }: ControlContext,
+  { services, environmentOf, fixedHosts, serverUrl }: ControlCall,
 ): ScopeDescription {
-  const serverUrl = serverUrlOf(request);
   const url = serverUrl + scopePath(scope.name);
   const baseURLs = providerNames(services).map((name) => {
     const profile = scope.profile(name);
@@ -84,59 +77,90 @@ export function describeScope(
   };
 }
 
-/** A scope's life: opening, settings, verdict and closing. */
-export function scopeRoutes(context: ControlContext): Router {
-  const { services, scopeOf } = context;
-  const { scopes, redactor } = services;
-  const judge = (scope: Scope): Verdict => verdictOf(scope, (text) => redactor.text(text));
-  const showSettings = (scope: Scope): unknown => {
-    const limits = providerNames(services).flatMap((name) => {
-      const { rateLimit } = scope.profile(name);
-      return rateLimit ? [[name, { rateLimit }]] : [];
-    });
-    return shown({ ...scope.settings, providers: Object.fromEntries(limits) }, services);
-  };
-  const routes = Router();
-
-  routes.get("/scope", (request, response) => {
-    response.json(describeScope(scopeOf(request), request, context));
+function showSettings({ scope, services }: ControlCall): unknown {
+  const limits = providerNames(services).flatMap((name) => {
+    const { rateLimit } = scope.profile(name);
+    return rateLimit ? [[name, { rateLimit }]] : [];
   });
-  routes.post("/scopes", async (request, response) => {
-    const { name, test, formerly, ...settings } = validate(
-      newScopeSchema(),
-      await jsonBody(request),
-      "scope",
-    );
-    const folder = test && { folder: testFolder(test, formerly, services.cassettes?.store.root) };
-    response
-      .status(201)
-      .json(describeScope(scopes.lend(scopeOf(request), { ...folder, ...settings }, name), request, context));
-  });
-  routes.get("/settings", (request, response) => {
-    response.json(showSettings(scopeOf(request)));
-  });
-  routes.patch("/settings", async (request, response) => {
-    const change = validate(scopeSettingsSchema(), await jsonBody(request), "settings");
-    const scope = scopeOf(request);
-    scope.configure(change);
-    response.json(showSettings(scope));
-  });
-  routes.get("/verdict", async (request, response) => {
-    const scope = scopeOf(request);
-    await settle(scope);
-    response.json(judge(scope));
-  });
-  routes.post("/reset", async (request, response) => {
-    await scopeOf(request).reset();
-    response.status(204).end();
-  });
-  routes.delete("/scope", async (request, response) => {
-    const scope = scopeOf(request);
-    if (scope === scopes.root) throw new Refusal(400, "Only a scope below /s/ can be closed.");
-    const { passed } = validate(closeQuerySchema(), request.query, "query");
-    await services.sharedWindows?.clear(scope.name);
-    await scopes.finish(scope, passed);
-    response.json(judge(scope));
-  });
-  return routes;
+  return shown({ ...scope.settings, providers: Object.fromEntries(limits) }, services);
 }
+
+/** A scope's life: opening, settings, verdict and closing. */
+export const SCOPE_ROUTES = [
+  route({
+    at: "POST /scopes",
+    summary: "Open a scope below this one.",
+    body: newScopeSchema,
+    subject: "scope",
+    result: scopeDescriptionSchema,
+    creates: true,
+    handle(call) {
+      const { scopes, cassettes } = call.services;
+      const { name, test, formerly, ...settings } = call.body;
+      const folder = test && { folder: testFolder(test, formerly, cassettes?.store.root) };
+      return describeScope(scopes.lend(call.scope, { ...folder, ...settings }, name), call);
+    },
+  }),
+  route({
+    at: "GET /scope",
+    summary: "How to point code at this scope.",
+    result: scopeDescriptionSchema,
+    handle: (call) => describeScope(call.scope, call),
+  }),
+  route({
+    at: "GET /proxy",
+    summary:
+      "The hosts that are answered or refused, and under `proxy` the URL, certificate and variables of the proxy, if it is on.",
+    result: () => hostRulesSchema().loose(),
+    handle: ({ scope, fixedHosts, proxyOf, serverUrl }) => ({
+      ...fixedHosts.rulesFor(scope),
+      proxy: proxyOf(scope, serverUrl) ?? null,
+    }),
+  }),
+  route({
+    at: "GET /settings",
+    summary: "This scope's settings.",
+    result: scopeSettingsSchema,
+    handle: showSettings,
+  }),
+  route({
+    at: "PATCH /settings",
+    summary: "Change some of this scope's settings.",
+    body: scopeSettingsSchema,
+    subject: "settings",
+    result: scopeSettingsSchema,
+    handle(call) {
+      call.scope.configure(call.body);
+      return showSettings(call);
+    },
+  }),
+  route({
+    at: "GET /verdict",
+    summary: "Whether a test that used this scope should pass.",
+    result: verdictSchema,
+    async handle({ scope, services }) {
+      await settle(scope);
+      return verdictOf(scope, (text) => services.redactor.text(text));
+    },
+  }),
+  route({
+    at: "POST /reset",
+    summary: "Reset rules, settings, take positions, rate windows and the log.",
+    async handle(call) {
+      call.services.scopes.revive(call.scopeName);
+      await call.scope.reset();
+    },
+  }),
+  route({
+    at: "DELETE /scope",
+    summary: "End this scope's responses, free it, and give its verdict.",
+    query: closeQuerySchema,
+    result: verdictSchema,
+    async handle({ scope, services, query }) {
+      if (scope === services.scopes.root) throw new Refusal(400, "Only a scope below /s/ can be closed.");
+      await services.sharedWindows?.clear(scope.name);
+      await services.scopes.finish(scope, query.passed);
+      return verdictOf(scope, (text) => services.redactor.text(text));
+    },
+  }),
+];

@@ -1,7 +1,6 @@
 import { once } from "node:events";
-import { type Request, Router } from "express";
+import * as z from "zod";
 import { Refusal } from "../core/errors.js";
-import { validate } from "../core/validate.js";
 import {
   RemoteError,
   type RemoteResult,
@@ -10,7 +9,7 @@ import {
   taskAnswerSchema,
 } from "../sweep/remote-sweep.js";
 import type { SweepReport } from "../sweep/report.js";
-import { type ControlContext, jsonBody } from "./context.js";
+import { type ControlCall, route } from "./control-route.js";
 import { describeScope } from "./scope-routes.js";
 
 const MOST_SWEEPS = 100;
@@ -34,48 +33,59 @@ function describeReport(report: SweepReport<RemoteResult>): object {
   return { ...report.toJSON(), runs, expected: expected.task, expectedInShort, text: String(report) };
 }
 
-/** A sweep that is driven from outside: the server plans and judges, and the caller runs the code. */
-export function sweepRoutes(context: ControlContext): Router {
-  const { services, scopeOf } = context;
-  const sweepIn = (request: Request): RemoteSweep => {
-    const sweep = scopeOf(request).resource(Sweeps).get(String(request.params.id));
-    if (!sweep) throw new Refusal(404, "There is no such sweep.");
-    return sweep;
-  };
-  const routes = Router();
-
-  routes.post("/sweeps", async (request, response) => {
-    const options = validate(remoteSweepSchema(), await jsonBody(request), "sweep");
-    const scope = scopeOf(request);
-    const sweeps = scope.resource(Sweeps);
-    if (sweeps.size >= MOST_SWEEPS)
-      throw new Refusal(400, `A scope holds at most ${MOST_SWEEPS} sweeps. Delete those that are done.`);
-    const id = ++sweeps.lastId;
-    sweeps.set(String(id), new RemoteSweep(scope, services, options));
-    response.status(201).json({ id });
-  });
-  routes.post("/sweeps/:id/next", async (request, response) => {
-    const answer = validate(taskAnswerSchema(), await jsonBody(request), "answer");
-    const sweep = sweepIn(request);
-    const task = await sweep.next(answer);
-    const { progress } = sweep;
-    if ("report" in task) response.json({ report: describeReport(task.report), progress });
-    else
-      response.json({
-        ...task,
-        ...("run" in task && { run: describeScope(task.run, request, context) }),
-        progress,
-      });
-  });
-  routes.get("/sweeps/:id/tasks/:task/over", async (request, response) => {
-    const over = sweepIn(request).overSignal(Number(request.params.task));
-    if (!over.aborted) await once(over, "abort");
-    response.status(204).end();
-  });
-  routes.delete("/sweeps/:id", (request, response) => {
-    sweepIn(request).close();
-    scopeOf(request).resource(Sweeps).delete(request.params.id);
-    response.status(204).end();
-  });
-  return routes;
+function sweepIn({ scope, params }: ControlCall): RemoteSweep {
+  const sweep = scope.resource(Sweeps).get(String(params.id));
+  if (!sweep) throw new Refusal(404, "There is no such sweep.");
+  return sweep;
 }
+
+/** A sweep that is driven from outside: the server plans and judges, and the caller runs the code. */
+export const SWEEP_ROUTES = [
+  route({
+    at: "POST /sweeps",
+    summary: "Start a sweep whose runs the caller performs.",
+    body: remoteSweepSchema,
+    subject: "sweep",
+    result: () => z.object({ id: z.int() }),
+    creates: true,
+    handle({ scope, services, body }) {
+      const sweeps = scope.resource(Sweeps);
+      if (sweeps.size >= MOST_SWEEPS)
+        throw new Refusal(400, `A scope holds at most ${MOST_SWEEPS} sweeps. Delete those that are done.`);
+      const id = ++sweeps.lastId;
+      sweeps.set(String(id), new RemoteSweep(scope, services, body));
+      return { id };
+    },
+  }),
+  route({
+    at: "POST /sweeps/{id}/next",
+    summary:
+      "Answer the last `task`, and wait for the next: a scope to `run` the code in, two runs' results to `compare`, or at the end the `report`.",
+    body: taskAnswerSchema,
+    subject: "answer",
+    result: () => z.looseObject({}),
+    async handle(call) {
+      const sweep = sweepIn(call);
+      const task = await sweep.next(call.body);
+      const { progress } = sweep;
+      if ("report" in task) return { report: describeReport(task.report), progress };
+      return { ...task, ...("run" in task && { run: describeScope(task.run, call) }), progress };
+    },
+  }),
+  route({
+    at: "GET /sweeps/{id}/tasks/{task}/over",
+    summary: "Wait until a run is over, or judged to hang.",
+    async handle(call) {
+      const over = sweepIn(call).overSignal(Number(call.params.task));
+      if (!over.aborted) await once(over, "abort");
+    },
+  }),
+  route({
+    at: "DELETE /sweeps/{id}",
+    summary: "Stop a sweep, and free it.",
+    handle(call) {
+      sweepIn(call).close();
+      call.scope.resource(Sweeps).delete(String(call.params.id));
+    },
+  }),
+];

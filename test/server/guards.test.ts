@@ -2,6 +2,7 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openApiDocument } from "../../src/control/openapi.js";
+import { CONTROL_ROUTES } from "../../src/control/routes.js";
 import { cassetteFiles, scratchFolder } from "../support/folders.js";
 import { answerOf, ask, chat, post, rawRequest } from "../support/http.js";
 import { answering, recording } from "../support/recording.js";
@@ -13,17 +14,15 @@ const LIVE = [
   ["GET", "/s/x/openai/v1/models"],
 ];
 /** Every operation that the control API describes, at the root and below a scope. */
-const CONTROL = Object.entries(openApiDocument().paths)
+const CONTROL = Object.entries(openApiDocument(CONTROL_ROUTES).paths)
   .filter(([path]) => !/^\/(?:health|assets.*)?$/.test(path))
   .flatMap(([path, operations]) =>
-    Object.keys(operations)
-      .filter((method) => method !== "parameters")
-      .flatMap((method) =>
-        ["", "/s/x"].map((scope) => [
-          method.toUpperCase(),
-          `${scope}/_tokentape${path.replace(/\{\w+\}/, "1")}`,
-        ]),
-      ),
+    Object.keys(operations).flatMap((method) =>
+      ["", "/s/x"].map((scope) => [
+        method.toUpperCase(),
+        `${scope}/_tokentape${path.replace(/\{\w+\}/, "1")}`,
+      ]),
+    ),
   );
 
 async function statuses(tape, routes, headers) {

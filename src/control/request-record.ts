@@ -1,0 +1,54 @@
+import * as z from "zod";
+import { takeSchema } from "../cassettes/schema.js";
+import { FINISHES } from "../core/answer.js";
+import { lazy } from "../core/lazy.js";
+import { faultSchema } from "../faults/index.js";
+import { OUTCOMES, type RequestRecord } from "../log/record.js";
+import { FORMATS } from "../protocols/index.js";
+import { SOURCE_NAMES } from "../sources/source.js";
+
+export const requestRecordSchema = lazy(() =>
+  z.object({
+    id: z.int(),
+    scope: z.string(),
+    provider: z.string(),
+    format: z.enum(FORMATS).optional(),
+    request: z.looseObject({
+      method: z.string(),
+      path: z.string(),
+      headers: z.looseObject({}),
+      body: z.unknown().optional(),
+    }),
+    prompt: z.string().describe("The last text that the human wrote."),
+    system: z.string(),
+    tools: z.array(z.string()),
+    toolResults: z.array(z.looseObject({ name: z.string().optional(), text: z.string() })),
+    loosened: z.array(z.string()).describe("What was passed over or bound to make the cassette match."),
+    answer: z
+      .object({
+        text: z.string(),
+        reasoning: z.string(),
+        refusal: z.string(),
+        toolCalls: z.array(z.object({ id: z.string(), name: z.string(), arguments: z.string() })),
+        finish: z.enum(FINISHES).optional(),
+        error: z.string().optional(),
+      })
+      .optional(),
+    socket: takeSchema.shape.socket,
+    source: z.enum(SOURCE_NAMES).optional(),
+    status: z.int().optional(),
+    cassette: z.string().optional(),
+    message: z.string().optional(),
+    faults: z.array(faultSchema()).describe("The faults that fired."),
+    unreached: z.array(faultSchema()).describe("The faults whose position the response never came to."),
+    events: z.int(),
+    tokens: z.int(),
+    timings: z.object({
+      startedAt: z.string(),
+      headersMs: z.number().optional(),
+      firstTokenMs: z.number().optional(),
+      totalMs: z.number().optional(),
+    }),
+    outcome: z.enum(OUTCOMES),
+  } satisfies Record<keyof RequestRecord, z.ZodType>),
+);
