@@ -4,7 +4,7 @@ import type { RemoteScope } from "./api/tape-scope.js";
 
 export type { Interception } from "./api/intercept/intercept.js";
 export type { LoggedRequest } from "./api/logged-request.js";
-export type { ProviderName, RemoteScope, ScopeOptions, TapeScope } from "./api/tape-scope.js";
+export type { CloseOptions, ProviderName, RemoteScope, ScopeOptions, TapeScope } from "./api/tape-scope.js";
 export type { Clock } from "./core/clock.js";
 export { TapeError } from "./core/errors.js";
 export type { Fault } from "./faults/index.js";

@@ -13,7 +13,7 @@ import { ControlClient } from "./control-client.js";
 import { type Interception, intercept } from "./intercept/intercept.js";
 import type { LoggedRequest } from "./logged-request.js";
 import { ruleOf, type ShortForm } from "./short-forms.js";
-import type { ProviderName, RemoteScope, RemoteScopeOptions } from "./tape-scope.js";
+import type { CloseOptions, ProviderName, RemoteScope, RemoteScopeOptions } from "./tape-scope.js";
 
 export class ConnectedScope implements RemoteScope {
   readonly name: string;
@@ -107,8 +107,9 @@ export class ConnectedScope implements RemoteScope {
     return this.below(await this.control.call<ScopeDescription>("POST", "scopes", given));
   }
 
-  async close(): Promise<void> {
-    if (this.name !== "") this.finalVerdict ??= this.control.call<Verdict>("DELETE", "scope");
+  async close({ passed }: CloseOptions = {}): Promise<void> {
+    const path = passed === undefined ? "scope" : `scope?passed=${passed}`;
+    if (this.name !== "") this.finalVerdict ??= this.control.call<Verdict>("DELETE", path);
     await this.finalVerdict;
     this.closing.abort();
   }

@@ -1,13 +1,17 @@
+import { types } from "node:util";
 import { messageOf, TapeError } from "../core/errors.js";
-import { tryParse } from "../core/json.js";
+import { type JsonObject, tryParse } from "../core/json.js";
 import { asObject, asString } from "../protocols/common/lenient.js";
 
-function asData(key: string, value: unknown): unknown {
+function asData(this: JsonObject, key: string, value: unknown): unknown {
   if (typeof value === "function") {
     throw new TapeError(
       `${key}: a function cannot be sent to another process; give conditions and replies as data`,
     );
   }
+  // A Buffer has made JSON of itself by now.
+  const given = this[key];
+  if (types.isUint8Array(given)) return { $base64: Buffer.from(given).toString("base64") };
   if (typeof value === "bigint") return { $integer: String(value) };
   return value instanceof RegExp ? { regex: value.source, flags: value.flags } : value;
 }

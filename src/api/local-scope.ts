@@ -20,7 +20,7 @@ import type { SweepReport } from "../sweep/report.js";
 import { type Interception, intercept } from "./intercept/intercept.js";
 import { type LoggedRequest, viewOf } from "./logged-request.js";
 import { ruleOf, type ShortForm } from "./short-forms.js";
-import type { ProviderName, ScopeOptions, TapeScope } from "./tape-scope.js";
+import type { CloseOptions, ProviderName, ScopeOptions, TapeScope } from "./tape-scope.js";
 
 export class LocalScope implements TapeScope {
   readonly name: string;
@@ -127,8 +127,10 @@ export class LocalScope implements TapeScope {
     return new LocalScope(this.server, state, this.environment);
   }
 
-  async close(): Promise<void> {
-    this.server.services.scopes.close(this.state);
+  async close({ passed }: CloseOptions = {}): Promise<void> {
+    const { scopes } = this.server.services;
+    if (passed === undefined) scopes.close(this.state);
+    else await scopes.finish(this.state, passed);
   }
 
   [Symbol.asyncDispose](): Promise<void> {

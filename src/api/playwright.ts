@@ -43,7 +43,7 @@ export function tapeTest({ url, token, ...settings }: TapeTestOptions = {}): Tap
       const server = await connectTape(url, { token });
       const tape = await server.scope({ test: testInfo.titlePath, ...settings });
       await use(tape);
-      await tape.close();
+      await tape.close({ passed: testInfo.status === "passed" });
       if (testInfo.status !== "skipped") await tape.verify();
     },
     // The `extraHTTPHeaders` option is left alone, since a `test.use()` of it would take the scope away.

@@ -21,6 +21,14 @@ export interface RemoteScopeOptions extends ScopeOptions {
   readonly test?: readonly string[];
 }
 
+export interface CloseOptions {
+  /**
+   * Whether the scope's test passed. Only then are its cassettes updated, or cleared of old takes.
+   * Default: the scope above decides.
+   */
+  readonly passed?: boolean;
+}
+
 type Reach = "local" | "remote";
 /** What the server answers: at once in this process, and as a promise from another. */
 type Answered<Where extends Reach, Value> = Where extends "local" ? Value : Promise<Value>;
@@ -88,7 +96,7 @@ export interface AnyScope<Where extends Reach> extends AsyncDisposable {
   ): Answered<Where, ScopeIn<Where>>;
 
   /** Ends open streams at once, and frees the scope. A server in another process is left running. */
-  close(): Promise<void>;
+  close(options?: CloseOptions): Promise<void>;
 }
 
 /** A scope on a server in this process. */

@@ -6,7 +6,7 @@ import { loadConfigFile } from "../server/config-file.js";
 import { type ConfigInput, mergeConfigs, parseConfig } from "../server/options.js";
 import { type Handler, startServer } from "../server/server.js";
 import { LocalScope } from "./local-scope.js";
-import type { TapeScope } from "./tape-scope.js";
+import type { CloseOptions, TapeScope } from "./tape-scope.js";
 
 export interface TapeOptions extends ConfigInput {
   /** A config file to start from. Default: none is read. */
@@ -24,7 +24,7 @@ export interface Tape extends TapeScope {
   /** Serves the same fake from your own app or test: `app.use("/fake", tape.handler)`, `supertest(tape.handler)`. */
   readonly handler: Handler;
   /** Ends open streams at once, and finishes pending writes. Rejects if a take could not be written. */
-  close(): Promise<void>;
+  close(options?: CloseOptions): Promise<void>;
 }
 
 export class LocalTape extends LocalScope implements Tape {
@@ -32,8 +32,9 @@ export class LocalTape extends LocalScope implements Tape {
     return this.server.handler;
   }
 
-  override close(): Promise<void> {
-    return this.server.close();
+  override async close(options: CloseOptions = {}): Promise<void> {
+    if (options.passed) await super.close(options);
+    await this.server.close();
   }
 }
 

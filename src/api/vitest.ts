@@ -25,13 +25,12 @@ export function tapeTest(options: TapeOptions = {}): TestAPI<TapeFixtures> {
       { scope: "file" },
     ],
     tape: async ({ tapeServer, task }, use): Promise<void> => {
-      const { folderOf, settle } = await import("./library.js");
+      const { folderOf } = await import("./library.js");
       const tape = (tapeServer as LocalTape).scope({ folder: folderOf(task), recordHint: RECORD_HINT });
       tape.state.isJudgedApart = true;
       await use(tape);
-      await settle(tape.state);
       // Only a response that has ended is known to have missed its fault.
-      await tape.close();
+      await tape.close({ passed: task.result?.state !== "fail" && task.result?.state !== "skip" });
       if (task.result?.state !== "skip") tape.verify();
     },
   });

@@ -1,6 +1,7 @@
 import type { Request } from "express";
 import { describeSyntaxError } from "../cassettes/file.js";
 import { Refusal } from "../core/errors.js";
+import type { JsonObject } from "../core/json.js";
 import { decodeText, parseJson } from "../core/json-text.js";
 import { Pattern } from "../core/pattern.js";
 import type { Services } from "../exchange/services.js";
@@ -33,10 +34,12 @@ export async function jsonBody(request: Request): Promise<unknown> {
 
 /** Rules and settings as JSON that is safe to send. */
 export function shown(value: unknown, { redactor }: Services): unknown {
-  const showCode = (_key: string, item: unknown): unknown => {
+  function showCode(this: JsonObject, key: string, item: unknown): unknown {
+    const given = this[key];
+    if (given instanceof Uint8Array) return { $base64: `(${given.length} bytes)` };
     if (item instanceof RegExp || item instanceof Pattern) return String(item);
     if (typeof item === "bigint") return { $integer: String(item) };
     return typeof item === "function" ? "(a function)" : item;
-  };
+  }
   return redactor.value(JSON.parse(JSON.stringify(value, showCode)));
 }
