@@ -5,7 +5,7 @@ import { closureOf, type Side, type SocketMessage } from "../core/socket.js";
 import { messagesIn } from "../framing/websocket.js";
 import { redactBody } from "../redaction/body.js";
 import type { Redactor } from "../redaction/redactor.js";
-import { mentionedIn } from "./matching/surroundings.js";
+import { mentionedIn } from "../surroundings/surroundings.js";
 import type { SocketSession } from "./schema.js";
 
 export type StoredMessage = SocketSession["messages"][number];

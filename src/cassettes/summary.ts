@@ -2,10 +2,8 @@ import { lazy } from "../core/lazy.js";
 import type { StoredRequest } from "../core/request.js";
 import type { Operation } from "../protocols/operation.js";
 import type { Resolved } from "../providers/registry.js";
-import type { Recorded } from "./matcher.js";
-import { type Comparable, comparableOf } from "./matching/comparable.js";
-import { utcDay } from "./matching/days.js";
-import { recordedInFor } from "./matching/surroundings.js";
+import { utcDay } from "../surroundings/days.js";
+import { recordedInFor } from "../surroundings/surroundings.js";
 import type { Head } from "./reader.js";
 import { requestKey } from "./request.js";
 import type { RecordedIn, Take } from "./schema.js";
@@ -36,7 +34,7 @@ export function folderOf(path: string): string {
 }
 
 /** What is kept of every file that has been read. A new one is made whenever the file changes. */
-export class Summary implements Recorded {
+export class Summary {
   readonly folder: string;
   readonly version: number;
   readonly stamp: string;
@@ -45,7 +43,6 @@ export class Summary implements Recorded {
   readonly key = lazy(() => requestKey(this.request));
   /** Unset until its takes have been read. */
   private knownFacts: TakeFacts | undefined;
-  private knownComparable: Comparable | undefined;
   private knownRecordedIn: RecordedIn | undefined;
 
   constructor(
@@ -65,11 +62,6 @@ export class Summary implements Recorded {
   get facts(): TakeFacts {
     this.knownFacts ??= factsOf(this.readTakes(this));
     return this.knownFacts;
-  }
-
-  get comparable(): Comparable {
-    this.knownComparable ??= comparableOf(this.request, this.operation);
-    return this.knownComparable;
   }
 
   get recordedIn(): RecordedIn {

@@ -1,9 +1,9 @@
-import { describeDifferences } from "../cassettes/nearest.js";
 import { plural } from "../core/printable.js";
 import { nearestTo } from "../exchange/miss.js";
 import type { Services } from "../exchange/services.js";
 import { scopePath } from "../ingress/route.js";
 import type { LogEntry } from "../log/log-entry.js";
+import { describeDifferences } from "../matching/nearest.js";
 import type { Scope } from "../scopes/scope.js";
 import { formatDuration } from "./terminal.js";
 

@@ -1,8 +1,8 @@
 import { crc32 } from "node:zlib";
 import { LRUCache } from "lru-cache";
-import type { Matcher } from "../cassettes/matcher.js";
 import { parseRequest, type RawRequest } from "../cassettes/request.js";
 import { ItemParser } from "../core/item-parser.js";
+import type { Matcher } from "../matching/matcher.js";
 import type { OwnUrls } from "../sources/own-urls.js";
 import { RequestContent } from "../sources/request-content.js";
 

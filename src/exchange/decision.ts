@@ -1,6 +1,6 @@
-import { NO_CASSETTE } from "../cassettes/finder.js";
 import { StaleCassette } from "../cassettes/store.js";
 import { giveWay } from "../core/slices.js";
+import { NO_CASSETTE } from "../matching/finder.js";
 import type { Selection } from "../scopes/rulebook.js";
 import type { Source } from "../sources/source.js";
 import { lookUp } from "./look-up.js";

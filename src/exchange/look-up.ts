@@ -1,12 +1,12 @@
-import { type Lookup, NO_CASSETTE, type Query } from "../cassettes/finder.js";
-import type { Matcher } from "../cassettes/matcher.js";
-import { SentRequest } from "../cassettes/matching/binder.js";
-import { comparableOf } from "../cassettes/matching/comparable.js";
-import type { Fit } from "../cassettes/ranking.js";
 import { requestKey } from "../cassettes/request.js";
 import { lazy } from "../core/lazy.js";
 import { holdsPlaceholder } from "../core/placeholder.js";
 import type { StoredRequest } from "../core/request.js";
+import { SentRequest } from "../matching/binder.js";
+import { comparableOf } from "../matching/comparable.js";
+import { type Lookup, NO_CASSETTE, type Query } from "../matching/finder.js";
+import type { Matcher } from "../matching/matcher.js";
+import type { Fit } from "../matching/ranking.js";
 import type { Scope } from "../scopes/scope.js";
 import type { Call } from "../sources/call.js";
 import type { Recorder } from "../sources/live/recorder.js";

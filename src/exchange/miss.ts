@@ -1,7 +1,7 @@
-import { describeDifferences, findNearest, type Nearest } from "../cassettes/nearest.js";
 import type { Summary } from "../cassettes/store.js";
 import { shellWord } from "../core/printable.js";
 import { giveWay } from "../core/slices.js";
+import { describeDifferences, findNearest, type Nearest } from "../matching/nearest.js";
 import { upstreamOf } from "../providers/profile.js";
 import type { Settings } from "../scopes/settings.js";
 import type { Call } from "../sources/call.js";

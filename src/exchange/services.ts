@@ -1,10 +1,9 @@
-import type { Finder } from "../cassettes/finder.js";
-import type { Surroundings } from "../cassettes/matching/surroundings.js";
 import type { CassetteStore } from "../cassettes/store.js";
 import type { Clock } from "../core/clock.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { RequestLog } from "../log/request-log.js";
 import type { Totals } from "../log/totals.js";
+import type { Finder } from "../matching/finder.js";
 import type { Registry } from "../providers/registry.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Scope } from "../scopes/scope.js";
@@ -12,6 +11,7 @@ import type { Scopes } from "../scopes/scopes.js";
 import type { SharedWindows } from "../scopes/windows.js";
 import type { Replays } from "../sources/cassette/replays.js";
 import type { Recorder } from "../sources/live/recorder.js";
+import type { Surroundings } from "../surroundings/surroundings.js";
 import type { ContentCache } from "./content-cache.js";
 
 export interface Cassettes {

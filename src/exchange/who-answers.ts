@@ -1,8 +1,7 @@
-import type { Lookup } from "../cassettes/finder.js";
-import { recordedInFor } from "../cassettes/matching/surroundings.js";
-import type { Fit } from "../cassettes/ranking.js";
 import { reportMiss } from "../cassettes/usage.js";
 import { Refusal } from "../core/errors.js";
+import type { Lookup } from "../matching/finder.js";
+import type { Fit } from "../matching/ranking.js";
 import { errorReply } from "../protocols/error-reply.js";
 import type { Rule } from "../scopes/rule.js";
 import type { Scope } from "../scopes/scope.js";
@@ -10,6 +9,7 @@ import type { Call } from "../sources/call.js";
 import { asRecorded } from "../sources/cassette/as-recorded.js";
 import type { Recorder } from "../sources/live/recorder.js";
 import type { Source } from "../sources/source.js";
+import { recordedInFor } from "../surroundings/surroundings.js";
 import { emulationFor } from "./emulation.js";
 import { recorderFor, requestOf } from "./look-up.js";
 import { explainDispute, explainMiss, explainUnreadable, nearestTo } from "./miss.js";

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { matchSchema } from "../cassettes/matcher.js";
 import { isUsableFolder } from "../cassettes/names.js";
 import { lazy } from "../core/lazy.js";
 import { objectOf } from "../core/validate.js";
 import { paceSchema } from "../generator/pace.js";
+import { matchSchema } from "../matching/matcher.js";
 import { behaviourOverrideSchema, rateLimitSchema } from "../providers/behaviour.js";
 import { providerNameSchema } from "../providers/index.js";
 

@@ -1,6 +1,3 @@
-import { Finder } from "../cassettes/finder.js";
-import { Matcher } from "../cassettes/matcher.js";
-import { surroundingsOf } from "../cassettes/matching/surroundings.js";
 import { CassetteStore } from "../cassettes/store.js";
 import { nearMissReporter, usageReporter } from "../cassettes/usage.js";
 import { systemClock } from "../core/clock.js";
@@ -10,6 +7,8 @@ import { ContentCache } from "../exchange/content-cache.js";
 import type { Services } from "../exchange/services.js";
 import { RequestLog } from "../log/request-log.js";
 import { Totals } from "../log/totals.js";
+import { Finder } from "../matching/finder.js";
+import { Matcher } from "../matching/matcher.js";
 import { genericProfile } from "../providers/generic.js";
 import { providerNameSchema } from "../providers/index.js";
 import { upstreamOf } from "../providers/profile.js";
@@ -20,6 +19,7 @@ import { DEFAULT_SETTINGS, mergeSettings } from "../scopes/settings.js";
 import { Replays } from "../sources/cassette/replays.js";
 import type { Recorder } from "../sources/live/recorder.js";
 import { OwnUrls } from "../sources/own-urls.js";
+import { surroundingsOf } from "../surroundings/surroundings.js";
 import type { Config, ServerOptions } from "./options.js";
 
 const DEFAULT_IDLE_MS = 30 * 60_000;

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { matchSchema } from "../cassettes/matcher.js";
 import type { Clock } from "../core/clock.js";
 import { type ObjectOf, objectOf, validate } from "../core/validate.js";
 import { parseFaults } from "../faults/index.js";
+import { matchSchema } from "../matching/matcher.js";
 import { providerConfigSchema, providerNameSchema, upstreamSchema } from "../providers/index.js";
 import { redactSchema } from "../redaction/redactor.js";
 import {

@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { NormalRequest } from "../cassettes/matching/normal-request.js";
 import type { Framing } from "../core/framing.js";
 import type { JsonObject } from "../core/json.js";
 import type { Prompt } from "../core/prompt.js";
 import { BYTES_PER_TOKEN, inputTokens } from "../core/tokens.js";
+import type { NormalRequest } from "../matching/normal-request.js";
 import type { CodecContext } from "../protocols/codec.js";
 import { asString } from "../protocols/common/lenient.js";
 import type { Operation } from "../protocols/operation.js";

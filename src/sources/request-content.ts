@@ -1,10 +1,10 @@
-import type { Lookup } from "../cassettes/finder.js";
-import type { Matcher } from "../cassettes/matcher.js";
-import type { NormalRequest } from "../cassettes/matching/normal-request.js";
 import { type ParsedRequest, type RawRequest, requestKey } from "../cassettes/request.js";
 import type { SharedJson } from "../core/item-parser.js";
 import type { JsonObject } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
+import type { Lookup } from "../matching/finder.js";
+import type { Matcher } from "../matching/matcher.js";
+import type { NormalRequest } from "../matching/normal-request.js";
 import { type Operation, resolveOperation } from "../protocols/operation.js";
 import type { Profile } from "../providers/profile.js";
 

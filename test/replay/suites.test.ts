@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Matcher, matchSchema } from "../../src/cassettes/matcher.js";
-import { SentRequest } from "../../src/cassettes/matching/binder.js";
-import { Candidates } from "../../src/cassettes/matching/candidates.js";
-import { comparableOf } from "../../src/cassettes/matching/comparable.js";
-import { recordedInFor, surroundingsOf } from "../../src/cassettes/matching/surroundings.js";
 import { PlaceholderWriter } from "../../src/core/placeholder.js";
+import { SentRequest } from "../../src/matching/binder.js";
+import { Candidates } from "../../src/matching/candidates.js";
+import { comparableOf } from "../../src/matching/comparable.js";
+import { Matcher, matchSchema } from "../../src/matching/matcher.js";
+import { recordedInFor, surroundingsOf } from "../../src/surroundings/surroundings.js";
 import { answerOf, ask, chat } from "../support/http.js";
 import { operationOf } from "../support/operations.js";
 import { answering, recording } from "../support/recording.js";
@@ -89,7 +89,8 @@ function indexOf(bodies, matcher) {
   const files = bodies.map(requestOf).map((request) => {
     return {
       version: 2,
-      comparable: comparableOf(request, operationOf(request)),
+      request,
+      operation: operationOf(request),
       recordedIn: recordedInFor(request),
       daysOfRecording: () => [],
     };

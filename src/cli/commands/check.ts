@@ -1,6 +1,6 @@
-import { Matcher } from "../../cassettes/matcher.js";
 import { messageOf } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
+import { Matcher } from "../../matching/matcher.js";
 import { Checker, type Finding } from "../../upkeep/check/checker.js";
 import { Fixer } from "../../upkeep/check/fix.js";
 import { Workspace, type WorkspaceFlags } from "../workspace.js";

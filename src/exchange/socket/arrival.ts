@@ -1,5 +1,5 @@
-import type { Fit } from "../../cassettes/ranking.js";
 import type { SocketClient } from "../../core/socket.js";
+import type { Fit } from "../../matching/ranking.js";
 import type { MessageMatcher } from "../../sources/socket/recording.js";
 import type { Arrival } from "../exchange.js";
 import type { OpenResponse } from "../open-response.js";

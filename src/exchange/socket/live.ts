@@ -1,4 +1,3 @@
-import { recordedInFor } from "../../cassettes/matching/surroundings.js";
 import { saidByClient, sessionOf } from "../../cassettes/socket.js";
 import type { Summary } from "../../cassettes/store.js";
 import type { RawTake } from "../../cassettes/take.js";
@@ -11,6 +10,7 @@ import { Recording } from "../../sources/socket/recording.js";
 import { relay } from "../../sources/socket/relay.js";
 import { shakeHands } from "../../sources/socket/upstream.js";
 import type { Source } from "../../sources/source.js";
+import { recordedInFor } from "../../surroundings/surroundings.js";
 import { requestOf } from "../look-up.js";
 import type { Session } from "./arrival.js";
 

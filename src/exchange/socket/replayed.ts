@@ -1,10 +1,10 @@
-import { describeDifferences, findNearest } from "../../cassettes/nearest.js";
 import type { StoredMessage } from "../../cassettes/socket.js";
 import { playedTakes } from "../../cassettes/summary.js";
 import { reportMiss, usageReporter } from "../../cassettes/usage.js";
 import { Refusal } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import { CLOSE_CODES, closeMessage } from "../../core/socket.js";
+import { describeDifferences, findNearest } from "../../matching/nearest.js";
 import { type Recording, recordingsIn } from "../../sources/socket/recording.js";
 import {
   type Ambiguous,

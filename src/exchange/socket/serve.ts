@@ -1,10 +1,10 @@
-import { NO_CASSETTE } from "../../cassettes/finder.js";
-import { Matcher } from "../../cassettes/matcher.js";
-import { type Fit, fitOf } from "../../cassettes/ranking.js";
 import { StaleCassette } from "../../cassettes/store.js";
 import { plainReply } from "../../core/reply.js";
 import { needsSource } from "../../faults/index.js";
 import { encodeMessage } from "../../framing/websocket.js";
+import { NO_CASSETTE } from "../../matching/finder.js";
+import { Matcher } from "../../matching/matcher.js";
+import { type Fit, fitOf } from "../../matching/ranking.js";
 import type { Offer } from "../../scopes/rate-limiter.js";
 import type { Rule } from "../../scopes/rule.js";
 import type { Scope } from "../../scopes/scope.js";

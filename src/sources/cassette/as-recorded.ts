@@ -1,8 +1,8 @@
-import type { Agreement } from "../../cassettes/matcher.js";
-import { Substitution } from "../../cassettes/matching/substitution.js";
 import type { StoredFrame, Take } from "../../cassettes/schema.js";
 import { frameBytes } from "../../cassettes/take.js";
 import { framingOf } from "../../framing/index.js";
+import type { Agreement } from "../../matching/matcher.js";
+import { Substitution } from "../../matching/substitution.js";
 import type { Operation } from "../../protocols/operation.js";
 
 /** A new take, with the values of the cassette's own request in place of today's, so that replay can bind them. */

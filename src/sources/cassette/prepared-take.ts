@@ -1,4 +1,3 @@
-import type { Substitution } from "../../cassettes/matching/substitution.js";
 import type { Cause, Take } from "../../cassettes/schema.js";
 import { frameBytes, isTransportHeader, selectHeaders } from "../../cassettes/take.js";
 import {
@@ -16,6 +15,7 @@ import type { Framing } from "../../core/framing.js";
 import type { Ending, Reply } from "../../core/reply.js";
 import { framingOf } from "../../framing/index.js";
 import { isPlainEvent } from "../../framing/sse.js";
+import type { Substitution } from "../../matching/substitution.js";
 import type { Operation } from "../../protocols/operation.js";
 import type { Call } from "../call.js";
 import { plainTokens, streamTokens } from "../token-counter.js";

@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
-import { Substitution } from "../../cassettes/matching/substitution.js";
-import type { Fit } from "../../cassettes/ranking.js";
 import type { CassetteStore, Summary } from "../../cassettes/store.js";
 import { playedTakes } from "../../cassettes/summary.js";
 import type { Clock } from "../../core/clock.js";
+import type { Fit } from "../../matching/ranking.js";
+import { Substitution } from "../../matching/substitution.js";
 import type { Call } from "../call.js";
 import type { OwnUrls } from "../own-urls.js";
 import type { Opened, Playing, Source, SourceScope } from "../source.js";

@@ -1,8 +1,3 @@
-import type { Agreement, Matcher } from "../../cassettes/matcher.js";
-import { SentRequest } from "../../cassettes/matching/binder.js";
-import { comparableOf } from "../../cassettes/matching/comparable.js";
-import type { IgnoredField } from "../../cassettes/matching/comparison.js";
-import { recordedInFor, type Surroundings } from "../../cassettes/matching/surroundings.js";
 import { parseRequest } from "../../cassettes/request.js";
 import { CASSETTE_VERSION, type SocketSession, type Take } from "../../cassettes/schema.js";
 import { messageFrom, type StoredMessage, saidByClient } from "../../cassettes/socket.js";
@@ -10,7 +5,12 @@ import { Summary } from "../../cassettes/summary.js";
 import { lazy } from "../../core/lazy.js";
 import type { StoredRequest } from "../../core/request.js";
 import type { SocketMessage } from "../../core/socket.js";
+import { SentRequest } from "../../matching/binder.js";
+import { comparableOf } from "../../matching/comparable.js";
+import type { IgnoredField } from "../../matching/comparison.js";
+import type { Agreement, Matcher } from "../../matching/matcher.js";
 import type { Operation } from "../../protocols/operation.js";
+import { recordedInFor, type Surroundings } from "../../surroundings/surroundings.js";
 
 /** Realtime clients make up a new one for each message. */
 const EVENT_ID = "event_id";

@@ -1,5 +1,3 @@
-import type { Agreement } from "../../cassettes/matcher.js";
-import type { SentRequest } from "../../cassettes/matching/binder.js";
 import { messageFrom, type StoredMessage } from "../../cassettes/socket.js";
 import { isTransportHeader, selectHeaders } from "../../cassettes/take.js";
 import { frameOf, markerFrame } from "../../core/frame.js";
@@ -11,6 +9,8 @@ import {
   SWITCHING_PROTOCOLS,
 } from "../../core/socket.js";
 import { encodeMessage, webSocket } from "../../framing/websocket.js";
+import type { SentRequest } from "../../matching/binder.js";
+import type { Agreement } from "../../matching/matcher.js";
 import { FrameQueue } from "../live/frame-queue.js";
 import type { Opened } from "../source.js";
 import { areAlike, idsIn } from "./likeness.js";

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
-import type { Agreement } from "../../cassettes/matcher.js";
-import type { IgnoredField } from "../../cassettes/matching/comparison.js";
-import { Substitution } from "../../cassettes/matching/substitution.js";
+import type { IgnoredField } from "../../matching/comparison.js";
+import type { Agreement } from "../../matching/matcher.js";
+import { Substitution } from "../../matching/substitution.js";
 
 /** An audio stream has an id in each of thousands of messages, and answers name only recent ones. */
 const FIELDS_REMEMBERED = 100;

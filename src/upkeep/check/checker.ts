@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
-import type { Matcher } from "../../cassettes/matcher.js";
 import type { Cassette } from "../../cassettes/schema.js";
+import type { Matcher } from "../../matching/matcher.js";
 import type { Profile } from "../../providers/profile.js";
 import type { Resolved } from "../../providers/registry.js";
 import type { Redactor } from "../../redaction/redactor.js";

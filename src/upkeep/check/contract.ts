@@ -1,5 +1,4 @@
 import { transientFailureOf } from "../../cassettes/failures.js";
-import { Substitution } from "../../cassettes/matching/substitution.js";
 import { readTake } from "../../cassettes/overview.js";
 import type { Take } from "../../cassettes/schema.js";
 import { type RecordedStream, streamOf } from "../../cassettes/stream.js";
@@ -7,6 +6,7 @@ import { frameBytes, storedContent, takeBody } from "../../cassettes/take.js";
 import { tryParse } from "../../core/json.js";
 import { decodeText } from "../../core/json-text.js";
 import { framingOf } from "../../framing/index.js";
+import { Substitution } from "../../matching/substitution.js";
 import type { Operation } from "../../protocols/operation.js";
 import type { Profile } from "../../providers/profile.js";
 

@@ -1,15 +1,15 @@
+import type { CassetteStore, Summary } from "../cassettes/store.js";
 import { formatPath } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
 import type { StoredRequest } from "../core/request.js";
 import { inSlices } from "../core/slices.js";
 import type { Redactor } from "../redaction/redactor.js";
+import { isStreamSetting } from "./comparable.js";
+import { fieldOf } from "./comparison.js";
 import type { Query } from "./finder.js";
+import type { Path } from "./ignore.js";
 import { Matcher, matchSchema } from "./matcher.js";
-import { isStreamSetting } from "./matching/comparable.js";
-import { fieldOf } from "./matching/comparison.js";
-import type { Path } from "./matching/ignore.js";
-import { formatSuggestion, type RawDifference, suggestionsFor } from "./matching/suggestion.js";
-import type { CassetteStore, Summary } from "./store.js";
+import { formatSuggestion, type RawDifference, suggestionsFor } from "./suggestion.js";
 
 type Asker = Pick<Query, "sent" | "matcher" | "folder">;
 

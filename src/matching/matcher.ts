@@ -1,19 +1,19 @@
 import * as z from "zod";
+import { LIST_FIELDS } from "../cassettes/conversation.js";
+import type { RecordedIn } from "../cassettes/schema.js";
 import { lazy } from "../core/lazy.js";
 import { type Pattern, regexSchema } from "../core/pattern.js";
 import type { StoredRequest } from "../core/request.js";
 import type { Operation } from "../protocols/operation.js";
-import { LIST_FIELDS } from "./conversation.js";
-import { Binder, type Binding, type SentRequest } from "./matching/binder.js";
-import type { Comparable } from "./matching/comparable.js";
-import { Comparison, type IgnoredField, type Leeway, type OnDifference } from "./matching/comparison.js";
-import { dayAndTimePattern } from "./matching/days.js";
-import { FOLDER_KINDS } from "./matching/folders.js";
-import { faultOfIgnore, IgnoredPaths, type Path } from "./matching/ignore.js";
-import { incidentalEntry, incidentalField } from "./matching/incidental.js";
-import { NormalRequest } from "./matching/normal-request.js";
-import { type Mask, Templates } from "./matching/template.js";
-import type { RecordedIn } from "./schema.js";
+import { dayAndTimePattern } from "../surroundings/days.js";
+import { FOLDER_KINDS } from "../surroundings/folders.js";
+import { Binder, type Binding, type SentRequest } from "./binder.js";
+import { recordedForm } from "./comparable.js";
+import { Comparison, type IgnoredField, type Leeway, type OnDifference } from "./comparison.js";
+import { faultOfIgnore, IgnoredPaths, type Path } from "./ignore.js";
+import { incidentalEntry, incidentalField } from "./incidental.js";
+import { NormalRequest } from "./normal-request.js";
+import { type Mask, Templates } from "./template.js";
 
 export const matchSchema = lazy(() =>
   z.strictObject({
@@ -48,7 +48,8 @@ export type MatchSettings = z.output<ReturnType<typeof matchSchema>>;
 /** What matching needs of a cassette. */
 export interface Recorded {
   readonly version: number;
-  readonly comparable: Comparable;
+  readonly request: StoredRequest;
+  readonly operation: Operation;
   readonly recordedIn: RecordedIn;
   /** As `2027-01-31`. Asked only where a date differs. */
   daysOfRecording(): readonly string[];
@@ -108,7 +109,7 @@ export class Matcher {
       matchedItems: this.matchedItems,
     };
     const comparison = new Comparison(leeway, report);
-    if (!comparison.walk(recorded.comparable, sent.request)) return undefined;
+    if (!comparison.walk(recordedForm(recorded), sent.request)) return undefined;
     return {
       bindings: [...binder.bindings.values()],
       ignored: comparison.ignored,

@@ -1,6 +1,6 @@
-import { holdsPlaceholder } from "../../core/placeholder.js";
-import { READY_MADE_MASKS } from "../matcher.js";
+import { holdsPlaceholder } from "../core/placeholder.js";
 import type { Path } from "./ignore.js";
+import { READY_MADE_MASKS } from "./matcher.js";
 import { UNMASKED_FIELDS } from "./template.js";
 
 export interface RawDifference {

@@ -1,10 +1,16 @@
-import { checkOf, type Placeholder } from "../../core/placeholder.js";
-import { stringsIn } from "../../core/strings-in.js";
+import { checkOf, type Placeholder } from "../core/placeholder.js";
+import { stringsIn } from "../core/strings-in.js";
+import { dayPattern, daysMeantBy } from "../surroundings/days.js";
+import {
+  type FolderKind,
+  foldersAlong,
+  homeOf,
+  MKDTEMP_END,
+  statedFolders,
+} from "../surroundings/folders.js";
+import type { Surroundings } from "../surroundings/surroundings.js";
 import type { Comparable } from "./comparable.js";
-import { dayPattern, daysMeantBy } from "./days.js";
-import { type FolderKind, foldersAlong, homeOf, MKDTEMP_END, statedFolders } from "./folders.js";
 import { runDetailPattern } from "./incidental.js";
-import type { Surroundings } from "./surroundings.js";
 import type { Mask, Template, Variable } from "./template.js";
 
 /** What a request has in a variable's place. */

@@ -1,10 +1,10 @@
-import { fingerprint } from "../../core/fingerprint.js";
-import { isObject, type JsonObject, mapStrings } from "../../core/json.js";
-import { lazy } from "../../core/lazy.js";
-import type { StoredRequest } from "../../core/request.js";
-import type { Operation } from "../../protocols/operation.js";
-import { replaced } from "../../redaction/segments.js";
-import { hashOf } from "../request.js";
+import { hashOf } from "../cassettes/request.js";
+import { fingerprint } from "../core/fingerprint.js";
+import { isObject, type JsonObject, mapStrings } from "../core/json.js";
+import { lazy } from "../core/lazy.js";
+import type { StoredRequest } from "../core/request.js";
+import type { Operation } from "../protocols/operation.js";
+import { replaced } from "../redaction/segments.js";
 import { type Comparable, comparableOf, isStreamSetting } from "./comparable.js";
 import type { IgnoredPaths, Path } from "./ignore.js";
 import { type Mask, UNMASKED_FIELDS } from "./template.js";

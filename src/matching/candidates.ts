@@ -1,12 +1,12 @@
-import { Groups } from "../../core/groups.js";
-import { isObject } from "../../core/json.js";
-import { checkOf } from "../../core/placeholder.js";
-import { inSlices } from "../../core/slices.js";
-import { answeredCall, conversationIn } from "../conversation.js";
-import type { Matcher, Recorded } from "../matcher.js";
-import { type Comparable, isStreamSetting } from "./comparable.js";
+import { answeredCall, conversationIn } from "../cassettes/conversation.js";
+import { Groups } from "../core/groups.js";
+import { isObject } from "../core/json.js";
+import { checkOf } from "../core/placeholder.js";
+import { inSlices } from "../core/slices.js";
+import { type Comparable, isStreamSetting, recordedForm } from "./comparable.js";
 import { fieldOf } from "./comparison.js";
 import type { Path } from "./ignore.js";
+import type { Matcher, Recorded } from "./matcher.js";
 import type { Template, Templates } from "./template.js";
 
 /** Comparing this many files costs less than telling them apart. */
@@ -71,8 +71,9 @@ class Fork<File extends Recorded> {
   constructor(private readonly path: Path) {}
 
   keysOfRecorded(file: File, leeway: Leeway): string[] {
-    const value = valueAt(file.comparable, this.path);
-    if (value === undefined || typeof value === "object" || isMovable(file.comparable, this.path)) return [];
+    const value = valueAt(recordedForm(file), this.path);
+    if (value === undefined || typeof value === "object" || isMovable(recordedForm(file), this.path))
+      return [];
     const templates = leeway.templatesOf(file);
     if (this.path.some((step) => typeof step === "string" && templates.of(step, "").variables.length > 0))
       return [];
@@ -162,7 +163,7 @@ class Node<File extends Recorded> {
   private *pathsToTry(leeway: Leeway): Generator<Path> {
     const tried = new Set<string>();
     const sample = (number: number): Comparable =>
-      (this.files[Math.floor(((this.files.length - 1) * number) / FILES_SAMPLED)] as File).comparable;
+      recordedForm(this.files[Math.floor(((this.files.length - 1) * number) / FILES_SAMPLED)] as File);
     for (let number = 0; number <= FILES_SAMPLED; number++) {
       const one = sample(number);
       for (const path of differingPaths(one, sample(number === FILES_SAMPLED ? 0 : number + 1), [])) {
@@ -216,14 +217,14 @@ export class Candidates<File extends Recorded> {
   constructor(private readonly matcher: Matcher) {}
 
   add(file: File): void {
-    const group = this.groupOf(file.comparable);
+    const group = this.groupOf(recordedForm(file));
     this.groups.add(group, file);
     for (const { root, added } of this.trees.get(group)?.values() ?? [])
       if (added.push(file) > FEW + Math.sqrt(root.files.length)) this.trees.delete(group);
   }
 
   remove(file: File): void {
-    this.groups.remove(this.groupOf(file.comparable), file);
+    this.groups.remove(this.groupOf(recordedForm(file)), file);
   }
 
   /** Gives a promise if many files must be told apart first. Ask again once it resolves. */

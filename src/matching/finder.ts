@@ -1,13 +1,13 @@
 import { LRUCache } from "lru-cache";
+import { hintOf } from "../cassettes/names.js";
+import { type CassetteStore, StaleCassette } from "../cassettes/store.js";
+import { folderOf, type Summary } from "../cassettes/summary.js";
+import type { SentRequest } from "./binder.js";
+import { Candidates } from "./candidates.js";
+import { isStreamSetting } from "./comparable.js";
+import type { Path } from "./ignore.js";
 import { Matcher, type MatchSettings } from "./matcher.js";
-import type { SentRequest } from "./matching/binder.js";
-import { Candidates } from "./matching/candidates.js";
-import { isStreamSetting } from "./matching/comparable.js";
-import type { Path } from "./matching/ignore.js";
-import { hintOf } from "./names.js";
 import { answersDisagree, bestOf, type Fit, fitOf, inPlayingOrder } from "./ranking.js";
-import { type CassetteStore, StaleCassette } from "./store.js";
-import { folderOf, type Summary } from "./summary.js";
 
 /** A request to look up, and who asks. */
 export interface Query {

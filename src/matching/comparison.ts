@@ -1,7 +1,7 @@
-import { isObject, type JsonObject } from "../../core/json.js";
-import { digitsOf } from "../../core/json-number.js";
-import { numberPlaceholderFor, placeholdersIn } from "../../core/placeholder.js";
-import { answeredCall } from "../conversation.js";
+import { answeredCall } from "../cassettes/conversation.js";
+import { isObject, type JsonObject } from "../core/json.js";
+import { digitsOf } from "../core/json-number.js";
+import { numberPlaceholderFor, placeholdersIn } from "../core/placeholder.js";
 import type { Binder } from "./binder.js";
 import type { IgnoredPaths, Path } from "./ignore.js";
 import type { Templates } from "./template.js";

@@ -1,13 +1,13 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { lazy } from "../../core/lazy.js";
-import { matchesIn } from "../../core/matches.js";
-import type { StoredRequest } from "../../core/request.js";
-import { stringsIn } from "../../core/strings-in.js";
-import type { RecordedIn } from "../schema.js";
+import { lazy } from "../core/lazy.js";
+import { matchesIn } from "../core/matches.js";
+import type { StoredRequest } from "../core/request.js";
+import { stringsIn } from "../core/strings-in.js";
 import { dayPattern, daysMeantBy, localDay, utcDay } from "./days.js";
 import {
   FOLDER_KINDS,
+  type FolderKind,
   foldersAlong,
   homeOf,
   looksRandom,
@@ -16,6 +16,9 @@ import {
   TEMP_MARKS,
   tempPathPattern,
 } from "./folders.js";
+
+/** The day and the folders of a recording, as far as its request mentions them. */
+export type RecordedIn = { day?: string | undefined } & { [kind in FolderKind]?: string[] | undefined };
 
 /** Where and when a request is sent. */
 export interface Surroundings {

@@ -1,8 +1,8 @@
 import { unescape as unescapeName } from "node:querystring";
-import type { JsonObject } from "../../core/json.js";
-import type { StoredPart, StoredRequest } from "../../core/request.js";
-import type { Operation } from "../../protocols/operation.js";
-import { isSecretParameter } from "../../redaction/secrets.js";
+import type { JsonObject } from "../core/json.js";
+import type { StoredPart, StoredRequest } from "../core/request.js";
+import type { Operation } from "../protocols/operation.js";
+import { isSecretParameter } from "../redaction/secrets.js";
 import type { Path } from "./ignore.js";
 
 /** A request as it is compared: with one spelling for what has several, and without its key. */
@@ -87,4 +87,18 @@ export function comparableOf(request: StoredRequest, { action, format, style }: 
 export function isStreamSetting([place, field]: Path, { action }: Comparable): boolean {
   if (place === "body") return field === "stream" || field === "stream_options";
   return place === "action" || (place === "query" && field === "alt" && action !== undefined);
+}
+
+const recordedForms = new WeakMap<StoredRequest, Comparable>();
+
+/** A recorded request is compared with many. */
+export function recordedForm({
+  request,
+  operation,
+}: {
+  request: StoredRequest;
+  operation: Operation;
+}): Comparable {
+  if (!recordedForms.has(request)) recordedForms.set(request, comparableOf(request, operation));
+  return recordedForms.get(request) as Comparable;
 }

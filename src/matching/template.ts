@@ -1,10 +1,10 @@
-import { lazy } from "../../core/lazy.js";
-import { matchesIn } from "../../core/matches.js";
-import type { Span } from "../../core/pattern.js";
-import { type Placeholder, placeholdersIn } from "../../core/placeholder.js";
-import type { RecordedIn } from "../schema.js";
-import { dayPattern } from "./days.js";
-import { escaped, FOLDER_KINDS, type FolderKind, NAME_END, WORD_START } from "./folders.js";
+import type { RecordedIn } from "../cassettes/schema.js";
+import { lazy } from "../core/lazy.js";
+import { matchesIn } from "../core/matches.js";
+import type { Span } from "../core/pattern.js";
+import { type Placeholder, placeholdersIn } from "../core/placeholder.js";
+import { dayPattern } from "../surroundings/days.js";
+import { escaped, FOLDER_KINDS, type FolderKind, NAME_END, WORD_START } from "../surroundings/folders.js";
 import { runDetailPattern } from "./incidental.js";
 
 /** A stretch of a recorded text in whose place a request may have another. */

@@ -1,5 +1,5 @@
-import { isObject } from "../../core/json.js";
-import { lazy } from "../../core/lazy.js";
+import { isObject } from "../core/json.js";
+import { lazy } from "../core/lazy.js";
 import type { Comparable } from "./comparable.js";
 import { IgnoredPaths, type Path } from "./ignore.js";
 

@@ -1,10 +1,10 @@
+import { hintOf } from "../cassettes/names.js";
+import { readTake } from "../cassettes/overview.js";
+import type { Take } from "../cassettes/schema.js";
+import { playedTakes, type Summary } from "../cassettes/summary.js";
 import { canonicalJson } from "../core/json.js";
+import { type Binding, hasCheck } from "./binder.js";
 import type { Agreement } from "./matcher.js";
-import { type Binding, hasCheck } from "./matching/binder.js";
-import { hintOf } from "./names.js";
-import { readTake } from "./overview.js";
-import type { Take } from "./schema.js";
-import { playedTakes, type Summary } from "./summary.js";
 
 /** A file that matches a request, and how well. */
 export interface Fit extends Agreement {

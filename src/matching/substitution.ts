@@ -1,20 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Framing } from "../../core/framing.js";
-import { isObject, type JsonObject, mapStrings } from "../../core/json.js";
-import { parseJson, stringifyExact } from "../../core/json-text.js";
-import { matchesIn } from "../../core/matches.js";
-import type { Span } from "../../core/pattern.js";
-import { placeholdersIn, standInFor } from "../../core/placeholder.js";
-import type { HeaderMap } from "../../core/reply.js";
-import { isJoined } from "../../redaction/deltas.js";
-import { editEach } from "../../redaction/each-frame.js";
-import { replaceInFrames } from "../../redaction/frames.js";
-import { boundNumbers, replaceNumbers } from "../../redaction/numbers.js";
-import { type Replacement, replaced } from "../../redaction/segments.js";
-import type { Agreement } from "../matcher.js";
+import type { Framing } from "../core/framing.js";
+import { isObject, type JsonObject, mapStrings } from "../core/json.js";
+import { parseJson, stringifyExact } from "../core/json-text.js";
+import { matchesIn } from "../core/matches.js";
+import type { Span } from "../core/pattern.js";
+import { placeholdersIn, standInFor } from "../core/placeholder.js";
+import type { HeaderMap } from "../core/reply.js";
+import { isJoined } from "../redaction/deltas.js";
+import { editEach } from "../redaction/each-frame.js";
+import { replaceInFrames } from "../redaction/frames.js";
+import { boundNumbers, replaceNumbers } from "../redaction/numbers.js";
+import { type Replacement, replaced } from "../redaction/segments.js";
+import { escaped, NAME_END, WORD_START } from "../surroundings/folders.js";
 import type { Binding } from "./binder.js";
 import type { IgnoredField } from "./comparison.js";
-import { escaped, NAME_END, WORD_START } from "./folders.js";
+import type { Agreement } from "./matcher.js";
 
 type Pair = readonly [recorded: string, sent: string];
 

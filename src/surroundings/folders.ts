@@ -1,6 +1,6 @@
-import { lazy } from "../../core/lazy.js";
-import { matchesIn } from "../../core/matches.js";
-import { unicodeEscape } from "../../core/printable.js";
+import { lazy } from "../core/lazy.js";
+import { matchesIn } from "../core/matches.js";
+import { unicodeEscape } from "../core/printable.js";
 
 export const FOLDER_KINDS = ["working", "home", "temp", "tempRoot"] as const;
 export type FolderKind = (typeof FOLDER_KINDS)[number];
