@@ -13,8 +13,8 @@ export interface CodecContext {
   readonly dialect: Dialect;
   /** The request's body, for what a response echoes and for `stream_options`. It may be invalid. */
   readonly request: JsonObject;
-  /** JSON fields, ending in a comma, that begin the choice of each delta. */
-  readonly deltaFields?: string;
+  /** Adds to each chunk of a Chat or Completions stream. */
+  readonly editChunk?: (chunk: JsonObject) => JsonObject;
 }
 
 export interface EncodedEvent extends StreamEvent {

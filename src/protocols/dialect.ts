@@ -1,16 +1,33 @@
 import * as z from "zod";
 import { lazy } from "../core/lazy.js";
 
+function extraFields(target: string): z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodUnknown>> {
+  return z.record(z.string(), z.unknown()).nullable().describe(`A merge patch that is applied to ${target}.`);
+}
+
 /** The ways in which providers of one format differ. */
 export const dialectSchema = lazy(() =>
   z.strictObject({
     chatUsage: z
-      .enum(["on-request", "always"])
+      .enum(["on-request", "always", "finish"])
       .describe(
-        "on-request: with stream_options.include_usage, a last chunk with no choices. always: a last chunk with one empty delta.",
+        "on-request: with stream_options.include_usage, a last chunk with no choices. always: a last chunk with one empty delta. finish: on the chunk that has the finish_reason.",
       ),
     chatReasoning: z.boolean().describe("Whether Chat sends reasoning."),
-    chatReasoningField: z.enum(["reasoning_content", "reasoning"]).describe("The field that it is sent in."),
+    chatReasoningField: z
+      .enum(["reasoning_content", "reasoning", "content"])
+      .describe("The field that it is sent in. In content, it is a part of type thinking."),
+    chatReasoningDetails: z
+      .array(z.enum(["text", "summary", "encrypted"]))
+      .describe("The entries of reasoning_details that come with it."),
+    chatWholeCalls: z.boolean().describe("Whether a Chat stream sends each tool call in one chunk."),
+    chatDone: z.boolean().describe("Whether a Chat stream ends with [DONE]."),
+    bareCallIds: z.boolean().describe("Whether a generated tool call's id is nine letters and digits."),
+    streamComment: z
+      .string()
+      .regex(/^[^\r\n]*$/)
+      .nullable()
+      .describe("A comment that opens each generated stream of server-sent events, and is its heartbeat."),
     hiddenReasoning: z
       .boolean()
       .describe("Whether generated reasoning that the request does not ask to see is counted, but not sent."),
@@ -35,6 +52,15 @@ export const dialectSchema = lazy(() =>
     completionsEmptyFinish: z
       .boolean()
       .describe("Whether the finishing Completions chunk always has empty text."),
+    chatFields: extraFields("a generated Chat body, and so to the stream that is made of it"),
+    chatChunkFields: extraFields("every Chat chunk"),
+    chatFinishFields: extraFields("the Chat chunk that finishes the answer"),
+    chatErrorFields: extraFields("an error in a Chat stream"),
+    responsesBodyFields: extraFields("a generated Responses body"),
+    embeddingFields: extraFields("an embeddings body"),
+    rerankFields: extraFields("a rerank body"),
+    modelFields: extraFields("the description of a model"),
+    fileFields: extraFields("the description of a file"),
   }),
 );
 
@@ -45,6 +71,11 @@ export const STANDARD_DIALECT: Dialect = {
   chatUsage: "on-request",
   chatReasoning: false,
   chatReasoningField: "reasoning_content",
+  chatReasoningDetails: [],
+  chatWholeCalls: false,
+  chatDone: true,
+  bareCallIds: false,
+  streamComment: null,
   hiddenReasoning: false,
   obfuscation: false,
   chatDoneAfterError: true,
@@ -54,4 +85,13 @@ export const STANDARD_DIALECT: Dialect = {
   responsesEffort: null,
   messagesPing: true,
   completionsEmptyFinish: false,
+  chatFields: null,
+  chatChunkFields: null,
+  chatFinishFields: null,
+  chatErrorFields: null,
+  responsesBodyFields: null,
+  embeddingFields: null,
+  rerankFields: null,
+  modelFields: null,
+  fileFields: null,
 };

@@ -1,17 +1,18 @@
-import type { StreamEvent } from "../../core/framing.js";
 import type { JsonObject } from "../../core/json.js";
 import type { Codec } from "../codec.js";
 import { objectsIn } from "../common/lenient.js";
 
 const SAFE = { filtered: false, severity: "safe" };
 const ALL_SAFE = { hate: SAFE, self_harm: SAFE, sexual: SAFE, violence: SAFE };
+const UNDETECTED = { detected: false, filtered: false };
 export const FILTERED = { ...ALL_SAFE, violence: { filtered: true, severity: "high" } };
-const PROMPT_RESULTS = [
-  {
-    prompt_index: 0,
-    content_filter_results: { ...ALL_SAFE, jailbreak: { detected: false, filtered: false } },
-  },
-];
+export const PASSED = {
+  ...ALL_SAFE,
+  protected_material_code: UNDETECTED,
+  protected_material_text: UNDETECTED,
+};
+export const PROMPT_PASSED = { ...ALL_SAFE, jailbreak: UNDETECTED };
+const PROMPT_RESULTS = [{ prompt_index: 0, content_filter_results: PROMPT_PASSED }];
 const FIRST_CHUNK = {
   choices: [],
   created: 0,
@@ -20,26 +21,20 @@ const FIRST_CHUNK = {
   object: "",
   prompt_filter_results: PROMPT_RESULTS,
 };
-const FILTER_FINISH = /"finish_reason":"content_filter"/;
-const FIRST_CHOICE = '"choices":[{';
 
-/** Edits the JSON as text, which costs far less than parsing each chunk. Inside a string, the quotes would be escaped. */
-function annotateChunk<Event extends StreamEvent>(event: Event): Event {
-  const results = FILTER_FINISH.test(event.data) ? JSON.stringify(FILTERED) : "{}";
-  const at = event.data.indexOf(FIRST_CHOICE) + FIRST_CHOICE.length;
-  if (at < FIRST_CHOICE.length) return event;
-  return {
-    ...event,
-    data: `${event.data.slice(0, at)}"content_filter_results":${results},${event.data.slice(at)}`,
-  };
-}
-
-function annotateBody(body: JsonObject): JsonObject {
+/** A body or a chunk with a verdict on each choice. `passed` is that on a choice which was let through. */
+function annotate(body: JsonObject, passed: JsonObject): JsonObject {
   const choices = objectsIn(body.choices).map((choice) => ({
     ...choice,
-    content_filter_results: choice.finish_reason === "content_filter" ? FILTERED : ALL_SAFE,
+    content_filter_results: choice.finish_reason === "content_filter" ? FILTERED : passed,
   }));
-  return { prompt_filter_results: PROMPT_RESULTS, ...body, choices };
+  return { ...body, choices };
+}
+
+const editChunk = (chunk: JsonObject): JsonObject => annotate(chunk, {});
+
+function annotateBody(body: JsonObject): JsonObject {
+  return { prompt_filter_results: PROMPT_RESULTS, ...annotate(body, PASSED) };
 }
 
 /** Chat or Completions, with the verdicts that Azure's content filter adds. */
@@ -49,12 +44,7 @@ export function withContentFilter(codec: Codec): Codec {
     usualFirstOutput: codec.usualFirstOutput + 1,
     *encodeStream(answer, context) {
       yield { data: JSON.stringify(FIRST_CHUNK), tokens: 0 };
-      // Deltas are too many to edit one by one, so they are written with their verdict.
-      for (const event of codec.encodeStream(answer, {
-        ...context,
-        deltaFields: '"content_filter_results":{},',
-      }))
-        yield event.isOneLine ? event : annotateChunk(event);
+      yield* codec.encodeStream(answer, { ...context, editChunk });
     },
     *plainToStream({ prompt_filter_results: results, ...body }, context) {
       if (results)
@@ -64,11 +54,6 @@ export function withContentFilter(codec: Codec): Codec {
     encodePlain: (answer, context) =>
       JSON.stringify(annotateBody(JSON.parse(codec.encodePlain(answer, context)))),
     endPlainEarly: (body, finish, keep) => annotateBody(codec.endPlainEarly(body, finish, keep)),
-    reader(context) {
-      const reader = codec.reader(context);
-      const endEarly = reader.endEarly.bind(reader);
-      reader.endEarly = (end) => endEarly(end).map(annotateChunk);
-      return reader;
-    },
+    reader: (context) => codec.reader({ ...context, editChunk }),
   };
 }

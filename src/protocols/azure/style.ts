@@ -1,16 +1,11 @@
 import { Refusal } from "../../core/errors.js";
-import { Random } from "../../core/random.js";
+import { uuidFrom } from "../common/extra-fields.js";
 import { openaiStyle } from "../openai/style.js";
 import type { Style } from "../protocol.js";
 import { FILTERED } from "./filters.js";
 
 /** The errors that Azure's gateway writes itself. They have only a code and a message. */
 const GATEWAY_CODES: Record<number, string> = { 401: "401", 403: "403", 404: "404", 429: "RateLimitReached" };
-
-function uuidFrom(id: string): string {
-  const hex = Buffer.from(new Random(id).id(16)).toString("hex");
-  return hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
-}
 
 export const azureStyle: Style = {
   ...openaiStyle,

@@ -1,16 +1,18 @@
 import type { Answer, Choice, Finish, Part, Usage } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
+import { estimateTokens } from "../../../core/tokens.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
-import { bareEvent, deltaWriter } from "../../common/events.js";
+import { SLOT } from "../../common/events.js";
+import { answerValues, withExtraFields } from "../../common/extra-fields.js";
 import { asArray, asObject, objectsIn } from "../../common/lenient.js";
-import { deltasOf, Pieces } from "../../common/pieces.js";
+import { deltasOf, Pieces, wholeText } from "../../common/pieces.js";
 import type { Dialect } from "../../dialect.js";
-import { chunkEvent } from "../chunks/encode.js";
-import type { Envelope } from "../chunks/format.js";
+import type { ChoiceWriter } from "../chunks/format.js";
 import { logprobsOf, type TokenLogprob } from "../logprobs.js";
 import { callFields, flattenContent, TEXT_FIELDS } from "./plain.js";
+import { isStreamedDetail, reasoningDelta, withReasoning } from "./reasoning.js";
 
-export function usageOf({ input, output, reasoning, cacheRead = 0 }: Usage): JsonObject {
+function usageOf({ input, output, reasoning, cacheRead = 0 }: Usage): JsonObject {
   return {
     prompt_tokens: input,
     completion_tokens: output,
@@ -32,7 +34,7 @@ function gather(parts: readonly Part[], type: Part["type"]): Pieces | undefined 
   return pieces && new Pieces(pieces);
 }
 
-function messageOf({ parts }: Choice, dialect: Dialect): JsonObject {
+function messageOf({ parts }: Choice, dialect: Dialect, id: string): JsonObject {
   const calls = parts
     .filter((part) => part.type === "tool")
     .map(({ id, name, pieces, kind }) =>
@@ -41,14 +43,15 @@ function messageOf({ parts }: Choice, dialect: Dialect): JsonObject {
         : { id, type: "function", function: { name, arguments: new Pieces(pieces) } },
     );
   const refusal = gather(parts, "refusal") ?? null;
-  return {
+  const message = {
     role: "assistant",
     content: gather(parts, "text") ?? (refusal || calls.length > 0 ? null : ""),
-    [dialect.chatReasoningField]: dialect.chatReasoning ? gather(parts, "reasoning") : undefined,
     tool_calls: calls.length > 0 ? calls : undefined,
     refusal,
     annotations: [],
   };
+  const reasoning = dialect.chatReasoning && gather(parts, "reasoning");
+  return reasoning ? withReasoning(message, reasoning, dialect, id) : message;
 }
 
 function choiceLogprobs({ parts }: Choice, { logprobs, top_logprobs }: JsonObject): JsonObject | null {
@@ -61,14 +64,14 @@ function choiceLogprobs({ parts }: Choice, { logprobs, top_logprobs }: JsonObjec
 }
 
 export function bodyOf(answer: Answer, { dialect, request }: CodecContext): JsonObject {
-  return {
+  const body = {
     id: `chatcmpl-${answer.id}`,
     object: "chat.completion",
     created: answer.created,
     model: answer.model,
     choices: answer.choices.map((choice, index) => ({
       index,
-      message: messageOf(choice, dialect),
+      message: messageOf(choice, dialect, answer.id),
       logprobs: choiceLogprobs(choice, request),
       finish_reason: choice.finish,
     })),
@@ -76,6 +79,7 @@ export function bodyOf(answer: Answer, { dialect, request }: CodecContext): Json
     service_tier: "default",
     system_fingerprint: null,
   };
+  return withExtraFields(body, dialect.chatFields, () => answerValues(answer.id, answer.usage));
 }
 
 function openingDelta({ content, refusal }: JsonObject): JsonObject {
@@ -85,54 +89,58 @@ function openingDelta({ content, refusal }: JsonObject): JsonObject {
 
 export function* choiceEvents(
   choice: JsonObject,
-  envelope: Envelope,
-  extras: string,
+  writer: ChoiceWriter,
+  dialect: Dialect,
 ): Generator<EncodedEvent> {
   const { index, message: whole, logprobs = null, finish_reason, ...choiceExtras } = choice;
   const message = flattenContent(asObject(whole));
-  const place = `"index":${index},"delta":`;
-  const before = `${envelope.open}{${envelope.deltaFields}${place}`;
-  const after = `,"logprobs":null,"finish_reason":null}${envelope.close}`;
-  const chunk = (delta: JsonObject): EncodedEvent =>
-    bareEvent({ data: `${envelope.open}{${place}${JSON.stringify(delta)}${after}` });
+  const holding = (delta: JsonObject, own: JsonObject | null = null): JsonObject => ({
+    index,
+    delta,
+    logprobs: own,
+    finish_reason: null,
+  });
   // Our own logprobs are one to a delta. A recording is cut up anew, so its logprobs go at the end.
   const perDelta =
     logprobs && (message.content ?? message.refusal) instanceof Pieces ? asObject(logprobs) : undefined;
 
-  yield chunk(openingDelta(message));
+  yield writer.chunk(holding(openingDelta(message)));
   for (const field of TEXT_FIELDS) {
     const pieces = deltasOf(message[field]);
     if (pieces.length === 0) continue;
-    const open = `${before}{"${field}":`;
-    const delta = deltaWriter(open, `}${after}`);
+    const slotted = field.startsWith("reasoning")
+      ? reasoningDelta(field, message, dialect)
+      : { [field]: SLOT };
+    const delta = writer.deltas(holding(slotted));
     const entries = asArray(perDelta?.[field]);
     let position = 0;
     for (const piece of pieces) {
       const entry = entries[position++];
-      const own = entry && JSON.stringify({ content: null, refusal: null, [field]: [entry] });
-      yield (own ? deltaWriter(open, `},"logprobs":${own},"finish_reason":null}${envelope.close}`) : delta)(
-        piece,
-      );
+      const own = entry ? { content: null, refusal: null, [field]: [entry] } : undefined;
+      yield (own ? writer.deltas(holding(slotted, own)) : delta)(piece);
     }
   }
   for (const [position, call] of objectsIn(message.tool_calls).entries()) {
     const [holder, field] = callFields(call);
     const target = asObject(call[holder]);
-    const opening = call[holder] ? { ...call, [holder]: { ...target, [field]: "" } } : call;
-    yield chunk({ tool_calls: [Object.assign({ index: position, ...opening }, { index: position })] });
-    const open = `${before}{"tool_calls":[{"index":${position},"${holder}":{"${field}":`;
-    const delta = deltaWriter(open, `}}]}${after}`);
+    const text = dialect.chatWholeCalls ? wholeText(target[field]) : "";
+    const opening = call[holder] ? { ...call, [holder]: { ...target, [field]: text } } : call;
+    const tool_calls = [Object.assign({ index: position, ...opening }, { index: position })];
+    yield { ...writer.chunk(holding({ tool_calls })), tokens: estimateTokens(text) };
+    if (dialect.chatWholeCalls) continue;
+    const delta = writer.deltas(holding({ tool_calls: [{ index: position, [holder]: { [field]: SLOT } }] }));
     for (const piece of deltasOf(target[field])) yield delta(piece);
   }
-  const rest = Object.entries(message).filter(isUnsent);
-  if (rest.length > 0) yield chunk(Object.fromEntries(rest));
-  yield bareEvent(
-    chunkEvent(
-      envelope,
-      { index, delta: {}, logprobs: perDelta ? null : logprobs, finish_reason, ...choiceExtras },
-      extras,
-    ),
-  );
+  const reasoning_details = objectsIn(message.reasoning_details).filter((entry) => !isStreamedDetail(entry));
+  const rest = Object.entries({ ...message, reasoning_details }).filter(isUnsent);
+  if (rest.length > 0) yield writer.chunk(holding(Object.fromEntries(rest)));
+  yield writer.finish({
+    index,
+    delta: {},
+    logprobs: perDelta ? null : logprobs,
+    finish_reason,
+    ...choiceExtras,
+  });
 }
 
 const STREAMED = new Set<string>(["role", "tool_calls", ...TEXT_FIELDS]);

@@ -3,7 +3,7 @@ import { cachePrefixes } from "../cache.js";
 import { chunkCodec } from "../chunks/codec.js";
 import { chatLayout } from "./conversation-layout.js";
 import { ChatDraft } from "./draft.js";
-import { bodyOf, choiceEvents, finishingChoices, usageOf } from "./encode.js";
+import { bodyOf, choiceEvents, finishingChoices } from "./encode.js";
 import { partsOf, trim } from "./plain.js";
 import { readPrompt } from "./prompt.js";
 import { validate } from "./request.js";
@@ -21,7 +21,6 @@ export const chatCodec: Codec = {
     validate,
     readPrompt,
     bodyOf,
-    usageOf,
     choiceEvents,
     finishingChoices,
     draft: (index) => new ChatDraft(index),

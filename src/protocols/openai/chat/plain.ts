@@ -7,8 +7,10 @@ import { piecesOf, textParts, wholeText } from "../../common/pieces.js";
 /** In the order in which they are sent. OpenRouter and Ollama say `reasoning` for `reasoning_content`. */
 export const TEXT_FIELDS = ["reasoning_content", "reasoning", "content", "refusal"] as const;
 
-function joinTexts(parts: readonly JsonObject[]): string {
-  return parts.map((part) => asString(part.text) ?? "").join("");
+/** A sole part's text keeps its pieces. */
+function joinTexts(parts: readonly JsonObject[]): unknown {
+  const texts = parts.flatMap(({ text }) => text ?? []);
+  return texts.length === 1 ? texts[0] : texts.map(wholeText).join("");
 }
 
 /** A message or delta with string content. Mistral sends a list of text and thinking parts. */
@@ -16,7 +18,7 @@ export function flattenContent(message: JsonObject): JsonObject {
   if (!Array.isArray(message.content)) return message;
   const parts = objectsIn(message.content);
   const thinking = joinTexts(parts.flatMap((part) => objectsIn(part.thinking)));
-  return { ...message, content: joinTexts(parts), ...(thinking && { reasoning_content: thinking }) };
+  return { ...message, content: joinTexts(parts), ...(thinking ? { reasoning_content: thinking } : {}) };
 }
 
 /** The field of a tool call that holds its name, and the field in that which holds its text. */

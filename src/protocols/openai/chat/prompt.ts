@@ -14,6 +14,7 @@ import {
   roleOf,
 } from "../../common/prompt.js";
 import { readChoices } from "../chunks/request.js";
+import { readEffort } from "./reasoning.js";
 
 function readTurn(message: JsonObject): Turn {
   const role = roleOf(message.role);
@@ -42,7 +43,7 @@ export function readPrompt(request: JsonObject): Prompt {
         ? freeformTool(tool.custom, `tools[${index}].custom.format`)
         : functionTool(tool.function, `tools[${index}].function.parameters`),
     ),
-    request.tool_choice,
+    request.tool_choice === "any" ? "required" : request.tool_choice,
     (reference) => asObject(reference.function ?? reference.custom).name,
   );
   const format = asObject(request.response_format);
@@ -63,6 +64,6 @@ export function readPrompt(request: JsonObject): Prompt {
     maxTokens: readCount(request.max_completion_tokens ?? request.max_tokens),
     stop: readStop(request.stop),
     choices: readChoices(request),
-    effort: asString(request.reasoning_effort),
+    effort: readEffort(request),
   };
 }

@@ -1,17 +1,19 @@
-import type { Answer, Finish, Part, Usage } from "../../../core/answer.js";
+import type { Answer, Finish, Part } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { Prompt } from "../../../core/prompt.js";
 import type { Checks } from "../../admission.js";
 import type { CodecContext, EncodedEvent, FormatTraits } from "../../codec.js";
 import type { Allowance } from "../../common/allowance.js";
+import type { DeltaWriter } from "../../common/events.js";
 import type { Dialect } from "../../dialect.js";
 
-/** The text on either side of a chunk's one choice. */
-export interface Envelope {
-  readonly open: string;
-  readonly close: string;
-  /** As in `CodecContext`. */
-  readonly deltaFields: string;
+/** Writes the chunks of one response. Each holds one choice. */
+export interface ChoiceWriter {
+  chunk(choice: JsonObject): EncodedEvent;
+  /** For many chunks that differ only where the choice has `SLOT`. */
+  deltas(choice: JsonObject): DeltaWriter;
+  /** The chunk that has the choice's finish_reason. */
+  finish(choice: JsonObject): EncodedEvent;
 }
 
 export type CountPiece = (piece: unknown, type: Part["type"]) => void;
@@ -31,14 +33,8 @@ export interface ChunkFormat extends FormatTraits {
   validate(request: JsonObject, checks?: Checks): void;
   readPrompt(request: JsonObject): Prompt;
   bodyOf(answer: Answer, context: CodecContext): JsonObject;
-  usageOf(usage: Usage): JsonObject;
-  /** A choice of a plain body as chunks. `extras` are JSON fields for the chunk that finishes it. */
-  choiceEvents(
-    choice: JsonObject,
-    envelope: Envelope,
-    extras: string,
-    dialect: Dialect,
-  ): Iterable<EncodedEvent>;
+  /** A choice of a plain body as chunks. */
+  choiceEvents(choice: JsonObject, writer: ChoiceWriter, dialect: Dialect): Iterable<EncodedEvent>;
   /** The choices, one a chunk, that finish a choice early. */
   finishingChoices(index: number, finish: Finish, hasStarted: boolean): JsonObject[];
   draft(index: number): ChoiceDraft;

@@ -1,10 +1,11 @@
 import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { CodecContext, Decoded } from "../../codec.js";
+import { withExtraFields } from "../../common/extra-fields.js";
 import { asNumber, asObject, emptyRecord, errorMessage, objectsIn } from "../../common/lenient.js";
 import { settle } from "../../common/pieces.js";
 import { BaseReader, type EarlyFinish, type Failure } from "../../common/reader.js";
-import { ChunkWriter, chunkEvent, DONE } from "./encode.js";
+import { ChunkWriter, DONE } from "./encode.js";
 import type { ChoiceDraft, ChunkFormat } from "./format.js";
 import { decodeChoices } from "./plain.js";
 
@@ -31,7 +32,7 @@ export class ChunkReader extends BaseReader {
     const { usage, ...fields } = this.fields;
     const { id, created, model } = this.head();
     const head = { id, object: this.format.plainObject, created, model };
-    const counted = usage ?? asObject(fields.x_groq).usage ?? this.format.usageOf(this.estimatedUsage());
+    const counted = usage ?? asObject(fields.x_groq).usage ?? this.blankBody().usage;
     return settle(Object.assign({ ...head, choices: this.choices(), usage: counted, ...fields }, head));
   }
 
@@ -57,19 +58,26 @@ export class ChunkReader extends BaseReader {
 
   protected failureEvents({ message, errorType = "server_error", code }: Failure): StreamEvent[] {
     const error = { message, type: errorType, param: null, code: code ?? null };
-    const event = { data: JSON.stringify({ error }) };
-    return this.context.dialect.chatDoneAfterError ? [event, DONE] : [event];
+    const { chatErrorFields, chatDoneAfterError } = this.context.dialect;
+    const chunk = withExtraFields({ error }, chatErrorFields, () => ({ body: this.head() }));
+    const event = { data: JSON.stringify(chunk) };
+    return chatDoneAfterError ? [event, DONE] : [event];
   }
 
   protected finishEvents(finish: EarlyFinish): StreamEvent[] {
     const all = [...new Set([...this.drafts.keys(), ...Array(this.prompt().choices).keys()])];
     const open = all.filter((index) => !this.finished.has(index));
-    const writer = new ChunkWriter(this.format, this.head(), this.context, !this.fields.usage);
     // With none left open, a second finish_reason overrules the first in every SDK.
-    const events = (open.length > 0 ? open : all)
-      .flatMap((index) => this.format.finishingChoices(index, finish, this.drafts.has(index)))
-      .map((choice) => chunkEvent(writer.envelope, choice));
-    return [...events, ...writer.lastEvents(this.format.usageOf(this.estimatedUsage()))];
+    const choices = (open.length > 0 ? open : all).flatMap((index) =>
+      this.format.finishingChoices(index, finish, this.drafts.has(index)),
+    );
+    const usage = this.fields.usage ? undefined : this.blankBody().usage;
+    const finishing = choices.filter((choice) => choice.finish_reason);
+    const writer = new ChunkWriter(this.format, { ...this.head(), choices: finishing, usage }, this.context);
+    const events = choices.map((choice) =>
+      choice.finish_reason ? writer.finish(choice) : writer.chunk(choice),
+    );
+    return [...events, ...writer.lastEvents()].map(({ data }) => ({ data }));
   }
 
   private readChoice(choice: JsonObject): void {
@@ -90,10 +98,15 @@ export class ChunkReader extends BaseReader {
     return [...this.drafts].sort(([a], [b]) => a - b).map(([, draft]) => draft.plain());
   }
 
+  /** For what the stream has not told: its id, its model or its usage. */
+  private blankBody(): JsonObject {
+    return this.format.bodyOf(this.blankAnswer(), this.context);
+  }
+
   private head(): JsonObject {
     const { id, created, model, service_tier, system_fingerprint } = this.fields.id
       ? this.fields
-      : { ...this.format.bodyOf(this.blankAnswer(), this.context), ...this.fields };
+      : { ...this.blankBody(), ...this.fields };
     return { id, created, model, service_tier, system_fingerprint };
   }
 }

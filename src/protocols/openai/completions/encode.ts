@@ -2,14 +2,13 @@ import type { Answer, Usage } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
 import { estimateTokens } from "../../../core/tokens.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
-import { deltaWriter } from "../../common/events.js";
+import { SLOT } from "../../common/events.js";
 import { deltasOf, Pieces } from "../../common/pieces.js";
 import type { Dialect } from "../../dialect.js";
-import { chunkEvent } from "../chunks/encode.js";
-import type { Envelope } from "../chunks/format.js";
+import type { ChoiceWriter } from "../chunks/format.js";
 import { logprobsOf } from "../logprobs.js";
 
-export function usageOf({ input, output }: Usage): JsonObject {
+function usageOf({ input, output }: Usage): JsonObject {
   return { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
 }
 
@@ -51,17 +50,14 @@ export function bodyOf(answer: Answer, { request }: CodecContext): JsonObject {
 
 export function* choiceEvents(
   choice: JsonObject,
-  envelope: Envelope,
-  extras: string,
+  writer: ChoiceWriter,
   dialect: Dialect,
 ): Generator<EncodedEvent> {
   const pieces = deltasOf(choice.text);
   // At the output limit, OpenAI sends the last token and the finish_reason together.
   const endsWithText = choice.finish_reason === "length" && !dialect.completionsEmptyFinish;
-  const before = `${envelope.open}{${envelope.deltaFields}"text":`;
-  const after = `,"index":${choice.index},"logprobs":null,"finish_reason":null}${envelope.close}`;
-  const delta = deltaWriter(before, after);
+  const delta = writer.deltas({ text: SLOT, index: choice.index, logprobs: null, finish_reason: null });
   for (const piece of endsWithText ? pieces.slice(0, -1) : pieces) yield delta(piece);
   const text = endsWithText ? (pieces.at(-1) ?? "") : "";
-  yield { ...chunkEvent(envelope, { ...choice, text }, extras), tokens: estimateTokens(text) };
+  yield { ...writer.finish({ ...choice, text }), tokens: estimateTokens(text) };
 }

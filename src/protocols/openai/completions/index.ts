@@ -7,7 +7,7 @@ import { chunkCodec } from "../chunks/codec.js";
 import type { ChoiceDraft } from "../chunks/format.js";
 import { mergeDelta } from "../chunks/merge.js";
 import { INCIDENTAL } from "../incidental.js";
-import { bodyOf, choiceEvents, usageOf } from "./encode.js";
+import { bodyOf, choiceEvents } from "./encode.js";
 import { readPrompt, validate } from "./request.js";
 
 function draft(index: number): ChoiceDraft {
@@ -36,7 +36,6 @@ export const completionsCodec: Codec = {
     validate,
     readPrompt,
     bodyOf,
-    usageOf,
     choiceEvents,
     finishingChoices: (index, finish) => [{ text: "", index, logprobs: null, finish_reason: finish }],
     draft,

@@ -1,0 +1,85 @@
+import type { Usage } from "../../core/answer.js";
+import { isObject, type JsonObject } from "../../core/json.js";
+import { Random } from "../../core/random.js";
+import { asObject } from "./lenient.js";
+
+const PLACEHOLDER = /\{([\w.]+)\}/g;
+const ONLY_PLACEHOLDER = /^\{([\w.]+)\}$/;
+const EACH = "[]";
+
+/** Made-up prices, in millionths of a dollar for a token. */
+const PRICES = { input: 1, output: 4 };
+
+/** The objects that a placeholder's name is looked for in, the innermost first. */
+type Holders = readonly JsonObject[];
+
+function lookUp(path: string, holders: Holders): unknown {
+  const steps = path.split(".");
+  const holder = holders.find((candidate) => Object.hasOwn(candidate, steps[0] as string));
+  const found = steps.reduce<unknown>(
+    (value, step) => (Object.hasOwn(Object(value), step) ? (value as JsonObject)[step] : undefined),
+    holder,
+  );
+  return typeof found === "function" ? found() : found;
+}
+
+function merged(target: unknown, patch: unknown, outer: Holders): unknown {
+  if (typeof patch === "string") {
+    if (!patch.includes("{")) return patch;
+    const path = ONLY_PLACEHOLDER.exec(patch)?.[1];
+    if (path) return path === "null" ? null : lookUp(path, outer);
+    return patch.replace(PLACEHOLDER, (whole, name: string) => String(lookUp(name, outer) ?? whole));
+  }
+  if (Array.isArray(patch)) return patch.map((item) => merged(undefined, item, outer));
+  if (!isObject(patch)) return patch ?? undefined;
+  const own = asObject(target);
+  const holders = [own, ...outer];
+  const result = { ...own };
+  for (const key in patch) {
+    if (!key.endsWith(EACH)) {
+      result[key] = merged(own[key], patch[key], holders);
+      continue;
+    }
+    const name = key.slice(0, -EACH.length);
+    const items = own[name];
+    if (Array.isArray(items))
+      result[name] = items.map((item, position) => merged(item, patch[key], [{ position }, ...holders]));
+  }
+  return result;
+}
+
+/**
+ * A body with a host's own fields. `patch` is a JSON Merge Patch (RFC 7386), so null removes a field, with two
+ * additions: a key that ends in `[]` patches each item of a list, and `{name}` in a string stands for that field
+ * of the nearest enclosing object, or else for one of `values`. A value that is a function is called.
+ */
+export function withExtraFields(
+  body: JsonObject,
+  patch: JsonObject | null,
+  values: () => JsonObject = () => ({}),
+): JsonObject {
+  return patch ? (merged(body, patch, [values()]) as JsonObject) : body;
+}
+
+export function uuidFrom(id: string): string {
+  const random = new Random(id);
+  return "xxxxxxxx-xxxx-4xxx-axxx-xxxxxxxxxxxx".replace(/x/g, () => random.integer(0, 15).toString(16));
+}
+
+/** What a patch can say of an answer, beside the fields of its body. */
+export function answerValues(id: string, { input, output, reasoning, cacheRead = 0 }: Usage): JsonObject {
+  const inputCost = input * PRICES.input;
+  const outputCost = output * PRICES.output;
+  return {
+    bareId: id,
+    uuid: () => uuidFrom(id),
+    hexId: () => uuidFrom(id).replaceAll("-", ""),
+    cachedTokens: cacheRead,
+    uncachedTokens: input - cacheRead,
+    spokenTokens: output - reasoning,
+    inputCost: inputCost / 1e6,
+    outputCost: outputCost / 1e6,
+    totalCost: (inputCost + outputCost) / 1e6,
+    costTicks: (inputCost + outputCost) * 1e4,
+  };
+}
