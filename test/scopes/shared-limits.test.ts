@@ -1,7 +1,8 @@
 import { Redis } from "ioredis";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { answerOf, ask, chat, post, tapeFor } from "../support/http.js";
-import { freePort, hasProgram, startRedis } from "../support/programs.js";
+import { freePort } from "../support/ports.js";
+import { hasProgram, startRedis } from "../support/programs.js";
 
 const PATIENCE = { timeout: 20_000 };
 const STALL = { headers: { "x-tokentape-fault": '{"type":"stall","after":1}' } };

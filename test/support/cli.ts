@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { tmpdir } from "node:os";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
+import { keepPortOf } from "./ports.js";
 
 export const cliPath = fileURLToPath(new URL("../../dist/cli.cjs", import.meta.url));
 
@@ -36,6 +37,7 @@ export async function startCli(words, options = {}) {
   await Promise.race([once(child.stdout, "data"), exited]);
   const url = /http:\/\/\S+/.exec(output.stdout)?.[0];
   if (!url) throw new Error(`tokentape did not start: ${output.stderr}`);
+  void exited.then(() => keepPortOf(url));
   const stop = (signal = "SIGTERM") => {
     child.kill(signal);
     return exited;

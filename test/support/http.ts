@@ -1,11 +1,15 @@
 import { request } from "node:http";
 import { onTestFinished } from "vitest";
 import { startTape } from "../../src/index.js";
+import { keepPortOf } from "./ports.js";
 
 /** A server that lasts until the test ends, with none of the developer's keys. */
 export async function tapeFor(options = {}) {
   const tape = await startTape({ env: {}, quiet: true, ...options });
-  onTestFinished(() => tape.close().catch(() => {}));
+  onTestFinished(async () => {
+    await tape.close().catch(() => {});
+    keepPortOf(tape.url);
+  });
   return tape;
 }
 

@@ -2,19 +2,13 @@ import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { onTestFinished, vi } from "vitest";
 import { scratchFolder } from "./folders.js";
-import { startUpstream } from "./upstream.js";
+import { freePort } from "./ports.js";
 
 /** Whether a program is installed. If not, says which tests are skipped. */
 export function hasProgram(program, tests) {
   const isThere = spawnSync(program, ["-v"]).status === 0;
   if (!isThere) console.warn(`Skipped ${tests}: they need ${program}.`);
   return isThere;
-}
-
-export async function freePort() {
-  const spare = await startUpstream(() => {});
-  spare.close();
-  return new URL(spare.url).port;
 }
 
 /** A Redis with a password, which keeps nothing on disk and lasts until the test ends. */

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
+import { keepPortOf } from "./ports.js";
 
 /** A loopback stand-in for a provider. `respond(response, { method, url, headers, body, json })` answers. */
 export async function startUpstream(respond) {
@@ -23,12 +24,15 @@ export async function startUpstream(respond) {
     await respond(response, request);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${server.address().port}`;
   const close = () => {
+    if (!server.listening) return;
     server.close();
     server.closeAllConnections();
+    keepPortOf(url);
   };
   onTestFinished(close);
-  return { url: `http://127.0.0.1:${server.address().port}`, requests, server, close };
+  return { url, requests, server, close };
 }
 
 export const SSE = { "content-type": "text/event-stream" };

@@ -6,7 +6,8 @@ import { WebSocket } from "ws";
 import { startCli } from "../support/cli.js";
 import { cassetteOf, scratchFolder, writeFile } from "../support/folders.js";
 import { answerOf, ask, chat, post, rawRequest, readerOf, tapeFor } from "../support/http.js";
-import { freePort, hasProgram, startRedis } from "../support/programs.js";
+import { freePort } from "../support/ports.js";
+import { hasProgram, startRedis } from "../support/programs.js";
 
 const hasNginx = hasProgram("nginx", "the load balancer tests");
 const hasRedis = hasProgram("redis-server", "the tests of replicas that share a limit");
