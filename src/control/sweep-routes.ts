@@ -68,7 +68,7 @@ export const SWEEP_ROUTES = [
       const sweep = sweepIn(call);
       const task = await sweep.next(call.body);
       const { progress } = sweep;
-      if ("report" in task) return { report: describeReport(task.report), progress };
+      if ("report" in task) return { ...task, report: describeReport(task.report), progress };
       return { ...task, ...("run" in task && { run: describeScope(task.run, call) }), progress };
     },
   }),

@@ -5,16 +5,16 @@ import { canonicalJson } from "../core/json.js";
 import { decodeText, parseJson } from "../core/json-text.js";
 import { lazy } from "../core/lazy.js";
 import { validate } from "../core/validate.js";
-import type { SweepReport, SweepRun } from "./report.js";
+import type { Concern, SweepReport } from "./report.js";
 
-/** The findings that a team knows of, and accepts for now. */
+/** The findings and unjudged runs that a team knows of, and accepts for now. */
 export const baselineSchema = lazy(() =>
   z.strictObject({
     findings: z.array(
       z.strictObject({
         request: z.string().describe("As the report names it."),
         fault: z.looseObject({ type: z.string() }),
-        outcome: z.enum(["raised", "wrong", "hung"]),
+        outcome: z.enum(["raised", "wrong", "hung", "unjudged"]),
         note: z.string().optional().describe("Free text, for people."),
       }),
     ),
@@ -22,17 +22,22 @@ export const baselineSchema = lazy(() =>
 );
 
 export type Baseline = z.infer<ReturnType<typeof baselineSchema>>;
-type Finding = Pick<SweepRun, "outcome"> & { readonly request: string; readonly fault: object };
 
-const keyOf = ({ request, fault, outcome }: Finding): string => canonicalJson([request, fault, outcome]);
+const keyOf = ({ request, fault, outcome }: Concern): string => canonicalJson([request, fault, outcome]);
 
-/** Whether a finding is in the baseline. */
-export function knownIn({ findings }: Baseline): (finding: Finding) => boolean {
-  const keys = new Set(findings.map(keyOf));
-  return (finding) => keys.has(keyOf(finding));
+/** The report as a baseline accepts it, and that baseline. An updated one keeps the notes on what is still there. */
+export function underBaseline<Result>(
+  report: SweepReport<Result>,
+  old: Baseline,
+  isUpdate: boolean,
+): { report: SweepReport<Result>; baseline: object } {
+  const notes = new Map(old.findings.map((finding) => [keyOf(finding), finding.note]));
+  if (!isUpdate) return { report: report.accepting((concern) => notes.has(keyOf(concern))), baseline: old };
+  const findings = report.concerns.map((concern) => ({ ...concern, note: notes.get(keyOf(concern)) }));
+  return { report: report.accepting(() => true), baseline: { findings } };
 }
 
-export function readBaseline(path: string, mayBeMissing: boolean): Baseline {
+function readBaseline(path: string, mayBeMissing: boolean): Baseline {
   let data: unknown;
   try {
     data = parseJson(decodeText(readFileSync(path))).value;
@@ -47,22 +52,6 @@ export function readBaseline(path: string, mayBeMissing: boolean): Baseline {
   return validate(baselineSchema(), data, path);
 }
 
-/** Keeps the notes on findings that are still there. */
-export function writeBaseline<Result>(
-  path: string,
-  { runs, requests }: SweepReport<Result>,
-  old: Baseline,
-): Baseline {
-  const notes = new Map(old.findings.map((finding) => [keyOf(finding), finding.note]));
-  const findings = runs.flatMap(({ isFinding, request, fault, outcome }) => {
-    if (!isFinding || outcome === "recovered") return [];
-    const finding = { request: requests[request - 1] ?? "", fault, outcome };
-    return { ...finding, note: notes.get(keyOf(finding)) };
-  });
-  writeFileSync(path, `${JSON.stringify({ findings }, null, 2)}\n`);
-  return { findings };
-}
-
 /** Runs a sweep against the baseline in a file, if there is one, and rewrites that file if asked to. */
 export async function withBaseline<Result>(
   {
@@ -75,6 +64,7 @@ export async function withBaseline<Result>(
     throw new TapeError("sweep: updating a baseline needs the baseline's file");
   if (path === undefined) return sweep();
   const old = readBaseline(path, updateBaseline);
-  const report = await sweep();
-  return report.accepting(knownIn(updateBaseline ? writeBaseline(path, report, old) : old));
+  const { report, baseline } = underBaseline(await sweep(), old, updateBaseline);
+  if (updateBaseline) writeFileSync(path, `${JSON.stringify(baseline, null, 2)}\n`);
+  return report;
 }

@@ -9,7 +9,7 @@ import { differenceOf, PREVIEW_WIDTH } from "./difference.js";
 import type { Departure } from "./guide.js";
 import type { Comparison } from "./options.js";
 import { isEndless } from "./plans.js";
-import type { SweepRun } from "./report.js";
+import type { SweepRun, UnjudgedRun } from "./report.js";
 
 export interface Standard<Result> {
   readonly expected: Result;
@@ -17,10 +17,15 @@ export interface Standard<Result> {
   /** What stands for a result in a report. */
   readonly show: (result: Result) => unknown;
   readonly redactor: Redactor;
+  /** What to do when requests go to the wrong run. */
+  readonly strayAdvice: string;
 }
 
 type Judged<Result> = Omit<SweepRun<Result>, "fault" | "request" | "reproduce">;
-type Judgement<Result> = Judged<Result> | { readonly reason: string };
+type Judgement<Result> = Judged<Result> | Pick<UnjudgedRun, "reason" | "advice">;
+
+const TO_STAY_ON_THE_CLEAN_RUN =
+  "Where the code asks something new after a fault, add a rule that answers that request.";
 
 /** Whatever such a run ends with comes of made-up answers, so the summary names the cause. */
 function passedOn({ request, strayCall }: Departure, redactor: Redactor): Judged<never> {
@@ -62,7 +67,10 @@ async function judgeEnding<Result>(
   if (departure?.kind === "passed on")
     return { ...passedOn(departure, standard.redactor), error: ending.error };
   if (entries.some(({ source }) => source === "miss"))
-    return { reason: "it went on to a request that has no cassette or rule" };
+    return {
+      reason: "it went on to a request that has no cassette or rule",
+      advice: TO_STAY_ON_THE_CLEAN_RUN,
+    };
   const message = shortened(standard.redactor.text(messageOf(ending.error)), PREVIEW_WIDTH);
   const summary = arrivesWhole ? `on a harmless fault: ${message}` : message;
   return { outcome: "raised", isFinding: arrivesWhole, summary, error: ending.error };
@@ -73,10 +81,18 @@ export async function judge<Result>(
   run: Attempt<Result>,
   standard: Standard<Result>,
 ): Promise<Judgement<Result>> {
-  if (!run.hasStruck) return { reason: "the fault never struck" };
+  if (run.entries.length === 0)
+    return { reason: "it made no request to its own scope", advice: standard.strayAdvice };
+  if (!run.hasStruck) {
+    const advice = `Where a fault never struck, it may lie past the response's end, or its request went to another run. ${standard.strayAdvice}`;
+    return { reason: "the fault never struck", advice };
+  }
   const judgement = await judgeEnding(fault, run, standard);
   const { departure } = run;
   // From there on it was given made-up answers, so what came of them is not its fault.
   if (departure?.kind !== "unknown" || !("outcome" in judgement && judgement.isFinding)) return judgement;
-  return { reason: `its request ${departure.request} is neither a retry nor a step of the clean run` };
+  return {
+    reason: `its request ${departure.request} is neither a retry nor a step of the clean run`,
+    advice: TO_STAY_ON_THE_CLEAN_RUN,
+  };
 }

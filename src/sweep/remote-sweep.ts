@@ -5,6 +5,7 @@ import { Refusal } from "../core/errors.js";
 import { lazy } from "../core/lazy.js";
 import type { Services } from "../exchange/services.js";
 import type { Scope } from "../scopes/scope.js";
+import { baselineSchema, underBaseline } from "./baseline.js";
 import { plainOptionsSchema, type SweepOptions } from "./options.js";
 import type { SweepReport } from "./report.js";
 import { sweep } from "./sweep.js";
@@ -16,6 +17,11 @@ export const remoteSweepSchema = lazy(() =>
       .boolean()
       .optional()
       .describe("Whether the caller compares results. Default: they must be equal as JSON."),
+    baseline: baselineSchema().optional().describe("The content of a baseline's file. Default: none."),
+    updateBaseline: z
+      .boolean()
+      .optional()
+      .describe("Whether to give a new `baseline` beside the report. Default: false."),
     language: z.enum(["javascript", "python"]).optional().describe("For the lines that reproduce a finding."),
   }),
 );
@@ -60,7 +66,7 @@ export interface ComparisonTask {
 export type Task =
   | { readonly task: number; readonly run: Scope }
   | { readonly task: number; readonly compare: ComparisonTask }
-  | { readonly report: SweepReport<RemoteResult> };
+  | { readonly report: SweepReport<RemoteResult>; readonly baseline: object };
 
 /** A sweep whose code under test is in another process. Its workers ask for one task after another. */
 export class RemoteSweep {
@@ -78,7 +84,13 @@ export class RemoteSweep {
   constructor(
     parent: Scope,
     services: Services,
-    { compare, language = "javascript", ...given }: RemoteSweepOptions,
+    {
+      compare,
+      language = "javascript",
+      baseline = { findings: [] },
+      updateBaseline = false,
+      ...given
+    }: RemoteSweepOptions,
   ) {
     const { signal } = this.stop;
     // A comparison has no deadline, so only this ends one that is never answered.
@@ -107,7 +119,9 @@ export class RemoteSweep {
       show: ({ shown }: RemoteResult): unknown => shown ?? undefined,
       wording: IN_CODE[language],
     };
-    this.report = sweep({ parent, services }, runner, options).then((report) => ({ report }));
+    this.report = sweep({ parent, services }, runner, options).then((report) =>
+      underBaseline(report, baseline, updateBaseline),
+    );
     // It is reported to whichever worker asks next.
     this.report.catch(() => {});
   }

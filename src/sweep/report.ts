@@ -11,14 +11,14 @@ interface Tried {
   readonly request: number;
   /** The line that sets this run up again. */
   readonly reproduce: string;
+  /** Set on a finding, or an unjudged run, that the baseline accepts. */
+  readonly isKnown?: boolean;
 }
 
 export interface SweepRun<Result = unknown> extends Tried {
   readonly outcome: SweepOutcome;
   /** True if it is `wrong` or `hung`, or `raised` under a harmless fault. */
   readonly isFinding: boolean;
-  /** Set on a finding that the baseline accepts. */
-  readonly isKnown?: boolean;
   /** What came of it, on one short line with secrets redacted. */
   readonly summary: string;
   /** Set if it is `wrong`, and returned. */
@@ -30,6 +30,15 @@ export interface SweepRun<Result = unknown> extends Tried {
 /** A run that says nothing about the code. */
 export interface UnjudgedRun extends Tried {
   readonly reason: string;
+  /** How to get it judged. */
+  readonly advice: string;
+}
+
+/** A finding or an unjudged run, as a baseline knows it. */
+export interface Concern {
+  readonly request: string;
+  readonly fault: object;
+  readonly outcome: SweepOutcome | "unjudged";
 }
 
 function describeFault(fault: Fault): string {
@@ -45,7 +54,7 @@ type ReportParts<Result> = Pick<
 >;
 
 export class SweepReport<Result = unknown> {
-  /** False if there is a finding that the baseline does not accept. */
+  /** False if there is a finding, or an unjudged run, that the baseline does not accept. */
   readonly ok: boolean;
   /** Those that the baseline does not accept. */
   readonly findings: readonly SweepRun<Result>[];
@@ -66,19 +75,26 @@ export class SweepReport<Result = unknown> {
       unjudged: this.unjudged,
     } = parts);
     this.findings = this.runs.filter(({ isFinding, isKnown }) => isFinding && !isKnown);
-    this.ok = this.findings.length === 0;
+    this.ok = this.findings.length === 0 && this.unjudged.every(({ isKnown }) => isKnown);
   }
 
   /** @internal */
-  accepting(
-    isKnown: (finding: { request: string; fault: Fault; outcome: SweepOutcome }) => boolean,
-  ): SweepReport<Result> {
-    const runs = this.runs.map((run) =>
-      run.isFinding && isKnown({ ...run, request: this.requests[run.request - 1] ?? "" })
-        ? { ...run, isKnown: true }
-        : run,
+  get concerns(): Concern[] {
+    return [...this.runs.filter(({ isFinding }) => isFinding), ...this.unjudged].map((run) =>
+      this.concernOf(run),
     );
-    return new SweepReport({ ...this, runs });
+  }
+
+  /** @internal */
+  accepting(isKnown: (concern: Concern) => boolean): SweepReport<Result> {
+    const marked = <Run extends Tried>(run: Run): Run =>
+      isKnown(this.concernOf(run)) ? { ...run, isKnown: true } : run;
+    const runs = this.runs.map((run) => (run.isFinding ? marked(run) : run));
+    return new SweepReport({ ...this, runs, unjudged: this.unjudged.map(marked) });
+  }
+
+  private concernOf({ request, fault, outcome }: Tried & { outcome?: SweepOutcome }): Concern {
+    return { request: this.requests[request - 1] ?? "", fault, outcome: outcome ?? "unjudged" };
   }
 
   toString(): string {
@@ -87,10 +103,11 @@ export class SweepReport<Result = unknown> {
     );
     const known = this.runs.filter(({ isKnown }) => isKnown).length;
     const noun = known > 0 ? "new finding" : "finding";
-    const verdict = `${this.ok ? `No ${noun}s` : plural(this.findings.length, noun)}${known > 0 ? ` (${known} known)` : ""}`;
+    const verdict = `${this.findings.length === 0 ? `No ${noun}s` : plural(this.findings.length, noun)}${known > 0 ? ` (${known} known)` : ""}`;
+    const unjudged = this.unjudged.filter(({ isKnown }) => !isKnown);
     const rows = [
       ...this.findings.map((run) => ({ ...run, label: run.outcome, text: run.summary })),
-      ...this.unjudged.map((run) => ({ ...run, label: "n/a", text: run.reason })),
+      ...unjudged.map((run) => ({ ...run, label: "n/a", text: run.reason })),
     ];
     const width = rows.reduce((widest, { fault }) => Math.max(widest, describeFault(fault).length), 0);
     const sections = this.requests.flatMap((label, index) => {
@@ -105,7 +122,13 @@ export class SweepReport<Result = unknown> {
     const scale = `${plural(this.runs.length, "run")} over ${plural(this.requests.length, "request")}`;
     const rest = this.unjudged.length > 0 ? ` ${this.unjudged.length} more could not be judged.` : "";
     const head = [`${verdict} in ${scale}: ${counts.join(", ")}.${rest}`];
-    if (!this.ok) head.push(`With no fault it gave ${this.expectedInShort}`);
+    if (this.findings.length > 0) head.push(`With no fault it gave ${this.expectedInShort}`);
+    if (unjudged.length > 0) {
+      head.push(
+        `The sweep fails on ${plural(unjudged.length, "unjudged run")}, which a baseline can accept.`,
+        ...new Set(unjudged.map(({ advice }) => advice)),
+      );
+    }
     return [...head, ...sections].map(printable).join("\n");
   }
 

@@ -88,6 +88,7 @@ export async function sweep<Result>(
     isSame,
     show: runner.show ?? ((result: Result): unknown => result),
     redactor: first.entries[0]?.redactor ?? site.services.redactor,
+    strayAdvice: runner.wording.stray,
   };
 
   const verdicts = new Map<Trial, Verdict<Result>>();
@@ -116,7 +117,10 @@ export async function sweep<Result>(
   const all = trials.map((trial) => verdicts.get(trial) as Verdict<Result>);
   const runs = all.filter((verdict) => "outcome" in verdict);
   const unjudged = all.filter((verdict) => "reason" in verdict);
-  if (runs.length === 0) throw new TapeError(`cannot sweep: no run could be judged: ${unjudged[0]?.reason}`);
+  if (runs.length === 0)
+    throw new TapeError(
+      `cannot sweep: no run could be judged: ${unjudged[0]?.reason}. ${unjudged[0]?.advice}`,
+    );
   const requests = first.entries.map((entry) => labelOf(entry, steps));
   const expectedInShort = preview(standard.show(first.result), standard.redactor);
   return new SweepReport({ expected: first.result, expectedInShort, requests, runs, unjudged });

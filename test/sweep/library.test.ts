@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import fc from "fast-check";
@@ -245,6 +246,31 @@ describe("outcomes", () => {
     await expect(tape.sweep((scope) => naive(scope), { faults: [late] })).rejects.toThrow(
       "no run could be judged",
     );
+  });
+
+  test("unjudged runs fail a sweep and say what to do, unless a baseline accepts them", async () => {
+    const tape = await scripted();
+    let runs = 0;
+    let cached = "";
+    const caching = async (scope) => {
+      if (++runs <= 3) cached = await naive(scope);
+      return cached;
+    };
+    const sweep = (options) => {
+      runs = 0;
+      return tape.sweep(caching, { faults: ["coalesce", "reframe"], concurrency: 1, ...options });
+    };
+    const report = await sweep({});
+    expect([report.ok, report.findings, report.runs.length]).toEqual([false, [], 1]);
+    expect(report.unjudged[0].reason).toBe("it made no request to its own scope");
+    expect(String(report)).toMatch(
+      /fails on \d+ unjudged runs.*\n.*scope.baseURL\(provider\), or set concurrency to 1/,
+    );
+
+    const baseline = join(scratchFolder(), "known.json");
+    expect((await sweep({ baseline, updateBaseline: true })).ok).toBe(true);
+    expect((await sweep({ baseline })).ok).toBe(true);
+    expect((await sweep({ baseline, faults: ["coalesce", "split"] })).ok).toBe(false);
   });
 
   test("the caller's comparison decides", async () => {

@@ -3,10 +3,12 @@
 import contextlib
 import contextvars
 import json
+import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 from .control import TapeError
@@ -26,6 +28,8 @@ class SweepOptions(TypedDict, total=False):
     skip: Sequence[str]
     positions: Literal["telling", "every"]
     speed: float | Literal["max"]
+    baseline: str | os.PathLike[str]
+    update_baseline: bool
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class SweepRun:
     request: int
     outcome: Literal["recovered", "raised", "wrong", "hung"]
     is_finding: bool
+    is_known: bool
     summary: str
     reproduce: str
     result: Any
@@ -51,7 +56,7 @@ class SweepReport:
 
     @property
     def findings(self) -> list[SweepRun]:
-        return [run for run in self.runs if run.is_finding]
+        return [run for run in self.runs if run.is_finding and not run.is_known]
 
     def __repr__(self) -> str:
         return self.text
@@ -88,6 +93,19 @@ def camel_case(name: str) -> str:
     return first + "".join(word.title() for word in others)
 
 
+def read_baseline(file: Path, *, may_be_missing: bool) -> object:
+    try:
+        return json.loads(file.read_bytes())
+    except FileNotFoundError:
+        if may_be_missing:
+            return {"findings": []}
+        raise TapeError(
+            f"there is no baseline {file}; to write it, sweep with update_baseline=True"
+        ) from None
+    except (OSError, ValueError) as error:
+        raise TapeError(f"cannot read the baseline {file}: {error}") from None
+
+
 @dataclass
 class Sweep:
     call: Call
@@ -100,10 +118,19 @@ class Sweep:
         concurrency = self.options.get("concurrency", DEFAULT_CONCURRENCY)
         given = {camel_case(name): value for name, value in self.options.items()}
         body = {**given, "concurrency": concurrency, "compare": True, "language": "python"}
+        file, is_update = self.options.get("baseline"), self.options.get("update_baseline", False)
+        if file is not None:
+            body["baseline"] = read_baseline(Path(file), may_be_missing=is_update)
+        elif is_update:
+            raise TapeError("sweep: update_baseline needs the baseline's file")
         path = f"sweeps/{self.call('POST', 'sweeps', body)['id']}"
         try:
             workers = [in_thread(lambda: self.work(path)) for _ in range(concurrency)]
-            return self.report(wait(workers, return_when=FIRST_COMPLETED).done.pop().result())
+            last = wait(workers, return_when=FIRST_COMPLETED).done.pop().result()
+            if file is not None and is_update:
+                text = json.dumps(last["baseline"], indent=2, ensure_ascii=False)
+                Path(file).write_text(f"{text}\n", encoding="utf-8")
+            return self.report(last["report"])
         finally:
             with contextlib.suppress(TapeError):
                 self.call("DELETE", path)
@@ -118,7 +145,7 @@ class Sweep:
                 pair = (self.results.get(task["compare"][side]) for side in ("expected", "actual"))
                 answer = {"result": bool(compare(*pair))}
             answer["task"] = task["task"]
-        return task["report"]
+        return task
 
     def perform(self, path: str, task: int, scope: dict[str, Any]) -> dict[str, Any]:
         with self.start(scope) as run:
@@ -139,6 +166,7 @@ class Sweep:
             SweepRun(
                 **{name: run[name] for name in ("fault", "request", "outcome", "summary", "reproduce")},
                 is_finding=run["isFinding"],
+                is_known=run.get("isKnown", False),
                 result=self.results.get(run.get("task")),
                 error=self.errors.get(run.get("task")),
             )
