@@ -1,9 +1,9 @@
+import { describeChanges, listChanges } from "../changes/description.js";
 import { plural } from "../core/printable.js";
 import { nearestTo } from "../exchange/miss.js";
 import type { Services } from "../exchange/services.js";
 import { scopePath } from "../ingress/route.js";
 import type { LogEntry } from "../log/log-entry.js";
-import { describeDifferences } from "../matching/nearest.js";
 import type { Scope } from "../scopes/scope.js";
 import { formatDuration } from "./terminal.js";
 
@@ -37,10 +37,9 @@ export function logRequests(services: Services, print: (line: string) => void): 
     searches++;
     const nearest = await nearestTo(entry.call, services, settings).finally(() => searches--);
     if (!nearest?.isNear) return;
-    const file = services.cassettes?.store.label(nearest.file);
-    print(
-      `  near miss: ${file} differs in ${describeDifferences(nearest)}; tokentape record ${entry.provider} records it`,
-    );
+    const file = services.cassettes?.store.label(nearest.contrast.turn.path);
+    const changes = listChanges(describeChanges(nearest.contrast.changes(), entry.redactor));
+    print(`  near miss: ${file}, but ${changes}; tokentape record ${entry.provider} records it`);
   };
   services.listeners.add((entry, scope) => {
     print(requestLine(entry, services));

@@ -1,11 +1,34 @@
 import * as z from "zod";
 import { takeSchema } from "../cassettes/schema.js";
+import { CHANGE_KINDS } from "../changes/changes.js";
+import { type MissCause, REMEDIES } from "../changes/miss-cause.js";
 import { FINISHES } from "../core/answer.js";
 import { lazy } from "../core/lazy.js";
 import { faultSchema } from "../faults/index.js";
 import { OUTCOMES, type RequestRecord } from "../log/record.js";
 import { FORMATS } from "../protocols/index.js";
 import { SOURCE_NAMES } from "../sources/source.js";
+
+export const missCauseSchema = lazy(() =>
+  z.object({
+    request: z.string(),
+    provider: z.string(),
+    folder: z.string().describe("The scope's own cassette folder."),
+    nearest: z.string().optional().describe("The cassette that it was probably meant for."),
+    changes: z.array(
+      z.object({
+        kind: z.enum(CHANGE_KINDS),
+        title: z.string().describe("Such as: the system prompt changed."),
+        line: z.int().optional().describe("The first line that changed."),
+        excerpt: z.string(),
+        diff: z.array(z.string()),
+      }),
+    ),
+    remedy: z.enum(REMEDIES).describe("The least that gets it an answer."),
+    refusal: z.string().optional().describe("Why an update does not keep that cassette's answer."),
+    suggestion: z.string().optional().describe("A match setting that passes over an id or a time."),
+  } satisfies Record<keyof MissCause, z.ZodType>),
+);
 
 export const requestRecordSchema = lazy(() =>
   z.object({
@@ -39,6 +62,7 @@ export const requestRecordSchema = lazy(() =>
     status: z.int().optional(),
     cassette: z.string().optional(),
     message: z.string().optional(),
+    miss: missCauseSchema().optional().describe("Why it had no recording."),
     faults: z.array(faultSchema()).describe("The faults that fired."),
     unreached: z.array(faultSchema()).describe("The faults whose position the response never came to."),
     events: z.int(),

@@ -12,6 +12,7 @@ import { scopeSettingsSchema } from "../scopes/settings.js";
 import { settle, verdictOf } from "../scopes/verdict.js";
 import { shown } from "./context.js";
 import { type ControlCall, route } from "./control-route.js";
+import { missCauseSchema } from "./request-record.js";
 import { hostRulesSchema, type ScopeDescription, scopeDescriptionSchema } from "./scope-description.js";
 
 export const newScopeSchema = lazy(() =>
@@ -33,7 +34,9 @@ export const newScopeSchema = lazy(() =>
   }),
 );
 
-export const verdictSchema = lazy(() => z.object({ ok: z.boolean(), problems: z.array(z.string()) }));
+export const verdictSchema = lazy(() =>
+  z.object({ ok: z.boolean(), problems: z.array(z.string()), misses: z.array(missCauseSchema()).optional() }),
+);
 
 const closeQuerySchema = lazy(() =>
   z.object({

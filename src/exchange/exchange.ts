@@ -1,3 +1,4 @@
+import type { MissCause } from "../changes/miss-cause.js";
 import type { Refusal } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { stringifyExact } from "../core/json-text.js";
@@ -56,8 +57,9 @@ export class Exchange {
     const { arrival, services } = this;
     const { call, scope, authorizeLive } = arrival;
     const { entry } = response;
-    const onMiss = (message: string): void => {
+    const onMiss = (message: string, cause?: MissCause): void => {
       entry.rawMessage = message;
+      entry.miss = cause;
     };
     return decide({ call, scope, authorizeLive, onMiss }, services, async (source, rules) => {
       if (response.isOver) return;

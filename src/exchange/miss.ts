@@ -1,27 +1,41 @@
-import type { Summary } from "../cassettes/store.js";
+import type { CassetteStore, Summary } from "../cassettes/store.js";
+import type { Unmatched } from "../changes/contrast.js";
+import { type DescribedChange, describeChanges, listChanges } from "../changes/description.js";
+import { gistOf } from "../changes/gist.js";
+import type { MissCause } from "../changes/miss-cause.js";
+import { findNearest, type NearestInStore, workingSuggestion } from "../changes/nearest.js";
 import { shellWord } from "../core/printable.js";
 import { giveWay } from "../core/slices.js";
-import { describeDifferences, findNearest, type Nearest } from "../matching/nearest.js";
 import { upstreamOf } from "../providers/profile.js";
 import type { Settings } from "../scopes/settings.js";
 import type { Call } from "../sources/call.js";
 import { sentRequestOf } from "./look-up.js";
-import type { Services } from "./services.js";
+import type { Cassettes, Services } from "./services.js";
 
 const NAMES_SHOWN = 3;
 
+/** What a miss says, and the same as data where a recording was sought. Only the data is redacted yet. */
+export interface Explanation {
+  readonly message: string;
+  readonly cause?: MissCause;
+}
+
+export function unmatchedOf(call: Call, settings: Settings | undefined, cassettes: Cassettes): Unmatched {
+  const matcher = cassettes.finder.matcherFor(settings?.match);
+  return {
+    matcher,
+    sent: sentRequestOf(call, matcher, cassettes),
+    gist: gistOf(call.content.stored, call.operation),
+  };
+}
+
 export async function nearestTo(
   call: Call,
-  { cassettes, redactor }: Services,
+  { cassettes }: Services,
   settings?: Settings,
-): Promise<Nearest | undefined> {
-  if (!cassettes) return undefined;
-  const matcher = cassettes.finder.matcherFor(settings?.match);
-  const sent = sentRequestOf(call, matcher, cassettes);
-  return findNearest(
-    cassettes.store,
-    { sent, matcher, folder: settings?.folder ?? "" },
-    call.redactorFrom(redactor),
+): Promise<NearestInStore | undefined> {
+  return (
+    cassettes && findNearest(cassettes.store, unmatchedOf(call, settings, cassettes), settings?.folder ?? "")
   );
 }
 
@@ -49,12 +63,11 @@ function howToRecord(
 }
 
 function* describeNearest(
-  nearest: Nearest | undefined,
+  nearest: NearestInStore | undefined,
+  changes: readonly DescribedChange[],
   settings: Settings,
-  services: Services,
+  store: CassetteStore,
 ): Generator<string> {
-  const store = services.cassettes?.store;
-  if (!store) return;
   if (settings.match?.by === "order") {
     yield `Takes play in order, and ${store.label(settings.folder)} has no more for this path.`;
     return;
@@ -64,25 +77,33 @@ function* describeNearest(
     return;
   }
   if (settings.folder && !nearest.isOwn) yield `There are no cassettes in ${store.label(settings.folder)}.`;
-  yield `The nearest is ${store.label(nearest.file)}, which differs in ${describeDifferences(nearest)}.`;
-  if (nearest.suggestion) yield `It would match with ${nearest.suggestion}.`;
-  if (nearest.nearer) yield `Outside this scope's folder, ${store.label(nearest.nearer)} is nearer.`;
+  const shown = nearest.isNear ? changes : changes.slice(0, 1);
+  yield `The nearest is ${store.label(nearest.contrast.turn.path)}, but ${listChanges(shown) || "it differs"}.`;
+  if (nearest.nearer) yield `Outside this scope's folder, ${store.label(nearest.nearer.path)} is nearer.`;
 }
 
-/** Says what came nearest, how it differs, and what to do. Not yet redacted. */
+/** Says what came nearest, what has changed since, and what to do. */
 export async function explainMiss(
   call: Call,
   settings: Settings,
   services: Services,
   isStrict: boolean,
-): Promise<string> {
+): Promise<Explanation> {
   const { profile } = call;
+  const store = services.cassettes?.store;
+  const redactor = call.redactorFrom(services.redactor);
   const nearest = await nearestTo(call, services, settings);
   // On a long prompt, finding its secrets and trying a suggestion out each take tens of milliseconds.
   await giveWay();
+  const changes = nearest ? describeChanges(nearest.contrast.changes(), redactor) : [];
+  const suggestion =
+    nearest &&
+    store &&
+    workingSuggestion(nearest.contrast, store.filesAt(store.pathsIn(nearest.contrast.turn.folder)));
   const sentences = [
     `tokentape has no cassette or rule for ${describeCall(call)}.`,
-    ...describeNearest(nearest, settings, services),
+    ...(store ? describeNearest(nearest, changes, settings, store) : []),
+    ...(suggestion ? [`If that value cannot change the answer, set ${suggestion}.`] : []),
   ];
   if (!isStrict) {
     const routes = Object.keys(profile.routes);
@@ -93,14 +114,26 @@ export async function explainMiss(
       "A rule answers any path with reply: { http: { status, headers, body } }.",
     );
   }
-  return [...sentences, howToRecord(call, settings, services)].join(" ");
+  const meant = nearest?.isNear ? nearest.contrast.turn : undefined;
+  const cause: MissCause = {
+    request: redactor.text(describeCall(call)),
+    provider: profile.name,
+    folder: settings.folder,
+    nearest: meant?.path,
+    changes: meant ? changes : [],
+    remedy: "record",
+    suggestion: suggestion && redactor.text(suggestion),
+  };
+  return { message: [...sentences, howToRecord(call, settings, services)].join(" "), cause };
 }
 
-export function explainUnreadable(call: Call, problems: readonly string[]): string {
-  return `tokentape cannot answer ${describeCall(call)} while a cassette is unreadable. Mend or remove ${someOf(problems)}`;
+export function explainUnreadable(call: Call, problems: readonly string[]): Explanation {
+  const message = `tokentape cannot answer ${describeCall(call)} while a cassette is unreadable. Mend or remove ${someOf(problems)}`;
+  return { message };
 }
 
-export function explainDispute(call: Call, files: readonly Summary[], { cassettes }: Services): string {
+export function explainDispute(call: Call, files: readonly Summary[], { cassettes }: Services): Explanation {
   const names = someOf(files.map(({ path }) => cassettes?.store.label(path) ?? path));
-  return `tokentape cannot tell which answer to give to ${describeCall(call)}, as several folders hold it with different ones: ${names}. Give the scope one of those folders, serve that folder alone, or move the file that is right to the top of the cassette folder.`;
+  const message = `tokentape cannot tell which answer to give to ${describeCall(call)}, as several folders hold it with different ones: ${names}. Give the scope one of those folders, serve that folder alone, or move the file that is right to the top of the cassette folder.`;
+  return { message };
 }

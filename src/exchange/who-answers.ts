@@ -1,4 +1,5 @@
 import { reportMiss } from "../cassettes/usage.js";
+import type { MissCause } from "../changes/miss-cause.js";
 import { Refusal } from "../core/errors.js";
 import type { Lookup } from "../matching/finder.js";
 import type { Fit } from "../matching/ranking.js";
@@ -12,7 +13,7 @@ import type { Source } from "../sources/source.js";
 import { recordedInFor } from "../surroundings/surroundings.js";
 import { emulationFor } from "./emulation.js";
 import { recorderFor, requestOf } from "./look-up.js";
-import { explainDispute, explainMiss, explainUnreadable, nearestTo } from "./miss.js";
+import { type Explanation, explainDispute, explainMiss, explainUnreadable, nearestTo } from "./miss.js";
 import type { Cassettes, Services } from "./services.js";
 
 export interface Question {
@@ -23,7 +24,7 @@ export interface Question {
   /** Throws a `Refusal` if this caller may not spend the recorder's key. */
   readonly authorizeLive: () => void;
   /** Told why there is no answer. */
-  readonly onMiss: (message: string) => void;
+  readonly onMiss: (message: string, cause?: MissCause) => void;
 }
 
 /** First match wins: a rule's reply, a cassette, the live provider, a generated answer. Throws a `Refusal`. */
@@ -86,8 +87,8 @@ function reportingNearest(source: Source, { call, scope }: Question, services: S
   if (!report) return source;
   const open: Source["open"] = async (playing) => {
     const nearest = await nearestTo(call, services, scope.settings);
-    if (nearest?.isNear) report(nearest.file);
-    if (nearest?.nearer) report(nearest.nearer);
+    if (nearest?.isNear) report(nearest.contrast.turn.path);
+    if (nearest?.nearer) report(nearest.nearer.path);
     return source.open(playing);
   };
   return { ...source, open };
@@ -98,7 +99,7 @@ function miss(
   question: Question,
   services: Services,
   failsRun: boolean,
-  explain: () => Promise<string>,
+  explain: () => Promise<Explanation>,
 ): Source {
   const { call, scope, onMiss } = question;
   const open: Source["open"] = async () => {
@@ -106,9 +107,10 @@ function miss(
       services.totals.misses++;
       reportMiss();
     }
-    const message = call.redactorFrom(services.redactor).text(await explain());
-    onMiss(message);
-    scope.report(message);
+    const { cause, message: said } = await explain();
+    const message = call.redactorFrom(services.redactor).text(said);
+    onMiss(message, cause);
+    scope.report(message, cause);
     return { reply: errorReply(call.operation.style, 404, message, { code: "cassette_miss" }) };
   };
   return { name: "miss", isStream: false, isLive: false, open };

@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
 import { redactedSession, sessionOf } from "../cassettes/socket.js";
+import type { MissCause } from "../changes/miss-cause.js";
 import { roundedMs } from "../core/clock.js";
 import type { Batch } from "../core/frame.js";
 import type { Framing } from "../core/framing.js";
@@ -41,6 +42,7 @@ export class LogEntry implements RequestRecord {
   headersMs: number | undefined;
   totalMs: number | undefined;
   rawMessage: string | undefined;
+  miss: MissCause | undefined;
   responseHeaders: HeaderMap | undefined;
   planned: readonly Fault[] = [];
   readonly fired: { readonly fault: Fault; readonly at: number; readonly afterEvents: number }[] = [];

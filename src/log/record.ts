@@ -1,4 +1,5 @@
 import type { SocketSession } from "../cassettes/schema.js";
+import type { MissCause } from "../changes/miss-cause.js";
 import type { Finish } from "../core/answer.js";
 import type { PromptSummary } from "../core/prompt-summary.js";
 import type { HeaderMap } from "../core/reply.js";
@@ -39,6 +40,7 @@ export const RECORD_FIELDS = [
   "answer",
   "socket",
   "message",
+  "miss",
   "faults",
   "unreached",
   "events",
@@ -68,6 +70,8 @@ export interface RequestRecord extends PromptSummary {
   readonly socket: SocketSession | undefined;
   /** Why tokentape refused it, or could not answer. */
   readonly message: string | undefined;
+  /** Why it had no recording, if it missed. */
+  readonly miss: MissCause | undefined;
   /** The faults that fired. */
   readonly faults: readonly Fault[];
   /** The faults whose position the response never came to. */

@@ -1,4 +1,5 @@
 import { Yallist } from "yallist";
+import type { MissCause } from "../changes/miss-cause.js";
 import type { Clock } from "../core/clock.js";
 import { TapeError } from "../core/errors.js";
 import type { LogEntry } from "../log/log-entry.js";
@@ -42,6 +43,8 @@ export class Scope implements SourceScope {
 
   /** What should fail a test though the app may have swallowed it: misses, and faults that never struck. */
   problems!: string[];
+  /** The causes of the misses among them. */
+  misses!: MissCause[];
   /** Set where its problems are no concern of the scope above, as in a sweep. */
   isJudgedApart = false;
   isClosed = false;
@@ -88,6 +91,7 @@ export class Scope implements SourceScope {
     );
     this.freeResources();
     this.problems = [];
+    this.misses = [];
     this.knownWindows = undefined;
     this.own = {};
     this.overrides = new Map();
@@ -195,8 +199,13 @@ export class Scope implements SourceScope {
     this.awaitingPass.push(action);
   }
 
-  report(problem: string): void {
+  report(problem: string, cause?: MissCause): void {
+    if (cause) this.noteMiss(cause);
     if (this.problems.length < PROBLEMS_KEPT) this.problems.push(problem);
+  }
+
+  noteMiss(cause: MissCause): void {
+    if (this.misses.length < PROBLEMS_KEPT) this.misses.push(cause);
   }
 
   private forgetDerived(): void {

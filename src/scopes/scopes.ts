@@ -107,11 +107,13 @@ export class Scopes {
     for (const problem of pendingProblems(scope)) scope.report(problem);
     for (const response of scope.openResponses.toArray()) response.cutOff();
     scope.markClosed();
-    if (!scope.isJudgedApart) for (const problem of scope.problems) scope.parent?.report(problem);
-    if (scope === this.root) return;
-    const actions = scope.awaitingPass.splice(0);
-    if (!scope.isJudgedApart) for (const action of actions) scope.parent?.onPass(action);
-    scope.parent?.children.delete(scope);
+    if (!scope.parent) return;
+    if (!scope.isJudgedApart) {
+      for (const problem of scope.problems) scope.parent.report(problem);
+      for (const cause of scope.misses) scope.parent.noteMiss(cause);
+      for (const action of scope.awaitingPass.splice(0)) scope.parent.onPass(action);
+    }
+    scope.parent.children.delete(scope);
     this.expiring.delete(scope);
     if (this.byName.get(scope.name) === scope) this.byName.delete(scope.name);
     this.defaults.log.clear(scope.entries);

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { MissCause } from "../changes/miss-cause.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { Scope } from "./scope.js";
 
@@ -12,6 +13,8 @@ const FAULT_POLLS = 100;
 export interface Verdict {
   readonly ok: boolean;
   readonly problems: readonly string[];
+  /** The cause of each miss among the problems. Unset if there is none. */
+  readonly misses?: readonly MissCause[];
 }
 
 const isUnexplained = ({ source, rawMessage }: LogEntry): boolean =>
@@ -62,5 +65,6 @@ export function verdictOf(scope: Scope, redact: (text: string) => string): Verdi
     ...one.problems,
     ...(one.isClosed ? [] : pendingProblems(one)),
   ]);
-  return { ok: found.length === 0, problems: found.map(redact) };
+  const misses = familyOf(scope).flatMap((one) => one.misses);
+  return { ok: found.length === 0, problems: found.map(redact), ...(misses.length > 0 && { misses }) };
 }

@@ -136,7 +136,7 @@ describe("one request", () => {
     await send(tape, ask("Something else entirely"));
     expect((await detailOf(tape, 1)).nearest).toMatchObject({
       file: "a.json",
-      fields: ["messages[0].content"],
+      fields: ["the user's words"],
     });
     expect((await detailOf(tape, 2)).nearest).toBeUndefined();
   });

@@ -65,7 +65,7 @@ test.for(["4711", `${PIN}`, "84930211849302118493"])(
     expect(tape.requests[0].request.body).toMatchObject({ password: expect.stringContaining("[REDACTED") });
     const again = await replay({ strict: true });
     expect([await send(again, 3), await send(again, 4, "55512345")]).toEqual(["2", "3"]);
-    expect(await send(again, 9)).toMatch(/differs in user_no/);
+    expect(await send(again, 9)).toMatch(/`user_no` changed/);
   },
 );
 

@@ -122,7 +122,7 @@ describe("a miss", () => {
     });
     const message = await answerOf(chat(tape, long("purple")));
     expect(message).toMatch(
-      /near\.json, which differs in messages\[0\]\.content: recorded "….*green.*…", sent "….*purple.*…"/,
+      /near\.json, but the user's words changed \("….*green.*…" is now "….*purple.*…"\)/,
     );
     expect(message).toContain("tokentape record openai --cassettes");
     expect(message.length).toBeLessThan(600);

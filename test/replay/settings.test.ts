@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { parse } from "yaml";
 import { tapeTest } from "../../src/api/vitest.js";
 import { cassetteOf, readCassettes } from "../support/folders.js";
 import { answerOf, ask, chat, post, tapeFor } from "../support/http.js";
@@ -68,7 +67,7 @@ test("match.headers makes the named headers count, and stores no other", async (
   for (const tier of ["gold", "free"]) await say(tape, tier);
   const again = await replay({ match });
   expect([await say(again, "free"), await say(again, "gold")]).toEqual(["free", "gold"]);
-  expect(await say(again, "other")).toMatch(/differs in headers\.x-tier/);
+  expect(await say(again, "other")).toMatch(/the setting `headers\.x-tier` changed/);
   expect(readCassettes(cassettes).map(({ request }) => Object.keys(request.headers))).toEqual([
     ["x-tier"],
     ["x-tier"],
@@ -92,37 +91,6 @@ test("match.by order plays a folder as it was recorded, and then misses", async 
     "three",
     expect.stringMatching(/Takes play in order, and .*a has no more/),
   ]);
-});
-
-describe("a miss prints the smallest match block, which makes it hit", () => {
-  const named = (name) => ({
-    model: "m",
-    messages: [1, 2].map((turn) => ({ content: "Hi", name: name + turn })),
-  });
-
-  test.each([
-    [ask("Hi", { seed: 1 }), ask("Hi", { seed: 2 }), { ignore: ["seed"] }],
-    [named("a"), named("b"), { ignore: ["messages.*.name"] }],
-    [ask("Due 2020-01-01T10:00Z"), ask("Due 2021-05-05T11:00Z"), { mask: ["date"] }],
-    [
-      ask(`Job ${crypto.randomUUID()}`),
-      ask(`Job ${crypto.randomUUID()}`, { n: 1 }),
-      { ignore: ["n"], mask: ["uuid"] },
-    ],
-    [ask("Ship order #12 by 5"), ask("Ship order #345 by 5"), { mask: [String.raw`#\d+`] }],
-    [ask("cwd: /srv/a. Took 12 ms"), ask("cwd: /srv/b. Took 7 ms"), { mask: [String.raw`Took \d+`] }],
-  ])("for %j", async (recorded, sent, expected) => {
-    const tape = await serving({ "a.json": cassetteOf(recorded, "found") });
-    const { match } = parse(/match: \{.*\}/.exec(await answerOf(chat(tape, sent)))[0]);
-    expect(match).toEqual(expected);
-    expect(await answerOf(chat(tape.scope({ match }), sent))).toBe("found");
-  });
-
-  test("and none where no setting would do", async () => {
-    const tape = await serving({ "a.json": cassetteOf(ask("Hi"), "found") });
-    expect(await answerOf(chat(tape, ask("Hi", { stream: true })))).not.toContain("match:");
-    expect(await answerOf(post(`${tape.url}/openai/v1/embeddings`, ask("Hi")))).not.toContain("match:");
-  });
 });
 
 test("a miss names the nearest in the scope's own folder first, and the way to record", async () => {

@@ -18,17 +18,14 @@ async function comparisonFor(entry: LogEntry, services: Services): Promise<Reque
   const couldHaveMatched = source === "generated" && entry.rawMessage === undefined;
   const nearest = source === "miss" || couldHaveMatched ? await nearestTo(call, services) : undefined;
   // A cassette that does not differ came after the request.
-  if (!nearest || (source !== "miss" && (!nearest.isNear || nearest.differences.length === 0)))
-    return undefined;
+  if (!nearest || (source !== "miss" && (!nearest.isNear || nearest.distance === 0))) return undefined;
+  const { turn, changes } = nearest.contrast;
   const sorted = (request: StoredRequest): string =>
     redactor.text(JSON.stringify(JSON.parse(canonicalJson(request)), null, 2));
   return {
-    ...linkTo(nearest.file, redactor),
-    fields: [
-      ...nearest.differences.map(({ field }) => redactor.text(field)),
-      ...(nearest.hasMoreDifferences ? ["…"] : []),
-    ],
-    recorded: sorted(redactor.forRequest(nearest.request, {}).request(nearest.request)),
+    ...linkTo(turn.path, redactor),
+    fields: changes().map(({ subject }) => redactor.text(subject)),
+    recorded: sorted(redactor.forRequest(turn.request, {}).request(turn.request)),
     sent: sorted(redactor.request(call.content.stored)),
   };
 }

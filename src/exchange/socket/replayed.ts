@@ -1,10 +1,12 @@
 import type { StoredMessage } from "../../cassettes/socket.js";
 import { playedTakes } from "../../cassettes/summary.js";
 import { reportMiss, usageReporter } from "../../cassettes/usage.js";
+import { describeChanges, listChanges } from "../../changes/description.js";
+import { gistOf } from "../../changes/gist.js";
+import { nearestOf, workingSuggestion } from "../../changes/nearest.js";
 import { Refusal } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import { CLOSE_CODES, closeMessage } from "../../core/socket.js";
-import { describeDifferences, findNearest } from "../../matching/nearest.js";
 import { type Recording, recordingsIn } from "../../sources/socket/recording.js";
 import {
   type Ambiguous,
@@ -91,18 +93,21 @@ async function explain({ count, sent, recordings }: Unexpected, session: Session
   } = session;
   const expected = recordings.flatMap((recording) => recording.expected(count) ?? []);
 
-  const nearest = await findNearest(
-    { summaries: async () => expected },
-    { sent, matcher, folder: "" },
-    response.entry.redactor,
-  );
+  const nearest = await nearestOf(expected, {
+    sent,
+    matcher,
+    gist: gistOf(expected[0]?.request ?? call.content.stored, call.operation),
+  });
+  const changes =
+    nearest && listChanges(describeChanges(nearest.contrast.changes(), response.entry.redactor));
+  const suggestion = nearest && workingSuggestion(nearest.contrast, expected);
   const cause = nearest
-    ? `The nearest is in ${store.label(nearest.file)}, and differs in ${describeDifferences(nearest)}.`
+    ? `The nearest is in ${store.label(nearest.contrast.turn.path)}, but ${changes}.`
     : `In ${store.label(recordings[0]?.file.path)} the client sends only ${plural(count, "message")}.`;
   return [
     `tokentape has no recording of message ${count + 1} on the ${socketOf(session)}.`,
     cause,
-    ...(nearest?.suggestion ? [`It would match with ${nearest.suggestion}.`] : []),
+    ...(suggestion ? [`If that value cannot change the answer, set ${suggestion}.`] : []),
     `To have it answered, record ${call.profile.name} again.`,
   ].join(" ");
 }

@@ -1,0 +1,122 @@
+import { authorOf } from "../conversation/conversation.js";
+import { fingerprint } from "../core/fingerprint.js";
+import { canonicalJson } from "../core/json.js";
+import { parseJson } from "../core/json-text.js";
+import type { Prompt, Turn } from "../core/prompt.js";
+import type { StoredRequest } from "../core/request.js";
+import { stringsIn } from "../core/strings-in.js";
+import { asArray } from "../protocols/common/lenient.js";
+import type { Operation } from "../protocols/operation.js";
+
+/** One item of a conversation, written the same in every format. */
+export interface GistMessage {
+  readonly role: Turn["role"];
+  /** The model's calls follow its text, one a line, without their ids. */
+  readonly text: string;
+  /** On a tool's result. */
+  readonly tool: string | undefined;
+}
+
+/** A request in the terms of the person who wrote it. Outside the known formats it has no prompt. */
+export interface Gist {
+  readonly request: StoredRequest;
+  readonly operation: Operation;
+  readonly prompt: Prompt | undefined;
+  /** Set if the prompt has the messages that the request only names. */
+  readonly hasHistory: boolean;
+  /** The instructions that open the conversation. */
+  readonly system: string;
+  readonly messages: readonly GistMessage[];
+  /** Tells one set of images and files from another. */
+  readonly attached: string;
+  /** Equal for two requests with the very same messages. */
+  readonly conversationKey: number;
+}
+
+const INLINE_DATA = /^(?:data:[^,]{0,200},)?([\w+/=-]{64,})$/;
+
+/** Clients and formats differ in how they space JSON, and order its keys. */
+function oneSpelling(text: string): string {
+  if (!/^\s*[[{]/.test(text)) return text;
+  try {
+    return canonicalJson(parseJson(text).exact);
+  } catch {
+    return text;
+  }
+}
+
+const withLineFeeds = (text: string): string => text.replaceAll("\r\n", "\n");
+
+/** Tools that ran side by side may finish in any order. */
+function inOrderOfCalls(turns: readonly Turn[]): Turn[] {
+  const places = new Map<string | undefined, number>();
+  const ordered: Turn[] = [];
+  let results: Turn[] = [];
+  const flush = (): void => {
+    const placeOf = ({ callId }: Turn): number => (callId && places.get(callId)) || 0;
+    for (const result of results.sort((one, other) => placeOf(one) - placeOf(other))) ordered.push(result);
+    results = [];
+  };
+  for (const [index, turn] of turns.entries()) {
+    if (turn.role === "tool") results.push(turn);
+    else {
+      flush();
+      ordered.push(turn);
+    }
+    const calls = turn.toolCalls ?? [];
+    for (const [nth, { id }] of calls.entries()) places.set(id, index + nth / calls.length);
+  }
+  flush();
+  return ordered;
+}
+
+/** Formats differ in whether neighbours of one role are several messages or the parts of one. */
+function messagesOf(turns: readonly Turn[]): GistMessage[] {
+  const runs: Turn[][] = [];
+  for (const turn of inOrderOfCalls(turns)) {
+    const run = runs.at(-1);
+    if (run?.[0]?.role === turn.role && turn.role !== "tool") run.push(turn);
+    else runs.push([turn]);
+  }
+  return runs.map((run) => {
+    const { role, name, text } = run[0] as Turn;
+    if (role === "tool") return { role, text: oneSpelling(withLineFeeds(text)), tool: name };
+    const said = run.flatMap((turn) => turn.text || []).join(role === "assistant" ? "" : "\n");
+    const calls = run.flatMap((turn) => turn.toolCalls ?? []);
+    const lines = [said, ...calls.map((call) => `${call.name}(${oneSpelling(call.arguments || "{}")})`)];
+    return { role, text: withLineFeeds(lines.filter(Boolean).join("\n")), tool: undefined };
+  });
+}
+
+/** A prompt has no attachment's data, so that is sought in the messages as they were sent. */
+function attachedTo({ codec, body }: Operation, turns: readonly Turn[]): string {
+  const attachments = turns.flatMap(({ role, attachments = [] }) =>
+    role === "assistant" ? [] : attachments,
+  );
+  if (!codec || attachments.length === 0) return "";
+  const layout = codec.conversation;
+  const own = asArray(body[layout.messages]).filter((message) => authorOf(message, layout) !== "model");
+  const data = [...stringsIn(own)].flatMap((text) => INLINE_DATA.exec(text)?.[1] ?? []);
+  // Not every format gives the media type of inline data.
+  const names = attachments.map(({ type, label = "" }) => (/^\w+\/[\w.+-]+$|^$/.test(label) ? type : label));
+  return [...names, ...data.map((bytes) => `data ${fingerprint(bytes).toString(16)}`)].join("\n");
+}
+
+/** Give `whole` where the prompt is known with the history that the provider keeps. */
+export function gistOf(request: StoredRequest, operation: Operation, whole?: Prompt): Gist {
+  const prompt = whole ?? operation.codec?.readPrompt(operation.body);
+  const turns = prompt?.turns ?? [];
+  const all = messagesOf(turns);
+  const system = all[0]?.role === "system" ? all[0].text : undefined;
+  const messages = system === undefined ? all : all.slice(1);
+  return {
+    request,
+    operation,
+    prompt,
+    hasHistory: whole !== undefined,
+    system: system ?? "",
+    messages,
+    attached: attachedTo(operation, turns),
+    conversationKey: fingerprint(prompt ? messages.map(({ text }) => text) : [request.path, operation.body]),
+  };
+}
