@@ -93,7 +93,7 @@ export function parseConfig(input: unknown, subject: string): Config {
   return { ...settings, rules: parsed };
 }
 
-/** Later ones win. Rules and providers add up. */
+/** Later ones win. Rules, providers and the patterns to redact add up. */
 export function mergeConfigs(...configs: readonly Partial<Config>[]): Config {
   const given = configs
     .flatMap((config) => Object.entries(config))
@@ -102,5 +102,10 @@ export function mergeConfigs(...configs: readonly Partial<Config>[]): Config {
   for (const [name, provider] of configs.flatMap((config) => Object.entries(config.providers ?? {}))) {
     providers[name] = { ...providers[name], ...provider };
   }
-  return { ...Object.fromEntries(given), providers, rules: configs.flatMap(({ rules = [] }) => rules) };
+  return {
+    ...Object.fromEntries(given),
+    providers,
+    rules: configs.flatMap(({ rules = [] }) => rules),
+    redact: configs.flatMap(({ redact = [] }) => (Array.isArray(redact) ? redact : redact.patterns)),
+  };
 }
