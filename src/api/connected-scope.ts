@@ -10,6 +10,7 @@ import type { Verdict } from "../scopes/verdict.js";
 import type { SweepOptions } from "../sweep/options.js";
 import type { SweepReport } from "../sweep/report.js";
 import { ControlClient } from "./control-client.js";
+import { runAs, sweepRun } from "./intercept/callers.js";
 import { type Interception, intercept } from "./intercept/intercept.js";
 import type { LoggedRequest } from "./logged-request.js";
 import { ruleOf, type ShortForm } from "./short-forms.js";
@@ -93,7 +94,7 @@ export class ConnectedScope implements RemoteScope {
     const run = (description: ScopeDescription, signal: AbortSignal): Result | Promise<Result> => {
       const scope = this.below(description);
       signal.addEventListener("abort", () => scope.closing.abort());
-      return subject(scope, signal);
+      return runAs(sweepRun(), () => subject(scope, signal));
     };
     return sweepRemotely(this.control, run, options);
   }
@@ -110,8 +111,9 @@ export class ConnectedScope implements RemoteScope {
   async close({ passed }: CloseOptions = {}): Promise<void> {
     const path = passed === undefined ? "scope" : `scope?passed=${passed}`;
     if (this.name !== "") this.finalVerdict ??= this.control.call<Verdict>("DELETE", path);
-    await this.finalVerdict;
+    // Before any await, so that an interception ends for the code that is closing it.
     this.closing.abort();
+    await this.finalVerdict;
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -17,6 +17,7 @@ import type { TapeServer } from "../server/server.js";
 import type { Subject } from "../sweep/attempt.js";
 import type { SweepOptions } from "../sweep/options.js";
 import type { SweepReport } from "../sweep/report.js";
+import { runAs, sweepRun } from "./intercept/callers.js";
 import { type Interception, intercept } from "./intercept/intercept.js";
 import { type LoggedRequest, viewOf } from "./logged-request.js";
 import { ruleOf, type ShortForm } from "./short-forms.js";
@@ -111,7 +112,7 @@ export class LocalScope implements TapeScope {
     ]);
     const { server, state, environment } = this;
     const run: Subject<Result> = (scope, signal) =>
-      subject(new LocalScope(server, scope, environment), signal);
+      runAs(sweepRun(), () => subject(new LocalScope(server, scope, environment), signal));
     const runner = { ready: (): Subject<Result> => run, wording: IN_CODE.javascript };
     return withBaseline(options, () => sweep({ parent: state, services: server.services }, runner, options));
   }

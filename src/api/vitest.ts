@@ -1,4 +1,5 @@
-import { type TestAPI, test } from "vitest";
+import * as vitest from "vitest";
+import { runAs, type Test } from "./intercept/callers.js";
 import type { LocalTape, Tape, TapeOptions } from "./tape.js";
 import type { TapeScope } from "./tape-scope.js";
 
@@ -11,9 +12,18 @@ export interface TapeFixtures {
 
 const RECORD_HINT = "To record it, run the test with TOKENTAPE_RECORD={provider}";
 
+/** Marks all that a test starts as its own, also where a hook or a fixture intercepts for it. Needs Vitest 4.1. */
+function followTests(): void {
+  vitest.aroundEach?.((run, { task }) => {
+    const test: Test = { name: task.name };
+    return runAs(test, run).finally(() => Object.assign(test, { hasEnded: true }));
+  });
+}
+
 /** Vitest's `test`, with a `tape` fixture. A miss, or a fault that never struck, fails the test. */
-export function tapeTest(options: TapeOptions = {}): TestAPI<TapeFixtures> {
-  return test.extend<TapeFixtures>({
+export function tapeTest(options: TapeOptions = {}): vitest.TestAPI<TapeFixtures> {
+  followTests();
+  return vitest.test.extend<TapeFixtures>({
     tapeServer: [
       // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
       async ({}, use): Promise<void> => {

@@ -9,6 +9,7 @@ import { request as secureRequest } from "node:https";
 import { connect, type Socket } from "node:net";
 import { urlToHttpOptions } from "node:url";
 import { isListed, isLoopback } from "./host-names.js";
+import { asOwnTraffic } from "./own-traffic.js";
 
 function outerProxyFor(url: URL, environment: NodeJS.ProcessEnv): URL | undefined {
   const read = (name: string): string | undefined => environment[name] ?? environment[name.toUpperCase()];
@@ -22,7 +23,8 @@ function outerProxyFor(url: URL, environment: NodeJS.ProcessEnv): URL | undefine
 }
 
 function send(url: URL, options: RequestOptions): ClientRequest {
-  return (url.protocol === "https:" ? secureRequest : plainRequest)(url, { ...options, agent: false });
+  const request = url.protocol === "https:" ? secureRequest : plainRequest;
+  return asOwnTraffic(() => request(url, { ...options, agent: false }));
 }
 
 function requestToProxy(proxy: URL, options: RequestOptions): ClientRequest {
@@ -47,7 +49,7 @@ export async function connectTo(
   const proxy = outerProxyFor(url, environment);
   if (!proxy) {
     const host = urlToHttpOptions(url).hostname as string;
-    const socket = connect({ host, port, signal, allowHalfOpen: true, noDelay: true });
+    const socket = asOwnTraffic(() => connect({ host, port, signal, allowHalfOpen: true, noDelay: true }));
     await once(socket, "connect");
     return socket;
   }

@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { MessageChannel, type MessagePort, Worker } from "node:worker_threads";
+import { asOwnTraffic } from "./own-traffic.js";
 
 /** A function that `server/worker.ts` lists by name. What it takes and gives must survive `structuredClone`. */
 export type Job = (...given: never[]) => unknown;
@@ -34,7 +35,7 @@ export function onWorker<Work extends Job>(
   ...given: Parameters<Work>
 ): Promise<Awaited<ReturnType<Work>>> {
   const { port1, port2 } = new MessageChannel();
-  worker ??= startWorker();
+  worker ??= asOwnTraffic(startWorker);
   worker.postMessage({ name, given, port: port2 } satisfies JobRequest, [port2]);
   return new Promise((resolve, reject) => {
     port1.once("message", (result: JobResult) => {

@@ -2,7 +2,7 @@ import { Refusal } from "../core/errors.js";
 import { lazy } from "../core/lazy.js";
 import type { Profile } from "../providers/profile.js";
 import type { Scope } from "../scopes/scope.js";
-import type { HostRules, ProviderHost } from "./hosts.js";
+import { type HostRules, type ProviderHost, providersAt } from "./hosts.js";
 
 export function hostsOf({ name: provider, upstream, hosts = [], basePath }: Profile): ProviderHost[] {
   const listed = hosts.map((host) => ({ provider, host, path: "" }));
@@ -23,6 +23,7 @@ export class FixedHosts {
   /** Where two profiles claim one host, the earlier has it. */
   constructor(
     profiles: () => readonly Profile[],
+    private readonly recordedProviders: () => Iterable<string>,
     private readonly allowHosts: readonly string[],
     private readonly notify: (message: string) => void,
   ) {
@@ -42,9 +43,26 @@ export class FixedHosts {
 
   /** Fails the scope's test and the run, since an app may swallow the refusal. */
   refuse(scope: Scope, host: string): Refusal {
-    const message = `A request to ${host} was refused: the run is strict, and that is no provider's address. List its host in allowHosts to let it through.`;
+    const message = `A request to ${host} was refused: ${this.explain(host)}`;
     scope.failRun(message);
     this.notify(message);
     return new Refusal(403, message, { headers: { "x-should-retry": "false" } });
+  }
+
+  /** Letting a host through sends its requests live, so that is never advised for one that may have cassettes. */
+  private explain(host: string): string {
+    const url = URL.parse(`https://${host}`);
+    const [known] = url ? providersAt(this.providers(), url) : [];
+    if (known) {
+      const otherPath = known.path ? `it is not below ${known.host}${known.path}, or ` : "";
+      return `that is ${known.provider}'s host, but ${otherPath}its client connects in a way that cannot be intercepted. Give that client the test's base URL for ${known.provider}.`;
+    }
+    const cause = "the run is strict, and that is no provider's address.";
+    const hostless = [...this.recordedProviders()].filter(
+      (name) => !this.providers().some(({ provider }) => provider === name),
+    );
+    if (hostless.length === 0) return `${cause} List its host in allowHosts to let it through.`;
+    const name = hostless.find((one) => one.split("-").every((word) => host.includes(word))) ?? hostless[0];
+    return `${cause} No host is known for the cassettes of ${hostless.join(", ")}. If this is theirs, say so in the config, as in providers: { ${name}: { upstream: "${url?.origin}" } }.`;
   }
 }

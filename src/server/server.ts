@@ -57,7 +57,12 @@ export async function startServer(options: ServerOptions): Promise<TapeServer> {
   const token = environment.TOKENTAPE_TOKEN || undefined;
   const services = await assemble(options);
   const guard = new Guard(token, allowOrigins);
-  const fixedHosts = new FixedHosts(() => profilesWithHosts(options, services), allowHosts, notify);
+  const fixedHosts = new FixedHosts(
+    () => profilesWithHosts(options, services),
+    () => services.cassettes?.store.providers() ?? [],
+    allowHosts,
+    notify,
+  );
   const proxy: HostProxy | undefined = options.proxy
     ? new (await import("../ingress/proxy/proxy.js")).HostProxy(
         services.scopes,

@@ -1,4 +1,4 @@
-import { runInThisContext } from "node:vm";
+import { hostGlobal } from "../../core/process-wide.js";
 import { headersFor, type Redirector, replace } from "./redirect.js";
 
 interface DispatchOptions {
@@ -35,9 +35,8 @@ function redirecting(dispatcher: Dispatcher, direct: Dispatcher, redirector: Red
  */
 export function redirectFetch(redirector: Redirector): (() => void)[] {
   // Node loads undici, which fills the slots, when one of its classes is first used.
-  new Headers();
-  // Under Jest, `globalThis` is a sandbox's, and `fetch` belongs to the real one.
-  const slots: Record<symbol, Dispatcher> = runInThisContext("globalThis");
+  new hostGlobal.Headers();
+  const slots = hostGlobal as Record<symbol, Dispatcher>;
   const filled = SLOTS.filter((slot) => slots[slot]);
   const undos = filled.map((slot) =>
     replace(slots, slot, (direct) => redirecting(direct, direct, redirector)),
@@ -51,5 +50,6 @@ export function redirectFetch(redirector: Redirector): (() => void)[] {
       if (own === ours) return original(input, init);
       return original(input, { ...init, dispatcher: redirecting(own, ours, redirector) } as RequestInit);
     };
-  return [...undos, replace(globalThis, "fetch", wrapFetch)];
+  // jsdom has no fetch.
+  return "fetch" in globalThis ? [...undos, replace(globalThis, "fetch", wrapFetch)] : undos;
 }

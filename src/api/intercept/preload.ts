@@ -1,8 +1,17 @@
-import { intercept } from "./intercept.js";
+// Loaded ahead of a worker thread's own code, and under --proxy of every Node child's.
+import { RANKS } from "./callers.js";
+import { installHooks, intercept } from "./intercept.js";
+import { type Heritage, joinParent } from "./workers.js";
 
-// Under --proxy, every Node child loads this before its own code.
+/** Exported for a worker that was running before its parent began to intercept. */
+export function follow(heritage?: Heritage): boolean {
+  const hasJoined = joinParent(heritage);
+  if (hasJoined) installHooks();
+  return hasJoined;
+}
+
 const { TOKENTAPE_INTERCEPT } = process.env;
-if (TOKENTAPE_INTERCEPT) {
+if (!follow() && TOKENTAPE_INTERCEPT) {
   const { url, token, rules } = JSON.parse(TOKENTAPE_INTERCEPT);
-  intercept({ url, token, rules: () => rules });
+  intercept({ url, token, rules: () => rules }, RANKS.process);
 }

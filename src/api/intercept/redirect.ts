@@ -18,7 +18,7 @@ export function replace<Owner, Name extends keyof Owner>(
   const wrapper = wrap(original);
   owner[name] = wrapper;
   return () => {
-    // Whoever has wrapped it since would lose their wrapper. Ours redirects nothing any more.
+    // Whoever has wrapped it since would lose their wrapper.
     if (owner[name] === wrapper) owner[name] = original;
   };
 }

@@ -1,6 +1,7 @@
 import type * as ioredis from "ioredis";
 import { codeOf, messageOf, TapeError } from "../../core/errors.js";
 import { loadLibrary } from "../../core/libraries.js";
+import { asOwnTraffic } from "../../core/own-traffic.js";
 import { SCRIPTS, type ScriptName } from "./scripts.js";
 
 const TIMEOUT_MS = 3000;
@@ -56,7 +57,7 @@ export class RedisConnection {
 
   async open(): Promise<void> {
     try {
-      await this.client.connect();
+      await asOwnTraffic(() => this.client.connect());
       // A database that does not exist is reported only as an event.
       if (this.lastError) throw this.lastError;
     } catch (error) {

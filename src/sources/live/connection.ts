@@ -3,6 +3,7 @@ import type { Transform } from "node:stream";
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { decompressorFor } from "../../core/compression.js";
 import { codeOf } from "../../core/errors.js";
+import { asOwnTraffic } from "../../core/own-traffic.js";
 import type { Outbound } from "./outbound.js";
 
 export type UpstreamEnding = "finish" | "close" | "reset";
@@ -74,7 +75,7 @@ export class Connections {
     signal.addEventListener("abort", hangUp);
 
     const { origin, path, method, headers, body } = outbound;
-    this.agent.dispatch(
+    this.dispatch(
       { origin, path, method, headers, body: body.length ? body : null, headersTimeout: 0, bodyTimeout: 0 },
       {
         onRequestStart(controller) {
@@ -101,6 +102,10 @@ export class Connections {
       },
     );
     return flow;
+  }
+
+  private dispatch(...given: Parameters<Dispatcher["dispatch"]>): void {
+    asOwnTraffic(() => this.agent.dispatch(...given));
   }
 
   close(): Promise<void> {
