@@ -14,6 +14,7 @@ export interface RawRequest {
   readonly method: string;
   /** The provider's own path, with its query. */
   readonly target: string;
+  readonly upgrade?: StoredRequest["upgrade"];
   readonly contentType: string | undefined;
   readonly bytes: Buffer;
 }
@@ -35,6 +36,7 @@ export function isMultipart(contentType: string | undefined): boolean {
 
 export function parseRequest(raw: RawRequest, parser?: ItemParser): ParsedRequest {
   const stored = withoutBody(raw);
+  if (raw.upgrade) stored.upgrade = raw.upgrade;
   if (raw.bytes.length === 0) return { stored, json: undefined, problem: undefined };
   if (isMultipart(raw.contentType))
     return { stored: { ...stored, ...formContent(raw) }, json: undefined, problem: undefined };

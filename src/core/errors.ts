@@ -36,6 +36,14 @@ export class Refusal extends Error {
   }
 }
 
+/** An error as the client is to be told of it. One of ours would only come again, so it is not to be retried. */
+export function refusalOf(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  return new Refusal(500, `tokentape failed: ${messageOf(error)}`, {
+    headers: { "x-should-retry": "false" },
+  });
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

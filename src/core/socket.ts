@@ -21,11 +21,14 @@ export type KeyPlace =
 /** The client's end of a WebSocket. A head with status 101 opens it, and the bytes written are encoded messages. */
 export interface SocketClient extends Sink {
   readonly isClosed: boolean;
+  readonly needsDrain: boolean;
   /** The subprotocols that it offers, less one that holds its key. */
   readonly protocols: readonly string[];
   readonly keyPlace: KeyPlace | undefined;
   /** A close is passed on only if the client was the first to close. */
   onMessage(listener: (message: SocketMessage) => void): void;
+  /** Drops the listeners. New ones get this message and all later ones, once a 101 is given again. */
+  handOver(message: SocketMessage): void;
   /** Keeps our close from the client until then, also where it answers the client's own. */
   holdClose(until: Promise<void>): void;
   pause(): void;

@@ -53,6 +53,7 @@ function isSame(one: RawRequest, other: RawRequest): boolean {
     one.target === other.target &&
     one.provider === other.provider &&
     one.method === other.method &&
+    one.upgrade === other.upgrade &&
     one.contentType === other.contentType &&
     one.bytes.equals(other.bytes)
   );

@@ -9,16 +9,11 @@ import { giveWay } from "../core/slices.js";
 import { upstreamOf } from "../providers/profile.js";
 import type { Settings } from "../scopes/settings.js";
 import type { Call } from "../sources/call.js";
-import { sentRequestOf } from "./look-up.js";
-import type { Cassettes, Services } from "./services.js";
+import { type Cassettes, sentRequestOf } from "../sources/look-up.js";
+import type { Explanation } from "../sources/source.js";
+import type { Services } from "./services.js";
 
 const NAMES_SHOWN = 3;
-
-/** What a miss says, and the same as data where a recording was sought. Only the data is redacted yet. */
-export interface Explanation {
-  readonly message: string;
-  readonly cause?: MissCause;
-}
 
 export function unmatchedOf(call: Call, settings: Settings | undefined, cassettes: Cassettes): Unmatched {
   const matcher = cassettes.finder.matcherFor(settings?.match);

@@ -1,31 +1,30 @@
 import { Node } from "yallist";
-import { messageOf, Refusal } from "../core/errors.js";
+import { reportMiss } from "../cassettes/usage.js";
+import { Refusal, refusalOf } from "../core/errors.js";
 import type { Batch } from "../core/frame.js";
-import type { Ending, HeaderMap, Reply } from "../core/reply.js";
-import type { Sink } from "../core/sink.js";
+import type { Ending, Reply } from "../core/reply.js";
 import { isHarmless } from "../faults/harmless.js";
 import { applyFaults, type Fault, withholdsAnswer } from "../faults/index.js";
+import { encodeMessage } from "../framing/websocket.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { Outcome } from "../log/record.js";
 import { Player, type PlayerObserver } from "../player/player.js";
 import { errorReply } from "../protocols/error-reply.js";
-import type { Scope } from "../scopes/scope.js";
+import type { Redactor } from "../redaction/redactor.js";
 import { speedOf } from "../scopes/settings.js";
-import type { Call } from "../sources/call.js";
-import { type AbortReason, isEmulatedSource, type Opened, type Playing } from "../sources/source.js";
-import { accountArrival, accountEnd, accountWrite } from "./accounting.js";
-import type { Admission } from "./admission.js";
+import {
+  type AbortReason,
+  type Explanation,
+  isEmulatedSource,
+  type Opened,
+  type Playing,
+} from "../sources/source.js";
+import type { Admission } from "./admit.js";
+import type { Arrival } from "./arrival.js";
 import type { Services } from "./services.js";
 
-export interface Destination {
-  readonly call: Call;
-  readonly scope: Scope;
-  readonly sink: Sink;
-  /** Added to whatever is answered. */
-  readonly headers: HeaderMap;
-  /** No client waits for it, so it is not paced, and it counts toward no rate limit. */
-  readonly isBatchLine?: boolean;
-}
+/** What the log holds for each write beside its bytes. */
+const DELIVERY_BYTES = 160;
 
 /** A response, from its request's arrival until it is over, however that comes about. */
 export class OpenResponse implements PlayerObserver, Playing {
@@ -40,14 +39,18 @@ export class OpenResponse implements PlayerObserver, Playing {
   private ending: Ending | "timeout" | undefined;
 
   constructor(
-    private readonly destination: Destination,
+    private readonly arrival: Arrival,
     private readonly services: Services,
   ) {
-    const { scope, call, sink } = destination;
+    const { scope, call, sink, session } = arrival;
     this.startedAt = services.clock.now();
-    this.entry = accountArrival(call, scope, services);
+    this.entry = services.log.open(scope.name, scope.entries, call);
+    services.totals.open++;
     scope.openResponses.pushNode(this.place);
     sink.onClose(() => this.close());
+    session?.client.onMessage((message) =>
+      this.sent({ bytes: encodeMessage(message), frameCount: 0, events: 0, tokens: 0 }),
+    );
   }
 
   get signal(): AbortSignal {
@@ -59,13 +62,21 @@ export class OpenResponse implements PlayerObserver, Playing {
     return this.entry.planned.length > 0;
   }
 
+  get wasStruck(): boolean {
+    return this.entry.fired.length > 0;
+  }
+
+  get redactor(): Redactor {
+    return this.entry.redactor;
+  }
+
   get isOver(): boolean {
     return this.entry.outcome !== "streaming";
   }
 
   /** Tells those who wait for a request of this scope. */
   announce(): void {
-    const { scope, call } = this.destination;
+    const { scope, call } = this.arrival;
     scope.faults.count(call);
     for (const listener of scope.listeners) listener(this.entry);
   }
@@ -73,13 +84,13 @@ export class OpenResponse implements PlayerObserver, Playing {
   admitted(admission: Admission): void {
     this.admission = admission;
     this.entry.planned = admission.faults;
-    Object.assign(this.destination.headers, admission.permit?.headers);
+    Object.assign(this.arrival.headers, admission.permit?.headers);
   }
 
   /** Plays what a source has opened, under the faults that the request was admitted with. */
   play(opened: Opened): void {
     const { entry } = this;
-    const { profile, operation } = this.destination.call;
+    const { profile, operation } = this.arrival.call;
     this.opened = opened;
     entry.tokensByFrame = opened.tokensByFrame;
     const fired = (fault: Fault): void => {
@@ -95,7 +106,11 @@ export class OpenResponse implements PlayerObserver, Playing {
   }
 
   sent(batch: Batch): void {
-    accountWrite(this.entry, this.elapsed, batch, this.services);
+    const { entry } = this;
+    entry.noteSent(this.elapsed, batch);
+    // The frames of a cassette that is played again and again are held anyway.
+    const isHeld = entry.tokensByFrame !== undefined && entry.call.content.isShared;
+    if (entry.deliveries) this.services.log.charge(entry, DELIVERY_BYTES + (isHeld ? 0 : batch.bytes.length));
   }
 
   ended(how: Ending | "timeout"): void {
@@ -103,15 +118,25 @@ export class OpenResponse implements PlayerObserver, Playing {
     this.admission?.permit?.releaseEarly?.(() => this.entry.tokens);
   }
 
+  async miss(explanation: Promise<Explanation>, failsRun: boolean): Promise<Refusal> {
+    const { entry } = this;
+    entry.source = "miss";
+    if (failsRun) {
+      this.services.totals.misses++;
+      reportMiss();
+    }
+    const { message, cause } = await explanation;
+    entry.rawMessage = entry.redactor.text(message);
+    entry.miss = cause;
+    this.arrival.scope.report(entry.rawMessage, cause);
+    // SDKs do not retry a 404.
+    return new Refusal(404, entry.rawMessage, { code: "cassette_miss" });
+  }
+
   failed(error: unknown): void {
     if (this.isOver) return;
-    const { call, scope, sink } = this.destination;
-    const refusal =
-      error instanceof Refusal
-        ? error
-        : new Refusal(500, `tokentape failed: ${messageOf(error)}`, {
-            headers: { "x-should-retry": "false" },
-          });
+    const { call, scope, sink } = this.arrival;
+    const refusal = refusalOf(error);
     const message = this.entry.redactor.text(refusal.message);
     this.entry.rawMessage = message;
     this.entry.source ??= "generated";
@@ -127,7 +152,7 @@ export class OpenResponse implements PlayerObserver, Playing {
 
   /** Ends the response at once, as its scope is closed. */
   cutOff(): void {
-    const { sink } = this.destination;
+    const { sink } = this.arrival;
     // A response that is all written has only to be flushed, and its connection may already carry the next.
     if (this.ending !== "finish" || !sink.isFinished) sink.destroy();
     this.close();
@@ -139,7 +164,7 @@ export class OpenResponse implements PlayerObserver, Playing {
 
   private send(reply: Reply): void {
     if (this.isOver) return;
-    const { call, scope, sink, headers, isBatchLine } = this.destination;
+    const { call, scope, sink, headers, isBatchLine } = this.arrival;
     const { source = "generated" } = this.entry;
     headers["x-tokentape-source"] = source;
     this.entry.responseHeaders = reply.headers;
@@ -168,17 +193,16 @@ export class OpenResponse implements PlayerObserver, Playing {
   private outcome(): Outcome {
     const { ending, entry } = this;
     if (this.entry.isWithheld || (ending && ending !== "finish")) return "faulted";
-    const isWhole = ending ? this.destination.sink.isFinished : this.opened?.isComplete?.();
+    const isWhole = ending ? this.arrival.sink.isFinished : this.opened?.isComplete?.();
     if (!isWhole) return "aborted";
     return entry.fired.every(({ fault }) => isHarmless(fault)) ? "completed" : "faulted";
   }
 
   private close(): void {
     if (this.isOver) return;
-    const { entry, services } = this;
-    const { scope } = this.destination;
+    const { entry, services, wasStruck } = this;
+    const { scope } = this.arrival;
     const outcome = this.outcome();
-    const wasStruck = entry.fired.length > 0;
     this.player?.stop();
     if (wasStruck && this.ending !== "finish") this.withhold();
     services.log.close(entry);
@@ -186,7 +210,14 @@ export class OpenResponse implements PlayerObserver, Playing {
     this.controller?.abort((wasStruck ? "fault" : "client") satisfies AbortReason);
     this.admission?.permit?.release(() => entry.tokens);
     scope.openResponses.removeNode(this.place);
-    accountEnd(entry, scope, services);
+    scope.lastUsedAt = services.clock.now();
+    for (const fault of entry.planned.length > entry.fired.length ? entry.unreached : []) {
+      const where = `${entry.provider} request ${entry.id} was ${outcome} after ${entry.events} events`;
+      scope.report(`The fault ${JSON.stringify(fault)} was never reached: ${where}.`);
+    }
+    services.totals.open--;
+    services.totals.count(services.profiles.has(entry.provider) ? entry.provider : "other", entry);
+    for (const listener of services.listeners) listener(entry, scope);
     const framing = outcome === "completed" ? this.opened?.reply.framing : undefined;
     if (framing && entry.tokensByFrame && !entry.call.content.isShared) services.log.pack(entry, framing);
   }

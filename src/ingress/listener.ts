@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
-import { codeOf, messageOf, Refusal, TapeError } from "../core/errors.js";
+import { codeOf, messageOf, Refusal, refusalOf, TapeError } from "../core/errors.js";
 import { isLoopback } from "../core/host-names.js";
 import { HttpSink } from "./http-sink.js";
 import type { Incoming } from "./incoming.js";
 import type { HostProxy, Tunnel } from "./proxy/proxy.js";
-import { type Router, refusalOf } from "./router.js";
+import type { Router } from "./router.js";
 
 const BACKLOG = 4096;
 const HTTP2_PREFACE = "PRI ";

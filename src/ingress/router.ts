@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { messageOf, Refusal } from "../core/errors.js";
+import { Refusal, refusalOf } from "../core/errors.js";
 import { joinFrames, NO_BYTES } from "../core/frame.js";
 import { type HeaderMap, plainReply, type Reply } from "../core/reply.js";
 import type { Sink } from "../core/sink.js";
 import { TurnQueue } from "../core/turn-queue.js";
-import { Exchange } from "../exchange/exchange.js";
+import { answer } from "../exchange/answer.js";
 import { providerNames, type Services } from "../exchange/services.js";
 import { errorReply } from "../protocols/error-reply.js";
 import { resolveOperation } from "../protocols/operation.js";
@@ -113,15 +113,16 @@ export class Router {
           provider,
           method: `${request.method}`,
           target: route.target,
+          upgrade: socket && "websocket",
           contentType: request.headers["content-type"],
           bytes: body instanceof Refusal ? NO_BYTES : body,
         });
         const base = proxiedBase ?? `${serverUrlOf(incoming)}${scopePath(scope.name)}/${provider}`;
         const call = new Call(content, request.headers, profile, route.isBare, base);
         const arrival = { call, scope, sink, headers, authorizeLive, refusal };
-        if (!socket) return void new Exchange(arrival, services).run();
-        import("../exchange/socket/serve.js")
-          .then(({ serveSocket }) => serveSocket({ ...arrival, sink: socket }, services))
+        if (!socket) return void answer(arrival, services);
+        import("../exchange/socket.js")
+          .then(({ serveSocket }) => serveSocket(arrival, socket, services))
           .catch((error: unknown) => this.refuse(incoming, error, route, headers));
       } catch (error) {
         this.refuse(incoming, error, route, headers);
@@ -140,10 +141,6 @@ export class Router {
       .then((control) => control(route, response.req, response))
       .catch((error: unknown) => this.refuse(incoming, error, route, headers));
   }
-}
-
-export function refusalOf(error: unknown): Refusal {
-  return error instanceof Refusal ? error : new Refusal(500, `tokentape failed: ${messageOf(error)}`);
 }
 
 function routeOf({ request }: Incoming): Route {

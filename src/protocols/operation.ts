@@ -62,6 +62,10 @@ function unescaped(params: Params = {}): Params {
   return Object.fromEntries(Object.entries(params).map(([name, value]) => [name, unescapePath(value)]));
 }
 
+/** A WebSocket's requests are told from plain ones at the same path. */
+const methodOf = ({ method, upgrade }: Pick<Action, "method" | "upgrade">): string =>
+  upgrade ? `${method} ${upgrade}` : method;
+
 function takes({ action, params }: Found, body: JsonObject): boolean {
   return action?.takes?.(body, params) ?? true;
 }
@@ -73,16 +77,17 @@ function finderFor(routes: Routes): Finder {
     for (const action of ENDPOINTS[endpoint]) {
       const template = route + (action.suffix ?? "");
       const found = { action, endpoint, params: {} };
-      const key = `${action.method} ${template}`;
+      const key = `${methodOf(action)} ${template}`;
       if (template.includes("{")) templated.push({ found, matches: matcherFor(template) });
       else literal.set(key, [...(literal.get(key) ?? []), found]);
     }
   }
-  return ({ method, path }, body) => {
+  return (request, body) => {
+    const [method, { path }] = [methodOf(request), request];
     const exact = literal.get(`${method} ${path}`)?.find((found) => takes(found, body));
     if (exact) return exact;
     for (const { found, matches } of templated) {
-      const params = found.action?.method === method && matches(path);
+      const params = methodOf(found.action as Action) === method && matches(path);
       const candidate = params && { ...found, params: unescaped(params) };
       if (candidate && takes(candidate, body)) return candidate;
     }
@@ -90,9 +95,9 @@ function finderFor(routes: Routes): Finder {
   };
 }
 
-function findUsual({ method, path }: StoredRequest, body: JsonObject): Found {
+function findUsual(request: StoredRequest, body: JsonObject): Found {
   for (const action of USUAL_ACTIONS) {
-    const found = action.method === method && action.usualPath?.exec(path);
+    const found = methodOf(action) === methodOf(request) && action.usualPath?.exec(request.path);
     const candidate = found && { action, endpoint: undefined, params: unescaped(found.groups) };
     if (candidate && takes(candidate, body)) return candidate;
   }

@@ -6,6 +6,7 @@ import type { HeaderMap, Reply } from "../core/reply.js";
 import type { StoredRequest } from "../core/request.js";
 import type { Policy, Refusals } from "./admission.js";
 import type { Codec } from "./codec.js";
+import type { SocketProtocol } from "./socket.js";
 import type { Recalled, Storage } from "./state.js";
 
 /** The values of a route template's `{names}`, unescaped. */
@@ -69,6 +70,10 @@ export type Handler = (context: HandlerContext) => () => Reply | Promise<Reply>;
 /** One method at one path. It generates through a codec, or has a handler of its own. */
 export interface Action {
   readonly method: string;
+  /** Set if it is a WebSocket's handshake (a GET), or a request that the messages of one make (a POST). */
+  readonly upgrade?: StoredRequest["upgrade"];
+  /** On a handshake. */
+  readonly socket?: SocketProtocol;
   /** A template for what follows the route's own path. */
   readonly suffix?: string;
   /** The paths at which it is known under any provider, so that cassettes and faults work there too. */

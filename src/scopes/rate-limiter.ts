@@ -4,7 +4,7 @@ import type { HeaderMap } from "../core/reply.js";
 import { STYLES } from "../protocols/index.js";
 import type { RateLimit } from "../providers/behaviour.js";
 import type { Call } from "../sources/call.js";
-import type { Claim, Denied, Granted, Refundable, WindowState, Windows } from "./windows.js";
+import type { Claim, Denied, Granted, LocalWindows, WindowState, Windows } from "./windows.js";
 
 /** A request that was let in. */
 export interface Permit {
@@ -71,47 +71,44 @@ function refusalFor(call: Call, claim: Claim, denied: Denied): Refusal {
   );
 }
 
-function permitFor(call: Call, claim: Claim, granted: Granted): Permit {
+function claimOf(call: Call, limit: RateLimit): Claim {
   return {
-    headers: headersFor(call, claim, granted),
-    release: (outputTokens) => granted.release(claim.limit.tokens === undefined ? 0 : outputTokens()),
-  };
-}
-
-function offerOf(permit: Permit, { refund }: Refundable): Offer {
-  let isAccepted = false;
-  let isReleased = false;
-  const release: Permit["release"] = (outputTokens) => {
-    if (!isReleased) permit.release(outputTokens);
-    isReleased = true;
-  };
-  return {
-    accept() {
-      isAccepted = true;
-      return { ...permit, release, releaseEarly: release };
-    },
-    withdraw() {
-      if (!isAccepted) refund();
-    },
-  };
-}
-
-/**
- * Counts a request in the window of its key and provider. Only shared windows have to be waited for.
- * Throws a 429 `Refusal`. A refused request costs nothing.
- */
-export function askPermit(windows: Windows, call: Call, limit: RateLimit): Permit | Promise<Offer> {
-  const claim: Claim = {
     name: `${call.profile.name} ${call.apiKey ?? ""}`,
     windowMs: limit.windowMs ?? DEFAULT_WINDOW_MS,
     cost: { requests: 1, tokens: limit.tokens === undefined ? 0 : call.inputTokens, concurrent: 1 },
     limit,
   };
-  const granted = <Taken extends Granted>(answer: Denied | Taken): Taken => {
-    if ("exceeded" in answer) throw refusalFor(call, claim, answer);
-    return answer;
+}
+
+function permitFor(call: Call, claim: Claim, taken: Denied | Granted): Permit {
+  if ("exceeded" in taken) throw refusalFor(call, claim, taken);
+  let isReleased = false;
+  const release: Permit["release"] = (outputTokens) => {
+    if (!isReleased) taken.release(claim.limit.tokens === undefined ? 0 : outputTokens());
+    isReleased = true;
   };
-  const answer = windows.take(claim);
-  if (!(answer instanceof Promise)) return permitFor(call, claim, granted(answer));
-  return answer.then(granted).then((taken) => offerOf(permitFor(call, claim, taken), taken));
+  return { headers: headersFor(call, claim, taken), release };
+}
+
+/** Counts a request in the window of its key and provider. Throws a 429 `Refusal`, which costs nothing. */
+export function takePermit(windows: LocalWindows, call: Call, limit: RateLimit): Permit {
+  const claim = claimOf(call, limit);
+  return permitFor(call, claim, windows.take(claim));
+}
+
+/** The same in windows that replicas share. */
+export async function offerPermit(windows: Windows, call: Call, limit: RateLimit): Promise<Offer> {
+  const claim = claimOf(call, limit);
+  const taken = await windows.take(claim);
+  const permit = permitFor(call, claim, taken);
+  let isAccepted = false;
+  return {
+    accept() {
+      isAccepted = true;
+      return { ...permit, releaseEarly: permit.release };
+    },
+    withdraw() {
+      if (!isAccepted && "refund" in taken) taken.refund();
+    },
+  };
 }

@@ -85,6 +85,14 @@ export class Rulebook {
       .flatMap((book) => book.listed.filter((listed) => this.isOpen(listed, book)));
   }
 
+  /** Whether any request could get a rule's reply. */
+  get hasReplies(): boolean {
+    return (
+      this.override !== undefined ||
+      [...this.own, ...this.inherited].some(({ rule }) => rule.reply ?? rule.script)
+    );
+  }
+
   /** One rule, or all of them. Returns whether there was any. */
   remove(id?: number): boolean {
     const before = this.listed.length;

@@ -14,7 +14,7 @@ import type { Rule } from "./rule.js";
 import { checkRule } from "./rule-check.js";
 import { type ListedRule, Rulebook } from "./rulebook.js";
 import { mergeSettings, type ScopeSettings, type Settings } from "./settings.js";
-import { LocalWindows, type SharedWindows, type Windows } from "./windows.js";
+import { LocalWindows, type SharedWindows } from "./windows.js";
 
 /** What the server was started with. Every scope rests on it. */
 export interface ServerDefaults {
@@ -58,7 +58,7 @@ export class Scope implements SourceScope {
   private overrides!: Map<string, BehaviourOverride>;
   private knownSettings: Settings | undefined;
   private knownProfiles = new Map<string, Profile>();
-  private knownWindows: Windows | undefined;
+  windows!: LocalWindows;
   private readonly kept = new Map<unknown, Resource>();
 
   constructor(
@@ -92,7 +92,7 @@ export class Scope implements SourceScope {
     this.freeResources();
     this.problems = [];
     this.misses = [];
-    this.knownWindows = undefined;
+    this.windows = new LocalWindows(this.defaults.clock);
     this.own = {};
     this.overrides = new Map();
     this.defaults.log.clear(this.entries);
@@ -153,12 +153,6 @@ export class Scope implements SourceScope {
 
   private overridesProfile(name: string): boolean {
     return this.overrides.has(name) || this.parent?.overridesProfile(name) === true;
-  }
-
-  get windows(): Windows {
-    const { sharedWindows, clock } = this.defaults;
-    this.knownWindows ??= sharedWindows?.of(this.name) ?? new LocalWindows(clock);
-    return this.knownWindows;
   }
 
   resource<Kept extends Resource>(kind: new () => Kept): Kept {

@@ -34,10 +34,9 @@ export interface Refundable extends Granted {
   refund(): void;
 }
 
-/** One scope's rate windows: fixed ones, each opened by its first claim. */
+/** One scope's rate windows in Redis. They count as `LocalWindows` do. */
 export interface Windows {
-  /** In one step, adds the whole cost, or nothing if any counter would pass its limit. */
-  take(claim: Claim): Denied | Granted | Promise<Denied | Refundable>;
+  take(claim: Claim): Promise<Denied | Refundable>;
 }
 
 /** The windows of every scope, where replicas share them. */
@@ -50,15 +49,16 @@ export interface SharedWindows {
 
 const WINDOWS_KEPT = 10_000;
 
-export class LocalWindows implements Windows {
-  private readonly windows = new LRUCache<string, Counts & { start: number }>({
-    maxSize: WINDOWS_KEPT,
-    sizeCalculation: () => 1,
-  });
+/** One scope's rate windows: fixed ones, each opened by its first claim. */
+export class LocalWindows {
+  /** Made on first use, as most scopes have no limit. */
+  private windows: LRUCache<string, Counts & { start: number }> | undefined;
 
   constructor(private readonly clock: Clock) {}
 
+  /** In one step, adds the whole cost, or nothing if any counter would pass its limit. */
   take({ name, windowMs, cost, limit }: Claim): Denied | Granted {
+    this.windows ??= new LRUCache({ maxSize: WINDOWS_KEPT, sizeCalculation: () => 1 });
     const used = this.windows.get(name) ?? { start: -Infinity, requests: 0, tokens: 0, concurrent: 0 };
     this.windows.set(name, used);
     const now = this.clock.now();

@@ -1,5 +1,8 @@
+import type { MissCause } from "../changes/miss-cause.js";
+import type { Refusal } from "../core/errors.js";
 import type { Batch } from "../core/frame.js";
 import type { Reply } from "../core/reply.js";
+import type { Redactor } from "../redaction/redactor.js";
 
 export const SOURCE_NAMES = ["cassette", "converted", "rule", "generated", "live", "miss"] as const;
 export type SourceName = (typeof SOURCE_NAMES)[number];
@@ -37,6 +40,20 @@ export interface Playing {
   readonly signal: AbortSignal;
   /** Faults rearrange frames, so each frame must then carry its own token count. */
   readonly hasFaults: boolean;
+  /** Whether a fault has fired so far. */
+  readonly wasStruck: boolean;
+  /** It knows the request's own secrets. */
+  readonly redactor: Redactor;
+  /** Makes this response a miss, which fails the verdict. Resolves to what the client is to be told. */
+  miss(explanation: Promise<Explanation>, failsRun: boolean): Promise<Refusal>;
+  /** Ends the response for an error that came after it was opened. */
+  failed(error: unknown): void;
+}
+
+/** What a miss says, and the same as data where a recording was sought. Only the data is redacted yet. */
+export interface Explanation {
+  readonly message: string;
+  readonly cause?: MissCause;
 }
 
 export interface Opened {
@@ -63,4 +80,12 @@ export interface Source {
   /** What was passed over or bound to make that cassette match, in words. */
   readonly loosened?: readonly string[];
   open(playing: Playing): Opened | Promise<Opened>;
+}
+
+/** The source of a request that nothing answers. */
+export function missing(explain: () => Promise<Explanation>, failsRun: boolean): Source {
+  const open = async (playing: Playing): Promise<never> => {
+    throw await playing.miss(explain(), failsRun);
+  };
+  return { name: "miss", isStream: false, isLive: false, open };
 }

@@ -66,20 +66,33 @@ describe("a session that waits for its client", () => {
 });
 
 describe("sessions that share a URL", () => {
-  test("out of order, the client keeps the ids that it was greeted with", async () => {
+  test("another session takes over after the provider's greeting", async () => {
     const provider = await providerOf(
-      (session) => ({ id: `sess_${session}`, expires_at: 1800000000 + session, nonce: crypto.randomUUID() }),
-      (said, session) => ({ said, about: `/sessions/sess_${session}` }),
+      (session) => ({ type: "session.created", session: { id: `sess_${session}` } }),
+      (said, session) => ({ said, session }),
     );
     const { tape, replay } = await recorder({}, provider);
-    for (const text of ["first", "second"]) await talk(tape, text, "more");
+    const live = [await talk(tape, "first", "more"), await talk(tape, "second", "more")];
     const server = await replay();
-    expect(await talk(server, "second", "more")).toMatchObject([
-      { id: "sess_1" },
-      { said: "second", about: "/sessions/sess_1" },
-      { said: "more", about: "/sessions/sess_1" },
-    ]);
+    expect((await talk(server, "second", "more")).slice(1)).toEqual(live[1].slice(1));
     server.verify();
+  });
+
+  test.for([
+    ["12500.00", "31000.75"],
+    [{ order_id: "A-1001" }, { order_id: "B-2002" }],
+    ["2027-01-04T10:00:00Z", "2027-03-10T09:30:00Z"],
+  ])("sessions whose first replies are %j and %j are never spliced", async (firsts) => {
+    const provider = await providerOf(
+      () => ({}),
+      (said, session) => ({ answer: said === "Balance?" ? firsts[session - 1] : `${said} in ${session}` }),
+    );
+    const { tape, replay } = await recorder({}, provider);
+    const live = [await talk(tape, "Balance?", "Pay"), await talk(tape, "Balance?", "Save")];
+    const server = await replay();
+    expect([await talk(server, "Balance?", "Pay"), await talk(server, "Balance?", "Save")]).toEqual(live);
+    const alone = await talk(server.scope("alone"), "Balance?", "Save");
+    expect(alone).toMatchObject([...live[0].slice(0, 2), miss(/already been sent/)]);
   });
 
   test("a client that has heard what only another session said gets a miss", async () => {
@@ -93,7 +106,7 @@ describe("sessions that share a URL", () => {
     expect(() => alone.verify()).toThrow();
   });
 
-  test("other tests' folders answer only as long as they agree", async () => {
+  test("other tests' folders do not answer where they disagree", async () => {
     const provider = await providerOf(
       (session) => ({ id: `sess_${session}` }),
       (said, session) => ({ answer: said === "Pick one" ? ["red", "blue"][session - 1] : said }),
@@ -102,11 +115,10 @@ describe("sessions that share a URL", () => {
     for (const name of ["one", "two"]) await talk(tape.scope(name), "Hi", "Pick one");
     const server = await replay();
     expect((await talk(server.scope("two"), "Hi", "Pick one"))[2]).toEqual({ answer: "blue" });
-    expect(await talk(server.scope("renamed"), "Hi", "Pick one")).toMatchObject([
-      {},
-      { answer: "Hi" },
-      miss(/answer differently.*one\/.*two\//),
-    ]);
+    await expect(talk(server.scope("renamed"), "Hi", "Pick one")).rejects.toMatchObject({
+      status: 404,
+      body: expect.stringMatching(/several folders.*one\/.*two\//),
+    });
   });
 
   test("a test that was changed and recorded again gets only the new session", async () => {

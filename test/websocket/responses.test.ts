@@ -1,7 +1,7 @@
 import { Agent, OpenAIProvider, Runner, tool } from "@openai/agents";
 import OpenAI from "openai";
 import { ResponsesWS } from "openai/resources/responses/ws";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket } from "ws";
 import * as z from "zod";
 import { tapeFor } from "../support/http.js";
@@ -119,6 +119,64 @@ test("a Responses session records and replays", async () => {
   const again = await replay();
   expect(await run(again)).toEqual(live);
   expect(again.requests).toMatchObject([{ source: "cassette", status: 101 }]);
+});
+
+describe("beside a recorded session", () => {
+  async function recorded() {
+    const emulator = await tapeFor();
+    emulator.reply("Recorded.");
+    const { tape, replay } = await recorder({}, { url: `${emulator.url}/openai` });
+    await socketOf(tape)({});
+    return replay();
+  }
+
+  test.for([{ provider: "anthropic" }, { format: "chat" }, { model: "o3" }, "weather", () => false])(
+    "a rule for %s leaves the session alone",
+    async (when) => {
+      const tape = await recorded();
+      tape.reply(when, "Ruled.");
+      expect(textOf(await socketOf(tape)({}))).toBe("Recorded.");
+      expect(tape.requests).toMatchObject([{ source: "cassette", status: 101 }]);
+      tape.verify();
+    },
+  );
+
+  test("a rule that answers the first request has the session emulated", async () => {
+    const tape = await recorded();
+    tape.reply("weather", "Ruled.");
+    expect(textOf(await socketOf(tape)({ input: "What weather?" }))).toBe("Ruled.");
+  });
+});
+
+test("an unrelated rule does not keep a session from being recorded", async () => {
+  const emulator = await tapeFor();
+  const { tape, replay } = await recorder({}, { url: `${emulator.url}/openai` });
+  tape.reply({ provider: "anthropic" }, "Ruled.");
+  const live = await socketOf(tape)({});
+  const again = await replay();
+  expect(await socketOf(again)({})).toEqual(live);
+  expect(again.requests).toMatchObject([{ source: "cassette", status: 101 }]);
+});
+
+test("every event names its request's stream_id, and one lane does not hold another up", async () => {
+  const tape = await tapeFor();
+  tape.reply("Fine.").fail({ type: "stall", after: 1 }).fail({ type: "status", status: 429 }, "third");
+  const client = await connect(urlOf(tape, "/v1/responses"));
+  const create = (stream_id, fields) =>
+    client.send({ type: "response.create", model: "gpt-4o-mini", stream_id, ...fields });
+  const lane = (name) =>
+    client.got.map((one) => JSON.parse(one)).filter(({ stream_id }) => stream_id === name);
+  create("slow", { input: "first" });
+  create('a "$&" lane', { input: "second" });
+  create("refused", { input: "third" });
+  create("warm", { input: "fourth", generate: false });
+  await vi.waitFor(() => expect(lane('a "$&" lane').at(-1).type).toBe("response.completed"));
+  expect(textOf(lane('a "$&" lane'))).toBe("Fine.");
+  expect(lane("slow")).toHaveLength(1);
+  expect(lane("refused")).toMatchObject([{ type: "error", status: 429 }]);
+  expect(lane("warm")).toHaveLength(2);
+  expect(lane(undefined)).toEqual([]);
+  expect(tape.requests[0].request.body).not.toHaveProperty("stream_id");
 });
 
 test("the Agents SDK runs a tool loop over it", async () => {

@@ -111,24 +111,6 @@ describe("record and replay", () => {
     expect(alone.got.slice(1)).toEqual(live[1].got.slice(1));
   });
 
-  test("an id that one session gave stands for the one that another gave in its place", async () => {
-    const { tape, replay } = await recorder();
-    const run = async (server, last) => {
-      const client = await connect(urlOf(server));
-      client.send({ type: "response.create", text: "same start" });
-      const { id } = JSON.parse((await client.until(5))[4]);
-      client.send({ type: "response.create", text: last, previous_response_id: id });
-      await client.until(9);
-      await client.close();
-      return client.got[6];
-    };
-    await run(tape, "left");
-    await run(tape, "right");
-    const again = await replay();
-    expect(await run(again, "right")).toContain("right");
-    await again.verify();
-  });
-
   test("recording again replaces the same conversation, and keeps the others", async () => {
     const provider = await startProvider();
     const first = await recorder({}, provider);
@@ -172,7 +154,7 @@ describe("matching", () => {
     const { got, closure } = await converse(urlOf(tape), "goodbye");
     expect(closure.code).toBe(1008);
     expect(JSON.parse(got[1])).toMatchObject({ type: "error", error: { code: "cassette_miss" } });
-    expect(got[1]).toMatch(/message 2 on the WebSocket.*text: recorded .+hello.+, sent .+goodbye/);
+    expect(got[1]).toMatch(/message 2 on the WebSocket.*`text` changed.+hello.+goodbye/);
     expect(tape.requests[0].source).toBe("miss");
     await expect(async () => tape.verify()).rejects.toThrow("goodbye");
   });

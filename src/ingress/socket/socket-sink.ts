@@ -34,7 +34,9 @@ export class SocketSink extends HttpSink implements SocketClient {
   readonly protocols: readonly string[];
   readonly keyPlace: KeyPlace | undefined;
   private readonly offered: string | undefined;
-  private readonly listeners: ((message: SocketMessage) => void)[] = [];
+  private listeners: ((message: SocketMessage) => void)[] = [];
+  /** The messages that wait for the next listeners. */
+  private handedOver: SocketMessage[] | undefined;
   private open: ClientSocket | undefined;
   private isClosing = false;
   private hasEnded = false;
@@ -69,7 +71,15 @@ export class SocketSink extends HttpSink implements SocketClient {
     return this.open ? this.hasEnded : super.isFinished;
   }
 
+  get needsDrain(): boolean {
+    return this.response.req.socket.writableNeedDrain;
+  }
+
   override head(status: number, list: HeaderList): void {
+    if (this.open) {
+      this.takeOver(status);
+      return;
+    }
     if (status !== SWITCHING_PROTOCOLS) {
       super.head(status, list);
       return;
@@ -99,7 +109,8 @@ export class SocketSink extends HttpSink implements SocketClient {
 
   override write(bytes: Buffer): boolean {
     const { open } = this;
-    if (!open) return this.isClosed || !super.isHeadSent || super.write(bytes);
+    if (this.isClosed) return true;
+    if (!open) return !super.isHeadSent || super.write(bytes);
     const { socket } = this.response.req;
     socket.cork();
     for (const message of messagesIn(bytes)) {
@@ -107,7 +118,7 @@ export class SocketSink extends HttpSink implements SocketClient {
       deliver(message, open);
     }
     socket.uncork();
-    return !socket.writableNeedDrain;
+    return !this.needsDrain;
   }
 
   override end(bytes: Buffer): void {
@@ -136,6 +147,12 @@ export class SocketSink extends HttpSink implements SocketClient {
     this.listeners.push(listener);
   }
 
+  handOver(message: SocketMessage): void {
+    this.listeners = [];
+    this.handedOver = [message];
+    this.pause();
+  }
+
   holdClose(until: Promise<void>): void {
     if (this.open) this.open.closesAfter = until;
   }
@@ -151,6 +168,15 @@ export class SocketSink extends HttpSink implements SocketClient {
   protected override flush(done: (error?: Error | null) => void): void {
     if (this.open) this.response.req.socket.write("", done);
     else super.flush(done);
+  }
+
+  /** The handshake has been accepted already, so a refusal can only end the connection. */
+  private takeOver(status: number): void {
+    const { handedOver = [] } = this;
+    this.handedOver = undefined;
+    if (status !== SWITCHING_PROTOCOLS) this.destroy();
+    else for (const message of handedOver) this.tell(message);
+    this.resume();
   }
 
   private opened(open: ClientSocket): void {
@@ -170,6 +196,6 @@ export class SocketSink extends HttpSink implements SocketClient {
   }
 
   private tell(message: SocketMessage): void {
-    for (const listener of this.listeners) listener(message);
+    if (!this.handedOver?.push(message)) for (const listener of this.listeners) listener(message);
   }
 }

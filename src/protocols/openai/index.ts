@@ -4,7 +4,9 @@ import { chatCodec } from "./chat/index.js";
 import { completionsCodec } from "./completions/index.js";
 import { embeddings } from "./embeddings.js";
 import { moderations } from "./moderations.js";
+import { REALTIME } from "./realtime/index.js";
 import { responsesCodec } from "./responses/index.js";
+import { responsesSocket } from "./responses/socket.js";
 import { BATCHES } from "./stored/batches.js";
 import { CONVERSATIONS } from "./stored/conversations.js";
 import { FILES } from "./stored/files.js";
@@ -17,7 +19,11 @@ export const openaiProtocol = {
   codecs: { chat: chatCodec, responses: responsesCodec, completions: completionsCodec },
   endpoints: {
     chat: [{ method: "POST", usualPath: /\/chat\/completions$/, codec: chatCodec }],
-    responses: [{ method: "POST", usualPath: /\/responses$/, codec: responsesCodec, recall }],
+    responses: [
+      { method: "POST", usualPath: /\/responses$/, codec: responsesCodec, recall },
+      { method: "GET", upgrade: "websocket", usualPath: /\/responses$/, socket: responsesSocket },
+    ],
+    realtime: REALTIME,
     stored_responses: STORED_RESPONSES,
     input_tokens: INPUT_TOKENS,
     conversations: CONVERSATIONS,

@@ -1,21 +1,31 @@
+import { isDeepStrictEqual } from "node:util";
 import { parseRequest } from "../../cassettes/request.js";
 import { CASSETTE_VERSION, type SocketSession, type Take } from "../../cassettes/schema.js";
 import { messageFrom, type StoredMessage, saidByClient } from "../../cassettes/socket.js";
 import { Summary } from "../../cassettes/summary.js";
+import type { Clock } from "../../core/clock.js";
 import { lazy } from "../../core/lazy.js";
 import type { StoredRequest } from "../../core/request.js";
-import type { SocketMessage } from "../../core/socket.js";
+import type { SocketClient, SocketMessage } from "../../core/socket.js";
 import { SentRequest } from "../../matching/binder.js";
 import { comparableOf } from "../../matching/comparable.js";
 import type { IgnoredField } from "../../matching/comparison.js";
 import type { Agreement, Matcher } from "../../matching/matcher.js";
-import type { Operation } from "../../protocols/operation.js";
+import { parseObject } from "../../protocols/common/lenient.js";
+import { MESSAGE_ID_FIELD } from "../../protocols/socket.js";
 import { recordedInFor, type Surroundings } from "../../surroundings/surroundings.js";
+import type { Call } from "../call.js";
+import type { Cassettes, Taping, TapingScope } from "../look-up.js";
 
-/** Realtime clients make up a new one for each message. */
-const EVENT_ID = "event_id";
-const ID_FIELD = /(?:^|_)id$/;
 const FOLDERS_REMEMBERED = 20;
+
+/** What a source of a whole session works with. */
+export interface SessionContext {
+  readonly call: Call;
+  readonly scope: TapingScope;
+  readonly client: SocketClient;
+  readonly services: Taping & { readonly clock: Clock; readonly environment: NodeJS.ProcessEnv };
+}
 
 /** A message as a request to its socket's path, so that it is matched as one. */
 function asRequest({ provider, path }: StoredRequest, { type, data }: SocketMessage): StoredRequest {
@@ -25,20 +35,32 @@ function asRequest({ provider, path }: StoredRequest, { type, data }: SocketMess
 
 /** How the messages of one socket are compared. */
 export class MessageMatcher {
-  constructor(
-    readonly matcher: Matcher,
-    private readonly request: StoredRequest,
-    private readonly operation: Operation,
-    private here: Surroundings,
-    private readonly isKnownFormat: boolean,
-  ) {}
+  readonly matcher: Matcher;
+  private readonly call: Call;
+  private here: Surroundings;
+
+  constructor({ call, scope, services }: SessionContext) {
+    const { finder, here } = services.cassettes as Cassettes;
+    this.matcher = finder.matcherFor(scope.settings.match);
+    this.call = call;
+    this.here = here;
+  }
+
+  /** Whether a client that was sent the one has heard just what the other would have told it. */
+  isSame([, , one]: StoredMessage, [, , other]: StoredMessage): boolean {
+    const isGreeting = (content: unknown): boolean =>
+      typeof content === "string" &&
+      this.call.operation.action?.socket?.isGreeting?.(parseObject(content) ?? {}) === true;
+    return isDeepStrictEqual(one, other) || (isGreeting(one) && isGreeting(other));
+  }
 
   /** A working folder that one message states holds for the later ones too. */
   sent(message: SocketMessage): SentRequest {
+    const { content, operation } = this.call;
     const sent = new SentRequest(
-      comparableOf(asRequest(this.request, message), this.operation),
+      comparableOf(asRequest(content.stored, message), operation),
       this.here,
-      this.isKnownFormat,
+      operation.action?.socket?.emulation?.mirrorsHttp === true,
     );
     const known = (kind: "working" | "home"): string[] =>
       [...new Set(sent.folders(kind))].slice(0, FOLDERS_REMEMBERED);
@@ -46,20 +68,14 @@ export class MessageMatcher {
     return sent;
   }
 
-  /** `isSameId` says whether two ids that servers gave out stand for the same thing. */
-  compare(
-    recorded: Summary | undefined,
-    sent: SentRequest,
-    isSameId?: (recorded: unknown, sent: unknown) => boolean,
-  ): Agreement | undefined {
+  compare(recorded: Summary | undefined, sent: SentRequest): Agreement | undefined {
     const ids: IgnoredField[] = [];
     const isByOrder = this.matcher.settings.by === "order";
     const agreement =
       recorded &&
       this.matcher.compare(recorded, sent, (path, one, other) => {
         const entry = String(path.at(-1));
-        const isId = entry === EVENT_ID ? path.length === 2 : ID_FIELD.test(entry) && isSameId?.(one, other);
-        if (!isId) return isByOrder;
+        if (entry !== MESSAGE_ID_FIELD || path.length !== 2) return isByOrder;
         ids.push({ entry, isDefault: false, path: [...path], recorded: one, sent: other });
         return true;
       });
@@ -70,7 +86,9 @@ export class MessageMatcher {
 /** One recorded session. */
 export class Recording {
   /** Where each of the client's messages is among all. */
-  readonly clientIndexes: readonly number[];
+  private readonly clientIndexes: readonly number[];
+  readonly fromClient: readonly StoredMessage[];
+  readonly name: string;
   readonly fromServer: readonly StoredMessage[];
   private readonly recordedIn = lazy(
     () => this.session.recordedIn ?? recordedInFor(saidByClient(this.session.messages)),
@@ -86,6 +104,8 @@ export class Recording {
     this.clientIndexes = session.messages.flatMap(([, from], position) =>
       from === "client" ? position : [],
     );
+    this.name = `${index} ${file.path}`;
+    this.fromClient = session.messages.filter(([, from]) => from === "client");
     this.fromServer = session.messages.filter(([, from]) => from === "server");
   }
 
@@ -97,10 +117,10 @@ export class Recording {
 
   /** The client's message that came after `count` others. */
   expected(count: number): Summary | undefined {
-    const index = this.clientIndexes[count];
-    if (index === undefined) return undefined;
+    const message = this.fromClient[count];
+    if (!message) return undefined;
     const { path, stamp } = this.file;
-    const request = asRequest(this.file.request, this.messageAt(index));
+    const request = asRequest(this.file.request, messageFrom(message));
     const head = {
       version: CASSETTE_VERSION,
       stamp,
@@ -118,10 +138,6 @@ export class Recording {
       messages.length === this.clientIndexes.length &&
       messages.every((message, count) => matcher.compare(this.expected(count), matcher.sent(message)))
     );
-  }
-
-  private messageAt(index: number): SocketMessage {
-    return messageFrom(this.session.messages[index] as StoredMessage);
   }
 }
 

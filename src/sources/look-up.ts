@@ -1,20 +1,51 @@
 import { requestKey } from "../cassettes/request.js";
+import { type CassetteStore, StaleCassette } from "../cassettes/store.js";
 import { lazy } from "../core/lazy.js";
 import { holdsPlaceholder } from "../core/placeholder.js";
 import type { StoredRequest } from "../core/request.js";
+import { giveWay } from "../core/slices.js";
 import { SentRequest } from "../matching/binder.js";
 import { comparableOf } from "../matching/comparable.js";
-import { type Lookup, NO_CASSETTE, type Query } from "../matching/finder.js";
-import type { Matcher } from "../matching/matcher.js";
+import { type Finder, type Lookup, NO_CASSETTE, type Query } from "../matching/finder.js";
+import type { Matcher, MatchSettings } from "../matching/matcher.js";
 import type { Fit } from "../matching/ranking.js";
-import type { Scope } from "../scopes/scope.js";
-import type { Call } from "../sources/call.js";
-import type { Recorder } from "../sources/live/recorder.js";
-import { TakePositions } from "../sources/take-positions.js";
-import type { Cassettes, Services } from "./services.js";
+import type { Surroundings } from "../surroundings/surroundings.js";
+import type { Call } from "./call.js";
+import type { Replays } from "./cassette/replays.js";
+import type { Recorder } from "./live/recorder.js";
+import type { SourceScope } from "./source.js";
+import { TakePositions } from "./take-positions.js";
+
+export interface Cassettes {
+  readonly store: CassetteStore;
+  readonly finder: Finder;
+  readonly replays: Replays;
+  readonly here: Surroundings;
+  /** In milliseconds since the epoch. A take from later was recorded in this run. */
+  readonly startedAt: number;
+  /** Set while `prune` is watching. */
+  readonly onNearMiss: ((path: string) => void) | undefined;
+}
+
+/** What a server plays from, and records with. */
+export interface Taping {
+  readonly cassettes: Cassettes | undefined;
+  readonly recorder: Recorder | undefined;
+}
+
+export interface TapingScope extends SourceScope {
+  readonly settings: {
+    readonly folder: string;
+    readonly record: boolean;
+    readonly strict: boolean;
+    readonly match?: MatchSettings | undefined;
+  };
+}
+
+const LONG_LOOKUP_MS = 15;
 
 /** The recorder, if this call may go live. */
-export function recorderFor(call: Call, scope: Scope, { recorder }: Services): Recorder | undefined {
+export function recorderFor(call: Call, scope: TapingScope, { recorder }: Taping): Recorder | undefined {
   return scope.settings.record && recorder?.records(call.profile.name) ? recorder : undefined;
 }
 
@@ -47,7 +78,7 @@ function mayBorrow(fit: Fit, folder: string, recorder: Recorder, { startedAt }: 
 }
 
 /** Gives a promise if something must be waited for. Ask again once it resolves. */
-export function lookUp(call: Call, scope: Scope, services: Services): Lookup | Promise<void> {
+function tryLookUp(call: Call, scope: TapingScope, services: Taping): Lookup | Promise<void> {
   const { cassettes } = services;
   if (!cassettes) return NO_CASSETTE;
   const { content } = call;
@@ -81,4 +112,31 @@ export function lookUp(call: Call, scope: Scope, services: Services): Lookup | P
   )
     content.lastLookup = { revision: cassettes.store.revision(), folder, matcher, lookup };
   return lookup;
+}
+
+/**
+ * Finds the cassette for a call. `use` gets the result in the tick in which it was found, before another request can
+ * take the same take or start to record it. It is called anew if the cassette turns out to have changed.
+ */
+export async function lookUp<Result>(
+  call: Call,
+  scope: TapingScope,
+  services: Taping,
+  use: (lookup: Lookup, hasWaited: boolean) => Promise<Result>,
+): Promise<Result> {
+  for (let tries = 0, hasYielded = false; ; tries++) {
+    const startedAt = performance.now();
+    try {
+      const lookup = tryLookUp(call, scope, services);
+      if (lookup instanceof Promise) await lookup;
+      else if (hasYielded || performance.now() - startedAt < LONG_LOOKUP_MS) return use(lookup, tries > 0);
+      else {
+        // Laying a long take out costs as much again as reading it did.
+        hasYielded = true;
+        await giveWay();
+      }
+    } catch (error) {
+      if (!(error instanceof StaleCassette)) throw error;
+    }
+  }
 }

@@ -1,25 +1,23 @@
 import { tryParse } from "../core/json.js";
 import { decodeText } from "../core/json-text.js";
-import type { Sink } from "../core/sink.js";
+import type { HeaderList, Sink } from "../core/sink.js";
 import { parseObject } from "../protocols/common/lenient.js";
 import type { LineResult } from "../protocols/protocol.js";
 
-/** Collects a response that no client waits for. */
-export class MemorySink implements Sink {
+/** Collects the response to a request that has no connection of its own. */
+export class InnerSink implements Sink {
   isHeadSent = false;
   isFinished = false;
   readonly omitsBody = false;
-  private status = 500;
+  protected status = 500;
+  protected readonly headers: Record<string, string> = {};
   private readonly chunks: Buffer[] = [];
-  private close!: () => void;
-  private readonly closed = new Promise<void>((resolve) => {
-    this.close = resolve;
-  });
+  private onClosed: (() => void)[] | undefined = [];
 
   /** A response that broke off, or is not JSON, is a server's error. */
   async result(): Promise<LineResult> {
-    await this.closed;
-    const text = this.isFinished ? decodeText(Buffer.concat(this.chunks)) : "";
+    await new Promise<void>((resolve) => this.onClose(resolve));
+    const text = this.isFinished ? this.text : "";
     const body = parseObject(text) ?? tryParse(text);
     if (body !== undefined) return { status: this.status, body };
     return {
@@ -28,9 +26,11 @@ export class MemorySink implements Sink {
     };
   }
 
-  head(status: number): void {
-    this.status = status;
+  head(status: number, list: HeaderList): void {
     this.isHeadSent = true;
+    this.status = status;
+    for (let index = 0; index < list.length; index += 2)
+      this.headers[`${list[index]}`] = `${list[index + 1]}`;
   }
 
   write(bytes: Buffer): boolean {
@@ -41,11 +41,11 @@ export class MemorySink implements Sink {
   end(bytes: Buffer): void {
     this.write(bytes);
     this.isFinished = true;
-    // In a later turn, so that a long run of these holds no other request up.
-    setImmediate(this.close);
+    // In a later tick, so that a long run of these holds no other request up.
+    setImmediate(() => this.close());
   }
 
-  breakOff(): void {
+  breakOff(_how: "close" | "reset"): void {
     this.close();
   }
 
@@ -58,6 +58,16 @@ export class MemorySink implements Sink {
   }
 
   onClose(listener: () => void): void {
-    void this.closed.then(listener);
+    if (!this.onClosed?.push(listener)) queueMicrotask(listener);
+  }
+
+  close(): void {
+    const { onClosed = [] } = this;
+    this.onClosed = undefined;
+    for (const listener of onClosed) listener();
+  }
+
+  protected get text(): string {
+    return decodeText(Buffer.concat(this.chunks));
   }
 }

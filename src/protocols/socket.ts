@@ -1,0 +1,54 @@
+import type { Refusal } from "../core/errors.js";
+import type { StreamEvent } from "../core/framing.js";
+import type { JsonObject } from "../core/json.js";
+import type { StoredRequest } from "../core/request.js";
+import type { Storage } from "./state.js";
+
+/** Told of the response to a request that came over a WebSocket. */
+export interface ResponseListener {
+  events(events: readonly StreamEvent[]): void;
+  /** In place of any event, where HTTP would have an error status. */
+  refused(status: number, body: JsonObject, headers: Readonly<Record<string, string>>): void;
+}
+
+export interface Asked {
+  readonly ended: Promise<void>;
+  /** Gives the response up. The listener hears no more of it. */
+  cancel(): void;
+}
+
+/** An open WebSocket, as its protocol's emulation uses it. */
+export interface SocketPeer {
+  readonly handshake: StoredRequest;
+  readonly storage: Storage;
+  /** A new one each time, and the same ones in every run. */
+  newId(): string;
+  send(messages: readonly string[]): void;
+  close(code: number, reason: string): void;
+  /** Answers a streamed request like any other, with rules, faults, limits and a line in the log. */
+  ask(body: JsonObject | Refusal, listener: ResponseListener): Asked;
+}
+
+/** Takes each message of the client, or why it is no JSON object. Resolves once it has been dealt with. */
+export type Receiver = (message: JsonObject | Refusal) => void | Promise<void>;
+
+/** An API on a WebSocket, whose messages add up to requests. */
+export interface SocketEmulation {
+  open(peer: SocketPeer): Receiver;
+  /** Set if each request is the same as a POST to the socket's path, so that HTTP cassettes answer it too. */
+  readonly mirrorsHttp?: boolean;
+  /** Set where the client speaks first: the request that its first message makes, or sets up. */
+  firstRequest?(message: JsonObject): JsonObject;
+  /** Whether a response is over with this event. */
+  isLast(event: StreamEvent): boolean;
+}
+
+/** What is known of the messages on a WebSocket. */
+export interface SocketProtocol {
+  /** Whether a server's message only tells of the session, and answers nothing. */
+  isGreeting?(message: JsonObject): boolean;
+  readonly emulation?: SocketEmulation;
+}
+
+/** On any WebSocket, a client may make up a new value of this field for each message. */
+export const MESSAGE_ID_FIELD = "event_id";
