@@ -5,7 +5,7 @@ import { gistOf } from "../changes/gist.js";
 import type { MissCause } from "../changes/miss-cause.js";
 import { findNearest, type NearestInStore, workingSuggestion } from "../changes/nearest.js";
 import { shellWord } from "../core/printable.js";
-import { giveWay } from "../core/slices.js";
+import { yieldToRequests } from "../core/slices.js";
 import { upstreamOf } from "../providers/profile.js";
 import type { Settings } from "../scopes/settings.js";
 import type { Call } from "../sources/call.js";
@@ -89,7 +89,7 @@ export async function explainMiss(
   const redactor = call.redactorFrom(services.redactor);
   const nearest = await nearestTo(call, services, settings);
   // On a long prompt, finding its secrets and trying a suggestion out each take tens of milliseconds.
-  await giveWay();
+  await yieldToRequests();
   const changes = nearest ? describeChanges(nearest.contrast.changes(), redactor) : [];
   const suggestion =
     nearest &&

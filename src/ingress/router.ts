@@ -3,7 +3,7 @@ import { Refusal, refusalOf } from "../core/errors.js";
 import { joinFrames, NO_BYTES } from "../core/frame.js";
 import { type HeaderMap, plainReply, type Reply } from "../core/reply.js";
 import type { Sink } from "../core/sink.js";
-import { TurnQueue } from "../core/turn-queue.js";
+import { TickQueue } from "../core/tick-queue.js";
 import { answer } from "../exchange/answer.js";
 import { providerNames, type Services } from "../exchange/services.js";
 import { errorReply } from "../protocols/error-reply.js";
@@ -30,7 +30,7 @@ function send(sink: Sink, { status, headers, body }: Reply, extra: HeaderMap): v
 
 /** Provider routes are served here, and not by Express, which costs more than a whole replay. */
 export class Router {
-  private readonly queue = new TurnQueue();
+  private readonly queue = new TickQueue();
   private control: Promise<ControlHandler> | undefined;
 
   constructor(

@@ -3,7 +3,7 @@ import { useLayoutEffect, useReducer } from "preact/hooks";
 export type Section = "requests" | "cassettes";
 
 /** All that the user has chosen. It lives in the URL, so that Back, a reload and a shared link keep it. */
-export interface Place {
+export interface PageLocation {
   readonly section: Section;
   /** The row that is open. Unset, it is the first in the list. */
   readonly id: string | undefined;
@@ -14,7 +14,7 @@ export interface Place {
 const listeners = new Set<() => void>();
 const lastHrefs = new Map<Section, string>();
 
-export function hrefOf(section: Section, id?: string, choices: Place["choices"] = {}): string {
+export function hrefOf(section: Section, id?: string, choices: PageLocation["choices"] = {}): string {
   const query = new URLSearchParams(Object.entries(choices).filter(([, value]) => value)).toString();
   return `#/${section}${id === undefined ? "" : `/${id}`}${query && `?${query}`}`;
 }
@@ -24,14 +24,14 @@ export function lastHrefOf(section: Section): string {
   return lastHrefs.get(section) ?? hrefOf(section);
 }
 
-function currentPlace(): Place {
+function currentPlace(): PageLocation {
   const [, section, id, query] = /^#\/(\w+)(?:\/([\w-]+))?(?:\?(.*))?$/.exec(location.hash) ?? [];
   const choices = Object.fromEntries(new URLSearchParams(query));
   return { section: section === "cassettes" ? section : "requests", id, choices };
 }
 
 /** An empty choice is dropped. A small step, such as a key press, leaves no trail in the history. */
-export function go(change: Partial<Omit<Place, "section">>, isSmallStep = false): void {
+export function go(change: Partial<Omit<PageLocation, "section">>, isSmallStep = false): void {
   const place = currentPlace();
   const href = hrefOf(place.section, { ...place, ...change }.id, { ...place.choices, ...change.choices });
   if (isSmallStep) location.replace(href);
@@ -40,7 +40,7 @@ export function go(change: Partial<Omit<Place, "section">>, isSmallStep = false)
   for (const listener of listeners) listener();
 }
 
-export function usePlace(): Place {
+export function usePlace(): PageLocation {
   const [, redraw] = useReducer<number, void>((draws) => draws + 1, 0);
   useLayoutEffect(() => {
     const listener = (): void => redraw();

@@ -2,7 +2,7 @@ import type { Clock } from "../core/clock.js";
 import { type Batch, batchOf, type Frame, type Marker, NO_BYTES, type Pause } from "../core/frame.js";
 import type { Ending, FrameChain, HeaderMap, Reply } from "../core/reply.js";
 import type { HeaderList, Sink } from "../core/sink.js";
-import { TurnQueue } from "../core/turn-queue.js";
+import { TickQueue } from "../core/tick-queue.js";
 
 /** What a provider does while it has nothing to say. */
 export interface Silence {
@@ -37,8 +37,8 @@ const UNWATCHED: Silence = { heartbeatMs: null, readTimeoutMs: null };
 /** Bounds how far the count of delivered events runs ahead of a slow reader. */
 const BATCH_BYTES = 1024 * 1024;
 
-/** Shared, so that many long responses together take no more of a turn than one. */
-const resumptions = new TurnQueue();
+/** Shared, so that many long responses together take no more of a tick than one. */
+const resumptions = new TickQueue();
 
 /** Plays one reply into one sink, to absolute deadlines, with all due frames in one write. */
 export class Player {
@@ -132,7 +132,7 @@ export class Player {
           return;
         }
         if (this.write(bytes, now)) continue;
-        // While the socket takes all that it is given, "drain" comes at once, and other requests would get no turn.
+        // While the socket takes all that it is given, "drain" comes at once, and other requests would never run.
         this.sink.onDrain(() => this.later(() => this.pump(now)));
         return;
       }
@@ -186,7 +186,7 @@ export class Player {
       then();
     };
     if (pause?.ms) this.wait(until, this.pauseSilence(pause), resume);
-    // A later turn of the event loop keeps the writes apart, and a long run of markers off the stack.
+    // A later tick keeps the writes apart, and a long run of markers off the stack.
     else this.later(resume);
   }
 

@@ -3,7 +3,7 @@ import { type CassetteStore, StaleCassette } from "../cassettes/store.js";
 import { lazy } from "../core/lazy.js";
 import { holdsPlaceholder } from "../core/placeholder.js";
 import type { StoredRequest } from "../core/request.js";
-import { giveWay } from "../core/slices.js";
+import { yieldToRequests } from "../core/slices.js";
 import { SentRequest } from "../matching/binder.js";
 import { comparableOf } from "../matching/comparable.js";
 import { type Finder, type Lookup, NO_CASSETTE, type Query } from "../matching/finder.js";
@@ -133,7 +133,7 @@ export async function lookUp<Result>(
       else {
         // Laying a long take out costs as much again as reading it did.
         hasYielded = true;
-        await giveWay();
+        await yieldToRequests();
       }
     } catch (error) {
       if (!(error instanceof StaleCassette)) throw error;

@@ -19,7 +19,7 @@ const GENEROUS_VALUES = 300;
 const ROOMS = [0, 1, 2, 3, 4, 8, 16, 32, 64, 128];
 const GENEROUS = Number.POSITIVE_INFINITY;
 
-interface Place {
+interface SchemaPosition {
   readonly path: readonly (string | number)[];
   /** What names the schemas of the enclosing values. */
   readonly within: readonly string[];
@@ -32,7 +32,7 @@ interface Place {
 /** Looks for a valid value by making likely ones and checking each, so that none is ever invalid. */
 export class ValueSearch {
   /** The deepest place that was given up on, for the error. */
-  deadEnd: Place["path"] = [];
+  deadEnd: SchemaPosition["path"] = [];
   isEndless = false;
   private made = 0;
   private readonly ids = new Map<unknown, number>();
@@ -47,7 +47,10 @@ export class ValueSearch {
   ) {}
 
   /** A value that satisfies all of `schemas`, or `undefined`. */
-  find(schemas: readonly unknown[], place: Place = { path: [], within: [], room: GENEROUS }): unknown {
+  find(
+    schemas: readonly unknown[],
+    place: SchemaPosition = { path: [], within: [], room: GENEROUS },
+  ): unknown {
     const key = schemas.map((schema) => this.idOf(schema)).join();
     const hasGrown =
       place.path.length > GENEROUS_DEPTH || this.made > GENEROUS_VALUES || place.within.includes(key);
@@ -70,7 +73,7 @@ export class ValueSearch {
     return this.ids.get(schema) as number;
   }
 
-  private attempt(schemas: readonly unknown[], place: Place): unknown {
+  private attempt(schemas: readonly unknown[], place: SchemaPosition): unknown {
     const { document, random } = this;
     // A strict schema lists every argument as required, and lets the optional ones be null.
     const isLeftOut = this.purpose === "effect" && typeof place.path.at(-1) === "string" && !place.taken;
@@ -88,7 +91,7 @@ export class ValueSearch {
     return undefined;
   }
 
-  private *candidates(nodes: readonly JsonObject[], place: Place): Generator<unknown> {
+  private *candidates(nodes: readonly JsonObject[], place: SchemaPosition): Generator<unknown> {
     const listing = nodes.find((node) => node.const !== undefined || Array.isArray(node.enum));
     if (listing) {
       return yield* this.listed(
@@ -106,7 +109,7 @@ export class ValueSearch {
   }
 
   /** Those that the prompt mentions come first, or for a tool with an effect, those that do the least. */
-  private listed(values: readonly unknown[], { path }: Place): unknown[] {
+  private listed(values: readonly unknown[], { path }: SchemaPosition): unknown[] {
     this.document.budget.spend(values.length >> 3);
     if (this.purpose === "effect") {
       const label = labelOf(path);
@@ -121,7 +124,7 @@ export class ValueSearch {
     return shuffled(values, this.random).sort((a, b) => rank(b) - rank(a));
   }
 
-  private ofType(type: TypeName, nodes: readonly JsonObject[], place: Place): Iterable<unknown> {
+  private ofType(type: TypeName, nodes: readonly JsonObject[], place: SchemaPosition): Iterable<unknown> {
     const { document, topic, random, purpose } = this;
     if (type === "null") return [null];
     if (type === "boolean") return this.listed([true, false], place);
@@ -140,7 +143,7 @@ export class ValueSearch {
   private *containers(
     type: "array" | "object",
     nodes: readonly JsonObject[],
-    place: Place,
+    place: SchemaPosition,
   ): Generator<unknown> {
     const { document, random } = this;
     const { path, within, room } = place;
@@ -168,6 +171,6 @@ function isNullable(schema: unknown, document: SchemaDocument): boolean {
 }
 
 /** The nearest property's name, as lower-case words. */
-function labelOf(path: Place["path"]): string {
+function labelOf(path: SchemaPosition["path"]): string {
   return asWords((path.findLast((step) => typeof step === "string") ?? "").slice(0, 64));
 }

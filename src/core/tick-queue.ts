@@ -1,10 +1,10 @@
 import { SLICE_MS } from "./slices.js";
 
 /**
- * Runs jobs back to back at the end of the event loop's turn, for a few milliseconds at most. A system call
+ * Runs jobs back to back at the end of a tick, for a few milliseconds at most. A system call
  * leaves the processor's caches cold, so work that is done between two of them costs far more.
  */
-export class TurnQueue {
+export class TickQueue {
   private readonly jobs: (() => void)[] = [];
 
   add(job: () => void): void {
@@ -14,7 +14,7 @@ export class TurnQueue {
   private readonly runSome = (): void => {
     const { jobs } = this;
     const sliceEnd = performance.now() + SLICE_MS;
-    // A job that is added meanwhile belongs to a later turn.
+    // A job that is added meanwhile belongs to a later tick.
     const waiting = jobs.length;
     let done = 0;
     do jobs[done++]?.();
