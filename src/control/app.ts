@@ -5,10 +5,10 @@ import { validate } from "../core/validate.js";
 import { REFUSAL_PATH } from "../ingress/hosts.js";
 import { scopePath } from "../ingress/route.js";
 import type { ControlHandler } from "../ingress/router.js";
+import { Inspection } from "../inspection/inspection.js";
 import type { Scope } from "../scopes/scope.js";
 import { type ControlledServer, jsonBody } from "./context.js";
 import { type ControlRoute, methodAndPath } from "./control-route.js";
-import { Inspection } from "./inspect/inspection.js";
 import { pageRoutes } from "./page.js";
 import { CONTROL_ROUTES } from "./routes.js";
 

@@ -1,8 +1,8 @@
 import type { Request, Response } from "express";
 import type * as z from "zod";
+import type { Inspection } from "../inspection/inspection.js";
 import type { Scope } from "../scopes/scope.js";
 import type { ControlledServer } from "./context.js";
-import type { Inspection } from "./inspect/inspection.js";
 
 export interface ControlCall<Query = unknown, Body = unknown> extends ControlledServer {
   readonly inspection: Inspection;

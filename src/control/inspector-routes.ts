@@ -1,12 +1,12 @@
 import * as z from "zod";
+import { chainThrough } from "../inspection/conversation/links.js";
+import { search } from "../inspection/conversation/search.js";
+import { testCode } from "../inspection/conversation/test-code.js";
+import { planTest } from "../inspection/conversation/test-plan.js";
+import { conversationView } from "../inspection/conversation/turns.js";
+import type { Collection } from "../inspection/inspection.js";
+import { VIEW_SCHEMAS } from "../inspection/views.js";
 import { type ControlCall, type ControlRoute, route } from "./control-route.js";
-import { chainThrough } from "./inspect/conversation/links.js";
-import { search } from "./inspect/conversation/search.js";
-import { testCode } from "./inspect/conversation/test-code.js";
-import { planTest } from "./inspect/conversation/test-plan.js";
-import { conversationView } from "./inspect/conversation/turns.js";
-import type { Collection } from "./inspect/inspection.js";
-import { VIEW_SCHEMAS } from "./inspect/views.js";
 
 const since = z.string().optional().describe("The cursor of the last answer.");
 const base = z

@@ -1,4 +1,4 @@
-import type { FaultView } from "../control/inspect/views.js";
+import type { FaultView } from "../inspection/views.js";
 import { counted, duration } from "./figures.js";
 
 function describeOption(name: string, value: unknown): string {

@@ -1,4 +1,4 @@
-import type { Feed } from "../control/inspect/views.js";
+import type { Feed } from "../inspection/views.js";
 import { get } from "./api.js";
 import { type Polled, usePolled } from "./polling.js";
 

@@ -1,8 +1,8 @@
 import { parentPort } from "node:worker_threads";
-import { requestViewJob } from "../control/inspect/request-view.js";
-import { responseViewJob } from "../control/inspect/response-view.js";
 import { messageOf } from "../core/errors.js";
 import type { Job, JobRequest, JobResult } from "../core/worker-thread.js";
+import { requestViewJob } from "../inspection/request-view.js";
+import { responseViewJob } from "../inspection/response-view.js";
 import { storableJob } from "../sources/live/redaction-queue.js";
 
 /** What `onWorker` can ask for. */

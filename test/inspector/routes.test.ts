@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { VIEW_SCHEMAS } from "../../src/control/inspect/views.js";
+import { VIEW_SCHEMAS } from "../../src/inspection/views.js";
 import { indented } from "../../src/inspector/figures.js";
 import { cleanEnv, startCli } from "../support/cli.js";
 import { exchanges, hasCorpus } from "../support/corpus.js";

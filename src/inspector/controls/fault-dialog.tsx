@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { FaultView } from "../../control/inspect/views.js";
+import type { FaultView } from "../../inspection/views.js";
 import { Field } from "./fields.js";
 import { FormDialog } from "./form-dialog.js";
 import { editable, type Schema, type Texts, textsOf } from "./schema.js";

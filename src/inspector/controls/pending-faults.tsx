@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { FaultView } from "../../control/inspect/views.js";
+import type { FaultView } from "../../inspection/views.js";
 import { describeFault } from "../fault-words.js";
 
 interface Waiting {

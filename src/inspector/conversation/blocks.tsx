@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { AnswerView, MessageView } from "../../control/inspect/views.js";
 import { shortened } from "../../core/printable.js";
+import type { AnswerView, MessageView } from "../../inspection/views.js";
 import { LongText } from "../parts/long-text.js";
 
 const SHOWN_OF_ARGUMENTS = 80;

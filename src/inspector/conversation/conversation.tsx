@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { AttemptView, ConversationView, TurnView } from "../../control/inspect/views.js";
+import type { AttemptView, ConversationView, TurnView } from "../../inspection/views.js";
 import { describeFault } from "../fault-words.js";
 import { count, counted, duration } from "../figures.js";
 import { Badges, Status } from "../parts/badge.js";

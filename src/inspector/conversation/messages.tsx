@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { MessageView } from "../../control/inspect/views.js";
+import type { MessageView } from "../../inspection/views.js";
 import { counted } from "../figures.js";
 import { type Call, Message } from "./blocks.js";
 

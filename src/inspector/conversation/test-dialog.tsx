@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { TestCode } from "../../control/inspect/views.js";
+import type { TestCode } from "../../inspection/views.js";
 import { get } from "../api.js";
 import { CopyButton } from "../parts/copy-button.js";
 import { Dialog } from "../parts/dialog.js";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { CassetteDetail, ConversationView } from "../../control/inspect/views.js";
+import type { CassetteDetail, ConversationView } from "../../inspection/views.js";
 import { get, SCOPE_URL } from "../api.js";
 import { Badges } from "../parts/badge.js";
 import { Notice } from "../parts/notice.js";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { RequestDetail } from "../../control/inspect/views.js";
+import type { RequestDetail } from "../../inspection/views.js";
 import { counted } from "../figures.js";
 import { hrefOf } from "../place.js";
 import { type DiffRow, diffRows, type Stretch } from "./diff-rows.js";

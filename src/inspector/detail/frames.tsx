@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { ResponseView } from "../../control/inspect/views.js";
+import type { ResponseView } from "../../inspection/views.js";
 import { count, duration, indented } from "../figures.js";
 import { LongText } from "../parts/long-text.js";
 import { VirtualList } from "../parts/virtual-list.js";

@@ -1,4 +1,4 @@
-import type { FrameView, ResponseView } from "../../control/inspect/views.js";
+import type { FrameView, ResponseView } from "../../inspection/views.js";
 
 /** A frame, or a fault in the place where it struck. */
 export interface Line extends Omit<FrameView, "kind"> {

@@ -6,7 +6,7 @@ import type {
   RequestView,
   ResponseView,
   Row,
-} from "../../control/inspect/views.js";
+} from "../../inspection/views.js";
 import { ToolsOnOffer } from "../conversation/blocks.js";
 import { Conversation } from "../conversation/conversation.js";
 import { Messages } from "../conversation/messages.js";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { ConversationView, Feed, RequestDetail, RequestRow } from "../../control/inspect/views.js";
+import type { ConversationView, Feed, RequestDetail, RequestRow } from "../../inspection/views.js";
 import { ApiError, get, SCOPE_URL } from "../api.js";
 import { placeIdOf } from "../feed.js";
 import { Badges } from "../parts/badge.js";

@@ -1,6 +1,6 @@
 import type { TargetedMouseEvent, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { ResponseView } from "../../control/inspect/views.js";
+import type { ResponseView } from "../../inspection/views.js";
 import { counted, duration } from "../figures.js";
 import { gapsOf, type Line, linesOf } from "./lines.js";
 

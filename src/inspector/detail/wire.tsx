@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { RequestView, ResponseView } from "../../control/inspect/views.js";
+import type { RequestView, ResponseView } from "../../inspection/views.js";
 import { LongText } from "../parts/long-text.js";
 import { Warnings } from "../parts/notice.js";
 

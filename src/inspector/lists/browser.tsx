@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Row } from "../../control/inspect/views.js";
+import type { Row } from "../../inspection/views.js";
 import { counted } from "../figures.js";
 import { VirtualList } from "../parts/virtual-list.js";
 import { go, usePlace } from "../place.js";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { CassetteList, CassetteRow } from "../../control/inspect/views.js";
+import type { CassetteList, CassetteRow } from "../../inspection/views.js";
 import { get } from "../api.js";
 import { CassettePane } from "../detail/cassette-pane.js";
 import { counted } from "../figures.js";

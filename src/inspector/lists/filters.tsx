@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { SearchResult } from "../../control/inspect/views.js";
+import type { SearchResult } from "../../inspection/views.js";
 import { get } from "../api.js";
 import { count } from "../figures.js";
 import { go, usePlace } from "../place.js";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Row } from "../../control/inspect/views.js";
+import type { Row } from "../../inspection/views.js";
 import { count, duration } from "../figures.js";
 import { Badges, Status } from "../parts/badge.js";
 

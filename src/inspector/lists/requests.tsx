@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import type { Feed, RequestRow } from "../../control/inspect/views.js";
+import type { Feed, RequestRow } from "../../inspection/views.js";
 import { RequestPane } from "../detail/request-pane.js";
 import { placeIdOf } from "../feed.js";
 import { Notice } from "../parts/notice.js";

@@ -1,6 +1,6 @@
-import { isObject, type JsonObject, tryParse } from "../../../core/json.js";
-import { holdsPlaceholder } from "../../../core/placeholder.js";
-import { plural } from "../../../core/printable.js";
+import { isObject, type JsonObject, tryParse } from "../../core/json.js";
+import { holdsPlaceholder } from "../../core/placeholder.js";
+import { plural } from "../../core/printable.js";
 import type { AnswerView, FaultView, MessageView } from "../views.js";
 import type { Attempt, Digest } from "./digest.js";
 import { partsOf } from "./echo.js";

@@ -1,9 +1,9 @@
-import { firstPlayed, readTake } from "../../cassettes/overview.js";
-import type { Cassette, Take } from "../../cassettes/schema.js";
-import type { CassetteStore } from "../../cassettes/store.js";
-import { frameBytes } from "../../cassettes/take.js";
-import type { Resolved } from "../../providers/registry.js";
-import type { Redactor } from "../../redaction/redactor.js";
+import { firstPlayed, readTake } from "../cassettes/overview.js";
+import type { Cassette, Take } from "../cassettes/schema.js";
+import type { CassetteStore } from "../cassettes/store.js";
+import { frameBytes } from "../cassettes/take.js";
+import type { Resolved } from "../providers/registry.js";
+import type { Redactor } from "../redaction/redactor.js";
 import { answerView, keysSoFar } from "./answer-view.js";
 import type { Attempt } from "./conversation/digest.js";
 import { readResponse } from "./reading-thread.js";

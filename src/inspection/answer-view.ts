@@ -1,6 +1,6 @@
-import type { AssembledAnswer } from "../../cassettes/overview.js";
-import type { RecordedStream } from "../../cassettes/stream.js";
-import { asString, parseObject } from "../../protocols/common/lenient.js";
+import type { AssembledAnswer } from "../cassettes/overview.js";
+import type { RecordedStream } from "../cassettes/stream.js";
+import { asString, parseObject } from "../protocols/common/lenient.js";
 import type { AnswerView } from "./views.js";
 
 /** The end of a text, where it is a long run of letters and digits, as a key is. */

@@ -1,9 +1,9 @@
-import { conversationOf } from "../../cassettes/overview.js";
-import { stringifyExact } from "../../core/json-text.js";
-import { plural } from "../../core/printable.js";
-import type { StoredPart, StoredRequest } from "../../core/request.js";
-import { type Routing, resolveOperation } from "../../protocols/operation.js";
-import { Redactor } from "../../redaction/redactor.js";
+import { conversationOf } from "../cassettes/overview.js";
+import { stringifyExact } from "../core/json-text.js";
+import { plural } from "../core/printable.js";
+import type { StoredPart, StoredRequest } from "../core/request.js";
+import { type Routing, resolveOperation } from "../protocols/operation.js";
+import { Redactor } from "../redaction/redactor.js";
 import { curlFor, type Sender } from "./curl.js";
 import type { RequestView } from "./views.js";
 

@@ -1,4 +1,4 @@
-import type { SocketSession } from "../../cassettes/schema.js";
+import type { SocketSession } from "../cassettes/schema.js";
 import { contentText } from "./request-view.js";
 import type { FrameView } from "./views.js";
 

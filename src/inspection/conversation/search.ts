@@ -1,4 +1,4 @@
-import { inSlices } from "../../../core/slices.js";
+import { inSlices } from "../../core/slices.js";
 import type { Digest, Message } from "./digest.js";
 
 /** The strings and numbers in a value, without the names of its fields. */

@@ -1,4 +1,4 @@
-import type { LogEntry } from "../../log/log-entry.js";
+import type { LogEntry } from "../log/log-entry.js";
 import type { Attempt } from "./conversation/digest.js";
 import { readResponse } from "./reading-thread.js";
 import type { Reading } from "./response-view.js";

@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
-import { conversationOf } from "../../../cassettes/overview.js";
-import { fingerprint } from "../../../core/fingerprint.js";
-import type { Prompt } from "../../../core/prompt.js";
-import { promptText } from "../../../core/prompt-summary.js";
-import type { StoredRequest } from "../../../core/request.js";
-import type { Resolved } from "../../../providers/registry.js";
-import type { Redactor } from "../../../redaction/redactor.js";
+import { conversationOf } from "../../cassettes/overview.js";
+import { fingerprint } from "../../core/fingerprint.js";
+import type { Prompt } from "../../core/prompt.js";
+import { promptText } from "../../core/prompt-summary.js";
+import type { StoredRequest } from "../../core/request.js";
+import type { Resolved } from "../../providers/registry.js";
+import type { Redactor } from "../../redaction/redactor.js";
 import { bodyText } from "../request-view.js";
 import type { AttemptView, MessageView, ResponseView } from "../views.js";
 

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
-import { firstPlayed } from "../../cassettes/overview.js";
-import { hashOf } from "../../cassettes/request.js";
-import type { CassetteStore, Summary } from "../../cassettes/store.js";
-import { TapeError } from "../../core/errors.js";
-import { inSlices } from "../../core/slices.js";
-import type { Redactor } from "../../redaction/redactor.js";
+import { firstPlayed } from "../cassettes/overview.js";
+import { hashOf } from "../cassettes/request.js";
+import type { CassetteStore, Summary } from "../cassettes/store.js";
+import { TapeError } from "../core/errors.js";
+import { inSlices } from "../core/slices.js";
+import type { Redactor } from "../redaction/redactor.js";
 import type { Digest, Digester } from "./conversation/digest.js";
 import { type Link, linkAll, positionOf } from "./conversation/links.js";
 import { attemptsIn, takeView } from "./recorded-attempt.js";

@@ -1,9 +1,9 @@
-import type { CassetteStore } from "../../cassettes/store.js";
-import { Refusal } from "../../core/errors.js";
-import type { Services } from "../../exchange/services.js";
-import { scopePath } from "../../ingress/route.js";
-import type { LogEntry } from "../../log/log-entry.js";
-import type { Scope } from "../../scopes/scope.js";
+import type { CassetteStore } from "../cassettes/store.js";
+import { Refusal } from "../core/errors.js";
+import type { Services } from "../exchange/services.js";
+import { scopePath } from "../ingress/route.js";
+import type { LogEntry } from "../log/log-entry.js";
+import type { Scope } from "../scopes/scope.js";
 import { cassetteDetail, refuseUnlisted } from "./cassette-detail.js";
 import { CassetteLister, type ListedCassette } from "./cassette-list.js";
 import { Digester } from "./conversation/digest.js";
