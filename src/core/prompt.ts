@@ -44,6 +44,25 @@ export interface Tool {
   readonly kind?: "freeform" | "built-in" | "hosted" | undefined;
   /** The group that it is offered in, which a call has to name. */
   readonly namespace?: string | undefined;
+  /** What a hosted one does. An MCP server is one tool, under the server's name. */
+  readonly hosted?: HostedTool | "image_generation" | undefined;
+  /** Set on a hosted one that the provider uses for every answer. */
+  readonly isAlwaysUsed?: boolean | undefined;
+  /** Of an MCP server: the tools that the request names, and whether a call to one must be approved. */
+  readonly members?: readonly string[] | undefined;
+  readonly needsApproval?: ((member: string) => boolean) | undefined;
+}
+
+/** A document of the request that the answer may cite. */
+export interface CitableDocument {
+  readonly title: string | undefined;
+  /** Empty if it is not text. */
+  readonly text: string;
+}
+
+/** An MCP call that the client has approved, under the id of the request for that. */
+export interface ApprovedCall extends ToolCall {
+  readonly server: string;
 }
 
 export interface ToolResult {
@@ -80,6 +99,11 @@ export interface Prompt {
   readonly prefill?: string | undefined;
   /** The id of the conversation that the provider keeps for it. */
   readonly conversation?: string | undefined;
+  /** What the answer is to be made of. Default: text. */
+  readonly outputs?: readonly ("text" | "image" | "audio")[] | undefined;
+  readonly documents?: readonly CitableDocument[] | undefined;
+  /** Set when it goes on with an answer that was paused, or that waited for approval. */
+  readonly resumed?: { readonly approved: readonly ApprovedCall[] } | undefined;
 }
 
 /** The last text that the human wrote. Tool results are not that. */

@@ -1,13 +1,21 @@
+import type { Citation, Part } from "../core/answer.js";
 import { Refusal } from "../core/errors.js";
-import { freshToolResults, lastUserText, type Prompt, type Tool } from "../core/prompt.js";
+import { freshToolResults, lastUserText, type Prompt, type Tool, type ToolResult } from "../core/prompt.js";
 import type { Random } from "../core/random.js";
-import type { Call, Content } from "./canned-reply.js";
 import { mayHarm } from "./harm.js";
+import { approvedCall, chooseHosted, citable, citeSentences, hostedCall } from "./hosted.js";
 import { readLength } from "./length.js";
 import { splitPieces } from "./pieces.js";
 import { continuePrefill } from "./prefill.js";
 import { promptedSchema } from "./prompted-schema.js";
-import { writeAnswer, writeFindings, writeReasoning, writeSentence, writeToLength } from "./prose.js";
+import {
+  writeAnswer,
+  writeFindings,
+  writeReasoning,
+  writeSentence,
+  writeStatements,
+  writeToLength,
+} from "./prose.js";
 import { SchemaBudget } from "./schema/budget.js";
 import type { Purpose } from "./schema/inert.js";
 import { sampleJson } from "./schema/sample.js";
@@ -33,6 +41,8 @@ export class Author {
   constructor(
     private readonly prompt: Prompt,
     private readonly random: Random,
+    /** What a rule says that the text cites. */
+    private readonly cited?: readonly Citation[],
   ) {
     this.question = lastUserText(prompt);
     this.topic = readTopic(this.question);
@@ -43,7 +53,7 @@ export class Author {
   }
 
   /** Differs from what earlier calls returned, where it can. */
-  content(): Content {
+  content(): Part[] {
     if (this.prompt.choices === 1) return this.draft();
     this.said ??= new Set();
     for (let tries = 1; ; tries++) {
@@ -55,7 +65,7 @@ export class Author {
     }
   }
 
-  private draft(): Content {
+  private draft(): Part[] {
     const { prompt, topic, random } = this;
     if (prompt.prefill && (prompt.toolChoice === "auto" || prompt.toolChoice === "none")) {
       const rest = continuePrefill(prompt.prefill, {
@@ -63,33 +73,44 @@ export class Author {
         sentence: () => writeSentence(topic, random).join(""),
         word: topic.keywords[0] as string,
       });
-      return { text: splitPieces(rest) };
+      return [{ type: "text", pieces: splitPieces(rest) }];
     }
     const results = freshToolResults(prompt);
     const tools = chooseTools(prompt, topic, results);
-    const calls = tools.length > 0 ? tools.map((tool) => this.call(tool)) : undefined;
+    if (tools.length > 0) return tools.map((tool) => this.call(tool));
     // The provider runs a hosted tool itself, and then goes on to answer.
-    if (calls && tools[0]?.kind !== "hosted") return { calls };
+    const calls =
+      prompt.resumed?.approved.map(approvedCall) ??
+      chooseHosted(prompt, this.question, results.length > 0).map((tool) => hostedCall(tool, topic, random));
+    if (calls.some((call) => call.type === "hosted" && call.needsApproval)) return calls;
     const json = this.json();
-    if (json !== undefined) return { calls, text: splitPieces(json) };
-    if (results.length > 0) return { calls, text: writeFindings(topic, results, random) };
+    if (json !== undefined)
+      return [...calls, { type: "text", pieces: splitPieces(json), citations: this.cited }];
+    const sources = this.cited ?? citable(calls, prompt.documents);
+    const text = citeSentences(this.prose(results, sources.length), sources);
+    if (!prompt.outputs?.includes("image")) return [...calls, text];
+    const image: Part = { type: "image", pieces: splitPieces(topic.keywords.join(" ")) };
+    return prompt.outputs.includes("text") ? [...calls, text, image] : [...calls, image];
+  }
+
+  private prose(results: readonly ToolResult[], sources: number): string[] {
+    const { prompt, topic, random } = this;
+    if (results.length > 0) return writeFindings(topic, results, random);
     const [first] = prompt.turns;
     const length =
       readLength(this.question) ?? (first?.role === "system" ? readLength(first.text) : undefined);
-    const text = length
-      ? writeToLength(topic, length, random)
-      : writeAnswer(topic, readQuote(this.question), random);
-    return { calls, text };
+    if (length) return writeToLength(topic, length, random);
+    if (sources > 0 || prompt.outputs?.includes("audio")) return writeStatements(topic, sources + 1, random);
+    return writeAnswer(topic, readQuote(this.question), random);
   }
 
-  private call(tool: Tool): Call {
+  private call(tool: Tool): Part {
     const { name, parameters = {}, param, kind } = tool;
-    if (kind === "freeform")
-      return { name, pieces: splitPieces(JSON.parse(this.sample(parameters, param, "effect", false))) };
-    return {
-      name,
-      pieces: splitPieces(this.sample(parameters, param, mayHarm(tool) ? "effect" : "lookup", true)),
-    };
+    const input =
+      kind === "freeform"
+        ? JSON.parse(this.sample(parameters, param, "effect", false))
+        : this.sample(parameters, param, mayHarm(tool) ? "effect" : "lookup", true);
+    return { type: "tool", id: "", name, pieces: splitPieces(input) };
   }
 
   /** The answer as JSON, if the request or its prompt asks for that. */

@@ -1,127 +1,173 @@
 import * as z from "zod";
-import { FINISHES } from "../core/answer.js";
+import { FINISHES, type Part } from "../core/answer.js";
 import { stringifyExact } from "../core/json-text.js";
 import { lazy } from "../core/lazy.js";
+import { bytesSchema } from "../core/written-bytes.js";
+import {
+  type CannedCitations,
+  callPart,
+  citationsSchema,
+  citedText,
+  fileOf,
+  isWritable,
+  NOT_JSON,
+  partSchema,
+  partsOf,
+  toolCallSchema,
+} from "./canned-parts.js";
 import { splitPieces } from "./pieces.js";
 
-function isWritable(value: unknown): boolean {
-  try {
-    return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? 0 : item)) !== undefined;
-  } catch {
-    return false;
-  }
-}
-
-const NOT_JSON = "cannot be written as JSON";
-const count = lazy(() => z.int().nonnegative().optional());
-
-const toolCallSchema = lazy(() =>
-  z.strictObject({
-    name: z.string().min(1),
-    arguments: z
-      .union([z.record(z.string(), z.unknown()), z.string()])
-      .refine(isWritable, NOT_JSON)
-      .optional()
-      .describe(
-        'An object, or a string that is sent as it stands, valid or not. { "$integer": "…" } is an exact integer. Default: {}.',
-      ),
-    id: z.string().min(1).optional(),
-  }),
-);
+const count = (meaning: string): z.ZodOptional<z.ZodInt> =>
+  z.int().nonnegative().optional().describe(`${meaning} Default: the estimate.`);
 
 const fieldsSchema = lazy(() =>
-  z.strictObject({
-    text: z.string().optional(),
-    chunks: z.array(z.string()).optional().describe("The text, as the exact deltas to send."),
-    json: z.unknown().refine(isWritable, NOT_JSON).optional().describe("A value to send as JSON text."),
-    reasoning: z.string().optional(),
-    refusal: z.string().optional(),
-    toolCalls: z.array(toolCallSchema()).min(1).optional(),
-    finish: z.enum(FINISHES).optional(),
-    usage: z
-      .strictObject({ input: count(), output: count(), reasoning: count() })
-      .optional()
-      .describe("Token counts to report in place of the estimates. Output includes reasoning."),
-  }),
+  z
+    .strictObject({
+      text: z.string().describe("The answer's text. Default: generated, if the reply has no other content."),
+      chunks: z
+        .array(z.string())
+        .describe("The text, as the exact deltas to send. Default: a token or two each."),
+      json: z.unknown().refine(isWritable, NOT_JSON).describe("A value to send as JSON text. Default: none."),
+      citations: citationsSchema(),
+      reasoning: z
+        .string()
+        .describe("Reasoning, which is sent first where the format has a place for it. Default: none."),
+      refusal: z.string().describe("A refusal, in place of an answer. Default: none."),
+      toolCalls: z
+        .array(toolCallSchema())
+        .min(1)
+        .describe("Calls for the client to answer, after any text. Default: none."),
+      image: bytesSchema().describe("The file to send where an image is asked for. Default: one colour."),
+      audio: bytesSchema().describe("The file to send where speech is asked for. Default: a tone."),
+      transcript: z.string().describe("What a transcription or translation hears. Default: generated."),
+      parts: z
+        .array(z.union([z.string(), partSchema()]))
+        .min(1)
+        .describe(
+          "The whole answer as a list, in any order: text, reasoning, calls, hosted tools, images and audio. Default: the other fields.",
+        ),
+      finish: z
+        .enum([...FINISHES, "pause_turn"])
+        .describe(
+          "Why the answer ends. pause_turn is stop in a format that cannot pause. Default: as its content says.",
+        ),
+      usage: z
+        .strictObject({
+          input: count("The prompt's tokens."),
+          output: count("The answer's tokens, reasoning included."),
+          reasoning: count("The reasoning's tokens."),
+        })
+        .describe("Token counts to report. Default: the estimates."),
+    })
+    .partial(),
 );
 
 /** A rule's reply, in no particular wire format. With no content of its own, content is generated. */
 export type CannedReply = z.input<ReturnType<typeof fieldsSchema>>;
 
-function contradiction(canned: CannedReply): [field: string, reason: string] | undefined {
-  const { text, chunks, json, refusal, toolCalls, finish, usage } = canned;
+type Contradiction = [path: PropertyKey[], reason: string];
+
+/** The fields that say what an answer holds, which `parts` says in full. */
+const CONTENT_FIELDS = ["text", "chunks", "json", "refusal", "toolCalls", "image", "audio"] as const;
+
+function strayCitation(
+  text: string,
+  citations: CannedCitations = [],
+  within: PropertyKey[] = [],
+): Contradiction[] {
+  const index = citations.findIndex((citation) => !text.includes(citation.text ?? ""));
+  return index < 0 ? [] : [[[...within, "citations", index, "text"], "is not in the text that cites it"]];
+}
+
+function contradiction(canned: CannedReply): Contradiction | undefined {
+  const { text, chunks, json, citations, refusal, toolCalls, parts, finish, usage } = canned;
   const hasText = text !== undefined || chunks !== undefined;
+  const beside =
+    parts && [...CONTENT_FIELDS, "citations" as const].find((field) => canned[field] !== undefined);
+  if (beside) return [[beside], "cannot go with parts; give it as one of them"];
   if (json !== undefined && hasText)
-    return ["json", "is sent as the text, so it cannot go with text or chunks"];
+    return [["json"], "is sent as the text, so it cannot go with text or chunks"];
   if (text !== undefined && chunks && chunks.join("") !== text) {
-    return ["chunks", "do not join up to text; give only one of the two"];
+    return [["chunks"], "do not join up to text; give only one of the two"];
   }
   if (refusal !== undefined && (hasText || json !== undefined || toolCalls)) {
-    return ["refusal", "takes the place of an answer, so it cannot go with text, chunks, json or toolCalls"];
+    return [
+      ["refusal"],
+      "takes the place of an answer, so it cannot go with text, chunks, json or toolCalls",
+    ];
   }
-  if (finish === "tool_calls" && !toolCalls && (hasText || json !== undefined || refusal !== undefined)) {
-    return ["finish", "is tool_calls, but the reply has no toolCalls"];
+  if (citations && !hasText && json === undefined && (toolCalls || refusal !== undefined))
+    return [["citations"], "need a text to cite them"];
+  const hasCalls = toolCalls || parts?.some((part) => typeof part === "object" && part.type === "tool_call");
+  if (
+    finish === "tool_calls" &&
+    !hasCalls &&
+    (hasText || parts || json !== undefined || refusal !== undefined)
+  ) {
+    return [["finish"], "is tool_calls, but the reply has no toolCalls"];
   }
   if ((usage?.reasoning ?? 0) > (usage?.output ?? Number.POSITIVE_INFINITY)) {
-    return ["usage", "output includes reasoning, so it cannot be the smaller of the two"];
+    return [["usage"], "output includes reasoning, so it cannot be the smaller of the two"];
   }
-  return undefined;
+  const inParts = (parts ?? []).flatMap((part, index) =>
+    typeof part === "object" && part.type === "text"
+      ? strayCitation(part.text, part.citations, ["parts", index])
+      : [],
+  );
+  return inParts[0] ?? (citations && strayCitation(textPieces(canned)?.join("") ?? "", citations)[0]);
 }
 
 export const cannedReplySchema = lazy(() =>
   fieldsSchema().superRefine((canned, context) => {
     const found = contradiction(canned);
-    if (found) context.addIssue({ code: "custom", path: [found[0]], message: found[1] });
+    if (found) context.addIssue({ code: "custom", path: found[0], message: found[1] });
   }),
 );
 
-export interface Call {
-  readonly id?: string | undefined;
-  readonly name: string;
-  readonly pieces: readonly string[];
+function textPieces({ text, chunks, json }: CannedReply): readonly string[] | undefined {
+  const whole = json === undefined ? text : stringifyExact(json);
+  return chunks ?? (whole === undefined ? undefined : splitPieces(whole));
 }
 
-/** What a choice says, cut into deltas, before any limit applies. */
-export interface Content {
-  readonly text?: readonly string[] | undefined;
-  readonly refusal?: readonly string[] | undefined;
-  readonly calls?: readonly Call[] | undefined;
+function shortFormParts(canned: CannedReply): Part[] {
+  const { citations, refusal, toolCalls = [], image, audio } = canned;
+  const text = textPieces(canned);
+  const parts: Part[] = [];
+  if (audio) parts.push({ type: "audio", pieces: text ?? [], file: fileOf(audio) });
+  else if (text) parts.push(citedText(text, citations));
+  if (refusal !== undefined) parts.push({ type: "refusal", pieces: splitPieces(refusal) });
+  if (image) parts.push({ type: "image", pieces: [], file: fileOf(image) });
+  return parts.concat(toolCalls.map(callPart));
 }
 
 interface SplitReply {
   readonly reasoning: readonly string[] | undefined;
-  readonly content: Content | undefined;
+  /** What it says, cut into deltas, before any limit applies. Unset if that is left to the generator. */
+  readonly content: readonly Part[] | undefined;
 }
 
 const splitReplies = new WeakMap<CannedReply, SplitReply>();
 
-function splitGiven(text: string | undefined): string[] | undefined {
-  return text === undefined ? undefined : splitPieces(text);
-}
-
 export function splitReply(canned: CannedReply): SplitReply {
   let split = splitReplies.get(canned);
   if (split) return split;
-  const text =
-    canned.chunks ?? splitGiven(canned.json === undefined ? canned.text : stringifyExact(canned.json));
-  const refusal = splitGiven(canned.refusal);
-  const calls = canned.toolCalls?.map(({ id, name, arguments: given = {} }) => ({
-    id,
-    name,
-    pieces: splitPieces(typeof given === "string" ? given : stringifyExact(given)),
-  }));
-  const content = text || refusal || calls ? { text, refusal, calls } : undefined;
-  split = { reasoning: splitGiven(canned.reasoning), content };
+  const parts = canned.parts ? partsOf(canned.parts) : shortFormParts(canned);
+  const reasoning = canned.reasoning === undefined ? undefined : splitPieces(canned.reasoning);
+  split = { reasoning, content: parts.length > 0 ? parts : undefined };
   splitReplies.set(canned, split);
   return split;
 }
 
 /** For a stream that carries only text: each call becomes a line of JSON. */
-export function asText({ text, refusal, calls = [] }: Content): readonly string[] {
-  let pieces = text ?? refusal ?? [];
-  for (const call of calls) {
-    const opening = `${pieces.length > 0 ? "\n" : ""}{"name":${JSON.stringify(call.name)},"arguments":`;
-    pieces = pieces.concat(splitPieces(opening), call.pieces, "}");
+export function asText(parts: readonly Part[]): readonly string[] {
+  let pieces: readonly string[] = [];
+  for (const part of parts) {
+    if (part.type === "tool") {
+      const opening = `${pieces.length > 0 ? "\n" : ""}{"name":${JSON.stringify(part.name)},"arguments":`;
+      pieces = pieces.concat(splitPieces(opening), part.pieces, "}");
+    } else if (part.type === "text" || part.type === "refusal" || part.type === "audio") {
+      pieces = pieces.concat(part.pieces);
+    }
   }
   return pieces;
 }

@@ -1,11 +1,22 @@
-import { type Answer, type Choice, CREATED_BASE, type Part, type Usage } from "../core/answer.js";
+import {
+  type Answer,
+  type Choice,
+  CREATED_BASE,
+  type HostedPart,
+  type Part,
+  type ToolPart,
+  type Usage,
+} from "../core/answer.js";
+import { tryParse } from "../core/json.js";
 import type { Prompt } from "../core/prompt.js";
 import { Random } from "../core/random.js";
 import type { Codec } from "../protocols/codec.js";
+import { asObject, asString } from "../protocols/common/lenient.js";
 import { factsOf } from "../protocols/models/facts.js";
 import type { Profile } from "../providers/profile.js";
 import { Author } from "./author.js";
-import { asText, type CannedReply, type Content, splitReply } from "./canned-reply.js";
+import { hostedPart } from "./canned-parts.js";
+import { asText, type CannedReply, splitReply } from "./canned-reply.js";
 import { countTokens, cutOff } from "./cutoff.js";
 import { answerTool } from "./tools.js";
 
@@ -56,26 +67,44 @@ function thinkingFor(
   return isCarried || isHidden ? { effort, isHidden } : undefined;
 }
 
-function contentParts(content: Content, request: AnswerRequest): Part[] {
-  const { callIdPrefix } = request.codec;
-  if (callIdPrefix === undefined) return [{ type: "text", pieces: asText(content) }];
+/** A call as the request's tool of that name takes it. A hosted tool's input is its one argument. */
+function offeredCall(call: ToolPart, prefix: string, request: AnswerRequest): Part {
+  const named = request.prompt.tools.filter(({ name }) => name === call.name);
+  const { kind, namespace, hosted } = named.find((tool) => !tool.hosted) ?? named[0] ?? {};
+  if (!hosted || hosted === "mcp" || hosted === "image_generation")
+    return { ...call, id: call.id || prefix + newId(request), kind: hosted ? undefined : kind, namespace };
+  const [input] = Object.values(asObject(tryParse(call.pieces.join(""))));
+  return { ...hostedPart(hosted, asString(input) ?? ""), id: call.id || newId(request) };
+}
+
+/** The parts as this request can have them: with ids, spoken or written as it asks, and with no reasoning that it cannot show. */
+function contentParts(content: readonly Part[], request: AnswerRequest, carriesReasoning: boolean): Part[] {
+  const { codec, prompt } = request;
+  if (codec.callIdPrefix === undefined) return [{ type: "text", pieces: asText(content) }];
+  const isSpoken = prompt.outputs?.includes("audio");
   const parts: Part[] = [];
-  if (content.text) parts.push({ type: "text", pieces: content.text });
-  if (content.refusal) parts.push({ type: "refusal", pieces: content.refusal });
-  let hosted = 0;
-  for (const { id = callIdPrefix + newId(request), name, pieces } of content.calls ?? []) {
-    const { kind, namespace } = request.prompt.tools.find((tool) => tool.name === name) ?? {};
-    const part: Part = { type: "tool", id, name, pieces, kind, namespace };
-    // A hosted tool has run before the answer begins.
-    parts.splice(kind === "hosted" ? hosted++ : parts.length, 0, part);
+  for (const part of content) {
+    if (part.type === "tool") parts.push(offeredCall(part, codec.callIdPrefix, request));
+    else if (part.type === "hosted") parts.push(numberedCall(part, request));
+    else if (part.type === (isSpoken ? "text" : "audio"))
+      parts.push({ type: isSpoken ? "audio" : "text", pieces: part.pieces });
+    else if (part.type !== "reasoning" || carriesReasoning) parts.push(part);
   }
   return parts;
 }
 
+function numberedCall(part: HostedPart, request: AnswerRequest): HostedPart {
+  const id = newId(request);
+  if (part.tool !== "mcp") return { ...part, id };
+  const { tools, resumed } = request.prompt;
+  const server = part.server ?? tools.find(({ hosted }) => hosted === "mcp")?.name ?? "mcp";
+  return { approvalId: resumed?.approved.find(({ name }) => name === part.name)?.id, ...part, id, server };
+}
+
 /** Many clients ask for structured output by forcing a tool, and a rule's `json` is then its arguments. */
-function asForced(content: Content, { canned, prompt }: AnswerRequest): Content {
-  const name = canned?.json === undefined || content.calls || prompt.json ? undefined : answerTool(prompt);
-  return name === undefined ? content : { calls: [{ name, pieces: content.text ?? [] }] };
+function asForced(content: readonly Part[], { canned, prompt }: AnswerRequest): readonly Part[] {
+  const name = canned?.json === undefined || canned.toolCalls || prompt.json ? undefined : answerTool(prompt);
+  return name === undefined ? content : [{ type: "tool", id: "", name, pieces: content[0]?.pieces ?? [] }];
 }
 
 function withoutThoughts(choice: Choice): Choice {
@@ -113,17 +142,18 @@ export function composeAnswer(request: AnswerRequest): Answer {
   const thinking =
     written || given?.reasoning ? undefined : thinkingFor(request, prompt.effort ?? facts?.defaultEffort);
   let madeAuthor: Author | undefined;
-  const author = (): Author => (madeAuthor ??= new Author(prompt, random));
+  const author = (): Author => (madeAuthor ??= new Author(prompt, random, canned?.citations));
 
   const choices: Choice[] = [];
   while (choices.length < prompt.choices) {
-    const parts = contentParts(written ?? author().content(), request);
-    const last = parts.at(-1);
-    const natural = last?.type === "tool" && last.kind !== "hosted" ? "tool_calls" : "stop";
-    const finish = canned?.finish === "tool_calls" ? natural : (canned?.finish ?? natural);
+    const parts = contentParts(written ?? author().content(), request, carriesReasoning);
+    const natural = parts.some(({ type }) => type === "tool") ? "tool_calls" : "stop";
+    const asked = canned?.finish ?? natural;
+    const finish = asked === "tool_calls" || asked === "pause_turn" ? natural : asked;
     const pieces = thinking ? author().reasoning(thinking.effort) : carriesReasoning && given?.reasoning;
     if (pieces && pieces.length > 0) parts.unshift({ type: "reasoning", pieces });
-    choices.push(cutOff(parts, finish, limit, prompt.stop));
+    const choice = cutOff(parts, finish, limit, prompt.stop);
+    choices.push(asked === "pause_turn" ? { ...choice, isPaused: true } : choice);
   }
   return {
     id,

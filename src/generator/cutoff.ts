@@ -65,7 +65,9 @@ export function cutOff(
       return { parts: kept, finish: "stop", stopSequence: stop.sequence };
     }
     if (tokens > room) {
-      if (pieces.length > 0) kept.push({ ...part, pieces });
+      // A hosted call that is cut short never runs.
+      if (pieces.length > 0 && part.type !== "hosted" && part.type !== "image")
+        kept.push({ ...part, pieces });
       return { parts: kept, finish: "length" };
     }
     kept.push(part);

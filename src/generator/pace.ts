@@ -52,9 +52,9 @@ export function pacedStream(
   const next = (): FrameChain => {
     const drafts: FrameDraft[] = [];
     for (let size = 0; !upcoming.done && size < BATCH_CHARS; upcoming = iterator.next()) {
-      const { tokens } = upcoming.value;
+      const { tokens, work = tokens } = upcoming.value;
       const content = framing.encode(upcoming.value, index++);
-      if (tokens > 0) at += waitFor(tokens);
+      if (work > 0) at += waitFor(work);
       drafts.push({ at, content, isEvent: true, tokens });
       size += content.length;
     }

@@ -140,3 +140,8 @@ export function writeReasoning(topic: Topic, effort: string | undefined, random:
 export function writeSentence(topic: Topic, random: Random): string[] {
   return new Writer(topic, random, random.integer(0, topic.subjects.length - 1)).say(STATEMENTS).pieces;
 }
+
+/** Sentences with no Markdown and no emoji, whose length every language counts alike. */
+export function writeStatements(topic: Topic, count: number, random: Random): string[] {
+  return new Writer(topic, random).say(STATEMENTS, count).pieces;
+}

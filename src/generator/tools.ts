@@ -69,32 +69,31 @@ function isFinal({ name }: Tool): boolean {
 }
 
 /** A tool to call when one is required and none fits. One that may harm is the last resort. */
-function leastHarmful(unused: readonly Tool[], tools: readonly Tool[]): Tool {
+function leastHarmful(unused: readonly Tool[], tools: readonly Tool[], hasHosted: boolean): Tool | undefined {
   const hasArguments = ({ parameters }: Tool): boolean => asArray(asObject(parameters).required).length > 0;
   // An agent that always requires a call ends by way of a tool that it has not used yet.
-  return (
+  const harmless =
     unused.find((tool) => isFinal(tool) || !mayHarm(tool)) ??
     tools.find(isFinal) ??
-    tools.find((tool) => !mayHarm(tool)) ??
-    tools.find(({ kind }) => kind === "hosted") ??
-    // Arguments can be made inert, but a tool that takes none does what it does.
-    tools.find(hasArguments) ??
-    (tools[0] as Tool)
-  );
+    tools.find((tool) => !mayHarm(tool));
+  // Arguments can be made inert, but a tool that takes none does what it does.
+  return harmless ?? (hasHosted ? undefined : (tools.find(hasArguments) ?? tools[0]));
 }
 
 /** The tool through which a request forces its answer to come, if it does. */
-export function answerTool({ tools, toolChoice }: Prompt): string | undefined {
+export function answerTool({ tools: offered, toolChoice }: Prompt): string | undefined {
+  const tools = offered.filter(({ hosted }) => !hosted);
   if (toolChoice !== "required") return typeof toolChoice === "object" ? toolChoice.name : undefined;
   return (tools.length === 1 ? tools[0] : tools.find(isFinal))?.name;
 }
 
-/** The tools to call now. `results` are those that have come back since the human last wrote. */
+/** The client's tools to call now. `results` are those that have come back since the human last wrote. */
 export function chooseTools(
-  { tools, toolChoice, parallelToolCalls }: Prompt,
+  { tools: offered, toolChoice, parallelToolCalls }: Prompt,
   topic: Topic,
   results: readonly ToolResult[],
 ): Tool[] {
+  const tools = offered.filter(({ hosted }) => !hosted);
   if (toolChoice === "none" || tools.length === 0) return [];
   if (typeof toolChoice === "object") return tools.filter(({ name }) => name === toolChoice.name).slice(0, 1);
   const most = parallelToolCalls ? MOST_CALLS : 1;
@@ -109,10 +108,7 @@ export function chooseTools(
   );
   const fits = harmlessFits(ranked, most);
   if (fits.length > 0 || toolChoice === "auto") return fits;
-  return [
-    leastHarmful(
-      ranked.map(({ tool }) => tool),
-      tools,
-    ),
-  ];
+  const unused = ranked.map(({ tool }) => tool);
+  const last = leastHarmful(unused, tools, tools.length < offered.length);
+  return last ? [last] : [];
 }

@@ -89,3 +89,8 @@ export function readQuote(text: string): string[] {
   if (quote === undefined) return [];
   return (quote.length < sentence.length ? `${quote}…` : quote).split(/ +/);
 }
+
+/** A link that leads nowhere: no name under .invalid resolves. */
+export function inertLink(site: string, subject: string): string {
+  return `https://${site}.example.invalid/${encodeURIComponent(subject.toLowerCase().replaceAll(" ", "-"))}`;
+}

@@ -20,6 +20,8 @@ export interface CodecContext {
 export interface EncodedEvent extends StreamEvent {
   /** The output tokens that it delivers: `estimateTokens` of its piece, or 0. */
   readonly tokens: number;
+  /** Set where it delivers no tokens, but follows work that takes as long as this many. */
+  readonly work?: number;
 }
 
 export interface DecodedChoice {

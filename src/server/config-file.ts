@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { describeSyntaxError } from "../cassettes/file.js";
 import { messageOf, TapeError } from "../core/errors.js";
+import { isObject } from "../core/json.js";
 import { decodeText, exactInteger, parseJson } from "../core/json-text.js";
 import { type Config, parseConfig } from "./options.js";
 
@@ -36,6 +37,20 @@ async function parseText(text: string, path: string): Promise<unknown> {
   }
 }
 
+/** Puts the bytes of each `{ $file }` in its place. Only a config file may name one: no client can have a file read. */
+function withFiles(value: unknown, configPath: string): unknown {
+  if (Array.isArray(value)) return value.map((item) => withFiles(item, configPath));
+  if (!isObject(value)) return value;
+  const fields = Object.entries(value);
+  if (fields.length !== 1 || typeof value.$file !== "string")
+    return Object.fromEntries(fields.map(([name, item]) => [name, withFiles(item, configPath)]));
+  try {
+    return readFileSync(resolve(dirname(configPath), value.$file));
+  } catch (error) {
+    throw new TapeError(`${configPath}: cannot read the file ${value.$file}: ${messageOf(error)}`);
+  }
+}
+
 export async function loadConfigFile(path: string | undefined): Promise<Partial<Config>> {
   if (path === undefined) return {};
   let text: string;
@@ -44,6 +59,6 @@ export async function loadConfigFile(path: string | undefined): Promise<Partial<
   } catch (error) {
     throw new TapeError(`cannot read the config file ${path}: ${messageOf(error)}`);
   }
-  const config = parseConfig(await parseText(text, path), path);
+  const config = parseConfig(withFiles(await parseText(text, path), path), path);
   return config.cassettes ? { ...config, cassettes: resolve(dirname(path), config.cassettes) } : config;
 }

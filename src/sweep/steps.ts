@@ -93,7 +93,7 @@ export class Step {
     const toolCalls = this.callsLeftBy(sent).map(({ id, ...others }) => others);
     const hasNewCalls = toolCalls.length > 0 && countCalls(sent) > countCalls(this.transcript);
     if (!this.answer || (isSameForm && !hasNewCalls && !rest))
-      return { http: { status, headers, body: this.body } };
+      return { http: { status, headers: headers as Record<string, string>, body: this.body } };
     const whole = this.answer.text;
     const isSaid = hasNewCalls && sent.some(({ kind, text }) => kind === "assistant" && text === whole);
     const text = isSaid ? "" : (rest ?? whole);

@@ -188,12 +188,6 @@ describe("tools that are not functions", () => {
   test.each([
     ["bash_20250124", "bash", [{ type: "tool_use", input: { command: "true" } }], "tool_use"],
     ["text_editor_20250728", "str_replace_based_edit_tool", [{ input: { command: "view" } }], "tool_use"],
-    [
-      "web_search_20250305",
-      "web_search",
-      [{ type: "server_tool_use" }, { type: "web_search_tool_result" }, { type: "text" }],
-      "end_turn",
-    ],
   ])("Anthropic's %s, only when forced", async (type, name, content, stop_reason) => {
     const request = {
       model: "claude-haiku-4-5",

@@ -21,6 +21,12 @@ export class Allowance {
     return kept.replace(/[\uD800-\uDBFF]$/, "");
   }
 
+  /** Whether a part that cannot be cut fits. */
+  takeWhole({ pieces }: Part): boolean {
+    this.take(pieces.join(""));
+    return !this.isSpent;
+  }
+
   /** The items up to the cut. `trim` takes an item's text, and returns nothing if none is left of it. */
   takeEach(items: readonly JsonObject[], trim: (item: JsonObject) => JsonObject | undefined): JsonObject[] {
     return items.flatMap<JsonObject>((item) => (this.isSpent ? [] : (trim(item) ?? [])));

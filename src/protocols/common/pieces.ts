@@ -1,4 +1,4 @@
-import type { Part } from "../../core/answer.js";
+import type { Citation, TextPart } from "../../core/answer.js";
 import type { JsonObject } from "../../core/json.js";
 
 /**
@@ -54,9 +54,14 @@ export function deltasOf(value: unknown): readonly string[] {
 }
 
 /** The part that a text field makes: none if it is empty. */
-export function textParts(type: "text" | "reasoning" | "refusal", value: unknown): Part[] {
-  const pieces = piecesOf(value);
-  return pieces.length > 0 ? [{ type, pieces: [...pieces] }] : [];
+export function textParts(
+  type: "text" | "reasoning" | "refusal",
+  value: unknown,
+  citations?: readonly Citation[],
+): TextPart[] {
+  const pieces = [...piecesOf(value)];
+  if (pieces.length === 0) return [];
+  return [citations?.length ? { type, pieces, citations } : { type, pieces }];
 }
 
 /** A copy of a body as ordinary JSON, with every `Pieces` joined. */

@@ -130,5 +130,5 @@ export class EndlessStream {
 }
 
 function cannedPieces(canned: CannedReply | undefined): readonly string[] {
-  return asText((canned && splitReply(canned).content) ?? {});
+  return asText((canned && splitReply(canned).content) ?? []);
 }

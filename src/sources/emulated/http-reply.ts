@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { packFrames } from "../../core/frame.js";
 import { lazy } from "../../core/lazy.js";
-import type { HeaderMap, Reply } from "../../core/reply.js";
+import type { Reply } from "../../core/reply.js";
+import { BYTES_ADVICE, bufferOf, bytesSchema, isWrittenBytes } from "../../core/written-bytes.js";
 import { bodySchema, headersSchema, writtenReply } from "../../core/written-reply.js";
 import { framingOf, splitBody } from "../../framing/index.js";
 import type { Call } from "../call.js";
@@ -10,9 +11,13 @@ export const httpReplySchema = lazy(() =>
   z.strictObject({
     http: z
       .strictObject({
-        status: z.int().min(200).max(599).describe("Default: 200."),
-        headers: headersSchema(),
-        body: z.union([z.instanceof(Buffer), bodySchema()]).describe("Text, or a value to send as JSON."),
+        status: z.int().min(200).max(599).describe("The status. Default: 200."),
+        headers: headersSchema().describe("The headers. Default: a content type that suits the body."),
+        body: z
+          .union([bytesSchema(), bodySchema().refine((body) => !isWrittenBytes(body), BYTES_ADVICE)])
+          .describe(
+            'Text, a value to send as JSON, or bytes: a Buffer, or { "$base64": "…" }. Default: none.',
+          ),
       })
       .partial()
       .describe("A whole response, for any path."),
@@ -20,21 +25,14 @@ export const httpReplySchema = lazy(() =>
 );
 
 /** A rule's reply that is sent as it stands. */
-export interface HttpReply {
-  readonly http: {
-    readonly status?: number | undefined;
-    readonly headers?: HeaderMap | undefined;
-    /** Text, bytes, or a value to send as JSON. */
-    readonly body?: string | object | undefined;
-  };
-}
+export type HttpReply = z.input<ReturnType<typeof httpReplySchema>>;
 
 /** A body whose content type is a stream's is cut into events, so that faults count those. */
 export function httpReplyTo(
   { operation }: Call,
   { http: { status = 200, headers, body = "" } }: HttpReply,
 ): Reply {
-  const reply = writtenReply(status, body, headers);
+  const reply = writtenReply(status, isWrittenBytes(body) ? bufferOf(body) : body, headers);
   const framing = framingOf(reply, operation.framing);
   const whole = reply.body.frames[0]?.source;
   if (!framing || !whole) return reply;

@@ -37,7 +37,12 @@ export function blocksInOrder({ tools, system, messages }: JsonObject): PlacedBl
 
 /** As `inputTokens` counts it. */
 function bytesOf({ holder, block }: PlacedBlock): number {
-  if (holder === "tools") return Buffer.byteLength(readTools([block]).map(toolText).join(""));
+  if (holder === "tools")
+    return Buffer.byteLength(
+      readTools({ tools: [block] })
+        .map(toolText)
+        .join(""),
+    );
   const text =
     block.type === "tool_use" ? block.name + stringifyExact(block.input ?? {}) : asString(block.text);
   if (text !== undefined) return Buffer.byteLength(text);

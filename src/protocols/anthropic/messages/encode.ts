@@ -5,37 +5,66 @@ import { stringifyExact } from "../../../core/json-text.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
 import { bareEvent, deltaWriter, namedEvent } from "../../common/events.js";
 import { asArray, asNumber, asObject, objectsIn } from "../../common/lenient.js";
+import { citedRuns, resultEvent } from "../../common/parts.js";
 import { deltasOf, Pieces } from "../../common/pieces.js";
 import { InputPieces, isToolUse, signatureFor, stopOf } from "./blocks.js";
-import { hostedBlocks } from "./tools.js";
+import { citationOf } from "./citations.js";
+import { hostedBlocks, hostedFields } from "./hosted.js";
 
 export const PING = bareEvent({ event: "ping", data: '{"type": "ping"}' });
 export const MESSAGE_STOP = namedEvent({ type: "message_stop" });
 
-function blocksOf(part: Part, id: string, index: number): JsonObject | JsonObject[] {
-  if (part.type === "tool") {
-    const input = new InputPieces(part.pieces);
-    if (part.kind === "hosted") return hostedBlocks(part.id, part.name, input);
-    return { type: "tool_use", id: part.id, name: part.name, input, caller: { type: "direct" } };
+function blocksOf(
+  part: Part,
+  { id, created }: Answer,
+  index: number,
+  request: JsonObject,
+): JsonObject | JsonObject[] {
+  switch (part.type) {
+    case "tool":
+      return {
+        type: "tool_use",
+        id: part.id,
+        name: part.name,
+        input: new InputPieces(part.pieces),
+        caller: { type: "direct" },
+      };
+    case "hosted":
+      return hostedBlocks(part, created, request);
+    case "reasoning":
+      return { type: "thinking", thinking: new Pieces(part.pieces), signature: signatureFor(id, index) };
+    case "text":
+    case "refusal":
+      return citedRuns(part).map(({ pieces, citations }) => ({
+        citations: citations?.map((citation) => citationOf(citation, request)),
+        type: "text",
+        text: new Pieces(pieces),
+      }));
+    default:
+      return [];
   }
-  const text = new Pieces(part.pieces);
-  if (part.type !== "reasoning") return { type: "text", text };
-  return { type: "thinking", thinking: text, signature: signatureFor(id, index) };
 }
 
 /** A refusal is text, with the stop reason `refusal`. The format has one choice. */
-export function bodyOf({ id, model, choices, usage }: Answer): JsonObject {
+export function bodyOf(answer: Answer, request: JsonObject = {}): JsonObject {
+  const { id, model, created, choices, usage } = answer;
   const { cacheRead = 0, cacheWrite = 0, longCacheWrite = 0 } = usage;
-  const { parts = [], finish = "stop", stopSequence } = choices[0] ?? {};
+  const { parts = [], finish = "stop", stopSequence, isPaused } = choices[0] ?? {};
   const refuses = finish === "stop" && parts.some((part) => part.type === "refusal");
   const stop = stopOf(refuses ? "content_filter" : finish, stopSequence);
+  const { container, counts } = hostedFields(
+    parts.filter((part) => part.type === "hosted"),
+    id,
+    created,
+  );
   return {
     model,
     id: `msg_${id}`,
     type: "message",
     role: "assistant",
-    content: parts.flatMap((part, index) => blocksOf(part, id, index)),
-    stop_reason: stop.stop_reason,
+    content: parts.flatMap((part, index) => blocksOf(part, answer, index, request)),
+    container,
+    stop_reason: isPaused && stop.stop_reason === "end_turn" ? "pause_turn" : stop.stop_reason,
     stop_sequence: stop.stop_sequence,
     stop_details: stop.stop_details,
     usage: {
@@ -50,12 +79,13 @@ export function bodyOf({ id, model, choices, usage }: Answer): JsonObject {
       output_tokens_details: usage.reasoning > 0 ? { thinking_tokens: usage.reasoning } : undefined,
       service_tier: "standard",
       inference_geo: "not_available",
+      server_tool_use: counts,
     },
   };
 }
 
-export function encodePlain(answer: Answer): string {
-  return stringifyExact(bodyOf(answer));
+export function encodePlain(answer: Answer, { request }: CodecContext): string {
+  return stringifyExact(bodyOf(answer, request));
 }
 
 export function startEvent(body: JsonObject): StreamEvent {
@@ -70,6 +100,7 @@ export function startEvent(body: JsonObject): StreamEvent {
       ...usage,
       output_tokens: Math.min(asNumber(usage.output_tokens) ?? 0, 1),
       output_tokens_details: undefined,
+      server_tool_use: undefined,
     },
   };
   return namedEvent({ type: "message_start", message });
@@ -134,7 +165,8 @@ export function* streamMessage(body: JsonObject, { dialect }: CodecContext): Gen
   yield bareEvent(startEvent(body));
   for (const [index, block] of objectsIn(body.content).entries()) {
     const { opening, first = [], last = [], delta, pieces = [] } = scriptOf(block);
-    yield bareEvent(namedEvent({ type: "content_block_start", index, content_block: opening }));
+    const start = namedEvent({ type: "content_block_start", index, content_block: opening });
+    yield block.tool_use_id ? resultEvent(start) : bareEvent(start);
     if (index === 0 && dialect.messagesPing) yield PING;
     for (const extra of first) yield bareEvent(blockDeltaEvent(index, extra));
     const before = `{"type":"content_block_delta","index":${index},"delta":${delta}`;

@@ -19,7 +19,7 @@ export const messagesCodec: Codec = {
   liftsContext: (request, headers) =>
     hasBeta(headers, "context-1m") || Boolean(request.context_management ?? request.compaction),
   readPrompt,
-  encodeStream: (answer, context) => streamMessage(bodyOf(answer), context),
+  encodeStream: (answer, context) => streamMessage(bodyOf(answer, context.request), context),
   encodePlain,
   cachePrefixes,
   reader: (context) => new MessagesReader(context),

@@ -6,11 +6,13 @@ import { Allowance, scaledUsage } from "../../common/allowance.js";
 import { asNumber, asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
 import { Pieces, textParts } from "../../common/pieces.js";
 import { finishOf, stopOf } from "./blocks.js";
+import { citationsIn } from "./citations.js";
+import { readHostedBlock } from "./hosted.js";
 
-function partsOf(block: JsonObject): Part[] {
-  if (block.type === "text") return textParts("text", block.text);
+function partsOf(block: JsonObject, results?: ReadonlyMap<unknown, JsonObject>): Part[] {
+  if (block.type === "text") return textParts("text", block.text, citationsIn(block));
   if (block.type === "thinking") return textParts("reasoning", block.thinking);
-  if (block.type !== "tool_use") return [];
+  if (block.type !== "tool_use") return [readHostedBlock(block, results) ?? []].flat();
   const pieces = block.input instanceof Pieces ? [...block.input.list] : [stringifyExact(block.input ?? {})];
   return [{ type: "tool", id: asString(block.id) ?? "", name: asString(block.name) ?? "", pieces }];
 }
@@ -27,7 +29,9 @@ function usageOf(usage: unknown): Usage | undefined {
 }
 
 export function decodePlain(body: JsonObject): Decoded {
-  const parts = objectsIn(body.content).flatMap(partsOf);
+  const blocks = objectsIn(body.content);
+  const results = new Map(blocks.map((block) => [block.tool_use_id, block]));
+  const parts = blocks.flatMap((block) => partsOf(block, results));
   return {
     id: asString(body.id),
     model: asString(body.model),
@@ -40,7 +44,9 @@ export function decodePlain(body: JsonObject): Decoded {
 }
 
 function trimBlock(block: JsonObject, allowance: Allowance): JsonObject | undefined {
-  const kept = allowance.take(partsOf(block)[0]?.pieces.join("") ?? "");
+  const [part] = partsOf(block);
+  if (part?.type === "hosted") return allowance.takeWhole(part) ? block : undefined;
+  const kept = allowance.take(part?.pieces.join("") ?? "");
   if (!allowance.isSpent) return block;
   if (!kept) return undefined;
   return block.type === "tool_use"
@@ -50,7 +56,10 @@ function trimBlock(block: JsonObject, allowance: Allowance): JsonObject | undefi
 
 export function endPlainEarly(body: JsonObject, finish: Finish, keep: number): JsonObject {
   const blocks = objectsIn(body.content);
-  const allowance = new Allowance(blocks.flatMap(partsOf), keep);
+  const allowance = new Allowance(
+    blocks.flatMap((block) => partsOf(block)),
+    keep,
+  );
   const content = allowance.takeEach(blocks, (block) => trimBlock(block, allowance));
   return { ...body, content, ...stopOf(finish), ...scaledUsage(body, "output_tokens", keep) };
 }

@@ -11,6 +11,8 @@ import {
   readStop,
   roleOf,
 } from "../../common/prompt.js";
+import { readDocuments } from "./citations.js";
+import { readHostedBlock } from "./hosted.js";
 import { readTools } from "./tools.js";
 
 /** What Anthropic's own instructions add, as the usage of recorded requests shows. */
@@ -63,6 +65,8 @@ export function readPrompt(request: JsonObject): Prompt {
   const { type: thinking, display } = asObject(request.thinking);
   const turns = readTurns(request);
   const last = turns.at(-1);
+  const ending = last?.role === "assistant" ? objectsIn(objectsIn(request.messages).at(-1)?.content) : [];
+  const wasPaused = ending.some((block) => readHostedBlock(block));
   const hasTools = objectsIn(request.tools).length > 0;
   return {
     model: asString(request.model) ?? "",
@@ -70,7 +74,9 @@ export function readPrompt(request: JsonObject): Prompt {
     turns,
     fileBytes: textFileBytes(request.messages),
     addedTokens: (hasTools ? TOOL_INSTRUCTION_TOKENS : 0) + (format.schema ? FORMAT_INSTRUCTION_TOKENS : 0),
-    tools: readTools(request.tools),
+    tools: readTools(request),
+    documents: readDocuments(request),
+    resumed: wasPaused ? { approved: [] } : undefined,
     toolChoice: readToolChoice(choice),
     parallelToolCalls: choice.disable_parallel_tool_use !== true,
     json: readJsonFormat(
@@ -83,7 +89,7 @@ export function readPrompt(request: JsonObject): Prompt {
     stop: readStop(request.stop_sequences),
     choices: 1,
     hidesReasoning: display === "omitted",
-    prefill: last?.role === "assistant" ? last.text : undefined,
+    prefill: last?.role === "assistant" && !wasPaused ? last.text : undefined,
     effort:
       thinking === "enabled" || thinking === "adaptive" ? (asString(config.effort) ?? "medium") : undefined,
   };

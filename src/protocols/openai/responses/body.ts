@@ -4,7 +4,9 @@ import { Random } from "../../../core/random.js";
 import type { CodecContext } from "../../codec.js";
 import { asArray, asObject, objectsIn } from "../../common/lenient.js";
 import { Pieces } from "../../common/pieces.js";
+import { annotationsOf } from "../annotations.js";
 import { logprobsOf } from "../logprobs.js";
+import { hostedItem, imageItem, toolLists } from "./hosted-items.js";
 
 /** Ends the id of the item that follows a reasoning item, so that a request which sends only one of the two shows it. */
 export const AFTER_REASONING = "f1";
@@ -24,7 +26,9 @@ export function incompleteDetails(finish: Finish): JsonObject | null {
   return finish === "content_filter" ? { reason: finish } : null;
 }
 
-function itemOf(part: Part, suffix: string, status: string, request: JsonObject): JsonObject {
+function itemOf(part: Part, suffix: string, status: string, request: JsonObject): JsonObject | undefined {
+  if (part.type === "hosted") return hostedItem(part, suffix, request);
+  if (part.type === "image") return imageItem(part, suffix, request);
   const text = new Pieces(part.pieces);
   const include = asArray(request.include);
   if (part.type === "tool") {
@@ -56,7 +60,7 @@ function itemOf(part: Part, suffix: string, status: string, request: JsonObject)
   const content =
     part.type === "refusal"
       ? { type: "refusal", refusal: text }
-      : { type: "output_text", annotations: [], logprobs, text };
+      : { type: "output_text", annotations: part.type === "text" ? annotationsOf(part) : [], logprobs, text };
   return { id: `msg_${suffix}`, type: "message", status, content: [content], role: "assistant" };
 }
 
@@ -93,6 +97,13 @@ export function bodyOf(answer: Answer, { request, dialect }: CodecContext): Json
   const reasoning = asObject(request.reasoning);
   const text = asObject(request.text);
   const { conversation } = request;
+  const output = toolLists(parts, answer.id, request);
+  for (const [index, part] of parts.entries()) {
+    const place =
+      index === 1 && parts[0]?.type === "reasoning" ? AFTER_REASONING : String(index).padStart(2, "0");
+    const item = itemOf(part, answer.id + place, index === parts.length - 1 ? status : "completed", request);
+    if (item) output.push(item);
+  }
   return {
     id: `resp_${answer.id}`,
     object: "response",
@@ -108,12 +119,7 @@ export function bodyOf(answer: Answer, { request, dialect }: CodecContext): Json
     max_output_tokens: request.max_output_tokens ?? null,
     max_tool_calls: request.max_tool_calls ?? null,
     model: answer.model,
-    output: parts.map((part, index) => {
-      const suffix =
-        answer.id +
-        (index === 1 && parts[0]?.type === "reasoning" ? AFTER_REASONING : String(index).padStart(2, "0"));
-      return itemOf(part, suffix, index === parts.length - 1 ? status : "completed", request);
-    }),
+    output,
     parallel_tool_calls: request.parallel_tool_calls ?? true,
     presence_penalty: request.presence_penalty ?? 0,
     previous_response_id: request.previous_response_id ?? null,

@@ -2,14 +2,18 @@ import type { JsonObject } from "../../../core/json.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
 import { bareEvent } from "../../common/events.js";
 import { asArray, objectsIn } from "../../common/lenient.js";
+import { resultEvent } from "../../common/parts.js";
 import { deltasOf, Pieces } from "../../common/pieces.js";
+import { readCount } from "../../common/prompt.js";
+import { MOST_PARTIAL_IMAGES } from "../media/image-spec.js";
 import { obfuscationField } from "../obfuscation.js";
-import { CALL_KINDS, PART_KINDS, PART_LISTS, type PartKind } from "./parts.js";
-import { EventWriter, itemPlace, partPlace } from "./writer.js";
+import { toolOfType } from "./hosted-items.js";
+import { CALL_KINDS, HOSTED_KINDS, PART_KINDS, PART_LISTS, type PartKind } from "./parts.js";
+import { EventWriter, itemPlace, type Place, partPlace } from "./writer.js";
 
-/** An item as it is first announced. A hosted tool's item keeps all but its status. */
+/** An item as it is first announced. */
 function openingItem(item: JsonObject): JsonObject {
-  const opening = { ...item };
+  const opening: JsonObject = { ...item, ...HOSTED_KINDS.get(item.type)?.blank };
   if (item.status) opening.status = "in_progress";
   for (const list of PART_LISTS) if (Array.isArray(item[list])) opening[list] = [];
   const call = CALL_KINDS.get(item.type);
@@ -22,6 +26,27 @@ function openingPart(kind: PartKind, part: JsonObject): JsonObject {
   return { ...part, annotations: [], logprobs: part.logprobs && [], text: "" };
 }
 
+/** The events of a hosted tool's item once its input is whole. */
+function runEvents(item: JsonObject, place: Place, writer: EventWriter, request: JsonObject): EncodedEvent[] {
+  const { type, status, result, background, output_format, quality, size } = item;
+  const { running, canFail } = HOSTED_KINDS.get(type) ?? {};
+  const events = running ? [bareEvent(writer.progress(type, running, place))] : [];
+  const partials = result ? (readCount(toolOfType(request, "image_generation").partial_images) ?? 0) : 0;
+  for (let index = 0; index < Math.min(partials, MOST_PARTIAL_IMAGES); index++) {
+    const fields = {
+      partial_image_index: index,
+      partial_image_b64: result,
+      background,
+      output_format,
+      quality,
+      size,
+    };
+    events.push(resultEvent(writer.eventAt(`response.${type}.partial_image`, place, fields)));
+  }
+  const ending = canFail && (status === "failed" || item.error) ? "failed" : "completed";
+  return [...events, resultEvent(writer.progress(type, ending, place))];
+}
+
 // One generator, since every level of delegation would add to the cost of each delta.
 export function* streamResponse(body: JsonObject, context: CodecContext): Generator<EncodedEvent> {
   const writer = new EventWriter(0, obfuscationField(context));
@@ -31,6 +56,8 @@ export function* streamResponse(body: JsonObject, context: CodecContext): Genera
     yield bareEvent(
       writer.event("response.output_item.added", { output_index: index, item: openingItem(item) }),
     );
+    const isHosted = HOSTED_KINDS.has(item.type);
+    if (isHosted) yield bareEvent(writer.progress(item.type, "in_progress", ofItem));
     for (const list of PART_LISTS) {
       for (const [position, part] of objectsIn(item[list]).entries()) {
         const kind = PART_KINDS.get(part.type);
@@ -57,6 +84,7 @@ export function* streamResponse(body: JsonObject, context: CodecContext): Genera
       for (const piece of deltasOf(item[call.field])) yield delta(piece);
       yield* writer.callDone(ofItem, item).map(bareEvent);
     }
+    if (isHosted) yield* runEvents(item, ofItem, writer, context.request);
     yield bareEvent(writer.itemDone(index, item));
   }
   yield bareEvent(writer.terminal(body));

@@ -30,9 +30,42 @@ export const PART_KINDS: ReadonlyMap<unknown, PartKind> = new Map<unknown, PartK
   ],
 ]);
 
+interface CallKind {
+  readonly field: string;
+  readonly textEvent: string;
+}
+
+/** The calls that the client answers. */
+export const CLIENT_CALLS: ReadonlyMap<unknown, CallKind> = new Map([
+  ["function_call", { field: "arguments", textEvent: "response.function_call_arguments" }],
+  ["custom_tool_call", { field: "input", textEvent: "response.custom_tool_call_input" }],
+]);
+
 /** The items whose own text is streamed, with no parts. */
-export const CALL_KINDS: ReadonlyMap<unknown, { readonly field: string; readonly textEvent: string }> =
-  new Map([
-    ["function_call", { field: "arguments", textEvent: "response.function_call_arguments" }],
-    ["custom_tool_call", { field: "input", textEvent: "response.custom_tool_call_input" }],
-  ]);
+export const CALL_KINDS: ReadonlyMap<unknown, CallKind> = new Map([
+  ...CLIENT_CALLS,
+  ["code_interpreter_call", { field: "code", textEvent: "response.code_interpreter_call_code" }],
+  ["mcp_call", { field: "arguments", textEvent: "response.mcp_call_arguments" }],
+]);
+
+interface HostedKind {
+  /** What its event is called while it runs, if it has one. */
+  readonly running?: string;
+  /** Whether it has an event for a failure. */
+  readonly canFail?: boolean;
+  /** Its fields before it has run. */
+  readonly blank: object;
+}
+
+/** The items of hosted tools, whose progress is told by events named after them. */
+export const HOSTED_KINDS: ReadonlyMap<unknown, HostedKind> = new Map<unknown, HostedKind>([
+  ["web_search_call", { running: "searching", blank: { action: { type: "search" } } }],
+  ["file_search_call", { running: "searching", blank: { queries: [], results: null } }],
+  ["code_interpreter_call", { running: "interpreting", blank: { outputs: [] } }],
+  [
+    "image_generation_call",
+    { running: "generating", blank: { result: undefined, revised_prompt: undefined } },
+  ],
+  ["mcp_call", { canFail: true, blank: { output: null, error: null } }],
+  ["mcp_list_tools", { canFail: true, blank: { tools: [] } }],
+]);

@@ -4,10 +4,14 @@ import type { Decoded } from "../../codec.js";
 import { Allowance, scaledUsage } from "../../common/allowance.js";
 import { asNumber, asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
 import { piecesOf, textParts, wholeText } from "../../common/pieces.js";
+import { citationsIn } from "../annotations.js";
 import { incompleteDetails } from "./body.js";
+import { readHostedItem } from "./hosted-items.js";
 import { CALL_KINDS, PART_KINDS, PART_LISTS } from "./parts.js";
 
 export function partsOf(item: JsonObject): Part[] {
+  const hosted = readHostedItem(item);
+  if (hosted) return [hosted];
   const call = CALL_KINDS.get(item.type);
   if (call) {
     const part = {
@@ -21,7 +25,7 @@ export function partsOf(item: JsonObject): Part[] {
   }
   return PART_LISTS.flatMap((list) => objectsIn(item[list])).flatMap((part) => {
     const kind = PART_KINDS.get(part.type);
-    return kind ? textParts(kind.answerType, part[kind.field]) : [];
+    return kind ? textParts(kind.answerType, part[kind.field], citationsIn(part.annotations, part.text)) : [];
   });
 }
 
@@ -67,6 +71,8 @@ function trimPart(part: JsonObject, allowance: Allowance): JsonObject | undefine
 }
 
 function trimItem(item: JsonObject, allowance: Allowance): JsonObject | undefined {
+  const hosted = readHostedItem(item);
+  if (hosted) return allowance.takeWhole(hosted) ? item : undefined;
   const trimmed = { ...item };
   const call = CALL_KINDS.get(item.type);
   if (call) trimmed[call.field] = allowance.take(wholeText(item[call.field]));

@@ -12,6 +12,7 @@ import {
   readJsonFormat,
   roleOf,
 } from "../../common/prompt.js";
+import { hostedName, readApprovals, readHostedTool } from "./hosted-tools.js";
 
 /** Messages and references may leave their type out. */
 export function itemType(item: JsonObject): string {
@@ -77,12 +78,12 @@ function readTurns({ instructions, input }: JsonObject): Turn[] {
   return withToolNames(turns);
 }
 
-function readTools(tools: unknown, path: string): Tool[] {
+function readTools(tools: unknown, path: string, choice: JsonObject = {}): Tool[] {
   return objectsIn(tools).flatMap((tool, index) => {
     const param = `${path}[${index}]`;
     if (tool.type === "function") return functionTool(tool, `${param}.parameters`);
     if (tool.type === "custom") return freeformTool(tool, `${param}.format`);
-    if (tool.type !== "namespace") return [];
+    if (tool.type !== "namespace") return readHostedTool(tool, choice);
     return readTools(tool.tools, `${param}.tools`).map((member) => ({
       ...member,
       namespace: asString(tool.name),
@@ -91,19 +92,20 @@ function readTools(tools: unknown, path: string): Tool[] {
 }
 
 /** Some input items offer tools too: Codex sends all of its own so. */
-function offeredTools({ tools, input }: JsonObject): Tool[] {
+function offeredTools({ tools, input, tool_choice }: JsonObject): Tool[] {
   const inInput = objectsIn(input).flatMap((item, index) =>
     item.tools ? readTools(item.tools, `input[${index}].tools`) : [],
   );
-  return [...readTools(tools, "tools"), ...inInput];
+  return [...readTools(tools, "tools", asObject(tool_choice)), ...inInput];
 }
 
 export function readPrompt(request: JsonObject): Prompt {
   const { tools, toolChoice } = applyToolChoice(
     offeredTools(request),
     request.tool_choice,
-    (reference) => reference.name,
+    (reference) => hostedName(reference) ?? reference.name,
   );
+  const forced = hostedName(asObject(request.tool_choice));
   const reasoning = asObject(request.reasoning);
   const format = asObject(asObject(request.text).format);
   return {
@@ -112,7 +114,8 @@ export function readPrompt(request: JsonObject): Prompt {
     turns: readTurns(request),
     fileBytes: textFileBytes(request.input),
     tools,
-    toolChoice,
+    toolChoice: forced === undefined ? toolChoice : { name: forced },
+    resumed: readApprovals(request.input),
     parallelToolCalls: request.parallel_tool_calls !== false,
     json: readJsonFormat(format.type, format.schema, "text.format", "schema"),
     maxTokens: readCount(request.max_output_tokens),

@@ -7,13 +7,13 @@ import { settle } from "../../common/pieces.js";
 import { BaseReader, type EarlyFinish, type Failure } from "../../common/reader.js";
 import { bodyOf, incompleteDetails, inProgress, usageOf } from "./body.js";
 import { ItemDraft } from "./draft.js";
-import { CALL_KINDS, PART_KINDS } from "./parts.js";
+import { CALL_KINDS, CLIENT_CALLS, PART_KINDS } from "./parts.js";
 import { decodePlain, partsOf } from "./plain.js";
 import { readPrompt } from "./prompt.js";
 import { EventWriter } from "./writer.js";
 
 const TERMINAL = new Set(["response.completed", "response.incomplete", "response.failed"]);
-const STREAMED_ITEMS = new Set(["message", ...CALL_KINDS.keys()]);
+const STREAMED_ITEMS = new Set(["message", ...CLIENT_CALLS.keys()]);
 const ORDERED_EVENT = /^response\.(?:output_|content_part|refusal|reasoning|function_call|custom_tool_call)/;
 const OUTPUT_DELTAS = new Set(
   [...PART_KINDS.values(), ...CALL_KINDS.values()].map(({ textEvent }) => `${textEvent}.delta`),

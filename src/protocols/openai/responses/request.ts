@@ -14,6 +14,7 @@ import {
   reasonsAt,
   refuseUnsupported,
 } from "../checks/shared.js";
+import { readImageOptions } from "../media/image-spec.js";
 import { checkItems, checkPairs } from "./items.js";
 import { itemType } from "./prompt.js";
 import { checkShape, findUnknownField } from "./shape.js";
@@ -55,6 +56,11 @@ export function checkKnownFields(request: JsonObject, { provider }: Checks): voi
   if (!MOVED.has(field)) throw USUAL_REFUSALS.unknownField(field);
   const message = `Unsupported parameter: '${field}'. In the Responses API, this parameter has moved to '${MOVED.get(field)}'.`;
   reject(`${message} Try again with the new parameter.`, undefined, "unsupported_parameter");
+}
+
+function checkImageTools({ tools }: JsonObject): void {
+  for (const [index, tool] of objectsIn(tools).entries())
+    if (tool.type === "image_generation") readImageOptions(tool, `tools[${index}].`);
 }
 
 function checkToolChoice({ tools, input, tool_choice: choice }: JsonObject): void {
@@ -121,6 +127,7 @@ export function validate(request: JsonObject, checks?: Checks): void {
   if (checks) checkKnownFields(request, checks);
   checkShape(request, provider?.providerChecks);
   checkListedEffort(asObject(request.reasoning).effort, provider?.efforts, "reasoning.effort");
+  checkImageTools(request);
   // A stored prompt can supply the model, the input and the tools.
   const { input, prompt } = request;
   const continues = Boolean(request.previous_response_id || request.conversation);

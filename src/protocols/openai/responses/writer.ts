@@ -83,6 +83,11 @@ export class EventWriter {
       : [];
   }
 
+  /** How far a hosted tool's item has come. */
+  progress(itemType: unknown, stage: string, place: Place): StreamEvent {
+    return this.rawEvent(`response.${itemType}.${stage}`, place);
+  }
+
   itemDone(index: unknown, item: JsonObject): StreamEvent {
     return this.event("response.output_item.done", { output_index: index, item });
   }

@@ -1,0 +1,31 @@
+import * as z from "zod";
+import { isObject } from "./json.js";
+import { lazy } from "./lazy.js";
+
+/** Bytes as a user gives them: as they are in code, and as base64 in data. */
+export type WrittenBytes = Uint8Array | { readonly $base64: string };
+
+export const BYTES_ADVICE =
+  'must be bytes: a Buffer, { "$base64": "…" }, or in a config file { "$file": "path" }';
+
+export function isWrittenBytes(value: unknown): value is WrittenBytes {
+  // Jest's sandbox has a Uint8Array of its own, so `instanceof` will not do.
+  return ArrayBuffer.isView(value) || (isObject(value) && ("$base64" in value || "$file" in value));
+}
+
+export const bytesSchema = lazy(() =>
+  z.union(
+    [
+      z.custom<Uint8Array>(ArrayBuffer.isView),
+      z.strictObject({
+        $base64: z.string().refine((text) => !/[^\w+/=\s-]/.test(text), "is not base64"),
+      }),
+    ],
+    { error: BYTES_ADVICE },
+  ),
+);
+
+export function bufferOf(bytes: WrittenBytes): Buffer {
+  if ("$base64" in bytes) return Buffer.from(bytes.$base64, "base64");
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}

@@ -1,0 +1,103 @@
+// What the codecs share in writing and reading citations, hosted calls and files.
+import type { Citation, HostedPart, MediaFile, TextPart } from "../../core/answer.js";
+import type { StreamEvent } from "../../core/framing.js";
+import type { Tool } from "../../core/prompt.js";
+import { Random } from "../../core/random.js";
+import type { EncodedEvent } from "../codec.js";
+import { asString } from "./lenient.js";
+import { wholeText } from "./pieces.js";
+
+/** A hosted call takes as long as this many tokens, so that a client's "searching…" can be seen. */
+const HOSTED_WORK = 30;
+
+/** The event that brings a hosted call's result, or an image. */
+export function resultEvent({ event, data }: StreamEvent): EncodedEvent {
+  return { event, data, tokens: 0, work: HOSTED_WORK };
+}
+
+export function hostedTool(name: string, hosted: Tool["hosted"], more?: Partial<Tool>): Tool {
+  return { name, parameters: {}, param: "tools", kind: "hosted", hosted, ...more };
+}
+
+/** A hosted call that has been read. `input` is a field of the body, whole or in pieces. */
+export function readCall(
+  tool: HostedPart["tool"],
+  id: unknown,
+  input: unknown,
+  more?: Partial<HostedPart>,
+): HostedPart {
+  const text = wholeText(input);
+  return { type: "hosted", id: asString(id) ?? "", tool, pieces: text ? [text] : [], ...more };
+}
+
+export function readSource(url: unknown, title: unknown, quote?: unknown): Citation {
+  return { url: asString(url), title: asString(title), quote: asString(quote) };
+}
+
+/** It is decoded only if someone looks: a stream's reader is asked for its parts again and again. */
+export function base64File(data: unknown, mediaType?: string): MediaFile {
+  return {
+    mediaType,
+    get bytes(): Buffer {
+      return Buffer.from(wholeText(data), "base64");
+    },
+  };
+}
+
+/** Filler for a field that the provider encrypts, or an id that it keeps for a source. */
+export function fillerFor({ url, title }: Citation, length: number): string {
+  return new Random(url ?? title ?? "").id(length);
+}
+
+export interface PlacedCitation extends Citation {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A part's citations, each with its stretch. One whose words a limit has cut off is gone. */
+export function placedCitations({ pieces, citations }: TextPart): PlacedCitation[] {
+  if (!citations) return [];
+  const { length } = pieces.join("");
+  return citations.flatMap(({ start = 0, end = length, ...source }) =>
+    start < length ? { ...source, start, end: Math.min(end, length) } : [],
+  );
+}
+
+/** For the formats that cite a whole block: a part, cut wherever a citation begins or ends. */
+export function citedRuns(part: TextPart): TextPart[] {
+  const placed = placedCitations(part);
+  if (placed.length === 0) return [{ type: part.type, pieces: part.pieces }];
+  const cuts = [...new Set(placed.flatMap(({ start, end }) => [start, end]))].sort((a, b) => b - a);
+  const runs: (TextPart & { pieces: string[] })[] = [];
+  let at = 0;
+  for (let piece of part.pieces) {
+    while (piece) {
+      if (at === 0 || at === cuts.at(-1)) {
+        if (at === cuts.at(-1)) cuts.pop();
+        const citations = placed.filter(({ start, end }) => start <= at && at < end);
+        runs.push({ type: part.type, pieces: [], citations: citations.length > 0 ? citations : undefined });
+      }
+      const kept = piece.slice(0, (cuts.at(-1) ?? Number.POSITIVE_INFINITY) - at);
+      runs.at(-1)?.pieces.push(kept);
+      piece = piece.slice(kept.length);
+      at += kept.length;
+    }
+  }
+  return runs;
+}
+
+/** Providers count a text in their own units. This turns their offsets into a string's indices, and back. */
+export interface TextUnit {
+  offsetOf(text: string, index: number): number;
+  indexOf(text: string, offset: number): number;
+}
+
+export const CHARACTERS: TextUnit = {
+  offsetOf: (text, index) => [...text.slice(0, index)].length,
+  indexOf: (text, offset) => [...text].slice(0, offset).join("").length,
+};
+
+export const UTF8_BYTES: TextUnit = {
+  offsetOf: (text, index) => Buffer.byteLength(text.slice(0, index)),
+  indexOf: (text, offset) => Buffer.from(text).subarray(0, offset).toString().length,
+};

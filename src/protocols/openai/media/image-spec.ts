@@ -1,0 +1,56 @@
+import type { JsonObject } from "../../../core/json.js";
+import { IMAGE_FORMATS, type ImageFormat, type ImageSpec, LONGEST_SIDE } from "../../../media/image.js";
+import { quotable } from "../../common/shape-wording.js";
+import { refuse, reject } from "../../common/validation.js";
+
+const USUAL_SIZE = "1024x1024";
+export const MOST_PARTIAL_IMAGES = 3;
+
+/** Refuses a value that is not one of these, as OpenAI words that. */
+export function oneOf<Value extends string>(given: unknown, values: readonly Value[], param: string): Value {
+  if (values.includes(given as Value)) return given as Value;
+  const listed = values.map((value) => `'${value}'`).join(", ");
+  reject(`Invalid value: '${quotable(given)}'. Supported values are: ${listed}.`, param, "invalid_value");
+}
+
+/** A whole number, which a form gives as text. */
+export function countWithin(given: unknown, least: number, most: number, param: string): number {
+  const count = Number(given ?? least);
+  if (Number.isInteger(count) && count >= least && count <= most) return count;
+  refuse(param, `expected an integer from ${least} to ${most}`, "invalid_value");
+}
+
+export interface ImageOptions extends ImageSpec {
+  readonly partialImages: number;
+  /** The settings as a response shows them. */
+  readonly shown: { background: string; output_format: ImageFormat; quality: unknown; size: string };
+}
+
+/** The image that the Images API, or the tool of Responses, is asked for. `within` is the tool's place. */
+export function readImageOptions(fields: JsonObject, within = ""): ImageOptions {
+  const format = oneOf(fields.output_format ?? "png", IMAGE_FORMATS, `${within}output_format`);
+  const size = (fields.size ?? "auto") === "auto" ? USUAL_SIZE : String(fields.size);
+  const [width = 0, height = 0] = /^(\d+)x(\d+)$/.exec(size)?.slice(1).map(Number) ?? [];
+  if (Math.min(width, height) < 1 || Math.max(width, height) > LONGEST_SIDE)
+    refuse(
+      `${within}size`,
+      `expected 'auto' or WIDTHxHEIGHT, with sides of up to ${LONGEST_SIDE}`,
+      "invalid_value",
+    );
+  const isTransparent = fields.background === "transparent";
+  if (isTransparent && format === "jpeg")
+    refuse(
+      `${within}background`,
+      "a transparent background needs the output format 'png' or 'webp'",
+      "invalid_value",
+    );
+  const quality = (fields.quality ?? "auto") === "auto" ? "medium" : fields.quality;
+  return {
+    format,
+    width,
+    height,
+    isTransparent,
+    partialImages: countWithin(fields.partial_images, 0, MOST_PARTIAL_IMAGES, `${within}partial_images`),
+    shown: { background: isTransparent ? "transparent" : "opaque", output_format: format, quality, size },
+  };
+}
