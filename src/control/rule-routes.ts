@@ -23,18 +23,28 @@ export const failSchema = lazy(() =>
   }),
 );
 
-export const listedRuleSchema = lazy(() => z.looseObject({ id: z.int(), uses: z.int() }));
-export const queuedFaultSchema = lazy(() => z.looseObject({ id: z.int(), faults: z.array(faultSchema()) }));
+export const listedRuleSchema = lazy(() =>
+  z.looseObject({
+    id: z.int(),
+    uses: z.int(),
+    usesLeft: z.int().optional().describe("In this scope, if the rule is counted."),
+  }),
+);
+export const queuedFaultSchema = lazy(() =>
+  z.looseObject({
+    id: z.int(),
+    faults: z.array(faultSchema()),
+    isInherited: z.boolean().optional().describe("Set if a scope above queued it."),
+  }),
+);
 
 function showRules(rules: readonly ListedRule[], services: Services): unknown[] {
   return rules.map(({ id, rule, uses }) => shown({ id, ...rule, uses }, services));
 }
 
-function showQueued({ target: _, ...queued }: QueuedFault, services: Services): unknown {
-  return shown(queued, services);
+function showQueued({ target: _, ...queued }: QueuedFault, services: Services, isInherited?: true): unknown {
+  return shown({ ...queued, isInherited }, services);
 }
-
-const hasFaults = ({ rule }: ListedRule): boolean => Boolean(rule.faults?.length);
 
 function removalRoutes(kind: "rules" | "faults", one: string): ControlRoute[] {
   return [
@@ -92,11 +102,22 @@ export const RULE_ROUTES = [
         rules: z.array(listedRuleSchema()),
         inheritedRules: z.array(listedRuleSchema()),
       }),
-    handle: ({ scope: { faults, rules }, services }) => ({
-      queued: faults.all.map((queued) => showQueued(queued, services)),
-      rules: showRules(rules.own.filter(hasFaults), services),
-      inheritedRules: showRules(rules.inherited.filter(hasFaults), services),
-    }),
+    handle({ scope: { faults, rules }, services }) {
+      const pending = (listed: readonly ListedRule[]): unknown[] =>
+        listed.flatMap((one) => {
+          const { id, rule, uses } = one;
+          const usesLeft = rules.usesLeft(one);
+          return rule.faults?.length && usesLeft !== 0
+            ? shown({ id, ...rule, uses, usesLeft }, services)
+            : [];
+        });
+      const own = new Set(faults.own);
+      return {
+        queued: faults.all.map((one) => showQueued(one, services, own.has(one) ? undefined : true)),
+        rules: pending(rules.own),
+        inheritedRules: pending(rules.inherited),
+      };
+    },
   }),
   route({
     at: "POST /faults",

@@ -4,6 +4,7 @@ import * as z from "zod";
 import { folderName } from "../cassettes/names.js";
 import { Refusal } from "../core/errors.js";
 import { lazy } from "../core/lazy.js";
+import { validate } from "../core/validate.js";
 import { providerNames } from "../exchange/services.js";
 import { scopePath } from "../ingress/route.js";
 import { basePathOf, formatsOf } from "../providers/index.js";
@@ -134,6 +135,15 @@ export const SCOPE_ROUTES = [
     result: scopeSettingsSchema,
     handle(call) {
       call.scope.configure(call.body);
+      return showSettings(call);
+    },
+  }),
+  route({
+    at: "DELETE /settings/{name}",
+    summary: "Undo this scope's own value of one setting, so that it follows the scope above, or the server.",
+    result: scopeSettingsSchema,
+    handle(call) {
+      call.scope.unset(validate(scopeSettingsSchema().keyof(), call.params.name, "the setting's name"));
       return showSettings(call);
     },
   }),

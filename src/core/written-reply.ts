@@ -7,15 +7,17 @@ import { type HeaderMap, JSON_TYPE, plainReply, type Reply } from "./reply.js";
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const FRAMING_HEADER = /^(?:content-length|transfer-encoding|connection|keep-alive|upgrade|trailer)$/i;
 
+const headerValue = (): z.ZodString =>
+  z.string().regex(/^[\t\x20-\x7e\x80-\xff]*$/, "is not a valid header value");
+
+/** A header that is sent more than once has a list of values. */
 export const headersSchema = lazy(() =>
-  z
-    .record(z.string(), z.string().regex(/^[\t\x20-\x7e\x80-\xff]*$/, "is not a valid header value"))
-    .superRefine((headers, context) => {
-      for (const name of Object.keys(headers)) {
-        if (!HEADER_NAME.test(name)) context.addIssue(`${JSON.stringify(name)} is not a valid header name`);
-        if (FRAMING_HEADER.test(name)) context.addIssue(`${name} frames the response, so it cannot be set`);
-      }
-    }),
+  z.record(z.string(), z.union([headerValue(), z.array(headerValue())])).superRefine((headers, context) => {
+    for (const name of Object.keys(headers)) {
+      if (!HEADER_NAME.test(name)) context.addIssue(`${JSON.stringify(name)} is not a valid header name`);
+      if (FRAMING_HEADER.test(name)) context.addIssue(`${name} frames the response, so it cannot be set`);
+    }
+  }),
 );
 
 function isSerialisable(value: unknown): boolean {

@@ -1,8 +1,9 @@
 import { Node } from "yallist";
 import { reportMiss } from "../cassettes/usage.js";
 import { Refusal, refusalOf } from "../core/errors.js";
-import type { Batch } from "../core/frame.js";
+import { type Batch, bytesOf } from "../core/frame.js";
 import type { Ending, Reply } from "../core/reply.js";
+import { mapFrames, sizeOf } from "../faults/chains.js";
 import { isHarmless } from "../faults/harmless.js";
 import { applyFaults, type Fault, withholdsAnswer } from "../faults/index.js";
 import { encodeMessage } from "../framing/websocket.js";
@@ -35,8 +36,6 @@ export class OpenResponse implements PlayerObserver, Playing {
   private player: Player | undefined;
   private admission: Admission | undefined;
   private opened: Opened | undefined;
-
-  private ending: Ending | "timeout" | undefined;
 
   constructor(
     private readonly arrival: Arrival,
@@ -97,7 +96,8 @@ export class OpenResponse implements PlayerObserver, Playing {
       entry.fired.push({ fault, at: this.elapsed, afterEvents: entry.events });
       if (withholdsAnswer(fault)) this.withhold();
     };
-    this.send(applyFaults(opened.reply, entry.planned, { profile, operation, fired }));
+    const reply = this.hasFaults ? this.noteUnfaulted(opened.reply) : opened.reply;
+    this.send(applyFaults(reply, entry.planned, { profile, operation, fired }));
   }
 
   headSent(status: number): void {
@@ -114,7 +114,7 @@ export class OpenResponse implements PlayerObserver, Playing {
   }
 
   ended(how: Ending | "timeout"): void {
-    this.ending = how;
+    this.entry.ending = how;
     this.admission?.permit?.releaseEarly?.(() => this.entry.tokens);
   }
 
@@ -143,7 +143,7 @@ export class OpenResponse implements PlayerObserver, Playing {
     if (refusal !== error) scope.report(message);
     this.player?.stop();
     if (sink.isHeadSent) {
-      this.ending = "close";
+      this.entry.ending = "close";
       sink.destroy();
     } else {
       this.send(errorReply(call.operation.style, refusal.status, message, refusal.details));
@@ -154,12 +154,22 @@ export class OpenResponse implements PlayerObserver, Playing {
   cutOff(): void {
     const { sink } = this.arrival;
     // A response that is all written has only to be flushed, and its connection may already carry the next.
-    if (this.ending !== "finish" || !sink.isFinished) sink.destroy();
+    if (this.entry.ending !== "finish" || !sink.isFinished) sink.destroy();
     this.close();
   }
 
   private get elapsed(): number {
     return this.services.clock.now() - this.startedAt;
+  }
+
+  private noteUnfaulted(reply: Reply): Reply {
+    const { entry, services } = this;
+    entry.unfaulted = [];
+    const body = mapFrames(reply.body, (frame) => {
+      if (entry.unfaulted?.push(bytesOf(frame))) services.log.charge(entry, DELIVERY_BYTES + sizeOf(frame));
+      return frame;
+    });
+    return { ...reply, body };
   }
 
   private send(reply: Reply): void {
@@ -191,7 +201,8 @@ export class OpenResponse implements PlayerObserver, Playing {
   }
 
   private outcome(): Outcome {
-    const { ending, entry } = this;
+    const { entry } = this;
+    const { ending } = entry;
     if (this.entry.isWithheld || (ending && ending !== "finish")) return "faulted";
     const isWhole = ending ? this.arrival.sink.isFinished : this.opened?.isComplete?.();
     if (!isWhole) return "aborted";
@@ -204,7 +215,7 @@ export class OpenResponse implements PlayerObserver, Playing {
     const { scope } = this.arrival;
     const outcome = this.outcome();
     this.player?.stop();
-    if (wasStruck && this.ending !== "finish") this.withhold();
+    if (wasStruck && this.entry.ending !== "finish") this.withhold();
     services.log.close(entry);
     entry.noteEnd(this.elapsed, outcome);
     this.controller?.abort((wasStruck ? "fault" : "client") satisfies AbortReason);

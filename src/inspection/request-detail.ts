@@ -67,6 +67,7 @@ export async function requestDetail(
     type: fault.type,
     json: JSON.stringify(faults[index]),
   }));
+  const hasClientLeft = !entry.ending && entry.outcome !== "streaming" && entry.outcome !== "completed";
   return {
     row,
     request: await readRequest(call.content.stored, call.operation, redactor, senderOf(entry, base)),
@@ -74,6 +75,7 @@ export async function requestDetail(
       ...(await readEntry(entry, true)),
       ...(!deliveries && { frames: undefined }),
       headersMs: entry.timings.headersMs,
+      cutShortBy: entry.ending === "timeout" ? "read timeout" : hasClientLeft ? "client left" : undefined,
       strikes,
     },
     elapsedMs,

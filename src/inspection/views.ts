@@ -101,6 +101,7 @@ const responseView = z.object({
   firstOutputMs: optionalNumber,
   frames: z.array(frameView).optional().describe("Absent once the log has let them go."),
   answer: answerView.optional(),
+  cutShortBy: optionalText.describe("What ended it before its time, if no fault did."),
   strikes: z.array(z.object({ at: z.number(), afterEvents: z.int(), type: z.string(), json: z.string() })),
 });
 

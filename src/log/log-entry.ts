@@ -6,7 +6,7 @@ import type { Batch } from "../core/frame.js";
 import type { Framing } from "../core/framing.js";
 import { lazy } from "../core/lazy.js";
 import { type PromptSummary, summaryOf } from "../core/prompt-summary.js";
-import type { HeaderMap } from "../core/reply.js";
+import type { Ending, HeaderMap } from "../core/reply.js";
 import { PROTOCOL_HEADER, SWITCHING_PROTOCOLS } from "../core/socket.js";
 import type { Fault } from "../faults/index.js";
 import type { Format } from "../protocols/index.js";
@@ -36,6 +36,8 @@ export class LogEntry implements RequestRecord {
   cassette: string | undefined;
   loosened: readonly string[] = [];
   outcome: Outcome = "streaming";
+  /** How the player ended it. Unset if the client left first. */
+  ending: Ending | "timeout" | undefined;
   events = 0;
   /** A fault kept the answer from the client, so its take or step goes to the retry. */
   isWithheld = false;
@@ -46,6 +48,8 @@ export class LogEntry implements RequestRecord {
   responseHeaders: HeaderMap | undefined;
   planned: readonly Fault[] = [];
   readonly fired: { readonly fault: Fault; readonly at: number; readonly afterEvents: number }[] = [];
+  /** Where faults were planned: the body as its source gave it, as far as it was read. */
+  unfaulted: Buffer[] | undefined;
   /** Set where the frames are a cassette's own, which carry no counts. */
   tokensByFrame: (() => readonly number[]) | undefined;
   /** Unset once it has left the log. */
@@ -93,6 +97,7 @@ export class LogEntry implements RequestRecord {
 
   dropDeliveries(): void {
     this.sent = undefined;
+    this.unfaulted = undefined;
   }
 
   /** For a take that was played whole, and that nothing else holds. Returns how many bytes that frees. */

@@ -85,6 +85,13 @@ export class Rulebook {
       .flatMap((book) => book.listed.filter((listed) => this.isOpen(listed, book)));
   }
 
+  /** How many more times one of `own` or `inherited` can apply here. `undefined` is always. */
+  usesLeft(listed: ListedRule): number | undefined {
+    const most = mostUses(listed.rule);
+    const book = this.books().find((one) => one.listed.includes(listed)) ?? this;
+    return most && most - this.usesOf(listed, book).count;
+  }
+
   /** Whether any request could get a rule's reply. */
   get hasReplies(): boolean {
     return (

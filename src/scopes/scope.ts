@@ -125,6 +125,12 @@ export class Scope implements SourceScope {
     this.forgetDerived();
   }
 
+  unset(name: keyof ScopeSettings): void {
+    this.own = { ...this.own, [name]: undefined };
+    if (name === "providers") this.overrides.clear();
+    this.forgetDerived();
+  }
+
   get settings(): Settings {
     this.knownSettings ??= mergeSettings(this.parent?.settings ?? this.defaults.settings, this.own);
     return this.knownSettings;

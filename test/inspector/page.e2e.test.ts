@@ -4,4 +4,5 @@ import "./page/cassettes.js";
 import "./page/controls.js";
 import "./page/conversations.js";
 import "./page/lists.js";
+import "./page/looks.js";
 import "./page/requests.js";

@@ -75,6 +75,7 @@ export function Controls(): VNode | null {
           limits={settings}
           schema={Settings.properties?.rateLimit?.anyOf?.[0] ?? {}}
           onApply={(limit) => change("PATCH", "settings", limit)}
+          onRestore={() => change("DELETE", "settings/rateLimit")}
           onClose={close}
         />
       )}

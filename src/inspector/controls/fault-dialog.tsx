@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import type { FaultView } from "../../inspection/views.js";
 import { Field } from "./fields.js";
 import { FormDialog } from "./form-dialog.js";
-import { editable, type Schema, type Texts, textsOf } from "./schema.js";
+import { type Schema, type Texts, textsOf } from "./schema.js";
 
 const COMMON_FAILURES: Record<string, FaultView> = {
   "Rate limit, 429": { type: "status", status: 429, retryAfterMs: 1000 },
@@ -13,7 +13,7 @@ const COMMON_FAILURES: Record<string, FaultView> = {
   "Error in mid-answer": { type: "error" },
   "Connection lost": { type: "reset" },
   "Stall of 5 s": { type: "stall", ms: 5000 },
-  "Hang for ever": { type: "stall" },
+  "Hang for ever": { type: "stall", ms: "" },
   "Out of tokens": { type: "length" },
 };
 
@@ -31,9 +31,14 @@ export function FaultDialog({ kinds, onInject, onClose }: Props): VNode {
   const [texts, setTexts] = useState<Texts>({ type: "error" });
   const { type = "" } = texts;
   const schema = kinds.find((kind) => typeOf(kind) === type) ?? {};
+  const [preset, setPreset] = useState<Texts>({});
+  const choose = (chosen: Texts): void => {
+    const typed = Object.entries(texts).filter(([name, text]) => preset[name] !== text);
+    setTexts({ ...Object.fromEntries(typed), ...chosen });
+    setPreset(chosen);
+  };
   const isChosen = (fault: FaultView): boolean =>
-    fault.type === type &&
-    editable(schema).every(([name]) => (texts[name] ?? "") === String(fault[name] ?? ""));
+    Object.entries(fault).every(([name, value]) => (texts[name] ?? "") === String(value));
   return (
     <FormDialog
       {...{ schema, texts, onClose }}
@@ -49,7 +54,7 @@ export function FaultDialog({ kinds, onInject, onClose }: Props): VNode {
             key={name}
             type="button"
             aria-pressed={isChosen(fault)}
-            onClick={() => setTexts(textsOf(fault))}
+            onClick={() => choose(textsOf(fault))}
           >
             {name}
           </button>

@@ -18,10 +18,10 @@ export function fieldAtFault(schema: Schema, error: ApiError | undefined): strin
   return error?.field?.split(/[.[]/).find((step) => editable(schema).some(([name]) => name === step));
 }
 
-function problemWith(name: string, field: Schema, { message, field: path }: ApiError): string {
+function problemWith(name: string, field: Schema, text: string, { message, field: path }: ApiError): string {
   const reason = message.slice(message.indexOf(`${path}: `) + `${path}: `.length);
-  if (VALIDATOR_WORDS.test(reason)) return adviceFor(field) || reason;
-  return `${/^(?:is|cannot|must) /.test(reason) ? `${name} ` : ""}${reason}. ${adviceFor(field)}`;
+  if (VALIDATOR_WORDS.test(reason)) return adviceFor(field, text) || reason;
+  return `${/^(?:is|cannot|must) /.test(reason) ? `${name} ` : ""}${reason}. ${adviceFor(field, text)}`;
 }
 
 export function Field({
@@ -35,8 +35,11 @@ export function Field({
   problem?: string;
   children: ComponentChildren;
 }): VNode {
+  const element = useRef<HTMLDivElement>(null);
+  const reveal = (): void => element.current?.scrollIntoView({ block: "nearest" });
+  useLayoutEffect(() => (problem ? reveal() : undefined), [problem]);
   return (
-    <div class="field">
+    <div ref={element} class="field" onFocusIn={reveal}>
       <label for={`field-${name}`}>{name}</label>
       {children}
       <small id={`about-${name}`}>
@@ -94,7 +97,7 @@ export function Fields({ schema, texts, error, onChange }: Props): VNode {
         const own = name === wrong ? error : undefined;
         const about = field.enumDescriptions?.[field.enum?.indexOf(text) ?? -1] ?? field.description;
         return (
-          <Field key={name} name={name} about={about} problem={own && problemWith(name, field, own)}>
+          <Field key={name} name={name} about={about} problem={own && problemWith(name, field, text, own)}>
             <Input
               {...{ name, field, text }}
               isRequired={schema.required?.includes(name) === true}

@@ -15,6 +15,8 @@ interface Props {
   /** If it rejects, the dialog stays open and shows why. */
   readonly onSubmit: (values: Record<string, unknown>) => Promise<void>;
   readonly onClose: () => void;
+  /** Further buttons. They are given the way to send a change and close. */
+  readonly extra?: (send: (change: () => Promise<void>) => void) => ComponentChildren;
   /** Goes above the fields. */
   readonly children: ComponentChildren;
 }
@@ -27,32 +29,38 @@ export function FormDialog({
   onChange,
   onSubmit,
   onClose,
+  extra,
   children,
 }: Props): VNode {
   const [refused, setRefused] = useState<{ texts: Texts; schema: Schema; error: ApiError }>();
   const error = refused?.texts === texts && refused.schema === schema ? refused.error : undefined;
   const isSent = useRef(false);
-  const submit = (close: () => void): void => {
-    if (isSent.current) return;
-    isSent.current = true;
-    onSubmit(valuesOf(schema, texts)).then(close, (thrown: ApiError) => {
-      isSent.current = false;
-      setRefused({ texts, schema, error: thrown });
-    });
-  };
+  const send =
+    (close: () => void) =>
+    (change: () => Promise<void>): void => {
+      if (isSent.current) return;
+      isSent.current = true;
+      change().then(close, (thrown: ApiError) => {
+        isSent.current = false;
+        setRefused({ texts, schema, error: thrown });
+      });
+    };
   return (
     <Dialog title={title} onClose={onClose}>
       {(close) => (
         <form
           onSubmit={(event) => {
             event.preventDefault();
-            submit(close);
+            send(close)(() => onSubmit(valuesOf(schema, texts)));
           }}
         >
-          {children}
-          <Fields {...{ schema, texts, error, onChange }} />
+          <div class="fields">
+            {children}
+            <Fields {...{ schema, texts, error, onChange }} />
+          </div>
           {error && !fieldAtFault(schema, error) && <Notice tone="bad">{error.message}</Notice>}
           <footer>
+            {extra?.(send(close))}
             <button type="button" onClick={close}>
               Cancel
             </button>

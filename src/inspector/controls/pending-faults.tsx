@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import type { FaultView } from "../../inspection/views.js";
 import { describeFault } from "../fault-words.js";
 
@@ -7,21 +8,22 @@ interface Waiting {
   readonly faults: readonly FaultView[];
   readonly when?: unknown;
   readonly nth?: number;
-  readonly times?: number;
+  readonly usesLeft?: number;
   readonly chance?: number;
+  readonly isInherited?: boolean;
 }
 
 /** All that will strike a scope. */
 export type Pending = Record<"queued" | "rules" | "inheritedRules", readonly Waiting[]>;
 
 /** A suite can queue thousands. */
-const MOST_SHOWN = 12;
+const SHOWN_AT_FIRST = 12;
 
-function describe({ faults, when, nth, times, chance }: Waiting, label: string): string {
+function describe({ faults, when, nth, usesLeft, chance }: Waiting, label: string): string {
   const limits = [
     when !== undefined && JSON.stringify(when) !== "{}" && `when ${JSON.stringify(when)}`,
     nth && `${nth} to go`,
-    times && `at most ${times}×`,
+    usesLeft && `${usesLeft} left`,
     chance !== undefined && `chance ${chance}`,
   ].filter(Boolean);
   return `${label}: ${faults.map(describeFault).join(" + ")}${limits.length > 0 ? ` (${limits.join(", ")})` : ""}`;
@@ -34,18 +36,20 @@ export function PendingFaults({
   pending: Pending;
   onCancel: (path: string) => void;
 }): VNode {
+  const [isWhole, setWhole] = useState(false);
   const all = [
-    ...pending.queued.map((one, index) => ({
-      one,
-      label: index ? "then" : "next",
-      path: `faults/${one.id}`,
-    })),
+    ...pending.queued.map((one, index) => {
+      const label = index ? "then" : "next";
+      return one.isInherited
+        ? { one, label: `${label}, inherited`, path: undefined }
+        : { one, label, path: `faults/${one.id}` };
+    }),
     ...pending.rules.map((one) => ({ one, label: "rule", path: `rules/${one.id}` })),
     ...pending.inheritedRules.map((one) => ({ one, label: "inherited rule", path: undefined })),
   ];
   return (
     <ul class="pending" aria-label="Pending faults" aria-live="polite">
-      {all.slice(0, MOST_SHOWN).map(({ one, label, path }, index) => (
+      {all.slice(0, isWhole ? undefined : SHOWN_AT_FIRST).map(({ one, label, path }, index) => (
         <li key={path ?? index} class="badge bad" title={describe(one, label)}>
           <span class="clipped">{describe(one, label)}</span>
           {path && (
@@ -60,7 +64,13 @@ export function PendingFaults({
           )}
         </li>
       ))}
-      {all.length > MOST_SHOWN && <li class="badge">and {all.length - MOST_SHOWN} more</li>}
+      {all.length > SHOWN_AT_FIRST && (
+        <li>
+          <button type="button" class="link" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
+            {isWhole ? "Show fewer" : `and ${all.length - SHOWN_AT_FIRST} more`}
+          </button>
+        </li>
+      )}
     </ul>
   );
 }

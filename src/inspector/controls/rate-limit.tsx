@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { duration } from "../figures.js";
 import { Field } from "./fields.js";
 import { FormDialog } from "./form-dialog.js";
-import { type Schema, textsOf, valuesOf } from "./schema.js";
+import { type Schema, textsOf } from "./schema.js";
 
 type RateLimit = Partial<Record<"requests" | "tokens" | "concurrent" | "windowMs", number>>;
 
@@ -17,6 +17,8 @@ interface Props {
   readonly limits: Limits;
   readonly schema: Schema;
   readonly onApply: (change: Limits) => Promise<void>;
+  /** Undoes this scope's limit for every provider. */
+  readonly onRestore: () => Promise<void>;
   readonly onClose: () => void;
 }
 
@@ -40,12 +42,11 @@ export function describeLimits(limits: Limits): string {
   return [...inForce(limits)].map(([name, limit]) => `${name} ${describeLimit(limit)}`.trim()).join("; ");
 }
 
-export function RateLimitDialog({ limits, schema, onApply, onClose }: Props): VNode {
+export function RateLimitDialog({ limits, schema, onApply, onRestore, onClose }: Props): VNode {
   const [held] = useState(() => inForce(limits));
   const [provider, setProvider] = useState([...held.keys()][0] ?? "");
   const [texts, setTexts] = useState(() => textsOf(held.get(provider)));
   const apply = async (limit: RateLimit): Promise<void> => {
-    if (JSON.stringify(limit) === JSON.stringify(valuesOf(schema, textsOf(held.get(provider))))) return;
     const rateLimit = Object.keys(limit).length > 0 ? limit : null;
     await onApply(provider ? { providers: { [provider]: { rateLimit } } } : { rateLimit });
   };
@@ -60,6 +61,13 @@ export function RateLimitDialog({ limits, schema, onApply, onClose }: Props): VN
       action="Apply"
       onChange={setTexts}
       onSubmit={apply}
+      extra={(send) =>
+        limits.rateLimit !== undefined && (
+          <button type="button" class="link" onClick={() => send(onRestore)}>
+            Restore the server's limits
+          </button>
+        )
+      }
     >
       <p class="quiet">It counts for each key and provider. Leave every field empty for no limit.</p>
       {held.size > 0 && !held.has("") && (

@@ -18,9 +18,6 @@ export interface Schema {
 /** What has been typed, by the name of its field. */
 export type Texts = Readonly<Record<string, string>>;
 
-/** A bound past this is only that of the type. */
-const LARGEST_BOUND = 1e9;
-
 export function isNumeric({ type }: Schema): boolean {
   return type === "integer" || type === "number";
 }
@@ -36,21 +33,29 @@ export function textsOf(values: object | null | undefined): Texts {
   );
 }
 
-/** Lines of `name: value`, as headers are written. */
-function pairsIn(text: string): Record<string, string> | undefined {
-  const pairs = text
-    .trim()
-    .split(/\s*\n\s*/)
-    .map((line) => /^([^\s:{]+):\s*(.*)$/.exec(line)?.slice(1));
-  return pairs.includes(undefined) ? undefined : Object.fromEntries(pairs as string[][]);
+/** Lines of `name: value`, as headers are written. A name may come more than once. */
+function pairsIn(text: string): Record<string, string | string[]> | undefined {
+  const values = new Map<string, string | string[]>();
+  for (const line of text.trim().split(/\s*\n\s*/)) {
+    const [, name, value = ""] = /^([^\s:{]+):\s*(.*)$/.exec(line) ?? [];
+    if (!name) return undefined;
+    const earlier = values.get(name.toLowerCase());
+    values.set(name.toLowerCase(), earlier === undefined ? value : [earlier, value].flat());
+  }
+  return Object.fromEntries(values);
+}
+
+function takesText({ type, anyOf = [] }: Schema): boolean {
+  return type === "string" || anyOf.some(takesText);
 }
 
 function valueOfField(field: Schema, text: string): unknown {
-  if (field.type === "string") return text;
+  // Parsing would round a long number, and change the spacing.
+  if (takesText(field)) return text;
   try {
     return JSON.parse(text);
   } catch {
-    // Some fields take text or JSON. For the others, the server says which is wrong.
+    // The server says what is wrong with it.
     return (field.type === "object" && pairsIn(text)) || text;
   }
 }
@@ -61,16 +66,21 @@ export function valuesOf(schema: Schema, texts: Texts): Record<string, unknown> 
   return Object.fromEntries(given.map(([name, field]) => [name, valueOfField(field, texts[name] ?? "")]));
 }
 
-/** What to type into a field. */
-export function adviceFor(field: Schema): string {
+/** What to type into a field, in place of `text`. */
+export function adviceFor(field: Schema, text: string): string {
   if (field.type === "object") return "Type one on each line, as in x-foo: bar";
-  if (!isNumeric(field)) return field.type === "string" ? "" : "Type text, or a JSON object or array.";
-  const { minimum = -Infinity, exclusiveMinimum, maximum = Infinity } = field;
+  if (!isNumeric(field)) return "";
+  const { minimum = -Number.MAX_VALUE, exclusiveMinimum, maximum = Number.MAX_VALUE } = field;
+  // A bound that is only the type's is worth a word only to one who has passed it.
+  const isWorthSaying = (bound: number, isPassed: boolean): boolean =>
+    isPassed || Math.abs(bound) < Number.MAX_SAFE_INTEGER;
   const range = [
     exclusiveMinimum === undefined
-      ? minimum > -LARGEST_BOUND && `from ${minimum}`
+      ? isWorthSaying(minimum, Number(text) < minimum) && `from ${minimum}`
       : `above ${exclusiveMinimum}`,
-    maximum < LARGEST_BOUND && `to ${maximum}`,
+    isWorthSaying(maximum, Number(text) > maximum) && `to ${maximum}`,
   ];
-  return `${["Type a", field.type === "integer" && "whole", "number", ...range].filter(Boolean).join(" ")}.`;
+  const kind = field.type === "integer" ? "whole number" : "number";
+  const spelling = /^\s*-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]?\d+)?\s*$/i.test(text) ? "" : ", in plain digits";
+  return `${["Type a", kind, ...range].filter(Boolean).join(" ")}${spelling}.`;
 }

@@ -22,8 +22,9 @@ function isSame(one: AttemptView, other: Current): boolean {
   return one.id === other.id && one.take === other.take;
 }
 
-function tokensOf({ answer, tokens }: AttemptView): string {
-  const { input, output = tokens } = answer?.usage ?? {};
+/** A count that is not known is left out. */
+function tokenWords(input: number | undefined, output: number | undefined): string {
+  if (output === undefined) return "";
   return input === undefined
     ? `${counted(output, "token")} out`
     : `${counted(input, "token")} in, ${count(output)} out`;
@@ -37,7 +38,7 @@ function Attempt({ listed, retry, current, hrefOf }: Shared & { listed: AttemptV
   const facts = [
     firstTokenMs !== undefined && `first token ${duration(firstTokenMs)}`,
     totalMs !== undefined && `took ${duration(totalMs)}`,
-    (attempt.tokens > 0 || answer?.usage) && tokensOf(attempt),
+    tokenWords(answer?.usage?.input, answer?.usage?.output ?? (attempt.tokens || undefined)),
   ];
   return (
     <>
@@ -63,6 +64,7 @@ function Totals({ turns }: ConversationView): VNode {
   const attempts = turns.flatMap((turn) => turn.attempts);
   const sum = (of: (attempt: AttemptView) => number | undefined): number =>
     attempts.reduce((total, attempt) => total + (of(attempt) ?? 0), 0);
+  const answered = attempts.filter(({ answer }) => answer?.choices.length);
   const retries = attempts.length - turns.length;
   const faults = sum((attempt) => attempt.faults.length);
   const totals = [
@@ -70,10 +72,10 @@ function Totals({ turns }: ConversationView): VNode {
     retries > 0 && `${count(retries)} ${retries === 1 ? "retry" : "retries"}`,
     faults > 0 && counted(faults, "fault"),
     `${duration(sum(({ totalMs }) => totalMs))} in requests`,
-    `${counted(
-      sum(({ answer }) => answer?.usage?.input),
-      "token",
-    )} in, ${count(sum(({ answer, tokens }) => answer?.usage?.output ?? tokens))} out`,
+    tokenWords(
+      answered.every(({ answer }) => answer?.usage) ? sum(({ answer }) => answer?.usage?.input) : undefined,
+      answered.length > 0 ? sum(({ answer, tokens }) => answer?.usage?.output ?? tokens) : undefined,
+    ),
   ];
   return <p class="totals">{totals.filter(Boolean).join(" · ")}</p>;
 }

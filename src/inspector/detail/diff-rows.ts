@@ -1,4 +1,4 @@
-import { diffArrays, diffWordsWithSpace } from "diff";
+import { diffArrays } from "diff";
 
 export interface Stretch {
   readonly text: string;
@@ -26,13 +26,19 @@ function stretchOf(text: string, isChanged: boolean): Stretch {
   return { text: shortened(text, isChanged ? CHANGED_CHARACTERS : CONTEXT_CHARACTERS), isChanged };
 }
 
+/** One of JSON's escapes, such as that of a line break, is no part of the word after it. */
+function wordsOf(line: string): string[] {
+  return line.match(/\\(?:u\w{4}|.)|[\p{L}\p{M}\p{N}_]+|./gsu) ?? [];
+}
+
 function changedRow(recorded: string | undefined, sent: string | undefined): DiffRow {
-  const words = recorded && sent && diffWordsWithSpace(recorded, sent, { maxEditLength: MOST_WORD_EDITS });
+  const words =
+    recorded && sent && diffArrays(wordsOf(recorded), wordsOf(sent), { maxEditLength: MOST_WORD_EDITS });
   const side = (text: string | undefined, other: "added" | "removed"): Stretch[] | undefined => {
     if (!words) return text === undefined ? undefined : [stretchOf(text, true)];
     return words
       .filter((change) => !change[other])
-      .map(({ value, added, removed }) => stretchOf(value, added || removed));
+      .map(({ value, added, removed }) => stretchOf(value.join(""), added || removed));
   };
   return { kind: "changed", recorded: side(recorded, "added"), sent: side(sent, "removed") };
 }

@@ -41,11 +41,11 @@ interface Props {
   readonly children: ComponentChildren;
 }
 
-function Figures({ row, endMs }: { row: Row; endMs: number }): VNode {
+function Figures({ row, response, endMs }: Pick<Props, "row" | "response" | "endMs">): VNode {
   const figures = {
     "First token": duration(row.firstTokenMs),
     "Tokens a second": count(row.tokensPerSecond),
-    Tokens: count(row.tokens),
+    Tokens: count(row.tokens || response.answer?.usage?.output),
     Events: count(row.events),
     Duration: duration(endMs),
   };
@@ -123,7 +123,7 @@ export function Pane(props: Props): VNode {
       )}
       {!isMiss && !isWholeConversation && (
         <div class="card">
-          <Figures row={row} endMs={endMs} />
+          <Figures {...{ row, response, endMs }} />
           <Timeline response={response} endMs={endMs} selected={frame} onSelect={showFrame} />
         </div>
       )}

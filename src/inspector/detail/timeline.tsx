@@ -122,6 +122,11 @@ export function Timeline({ response, endMs, selected, onSelect }: Props): VNode 
             </button>
           </div>
         ))}
+        {response.cutShortBy && (
+          <div class="mark fault flipped" style={{ left: "100%" }}>
+            <span>{response.cutShortBy}</span>
+          </div>
+        )}
         {pointed && (
           <div class={`mark cursor ${side(pointed.at)}`} style={{ left: share(pointed.at) }}>
             <span>

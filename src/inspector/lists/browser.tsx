@@ -25,19 +25,30 @@ interface Props<Item> {
   readonly children: (shown: Item | undefined) => ComponentChildren;
 }
 
-/** A row for each conversation with a passing request: its last, under its first prompt, with the marks of all. */
-function conversationsIn<Item extends Listed>(all: readonly Item[], passing: readonly Item[]): Item[] {
-  const wanted = new Set(passing.map(({ conversation }) => conversation));
+/** `opens` is the row that a click shows, where that is another. */
+type Opening<Item> = Item & { readonly opens?: Item };
+
+/**
+ * A row for each conversation with a passing request: its last, under its first prompt, with the marks of all.
+ * Where a filter passes only some of its requests, it opens at one of those.
+ */
+function conversationsIn<Item extends Listed>(
+  all: readonly Item[],
+  passing: readonly Item[],
+): Opening<Item>[] {
+  const wanted = Map.groupBy(passing, ({ conversation }) => conversation);
   const groups = Map.groupBy(all, ({ conversation }) => conversation);
   return all
     .filter(({ isLast, conversation }) => isLast && wanted.has(conversation))
     .map((last) => {
-      const group = groups.get(last.conversation) ?? [];
+      const [group = [], found = []] = [groups.get(last.conversation), wanted.get(last.conversation)];
       const { prompt } = group.find(({ id }) => String(id) === last.conversation) ?? last;
+      const earlier = group.flatMap(({ marks, isRetry }) => (isRetry ? ["retry", ...marks] : marks));
       return {
         ...last,
         prompt,
-        marks: [...(group.some(({ isRetry }) => isRetry) ? ["retry"] : []), ...last.marks],
+        marks: [...earlier.filter((mark) => mark !== "completed"), ...last.marks],
+        opens: found.length < group.length ? found.toSorted((one, other) => one.turn - other.turn)[0] : last,
       };
     });
 }
@@ -52,8 +63,11 @@ export function Browser<Item extends Listed>(props: Props<Item>): VNode {
   const { noun, rows: all, chosen, placeIdOf, factsOf } = props;
   const isGrouped = Boolean(usePlace().choices.group);
   const [passing, filters] = useFilters(all, props.facets, props.revision);
-  const rows = useMemo(() => (isGrouped ? conversationsIn(all, passing) : passing), [passing, isGrouped]);
-  const shown = chosen === null ? undefined : (chosen ?? rows[0]);
+  const rows = useMemo(
+    (): Opening<Item>[] => (isGrouped ? conversationsIn(all, passing) : passing),
+    [passing, isGrouped],
+  );
+  const shown = chosen === null ? undefined : (chosen ?? rows[0]?.opens ?? rows[0]);
   const exact = rows.findIndex(({ id }) => id === shown?.id);
   const selected =
     exact === -1 && isGrouped
@@ -82,7 +96,9 @@ export function Browser<Item extends Listed>(props: Props<Item>): VNode {
           selected={selected}
           isMain
           keyOf={(row) => row.id}
-          onSelect={(row, _index, isByKey) => go({ id: placeIdOf(row), choices: { take: "" } }, isByKey)}
+          onSelect={(row, _index, isByKey) =>
+            go({ id: placeIdOf(row.opens ?? row), choices: { take: "" } }, isByKey)
+          }
         >
           {(row) => <ListRow row={row} facts={factsOf(row, turnFact(row, isGrouped))} />}
         </VirtualList>

@@ -59,18 +59,22 @@ export function VirtualList<Item>(props: Props<Item>): VNode {
   }, [firstKey]);
 
   const selectedKey = items[selected] && keyOf(items[selected], selected);
-  const lastSelected = useRef(-1);
+  const last = useRef({ selected: -1, selectedKey }).current;
+  // Read before the rows move. A row that the reader has scrolled away from is not brought back.
+  const lastTop = last.selected * rowHeight - (box.current?.scrollTop ?? 0);
+  const wasInView = lastTop > -rowHeight && lastTop < (box.current?.clientHeight ?? 0);
   useLayoutEffect(() => {
     const element = box.current;
-    const isFollowingTop = selected === 0 && lastSelected.current === 0;
-    lastSelected.current = selected;
-    if (!element || selected < 0 || isFollowingTop) return;
+    const isFollowingTop = selected === 0 && last.selected === 0;
+    const isDue = wasInView || selectedKey !== last.selectedKey || last.selected < 0;
+    Object.assign(last, { selected, selectedKey });
+    if (!element || selected < 0 || isFollowingTop || !isDue) return;
     const top = selected * rowHeight;
     const room = element.clientHeight - rowHeight;
     const nearest = Math.min(top, Math.max(element.scrollTop, top - room));
     const isJump = Math.abs(nearest - element.scrollTop) > rowHeight * 2;
     element.scrollTop = isJump ? top - room / 2 : nearest;
-  }, [selectedKey]);
+  }, [selectedKey, selected]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
     const step = stepFor(event.key, Math.floor((box.current?.clientHeight ?? 0) / rowHeight));

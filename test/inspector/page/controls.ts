@@ -91,9 +91,10 @@ browserTest("a scope's page shows what will strike it from above", async () => {
   await inject(page, "Overloaded, 503");
   const scoped = await openInspector(tape.scope("mine"));
   await eventually(() => pendingOf(scoped).locator("span").allInnerTexts()).toEqual([
-    "next: status 503",
+    "next, inherited: status 503",
     "inherited rule: split (chance 0.5)",
   ]);
+  expect(await pendingOf(scoped).getByRole("button").count()).toBe(0);
 });
 
 browserTest(
@@ -186,3 +187,96 @@ browserTest(
     expect([status, headers.get("x-foo"), headers.get("x-time")]).toEqual([503, "bar", "12:30"]);
   },
 );
+
+browserTest("in a low window, a field and its message are in view, and under no button", async () => {
+  const page = await openInspector(await tapeFor(), { viewport: { width: 1200, height: 730 } });
+  const isVisible = (locator) =>
+    locator.evaluate((element) => {
+      const { left, top, bottom } = element.getBoundingClientRect();
+      return [top + 2, bottom - 2].every((y) => element.contains(document.elementFromPoint(left + 8, y)));
+    });
+  await button(page, "Inject a fault").click();
+  await button(page, "Server error, 500").click();
+  await field(page, "status").focus();
+  for (let fields = 0; fields < 5; fields++) await page.keyboard.press("Tab");
+  await page.keyboard.type("x-foo");
+  expect(await field(page, "headers").inputValue()).toBe("x-foo");
+  expect(await isVisible(field(page, "headers"))).toBe(true);
+
+  await button(page, "Inject").click();
+  await eventually(() => isVisible(page.getByRole("dialog").getByRole("alert"))).toBe(true);
+  expect(await isVisible(field(page, "headers"))).toBe(true);
+});
+
+browserTest("no limit for every provider lifts their own limits, and they can be restored", async () => {
+  const limited = { rateLimit: { requests: 1 } };
+  const tape = await tapeFor({ providers: { openai: limited, anthropic: limited } });
+  const statuses = async () => [(await chat(tape, ask("a"))).status, (await chat(tape, ask("b"))).status];
+  const page = await openInspector(tape);
+  await page.getByRole("button", { name: /^Rate limit: / }).click();
+  await field(page, "provider").selectOption("");
+  await button(page, "Apply").click();
+  await button(page, "Rate limit").click();
+  expect(await statuses()).toEqual([200, 200]);
+
+  await button(page, "Restore the server's limits").click();
+  await page.getByRole("button", { name: /^Rate limit: .*openai 1 req/ }).waitFor();
+  expect(await statuses()).toEqual([200, 429]);
+});
+
+browserTest("a counted rule counts down, and goes", async () => {
+  const tape = await tapeFor();
+  tape.rule({ faults: ["status"], times: 2 });
+  const page = await openInspector(tape);
+  for (const shown of [["rule: status (2 left)"], ["rule: status (1 left)"], []]) {
+    await eventually(() => pendingOf(page).locator("span").allInnerTexts()).toEqual(shown);
+    await send(tape, ask("hi"));
+  }
+});
+
+browserTest("a fault's body and headers are sent as they were typed", async () => {
+  const tape = await tapeFor();
+  const page = await openInspector(tape);
+  const body = '{"id": 12345678901234567890, "price": 1.50}';
+  await inject(page, { type: "status", body, headers: "Set-Cookie: a=1\nset-cookie: b=2" });
+  const response = await chat(tape, ask("hi"));
+  expect(await response.text()).toBe(body);
+  expect(response.headers.get("content-type")).toBe("application/json");
+  expect(response.headers.getSetCookie()).toEqual(["a=1", "b=2"]);
+});
+
+browserTest("a refusal's advice is something that the value does not meet", async () => {
+  const page = await openInspector(await tapeFor());
+  await button(page, "Inject a fault").click();
+  const mistakes = [
+    [{ type: "stall", ms: "99999999999" }, /Type a number from 0 to [\d,]+\./],
+    [{ ms: "05" }, /in plain digits/],
+    [{ ms: "5", after: "1e30" }, /Type a whole number to \d+\./],
+  ];
+  for (const [texts, advice] of mistakes) {
+    await fill(page, texts);
+    await button(page, "Inject").click();
+    await textOf(page.getByRole("dialog").getByRole("alert")).toMatch(advice);
+  }
+});
+
+browserTest("a preset keeps what was typed, and nothing of the preset before it", async () => {
+  const tape = await tapeFor();
+  const page = await openInspector(tape);
+  await button(page, "Inject a fault").click();
+  await fill(page, { message: "Keep me" });
+  await button(page, "Rate limit, 429").click();
+  await button(page, "Overloaded, 503").click();
+  await button(page, "Inject").click();
+  await pendingOf(page).waitFor();
+  const [{ faults }] = (await read(tape, "faults")).queued;
+  expect(faults).toEqual([{ type: "status", status: 503, message: "Keep me" }]);
+});
+
+browserTest("the faults past the first twelve can be opened", async () => {
+  const tape = await tapeFor();
+  for (let status = 500; status < 515; status++) tape.fail({ type: "status", status });
+  const page = await openInspector(tape);
+  await button(page, "and 3 more").click();
+  await pendingOf(page).filter({ hasText: "status 514" }).waitFor();
+});

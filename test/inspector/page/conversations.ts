@@ -12,7 +12,7 @@ import {
   rowsOf,
   textOf,
 } from "../browser.js";
-import { runAgent, send, TRIP } from "../traffic.js";
+import { runAgent, send, streamed, TRIP } from "../traffic.js";
 
 const TURNS =
   /Turn 1 of 3\s+SYSTEM\s+You plan trips\.\s+USER\s+Plan my trip[\s\S]*Let me look\.[\s\S]*Turn 2 of 3\s+TOOL RESULT\s+forecast[\s\S]*Turn 3 of 3\s+TOOL RESULT\s+trains[\s\S]*Pack a coat/;
@@ -74,4 +74,38 @@ browserTest("Copy as test gives lines that make the conversation happen again", 
   expect(await clipboardOf(page)).toMatch(
     /"hourly": True, "from": None[\s\S]*tape\.fail\(\{"type": "status", "status": 503\}, nth=3\)$/,
   );
+});
+
+browserTest(
+  "a conversation's row has the marks of all its turns, and opens at the one that passes a filter",
+  async () => {
+    const tape = await tapeFor();
+    tape.script(TRIP).fail({ type: "status", status: 429 }, { nth: 2 });
+    await runAgent(tape);
+    await send(tape, ask("Something else"));
+    const page = await openInspector(tape, { place: "#/requests?group=conversation" });
+    await textOf(rowsOf(page).last()).toMatch(/retry\s+faulted\s+completed/);
+    await page.getByLabel("Status").selectOption("429");
+    await eventually(() => rowsOf(page).count()).toBe(1);
+    await rowsOf(page).click();
+    await textOf(panelOf(page).locator(".turn[aria-current]")).toMatch(/^Turn 2 of 3[\s\S]*retry 1/);
+  },
+);
+
+browserTest("a count of tokens that nobody gave is left out", async () => {
+  const tape = await tapeFor();
+  tape.reply("empty", { http: { status: 200, body: { unknown: "shape" } } });
+  const first = streamed("Hello");
+  tape.reply("Hi there");
+  await send(tape, first);
+  const later = [
+    ...first.messages,
+    { role: "assistant", content: "Hi there" },
+    { role: "user", content: "Bye" },
+  ];
+  await send(tape, { ...first, messages: later });
+  const page = await openInspector(tape);
+  await textOf(panelOf(page)).toMatch(/^2 turns · .* in requests · \d+ tokens out\n/);
+  await send(tape, ask("empty"));
+  await textOf(detailOf(page)).toMatch(/\nTokens\s+–[\s\S]*unknown/);
 });

@@ -112,3 +112,17 @@ browserTest("one slow reply has a sign, and the list then goes on at its usual p
   await sign.waitFor({ state: "detached" });
   expect(Math.max(...(await page.evaluate("waits")))).toBeLessThanOrEqual(2000);
 });
+
+browserTest("the selected row stays in view when the filters are cleared", async () => {
+  const tape = await tapeFor();
+  tape.reply("ok");
+  for (let number = 1; number <= 80; number++) await send(tape, ask(number === 30 ? "needle" : "hay"));
+  const page = await openInspector(tape, { place: "#/requests?q=needle" });
+  await eventually(() => rowsOf(page).count()).toBe(1);
+  await rowsOf(page).click();
+  await button(page, "Clear filters").click();
+  await eventually(() => rowsOf(page).count()).toBeGreaterThan(5);
+  const list = await page.getByRole("listbox", { name: "Requests" }).boundingBox();
+  const row = await rowsOf(page).filter({ hasText: "needle" }).boundingBox();
+  expect([row.y >= list.y, row.y + row.height <= list.y + list.height + 1]).toEqual([true, true]);
+});
