@@ -1,4 +1,5 @@
 import { Random } from "../core/random.js";
+import { termsOf } from "../core/terms.js";
 
 const SLOTS_PER_WORD = 16;
 /** The weight of the part that is a text's own, beside 1 for its words: word order counts a little. */
@@ -15,16 +16,11 @@ function normalise(vector: Float32Array): Float32Array {
   return vector;
 }
 
-/** Scripts that are written without spaces count a character as a word. */
-function termsOf(input: Input): string[] {
-  if (typeof input !== "string") return input.map(String);
-  return input.toLowerCase().match(/[\u3040-\u9FFF]|(?:(?![\u3040-\u9FFF])[\p{L}\p{M}\p{N}])+/gu) ?? [];
-}
-
 /** Each word pushes on a few dimensions of its own, so texts that share words point the same way. */
 export function embed(input: Input, dimensions: number): Float32Array {
   const counts = new Map<string, number>();
-  for (const term of termsOf(input)) counts.set(term, (counts.get(term) ?? 0) + 1);
+  const terms = typeof input === "string" ? termsOf(input) : input.map(String);
+  for (const term of terms) counts.set(term, (counts.get(term) ?? 0) + 1);
   const shared = new Float32Array(dimensions);
   for (const [term, count] of counts) {
     const random = new Random(term);

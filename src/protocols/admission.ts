@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { Refusal } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
+import type { Dialect } from "./dialect.js";
 import type { ModelTable } from "./models/facts.js";
 
 /** The settings of a provider that decide what it accepts. */
@@ -10,6 +11,8 @@ export interface Policy {
   readonly anyModel: boolean;
   readonly anyField: boolean;
   readonly providerChecks: boolean;
+  readonly lenient: boolean;
+  readonly dialect: Dialect;
   readonly modelTable: ModelTable | null;
   readonly shownLimits: { readonly requests: number; readonly tokens: number } | null;
   readonly efforts: readonly string[] | null;

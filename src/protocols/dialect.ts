@@ -52,6 +52,14 @@ export const dialectSchema = lazy(() =>
     completionsEmptyFinish: z
       .boolean()
       .describe("Whether the finishing Completions chunk always has empty text."),
+    embeddingDimensions: z
+      .int()
+      .positive()
+      .nullable()
+      .describe("The size of an embedding where the request names none. null: as OpenAI's models have it."),
+    embeddingEncoding: z
+      .string()
+      .describe("The encoding_format of a request for embeddings that names none."),
     chatFields: extraFields("a generated Chat body, and so to the stream that is made of it"),
     chatChunkFields: extraFields("every Chat chunk"),
     chatFinishFields: extraFields("the Chat chunk that finishes the answer"),
@@ -85,6 +93,8 @@ export const STANDARD_DIALECT: Dialect = {
   responsesEffort: null,
   messagesPing: true,
   completionsEmptyFinish: false,
+  embeddingDimensions: null,
+  embeddingEncoding: "float",
   chatFields: null,
   chatChunkFields: null,
   chatFinishFields: null,

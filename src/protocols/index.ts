@@ -1,8 +1,10 @@
 import { anthropicProtocol } from "./anthropic/index.js";
 import { azureProtocol } from "./azure/index.js";
 import { bedrockProtocol } from "./bedrock/index.js";
+import { cohereProtocol } from "./cohere/index.js";
 import { geminiProtocol } from "./gemini/index.js";
 import { ollamaProtocol } from "./ollama/index.js";
+import { compatibleProtocol } from "./openai/compatible.js";
 import { openaiProtocol } from "./openai/index.js";
 import type { Protocol } from "./protocol.js";
 
@@ -13,6 +15,8 @@ const PROTOCOLS = [
   azureProtocol,
   bedrockProtocol,
   ollamaProtocol,
+  compatibleProtocol,
+  cohereProtocol,
 ] as const satisfies readonly Protocol[];
 
 type KeysOf<Parts> = Parts extends unknown ? keyof Parts & string : never;

@@ -12,6 +12,7 @@ export const anthropic: Profile = {
     "/v1/messages/batches": "message_batches",
     "/v1/files": "anthropic_files",
     "/v1/models": "models",
+    "/v1/chat/completions": "compatible_chat",
   },
   models: modelsIn("anthropic"),
   modelTable: "anthropic",

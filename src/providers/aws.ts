@@ -17,6 +17,10 @@ const ROLE_VARIABLES = [
 /** Where Linux says that it runs on EC2. */
 const EC2_MARKS = ["/sys/hypervisor/uuid", "/sys/class/dmi/id/sys_vendor"];
 
+export function isAwsHost(host: string): boolean {
+  return /\.(?:amazonaws\.com|api\.aws)$/.test(host);
+}
+
 export function isSigned({ authorization }: IncomingHttpHeaders): boolean {
   return authorization?.startsWith("AWS4-") ?? false;
 }

@@ -39,6 +39,14 @@ const modesSchema = lazy(() =>
   }),
 );
 
+const reasoningSchema = lazy(() =>
+  z
+    .enum(["always", "by-default", "on-request", "never"])
+    .describe(
+      "When generated answers begin with reasoning. by-default: unless the request turns it off. never also leaves out a rule's.",
+    ),
+);
+
 /** How a provider behaves. None of it names a host or a file, so any scope may change it. */
 const behaviourSchema = lazy(() =>
   z.strictObject({
@@ -55,14 +63,26 @@ const behaviourSchema = lazy(() =>
     providerChecks: z
       .boolean()
       .describe("Whether to refuse all that the format's own maker does, and not only a malformed request."),
+    lenient: z
+      .boolean()
+      .describe(
+        "Whether Chat, embeddings and files accept the options that compatible hosts add, and so check only a request's outline.",
+      ),
     requireKey: z.boolean().describe("Whether a request with no key gets a 401."),
     dialect: dialectSchema(),
     style: z
       .enum(Object.keys(STYLES) as StyleName[])
       .describe("Whose error bodies, headers and model list to copy."),
-    reasoning: z
-      .enum(["always", "on-request", "never"])
-      .describe("When generated answers begin with reasoning. never also leaves out a rule's."),
+    reasoning: reasoningSchema(),
+    byModel: z
+      .array(
+        z.strictObject({
+          models: names().describe("Their names, in which * stands for any text."),
+          reasoning: reasoningSchema().optional(),
+          dialect: dialectSchema().partial().optional(),
+        }),
+      )
+      .describe("How some models differ. The first entry that names the request's model applies."),
     contextTokens: tokens().nullable(),
     maxOutputTokens: tokens().nullable(),
     defaultCompletionTokens: tokens()

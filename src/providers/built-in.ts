@@ -2,6 +2,9 @@ import { anthropic } from "./anthropic.js";
 import { avey } from "./avey.js";
 import { azure } from "./azure.js";
 import { bedrock } from "./bedrock.js";
+import { cerebras, groq, huggingface, together } from "./compatible/clouds.js";
+import { openrouter, vercel } from "./compatible/gateways.js";
+import { deepseek, mistral, perplexity, voyage, xai, zai } from "./compatible/makers.js";
 import { gemini } from "./gemini.js";
 import { leiolai } from "./leiolai.js";
 import { ollama } from "./ollama.js";
@@ -19,4 +22,16 @@ export const BUILT_IN: readonly Profile[] = [
   azure,
   bedrock,
   ollama,
+  openrouter,
+  mistral,
+  xai,
+  deepseek,
+  groq,
+  together,
+  perplexity,
+  huggingface,
+  vercel,
+  cerebras,
+  zai,
+  voyage,
 ];

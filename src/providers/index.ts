@@ -61,6 +61,13 @@ export function overrideProfile(profile: Profile, override: BehaviourOverride): 
   return merged as unknown as Profile;
 }
 
+/** A compatible host's name may be on a profile that the user wrote for it, which then takes its place. */
+function baseUnder(own: Profile, { routes, upstream, basePath }: ProviderConfig): Profile {
+  if (!own.lenient) return own;
+  if (routes || basePath !== undefined) return genericProfile(own.name);
+  return upstream ? { ...own, requireKey: false } : own;
+}
+
 export function buildProfiles(configs: Record<string, ProviderConfig> = {}): Map<string, Profile> {
   const profiles = new Map(BUILT_IN.map((profile) => [profile.name, profile]));
   for (const [name, { extends: parent, ...override }] of Object.entries(configs)) {
@@ -69,7 +76,7 @@ export function buildProfiles(configs: Record<string, ProviderConfig> = {}): Map
     // A provider that only resembles another is not held to that one's own checks.
     const base = other
       ? { ...inherited(other), name, upstream: own?.upstream, providerChecks: own?.providerChecks ?? false }
-      : (own ?? genericProfile(name));
+      : baseUnder(own ?? genericProfile(name), parent ? {} : override);
     profiles.set(name, overrideProfile(base, override));
   }
   return profiles;

@@ -1,8 +1,10 @@
 import { STANDARD_DIALECT } from "../protocols/dialect.js";
+import { NUMBERED_CALLS, reasoners } from "./compatible/host.js";
 import { genericProfile } from "./generic.js";
 import type { Profile } from "./profile.js";
 
 const PORT = 11434;
+const CLOUD = "ollama.com";
 
 /** As Ollama's clients read `OLLAMA_HOST`: a URL, or a host and a port, either of which may be left out. */
 function urlOf(given: string): string {
@@ -13,15 +15,19 @@ function urlOf(given: string): string {
 
 export const ollama: Profile = {
   ...genericProfile("ollama"),
-  upstreamFor: (_request, { OLLAMA_HOST = "" }) => urlOf(OLLAMA_HOST.trim()),
-  hosts: [`127.0.0.1:${PORT}`, `localhost:${PORT}`],
+  upstreamFor: ({ headers }, { OLLAMA_HOST = "" }) =>
+    headers.host === CLOUD ? `https://${CLOUD}` : urlOf(OLLAMA_HOST.trim()),
+  hosts: [`127.0.0.1:${PORT}`, `localhost:${PORT}`, CLOUD],
   routes: { "/": "ollama_root", "/api": "ollama", "/v1": "ollama_v1" },
   models: ["llama3.2:latest", "qwen3:latest", "nomic-embed-text:latest"],
+  byModel: [{ models: ["qwen3-coder*", "*instruct*"] }, reasoners("qwen3* gpt-oss* deepseek-r1*")],
   style: "ollama",
   dialect: {
     ...STANDARD_DIALECT,
     chatReasoning: true,
     chatReasoningField: "reasoning",
+    chatWholeCalls: true,
+    chatFields: { system_fingerprint: "fp_ollama", "choices[]": { message: NUMBERED_CALLS } },
     responsesStore: false,
     messagesPing: false,
   },

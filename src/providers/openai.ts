@@ -1,5 +1,6 @@
 import { STANDARD_DIALECT } from "../protocols/dialect.js";
 import { modelsIn } from "../protocols/models/facts.js";
+import { CACHE_RETENTION, FINGERPRINT } from "./compatible/host.js";
 import { genericProfile } from "./generic.js";
 import type { Profile } from "./profile.js";
 
@@ -22,7 +23,13 @@ export const openai: Profile = {
   },
   models: modelsIn("openai"),
   modelTable: "openai",
-  dialect: { ...STANDARD_DIALECT, hiddenReasoning: true, obfuscation: true },
+  dialect: {
+    ...STANDARD_DIALECT,
+    hiddenReasoning: true,
+    obfuscation: true,
+    responsesBodyFields: { billing: { payer: "developer" }, ...CACHE_RETENTION },
+  },
+  byModel: [{ models: ["gpt-4*"], dialect: { chatFields: FINGERPRINT } }],
   shownLimits: { requests: 15_000, tokens: 40_000_000 },
   promptCaching: true,
   providerChecks: true,

@@ -32,7 +32,7 @@ export interface Profile extends Behaviour {
   /** Whether `?key=` is a credential. Default: only where no key is required. */
   readonly keyInQuery?: boolean;
   /** The name under which its requests are signed with AWS Signature Version 4, if they are. */
-  readonly signingName?: string;
+  readonly signingName?: (origin: string) => string;
   /** What an SDK's base URL has after `/<name>`. */
   readonly basePath: string;
   /** The hosts that its clients call, where `upstream` does not name them all. `*` stands for part of a name. */
@@ -46,6 +46,11 @@ export interface Profile extends Behaviour {
     key: string | undefined,
     outer: NodeJS.ProcessEnv,
   ) => Record<string, string>;
+  /**
+   * Set for a provider that most apps do not call. Until it is recorded or has cassettes, an app keeps
+   * any key that it has for it, and these variables are not set.
+   */
+  readonly withheldVariables?: readonly string[];
   /** Refuses what this provider does not accept, though the format allows it. */
   readonly restrict?: (format: Format, request: JsonObject, behaviour: Behaviour) => void;
 }
@@ -60,6 +65,13 @@ export function upstreamOf(
 }
 
 /** What another provider takes over by `extends`. A key must not go to a host that only resembles its own. */
-export function inherited({ upstreamFor, keys, hosts, clientVariables, ...profile }: Profile): Profile {
+export function inherited({
+  upstreamFor,
+  keys,
+  hosts,
+  clientVariables,
+  withheldVariables,
+  ...profile
+}: Profile): Profile {
   return { ...profile, upstream: undefined };
 }

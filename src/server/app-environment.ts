@@ -39,7 +39,8 @@ export function appEnvironment(
   scope: Scope,
   outer: NodeJS.ProcessEnv,
 ): Record<string, string> {
-  const { recorder } = server.services;
+  const { recorder, cassettes } = server.services;
+  const recorded = new Set(cassettes?.store.providers());
   const url = server.url + scopePath(scope.name);
   const variables: Record<string, string> = { TOKENTAPE_URL: url };
   for (const name of providerNames(server.services)) {
@@ -47,18 +48,20 @@ export function appEnvironment(
     const prefix = environmentPrefix(name);
     const realKey = credentialOf(profile, outer)?.key;
     const isRecorded = recorder?.records(name);
+    const withheld = isRecorded || recorded.has(name) ? undefined : profile.withheldVariables;
     const baseURL = url + basePathOf(profile);
     variables[`${prefix}_BASE_URL`] = baseURL;
     // LiteLLM, LangChain and LlamaIndex read this one.
     variables[`${prefix}_API_BASE`] = baseURL;
     // With no key of its own, the recorder needs the app's, which may come from a file that a placeholder would mask.
-    const keepsOwnKey = isRecorded && !realKey;
+    const keepsOwnKey = isRecorded ? !realKey : withheld && realKey;
     // The stand-in poses as the same kind of key.
     const kind = profile.modes?.names.find((mode) => realKey?.includes(mode));
     const placeholder = kind ? `${PLACEHOLDER_KEY}-${kind}` : PLACEHOLDER_KEY;
     const key = keepsOwnKey ? undefined : (isRecorded && server.requiredToken) || placeholder;
     if (key) variables[`${prefix}_API_KEY`] = key;
     Object.assign(variables, profile.clientVariables?.(baseURL, key, outer));
+    for (const variable of withheld ?? []) delete variables[variable];
   }
   return {
     ...variables,

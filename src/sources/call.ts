@@ -10,6 +10,7 @@ import type { Operation } from "../protocols/operation.js";
 import type { HandlerContext } from "../protocols/protocol.js";
 import type { Recalled } from "../protocols/state.js";
 import { StreamFollower } from "../protocols/stream-follower.js";
+import { profileForModel } from "../providers/by-model.js";
 import type { Profile } from "../providers/profile.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { RequestContent } from "./request-content.js";
@@ -28,6 +29,8 @@ export function apiKeyOf(headers: IncomingHttpHeaders): string | undefined {
 /** One request to a provider. */
 export class Call {
   readonly operation: Operation;
+  /** As it is for this request's model. */
+  readonly profile: Profile;
   /** Set by the exchange, before anyone reads `prompt`, where the provider stores what it answers. */
   recalled: Recalled | undefined;
   /** Set by the exchange: sends a request of a batch the same way as this one. */
@@ -38,13 +41,14 @@ export class Call {
   constructor(
     readonly content: RequestContent,
     readonly headers: IncomingHttpHeaders,
-    readonly profile: Profile,
+    profile: Profile,
     /** The URL named no provider. */
     readonly isBare: boolean,
     /** The URL by which the client reached this provider in this scope, with no slash at its end. */
     readonly base = "",
   ) {
     this.operation = content.operationUnder(profile);
+    this.profile = profileForModel(profile, this.operation.model);
   }
 
   get shape(): NormalRequest {

@@ -6,13 +6,23 @@ const SAFE = { filtered: false, severity: "safe" };
 const ALL_SAFE = { hate: SAFE, self_harm: SAFE, sexual: SAFE, violence: SAFE };
 const UNDETECTED = { detected: false, filtered: false };
 export const FILTERED = { ...ALL_SAFE, violence: { filtered: true, severity: "high" } };
-export const PASSED = {
+const PASSED = {
   ...ALL_SAFE,
   protected_material_code: UNDETECTED,
   protected_material_text: UNDETECTED,
 };
-export const PROMPT_PASSED = { ...ALL_SAFE, jailbreak: UNDETECTED };
+const PROMPT_PASSED = { ...ALL_SAFE, jailbreak: UNDETECTED };
 const PROMPT_RESULTS = [{ prompt_index: 0, content_filter_results: PROMPT_PASSED }];
+/** The same verdicts, as Responses lists them. */
+export const RESPONSE_VERDICTS = Object.entries({ prompt: PROMPT_PASSED, completion: PASSED }).map(
+  ([source_type, content_filter_results]) => ({
+    blocked: false,
+    source_type,
+    content_filter_raw: [],
+    content_filter_results,
+    content_filter_offsets: { start_offset: 0, end_offset: 0, check_offset: 0 },
+  }),
+);
 const FIRST_CHUNK = {
   choices: [],
   created: 0,

@@ -4,6 +4,7 @@ import type { Action, Protocol } from "../protocol.js";
 import { converseCodec } from "./converse/index.js";
 import { countTokens, isTitanEmbedding, titanEmbedding } from "./handlers.js";
 import { invokeCodec, isMessagesRequest } from "./invoke.js";
+import { MANTLE } from "./mantle.js";
 import { bedrockStyle } from "./style.js";
 
 /** The URL names the model, and says whether the answer is a stream. */
@@ -24,6 +25,7 @@ export const bedrockProtocol = {
   styles: { bedrock: bedrockStyle },
   codecs: { converse: converseCodec },
   endpoints: {
+    bedrock_mantle: MANTLE,
     bedrock: [
       { ...operation("converse"), codec: converseCodec },
       { ...operation("converse-stream", eventStream), codec: converseCodec },

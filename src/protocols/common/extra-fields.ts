@@ -6,6 +6,7 @@ import { asObject } from "./lenient.js";
 const PLACEHOLDER = /\{([\w.]+)\}/g;
 const ONLY_PLACEHOLDER = /^\{([\w.]+)\}$/;
 const EACH = "[]";
+const IF_UNSET = "?";
 
 /** Made-up prices, in millionths of a dollar for a token. */
 const PRICES = { input: 1, output: 4 };
@@ -36,22 +37,23 @@ function merged(target: unknown, patch: unknown, outer: Holders): unknown {
   const holders = [own, ...outer];
   const result = { ...own };
   for (const key in patch) {
-    if (!key.endsWith(EACH)) {
-      result[key] = merged(own[key], patch[key], holders);
-      continue;
-    }
-    const name = key.slice(0, -EACH.length);
-    const items = own[name];
-    if (Array.isArray(items))
-      result[name] = items.map((item, position) => merged(item, patch[key], [{ position }, ...holders]));
+    if (key.endsWith(EACH)) {
+      const name = key.slice(0, -EACH.length);
+      const items = own[name];
+      if (Array.isArray(items))
+        result[name] = items.map((item, position) => merged(item, patch[key], [{ position }, ...holders]));
+    } else if (key.endsWith(IF_UNSET)) {
+      result[key.slice(0, -IF_UNSET.length)] ??= merged(undefined, patch[key], holders);
+    } else result[key] = merged(own[key], patch[key], holders);
   }
   return result;
 }
 
 /**
- * A body with a host's own fields. `patch` is a JSON Merge Patch (RFC 7386), so null removes a field, with two
- * additions: a key that ends in `[]` patches each item of a list, and `{name}` in a string stands for that field
- * of the nearest enclosing object, or else for one of `values`. A value that is a function is called.
+ * A body with a host's own fields. `patch` is a JSON Merge Patch (RFC 7386), so null removes a field, with three
+ * additions. A key that ends in `[]` patches each item of a list, and one that ends in `?` is only a default.
+ * `{name}` in a string stands for that field of the nearest enclosing object, or else for one of `values`,
+ * which is called if it is a function.
  */
 export function withExtraFields(
   body: JsonObject,

@@ -1,19 +1,26 @@
-import { plainReply } from "../../core/reply.js";
+import type { JsonObject } from "../../core/json.js";
+import { jsonReply } from "../../core/reply.js";
 import { checkModel } from "../admission.js";
-import type { Action, Handler } from "../protocol.js";
+import type { Action, Handler, HandlerContext } from "../protocol.js";
+import { withExtraFields } from "./extra-fields.js";
 
-const list: Handler = ({ provider, style }) => {
-  const body = style.listModels(provider.models.map((id) => style.describeModel(id, provider)));
-  return () => plainReply(200, JSON.stringify(body));
+function describe(id: string, { provider, style }: HandlerContext): JsonObject {
+  return withExtraFields(style.describeModel(id, provider), provider.dialect.modelFields);
+}
+
+const list: Handler = (context) => {
+  const body = context.style.listModels(context.provider.models.map((id) => describe(id, context)));
+  return () => jsonReply(body);
 };
 
-const retrieve: Handler = ({ provider, style, params: { model = "" } }) => {
-  checkModel({ provider, style }, model);
-  return () => plainReply(200, JSON.stringify(style.describeModel(model, provider)));
+const retrieve: Handler = (context) => {
+  const { model = "" } = context.params;
+  checkModel(context, model);
+  return () => jsonReply(describe(model, context));
 };
 
 /** The list of models, and each one, in the provider's own style. */
 export const MODELS: readonly Action[] = [
   { method: "GET", handle: list },
-  { method: "GET", suffix: "/{model}", handle: retrieve },
+  { method: "GET", suffix: "/{+model}", handle: retrieve },
 ];

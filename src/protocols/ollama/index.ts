@@ -2,6 +2,7 @@ import type { JsonObject } from "../../core/json.js";
 import { ndjson } from "../../framing/ndjson.js";
 import { anthropicProtocol } from "../anthropic/index.js";
 import type { Codec } from "../codec.js";
+import { borrowed } from "../common/borrowed.js";
 import { openaiProtocol } from "../openai/index.js";
 import type { Action, Protocol } from "../protocol.js";
 import { chatCodec, generateCodec } from "./codec.js";
@@ -25,15 +26,7 @@ function generation(suffix: string, codec: Codec, layout: Layout): Action[] {
   ];
 }
 
-/** Another protocol's actions at a path of Ollama's. */
-function borrowed(path: string, actions: readonly Action[], changes: Partial<Action> = {}): Action[] {
-  return actions.map(({ usualPath: _usual, suffix = "", ...action }) => ({
-    style: compatibleStyle,
-    ...action,
-    ...changes,
-    suffix: path + suffix,
-  }));
-}
+const V1 = { style: compatibleStyle };
 
 const { chat, completions, responses, embeddings, models } = openaiProtocol.endpoints;
 
@@ -54,11 +47,14 @@ export const ollamaProtocol = {
     ],
     ollama_root: ["GET", "HEAD"].map((method) => ({ method, handle: greeting })),
     ollama_v1: [
-      ...borrowed("/chat/completions", chat),
-      ...borrowed("/completions", completions),
-      ...borrowed("/responses", responses),
-      ...borrowed("/embeddings", embeddings, { read: (body) => ({ dimensions: DIMENSIONS, ...body }) }),
-      ...borrowed("/models", models),
+      ...borrowed("/chat/completions", chat, V1),
+      ...borrowed("/completions", completions, V1),
+      ...borrowed("/responses", responses, V1),
+      ...borrowed("/embeddings", embeddings, {
+        ...V1,
+        read: (body) => ({ dimensions: DIMENSIONS, ...body }),
+      }),
+      ...borrowed("/models", models, V1),
       ...borrowed("/messages", anthropicProtocol.endpoints.messages),
     ],
   },

@@ -57,6 +57,7 @@ export function readPrompt(request: JsonObject): Prompt {
     maxTokens: readCount(options.num_predict) || undefined,
     stop: readStop(options.stop),
     choices: 1,
-    effort: request.think === true ? "medium" : asString(request.think),
+    effort:
+      typeof request.think === "boolean" ? (request.think ? "medium" : "none") : asString(request.think),
   };
 }

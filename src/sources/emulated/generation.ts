@@ -96,7 +96,12 @@ export function generate(call: Call, codec: Codec, generation: Generation): Repl
     headers["content-type"] = framing.contentType;
     headers["cache-control"] = "no-cache";
     const body = pacedStream(codec.encodeStream(answer, codecContext), framing, pace, random);
-    return { status: 200, headers, headAt: 0, body, framing };
+    const { streamComment } = profile.dialect;
+    if (streamComment === null || framing.name !== "sse")
+      return { status: 200, headers, headAt: 0, body, framing };
+    const heartbeat = `: ${streamComment}\n\n`;
+    const commented = { ...body, frames: [frameOf(0, heartbeat), ...body.frames] };
+    return { status: 200, headers, headAt: 0, body: commented, framing: { ...framing, heartbeat } };
   }
   headers["content-type"] = JSON_TYPE;
   const tokens = answer.usage.output;

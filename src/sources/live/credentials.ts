@@ -1,7 +1,7 @@
 import { Refusal } from "../../core/errors.js";
 import type { HeaderMap } from "../../core/reply.js";
 import { STYLES } from "../../protocols/index.js";
-import { isSigned, regionOf } from "../../providers/aws.js";
+import { isAwsHost, isSigned, regionOf } from "../../providers/aws.js";
 import { environmentPrefix } from "../../providers/index.js";
 import { type KeySource, PLACEHOLDER_KEY, type Profile } from "../../providers/profile.js";
 import { apiKeyOf, KEY_HEADERS } from "../call.js";
@@ -97,7 +97,7 @@ function signed(
   if (!secretAccessKey) throw new Refusal(401, `${ACCESS_KEY} is set, but ${SECRET_KEY} is not.`);
   const unsigned = { ...outbound, headers: withoutCredentials(outbound.headers) };
   const signature = signatureHeaders(unsigned, {
-    service: profile.signingName as string,
+    service: profile.signingName?.(outbound.origin) as string,
     region: regionOf({ ...outbound.headers, host: outbound.origin }, environment),
     credentials: { accessKeyId, secretAccessKey, sessionToken: environment.AWS_SESSION_TOKEN?.trim() },
   });
@@ -118,7 +118,7 @@ function withClientsKey(
   const advice = `set ${credentialVariables(profile)} where tokentape runs`;
   // A stand-in for AWS, such as a local emulator, may take any signature.
   const { host } = new URL(outbound.origin);
-  if (profile.signingName && isSigned(headers) && host.endsWith(".amazonaws.com") && calledHost !== host)
+  if (profile.signingName && isSigned(headers) && isAwsHost(host) && calledHost !== host)
     throw new Refusal(401, `A request for ${profile.name} must be signed anew: ${advice}.`);
   if (profile.requireKey && !apiKeyOf(headers) && !queryKeyOf(profile, path))
     throw new Refusal(401, `No key for ${profile.name}: ${advice}, or send a key.`);

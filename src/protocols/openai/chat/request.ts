@@ -2,14 +2,14 @@ import { formatPath, type JsonObject } from "../../../core/json.js";
 import { type Checks, USUAL_REFUSALS } from "../../admission.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
 import { quotable } from "../../common/shape-wording.js";
-import { reject } from "../../common/validation.js";
+import { refuseMissing, reject } from "../../common/validation.js";
 import { factsOf, type ModelFacts } from "../../models/facts.js";
 import { checkFunctionSchema, checkOutputSchema } from "../checks/schemas.js";
 import { checkListedEffort, checkMetadata, mentionsJson } from "../checks/shared.js";
 import { checkLogitBias, checkStreamOptions } from "../chunks/request.js";
 import { checkContent, checkOrder } from "./messages.js";
 import { checkModelFeatures } from "./model.js";
-import { checkShape, findUnknownField } from "./shape.js";
+import { checkOutline, checkShape, findUnknownField } from "./shape.js";
 
 function refuseWithoutTools(field: string): never {
   reject(`Invalid value for '${field}': '${field}' is only allowed when 'tools' are specified.`, field);
@@ -69,6 +69,12 @@ function checkAsOpenai(
 
 export function validate(request: JsonObject, checks?: Checks): void {
   const provider = checks?.provider;
+  if (provider?.lenient) {
+    checkOutline(request);
+    // A gateway also takes a list of models to try in turn.
+    if ((request.model ?? request.models) == null) refuseMissing("model");
+    return;
+  }
   checkShape(request, provider?.providerChecks);
   if (provider?.efforts && asObject(request.reasoning).effort != null) {
     reject("Chat Completions takes 'reasoning_effort', not 'reasoning'.", "reasoning");

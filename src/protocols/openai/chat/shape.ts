@@ -79,6 +79,19 @@ export const checkShape = shapeCheck((isStrict) => {
   });
 });
 
+/** What every compatible host needs. They differ too much in roles, parts, tools and ranges to check those. */
+export const checkOutline = shapeCheck(() =>
+  z.object({
+    model: z.string().min(1).nullish(),
+    messages: z.array(z.object({ role: z.string(), content: textOrList(anyObject()).nullish() })).min(1),
+    stream: z.boolean().nullish(),
+    n: samplingShape().n as z.ZodType,
+    max_tokens: z.int().min(0).nullish(),
+    tools: z.array(anyObject()).nullish(),
+    response_format: anyObject().nullish(),
+  }),
+);
+
 /** OpenAI ignores a field that it does not know in a message or a tool, so those are not listed. */
 export const findUnknownField = fieldFinder({
   "": `messages model audio frequency_penalty function_call functions logit_bias logprobs max_completion_tokens

@@ -2,6 +2,7 @@ import { CREATED_BASE } from "../../../core/answer.js";
 import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
 import { jsonReply, plainReply } from "../../../core/reply.js";
+import { withExtraFields } from "../../common/extra-fields.js";
 import { Collection } from "../../common/stored/collection.js";
 import { pageOf } from "../../common/stored/page.js";
 import { readUpload } from "../../common/stored/upload.js";
@@ -9,6 +10,7 @@ import { refuse, refuseMissing } from "../../common/validation.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 
 const PURPOSES = ["assistants", "batch", "fine-tune", "vision", "user_data", "evals"];
+const BATCH_FILE_SECONDS = 30 * 24 * 3600;
 const DEFAULT_PAGE = 10_000;
 
 export interface StoredFile {
@@ -20,9 +22,11 @@ export interface StoredFile {
 
 export class Files extends Collection<StoredFile> {}
 
-function describe({ id, filename, purpose, content }: StoredFile): JsonObject {
-  const state = { expires_at: null, status: "processed", status_details: null };
-  return { object: "file", id, purpose, filename, bytes: content.length, created_at: CREATED_BASE, ...state };
+function describe({ id, filename, purpose, content }: StoredFile, { provider }: HandlerContext): JsonObject {
+  const expires_at = purpose.startsWith("batch") ? CREATED_BASE + BATCH_FILE_SECONDS : null;
+  const state = { created_at: CREATED_BASE, expires_at, status: "processed", status_details: null };
+  const file = { object: "file", id, purpose, filename, bytes: content.length, ...state };
+  return withExtraFields(file, provider.dialect.fileFields);
 }
 
 function fileIn({ params: { id }, storage }: HandlerContext): StoredFile {
@@ -33,23 +37,29 @@ function fileIn({ params: { id }, storage }: HandlerContext): StoredFile {
 
 const upload: Handler = (context) => async () => {
   const { filename, content, form } = await readUpload(context);
-  const purpose = form.get("purpose") ?? refuseMissing("purpose");
-  if (typeof purpose !== "string" || !PURPOSES.includes(purpose))
+  const { lenient } = context.provider;
+  const purpose = form.get("purpose") ?? (lenient ? "" : refuseMissing("purpose"));
+  if (typeof purpose !== "string" || !(lenient || PURPOSES.includes(purpose)))
     refuse("purpose", `expected one of ${PURPOSES.join(", ")}`);
   const file = { id: `file-${context.newId()}`, filename, purpose, content };
-  return jsonReply(describe(context.storage.resource(Files).add(file, content.length)));
+  return jsonReply(describe(context.storage.resource(Files).add(file, content.length), context));
 };
 
-const list: Handler = ({ request, storage }) => {
+const list: Handler = (context) => {
+  const { request, storage } = context;
   const wanted = request.query?.purpose;
   const files = storage.resource(Files).all.filter(({ purpose }) => !wanted || purpose === wanted);
-  const page = pageOf(files.map(describe), request, DEFAULT_PAGE);
+  const page = pageOf(
+    files.map((file) => describe(file, context)),
+    request,
+    DEFAULT_PAGE,
+  );
   return () => jsonReply({ object: "list", ...page });
 };
 
 const retrieve: Handler = (context) => {
   const file = fileIn(context);
-  return () => jsonReply(describe(file));
+  return () => jsonReply(describe(file, context));
 };
 
 const download: Handler = (context) => {

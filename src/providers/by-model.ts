@@ -1,0 +1,32 @@
+import type { Profile } from "./profile.js";
+
+/** No model's name is longer. A bound keeps a pattern with many `*` quick. */
+const LONGEST_NAME = 200;
+
+type Variant = { readonly pattern: RegExp; readonly profile: Profile };
+
+const variants = new WeakMap<Profile, readonly Variant[]>();
+
+function variantsOf(profile: Profile): Variant[] {
+  return profile.byModel.map(({ models, reasoning, dialect }) => ({
+    pattern: new RegExp(
+      `^(?:${models.map((glob) => glob.replace(/\W/g, (sign) => (sign === "*" ? ".*" : `\\${sign}`))).join("|")})$`,
+      "i",
+    ),
+    profile: {
+      ...profile,
+      // A profile that has been set to reason always or never keeps to that.
+      reasoning: (profile.reasoning === "on-request" && reasoning) || profile.reasoning,
+      dialect: { ...profile.dialect, ...dialect } as Profile["dialect"],
+    },
+  }));
+}
+
+/** The profile as the first entry of `byModel` that names this model changes it. */
+export function profileForModel(profile: Profile, model: string | undefined): Profile {
+  if (model === undefined || profile.byModel.length === 0) return profile;
+  const known = variants.get(profile) ?? variantsOf(profile);
+  variants.set(profile, known);
+  const name = model.slice(0, LONGEST_NAME);
+  return known.find(({ pattern }) => pattern.test(name))?.profile ?? profile;
+}

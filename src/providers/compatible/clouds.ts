@@ -1,0 +1,100 @@
+// Hosts that run open models.
+import {
+  compatibleHost,
+  FINGERPRINT,
+  NUMBERED_CALLS,
+  PLAIN_MESSAGE,
+  PLAIN_USAGE,
+  reasoners,
+  TOKEN_COUNT,
+} from "./host.js";
+
+export const OPEN_REASONERS = "*gpt-oss* *deepseek-r1* *thinking* *glm-4.6* *glm-4.7* *glm-5* *kimi-k2.5*";
+
+const TIMES = { queue_time: 0.02, prompt_time: 0.01, completion_time: 0.1, total_time: 0.11 };
+
+const GROQ_CHAT = {
+  chatWholeCalls: true,
+  chatReasoningField: "reasoning",
+  chatFields: {
+    ...FINGERPRINT,
+    id: "chatcmpl-{uuid}",
+    service_tier: "on_demand",
+    x_groq: { id: "req_{bareId}", seed: 1 },
+    "choices[]": { message: PLAIN_MESSAGE },
+    usage: { ...TIMES, prompt_tokens_details: null },
+  },
+  chatFinishFields: { usage: "{body.usage}", x_groq: { usage: "{body.usage}" } },
+} as const;
+
+export const groq = compatibleHost({
+  name: "groq",
+  url: "https://api.groq.com/openai/v1",
+  api: { "/responses": "responses", "/embeddings": "embeddings", "/files": "files", "/batches": "batches" },
+  models: ["llama-3.3-70b-versatile", "openai/gpt-oss-120b", "moonshotai/kimi-k2-instruct-0905"],
+  byModel: [reasoners(OPEN_REASONERS)],
+  dialect: { ...GROQ_CHAT, responsesStore: false, embeddingDimensions: 768 },
+});
+
+const CEREBRAS_CHAT = {
+  chatUsage: "finish",
+  chatWholeCalls: true,
+  chatReasoningField: "reasoning",
+  chatFields: {
+    ...FINGERPRINT,
+    id: "chatcmpl-{uuid}",
+    service_tier: null,
+    time_info: { ...TIMES, created: "{created}" },
+    "choices[]": { message: PLAIN_MESSAGE },
+  },
+} as const;
+
+export const cerebras = compatibleHost({
+  name: "cerebras",
+  url: "https://api.cerebras.ai/v1",
+  api: { "/completions": "completions" },
+  models: ["llama3.1-8b", "gpt-oss-120b", "zai-glm-4.7"],
+  byModel: [reasoners(OPEN_REASONERS)],
+  dialect: CEREBRAS_CHAT,
+});
+
+export const together = compatibleHost({
+  name: "together",
+  url: "https://api.together.xyz/v1",
+  hosts: ["api.together.ai"],
+  api: { "/completions": "completions", "/embeddings": "embeddings", "/rerank": "rerank" },
+  models: ["meta-llama/Llama-3.3-70B-Instruct-Turbo", "openai/gpt-oss-120b"],
+  byModel: [reasoners(OPEN_REASONERS)],
+  style: "bare_model_list",
+  dialect: {
+    chatUsage: "finish",
+    chatReasoningField: "reasoning",
+    chatFields: {
+      id: "{bareId}",
+      prompt: [],
+      service_tier: null,
+      system_fingerprint: null,
+      "choices[]": { seed: 1, message: { ...PLAIN_MESSAGE, ...NUMBERED_CALLS, "tool_calls?": [] } },
+      usage: { ...PLAIN_USAGE, cached_tokens: "{cachedTokens}" },
+    },
+    embeddingDimensions: 1024,
+    rerankFields: { object: "rerank", model: "{model}", usage: TOKEN_COUNT },
+    modelFields: { type: "chat" },
+  },
+});
+
+/** The router passes on the answer of whichever cloud serves the model. A suffix on the model's name picks one. */
+export const huggingface = compatibleHost({
+  name: "huggingface",
+  url: "https://router.huggingface.co/v1",
+  api: { "/responses": "responses" },
+  routes: {
+    "/{cloud}/v1/chat/completions": "chat",
+    "/{cloud}/{+path}/chat/completions": "chat",
+    "/{cloud}/v1/embeddings": "embeddings",
+  },
+  keys: [{ variable: "HF_TOKEN" }],
+  models: ["meta-llama/Llama-3.1-8B-Instruct", "openai/gpt-oss-120b"],
+  byModel: [{ models: ["*:groq"], dialect: GROQ_CHAT }, reasoners(OPEN_REASONERS)],
+  dialect: { ...CEREBRAS_CHAT, responsesStore: false },
+});
