@@ -11,7 +11,8 @@ import { urlToHttpOptions } from "node:url";
 import { isListed, isLoopback } from "./host-names.js";
 import { asOwnTraffic } from "./own-traffic.js";
 
-function outerProxyFor(url: URL, environment: NodeJS.ProcessEnv): URL | undefined {
+/** The machine's proxy for a URL, if it has one. Every outside connection asks here. */
+export function outerProxyFor(url: URL, environment: NodeJS.ProcessEnv): URL | undefined {
   const read = (name: string): string | undefined => environment[name] ?? environment[name.toUpperCase()];
   const proxy = (url.protocol === "https:" && read("https_proxy")) || read("http_proxy");
   // An entry stands for a domain and all below it.

@@ -1,11 +1,33 @@
 import { RESPONSE_VERDICTS } from "../protocols/azure/filters.js";
 import { STANDARD_DIALECT } from "../protocols/dialect.js";
+import type { Routes } from "../protocols/operation.js";
 import { CACHE_RETENTION, FINGERPRINT } from "./compatible/host.js";
 import { GROK_USAGE } from "./compatible/makers.js";
 import { genericProfile } from "./generic.js";
 import type { Profile, RequestHead } from "./profile.js";
 
 const API_VERSION = "2025-04-01-preview";
+
+const ROUTES: Routes = {
+  "/openai/deployments/{deployment}": "azure_deployment",
+  "/openai": "azure_deployment",
+  "/openai/responses": "responses",
+  "/openai/responses/{id}": "stored_responses",
+  "/openai/models": "models",
+  "/openai/v1": "azure_deployment",
+  "/openai/v1/responses": "responses",
+  "/openai/v1/responses/{id}": "stored_responses",
+  "/openai/v1/conversations": "conversations",
+  "/openai/v1/files": "files",
+  "/openai/v1/models": "models",
+  "/openai/v1/batches": "batches",
+  "/openai/files": "files",
+  "/openai/batches": "batches",
+  "/models": "azure_deployment",
+  "/anthropic/v1/messages": "messages",
+  "/anthropic/v1/messages/count_tokens": "count_tokens",
+  "/providers/cohere/{version}/rerank": "rerank",
+};
 
 const LATENCY = {
   engine_tbt_ms: 10,
@@ -57,24 +79,10 @@ export const azure: Profile = {
     { variable: "AZURE_OPENAI_AD_TOKEN", header: "authorization" },
     { variable: "ANTHROPIC_FOUNDRY_API_KEY" },
   ],
+  // An endpoint that ends in a slash, as the portal shows it, makes some clients send two.
   routes: {
-    "/openai/deployments/{deployment}": "azure_deployment",
-    "/openai/responses": "responses",
-    "/openai/responses/{id}": "stored_responses",
-    "/openai/models": "models",
-    "/openai/v1": "azure_deployment",
-    "/openai/v1/responses": "responses",
-    "/openai/v1/responses/{id}": "stored_responses",
-    "/openai/v1/conversations": "conversations",
-    "/openai/v1/files": "files",
-    "/openai/v1/models": "models",
-    "/openai/v1/batches": "batches",
-    "/openai/files": "files",
-    "/openai/batches": "batches",
-    "/models": "azure_deployment",
-    "/anthropic/v1/messages": "messages",
-    "/anthropic/v1/messages/count_tokens": "count_tokens",
-    "/providers/cohere/{version}/rerank": "rerank",
+    ...ROUTES,
+    ...Object.fromEntries(Object.entries(ROUTES).map(([path, name]) => [`/${path}`, name])),
   },
   models: ["gpt-5", "gpt-4o", "gpt-4o-mini", "text-embedding-3-small"],
   dialect: {

@@ -1,8 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Transform } from "node:stream";
-import { type Dispatcher, EnvHttpProxyAgent } from "undici";
+import { Agent, type Dispatcher, ProxyAgent } from "undici";
 import { decompressorFor } from "../../core/compression.js";
 import { codeOf } from "../../core/errors.js";
+import { outerProxyFor } from "../../core/outer-proxy.js";
 import { asOwnTraffic } from "../../core/own-traffic.js";
 import type { Outbound } from "./outbound.js";
 
@@ -24,17 +25,10 @@ export interface Flow {
 
 /** The only code that opens an outside connection. It follows no redirect, and never tires of silence. */
 export class Connections {
-  private readonly agent: Dispatcher;
+  /** By the proxy that each goes through, or "" for none. */
+  private readonly agents = new Map<string, Dispatcher>();
 
-  constructor(environment: NodeJS.ProcessEnv) {
-    this.agent = new EnvHttpProxyAgent({
-      httpProxy: environment.http_proxy ?? environment.HTTP_PROXY ?? "",
-      httpsProxy: environment.https_proxy ?? environment.HTTPS_PROXY ?? "",
-      noProxy: environment.no_proxy ?? environment.NO_PROXY ?? "",
-      // Many proxies allow CONNECT only for TLS.
-      proxyTunnel: false,
-    });
-  }
+  constructor(private readonly environment: NodeJS.ProcessEnv) {}
 
   /** After `signal` aborts, the listener hears nothing more. */
   send(outbound: Outbound, signal: AbortSignal, listener: ResponseListener): Flow {
@@ -105,10 +99,18 @@ export class Connections {
   }
 
   private dispatch(...given: Parameters<Dispatcher["dispatch"]>): void {
-    asOwnTraffic(() => this.agent.dispatch(...given));
+    asOwnTraffic(() => this.agentFor(String(given[0].origin)).dispatch(...given));
   }
 
-  close(): Promise<void> {
-    return this.agent.destroy();
+  async close(): Promise<void> {
+    await Promise.all(Array.from(this.agents.values(), (agent) => agent.destroy()));
+  }
+
+  private agentFor(origin: string): Dispatcher {
+    const uri = outerProxyFor(new URL(origin), this.environment)?.href ?? "";
+    // Many proxies allow CONNECT only for TLS.
+    const agent = this.agents.get(uri) ?? (uri ? new ProxyAgent({ uri, proxyTunnel: false }) : new Agent());
+    this.agents.set(uri, agent);
+    return agent;
   }
 }

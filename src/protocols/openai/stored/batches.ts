@@ -112,9 +112,12 @@ const create: Handler = (context) => {
       request_counts: { total: 0, completed: 0, failed: 0 },
     };
     const { lines, errors } = readBatchInput(file.content, endpoint as string);
+    // Hosts write the endpoint with or without /v1, whatever their own base path is.
+    const path =
+      context.request.path.replace(/\/batches$/, "") + (endpoint as string).replace(/^\/v1(?=\/)/, "");
     storage
       .resource(Batches)
-      .add({ id, body, batch: new Batch(context, endpoint as string, lines), errors }, file.content.length);
+      .add({ id, body, batch: new Batch(context, path, lines), errors }, file.content.length);
     return jsonReply(body);
   };
 };
