@@ -21,6 +21,7 @@ import { countTokens, cutOff } from "./cutoff.js";
 import { answerTool } from "./tools.js";
 
 const CREATED_SPREAD = 30 * 24 * 3600;
+const BARE_ID_LENGTH = 9;
 const NO_LIMIT = Number.POSITIVE_INFINITY;
 
 interface AnswerRequest {
@@ -46,6 +47,11 @@ function newId({ random, repeat }: AnswerRequest): string {
   return repeat ? new Random([id, repeat]).id() : id;
 }
 
+function newCallId(prefix: string, request: AnswerRequest): string {
+  const id = newId(request);
+  return request.profile.dialect.bareCallIds ? id.slice(0, BARE_ID_LENGTH) : prefix + id;
+}
+
 interface Thinking {
   readonly effort: string | undefined;
   /** It counts as output, but its text is not sent. */
@@ -57,7 +63,8 @@ function thinkingFor(
   { prompt, codec, profile }: AnswerRequest,
   effort: string | undefined,
 ): Thinking | undefined {
-  const isWanted = profile.reasoning === "always" || (effort !== undefined && effort !== "none");
+  const isAsked = effort === undefined ? profile.reasoning === "by-default" : effort !== "none";
+  const isWanted = profile.reasoning === "always" || isAsked;
   if (!isWanted || profile.reasoning === "never") return undefined;
   const isCarried = codec.carriesReasoning(profile.dialect);
   const isHidden =
@@ -72,7 +79,7 @@ function offeredCall(call: ToolPart, prefix: string, request: AnswerRequest): Pa
   const named = request.prompt.tools.filter(({ name }) => name === call.name);
   const { kind, namespace, hosted } = named.find((tool) => !tool.hosted) ?? named[0] ?? {};
   if (!hosted || hosted === "mcp" || hosted === "image_generation")
-    return { ...call, id: call.id || prefix + newId(request), kind: hosted ? undefined : kind, namespace };
+    return { ...call, id: call.id || newCallId(prefix, request), kind: hosted ? undefined : kind, namespace };
   const [input] = Object.values(asObject(tryParse(call.pieces.join(""))));
   return { ...hostedPart(hosted, asString(input) ?? ""), id: call.id || newId(request) };
 }

@@ -22,7 +22,8 @@ function begins(template: string, path: string): boolean {
   const steps = template.split("/");
   return path.split("/").every((step, index) => {
     const own = steps[index] ?? "";
-    return own.includes("{") || own.startsWith(step);
+    // The path begins with a version, which no other parameter stands for.
+    return (index === 1 ? own === "{version}" : own.includes("{")) || own.startsWith(step);
   });
 }
 

@@ -57,5 +57,10 @@ test.each([
     HOME,
     ...setup,
   });
-  expect(variables).toEqual({ AWS_ENDPOINT_URL_BEDROCK_RUNTIME: "url", ANTHROPIC_BEDROCK_BASE_URL: "url" });
+  expect(variables).toEqual({
+    AWS_ENDPOINT_URL_BEDROCK_RUNTIME: "url",
+    ANTHROPIC_BEDROCK_BASE_URL: "url",
+    ANTHROPIC_BEDROCK_MANTLE_BASE_URL: "url/anthropic",
+    AWS_BEDROCK_BASE_URL: "url/openai/v1",
+  });
 });

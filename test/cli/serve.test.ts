@@ -111,8 +111,8 @@ test.each([
   [["serve"], { cassettes: "a file" }, /cannot read the cassette folder/],
   [["serve", "--port", "0", "--", "no-such-command"], {}, /cannot run no-such-command/],
   [["record"], {}, /missing required argument/],
-  [["record", "groq"], {}, /give --upstream/],
-  [["record", "groq", "--upstream", "ftp://localhost"], {}, /--upstream: must be an http/],
+  [["record", "acme"], {}, /give --upstream/],
+  [["record", "acme", "--upstream", "ftp://localhost"], {}, /--upstream: must be an http/],
   [["record", "avey", "openai", "--upstream", NOWHERE], {}, /--upstream serves one provider/],
 ])("%s with %o fails in one line", async (words, files, message) => {
   const cwd = scratchFolder();

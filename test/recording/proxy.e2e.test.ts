@@ -5,6 +5,7 @@ import { createServer } from "node:https";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { outerProxyFor } from "../../src/core/outer-proxy.js";
 import { startCli } from "../support/cli.js";
 import { scratchFolder } from "../support/folders.js";
 import { answerOf, ask, chat } from "../support/http.js";
@@ -14,23 +15,36 @@ import { startUpstream } from "../support/upstream.js";
 const hasOpenSsl = spawnSync("openssl", ["version"]).status === 0;
 if (!hasOpenSsl) console.warn("Skipped the HTTPS proxy test: it needs openssl to make a certificate.");
 
-test("HTTP_PROXY is honoured, and NO_PROXY too", async () => {
+test.each(["http://", ""])("HTTP_PROXY is honoured when it begins with '%s'", async (scheme) => {
   const proxy = await startUpstream(answering("through the proxy"));
-  const proxied = await recording(answering("direct"), { env: { HTTP_PROXY: proxy.url } });
-  expect(await answerOf(chat(proxied.tape, ask("Hi")))).toBe("through the proxy");
-  expect(proxy.requests[0].url).toBe(`${proxied.upstream.url}/v1/chat/completions`);
+  const env = { HTTP_PROXY: proxy.url.replace("http://", scheme) };
+  const { tape } = await recording(() => {}, { upstream: "http://provider.test", env });
+  expect(await answerOf(chat(tape, ask("Hi")))).toBe("through the proxy");
+  expect(proxy.requests[0].url).toBe("http://provider.test/v1/chat/completions");
+});
 
-  const exempt = await recording(answering("direct"), {
-    env: { HTTP_PROXY: proxy.url, NO_PROXY: "127.0.0.1" },
-  });
-  expect(await answerOf(chat(exempt.tape, ask("Hi")))).toBe("direct");
+test("a loopback upstream is called directly", async () => {
+  const proxy = await startUpstream(answering("through the proxy"));
+  const { tape } = await recording(answering("direct"), { env: { HTTP_PROXY: proxy.url } });
+  expect(await answerOf(chat(tape, ask("Hi")))).toBe("direct");
+});
+
+test.each([
+  ["provider.test", undefined],
+  ["other.test, .provider.test", undefined],
+  ["*", undefined],
+  ["api.provider.test:80", "127.0.0.1:3128"],
+  ["der.test", "127.0.0.1:3128"],
+])("with NO_PROXY=%s the proxy is %s", (NO_PROXY, host) => {
+  const environment = { HTTPS_PROXY: "127.0.0.1:3128", NO_PROXY };
+  expect(outerProxyFor(new URL("https://api.provider.test"), environment)?.host).toBe(host);
 });
 
 test.skipIf(!hasOpenSsl)("HTTPS_PROXY tunnels, and an extra CA is trusted only when given", async () => {
   const folder = scratchFolder();
   const [key, cert] = [join(folder, "key.pem"), join(folder, "cert.pem")];
   const request =
-    "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=DNS:localhost";
+    "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=provider.test -addext subjectAltName=DNS:provider.test";
   execFileSync("openssl", [...request.split(" "), "-keyout", key, "-out", cert], { stdio: "ignore" });
   const provider = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (_request, response) =>
     answering("over TLS")(response),
@@ -52,13 +66,15 @@ test.skipIf(!hasOpenSsl)("HTTPS_PROXY tunnels, and an extra CA is trusted only w
       "record",
       "openai",
       "--upstream",
-      `https://localhost:${port}`,
+      `https://provider.test:${port}`,
       "--cassettes",
       scratchFolder(),
     ];
-    return answerOf(chat(await startCli(words, { env: { HTTPS_PROXY: proxy.url, ...env } }), ask("Hi")));
+    return answerOf(
+      chat(await startCli(words, { env: { HTTPS_PROXY: new URL(proxy.url).host, ...env } }), ask("Hi")),
+    );
   };
   expect(await record({ NODE_EXTRA_CA_CERTS: cert })).toBe("over TLS");
-  expect(tunnels).toEqual([`localhost:${port}`]);
+  expect(tunnels).toEqual([`provider.test:${port}`]);
   expect(await record({})).toMatch(/cannot reach .*self.signed/);
 });

@@ -61,7 +61,7 @@ test.each([
   [{ rules: [{ faults: ["explode"] }] }, /rules\[0\]: faults\[0\].*one of .*truncate/],
   [{ redact: ["("] }, /redact\[0\]: Invalid regular expression/],
   [{ providers: { Bad: {} } }, /providers\.Bad: a provider's name is lower-case/],
-  [{ record: "groq", cassettes: "x" }, /no host is known for "groq"/],
+  [{ record: "acme", cassettes: "x" }, /no host is known for "acme"/],
 ])("the options %o are refused where they are given", async (options, message) => {
   await expect(tapeFor(options)).rejects.toThrow(message);
 });

@@ -4,5 +4,5 @@ export default [ollamaChat, ollamaGenerate].map((client) => ({
   provider: "ollama",
   model: "qwen3",
   client,
-  reasoning: "on-request",
+  reasoning: "always",
 }));

@@ -32,8 +32,12 @@ function describeServer({ url, services, trust }: TapeServer, print: (line: stri
   }
   print(`  inspector  ${url}/${CONTROL_PREFIX}/`);
   if (trust) print(`  proxy      ${url}, trusting ${trust.variables.SSL_CERT_FILE}`);
-  for (const profile of services.profiles.values())
-    print(`  ${profile.name.padEnd(9)}  ${url}${basePathOf(profile)}`);
+  const others: string[] = [];
+  for (const profile of services.profiles.values()) {
+    if (profile.withheldVariables && !services.recorder?.records(profile.name)) others.push(profile.name);
+    else print(`  ${profile.name.padEnd(9)}  ${url}${basePathOf(profile)}`);
+  }
+  if (others.length > 0) print(`  others     ${url}/NAME, for ${others.join(", ")}`);
 }
 
 /** `serve`, and `record` when providers are named. */

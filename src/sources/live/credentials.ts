@@ -120,7 +120,9 @@ function withClientsKey(
   const { host } = new URL(outbound.origin);
   if (profile.signingName && isSigned(headers) && isAwsHost(host) && calledHost !== host)
     throw new Refusal(401, `A request for ${profile.name} must be signed anew: ${advice}.`);
-  if (profile.requireKey && !apiKeyOf(headers) && !queryKeyOf(profile, path))
+  // What the user has put in a compatible host's place may need no key.
+  const needsKey = profile.requireKey && !(profile.lenient && profile.upstream);
+  if (needsKey && !apiKeyOf(headers) && !queryKeyOf(profile, path))
     throw new Refusal(401, `No key for ${profile.name}: ${advice}, or send a key.`);
   return { ...outbound, path, headers };
 }

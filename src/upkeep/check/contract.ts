@@ -18,7 +18,7 @@ const familyOf = (model: string | undefined): string | undefined => model?.split
  */
 function needsDone(operation: Operation, model: string | undefined, profile?: Profile): boolean {
   const { endpoint } = operation;
-  if (!profile || (endpoint !== "chat" && endpoint !== "completions")) return false;
+  if (!profile?.dialect.chatDone || (endpoint !== "chat" && endpoint !== "completions")) return false;
   return profile.models.some((own) => familyOf(own) === familyOf(model));
 }
 

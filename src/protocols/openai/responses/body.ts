@@ -2,6 +2,7 @@ import type { Answer, Finish, Part, Usage } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
 import { Random } from "../../../core/random.js";
 import type { CodecContext } from "../../codec.js";
+import { answerValues, withExtraFields } from "../../common/extra-fields.js";
 import { asArray, asObject, objectsIn } from "../../common/lenient.js";
 import { Pieces } from "../../common/pieces.js";
 import { annotationsOf } from "../annotations.js";
@@ -104,7 +105,7 @@ export function bodyOf(answer: Answer, { request, dialect }: CodecContext): Json
     const item = itemOf(part, answer.id + place, index === parts.length - 1 ? status : "completed", request);
     if (item) output.push(item);
   }
-  return {
+  const body = {
     id: `resp_${answer.id}`,
     object: "response",
     created_at: answer.created,
@@ -143,6 +144,7 @@ export function bodyOf(answer: Answer, { request, dialect }: CodecContext): Json
     user: request.user ?? null,
     metadata: request.metadata ?? {},
   };
+  return withExtraFields(body, dialect.responsesBodyFields, () => answerValues(answer.id, answer.usage));
 }
 
 /** A response as it is first announced. */
@@ -150,6 +152,7 @@ export function inProgress(body: JsonObject): JsonObject {
   return {
     ...body,
     status: "in_progress",
+    billing: undefined,
     completed_at: body.completed_at === undefined ? undefined : null,
     error: null,
     incomplete_details: null,
