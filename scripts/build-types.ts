@@ -4,7 +4,12 @@ import { dts } from "rollup-plugin-dts";
 
 // Our types derive from zod's, which are folded in here so that users need not install all of zod for them.
 const bundle = await rollup({
-  input: { index: "src/index.ts", vitest: "src/api/vitest.ts", playwright: "src/api/playwright.ts" },
+  input: {
+    index: "src/index.ts",
+    vitest: "src/api/vitest.ts",
+    playwright: "src/api/playwright.ts",
+    summary: "src/api/summary.ts",
+  },
   external: [/^node:/, "vitest", "@playwright/test"],
   plugins: [dts({ respectExternal: true, compilerOptions: { stripInternal: true } })],
   logLevel: "silent",

@@ -96,7 +96,11 @@ const asCommonJs: BuildOptions = {
 };
 
 const entryPoint: BuildOptions = { outdir: "dist", plugins: [LIBRARY, ERRORS].map(moduleApart) };
-const ENTRY_POINTS = { index: "src/index.ts", playwright: "src/api/playwright.ts" };
+const ENTRY_POINTS = {
+  index: "src/index.ts",
+  playwright: "src/api/playwright.ts",
+  summary: "src/api/summary.ts",
+};
 
 const builds: BuildOptions[] = [
   {

@@ -7,6 +7,8 @@ import type { Aim } from "../scopes/fault-queue.js";
 import type { FaultInput, RuleInput } from "../scopes/rule.js";
 import type { ScopeSettings } from "../scopes/settings.js";
 import type { Verdict } from "../scopes/verdict.js";
+import type { Notes } from "../summary/notes.js";
+import { RunFile } from "../summary/run-file.js";
 import type { SweepOptions } from "../sweep/options.js";
 import type { SweepReport } from "../sweep/report.js";
 import { ControlClient } from "./control-client.js";
@@ -15,6 +17,11 @@ import { type Interception, intercept } from "./intercept/intercept.js";
 import type { LoggedRequest } from "./logged-request.js";
 import { ruleOf, type ShortForm } from "./short-forms.js";
 import type { CloseOptions, ProviderName, RemoteScope, RemoteScopeOptions } from "./tape-scope.js";
+
+function reported({ misses, updates, ...verdict }: Verdict & Notes): Verdict {
+  if (misses || updates) RunFile.around()?.add({ misses, updates });
+  return verdict;
+}
 
 export class ConnectedScope implements RemoteScope {
   readonly name: string;
@@ -109,8 +116,10 @@ export class ConnectedScope implements RemoteScope {
   }
 
   async close({ passed }: CloseOptions = {}): Promise<void> {
-    const path = passed === undefined ? "scope" : `scope?passed=${passed}`;
-    if (this.name !== "") this.finalVerdict ??= this.control.call<Verdict>("DELETE", path);
+    const path =
+      passed === undefined ? "scope" : `scope?passed=${passed}&summary=${RunFile.around() !== undefined}`;
+    if (this.name !== "")
+      this.finalVerdict ??= this.control.call<Verdict & Notes>("DELETE", path).then(reported);
     // Before any await, so that an interception ends for the code that is closing it.
     this.closing.abort();
     await this.finalVerdict;

@@ -129,9 +129,10 @@ export class LocalScope implements TapeScope {
   }
 
   async close({ passed }: CloseOptions = {}): Promise<void> {
-    const { scopes } = this.server.services;
-    if (passed === undefined) scopes.close(this.state);
-    else await scopes.finish(this.state, passed);
+    const { scopes, notes } = this.server.services;
+    if (passed === undefined) return scopes.close(this.state);
+    await scopes.finish(this.state, passed);
+    if (this.state.misses.length > 0) notes.add({ misses: this.state.misses });
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -5,6 +5,7 @@ import { validate } from "../core/validate.js";
 import { loadConfigFile } from "../server/config-file.js";
 import { type ConfigInput, mergeConfigs, parseConfig } from "../server/options.js";
 import { type Handler, startServer } from "../server/server.js";
+import { summarise } from "../summary/summary.js";
 import { LocalScope } from "./local-scope.js";
 import type { CloseOptions, TapeScope } from "./tape-scope.js";
 
@@ -34,7 +35,10 @@ export class LocalTape extends LocalScope implements Tape {
 
   override async close(options: CloseOptions = {}): Promise<void> {
     if (options.passed) await super.close(options);
-    await this.server.close();
+    await this.server.close().finally(() => {
+      const lines = summarise([this.server.services.notes.take()]);
+      if (lines.length > 0) console.warn(lines.join("\n"));
+    });
   }
 }
 

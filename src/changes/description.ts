@@ -10,7 +10,7 @@ export interface DescribedChange {
   /** As "the system prompt changed", or "the tool `refund` was added". */
   readonly title: string;
   /** The first line that changed, from 1, in a text that has several. */
-  readonly line: number | undefined;
+  readonly line?: number | undefined;
   /** The first difference, on one line. Empty for something long that was added or removed. */
   readonly excerpt: string;
   /** The changed lines, each after `- ` or `+ `. */

@@ -36,7 +36,7 @@ export interface Gist {
 const INLINE_DATA = /^(?:data:[^,]{0,200},)?([\w+/=-]{64,})$/;
 
 /** Clients and formats differ in how they space JSON, and order its keys. */
-function oneSpelling(text: string): string {
+export function oneSpelling(text: string): string {
   if (!/^\s*[[{]/.test(text)) return text;
   try {
     return canonicalJson(parseJson(text).exact);

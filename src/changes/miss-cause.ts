@@ -4,6 +4,8 @@ export const REMEDIES = ["update", "wording", "record"] as const;
 
 /** Why a request had no recording, with secrets redacted. */
 export interface MissCause {
+  /** Tells it from its own copies, since a server and its client may both report it. */
+  readonly id: string;
   /** As `POST /openai/v1/chat/completions`. */
   readonly request: string;
   readonly provider: string;
@@ -19,4 +21,8 @@ export interface MissCause {
   readonly refusal?: string | undefined;
   /** A `match` setting that passes over what differs, if that is only an id, a time or the like. */
   readonly suggestion?: string | undefined;
+  /** How to keep the recorded answer under this test runner, as a sentence. Unset if no update will. */
+  readonly toUpdate?: string | undefined;
+  /** How to record it, as a sentence. */
+  readonly toRecord: string;
 }

@@ -32,6 +32,7 @@ function requestLine(entry: LogEntry, services: Services): string {
 
 /** Prints a line for each request as it ends, and below it whatever needs explaining. */
 export function logRequests(services: Services, print: (line: string) => void): void {
+  const explained = new Set<string>();
   let searches = 0;
   const explainNearMiss = async (entry: LogEntry, { settings }: Scope): Promise<void> => {
     searches++;
@@ -43,7 +44,10 @@ export function logRequests(services: Services, print: (line: string) => void): 
   };
   services.listeners.add((entry, scope) => {
     print(requestLine(entry, services));
-    if (entry.message) print(`  ${entry.message}`);
+    // A command ends with a summary, so there each cause is explained only once.
+    const cause = services.notes.again && entry.miss?.changes.map(({ title }) => title).join();
+    if (entry.message && !(cause && explained.has(cause))) print(`  ${entry.message}`);
+    if (cause) explained.add(cause);
     for (const fault of entry.unreached) print(`  the fault ${JSON.stringify(fault)} was never reached`);
     const couldHaveMatched = entry.source === "generated" && entry.rawMessage === undefined;
     if (couldHaveMatched && searches < MOST_SEARCHES) explainNearMiss(entry, scope).catch(() => {});

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { takeSchema } from "../cassettes/schema.js";
 import { CHANGE_KINDS } from "../changes/changes.js";
+import type { DescribedChange } from "../changes/description.js";
 import { type MissCause, REMEDIES } from "../changes/miss-cause.js";
 import { FINISHES } from "../core/answer.js";
 import { lazy } from "../core/lazy.js";
@@ -8,26 +9,53 @@ import { faultSchema } from "../faults/index.js";
 import { OUTCOMES, type RequestRecord } from "../log/record.js";
 import { FORMATS } from "../protocols/index.js";
 import { SOURCE_NAMES } from "../sources/source.js";
+import { UPDATE_STATES, type UpdateNote } from "../summary/notes.js";
+
+const changesSchema = (): z.ZodType<readonly DescribedChange[]> =>
+  z.array(
+    z.object({
+      kind: z.enum(CHANGE_KINDS),
+      title: z.string().describe("Such as: the system prompt changed."),
+      line: z.int().optional().describe("The first line that changed."),
+      excerpt: z.string(),
+      diff: z.array(z.string()),
+    }),
+  );
 
 export const missCauseSchema = lazy(() =>
   z.object({
+    id: z.string(),
     request: z.string(),
     provider: z.string(),
     folder: z.string().describe("The scope's own cassette folder."),
     nearest: z.string().optional().describe("The cassette that it was probably meant for."),
-    changes: z.array(
-      z.object({
-        kind: z.enum(CHANGE_KINDS),
-        title: z.string().describe("Such as: the system prompt changed."),
-        line: z.int().optional().describe("The first line that changed."),
-        excerpt: z.string(),
-        diff: z.array(z.string()),
-      }),
-    ),
+    changes: changesSchema(),
     remedy: z.enum(REMEDIES).describe("The least that gets it an answer."),
     refusal: z.string().optional().describe("Why an update does not keep that cassette's answer."),
     suggestion: z.string().optional().describe("A match setting that passes over an id or a time."),
+    toUpdate: z.string().optional().describe("How to keep the recorded answer, if an update can."),
+    toRecord: z.string().describe("How to record it."),
   } satisfies Record<keyof MissCause, z.ZodType>),
+);
+
+/** What the summary of a run is made of. */
+export const notesSchema = lazy(() =>
+  z.object({
+    misses: z.array(missCauseSchema()).optional(),
+    updates: z
+      .array(
+        z.object({
+          id: z.string(),
+          state: z.enum(UPDATE_STATES).describe("An answer is carried at once, and written after a pass."),
+          folder: z.string().describe("The scope's own cassette folder."),
+          from: z.string().optional().describe("The folder that the answer was copied from."),
+          changes: changesSchema(),
+          refusal: z.string().optional(),
+        } satisfies Record<keyof UpdateNote, z.ZodType>),
+      )
+      .optional()
+      .describe("What an update has done on this server since it last said."),
+  }),
 );
 
 export const requestRecordSchema = lazy(() =>

@@ -11,9 +11,10 @@ import { basePathOf, formatsOf } from "../providers/index.js";
 import type { Scope } from "../scopes/scope.js";
 import { scopeSettingsSchema } from "../scopes/settings.js";
 import { settle, verdictOf } from "../scopes/verdict.js";
+import { summarise } from "../summary/summary.js";
 import { shown } from "./context.js";
 import { type ControlCall, route } from "./control-route.js";
-import { missCauseSchema } from "./request-record.js";
+import { notesSchema } from "./request-record.js";
 import { hostRulesSchema, type ScopeDescription, scopeDescriptionSchema } from "./scope-description.js";
 
 export const newScopeSchema = lazy(() =>
@@ -36,7 +37,7 @@ export const newScopeSchema = lazy(() =>
 );
 
 export const verdictSchema = lazy(() =>
-  z.object({ ok: z.boolean(), problems: z.array(z.string()), misses: z.array(missCauseSchema()).optional() }),
+  z.object({ ok: z.boolean(), problems: z.array(z.string()), ...notesSchema().shape }),
 );
 
 const closeQuerySchema = lazy(() =>
@@ -47,6 +48,10 @@ const closeQuerySchema = lazy(() =>
       .describe(
         "Whether the scope's test passed. Only then are its cassettes updated, or cleared of old takes.",
       ),
+    summary: z
+      .stringbool()
+      .optional()
+      .describe("Whether the caller puts the verdict into its run's summary, so that the server need not."),
   }),
 );
 
@@ -173,7 +178,20 @@ export const SCOPE_ROUTES = [
       if (scope === services.scopes.root) throw new Refusal(400, "Only a scope below /s/ can be closed.");
       await services.sharedWindows?.clear(scope.name);
       await services.scopes.finish(scope, query.passed);
-      return verdictOf(scope, (text) => services.redactor.text(text));
+      const updates = query.summary ? services.notes.take(scope.misses).updates : [];
+      return {
+        ...verdictOf(scope, (text) => services.redactor.text(text)),
+        ...(updates.length > 0 && { updates }),
+      };
     },
+  }),
+  route({
+    at: "POST /summary",
+    summary:
+      "The lines that end a test run, from the verdicts of its scopes: each cause once, and the ways on.",
+    body: () => z.array(notesSchema()),
+    subject: "verdicts",
+    result: () => z.array(z.string()),
+    handle: ({ body }) => summarise(body),
   }),
 ];

@@ -48,13 +48,27 @@ function someOf(names: readonly string[]): string {
 function howToRecord(
   { profile }: Call,
   { record, recordHint }: Settings,
-  { cassettes, environment, recorder }: Services,
+  { cassettes, environment, recorder, notes }: Services,
 ): string {
   if (!record && recorder) return "To record it, let this scope record: it has record: false.";
   if (recordHint) return recordHint.replaceAll("{provider}", profile.name);
   const upstream = upstreamOf(profile, environment) ? "" : " --upstream URL";
   const folder = cassettes ? ` --cassettes ${shellWord(cassettes.store.label())}` : "";
-  return `To record it: tokentape record ${profile.name}${upstream}${folder}`;
+  return `To record it: tokentape record ${profile.name}${upstream}${notes.again ? ` ${notes.again}` : folder}`;
+}
+
+function howToUpdate(
+  remedy: MissCause["remedy"],
+  { updateHint }: Settings,
+  { notes }: Services,
+): string | undefined {
+  if (remedy === "record") return undefined;
+  const [flag, value] = remedy === "wording" ? ["--wording ", "wording"] : ["", "1"];
+  const how = notes.again
+    ? `run tokentape update ${flag}${notes.again}`
+    : `run it with TOKENTAPE_UPDATE=${value}`;
+  const condition = remedy === "wording" ? "If the new words ask the same, to" : "To";
+  return `${condition} keep the recorded answer, with no key, ${updateHint?.[remedy] ?? how}`;
 }
 
 function* describeNearest(
@@ -110,16 +124,23 @@ export async function explainMiss(
     );
   }
   const meant = nearest?.isNear ? nearest.contrast.turn : undefined;
+  const remedy = "record";
+  const toUpdate = howToUpdate(remedy, settings, services);
+  const toRecord = redactor.text(howToRecord(call, settings, services));
   const cause: MissCause = {
+    id: crypto.randomUUID(),
     request: redactor.text(describeCall(call)),
     provider: profile.name,
     folder: settings.folder,
     nearest: meant?.path,
     changes: meant ? changes : [],
-    remedy: "record",
+    remedy,
+    toUpdate,
+    toRecord,
     suggestion: suggestion && redactor.text(suggestion),
   };
-  return { message: [...sentences, howToRecord(call, settings, services)].join(" "), cause };
+  services.notes.missed(cause);
+  return { message: [...sentences, ...(toUpdate ? [`${toUpdate}.`] : []), toRecord].join(" "), cause };
 }
 
 export function explainUnreadable(call: Call, problems: readonly string[]): Explanation {

@@ -8,6 +8,7 @@ import type { Scope } from "../scopes/scope.js";
 import type { Scopes } from "../scopes/scopes.js";
 import type { SharedWindows } from "../scopes/windows.js";
 import type { Taping } from "../sources/look-up.js";
+import type { RunNotes } from "../summary/run-notes.js";
 import type { ContentCache } from "./content-cache.js";
 
 /** What all the exchanges of one server share. */
@@ -21,6 +22,7 @@ export interface Services extends Taping {
   readonly sharedWindows?: SharedWindows | undefined;
   readonly log: RequestLog;
   readonly totals: Totals;
+  readonly notes: RunNotes;
   /** Called as each request ends. */
   readonly listeners: Set<(entry: LogEntry, scope: Scope) => void>;
 }

@@ -17,14 +17,14 @@ const CUES: Record<Kind, RegExp> = {
   file_search:
     /\b(?:files?|documents?|docs|uploaded|attached|knowledge base|handbook|manual|policy|according to)\b/i,
   code_execution:
-    /\b(?:calculate|compute|solve|python|execut\w+|run (?:\w+ )?code|plot|analy[sz]e)\b|\d ?[*×^+] ?\d/i,
+    /\b(?:calculate|compute|solve|python|execut\w+|run (?:\w+ )?code|plot|analy[sz]e)\b|\d ?[*\u00d7^+] ?\d/i,
   image_generation: /\b(?:draw|paint|sketch|illustrat\w+|images?|picture|photo|logo|poster)\b/i,
   mcp: /\bmcp\b/i,
 };
 /** These answer any question, where the client offers nothing else that could. */
 const LOOKUPS: readonly Kind[] = ["file_search", "web_search", "mcp"];
 const QUESTION =
-  /[?？]|\b(?:what|who|when|where|which|why|how|search|find|research|explain|tell me|summari[sz]e|compare)\b/i;
+  /[?\uff1f]|\b(?:what|who|when|where|which|why|how|search|find|research|explain|tell me|summari[sz]e|compare)\b/i;
 const SITES = [
   ["docs", "Guide to"],
   ["news", "Latest on"],

@@ -39,6 +39,12 @@ export const scopeSettingsSchema = lazy(() =>
       .max(500)
       .optional()
       .describe("How to record under this test runner, as a miss is to say it. {provider} is filled in."),
+    updateHint: z
+      .strictObject({ update: z.string().max(500), wording: z.string().max(500) })
+      .optional()
+      .describe(
+        'How to update under this test runner, without and with new wording. Default: "run it with TOKENTAPE_UPDATE=1".',
+      ),
     match: matchSchema().optional().describe("In place of the server's."),
     providers: z.record(providerNameSchema, behaviourOverrideSchema()).optional(),
   }),
@@ -46,8 +52,10 @@ export const scopeSettingsSchema = lazy(() =>
 
 export type ScopeSettings = z.infer<ReturnType<typeof scopeSettingsSchema>>;
 
-export type Settings = Required<Omit<ScopeSettings, "providers" | "rateLimit" | "match" | "recordHint">> &
-  Pick<ScopeSettings, "rateLimit" | "match" | "recordHint">;
+export type Settings = Required<
+  Omit<ScopeSettings, "providers" | "rateLimit" | "match" | "recordHint" | "updateHint">
+> &
+  Pick<ScopeSettings, "rateLimit" | "match" | "recordHint" | "updateHint">;
 
 export const DEFAULT_SETTINGS: Settings = {
   speed: 1,

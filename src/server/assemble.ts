@@ -19,6 +19,7 @@ import { DEFAULT_SETTINGS, mergeSettings } from "../scopes/settings.js";
 import { Replays } from "../sources/cassette/replays.js";
 import type { Recorder } from "../sources/live/recorder.js";
 import { OwnUrls } from "../sources/own-urls.js";
+import { RunNotes } from "../summary/run-notes.js";
 import { surroundingsOf } from "../surroundings/surroundings.js";
 import type { Config, ServerOptions } from "./options.js";
 
@@ -90,6 +91,7 @@ export async function assemble(options: ServerOptions): Promise<Services> {
     sharedWindows,
     log,
     totals: new Totals(),
+    notes: new RunNotes(environment),
     contents: new ContentCache(matcher, ownUrls),
   };
   if (!store) return { ...shared, listeners: new Set(), cassettes: undefined, recorder: undefined };

@@ -55,7 +55,7 @@ test("the log has a line a request, explains a near miss, and cannot steer the t
   await answerOf(
     chat({ url: `${server.url}/s/%1B%5B2J` }, ask("Please paint the whole house \u009b31m today")),
   );
-  await vi.waitFor(() => expect(server.output.stdout).toMatch(/near miss: cassettes\/paint\.json .*green/));
+  await vi.waitFor(() => expect(server.output.stdout).toMatch(/near miss: cassettes\/paint\.json, .*green/));
   const { status, stdout } = await server.stop("SIGINT");
   expect(status).toBe(0);
   expect(stdout).toMatch(/cassette +200 +POST \/openai\/v1\/chat\/completions +0 events +\d+ ms\n/);

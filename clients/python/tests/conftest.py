@@ -28,6 +28,8 @@ def empty_project(pytester, monkeypatch):
     # pytest-vcr and pytest-recording refuse to be loaded together, and other plugins only take time.
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("PYTEST_PLUGINS", "tokentape.plugin")
+    # Each of its runs has a summary of its own.
+    monkeypatch.delenv("TOKENTAPE_RUN_FILE", raising=False)
     pytester.makeini("[pytest]\npythonpath = .\naddopts = --tb=short")
     return pytester
 

@@ -62,7 +62,7 @@ export async function serve(flags: Flags, record: string[], command: string[] | 
   try {
     if (command) {
       const { runServed } = await import("../served-command.js");
-      const run = await runServed(server, command, { quiet: config.quiet });
+      const run = await runServed(server, command, { quiet: config.quiet, flags });
       status = run.status || Math.min(run.misses + run.failures, 1);
     } else {
       status = await stopped;

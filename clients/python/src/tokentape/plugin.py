@@ -10,11 +10,16 @@ from typing import Any
 
 import pytest
 
+from . import run
 from .control import Control, TapeError
 from .server import Server
 from .tape import Tape
 
 RECORD_HINT = "To record it, run pytest with --tape-record={provider}"
+UPDATE_HINT = {
+    "update": "run pytest with --tape-update",
+    "wording": "run pytest with --tape-update --tape-wording",
+}
 SECTION = "tokentape"
 
 
@@ -26,6 +31,7 @@ class Running:
 
 RUNNING = pytest.StashKey[Running]()
 OWN_SERVER = pytest.StashKey[Server]()
+RUN_FILE = pytest.StashKey[Path]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -38,6 +44,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     group.addoption("--tape-overwrite", action="store_true", help="record anew what has a cassette already")
     group.addoption("--tape-upstream", metavar="URL", help="where the one recorded provider is")
+    group.addoption(
+        "--tape-update",
+        action="store_true",
+        help="keep the recorded answers over a changed system prompt, tools, settings or model",
+    )
+    group.addoption(
+        "--tape-wording",
+        action="store_true",
+        help="with --tape-update, also over a change in the user's words or a tool's result",
+    )
     parser.addini("tape_cassettes", "the cassette folder, from the rootdir (default: cassettes)")
     parser.addini("tape_config", "tokentape's config file (default: tokentape.config.json or .yaml)")
 
@@ -53,6 +69,27 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError(
             "--tape-record cannot change the server at TOKENTAPE_URL; "
             "unset that, or start the server with `tokentape record PROVIDER` and leave the option out"
+        )
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    if options.tape_update or options.tape_wording:
+        check_update(config)
+        patch = stack.enter_context(pytest.MonkeyPatch.context())
+        patch.setenv("TOKENTAPE_UPDATE", "wording" if options.tape_wording else "1")
+    # Else the summary is for the command around pytest, or for the controller of this worker.
+    if not run.is_summarised():
+        config.stash[RUN_FILE] = stack.enter_context(run.own_file())
+
+
+def check_update(config: pytest.Config) -> None:
+    if not config.option.tape_update:
+        raise pytest.UsageError("--tape-wording needs --tape-update")
+    if config.option.tape_record:
+        raise pytest.UsageError("--tape-update calls no provider, so it cannot go with --tape-record")
+    if os.environ.get("TOKENTAPE_URL"):
+        raise pytest.UsageError(
+            "--tape-update cannot change the server at TOKENTAPE_URL; "
+            "unset that, or start the server with TOKENTAPE_UPDATE=1 and leave the option out"
         )
 
 
@@ -87,7 +124,7 @@ def scope_settings(request: pytest.FixtureRequest) -> dict[str, Any]:
         return {"record": False}
     settings: dict[str, Any] = {**cassette_steps(request), "strict": True}
     if OWN_SERVER in request.config.stash:
-        settings.update(record=True, recordHint=RECORD_HINT)
+        settings.update(record=True, recordHint=RECORD_HINT, updateHint=UPDATE_HINT)
     # The test's own marker comes first, and wins over its class's and module's.
     for marker in reversed(markers):
         if marker.args:
@@ -173,14 +210,33 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         running.has_passed = True
 
 
-def pytest_terminal_summary(terminalreporter: Any) -> None:
-    """Shows the server's notices, which pytest would hide for a test that passed."""
+def summary_of(config: pytest.Config, *, passed: bool) -> list[str]:
+    """Under xdist this process has had no server yet, and otherwise its own has ended."""
+    notes = run.read(config.stash[RUN_FILE], passed=passed) if RUN_FILE in config.stash else []
+    if not notes:
+        return []
+    try:
+        with ExitStack() as stack:
+            url = os.environ.get("TOKENTAPE_URL", "").rstrip("/")
+            if not url:
+                server = Server(server_arguments(config), config.rootpath)
+                stack.callback(server.stop)
+                url = server.url
+            control = Control(url, os.environ.get("TOKENTAPE_TOKEN"))
+            stack.callback(control.close)
+            return list(control.call(url, "POST", "summary", notes))
+    except TapeError as error:
+        return [f"tokentape has no summary: {error}"]
+
+
+def pytest_terminal_summary(terminalreporter: Any, exitstatus: int, config: pytest.Config) -> None:
+    """Shows the run's summary, and the server's notices, which pytest would hide for a test that passed."""
     notices = [
         f"{report.nodeid}: {line}"
         for report in terminalreporter.getreports("")
         for _, text in getattr(report, "get_sections", lambda _: [])(f"Captured {SECTION} teardown")
         for line in text.splitlines()
-    ]
+    ] + summary_of(config, passed=exitstatus == 0)
     if notices:
         terminalreporter.section(SECTION)
         terminalreporter.line("\n".join(notices))

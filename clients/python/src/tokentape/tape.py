@@ -13,6 +13,7 @@ from .control import Control, TapeError
 from .hosts import destination
 from .interception import Interception, open_run
 from .patches import Redirect
+from .run import is_summarised, report
 from .sweep import Sweep, SweepOptions, SweepReport, in_thread
 
 if TYPE_CHECKING:
@@ -169,10 +170,12 @@ class Tape:
 
     def close(self, *, passed: bool | None = None) -> None:
         """Ends open streams, and frees the scope. Cassettes are updated only for a test that `passed`."""
-        query = "" if passed is None else f"?passed={str(passed).lower()}"
+        query = "" if passed is None else f"?passed={passed}&summary={is_summarised()}".lower()
         try:
             if self._final_problems is None:
-                self._final_problems = self._call("DELETE", f"scope{query}")["problems"]
+                verdict = self._call("DELETE", f"scope{query}")
+                self._final_problems = verdict["problems"]
+                report(verdict)
         finally:
             self._stop_intercepting()
 
