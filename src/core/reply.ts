@@ -29,6 +29,8 @@ export interface Reply {
   readonly framing: Framing | undefined;
   /** The body is still being made (live, or endless): its length is unknown and speed does not apply. */
   readonly isLive?: boolean;
+  /** Each write is compressed as it is sent. Frames, and so the log, hold the plain bytes. */
+  readonly isGzipped?: boolean;
 }
 
 export const JSON_TYPE = "application/json";

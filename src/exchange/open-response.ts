@@ -89,7 +89,7 @@ export class OpenResponse implements PlayerObserver, Playing {
   /** Plays what a source has opened, under the faults that the request was admitted with. */
   play(opened: Opened): void {
     const { entry } = this;
-    const { profile, operation } = this.arrival.call;
+    const { profile, operation, headers } = this.arrival.call;
     this.opened = opened;
     entry.tokensByFrame = opened.tokensByFrame;
     const fired = (fault: Fault): void => {
@@ -97,7 +97,7 @@ export class OpenResponse implements PlayerObserver, Playing {
       if (withholdsAnswer(fault)) this.withhold();
     };
     const reply = this.hasFaults ? this.noteUnfaulted(opened.reply) : opened.reply;
-    this.send(applyFaults(reply, entry.planned, { profile, operation, fired }));
+    this.send(applyFaults(reply, entry.planned, { profile, operation, headers, fired }));
   }
 
   headSent(status: number): void {

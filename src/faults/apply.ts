@@ -10,7 +10,7 @@ interface FaultContext extends CallFacts {
 }
 
 /** These work on the bytes between events, and a WebSocket's client is only ever given whole messages. */
-const BYTE_FAULTS: readonly Fault["type"][] = ["cut", "split", "coalesce", "reframe"];
+const BYTE_FAULTS: readonly Fault["type"][] = ["cut", "split", "coalesce", "reframe", "gzip"];
 
 function objectionTo(fault: Fault, target: Target): string | undefined {
   if (target.isSocket && BYTE_FAULTS.includes(fault.type))
@@ -97,12 +97,12 @@ function afterOf(fault: Fault): number | undefined {
 }
 
 function injectionOf(fault: Fault, context: FaultContext): Injection {
-  const { profile, operation } = context;
+  const { profile, operation, headers } = context;
   let hasFired = false;
   const reached = (): void => {
     if (hasFired) return;
     hasFired = true;
     context.fired(fault);
   };
-  return { profile, operation, reached };
+  return { profile, operation, headers, reached };
 }

@@ -6,6 +6,7 @@ export { drop } from "./kinds/drop.js";
 export { duplicate } from "./kinds/duplicate.js";
 export { error } from "./kinds/error.js";
 export { filter } from "./kinds/filter.js";
+export { gzip } from "./kinds/gzip.js";
 export { insert } from "./kinds/insert.js";
 export { length } from "./kinds/length.js";
 export { malformed } from "./kinds/malformed.js";

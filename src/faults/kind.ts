@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from "node:http";
 import * as z from "zod";
 import { LONGEST_WAIT_MS } from "../core/clock.js";
 import { lazy } from "../core/lazy.js";
@@ -19,6 +20,7 @@ export interface Target {
 export interface CallFacts {
   readonly profile: Profile;
   readonly operation: Operation;
+  readonly headers?: IncomingHttpHeaders | undefined;
 }
 
 export interface Injection extends CallFacts {

@@ -3,6 +3,7 @@ import { type Batch, batchOf, type Frame, type Marker, NO_BYTES, type Pause } fr
 import type { Ending, FrameChain, HeaderMap, Reply } from "../core/reply.js";
 import type { HeaderList, Sink } from "../core/sink.js";
 import { TickQueue } from "../core/tick-queue.js";
+import { GzipEncoder } from "./gzip.js";
 
 /** What a provider does while it has nothing to say. */
 export interface Silence {
@@ -52,6 +53,7 @@ export class Player {
   private readonly speed: number;
   /** Set if all of the body can go in one write that is already made. */
   private readonly whole: Batch | undefined;
+  private readonly gzip: GzipEncoder | undefined;
   private isHeadFlushed = false;
   private isStopped = false;
   private cancelWait: (() => void) | undefined;
@@ -65,6 +67,7 @@ export class Player {
     this.origin = options.startedAt;
     this.lastByteAt = options.startedAt;
     this.speed = reply.isLive ? 1 : options.speed;
+    this.gzip = reply.isGzipped ? new GzipEncoder() : undefined;
     const { whole } = options;
     this.whole = whole && this.speed === Infinity && whole.bytes.length <= BATCH_BYTES ? whole : undefined;
   }
@@ -105,7 +108,7 @@ export class Player {
 
   private knownLength(): number | undefined {
     const { chain, reply } = this;
-    if (reply.framing || chain.next || chain.ending !== "finish") return undefined;
+    if (reply.framing || reply.isGzipped || chain.next || chain.ending !== "finish") return undefined;
     if (reply.status === 204 || reply.status === 304) return undefined;
     const length = chain.frames.reduce((sum, frame) => sum + frame.end - frame.start, 0);
     // A provider's answer to HEAD has no body to measure, and states the length itself, if at all.
@@ -128,7 +131,7 @@ export class Player {
         this.options.observer.sent(batch);
         if (isLast) {
           this.options.observer.ended("finish");
-          this.sink.end(bytes);
+          this.sink.end(this.gzip?.encode(bytes, true) ?? bytes);
           return;
         }
         if (this.write(bytes, now)) continue;
@@ -270,7 +273,7 @@ export class Player {
     if (bytes.length === 0) return true;
     this.isHeadFlushed = true;
     this.lastByteAt = now;
-    return this.sink.write(bytes);
+    return this.sink.write(this.gzip?.encode(bytes) ?? bytes);
   }
 
   private flushHead(now: number): void {

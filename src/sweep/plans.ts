@@ -135,6 +135,7 @@ export const PLANS: Record<Fault["type"], Plan> = {
   coalesce: {
     faults: ({ isStream, hasTerminalEvent }) => (isStream && hasTerminalEvent ? [{ type: "coalesce" }] : []),
   },
+  gzip: { faults: () => [{ type: "gzip" }] },
   reframe: {
     faults: ({ framing, hasCrlf }) =>
       reframeStyles(framing)

@@ -98,6 +98,10 @@ describe.each(TARGETS)("$provider $format $model", (target) => {
   test.each(ON_A_STREAM)("%j on a stream", holds(true));
   test.each(ON_A_PLAIN_REPLY)("%j on a plain reply", holds(false));
 
+  test.for([true, false])("gzip leaves the answer whole (stream: %s)", async (isStream) => {
+    whole((await faulted("gzip", isStream)).seen, target.client);
+  });
+
   test("a fault after the last event that changes nothing is unreached", async () => {
     const { entry: clean } = await faulted("coalesce", true);
     for (const type of ["truncate", "cut", "error", "length", "filter", "drop", "malformed"]) {
