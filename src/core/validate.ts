@@ -68,3 +68,21 @@ export function objectOf<Given extends Fields>(fields: Given, value?: unknown): 
   const shape = Object.fromEntries(names.map((name) => [name, fields[name]?.().optional()]));
   return z.strictObject(shape) as ObjectOf<Given>;
 }
+
+/** The same object with every field optional. A description that names no default of its own gets `fallback`. */
+export function optionalFields<Shape extends Record<string, z.ZodType>>(
+  { shape }: z.ZodObject<Shape, z.core.$strict>,
+  fallback: string,
+): z.ZodObject<{ [Name in keyof Shape]: z.ZodOptional<Shape[Name]> }, z.core.$strict> {
+  const fields = Object.entries(shape).map(([name, field]) => {
+    const { description = "" } = field;
+    const text = description.includes("Default: ") ? description : `${description} Default: ${fallback}.`;
+    return [name, field.optional().describe(text)];
+  });
+  return z.strictObject(Object.fromEntries(fields)) as never;
+}
+
+/** Options whose fields take more in code than in data. Each keeps the description that it has in `Data`. */
+export type InCode<Data, Wider> = {
+  readonly [Name in keyof Data]: Name extends keyof Wider ? Wider[Name] : Data[Name];
+};

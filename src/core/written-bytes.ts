@@ -18,7 +18,10 @@ export const bytesSchema = lazy(() =>
     [
       z.custom<Uint8Array>(ArrayBuffer.isView),
       z.strictObject({
-        $base64: z.string().refine((text) => !/[^\w+/=\s-]/.test(text), "is not base64"),
+        $base64: z
+          .string()
+          .refine((text) => !/[^\w+/=\s-]/.test(text), "is not base64")
+          .describe("The bytes, in base64."),
       }),
     ],
     { error: BYTES_ADVICE },

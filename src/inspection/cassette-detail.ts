@@ -4,7 +4,7 @@ import { hashOf } from "../cassettes/request.js";
 import type { Take } from "../cassettes/schema.js";
 import { redactedSession } from "../cassettes/socket.js";
 import type { CassetteStore } from "../cassettes/store.js";
-import { Refusal, TapeError } from "../core/errors.js";
+import { Refusal } from "../core/errors.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { ListedCassette } from "./cassette-list.js";
 import { positionOf } from "./conversation/links.js";
@@ -27,8 +27,7 @@ function otherFrames({ frames, socket }: Take, redactor: Redactor): FrameView[] 
 /** Says why an id is not in the list: its file is damaged, or gone. */
 export function refuseUnlisted(store: CassetteStore | undefined, id: string): never {
   const path = store && listFolder(store.root).files.find((other) => hashOf(other) === id);
-  const problem = path && store.problems().find((text) => text.startsWith(`${store.label(path)}: `));
-  if (problem) throw new TapeError(problem);
+  if (path) store.load(path);
   throw new Refusal(404, "There is no such cassette in the folder.");
 }
 
@@ -39,7 +38,7 @@ export async function cassetteDetail(
   baseRedactor: Redactor,
   { take: takeNumber, base }: { readonly take?: number; readonly base: string },
 ): Promise<CassetteDetail> {
-  const cassette = store.turnAt(path)?.content() ?? refuseUnlisted(store, row.id);
+  const cassette = store.load(path);
   const { request, operation, takes, note } = cassette;
   const take = takeNumber === undefined ? firstPlayed(cassette) : takes[takeNumber - 1];
   if (!take) throw new Refusal(404, `There is no such take: the cassette has ${takes.length}.`);

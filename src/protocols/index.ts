@@ -1,3 +1,5 @@
+import * as z from "zod";
+import { lazy } from "../core/lazy.js";
 import { anthropicProtocol } from "./anthropic/index.js";
 import { azureProtocol } from "./azure/index.js";
 import { bedrockProtocol } from "./bedrock/index.js";
@@ -26,11 +28,13 @@ function gather<Kind extends keyof Protocol>(kind: Kind): Record<NameOf<Kind>, P
   return Object.assign({}, ...PROTOCOLS.map((protocol) => protocol[kind]));
 }
 
-export type Format = NameOf<"codecs">;
 export type StyleName = NameOf<"styles">;
 export type EndpointName = NameOf<"endpoints">;
 
 export const CODECS = gather("codecs");
 export const STYLES = gather("styles");
 export const ENDPOINTS = gather("endpoints");
-export const FORMATS = Object.keys(CODECS) as Format[];
+export const FORMATS = Object.keys(CODECS) as NameOf<"codecs">[];
+export const formatSchema = lazy(() => z.enum(FORMATS));
+
+export type Format = z.infer<ReturnType<typeof formatSchema>>;

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { LONGEST_WAIT_MS } from "../core/clock.js";
 import { lazy } from "../core/lazy.js";
+import { optionalFields } from "../core/validate.js";
 import { dialectSchema } from "../protocols/dialect.js";
 import { ENDPOINTS, type EndpointName, STYLES, type StyleName } from "../protocols/index.js";
 import { MODEL_TABLES } from "../protocols/models/facts.js";
@@ -11,9 +12,13 @@ const names = lazy(() => z.array(z.string().min(1)));
 
 export const rateLimitSchema = lazy(() =>
   z.strictObject({
-    requests: z.int().nonnegative().optional().describe("Requests in each window."),
-    tokens: z.int().nonnegative().optional().describe("Input and output tokens in each window."),
-    concurrent: z.int().nonnegative().optional().describe("Responses open at once."),
+    requests: z.int().nonnegative().optional().describe("Requests in each window. Default: no limit."),
+    tokens: z
+      .int()
+      .nonnegative()
+      .optional()
+      .describe("Input and output tokens in each window. Default: no limit."),
+    concurrent: z.int().nonnegative().optional().describe("Responses open at once. Default: no limit."),
     windowMs: duration().optional().describe("The length of a window. Default: a minute."),
   }),
 );
@@ -22,13 +27,13 @@ export type RateLimit = z.infer<ReturnType<typeof rateLimitSchema>>;
 
 const continuousSchema = lazy(() =>
   z.strictObject({
-    path: z.string().startsWith("/"),
-    contextSuffix: z.string().startsWith("/"),
-    stopSuffix: z.string().startsWith("/"),
-    startedEvent: z.string(),
-    deltaEvent: z.string(),
-    contextEvent: z.string(),
-    stoppedEvent: z.string(),
+    path: z.string().startsWith("/").describe("Where a session is opened."),
+    contextSuffix: z.string().startsWith("/").describe("After a session's path: where more context is sent."),
+    stopSuffix: z.string().startsWith("/").describe("After a session's path: where it is stopped."),
+    startedEvent: z.string().describe("The name of the event that opens a session."),
+    deltaEvent: z.string().describe("The name of the event that carries output."),
+    contextEvent: z.string().describe("The name of the event that accepts more context."),
+    stoppedEvent: z.string().describe("The name of the event that ends a session."),
   }),
 );
 
@@ -45,6 +50,12 @@ const reasoningSchema = lazy(() =>
     .describe(
       "When generated answers begin with reasoning. by-default: unless the request turns it off. never also leaves out a rule's.",
     ),
+);
+
+const OWN = "the provider's own";
+
+const dialectChangeSchema = lazy(() =>
+  optionalFields(dialectSchema(), OWN).describe("How its responses differ from those of the format's maker."),
 );
 
 /** How a provider behaves. None of it names a host or a file, so any scope may change it. */
@@ -78,43 +89,55 @@ const behaviourSchema = lazy(() =>
       .array(
         z.strictObject({
           models: names().describe("Their names, in which * stands for any text."),
-          reasoning: reasoningSchema().optional(),
-          dialect: dialectSchema().partial().optional(),
+          ...optionalFields(
+            z.strictObject({ reasoning: reasoningSchema(), dialect: dialectChangeSchema() }),
+            OWN,
+          ).shape,
         }),
       )
       .describe("How some models differ. The first entry that names the request's model applies."),
-    contextTokens: tokens().nullable(),
-    maxOutputTokens: tokens().nullable(),
+    contextTokens: tokens().nullable().describe("The most tokens that a prompt may have."),
+    maxOutputTokens: tokens().nullable().describe("The most output tokens that a request may ask for."),
     defaultCompletionTokens: tokens()
       .nullable()
       .describe("The max_tokens of a text Completions request with none."),
     heartbeatMs: duration().nullable().describe("How often a gap in a stream gets a comment."),
     readTimeoutMs: duration().nullable().describe("How long a connection may go without a byte."),
-    streamErrorMessage: z.string().describe("The default message of an error in mid-stream."),
+    streamErrorMessage: z
+      .string()
+      .describe("What an error in mid-stream says, unless the fault has a message."),
     httpErrorBeforeFirstEvent: z.boolean().describe("Whether an error before any event is an HTTP error."),
     efforts: names().nullable().describe("The accepted reasoning efforts."),
     responsesFields: names().nullable().describe("The only fields that Responses accepts."),
     shownLimits: z
-      .strictObject({ requests: tokens(), tokens: tokens() })
+      .strictObject({
+        requests: tokens().describe("Requests a minute."),
+        tokens: tokens().describe("Tokens a minute."),
+      })
       .nullable()
       .describe(
         "The limits a minute that rate-limit headers show where rateLimit sets none. They are not enforced.",
       ),
     promptCaching: z.boolean().describe("Whether usage shows a prefix that came before as cached."),
-    rateLimit: rateLimitSchema().nullable(),
+    rateLimit: rateLimitSchema().nullable().describe("The limit that is enforced, for each key."),
     modes: modesSchema().nullable(),
     continuous: continuousSchema().nullable(),
   }),
 );
 
 export const behaviourOverrideSchema = lazy(() =>
-  behaviourSchema()
-    .extend({
-      dialect: dialectSchema().partial(),
-      modes: modesSchema().partial().nullable(),
-      continuous: continuousSchema().partial().nullable(),
-    })
-    .partial(),
+  optionalFields(
+    behaviourSchema().extend({
+      dialect: dialectChangeSchema(),
+      modes: optionalFields(modesSchema(), OWN)
+        .nullable()
+        .describe("The modes that a request can ask for, and the keys that may."),
+      continuous: optionalFields(continuousSchema(), OWN)
+        .nullable()
+        .describe("The paths and events of continuous sessions."),
+    }),
+    OWN,
+  ),
 );
 
 export type Behaviour = z.infer<ReturnType<typeof behaviourSchema>>;

@@ -34,15 +34,20 @@ export const providerConfigSchema = lazy(() =>
     extends: z
       .enum(BUILT_IN.map(({ name }) => name))
       .optional()
-      .describe("The built-in profile to start from."),
-    upstream: upstreamSchema().optional().describe("Where record and drift send its requests."),
+      .describe("The built-in profile to start from. Default: the one of its own name, if there is one."),
+    upstream: upstreamSchema()
+      .optional()
+      .describe("Where record and drift send its requests. Default: the provider's real host."),
     hosts: z
       .array(z.string().min(1))
       .optional()
       .describe(
-        "More hosts that the proxy and intercept() answer as this provider. * stands for part of a name.",
+        "More hosts that the proxy and intercept() answer as this provider. * stands for part of a name. Default: none.",
       ),
-    basePath: z.string().optional().describe("What an SDK's base URL has after the provider's name."),
+    basePath: z
+      .string()
+      .optional()
+      .describe("What an SDK's base URL has after the provider's name. Default: the provider's own."),
   }),
 );
 

@@ -11,20 +11,27 @@ import { parseWhen, type Rule } from "./rule.js";
 
 const FINGERPRINT_LENGTH = 8;
 
-/** A rule's conditions, and two more that single out one request. */
-export interface Aim extends Conditions {
-  /** Which of the matching requests, counted from 1. */
-  readonly nth?: number;
-  /** Stands for the request's whole content. A sweep prints it where nothing else tells requests apart. */
-  readonly fingerprint?: string;
-}
-
 export const aimSchema = lazy(() =>
-  z.looseObject({
-    nth: z.int().positive().optional().describe("Which of the matching requests from now on, from 1."),
-    fingerprint: z.string().length(FINGERPRINT_LENGTH).optional().describe("As a sweep prints it."),
+  z.object({
+    nth: z
+      .int()
+      .positive()
+      .optional()
+      .describe(
+        "Which of the matching requests from now on, from 1. Default: the next one that the fault can work on.",
+      ),
+    fingerprint: z
+      .string()
+      .length(FINGERPRINT_LENGTH)
+      .optional()
+      .describe(
+        "Stands for the request's whole content. A sweep prints it where nothing else tells requests apart. Default: any.",
+      ),
   }),
 );
+
+/** A rule's conditions, and two more that single out one request. */
+export type Aim = Conditions & z.input<ReturnType<typeof aimSchema>>;
 
 /** It leaves out what matching is told to ignore or mask. */
 export function fingerprintOf({ shape }: Call): string {
@@ -62,7 +69,7 @@ export class FaultQueue {
     const faults = parseFaults(fault, subject);
     const isCounted = isObject(aim) && (aim.nth ?? aim.fingerprint) !== undefined;
     const { nth, fingerprint, ...conditions } = isCounted
-      ? validate(aimSchema(), aim, subject, ["when"])
+      ? validate(aimSchema().loose(), aim, subject, ["when"])
       : {};
     const when = parseWhen(isCounted ? conditions : aim, subject);
     if (typeof when === "object" && when.provider)

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { TapeError } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
-import { validate } from "../core/validate.js";
+import { type InCode, validate } from "../core/validate.js";
 import { type Fault, faultSchema, parseFaults } from "../faults/index.js";
 import { type CannedReply, cannedReplySchema } from "../generator/canned-reply.js";
 import type { Call } from "../sources/call.js";
@@ -19,12 +19,16 @@ import { type RuleRequest, ruleRequestOf } from "./rule-request.js";
 const limitsSchema = lazy(() =>
   z
     .strictObject({
-      times: z.int().positive().describe("Default: always."),
-      chance: z.number().min(0).max(1).describe("Seeded. Default: 1."),
+      times: z.int().positive().describe("How many requests it applies to. Default: all."),
+      chance: z
+        .number()
+        .min(0)
+        .max(1)
+        .describe("How likely it is to apply to a request, by a seeded draw. Default: 1."),
       reach: z
         .enum(["each", "own", "any"])
         .describe(
-          "How it treats the scopes below its own. each (default): applies in them, counting `times` and steps in each. own: does not. any: applies, with one count for all.",
+          "How it treats the scopes below its own. each: applies in them, counting `times` and steps in each. own: does not. any: applies, with one count for all. Default: each.",
         ),
     })
     .partial(),
@@ -35,10 +39,16 @@ export const ruleSchema = lazy(() => {
   const reply = z.union([z.string(), cannedReplySchema(), httpReplySchema()]);
   return z
     .strictObject({
-      when: z.union([z.string(), conditionsSchema()]),
-      reply,
-      script: z.array(reply).min(1).describe("Replies that are each used once, in order."),
-      faults: writtenFaultsSchema(),
+      when: z
+        .union([z.string(), conditionsSchema()])
+        .describe("Which requests it applies to. Text is short for { prompt }. Default: all."),
+      reply: reply.describe(
+        "The answer to give. Text is short for { text }. Default: the request is answered as usual.",
+      ),
+      script: z.array(reply).min(1).describe("Replies that are each used once, in order. Default: none."),
+      faults: writtenFaultsSchema().describe(
+        "Faults to inject, each an object or just its type. Default: none.",
+      ),
       ...limitsSchema().shape,
     })
     .partial();
@@ -66,17 +76,14 @@ export type CheckedReply = FixedReply | ReplyFunction;
 export type RuleReply = CheckedReply | string;
 export type FaultInput = Fault | Fault["type"];
 
-type Limits = z.infer<ReturnType<typeof limitsSchema>>;
+type RuleData = z.input<ReturnType<typeof ruleSchema>>;
 
-export interface RuleInput extends Limits {
-  readonly when?: When;
-  readonly reply?: RuleReply;
-  /** Replies that are each used once, in order. */
-  readonly script?: readonly RuleReply[];
-  readonly faults?: readonly FaultInput[];
-}
+export type RuleInput = InCode<
+  RuleData,
+  { when: When; reply: RuleReply; script: readonly RuleReply[]; faults: readonly FaultInput[] }
+>;
 
-export interface Rule extends Limits {
+export interface Rule extends Pick<RuleData, "times" | "chance" | "reach"> {
   readonly when?: CheckedConditions | Predicate;
   readonly reply?: CheckedReply;
   readonly script?: readonly CheckedReply[];

@@ -12,11 +12,26 @@ export const COMMON_SETTINGS = {
   speed: () =>
     z
       .union([z.number().positive(), z.literal("max")], { error: 'must be a number above 0, or "max"' })
-      .describe("1 is recorded time, 2 twice as fast, max no waiting."),
-  strict: () => z.boolean().describe("Whether a request with no rule or cassette is an error."),
-  seed: () => z.int().describe("Seeds generated answers, and the chance of rules."),
-  pace: paceSchema,
-  rateLimit: () => rateLimitSchema().nullable().describe("For each key and provider."),
+      .describe(
+        "How fast responses play: 1 is recorded time, 2 twice as fast, max no waiting. Default: max from the library, and 1 from the command.",
+      ),
+  strict: () =>
+    z
+      .boolean()
+      .describe(
+        "Whether a request with no rule or cassette is an error. Default: false, but true from the library if it is given cassettes.",
+      ),
+  seed: () => z.int().describe("Seeds generated answers, and the chance of rules. Default: 0."),
+  pace: () =>
+    paceSchema().describe(
+      "The timing of generated and scripted answers. Default: as each of its fields says.",
+    ),
+  rateLimit: () =>
+    rateLimitSchema()
+      .nullable()
+      .describe(
+        "A limit for each key and provider, in place of the providers' own. null is no limit. Default: the providers' own.",
+      ),
 };
 
 /** Nothing here can name a host, or a file outside the cassette folder: it is also set over HTTP. */
@@ -29,24 +44,36 @@ export const scopeSettingsSchema = lazy(() =>
         "must be a path inside the cassette folder, such as checkout/refunds",
       )
       .optional()
-      .describe("The subfolder that this scope records into, and looks in first."),
+      .describe(
+        "The subfolder that this scope records into, and looks in first. Default: its test's folder, or else one named after the scope.",
+      ),
     record: z
       .boolean()
       .optional()
-      .describe("With false, this scope never goes live, even while the server records."),
+      .describe("With false, this scope never goes live, even while the server records. Default: true."),
     recordHint: z
       .string()
       .max(500)
       .optional()
-      .describe("How to record under this test runner, as a miss is to say it. {provider} is filled in."),
+      .describe(
+        "How to record under this test runner, as a miss is to say it. {provider} is filled in. Default: the record command.",
+      ),
     updateHint: z
-      .strictObject({ update: z.string().max(500), wording: z.string().max(500) })
+      .strictObject({
+        update: z.string().max(500).describe("For a changed setup."),
+        wording: z.string().max(500).describe("For changed words."),
+      })
       .optional()
       .describe(
         'How to update under this test runner, without and with new wording. Default: "run it with TOKENTAPE_UPDATE=1".',
       ),
-    match: matchSchema().optional().describe("In place of the server's."),
-    providers: z.record(providerNameSchema, behaviourOverrideSchema()).optional(),
+    match: matchSchema()
+      .optional()
+      .describe("What counts when a request is matched with a cassette. Default: the server's."),
+    providers: z
+      .record(providerNameSchema, behaviourOverrideSchema())
+      .optional()
+      .describe("How providers behave in this scope, by name. Default: as on the server."),
   }),
 );
 

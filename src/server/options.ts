@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Clock } from "../core/clock.js";
-import { type ObjectOf, objectOf, validate } from "../core/validate.js";
+import { lazy } from "../core/lazy.js";
+import { type InCode, type ObjectOf, objectOf, validate } from "../core/validate.js";
 import { parseFaults } from "../faults/index.js";
 import { matchSchema } from "../matching/matcher.js";
 import { providerConfigSchema, providerNameSchema, upstreamSchema } from "../providers/index.js";
@@ -28,51 +29,92 @@ function hostPatternSchema(): z.ZodString {
 
 const SERVER_SETTINGS = {
   ...COMMON_SETTINGS,
-  $schema: () => z.string(),
+  $schema: () => z.string().describe("Where an editor finds this file's schema. Default: none."),
   cassettes: () =>
-    z.string().min(1).describe("The cassette folder. In a config file, relative to that file."),
-  port: () => z.int().min(0).max(65_535),
-  host: () => z.string().min(1),
-  quiet: () => z.boolean().describe("Whether to leave out the line for each request."),
-  upstream: () => upstreamSchema().describe("Where record sends its one provider's requests."),
-  overwrite: () => z.boolean(),
-  keepFailures: () => z.boolean(),
-  match: matchSchema,
+    z
+      .string()
+      .min(1)
+      .describe(
+        "The cassette folder. In a config file, relative to that file. Default: ./cassettes from the command, and none from the library.",
+      ),
+  port: () =>
+    z
+      .int()
+      .min(0)
+      .max(65_535)
+      .describe(
+        `The port to listen on. 0 takes any free one. Default: ${DEFAULT_PORT} from the command, and 0 from the library.`,
+      ),
+  host: () => z.string().min(1).describe("The address to listen on. Default: 127.0.0.1."),
+  quiet: () => z.boolean().describe("Whether to leave out the line for each request. Default: false."),
+  upstream: () =>
+    upstreamSchema().describe(
+      "Where record sends its one provider's requests. Default: the provider's real host.",
+    ),
+  overwrite: () =>
+    z
+      .boolean()
+      .describe(
+        "Whether record asks again for requests that have a cassette, and replaces their takes. Default: false.",
+      ),
+  keepFailures: () =>
+    z
+      .boolean()
+      .describe(
+        "Whether record stores passing failures too, such as a 429, a 5xx or a broken stream. Default: false.",
+      ),
+  match: () =>
+    matchSchema().describe(
+      "What counts when a request is matched with a cassette. Default: all that it means.",
+    ),
   redact: redactSchema,
-  providers: () => z.record(providerNameSchema, providerConfigSchema()),
-  allowOrigins: () => z.array(z.url()).describe("Origins beyond localhost whose pages may call the server."),
-  proxy: () => z.boolean().describe("Whether to be an HTTPS proxy too, for apps whose hosts are fixed."),
+  providers: () =>
+    z
+      .record(providerNameSchema, providerConfigSchema())
+      .describe("Changes to built-in providers, and new ones, by name. Default: none."),
+  allowOrigins: () =>
+    z.array(z.url()).describe("Origins beyond localhost whose pages may call the server. Default: none."),
+  proxy: () =>
+    z.boolean().describe("Whether to be an HTTPS proxy too, for apps whose hosts are fixed. Default: false."),
   allowHosts: () =>
     z
       .array(hostPatternSchema())
       .describe(
-        "Hosts that the proxy and intercept() let through in a strict run. * stands for part of a name.",
+        "Hosts that the proxy and intercept() let through in a strict run. * stands for part of a name. Default: none.",
       ),
   redis: () =>
     z
       .url({ protocol: /^rediss?$/, hostname: /./, error: "must be a URL such as redis://127.0.0.1:6379" })
-      .describe("The Redis through which replicas share their rate limits."),
+      .describe("The Redis through which replicas share their rate limits. Default: none."),
   scopeIdleMs: () => z.number().positive().describe("How long an unused scope lasts. Default: 30 minutes."),
 };
 
-type ServerSchema = ObjectOf<typeof SERVER_SETTINGS>;
-
-/** A config file, for its published JSON Schema. */
-export function configSchema(): z.ZodType {
-  const rules = z.array(ruleSchema()).optional();
-  const faults = writtenFaultsSchema().optional().describe("Injected into every request.");
-  return objectOf(SERVER_SETTINGS).extend({ rules, faults }).meta({ title: "tokentape config" });
+export function serverSchema(): ObjectOf<typeof SERVER_SETTINGS> {
+  return objectOf(SERVER_SETTINGS);
 }
+
+/** A config file. */
+export function configSchema(): z.ZodType {
+  return serverSchema().extend(rulesAndFaultsSchema().shape).meta({ title: "tokentape config" });
+}
+
+export const rulesAndFaultsSchema = lazy(() =>
+  z.object({
+    rules: z.array(ruleSchema()).optional().describe("Rules that hold in every scope. Default: none."),
+    faults: writtenFaultsSchema().optional().describe("Faults to inject into every request. Default: none."),
+  }),
+);
 
 /** `rules` and `faults` have parsers of their own, which know their short forms. */
 const CONFIG_FIELDS = { ...SERVER_SETTINGS, rules: () => z.array(z.unknown()), faults: () => z.unknown() };
 
-export interface ConfigInput extends Omit<z.input<ServerSchema>, "$schema"> {
-  readonly rules?: readonly RuleInput[];
-  readonly faults?: readonly FaultInput[];
-}
+type ServerSettings = z.input<ReturnType<typeof serverSchema>>;
+type RulesAndFaults = z.input<ReturnType<typeof rulesAndFaultsSchema>>;
 
-export interface Config extends z.output<ServerSchema> {
+export type ConfigInput = Omit<ServerSettings, "$schema"> &
+  InCode<RulesAndFaults, { rules: readonly RuleInput[]; faults: readonly FaultInput[] }>;
+
+export interface Config extends z.output<ReturnType<typeof serverSchema>> {
   readonly rules: readonly Rule[];
 }
 

@@ -9,9 +9,20 @@ export const error = placedFault({
       .strictObject({
         type: z.literal("error"),
         after: after(),
-        message: z.string().optional().describe("Default: the provider's usual message."),
-        errorType: z.string().min(1).optional().describe("The error's `type`, such as overloaded_error."),
-        code: z.string().min(1).optional().describe("The error's `code`, such as rate_limit_exceeded."),
+        message: z
+          .string()
+          .optional()
+          .describe("What the error says. Default: the provider's usual message."),
+        errorType: z
+          .string()
+          .min(1)
+          .optional()
+          .describe("The error's `type`, such as overloaded_error. Default: the provider's usual one."),
+        code: z
+          .string()
+          .min(1)
+          .optional()
+          .describe("The error's `code`, such as rate_limit_exceeded. Default: the provider's usual one."),
       })
       .describe("Fails the stream with the provider's own error event. A plain reply becomes an HTTP 500."),
   role: "end",

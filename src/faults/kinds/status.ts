@@ -44,11 +44,18 @@ export const status = wholeFault({
           .describe("The HTTP status. Default: 500."),
         retryAfterMs: duration()
           .optional()
-          .describe("Sets retry-after-ms, and retry-after in whole seconds."),
-        message: z.string().optional().describe("Default: the usual message for the status."),
-        code: z.string().min(1).optional().describe("The error's `code`, such as content_filter."),
-        body: bodySchema().optional().describe("Text or JSON, in place of the provider's own error."),
-        headers: headersSchema().optional().describe("Headers to add or replace."),
+          .describe("Sets retry-after-ms, and retry-after in whole seconds. Default: neither is sent."),
+        message: z
+          .string()
+          .optional()
+          .describe("What the error says. Default: the usual message for the status."),
+        code: z
+          .string()
+          .min(1)
+          .optional()
+          .describe("The error's `code`, such as content_filter. Default: the usual one for the status."),
+        body: bodySchema().optional().describe("Text or JSON to send. Default: the provider's own error."),
+        headers: headersSchema().optional().describe("Headers to add or replace. Default: none."),
       })
       .describe("Answers with an HTTP error, such as a 429, in place of the reply."),
   stage: "replace",

@@ -1,7 +1,6 @@
 import { transientFailureOf } from "../../cassettes/failures.js";
 import { readTake } from "../../cassettes/overview.js";
-import type { Take } from "../../cassettes/schema.js";
-import type { Turn, TurnContent } from "../../cassettes/turn.js";
+import type { Cassette, Take } from "../../cassettes/schema.js";
 import { messageOf } from "../../core/errors.js";
 import type { Profile } from "../../providers/profile.js";
 import type { Resolved } from "../../providers/registry.js";
@@ -20,8 +19,9 @@ export interface Verdict {
 }
 
 export interface Probe {
-  readonly turn: Turn;
-  readonly cassette: Resolved<TurnContent>;
+  /** Inside the cassette folder. */
+  readonly path: string;
+  readonly cassette: Resolved<Cassette>;
   readonly profile: Profile;
 }
 
@@ -35,7 +35,7 @@ interface ProberOptions {
   readonly update: ((probe: Probe, outdated: Take, live: Take) => Promise<string | undefined>) | undefined;
 }
 
-export function comparableTakes({ operation, takes }: Resolved<TurnContent>): Take[] {
+export function comparableTakes({ operation, takes }: Resolved<Cassette>): Take[] {
   return takes.filter((take) => take.ending !== "cut" && !transientFailureOf(operation, take));
 }
 
