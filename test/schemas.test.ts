@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
-import { cassetteSchema } from "../src/cassettes/schema.js";
+import { cassetteSchema } from "../src/cassettes/format/file-schema.js";
 import { jsonSchemaOf } from "../src/core/json-schema.js";
 import { VERSION } from "../src/core/version.js";
 import { configSchema } from "../src/server/options.js";
-import { readCassettes } from "./support/folders.js";
+import { cassetteFiles } from "./support/folders.js";
 
 function published(name) {
   const schema = JSON.parse(readFileSync(`schemas/${name}.schema.json`, "utf8"));
@@ -24,9 +24,11 @@ test.each([
 
 test("another validator takes good files by the published schemas, and refuses bad ones", () => {
   const [isCassette, isConfig] = [published("cassette"), published("config")];
-  const cassettes = readCassettes("cassettes");
+  const cassettes = cassetteFiles("cassettes").map((name) =>
+    JSON.parse(readFileSync(`cassettes/${name}`, "utf8")),
+  );
   expect(cassettes.map((cassette) => isCassette(cassette))).toEqual(cassettes.map(() => true));
-  expect(isCassette({ ...cassettes[0], version: 3 })).toBe(false);
+  expect(isCassette({ ...cassettes[0], version: 4 })).toBe(false);
   expect(
     isConfig({
       speed: "max",

@@ -1,9 +1,10 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { formatCassette } from "../../src/cassettes/file.js";
+import { formatCassette } from "../../src/cassettes/format/cassette-text.js";
+import { packTake } from "../../src/cassettes/format/packed-take.js";
 import { cassetteName } from "../../src/cassettes/names.js";
-import type { Cassette } from "../../src/cassettes/schema.js";
+import { Turn, type TurnContent } from "../../src/cassettes/turn.js";
 import type { Answer, Part } from "../../src/core/answer.js";
 import type { JsonObject } from "../../src/core/json.js";
 import { sse } from "../../src/framing/sse.js";
@@ -11,7 +12,7 @@ import { STANDARD_DIALECT } from "../../src/protocols/dialect.js";
 import { CODECS } from "../../src/protocols/index.js";
 import { Registry } from "../../src/providers/registry.js";
 
-const profiles = new Registry();
+export const profiles = new Registry();
 
 /** One made-up Chat exchange, which every contender is given in its own format. */
 export interface Stub {
@@ -107,11 +108,9 @@ export function stubsIn(workload: Workload): Stub[] {
   return Array.from({ length: workload.count }, (_, index) => stubOf(workload, index));
 }
 
-/** In format 1, which an earlier build can read too. */
-export function cassetteFor(stub: Stub, gapMs = 0): Cassette {
+export function cassetteFor(stub: Stub, gapMs = 0): TurnContent {
   const frames = stub.frames().map((text, position): [number, string] => [(position + 1) * gapMs, text]);
   return {
-    version: 1,
     request: { provider: "openai", method: "POST", path: PATH, body: stub.body },
     takes: [
       { synthetic: true, status: 200, headers: headersOf(stub), headersAt: 0, ending: "finish", frames },
@@ -119,9 +118,12 @@ export function cassetteFor(stub: Stub, gapMs = 0): Cassette {
   };
 }
 
+/** The name and the text of a file with this one turn. */
+export function fileFor(content: TurnContent): [string, string] {
+  const turn = new Turn("", 1, { ...content, takes: content.takes.map(packTake) }, profiles);
+  return [cassetteName(turn.request, turn.operation), formatCassette([turn])];
+}
+
 export function writeCassettes(workload: Workload, stubs: Iterable<Stub> = stubsIn(workload)): string {
-  return writeFiles(stubs, (stub) => {
-    const cassette = cassetteFor(stub, workload.gapMs);
-    return [cassetteName(cassette.request, profiles.operationOf(cassette.request)), formatCassette(cassette)];
-  });
+  return writeFiles(stubs, (stub) => fileFor(cassetteFor(stub, workload.gapMs)));
 }

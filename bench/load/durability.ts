@@ -8,11 +8,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket, WebSocketServer } from "ws";
 import { readCassette } from "../../src/cassettes/reader.js";
 import { hashOf } from "../../src/cassettes/request.js";
-import type { Cassette } from "../../src/cassettes/schema.js";
+import type { TurnContent } from "../../src/cassettes/turn.js";
 import { Random } from "../../src/core/random.js";
 import { figure, row, table, verdict } from "../harness/report.js";
 import { type Running, recorder, start, tokentape, withServer } from "../harness/servers.js";
-import { newFolder, PATH, questionOf } from "../harness/workload.js";
+import { newFolder, PATH, profiles, questionOf } from "../harness/workload.js";
 
 const TURNS = 3;
 const KILLS = 200;
@@ -74,7 +74,7 @@ function isSessionFinished({ port, prefix }: Running, index: number, finished: n
 interface Keys {
   sent(index: number): string;
   /** One for each take. */
-  stored(cassette: Cassette): unknown[];
+  stored(turn: TurnContent): unknown[];
 }
 
 const REQUEST_KEYS: Keys = {
@@ -91,7 +91,9 @@ function audit(folder: string, finished: readonly number[], keys: Keys): { lost:
   const names = readdirSync(folder);
   const stored = new Map<unknown, number>();
   for (const name of names.filter((each) => each.endsWith(".json"))) {
-    for (const key of keys.stored(readCassette(join(folder, name))))
+    for (const key of readCassette(join(folder, name), profiles).turns.flatMap((turn) =>
+      keys.stored(turn.content()),
+    ))
       stored.set(key, (stored.get(key) ?? 0) + 1);
   }
   const lost = finished.map(keys.sent).filter((key) => {

@@ -2,13 +2,14 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import type { RequestListener } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { cassettesIn, readCassette } from "../../src/cassettes/reader.js";
+import { CassetteStore } from "../../src/cassettes/store.js";
+import type { Turn } from "../../src/cassettes/turn.js";
 import { turnsOf } from "../harness/agent.js";
 import { figure, inMs, median, percentile, row, table, verdict } from "../harness/report.js";
 import { recorder, start } from "../harness/servers.js";
 import { withUpstream } from "../harness/upstream.js";
 import { requestBytes, sendOnce } from "../harness/wire.js";
-import { newFolder } from "../harness/workload.js";
+import { newFolder, profiles } from "../harness/workload.js";
 
 const STREAMS = 100;
 const GAP_MS = 30;
@@ -28,8 +29,8 @@ const provider: RequestListener = async (request, response) => {
 };
 
 /** How much later than the most punctual event of its take each event was recorded. */
-function errorsIn(path: string): number[] {
-  const events = readCassette(path).takes[0]?.frames.slice(0, -1) ?? [];
+function errorsIn(turn: Turn): number[] {
+  const events = turn.takes()[0]?.frames.slice(0, -1) ?? [];
   const offsets = events.map(
     ([at, text]) => at - JSON.parse((text as string).slice("data: ".length)).writtenAt,
   );
@@ -61,9 +62,11 @@ export async function recording(): Promise<void> {
       await Promise.all(requests.map(record));
       assert.equal(await server.stop("SIGTERM"), 0);
     });
-    const files = cassettesIn(folder);
-    assert.equal(files.length, STREAMS);
-    const errors = files.flatMap(errorsIn);
+    const store = new CassetteStore(folder, profiles);
+    const turns = await store.turns();
+    store.close();
+    assert.equal(turns.length, STREAMS);
+    const errors = turns.flatMap(errorsIn);
     const p99 = percentile(errors, 0.99);
     row(
       `${figure(resultBytes / 1000)} KB`,

@@ -1,7 +1,4 @@
-import { formatCassette } from "../../src/cassettes/file.js";
-import { cassetteName } from "../../src/cassettes/names.js";
 import type { JsonObject } from "../../src/core/json.js";
-import { Registry } from "../../src/providers/registry.js";
 import { aimockWith, floorWith, talkbackWith, wiremockWith } from "../harness/peers.js";
 import { figure, inMs, row, table, verdict } from "../harness/report.js";
 import { baseline, type Contender, tokentape, withServer } from "../harness/servers.js";
@@ -9,14 +6,13 @@ import { checkAnswers, describeRate, type Entrant, type Rate, race } from "../ha
 import { requestBytes, sendOnce } from "../harness/wire.js";
 import {
   cassetteFor,
+  fileFor,
   requestOf,
   stubsIn,
   type Workload,
   writeCassettes,
   writeFiles,
 } from "../harness/workload.js";
-
-const profiles = new Registry();
 
 const CASES: [name: string, Workload][] = [
   ["JSON", { count: 10, events: 0 }],
@@ -88,10 +84,7 @@ export async function lookup(): Promise<void> {
     const folder = writeFiles(stubsIn(workload), (stub) => {
       const { request, takes } = cassetteFor({ ...stub, body: inFolder(stub.body, "/srv/shop") });
       const recordedIn = { working: ["/srv/shop"] };
-      return [
-        cassetteName(request, profiles.operationOf(request)),
-        formatCassette({ version: 2, recordedIn, request, takes }),
-      ];
+      return fileFor({ recordedIn, request, takes });
     });
     const contender = tokentape(folder, { strict: true });
     const indexOf = scattered(workload);

@@ -2,12 +2,13 @@ import { existsSync, type FSWatcher, lstatSync, readdirSync, realpathSync, statS
 import { join, posix, sep } from "node:path";
 import { codeOf, messageOf, TapeError } from "../core/errors.js";
 
-export const LOCK_SUFFIX = ".lock";
+/** It stands in a folder while a writer changes the cassettes there. */
+export const LOCK_NAME = ".tokentape-lock";
 
-export interface Listing {
+export interface FolderListing {
   /** Paths inside the root, with forward slashes. */
   readonly files: string[];
-  readonly locks: string[];
+  readonly lockedFolders: string[];
   /** Those of the files that are links. */
   readonly links: string[];
 }
@@ -25,21 +26,21 @@ function isFolderToEnter(root: string, path: string): boolean {
 }
 
 /** The cassettes below a folder. A missing folder is empty. */
-export function listFolder(root: string, below = "", onFolder?: (folder: string) => void): Listing {
-  const listing: Listing = { files: [], locks: [], links: [] };
+export function listFolder(root: string, below = "", onFolder?: (folder: string) => void): FolderListing {
+  const listing: FolderListing = { files: [], lockedFolders: [], links: [] };
   const visit = (folder: string): void => {
     try {
       onFolder?.(folder);
       for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
         const path = folder ? `${folder}/${entry.name}` : entry.name;
+        if (entry.name === LOCK_NAME) listing.lockedFolders.push(folder);
         if (isHidden(entry.name)) continue;
         const isLink = entry.isSymbolicLink();
         if (!(isLink ? isFolderToEnter(root, path) : entry.isDirectory())) {
           if (!isCassetteName(entry.name)) continue;
           listing.files.push(path);
           if (isLink) listing.links.push(path);
-        } else if (entry.name.toLowerCase().endsWith(`.json${LOCK_SUFFIX}`)) listing.locks.push(path);
-        else visit(path);
+        } else visit(path);
       }
     } catch (error) {
       if (error instanceof TapeError) throw error;
@@ -160,8 +161,7 @@ export class WatchedFolder {
     const onEvent = (_kind: string, name: string | null): void => {
       // A folder that is itself removed or replaced reports its own name.
       if (name === null || path.endsWith(name)) this.touched.add(folder);
-      if (name && !isHidden(name) && !/\.json\.(?:lock|\d+)$/i.test(name))
-        this.touched.add(posix.join(folder, name));
+      if (name && !isHidden(name)) this.touched.add(posix.join(folder, name));
     };
     try {
       const watcher = watch(path, { persistent: false }, onEvent).on("error", () => this.touched.add(folder));

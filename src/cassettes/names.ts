@@ -1,12 +1,13 @@
+import { lazy } from "../core/lazy.js";
 import { lastUserText } from "../core/prompt.js";
 import type { StoredRequest } from "../core/request.js";
 import { sha256 } from "../core/sha256.js";
 import type { Operation } from "../protocols/operation.js";
-import { resolveOperation } from "../protocols/operation.js";
 import { requestKey } from "./request.js";
 
 const SLUG_LENGTH = 48;
-const NAME_WITH_HINT = /(?:^|\/)([a-z][\w-]*)\.[^/]*\.([0-9a-f]{16})\.json$/;
+/** A hash of 16 digits is a `requestKey`, as files of one turn had it. */
+const NAME_WITH_HINT = /(?:^|\/)([a-z][\w-]*)\.([^/]*)\.([0-9a-f]{8}|[0-9a-f]{16})(?:-\d+)?\.json$/;
 const RESERVED_ON_WINDOWS = /^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)/i;
 
 function slugOf(text: string): string {
@@ -25,18 +26,59 @@ export function promptOf({ codec, body }: Operation): string | undefined {
   return codec && lastUserText(codec.readPrompt(body));
 }
 
-/** `avey.chat-what-is-angina.<hash>.json`, from a redacted request. `attempt` sidesteps a name in use. */
-export function cassetteName(request: StoredRequest, { routing }: Operation, attempt = 1): string {
-  const operation = resolveOperation(request, routing);
-  const slug = slugOf(`${operation.format ?? request.path} ${promptOf(operation) ?? ""}`) || "request";
-  const name = `${request.provider}.${slug}${attempt > 1 ? `-${attempt}` : ""}.${requestKey(request)}.json`;
+/** What the name of a file that holds a request would say. */
+export interface NameClues {
+  readonly slug: string;
+  /** Of what opens its conversation, and of nothing in the setup. Of the whole request, where it is no conversation. */
+  readonly hash: string;
+  readonly key: () => string;
+  /** With the one that a file of one turn had. */
+  readonly slugs: () => string[];
+}
+
+export function nameCluesOf(request: StoredRequest, operation: Operation): NameClues {
+  const key = lazy(() => requestKey(request));
+  const prompt = operation.codec?.readPrompt(operation.body);
+  const messages = prompt?.turns.filter(({ role }) => role !== "system") ?? [];
+  // A few-shot prompt or a greeting may put the model's words first.
+  const asked = messages.findIndex(({ role }) => role !== "assistant");
+  const answered = messages.findIndex(({ role }, index) => role === "assistant" && index > asked);
+  const opening = answered === -1 ? messages : messages.slice(0, answered);
+  const slug =
+    slugOf((prompt && lastUserText({ ...prompt, turns: opening })) ?? "") ||
+    slugOf(operation.format ?? request.path);
+  const hash =
+    opening.length > 0
+      ? sha256(JSON.stringify([operation.format, ...opening.map(({ text }) => text)]))
+      : key();
+  const slugs = (): string[] => [
+    slug,
+    slugOf(`${operation.format ?? request.path} ${promptOf(operation) ?? ""}`),
+  ];
+  return { slug: slug || "request", hash: hash.slice(0, 8), key, slugs };
+}
+
+/** `avey.what-is-angina.<hash>.json`, from a redacted request. All the turns of a conversation give the same. */
+export function cassetteName(request: StoredRequest, operation: Operation): string {
+  const { slug, hash } = nameCluesOf(request, operation);
+  const name = `${request.provider}.${slug}.${hash}.json`;
   return RESERVED_ON_WINDOWS.test(name) ? `_${name}` : name;
 }
 
+/** The file in which a long conversation goes on. */
+export function partName(path: string, part: number): string {
+  return path.replace(/\.json$/, `-${part}.json`);
+}
+
 /** What a file's name suggests about it. Only its content is the truth. */
-export function hintOf(path: string): { provider: string; key: string } | undefined {
-  const [, provider, key] = NAME_WITH_HINT.exec(path) ?? [];
-  return provider && key ? { provider, key } : undefined;
+export function hintOf(path: string): { provider: string; slug: string; hash: string } | undefined {
+  const [, provider, slug = "", hash] = NAME_WITH_HINT.exec(path) ?? [];
+  return provider && hash ? { provider, slug, hash } : undefined;
+}
+
+export function isNamedFor(path: string, clues: NameClues): boolean {
+  const hash = hintOf(path)?.hash;
+  return hash === clues.hash || (hash?.length === 16 && hash === clues.key());
 }
 
 /** Whether a folder of this name can be made anywhere, and would be read again. */

@@ -11,9 +11,10 @@ import type { Resolved } from "../providers/registry.js";
 
 import { transientFailureOf } from "./failures.js";
 import { promptOf } from "./names.js";
-import type { Cassette, Take } from "./schema.js";
+import type { Take } from "./schema.js";
 import { streamOf } from "./stream.js";
 import { takeBody } from "./take.js";
+import type { TurnContent } from "./turn.js";
 
 export type AnswerPart =
   | (Omit<TextPart, "pieces"> & { readonly text: string })
@@ -141,11 +142,11 @@ export function readTake(operation: Operation, take: Take): TakeReading {
 }
 
 /** A cut take is passed over once a whole one exists. */
-export function firstPlayed({ takes }: Cassette): Take {
+export function firstPlayed({ takes }: TurnContent): Take {
   return takes.find(({ ending }) => ending !== "cut") ?? (takes[0] as Take);
 }
 
-export function overviewOf(cassette: Resolved<Cassette>): CassetteOverview {
+export function overviewOf(cassette: Resolved<TurnContent>): CassetteOverview {
   const { request, operation, takes } = cassette;
   const take = firstPlayed(cassette);
   const { format, model } = operation;

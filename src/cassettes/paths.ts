@@ -1,34 +1,20 @@
 import { Groups } from "../core/groups.js";
-import type { CassetteStore, StoreListener, Summary } from "./store.js";
+import type { CassetteStore } from "./store.js";
+import type { Turn } from "./turn.js";
 
-/** A store's cassettes, by the provider and the path that their requests went to. */
-export class CassettePaths implements StoreListener {
-  private static readonly byStore = new WeakMap<CassetteStore, CassettePaths>();
-  private readonly files = new Groups<string, Summary>();
+const byStore = new WeakMap<CassetteStore, Groups<string, Turn>>();
 
-  /** Gives a promise if files must be read first. */
-  static of(store: CassetteStore): CassettePaths | Promise<CassettePaths> {
-    store.revision();
-    if (store.unreadCount > 0) return store.scan().then(() => CassettePaths.of(store));
-    let paths = CassettePaths.byStore.get(store);
-    if (!paths) {
-      paths = new CassettePaths();
-      for (const file of store.known()) paths.add(file);
-      store.listeners.add(paths);
-      CassettePaths.byStore.set(store, paths);
-    }
-    return paths;
+const keyOf = ({ request }: Turn): string => request.provider + request.path;
+
+/** The turns whose requests went to a provider's path. */
+export async function turnsSentTo(store: CassetteStore, provider: string, path: string): Promise<Turn[]> {
+  await store.scan();
+  if (!byStore.has(store)) {
+    const groups = new Groups<string, Turn>();
+    const add = (turn: Turn): void => groups.add(keyOf(turn), turn);
+    store.known().forEach(add);
+    store.listeners.add({ add, remove: (turn) => groups.remove(keyOf(turn), turn) });
+    byStore.set(store, groups);
   }
-
-  at(provider: string, path: string): Summary[] {
-    return this.files.of(provider + path);
-  }
-
-  add(file: Summary): void {
-    this.files.add(file.request.provider + file.request.path, file);
-  }
-
-  remove(file: Summary): void {
-    this.files.remove(file.request.provider + file.request.path, file);
-  }
+  return byStore.get(store)?.of(provider + path) ?? [];
 }

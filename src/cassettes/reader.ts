@@ -1,149 +1,70 @@
-import {
-  closeSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readSync,
-  realpathSync,
-  type Stats,
-  statSync,
-} from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { realpathSync } from "node:fs";
+import { basename, dirname, posix } from "node:path";
 import { messageOf, TapeError } from "../core/errors.js";
 import { Groups } from "../core/groups.js";
-import { ItemParser } from "../core/item-parser.js";
-import type { JsonObject } from "../core/json.js";
-import { lazy } from "../core/lazy.js";
-import { LIMITS, megabytes } from "../core/limits.js";
-import { conversationIn } from "./conversation.js";
-import { type FileHead, parseHead, parseTakes } from "./file.js";
-import { isCassetteName } from "./folder.js";
-import type { Cassette, Continues, Take } from "./schema.js";
-import { hashOfShared, joinBodies } from "./sharing.js";
+import { parseCassette } from "./format/cassette-text.js";
+import type { Need, ParsedCassette, Remarks } from "./format/parsed.js";
+import { type CassetteSource, folderSource } from "./source.js";
+import { folderOf, type Resolver, type StoredTurn, Turn } from "./turn.js";
 
-/** A cassette without its takes, and with its whole request. */
-export interface Head extends Omit<Cassette, "takes"> {
-  /** The path of the file that it continues. */
-  readonly earlier: string | undefined;
-  /** Changes when the file does. */
-  readonly stamp: string;
+/** One file, with the whole request of each turn. */
+export interface Cassette extends Remarks {
+  readonly path: string;
+  readonly turns: readonly Turn[];
+  /** In characters. */
+  readonly size: number;
+  /** It is in a format that is no longer written. */
+  readonly isOutdated: boolean;
+  /** The file that holds the start of its request, if it cannot be read alone. */
+  readonly earlier?: Cassette | undefined;
 }
+
+/** A file is sound, but one that it needs is gone or has changed. */
+export class Orphan extends TapeError {}
 
 interface Entry {
-  readonly stamp: string;
-  readonly stored: FileHead | TapeError;
-  head?: Head | TapeError;
+  readonly stamp: string | undefined;
+  readonly size: number;
+  readonly parsed: ParsedCassette | TapeError;
+  cassette?: Cassette | TapeError;
 }
 
-/** A file is sound, but a turn before it has been deleted. */
-export class MissingTurn extends TapeError {}
+const needOf = ({ parsed }: Entry): Need | undefined =>
+  parsed instanceof TapeError ? undefined : parsed.needs;
 
-const circle = lazy(() => new TapeError("continues: it leads back to this file"));
-
-const stampOf = (stats: Stats | undefined): string => `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
-
-function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
-}
-
-/** Most files are read into this, as a buffer for each would be most of the server's garbage. */
-const scratch = lazy(() => Buffer.allocUnsafeSlow(512 * 1024));
-
-/** The bytes last until the next call. Refuses, before reading, what is too large or is no regular file: a pipe might never end. */
-function readBytes(path: string, stats: Stats | undefined): Buffer {
-  try {
-    if (stats && !stats.isFile()) throw new Error("it is not a file");
-    if (stats && stats.size > LIMITS.cassetteBytes)
-      throw new Error(`it is over ${megabytes(LIMITS.cassetteBytes)}`);
-    if (!stats || stats.size >= scratch().length) return readFileSync(path);
-    const file = openSync(path, "r");
-    try {
-      return readSync(file, scratch()) === stats.size
-        ? scratch().subarray(0, stats.size)
-        : readFileSync(path);
-    } finally {
-      closeSync(file);
-    }
-  } catch (error) {
-    throw new TapeError(`cannot be read: ${messageOf(error)}`, { cause: error });
-  }
-}
-
-/** The cassettes directly in a folder, in the order of their names. */
-export function cassettesIn(folder: string): string[] {
-  return readdirSync(folder)
-    .filter(isCassetteName)
-    .sort()
-    .map((name) => join(folder, name));
-}
-
-/**
- * Reads cassettes, and joins each turn of a conversation to the one that it continues. It keeps the requests, and
- * the turns of one conversation share their memory. Each method throws a `TapeError` that does not name the file.
- */
+/** Reads cassettes, and remembers them until told to forget. Its errors do not name the file. */
 export class CassetteReader {
   private readonly entries = new Map<string, Entry>();
-  /** The files whose reading depended on a file, or on all of a folder. */
+  /** The files whose reading depended on a file, or on all of a folder, whose key ends in a slash. */
   private readonly dependents = new Groups<string, string>();
-  private readonly parser = new ItemParser();
 
-  get isEmpty(): boolean {
-    return this.entries.size === 0;
-  }
+  constructor(
+    readonly source: CassetteSource,
+    readonly profiles: Resolver,
+  ) {}
 
-  head(path: string): Head {
-    const head = this.tryHead(path);
-    if (head instanceof TapeError) throw head;
-    return head;
-  }
-
-  tryHead(path: string): Head | TapeError {
-    // Back to the first turn that is known, and then forward, as a conversation may be too long to recurse through.
+  tryRead(path: string): Cassette | TapeError {
+    // Back to the first file that is known, and then forward, as a chain may be too long to recurse through.
     const chain: [string, Entry][] = [];
     for (let next: string | undefined = path; next; ) {
       const entry = this.entryOf(next);
-      if (entry.head) break;
-      entry.head = circle();
+      if (entry.cassette) break;
+      const need = needOf(entry);
+      if (need) entry.cassette = new TapeError("continues: it leads back to this file");
       chain.push([next, entry]);
-      next = entry.stored instanceof TapeError ? undefined : namedBy(next, entry.stored.continues);
+      next = need && posix.join(folderOf(next), need.file);
     }
-    for (const [step, entry] of chain.reverse()) entry.head = this.joined(step, entry);
-    return this.entryOf(path).head as Head | TapeError;
+    for (const [step, entry] of chain.reverse()) entry.cassette = this.completed(step, entry);
+    return this.entryOf(path).cassette as Cassette | TapeError;
   }
 
-  /** `undefined` if the file has changed since its head was read. */
-  takes(path: string, stamp: string): Take[] | undefined {
-    const stats = statOf(path);
-    return stampOf(stats) === stamp ? parseTakes(readBytes(path, stats)) : undefined;
-  }
-
-  /** The file as it is now. An error names `label`, unless it is empty. */
-  read(path: string, label = path): Cassette {
-    try {
-      for (;;) {
-        const { earlier: _, stamp, ...head } = this.head(path);
-        const takes = this.takes(path, stamp);
-        if (takes) return { ...head, takes };
-        this.forget(path);
-      }
-    } catch (error) {
-      throw label ? new TapeError(`${label}: ${messageOf(error)}`, { cause: error }) : error;
-    }
-  }
-
-  /** Forgets a file if it has changed, or one of its earlier turns has. */
+  /** Forgets a file if it has changed, or one that it needs has. `checked` are known to be current. */
   refresh(path: string, checked = new Set<string>()): void {
     for (let next: string | undefined = path; next && !checked.has(next); ) {
-      const entry = this.entries.get(next);
+      const { stamp, cassette }: Partial<Entry> = this.entries.get(next) ?? {};
       checked.add(next);
-      const earlier: string | undefined = entry?.head instanceof TapeError ? undefined : entry?.head?.earlier;
-      if (entry && (entry.head instanceof TapeError || entry.stamp !== stampOf(statOf(next))))
-        this.forget(next);
-      next = earlier;
+      if (cassette instanceof TapeError || stamp !== this.source.stampOf(next)) this.forget(next);
+      next = cassette instanceof TapeError ? undefined : cassette?.earlier?.path;
     }
   }
 
@@ -151,79 +72,71 @@ export class CassetteReader {
   forget(path: string): string[] {
     this.entries.delete(path);
     if (this.dependents.size === 0) return [];
-    const stale = new Set([...this.dependents.of(path), ...this.dependents.of(dirname(path))]);
-    for (const other of stale) {
-      delete this.entries.get(other)?.head;
-      for (const later of this.dependents.of(other)) stale.add(later);
+    const folder = `${folderOf(path)}/`;
+    const outdated = new Set([...this.dependents.of(path), ...this.dependents.of(folder)]);
+    for (const other of outdated) {
+      delete this.entries.get(other)?.cassette;
+      for (const later of this.dependents.of(other)) outdated.add(later);
     }
-    for (const other of [path, dirname(path), ...stale]) this.dependents.delete(other);
-    return [...stale];
+    for (const other of [path, folder, ...outdated]) this.dependents.delete(other);
+    return [...outdated];
   }
 
   private entryOf(path: string): Entry {
     let entry = this.entries.get(path);
     if (entry) return entry;
-    const stats = statOf(path);
     try {
-      entry = { stamp: stampOf(stats), stored: parseHead(readBytes(path, stats), this.parser) };
+      const { text, stamp } = this.source.read(path);
+      entry = { stamp, size: text.length, parsed: parseCassette(text) };
     } catch (error) {
-      entry = { stamp: stampOf(stats), stored: error as TapeError };
+      const parsed =
+        error instanceof TapeError ? error : new TapeError(`cannot be read: ${messageOf(error)}`);
+      entry = { stamp: undefined, size: 0, parsed };
     }
     this.entries.set(path, entry);
     return entry;
   }
 
-  private joined(path: string, { stored, stamp }: Entry): Head | TapeError {
-    if (stored instanceof TapeError) return stored;
-    const { continues, ...own } = stored;
-    const head = Object.assign(own, { stamp, earlier: undefined });
-    if (!continues) return head;
-    const named = namedBy(path, continues) as string;
-    const joinTo = (earlier: string): Head | undefined => {
-      const other = this.tryHead(earlier);
-      if (other instanceof TapeError) return undefined;
-      const { shares, hash } = continues;
-      const body = joinBodies(head.request.body, shares, other.request.body);
-      if (!body || (hash && hash !== hashOfShared(shares, other.request.body as JsonObject)))
-        return undefined;
-      this.dependents.add(earlier, path);
-      return { ...head, request: { ...head.request, body }, earlier };
+  private completed(path: string, { parsed, size }: Entry): Cassette | TapeError {
+    if (parsed instanceof TapeError) return parsed;
+    const { $schema, note, isOutdated, needs } = parsed;
+    const cassetteOf = (stored: readonly StoredTurn[], earlier?: Cassette): Cassette => {
+      const turns = stored.map((turn, index) => new Turn(path, index + 1, turn, this.profiles));
+      return { path, turns, size, $schema, note, isOutdated, earlier };
     };
-    const whole = joinTo(named);
-    if (whole) return whole;
-    this.dependents.add(dirname(path), path);
-    const isMissing = !statOf(named);
-    // It may have been renamed, or lie beside the file that this one is a link to.
-    for (const folder of isMissing && continues.hash
-      ? new Set([path, realpathSync(path)].map(dirname))
-      : []) {
-      for (const other of cassettesIn(folder)) {
-        const found = this.lengthOf(other) < this.lengthOf(path) ? joinTo(other) : undefined;
-        if (found) return found;
+    if (!needs) return cassetteOf(parsed.turns);
+    const folder = folderOf(path);
+    const named = posix.join(folder, needs.file);
+    const isMissing = !this.source.stampOf(named);
+    // It may have been renamed.
+    const others = isMissing && needs.isRecognisable ? this.source.list(folder) : [];
+    for (const other of [named, ...others]) {
+      if (other !== named && (needOf(this.entryOf(other))?.length ?? 0) >= needs.length) continue;
+      const earlier = this.tryRead(other);
+      if (earlier instanceof TapeError) continue;
+      for (const { request } of earlier.turns) {
+        const whole = needs.completedBy(request);
+        if (!whole) continue;
+        this.dependents.add(other, path);
+        return cassetteOf([whole], earlier);
       }
     }
-    const earlier = this.tryHead(named);
-    const state = earlier instanceof TapeError ? "is unreadable" : "has another request now";
-    return new (isMissing || earlier instanceof MissingTurn ? MissingTurn : TapeError)(
-      `continues: its earlier turn ${basename(named)} ${isMissing ? "is missing" : state}; restore that, or remove this file and record it again`,
+    this.dependents.add(`${folder}/`, path);
+    const state = this.tryRead(named) instanceof TapeError ? "is unreadable" : "has another request now";
+    return new Orphan(
+      `continues: its earlier turn ${needs.file} ${isMissing ? "is missing" : state}; restore that, or remove this file and record it again`,
     );
   }
-
-  /** How many items a file's conversation has, without reading its earlier turns. */
-  private lengthOf(path: string): number {
-    const { stored } = this.entryOf(path);
-    const own = stored instanceof TapeError ? undefined : conversationIn(stored.request.body);
-    const ranges = own && (stored as FileHead).continues?.shares[own.field];
-    const shared = Array.isArray(ranges) ? ranges.reduce((sum, [from, to]) => sum + to - from, 0) : 0;
-    return (own?.items.length ?? 0) + shared;
-  }
 }
 
-function namedBy(path: string, continues: Continues | undefined): string | undefined {
-  return continues && join(dirname(path), continues.file);
-}
-
-/** One cassette, with its whole request. To read many, keep a `CassetteReader`. */
-export function readCassette(path: string, label = path): Cassette {
-  return new CassetteReader().read(join(path), label);
+/** One cassette, from the disk unless a source is given. Throws a `TapeError` that names it. */
+export function readCassette(path: string, profiles: Resolver, source?: CassetteSource): Cassette {
+  const read = (): Cassette | TapeError => {
+    if (source) return new CassetteReader(source, profiles).tryRead(path);
+    const file = folderSource("").stampOf(path) ? realpathSync(path) : path;
+    return new CassetteReader(folderSource(dirname(file)), profiles).tryRead(basename(file));
+  };
+  const cassette = read();
+  if (cassette instanceof TapeError) throw new TapeError(`${path}: ${cassette.message}`, { cause: cassette });
+  return cassette;
 }

@@ -6,8 +6,8 @@ import { decodeText, parseJson } from "../core/json-text.js";
 import { LIMITS } from "../core/limits.js";
 import type { StoredPart, StoredRequest } from "../core/request.js";
 import { sha256 } from "../core/sha256.js";
+import { describeSyntaxError } from "../core/syntax-error.js";
 import { isSecretParameter } from "../redaction/secrets.js";
-import { describeSyntaxError } from "./file.js";
 
 export interface RawRequest {
   readonly provider: string;
@@ -135,7 +135,7 @@ export function hashOf(value: unknown): string {
   return sha256(canonicalJson(value)).slice(0, 16);
 }
 
-/** The same for two requests only if they match exactly. It is the hash in a cassette's name. */
+/** The same for two requests only if they match exactly. */
 export function requestKey(request: StoredRequest): string {
   return hashOf(comparable(request));
 }

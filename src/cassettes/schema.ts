@@ -2,11 +2,9 @@ import * as z from "zod";
 import type { StoredRequest } from "../core/request.js";
 import { providerNameSchema } from "../providers/index.js";
 
-export const CASSETTE_VERSION = 2;
-
 // z.base64() overflows the stack on a large file.
 const base64 = z.string().regex(/^[A-Za-z0-9+/]*={0,2}$/, "must be base64");
-const time = z.number().nonnegative().describe("Milliseconds since the request was sent.");
+export const timeSchema = z.number().nonnegative().describe("Milliseconds since the request was sent.");
 const headerValue = z.string().regex(/^[\t\x20-\x7e\x80-\xff]*$/, "cannot be sent in a header");
 const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "is not a header name");
 
@@ -17,7 +15,7 @@ const partSchema = z.strictObject({
   base64: base64.optional(),
 });
 
-const requestSchema = z.strictObject({
+export const requestSchema = z.strictObject({
   provider: providerNameSchema,
   method: z.string().regex(/^[A-Z-]+$/, "must be an upper-case HTTP method"),
   path: z.string().regex(/^\/[^?]*$/, "must start with /, and leave the query to the field query"),
@@ -33,26 +31,27 @@ const requestSchema = z.strictObject({
 const causeSchema = z.strictObject({
   method: z.string(),
   path: z.string(),
-  key: z.string().optional().describe("The hash of that request, as in its file's name."),
+  key: z.string().optional().describe("The hash of that request."),
 });
 
-const frameSchema = z.tuple([
-  time,
-  z.union(
-    [
-      z.string(),
-      z.strictObject({ base64 }),
-      z.strictObject({ waitFor: causeSchema.describe("Replay holds here until this request comes.") }),
-    ],
-    { error: "must be text, { base64 } or { waitFor }" },
-  ),
-]);
+export const contentSchema = z.union([z.string(), z.strictObject({ base64 })]);
 
-const sideSchema = z.enum(["client", "server"]);
+export const frameContentSchema = z.union(
+  [
+    z.string(),
+    z.strictObject({ base64 }),
+    z.strictObject({ waitFor: causeSchema.describe("Replay holds here until this request comes.") }),
+  ],
+  { error: "must be text, { base64 } or { waitFor }" },
+);
+
+const frameSchema = z.tuple([timeSchema, frameContentSchema]);
+
+export const sideSchema = z.enum(["client", "server"]);
 
 const folders = z.array(z.string().min(2));
 
-const recordedInSchema = z.strictObject({
+export const recordedInSchema = z.strictObject({
   day: z.string().optional().describe("The local date, as 2027-01-31."),
   working: folders.optional(),
   home: folders.optional(),
@@ -60,18 +59,18 @@ const recordedInSchema = z.strictObject({
   tempRoot: folders.optional(),
 });
 
-const socketSchema = z.strictObject({
+export const socketSchema = z.strictObject({
   run: z.string().optional().describe("When its recorder started. The latest run's sessions play first."),
   recordedIn: recordedInSchema
     .optional()
     .describe("The day and the folders that are variables in the client's messages."),
   protocol: z.string().optional().describe("The subprotocol that the server chose."),
   close: z
-    .strictObject({ at: time, by: sideSchema, code: z.int().min(1000).max(4999), reason: z.string() })
+    .strictObject({ at: timeSchema, by: sideSchema, code: z.int().min(1000).max(4999), reason: z.string() })
     .optional()
     .describe("Who closed it first. The code is 1005 if they gave none, and 1006 if the connection broke."),
   messages: z
-    .array(z.tuple([time, sideSchema, z.union([z.string(), z.strictObject({ base64 })])]))
+    .array(z.tuple([timeSchema, sideSchema, contentSchema]))
     .describe("When each was sent, who sent it, and its text or its bytes."),
 });
 
@@ -80,12 +79,16 @@ export const takeSchema = z.strictObject({
     .string()
     .refine((text) => !Number.isNaN(Date.parse(text)), "must be a date and time")
     .optional(),
+  requestHash: z
+    .string()
+    .optional()
+    .describe("Of the request that it answered. It is stale if its turn now has another."),
   synthetic: z.boolean().optional().describe("Recorded from an emulator, and not from the provider."),
   timing: z.literal("estimated").optional().describe("The frames' times were not measured."),
   baseUrl: z.string().optional().describe("The provider's own URL, where the response leads back to it."),
   status: z.int().min(101).max(999),
   headers: z.record(headerName, z.union([headerValue, z.array(headerValue)])),
-  headersAt: time,
+  headersAt: timeSchema,
   ending: z
     .enum(["finish", "close", "reset", "cut"])
     .describe(
@@ -95,35 +98,6 @@ export const takeSchema = z.strictObject({
   frames: z.array(frameSchema),
 });
 
-const continuesSchema = z.strictObject({
-  file: z.string().regex(/^[^/\\]+$/, "must name a file in the same folder"),
-  hash: z.string().optional().describe("Of what is shared, so that a change to it is noticed."),
-  shares: z
-    .record(z.string(), z.union([z.literal(true), z.array(z.tuple([z.int().min(0), z.int().min(0)]))]))
-    .describe(
-      "The body's fields that are the same there: whole, or a list's items from one index up to another.",
-    ),
-});
-
-export const cassetteSchema = z
-  .strictObject({
-    $schema: z.string().optional(),
-    version: z.literal([1, CASSETTE_VERSION]),
-    note: z.string().optional().describe("Free text, for people."),
-    recordedIn: recordedInSchema
-      .optional()
-      .describe("The day and the folders that are variables in the request."),
-    continues: continuesSchema.optional().describe("The earlier turn that holds the rest of the request."),
-    request: requestSchema,
-    takes: z.array(takeSchema).min(1),
-  })
-  .meta({ title: "tokentape cassette" });
-
-/** As a file holds it. */
-export type CassetteFile = z.infer<typeof cassetteSchema>;
-/** With its whole request, however that is stored. */
-export type Cassette = Omit<CassetteFile, "continues">;
-export type Continues = z.infer<typeof continuesSchema>;
 export type RecordedIn = z.infer<typeof recordedInSchema>;
 export type SocketSession = z.infer<typeof socketSchema>;
 export type Take = z.infer<typeof takeSchema>;

@@ -1,59 +1,63 @@
-import { join, relative, resolve, sep } from "node:path";
-import { messageOf, TapeError } from "../core/errors.js";
+import { join, resolve } from "node:path";
+import { TapeError } from "../core/errors.js";
 import { pathLabel } from "../core/files.js";
 import { Groups } from "../core/groups.js";
+import type { StoredRequest } from "../core/request.js";
 import { inSlices } from "../core/slices.js";
-import type { Registry, Resolved } from "../providers/registry.js";
 import { WatchedFolder } from "./folder.js";
-import { hintOf } from "./names.js";
-import { CassetteReader, MissingTurn } from "./reader.js";
-import type { Cassette, Take } from "./schema.js";
-import { folderOf, Summary } from "./summary.js";
-
-export type { Summary };
-
-/** Thrown when a file turns out, as its takes are read, to be changed or damaged. The store knows it by then. */
-export class StaleCassette extends TapeError {}
+import { hintOf, isNamedFor, type NameClues, nameCluesOf } from "./names.js";
+import { CassetteReader, Orphan } from "./reader.js";
+import { folderSource } from "./source.js";
+import { folderOf, partsOf, type Resolver, type Turn } from "./turn.js";
+import { CassetteWriter } from "./writer.js";
 
 export interface StoreListener {
-  add(file: Summary): void;
-  remove(file: Summary): void;
+  add(turn: Turn): void;
+  remove(turn: Turn): void;
+}
+
+/** Who asks whether a damaged file stands in the way. */
+export interface Asking {
+  /** The scope's own. */
+  readonly folder: string;
+  readonly isRecording: boolean;
+  /** The turn that would answer otherwise. */
+  readonly match?: Turn | undefined;
 }
 
 const NO_HINT = "";
-const MANY_FRAMES = 5000;
+/** So many files are read in one go. Where more are unread, those named for a request are tried first. */
+const SMALL_FOLDER = 200;
+/** Once so many requests have come for each unread file, reading them all costs less than naming each further one. */
+const NAMED_SHARE = 1 / 50;
 
-/** The cassettes of a folder. A file's request is read when first needed, and its takes only when they are. */
+/** The cassettes of a folder. A file is read when it is first needed, and again once it has changed. */
 export class CassetteStore {
   readonly root: string;
-  /** Told of each file that is read, and of each that is out of date. */
+  readonly writer: CassetteWriter;
+  /** Told of each turn that is read, and of each that is out of date. */
   readonly listeners = new Set<StoreListener>();
-  /** What is wrong with each file that was found to be damaged. */
-  readonly unreadable = new Map<string, { readonly problem: string; readonly lacksTurn: boolean }>();
   private changes = 0;
   private readonly watched: WatchedFolder;
-  private readonly reader = new CassetteReader();
-  /** Apart from `reader`, which must forget only what the store does. */
-  private readonly loader = new CassetteReader();
+  private readonly reader: CassetteReader;
   private readonly unread = new Set<string>();
+  private readonly read = new Map<string, readonly Turn[]>();
+  private readonly damaged = new Map<string, TapeError>();
   /** Files by the hash in their names, and by their folders. Made on first use, as most starts need neither. */
   private groups: Groups<string, string> | undefined;
-  private readonly read = new Map<string, Summary>();
-  /** The files that `check` has not looked at. */
-  private readonly unchecked = new Set<Summary>();
-  private lastRead: { file: Summary; takes: Take[] } | undefined;
-  /** Other requests are answered between the reading of a long take and its playing. */
-  private lastLong: typeof this.lastRead;
   /** Each new scope asks for them. */
   private lastProviders: { revision: number; names: Set<string> } | undefined;
   private scanning: Promise<void> | undefined;
+  private lookupsByName = 0;
 
   constructor(
     root: string,
-    private readonly profiles: Registry,
+    private readonly profiles: Resolver,
     private readonly notify: (message: string) => void = () => {},
   ) {
     this.root = resolve(root);
+    this.reader = new CassetteReader(folderSource(this.root), profiles);
+    this.writer = new CassetteWriter(this.root, profiles, (path) => this.watched.touch(path));
     const changes = {
       changed: (path: string) => this.forget(path, true),
       removed: (path: string) => this.forget(path, false),
@@ -67,81 +71,108 @@ export class CassetteStore {
     return this.changes;
   }
 
+  /** How many files there are. */
   get size(): number {
-    return this.unread.size + this.read.size + this.unreadable.size;
+    return this.unread.size + this.read.size + this.damaged.size;
   }
 
-  get unreadCount(): number {
-    return this.unread.size;
+  /** Whether `scan` has nothing to do. */
+  get isScanned(): boolean {
+    return this.unread.size === 0;
   }
 
-  /** Whether all files have been read to their ends, so that every damaged one is known. */
-  get isChecked(): boolean {
-    return this.unread.size + this.unchecked.size === 0;
-  }
-
-  /** A path as the user would type it. */
+  /** A path or an address as the user would type it. */
   label(path = ""): string {
     return pathLabel(join(this.root, path));
   }
 
-  /** The files read so far. */
-  known(): Iterable<Summary> {
-    return this.read.values();
+  /** The turns of the files read so far. */
+  known(): Turn[] {
+    return [...this.read.values()].flat();
   }
 
-  /** The files directly in a folder. */
-  pathsIn(folder: string): ReadonlySet<string> {
-    return this.group(`${folder}/`);
+  /** None if the file is damaged or gone. */
+  turnsOf(path: string): readonly Turn[] {
+    if (!this.unread.delete(path)) return this.read.get(path) ?? [];
+    const cassette = this.reader.tryRead(path);
+    if (cassette instanceof TapeError) {
+      this.damaged.set(path, cassette);
+      this.notify(`unreadable cassette ${this.problemOf(path)}`);
+      return [];
+    }
+    this.read.set(path, cassette.turns);
+    for (const turn of cassette.turns) {
+      this.lastProviders?.names.add(turn.request.provider);
+      for (const listener of this.listeners) listener.add(turn);
+    }
+    return cassette.turns;
   }
 
-  /** The files whose names have this hash or, if none is given, no hash. */
-  pathsNamed(key = NO_HINT): ReadonlySet<string> {
-    return this.group(key);
+  turnAt(address: string): Turn | undefined {
+    const { cassette, number } = partsOf(address);
+    return this.turnsOf(cassette)[number - 1];
   }
 
-  /** Reads those of them that have not been read. */
-  filesAt(paths: Iterable<string>): Summary[] {
-    return [...paths].flatMap((path) => this.index(path) ?? []);
+  /** The turns of the files directly in a folder. */
+  turnsIn(folder: string): Turn[] {
+    return [...this.group(`${folder}/`)].flatMap((path) => this.turnsOf(path));
   }
 
-  /** Reads the request of every file. */
+  /** Whether `turnsIn` would hold other requests up, so that a `scan` should come first. */
+  isSlowToRead(folder: string): boolean {
+    return this.unread.size > SMALL_FOLDER && this.group(`${folder}/`).size > SMALL_FOLDER;
+  }
+
+  /**
+   * Before a long scan: the turns that hold exactly this request, and whose files are not named for another.
+   * It may give none though there are some.
+   */
+  exactTurns(request: StoredRequest, key: () => string): Turn[] {
+    const unnamed = this.unread.size > SMALL_FOLDER ? this.group(NO_HINT) : undefined;
+    if (!unnamed || unnamed.size > SMALL_FOLDER || ++this.lookupsByName > this.unread.size * NAMED_SHARE)
+      return [];
+    const { hash } = nameCluesOf(request, this.profiles.operationOf(request));
+    const paths = [...this.group(hash), ...this.group(key()), ...unnamed];
+    return paths.flatMap((path) => this.turnsOf(path)).filter((turn) => turn.key() === key());
+  }
+
+  /** Reads every file. */
   async scan(): Promise<void> {
     this.watched.settle();
     while (this.unread.size > 0) {
-      this.scanning ??= inSlices(this.unread, (path) => void this.index(path)).finally(() => {
+      this.scanning ??= inSlices(this.unread, (path) => void this.turnsOf(path)).finally(() => {
         this.scanning = undefined;
       });
       await this.scanning;
     }
   }
 
-  /** Reads every file to its end. */
-  async check(): Promise<void> {
-    this.watched.settle();
-    while (!this.isChecked) {
-      await this.scan();
-      await inSlices(this.unchecked, (file) => {
-        try {
-          void file.facts;
-          this.unchecked.delete(file);
-        } catch (error) {
-          if (!(error instanceof StaleCassette)) throw error;
-        }
-      });
-    }
+  /** Every readable turn, by path. */
+  async turns(): Promise<Turn[]> {
+    await this.scan();
+    return [...this.read.keys()].sort().flatMap((path) => this.turnsOf(path));
   }
 
-  /** Every readable file, by path. */
-  async summaries(): Promise<Summary[]> {
-    await this.check();
-    return [...this.read.keys()].sort().map((path) => this.read.get(path) as Summary);
+  /** What is wrong with each file that was found to be damaged: all, or those directly in a folder. */
+  problems(folder?: string): string[] {
+    const paths = [...this.damaged.keys()].filter(
+      (path) => folder === undefined || folderOf(path) === folder,
+    );
+    return paths.map((path) => this.problemOf(path));
   }
 
-  /** What is wrong with each unreadable file. */
-  async problems(): Promise<string[]> {
-    await this.check();
-    return Array.from(this.unreadable.values(), ({ problem }) => problem);
+  /** What is wrong with the damaged files, of those read so far, that may hold a request's conversation. */
+  problemsFor(request: StoredRequest, { folder, isRecording, match }: Asking): string[] {
+    if (this.damaged.size === 0) return [];
+    const clues = nameCluesOf(request, this.profiles.operationOf(request));
+    const isOwn = (path: string): boolean => folderOf(path) === folder;
+    const concerns = ([path, error]: [string, TapeError]): boolean => {
+      // A turn that was deleted so as to be recorded again must not be kept from that by its later turns.
+      if (isRecording) return !(error instanceof Orphan) && isOwn(path) && isNamedFor(path, clues);
+      if (folder !== "" && isOwn(path) !== (match?.folder === folder)) return isOwn(path);
+      return match ? isNamedFor(path, clues) && !isNamedFor(match.cassette, clues) : mayHold(path, clues);
+    };
+    return [...this.damaged].filter(concerns).map(([path]) => this.problemOf(path));
   }
 
   /** The providers that have cassettes, going by names where they give one. */
@@ -150,60 +181,27 @@ export class CassetteStore {
     if (this.lastProviders?.revision === revision) return this.lastProviders.names;
     const names = new Set<string>();
     for (const path of [...this.unread, ...this.read.keys()]) {
-      const name = (this.unread.has(path) && hintOf(path)?.provider) || this.index(path)?.request.provider;
-      if (name) names.add(name);
+      const hinted = this.unread.has(path) && hintOf(path)?.provider;
+      if (hinted) names.add(hinted);
+      else for (const { request } of this.turnsOf(path)) names.add(request.provider);
     }
     this.lastProviders = { revision, names };
     return names;
   }
 
-  /** Whether a file holds exactly this request, as far as is known without a scan. */
-  hasKey(key: string): boolean {
-    return [...this.filesAt(this.pathsNamed(key)), ...this.read.values()].some((file) => file.key() === key);
-  }
-
-  /** The whole file, as it is now. */
-  load(path: string): Resolved<Cassette> {
-    this.loader.refresh(join(this.root, path));
-    return this.profiles.resolved(this.loader.read(join(this.root, path), this.label(path)));
-  }
-
-  /** Throws `StaleCassette`. Takes are not kept here, as most are played once. */
-  takesOf(file: Summary): readonly Take[] {
-    if (this.lastRead?.file === file) return this.lastRead.takes;
-    if (this.lastLong?.file === file) return this.lastLong.takes;
-    const { path } = file;
-    let takes: Take[] | undefined;
-    try {
-      takes = this.read.get(path) === file ? this.reader.takes(join(this.root, path), file.stamp) : undefined;
-    } catch (error) {
-      this.drop(path);
-      throw new StaleCassette(this.noteDamage(path, error));
-    }
-    if (!takes) {
-      if (this.read.get(path) === file) this.forget(path, true);
-      this.touch(path);
-      throw new StaleCassette(`${this.label(path)} changed as it was read`);
-    }
-    this.lastRead = { file, takes };
-    if (takes.some(({ frames }) => frames.length > MANY_FRAMES)) this.lastLong = this.lastRead;
-    return takes;
-  }
-
-  touch(path: string): void {
-    this.watched.touch(path);
-  }
-
   close(): void {
     this.watched.close();
     this.unread.clear();
-    this.unchecked.clear();
+  }
+
+  private problemOf(path: string): string {
+    return `${this.label(path)}: ${this.damaged.get(path)?.message}`;
   }
 
   private group(name: string): ReadonlySet<string> {
     if (!this.groups) {
       this.groups = new Groups();
-      for (const path of [...this.unread, ...this.read.keys(), ...this.unreadable.keys()])
+      for (const path of [...this.unread, ...this.read.keys(), ...this.damaged.keys()])
         this.regroup(path, true);
     }
     return this.groups.get(name) ?? new Set();
@@ -211,36 +209,16 @@ export class CassetteStore {
 
   private regroup(path: string, exists: boolean): void {
     if (!this.groups) return;
-    for (const name of [hintOf(path)?.key ?? NO_HINT, `${folderOf(path)}/`])
+    for (const name of [hintOf(path)?.hash ?? NO_HINT, `${folderOf(path)}/`])
       this.groups[exists ? "add" : "remove"](name, path);
-  }
-
-  private index(path: string): Summary | undefined {
-    if (!this.unread.delete(path)) return this.read.get(path);
-    const head = this.reader.tryHead(join(this.root, path));
-    if (head instanceof TapeError) return void this.noteDamage(path, head);
-    const file = new Summary(path, this.profiles.resolved(head), (own) => this.takesOf(own));
-    this.read.set(path, file);
-    this.unchecked.add(file);
-    this.lastProviders?.names.add(file.request.provider);
-    for (const listener of this.listeners) listener.add(file);
-    return file;
-  }
-
-  private noteDamage(path: string, error: unknown): string {
-    const problem = `${this.label(path)}: ${messageOf(error)}`;
-    this.unreadable.set(path, { problem, lacksTurn: error instanceof MissingTurn });
-    this.notify(`unreadable cassette ${problem}`);
-    return problem;
   }
 
   /** Returns whether the file was known. */
   private drop(path: string): boolean {
     this.changes++;
-    const file = this.read.get(path);
-    if (!file) return this.unread.delete(path) || this.unreadable.delete(path);
-    this.unchecked.delete(file);
-    for (const listener of this.listeners) listener.remove(file);
+    const turns = this.read.get(path);
+    if (!turns) return this.unread.delete(path) || this.damaged.delete(path);
+    for (const listener of this.listeners) for (const turn of turns) listener.remove(turn);
     return this.read.delete(path);
   }
 
@@ -248,11 +226,11 @@ export class CassetteStore {
     this.drop(path);
     this.regroup(path, exists);
     if (exists) this.unread.add(path);
-    // Until the first file is read, which is all through start-up, there is nothing more to forget.
-    if (this.reader.isEmpty) return;
-    for (const later of this.reader.forget(join(this.root, path))) {
-      const inside = relative(this.root, later).replaceAll(sep, "/");
-      if (this.drop(inside)) this.unread.add(inside);
-    }
+    for (const later of this.reader.forget(path)) if (this.drop(later)) this.unread.add(later);
   }
+}
+
+/** A date or a secret may have changed the hash, and a name that a person chose tells nothing. */
+function mayHold(path: string, clues: NameClues): boolean {
+  return isNamedFor(path, clues) || clues.slugs().includes(hintOf(path)?.slug ?? "") || !hintOf(path);
 }

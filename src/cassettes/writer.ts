@@ -1,142 +1,91 @@
-import { existsSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
-import { mkdir, mkdtemp, realpath, rm, rmdir, writeFile } from "node:fs/promises";
-import { basename, dirname, join, posix, sep } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { isDeepStrictEqual } from "node:util";
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, realpath, rename, rm, rmdir, stat, writeFile } from "node:fs/promises";
+import { dirname, join, sep } from "node:path";
 import { type Adapter, Low } from "lowdb";
-import { lock } from "proper-lockfile";
-import writeFileAtomic from "write-file-atomic";
 import { codeOf, messageOf, TapeError } from "../core/errors.js";
+import { pathLabel } from "../core/files.js";
 import { LIMITS, megabytes } from "../core/limits.js";
-import type { StoredRequest } from "../core/request.js";
-import type { Operation } from "../protocols/operation.js";
-import { EarlierTurns } from "./earlier-turns.js";
-import { formatCassette } from "./file.js";
-import { LOCK_SUFFIX, listFolder } from "./folder.js";
-import { cassetteName } from "./names.js";
-import { requestKey } from "./request.js";
-import { CASSETTE_VERSION, type Cassette, type CassetteFile } from "./schema.js";
+import { type Edited, FolderDraft } from "./draft.js";
+import { listFolder } from "./folder.js";
+import { formatCassette } from "./format/cassette-text.js";
+import { HALF_WRITTEN_PREFIX, withFolderLock } from "./lock.js";
+import { type Cassette, CassetteReader } from "./reader.js";
+import { folderSource } from "./source.js";
+import type { Resolver } from "./turn.js";
 
-/** Gives the new content from the old, or `undefined` to leave the file as it is. */
-export type Update = (current: Cassette | undefined) => Cassette | undefined;
-
-/** A holder renews its lock, so only a dead one's is ever this old. */
-const DEAD_AFTER_MS = 5000;
-const MOST_LOCK_TRIES = 600;
-/** The library would take a dead lock over and leave the holder's half-written file, so `clearIfDead` does that. */
-const LOCK_OPTIONS = { realpath: false, stale: Infinity, update: DEAD_AFTER_MS / 2 };
+interface WaitingEdit {
+  readonly change: (draft: FolderDraft) => unknown;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
 
 /** lowdb's own file adapter has one fixed temporary name and no fsync, so two writers can corrupt a file. */
-function atomicAdapter(path: string, turns: EarlierTurns): Adapter<CassetteFile | undefined> {
+function atomicAdapter(path: string): Adapter<Edited> {
   return {
-    read: async () => (existsSync(path) ? turns.read(path) : null),
-    async write(cassette) {
-      const bytes = Buffer.from(formatCassette(cassette as CassetteFile));
+    read: async () => null,
+    async write(edited) {
+      const bytes = Buffer.from(formatCassette(edited.turns, edited));
       if (bytes.length > LIMITS.cassetteBytes)
         throw new Error(`it would be over ${megabytes(LIMITS.cassetteBytes)}`);
-      // The library writes once and ignores a short write, so on a full disk it would install half a file.
-      await writeFileAtomic(path, "", { tmpfileCreated: (temporary) => writeFile(temporary, bytes) });
+      const temporary = join(dirname(path), HALF_WRITTEN_PREFIX + randomUUID());
+      const target = edited.before ? await realpath(path) : path;
+      const mode = edited.before && (await stat(target)).mode;
+      try {
+        await writeFile(temporary, bytes, { flush: true, mode });
+        await rename(temporary, target);
+      } catch (error) {
+        await rm(temporary, { force: true });
+        throw error;
+      }
     },
   };
-}
-
-/** write-file-atomic puts a number after the name of the file that a path leads to. */
-function halfWrittenFor(path: string): string[] {
-  const target = existsSync(path) ? realpathSync(path) : path;
-  const prefix = `${basename(target)}.`;
-  return readdirSync(dirname(target))
-    .filter((name) => name.startsWith(prefix) && /^\d{5,10}$/.test(name.slice(prefix.length)))
-    .map((name) => join(dirname(target), name));
-}
-
-/** The lock goes last: without it, a half-written file cannot be told from a user's numbered backup. */
-function clearIfDead(path: string): void {
-  const lockPath = path + LOCK_SUFFIX;
-  const isDead = (): boolean =>
-    (statSync(lockPath, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) < Date.now() - DEAD_AFTER_MS;
-  if (!isDead()) return;
-  const halfWritten = halfWrittenFor(path);
-  // Another process may have taken over while the folder was listed.
-  if (isDead()) for (const each of [...halfWritten, lockPath]) rmSync(each, { recursive: true, force: true });
-}
-
-async function acquire(path: string, onCompromised: (error: Error) => void): Promise<() => Promise<void>> {
-  for (let tries = 1; ; tries++) {
-    try {
-      return await lock(path, { ...LOCK_OPTIONS, onCompromised });
-    } catch (error) {
-      if (codeOf(error) !== "ELOCKED" || tries === MOST_LOCK_TRIES) throw error;
-    }
-    clearIfDead(path);
-    await sleep(Math.min(100, (1 + Math.random()) * 1.5 ** tries));
-  }
-}
-
-async function withLock<Result>(
-  path: string,
-  work: (assertHeld: () => void) => Promise<Result>,
-): Promise<Result> {
-  let lost: Error | undefined;
-  const release = await acquire(path, (error) => {
-    lost = error;
-  });
-  try {
-    return await work(() => {
-      if (lost) throw lost;
-    });
-  } finally {
-    if (!lost) await release();
-  }
 }
 
 function nearestExisting(path: string): string {
   return existsSync(path) ? path : nearestExisting(dirname(path));
 }
 
+function depthOf(cassette: Cassette | undefined): number {
+  let depth = 0;
+  for (let step = cassette; step; step = step.earlier) depth++;
+  return depth;
+}
+
+/** New files come first, and no file goes before one that needs it, so that a crash between two loses nothing. */
+function inSafeOrder(edited: ReadonlyMap<string, Edited>): [string, Edited][] {
+  const rankOf = ({ before, turns }: Edited): number => {
+    if (!before?.isOutdated) return turns.length >= (before?.turns.length ?? 0) ? 0 : 1;
+    return 2 + 1 / depthOf(before);
+  };
+  return [...edited]
+    .map((entry) => ({ entry, rank: rankOf(entry[1]) }))
+    .sort((one, other) => one.rank - other.rank)
+    .map(({ entry }) => entry);
+}
+
 /** Changes cassettes atomically, safely beside other processes. A damaged file is never overwritten. */
 export class CassetteWriter {
-  /** Changes to one file queue here, and not at its lock. */
-  private readonly queues = new Map<string, Promise<unknown>>();
-  private readonly turns = new EarlierTurns();
+  /** The edits of a folder queue here, and not at its lock. Those that wait together are written together. */
+  private readonly waiting = new Map<string, WaitingEdit[]>();
+  private readonly reader: CassetteReader;
 
-  constructor(private readonly root: string) {}
+  constructor(
+    private readonly root: string,
+    profiles: Resolver,
+    private readonly onChange: (path: string) => void = () => {},
+  ) {
+    this.reader = new CassetteReader(folderSource(root), profiles);
+  }
 
-  /** `path` is inside the root. Resolves to whether the file was written. */
-  update(path: string, update: Update): Promise<boolean> {
-    const run = (): Promise<boolean> => this.updateNow(join(this.root, path), update);
-    const result = (this.queues.get(path) ?? Promise.resolve()).then(run, run);
-    this.queues.set(path, result);
-    return result.finally(() => {
-      if (this.queues.get(path) === result) this.queues.delete(path);
+  /** Changes the cassettes directly in a folder of the root. If `change` throws, nothing of it is written. */
+  edit<Result>(folder: string, change: (draft: FolderDraft) => Result): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const edit = { change, resolve: resolve as (result: unknown) => void, reject };
+      const queue = this.waiting.get(folder);
+      if (queue) queue.push(edit);
+      else void this.drain(folder, [edit]);
     });
-  }
-
-  /** Updates the file named for a redacted request, in `folder`. Resolves to its path. */
-  async updateFor(
-    request: StoredRequest,
-    operation: Operation,
-    folder: string,
-    update: Update,
-  ): Promise<string> {
-    const key = requestKey(request);
-    for (let attempt = 1; ; attempt++) {
-      const path = posix.join(folder, cassetteName(request, operation, attempt));
-      let holdsAnother = false;
-      await this.update(path, (current) => {
-        // The file of that name may have been edited to hold another request.
-        holdsAnother = current !== undefined && requestKey(current.request) !== key;
-        return holdsAnother ? undefined : update(current);
-      });
-      if (!holdsAnother) return path;
-    }
-  }
-
-  /** Deletes files. A later turn that stays is first given what it shared with them. */
-  async remove(paths: readonly string[]): Promise<void> {
-    const leaving = new Set(paths.map((path) => join(this.root, path)));
-    for (const folder of new Set([...leaving].map(dirname))) await this.assertInside(folder);
-    await this.detachFrom(leaving);
-    for (const path of leaving) await rm(path, { force: true });
   }
 
   /** Finds out before a paid call, and not after it. */
@@ -150,40 +99,83 @@ export class CassetteWriter {
 
   /** Removes the locks and half-written files of a recorder that was killed. */
   async clearLeftovers(): Promise<void> {
-    const paths = listFolder(this.root).locks.map((name) =>
-      join(this.root, name.slice(0, -LOCK_SUFFIX.length)),
-    );
     // Only waiting for a lock tells whether its holder is alive.
-    await Promise.all(paths.map((path) => withLock(path, async () => {})));
+    const { lockedFolders } = listFolder(this.root);
+    await Promise.all(lockedFolders.map((folder) => withFolderLock(join(this.root, folder), async () => {})));
   }
 
-  /** Stores anew each turn that continues one of these files, so that it needs none of them. */
-  private async detachFrom(leaving: ReadonlySet<string>): Promise<void> {
-    for (const path of await this.turns.continuing(leaving))
-      await this.updateNow(path, (same) => same, leaving);
-  }
-
-  private async updateNow(path: string, update: Update, leaving?: ReadonlySet<string>): Promise<boolean> {
-    try {
-      await mkdir(this.root, { recursive: true });
-      await this.assertInside(path);
-      await mkdir(dirname(path), { recursive: true });
-      return await withLock(path, async (assertHeld) => {
-        const db = new Low<CassetteFile | undefined>(atomicAdapter(path, this.turns), null as never);
-        await db.read();
-        const current = db.data ?? undefined;
-        const next = update(current);
-        if (!next) return false;
-        const isRequestChanged = current && !isDeepStrictEqual(current.request, next.request);
-        if (isRequestChanged) await this.detachFrom(new Set([path]));
-        db.data = await this.turns.toFile(path, { ...next, version: CASSETTE_VERSION }, leaving);
-        assertHeld();
-        await db.write();
-        return true;
-      });
-    } catch (error) {
-      throw error instanceof TapeError ? error : new TapeError(`cannot write ${path}: ${messageOf(error)}`);
+  private async drain(folder: string, queue: WaitingEdit[]): Promise<void> {
+    this.waiting.set(folder, queue);
+    while (queue.length > 0) {
+      const batch = queue.splice(0);
+      try {
+        const absolute = join(this.root, folder);
+        await mkdir(this.root, { recursive: true });
+        await this.assertInside(absolute);
+        await mkdir(absolute, { recursive: true });
+        const endings = await withFolderLock(absolute, (assertHeld) => this.apply(folder, batch, assertHeld));
+        for (const end of endings) end();
+      } catch (error) {
+        for (const { reject } of batch) reject(this.failure(folder, error));
+      }
     }
+    this.waiting.delete(folder);
+  }
+
+  /** Resolves to what settles each edit, which must wait until the lock is gone: the process may then end. */
+  private async apply(folder: string, batch: WaitingEdit[], assertHeld: () => void): Promise<(() => void)[]> {
+    let edited = new Map<string, Edited>();
+    const failures = new Map<string, TapeError>();
+    const endings = batch.map(({ change, resolve, reject }) => {
+      const draft = new FolderDraft(folder, this.reader, new Map(edited), (path) => this.label(path));
+      try {
+        const result = change(draft);
+        edited = draft.edited;
+        return () => {
+          const failed = [...draft.touched].find((path) => failures.has(path));
+          return failed === undefined ? resolve(result) : reject(failures.get(failed));
+        };
+      } catch (error) {
+        return () => reject(error);
+      }
+    });
+    for (const [path, content] of inSafeOrder(edited)) {
+      try {
+        // What leaves this file may have been meant for the one that failed.
+        const [failure] = failures.values();
+        if (
+          failure &&
+          (content.before?.isOutdated || content.turns.length < (content.before?.turns.length ?? 0))
+        )
+          throw failure;
+        assertHeld();
+        await this.write(path, content);
+      } catch (error) {
+        failures.set(path, this.failure(path, error));
+      }
+    }
+    return endings;
+  }
+
+  private async write(path: string, content: Edited): Promise<void> {
+    const absolute = join(this.root, path);
+    if (content.turns.length === 0) await rm(absolute, { force: true });
+    else {
+      if (content.before) await this.assertInside(absolute);
+      await new Low(atomicAdapter(absolute), content).write();
+    }
+    this.reader.forget(path);
+    this.onChange(path);
+  }
+
+  private label(path: string): string {
+    return pathLabel(join(this.root, path));
+  }
+
+  private failure(path: string, error: unknown): TapeError {
+    return error instanceof TapeError
+      ? error
+      : new TapeError(`cannot write ${this.label(path)}: ${messageOf(error)}`);
   }
 
   /** A link inside the cassette folder must not carry a change outside it. */

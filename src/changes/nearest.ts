@@ -1,4 +1,5 @@
-import type { CassetteStore, Summary } from "../cassettes/store.js";
+import type { CassetteStore } from "../cassettes/store.js";
+import type { Turn } from "../cassettes/turn.js";
 import { inSlices } from "../core/slices.js";
 import { Matcher, matchSchema } from "../matching/matcher.js";
 import { NEAR, WORDING_SIZE } from "./changes.js";
@@ -7,7 +8,7 @@ import { roleOfField } from "./fields.js";
 import { formatSuggestion, suggestionFor } from "./suggestion.js";
 
 export interface Nearest {
-  readonly contrast: Contrast<Summary>;
+  readonly contrast: Contrast<Turn>;
   readonly distance: number;
 }
 
@@ -17,21 +18,18 @@ export interface NearestInStore extends Nearest {
   /** Whether it is in the scope's own folder. */
   readonly isOwn: boolean;
   /** A near one in another folder, where the scope's own has none. */
-  readonly nearer: Summary | undefined;
+  readonly nearer: Turn | undefined;
 }
 
 /** The recording most like a request. Of two that are as near, it is the earlier. */
-export async function nearestOf(
-  turns: readonly Summary[],
-  unmatched: Unmatched,
-): Promise<Nearest | undefined> {
+export async function nearestOf(turns: readonly Turn[], unmatched: Unmatched): Promise<Nearest | undefined> {
   let best: Nearest | undefined;
-  const weigh = (turn: Summary): void => {
+  const weigh = (turn: Turn): void => {
     const contrast = new Contrast(turn, unmatched);
     const distance = contrast.distance(best?.distance);
     if (distance < (best?.distance ?? Infinity)) best = { contrast, distance };
   };
-  const others: Summary[] = [];
+  const others: Turn[] = [];
   await inSlices(turns, (turn) => {
     if (recordedGist(turn).conversationKey === unmatched.gist.conversationKey) weigh(turn);
     else others.push(turn);
@@ -47,8 +45,8 @@ export async function findNearest(
   unmatched: Unmatched,
   folder: string,
 ): Promise<NearestInStore | undefined> {
-  const own = await nearestOf(folder ? store.filesAt(store.pathsIn(folder)) : [], unmatched);
-  const overall = own && own.distance <= NEAR ? own : await nearestOf(await store.summaries(), unmatched);
+  const own = await nearestOf(folder ? store.turnsIn(folder) : [], unmatched);
+  const overall = own && own.distance <= NEAR ? own : await nearestOf(await store.turns(), unmatched);
   if (!overall) return undefined;
   const nearest = own ?? overall;
   const isNearer = nearest.distance > NEAR && overall.distance <= NEAR;
@@ -64,10 +62,7 @@ export async function findNearest(
  * A `match` setting that has been seen to make the recording answer. There is none if one of its `neighbours`
  * would then match as well: the value tells them apart.
  */
-export function workingSuggestion(
-  contrast: Contrast<Summary>,
-  neighbours: readonly Summary[],
-): string | undefined {
+export function workingSuggestion(contrast: Contrast<Turn>, neighbours: readonly Turn[]): string | undefined {
   const { turn, before, unmatched } = contrast;
   const { matcher, sent, gist } = unmatched;
   const found = suggestionFor(contrast.fields(), (field) => roleOfField(field, before, gist));
@@ -79,7 +74,7 @@ export function workingSuggestion(
     ignore: ignore.concat(found.ignore),
     mask: mask.concat(added.mask ?? []),
   });
-  const matches = (other: Summary): boolean => looser.compare(other, sent, () => false) !== undefined;
+  const matches = (other: Turn): boolean => looser.compare(other, sent, () => false) !== undefined;
   if (!matches(turn) || neighbours.some((other) => other !== turn && matches(other))) return undefined;
   // A scope's list takes the place of the server's, so the entries in force are repeated.
   const whole = (old: readonly string[], more: string[]): string[] =>

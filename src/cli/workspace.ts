@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { listFolder } from "../cassettes/folder.js";
-import { CassetteReader } from "../cassettes/reader.js";
-import type { Cassette } from "../cassettes/schema.js";
+import { type Cassette, CassetteReader } from "../cassettes/reader.js";
+import { folderSource } from "../cassettes/source.js";
+import { CassetteWriter } from "../cassettes/writer.js";
 import { messageOf, TapeError } from "../core/errors.js";
 import { pathLabel } from "../core/files.js";
-import { Registry, type Resolved } from "../providers/registry.js";
+import { Registry } from "../providers/registry.js";
 import { Redactor } from "../redaction/redactor.js";
 import type { Config } from "../server/options.js";
 import { configFrom, type Flags } from "./flags.js";
@@ -18,7 +19,7 @@ export interface WorkspaceFlags extends Flags {
 
 /** `path` is inside the cassette folder. `file` is as the user would type it. */
 type FolderEntry = { readonly path: string; readonly file: string } & (
-  | { readonly cassette: Resolved<Cassette>; readonly problem?: undefined }
+  | { readonly cassette: Cassette; readonly problem?: undefined }
   | { readonly cassette?: undefined; readonly problem: string }
 );
 
@@ -27,7 +28,8 @@ export class Workspace {
   readonly root: string;
   readonly redactor: Redactor;
   readonly profiles: Registry;
-  private readonly reader = new CassetteReader();
+  readonly writer: CassetteWriter;
+  private readonly reader: CassetteReader;
 
   private constructor(
     readonly config: Config & { readonly cassettes: string },
@@ -35,6 +37,8 @@ export class Workspace {
   ) {
     this.root = resolve(config.cassettes);
     this.profiles = new Registry(config.providers);
+    this.reader = new CassetteReader(folderSource(this.root), this.profiles);
+    this.writer = new CassetteWriter(this.root, this.profiles);
     this.redactor = Redactor.create(config.redact, process.env);
   }
 
@@ -62,9 +66,10 @@ export class Workspace {
   /** Reads the files one at a time, in the order of their paths. */
   *entries(activity: string, paths = listFolder(this.root).files): Generator<FolderEntry> {
     const progress = new Progress(activity, paths.length);
+    const checked = new Set<string>();
     try {
       for (const path of paths.toSorted()) {
-        yield this.read(path);
+        yield this.read(path, checked);
         progress.step();
       }
     } finally {
@@ -88,14 +93,14 @@ export class Workspace {
     else for (const line of JSON.stringify(this.redactor.value(data), null, 2).split("\n")) say(line);
   }
 
-  private read(path: string): FolderEntry {
+  private read(path: string, checked: Set<string>): FolderEntry {
     const file = this.label(path);
-    try {
-      // A command may have rewritten it, or an earlier turn, since that was read.
-      this.reader.refresh(join(this.root, path));
-      return { path, file, cassette: this.profiles.resolved(this.reader.read(join(this.root, path), "")) };
-    } catch (error) {
-      return { path, file, problem: messageOf(error) };
-    }
+    // A command may have rewritten it since it was read.
+    this.reader.refresh(path, checked);
+    const cassette = this.reader.tryRead(path);
+    if (cassette instanceof TapeError) return { path, file, problem: cassette.message };
+    // A folder may be larger than memory. A file of an older format may be needed for the next one.
+    if (!cassette.isOutdated) this.reader.forget(path);
+    return { path, file, cassette };
   }
 }

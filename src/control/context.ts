@@ -1,9 +1,9 @@
 import type { Request } from "express";
-import { describeSyntaxError } from "../cassettes/file.js";
 import { Refusal } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { decodeText, parseJson } from "../core/json-text.js";
 import { Pattern } from "../core/pattern.js";
+import { describeSyntaxError } from "../core/syntax-error.js";
 import type { Services } from "../exchange/services.js";
 import { readBody } from "../ingress/body.js";
 import type { FixedHosts } from "../ingress/fixed-hosts.js";

@@ -9,6 +9,8 @@ export const LIMITS = {
   eventBytes: 16 * MB,
   captureBytes: 64 * MB,
   cassetteBytes: 256 * MB,
+  cassetteValues: 20_000_000,
+  takeFrames: 5_000_000,
   scopes: 20_000,
   rulesPerScope: 10_000,
   logEntriesPerScope: 1000,

@@ -1,4 +1,5 @@
-import type { CassetteStore, Summary } from "../cassettes/store.js";
+import type { CassetteStore } from "../cassettes/store.js";
+import type { Turn } from "../cassettes/turn.js";
 import type { Unmatched } from "../changes/contrast.js";
 import { type DescribedChange, describeChanges, listChanges } from "../changes/description.js";
 import { gistOf } from "../changes/gist.js";
@@ -106,9 +107,7 @@ export async function explainMiss(
   await yieldToRequests();
   const changes = nearest ? describeChanges(nearest.contrast.changes(), redactor) : [];
   const suggestion =
-    nearest &&
-    store &&
-    workingSuggestion(nearest.contrast, store.filesAt(store.pathsIn(nearest.contrast.turn.folder)));
+    nearest && store && workingSuggestion(nearest.contrast, store.turnsIn(nearest.contrast.turn.folder));
   const sentences = [
     `tokentape has no cassette or rule for ${describeCall(call)}.`,
     ...(store ? describeNearest(nearest, changes, settings, store) : []),
@@ -148,7 +147,7 @@ export function explainUnreadable(call: Call, problems: readonly string[]): Expl
   return { message };
 }
 
-export function explainDispute(call: Call, files: readonly Summary[], { cassettes }: Services): Explanation {
+export function explainDispute(call: Call, files: readonly Turn[], { cassettes }: Services): Explanation {
   const names = someOf(files.map(({ path }) => cassettes?.store.label(path) ?? path));
   const message = `tokentape cannot tell which answer to give to ${describeCall(call)}, as several folders hold it with different ones: ${names}. Give the scope one of those folders, serve that folder alone, or move the file that is right to the top of the cassette folder.`;
   return { message };

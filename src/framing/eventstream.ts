@@ -162,3 +162,26 @@ export const chunkedEventStream: Framing = {
   ...eventStream,
   encode: (event) => encode(isException(event) ? event : { event: CHUNK, data: asChunk(event.data) }),
 };
+
+/** The event's name, its payload and, on a next line, the model's own event that a chunk wraps. */
+const EVENT_TEXT = /^(\w{1,100}): ([^\n]*)(?:\n(.*))?$/s;
+const EMPTY_BYTES = '"bytes":""';
+
+export function eventFromText(text: string): Buffer {
+  const [, event, payload = "", wrapped] = EVENT_TEXT.exec(text) ?? [];
+  if (!event) return Buffer.from(text);
+  const bytes = wrapped && `"bytes":"${Buffer.from(wrapped).toString("base64")}"`;
+  return encode({ event, data: bytes ? payload.replace(EMPTY_BYTES, bytes) : payload });
+}
+
+/** A frame as a text that people can read, if `eventFromText` makes the same bytes of that. */
+export function eventAsText(frame: Buffer): string | undefined {
+  const message = read(frame);
+  if (message instanceof Error) return undefined;
+  const plain = `${nameOf(message)}: ${decodeText(message.body)}`;
+  const chunk = chunkOf(message);
+  const text = chunk
+    ? `${plain.replace(`"bytes":"${chunk.bytes}"`, EMPTY_BYTES)}\n${payloadOf(message)}`
+    : plain;
+  return eventFromText(text).equals(frame) ? text : undefined;
+}

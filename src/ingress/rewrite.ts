@@ -1,6 +1,7 @@
-import { CassettePaths } from "../cassettes/paths.js";
+import { turnsSentTo } from "../cassettes/paths.js";
 import { targetOf } from "../cassettes/request.js";
 import type { CassetteStore } from "../cassettes/store.js";
+import type { Turn } from "../cassettes/turn.js";
 import type { Profile } from "../providers/profile.js";
 import { rerouteStray } from "../providers/strays.js";
 import type { Scope } from "../scopes/scope.js";
@@ -40,15 +41,10 @@ export function meantRoute(
 ): Route | Promise<Route> {
   const meant = rewritten(sent, scope);
   if (meant === sent || !store) return meant;
-  const choose = (paths: CassettePaths): Route => {
-    const isRecordedAsSent = paths
-      .at(sent.provider, sent.target.split("?")[0] as string)
-      .some(({ request }) => {
-        const recorded = { ...sent, target: targetOf(request) };
-        return rewritten(recorded, scope) !== recorded;
-      });
-    return isRecordedAsSent ? sent : meant;
+  const wasRewritable = ({ request }: Turn): boolean => {
+    const recorded = { ...sent, target: targetOf(request) };
+    return rewritten(recorded, scope) !== recorded;
   };
-  const paths = CassettePaths.of(store);
-  return paths instanceof Promise ? paths.then(choose) : choose(paths);
+  const path = sent.target.split("?")[0] as string;
+  return turnsSentTo(store, sent.provider, path).then((turns) => (turns.some(wasRewritable) ? sent : meant));
 }

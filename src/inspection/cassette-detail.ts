@@ -4,7 +4,7 @@ import { hashOf } from "../cassettes/request.js";
 import type { Take } from "../cassettes/schema.js";
 import { redactedSession } from "../cassettes/socket.js";
 import type { CassetteStore } from "../cassettes/store.js";
-import { Refusal } from "../core/errors.js";
+import { Refusal, TapeError } from "../core/errors.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { ListedCassette } from "./cassette-list.js";
 import { positionOf } from "./conversation/links.js";
@@ -27,7 +27,8 @@ function otherFrames({ frames, socket }: Take, redactor: Redactor): FrameView[] 
 /** Says why an id is not in the list: its file is damaged, or gone. */
 export function refuseUnlisted(store: CassetteStore | undefined, id: string): never {
   const path = store && listFolder(store.root).files.find((other) => hashOf(other) === id);
-  if (path) store.load(path);
+  const problem = path && store.problems().find((text) => text.startsWith(`${store.label(path)}: `));
+  if (problem) throw new TapeError(problem);
   throw new Refusal(404, "There is no such cassette in the folder.");
 }
 
@@ -38,7 +39,7 @@ export async function cassetteDetail(
   baseRedactor: Redactor,
   { take: takeNumber, base }: { readonly take?: number; readonly base: string },
 ): Promise<CassetteDetail> {
-  const cassette = store.load(path);
+  const cassette = store.turnAt(path)?.content() ?? refuseUnlisted(store, row.id);
   const { request, operation, takes, note } = cassette;
   const take = takeNumber === undefined ? firstPlayed(cassette) : takes[takeNumber - 1];
   if (!take) throw new Refusal(404, `There is no such take: the cassette has ${takes.length}.`);

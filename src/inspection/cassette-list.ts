@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import { firstPlayed } from "../cassettes/overview.js";
 import { hashOf } from "../cassettes/request.js";
-import type { CassetteStore, Summary } from "../cassettes/store.js";
-import { TapeError } from "../core/errors.js";
+import type { CassetteStore } from "../cassettes/store.js";
+import type { Turn } from "../cassettes/turn.js";
 import { inSlices } from "../core/slices.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Digest, Digester } from "./conversation/digest.js";
@@ -40,7 +40,7 @@ export function linkTo(path: string, redactor: Redactor): CassetteLink {
 /** The cassette folder, as the inspector shows it. A file may have been edited by hand, so all is redacted anew. */
 export class CassetteLister {
   private readonly run = randomUUID();
-  private readonly known = new WeakMap<Summary, Known>();
+  private readonly known = new WeakMap<Turn, Known>();
   private last: { readonly cursor: string; readonly listing: Promise<Listing> } | undefined;
 
   constructor(
@@ -73,17 +73,9 @@ export class CassetteLister {
   private async readAll(): Promise<Listing> {
     const { store } = this;
     if (!store) return { listed: [], problems: [] };
-    const problems = await store.problems();
     const files: Known[] = [];
-    await inSlices(await store.summaries(), (file) => {
-      try {
-        files.push(this.known.get(file) ?? this.read(store, file));
-      } catch (error) {
-        // It was removed or damaged since the store read it.
-        if (!(error instanceof TapeError)) throw error;
-        problems.push(error.message);
-      }
-    });
+    await inSlices(await store.turns(), (file) => void files.push(this.known.get(file) ?? this.read(file)));
+    const problems = store.problems();
     const links = await linkAll(
       files.map(({ digest }) => digest),
       false,
@@ -96,15 +88,15 @@ export class CassetteLister {
     return { listed, problems };
   }
 
-  private read(store: CassetteStore, file: Summary): Known {
+  private read(file: Turn): Known {
     const { path } = file;
-    const cassette = store.load(path);
+    const cassette = file.content();
     const redactor = this.redactor.forRequest(cassette.request, {});
     const facts = { ...linkTo(path, redactor), takes: cassette.takes.length };
     const digest = this.digester.digest(facts.id, posix.dirname(path), cassette, redactor);
     const views = cassette.takes.map((take) => takeView(facts.id, cassette, take, redactor));
     const played = views.slice(cassette.takes.indexOf(firstPlayed(cassette)));
-    digest.attempts = attemptsIn(played, store, path, redactor);
+    digest.attempts = attemptsIn(played, file, redactor);
     const shown = { ...(played[0] as AttemptView), marks: [...new Set(views.flatMap(({ marks }) => marks))] };
     const known = { path, digest, shown, facts };
     this.known.set(file, known);

@@ -1,7 +1,7 @@
 import { firstPlayed, readTake } from "../cassettes/overview.js";
-import type { Cassette, Take } from "../cassettes/schema.js";
-import type { CassetteStore } from "../cassettes/store.js";
+import type { Take } from "../cassettes/schema.js";
 import { frameBytes } from "../cassettes/take.js";
+import type { Turn, TurnContent } from "../cassettes/turn.js";
 import type { Resolved } from "../providers/registry.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { answerView, keysSoFar } from "./answer-view.js";
@@ -18,7 +18,7 @@ const BREAKAGES: Record<string, Attempt["breakage"]> = {
 };
 
 export function readRecorded(
-  { request, operation }: Resolved<Cassette>,
+  { request, operation }: Resolved<TurnContent>,
   take: Take,
   redactor: Redactor,
 ): Promise<Reading> {
@@ -41,7 +41,7 @@ function endOf({ ending, status }: Take, isStream: boolean, answer: AnswerView |
 
 export function takeView(
   id: string,
-  { operation, takes }: Resolved<Cassette>,
+  { operation, takes }: Resolved<TurnContent>,
   take: Take,
   redactor: Redactor,
 ): AttemptView {
@@ -62,15 +62,10 @@ export function takeView(
 }
 
 /** Of a file's takes, those that one run gets: the first, and after each failure the next. */
-export function attemptsIn(
-  takes: readonly AttemptView[],
-  store: CassetteStore,
-  path: string,
-  redactor: Redactor,
-): Attempt[] {
+export function attemptsIn(takes: readonly AttemptView[], turn: Turn, redactor: Redactor): Attempt[] {
   const attempts = takes.map((view): Attempt => {
     const response = (): Promise<Reading> => {
-      const cassette = store.load(path);
+      const cassette = turn.content();
       return readRecorded(cassette, cassette.takes[Number(view.take) - 1] ?? firstPlayed(cassette), redactor);
     };
     const breakage = view.marks.map((mark) => BREAKAGES[mark]).find(Boolean);

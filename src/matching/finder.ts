@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
-import { hintOf } from "../cassettes/names.js";
-import { type CassetteStore, StaleCassette } from "../cassettes/store.js";
-import { folderOf, type Summary } from "../cassettes/summary.js";
+import type { CassetteStore } from "../cassettes/store.js";
+import type { Turn } from "../cassettes/turn.js";
+import type { StoredRequest } from "../core/request.js";
 import type { SentRequest } from "./binder.js";
 import { Candidates } from "./candidates.js";
 import { isStreamSetting } from "./comparable.js";
@@ -12,9 +12,10 @@ import { answersDisagree, bestOf, type Fit, fitOf, inPlayingOrder } from "./rank
 /** A request to look up, and who asks. */
 export interface Query {
   readonly sent: SentRequest;
+  /** As a cassette would hold it, but not redacted. */
+  readonly request: StoredRequest;
   /** Its `requestKey`, which costs a pass over the whole body. */
   readonly key: () => string;
-  readonly bodyBytes: number;
   readonly matcher: Matcher;
   /** The scope's own. */
   readonly folder: string;
@@ -30,18 +31,12 @@ export type Lookup =
   | ({ readonly kind: "match" | "convertible"; readonly isSettled: boolean } & Fit)
   | { readonly kind: "unreadable"; readonly problems: readonly string[] }
   /** Other scopes' folders hold the request, with different answers. */
-  | { readonly kind: "disputed"; readonly files: readonly Summary[] }
+  | { readonly kind: "disputed"; readonly files: readonly Turn[] }
   | { readonly kind: "none" };
 
 export const NO_CASSETTE: Lookup = { kind: "none" };
 
-/** So many files are read in one go. Where more are unread, those named for the request are tried first. */
-const SMALL_FOLDER = 200;
-/** Hashing a larger body for its name costs more than reading many files does. */
-const SMALL_BODY = 128 * 1024;
-/** Once so many requests have come for each unread file, reading them all costs less than hashing each further one. */
-const NAMED_SHARE = 1 / 50;
-const FEW_FILES = 8;
+const FEW_TURNS = 12;
 const SETTINGS_REMEMBERED = 32;
 
 /** Finds the cassette for a request. How many files there are, and which have been read, never changes the answer. */
@@ -51,11 +46,10 @@ export class Finder {
   private readonly sharedMatchers = new LRUCache<string, Matcher>({
     max: SETTINGS_REMEMBERED,
   });
-  private readonly indexes = new LRUCache<Matcher, Candidates<Summary>>({
+  private readonly indexes = new LRUCache<Matcher, Candidates<Turn>>({
     max: SETTINGS_REMEMBERED,
     dispose: (index) => this.store.listeners.delete(index),
   });
-  private lookupsByName = 0;
 
   constructor(
     private readonly store: CassetteStore,
@@ -76,14 +70,8 @@ export class Finder {
 
   /** Gives a promise if many files must be read first. Ask again once it resolves. */
   find(query: Query): Lookup | Promise<void> {
-    for (;;) {
-      this.store.revision();
-      try {
-        return query.matcher.settings.by === "order" ? this.findNext(query) : this.findMatch(query);
-      } catch (error) {
-        if (!(error instanceof StaleCassette)) throw error;
-      }
-    }
+    this.store.revision();
+    return query.matcher.settings.by === "order" ? this.findNext(query) : this.findMatch(query);
   }
 
   private findMatch(query: Query): Lookup | Promise<void> {
@@ -91,55 +79,50 @@ export class Finder {
     const { folder } = query;
     if (store.size === 0) return NO_CASSETTE;
     if (folder) {
-      const paths = store.pathsIn(folder);
-      if (paths.size > SMALL_FOLDER && store.unreadCount > 0)
-        return this.findByName(query, folder) ?? store.scan();
-      const files = paths.size > FEW_FILES ? this.candidatesIn(paths, query) : store.filesAt(paths);
+      if (store.isSlowToRead(folder)) return this.findExact(query, folder) ?? store.scan();
+      const turns = store.turnsIn(folder);
+      const files = turns.length > FEW_TURNS ? this.candidatesFor(query) : turns;
       if (files instanceof Promise) return files;
-      const own = this.choose(files, query);
-      if (own.kind === "unreadable" || (own.kind === "match" && own.file.facts.isWhole)) return own;
+      const own = this.choose(
+        files.filter((file) => file.folder === folder),
+        query,
+      );
+      if (own.kind === "match" && own.file.facts.isWhole) return this.unlessDamaged(own, query);
     }
-    const index = this.indexFor(query.matcher);
-    if (store.unreadCount > 0) return this.findByName(query) ?? store.scan();
-    const files = index.for(query.sent.request, query.sent.format);
-    if (files instanceof Promise) return files;
-    const lookup = this.choose(files, query);
-    if (lookup.kind === "match" || lookup.kind === "unreadable") return lookup;
-    return this.unlessDamaged(lookup, query);
+    if (!store.isScanned) return this.findExact(query) ?? store.scan();
+    const files = this.candidatesFor(query);
+    return files instanceof Promise ? files : this.unlessDamaged(this.choose(files, query), query);
   }
 
-  private candidatesIn(paths: ReadonlySet<string>, query: Query): Summary[] | Promise<void> {
-    if (this.store.unreadCount > 0) this.store.filesAt(paths);
-    const files = this.indexFor(query.matcher).for(query.sent.request, query.sent.format);
-    return files instanceof Promise ? files : files.filter(({ folder }) => folder === query.folder);
+  private candidatesFor({ matcher, sent }: Query): Turn[] | Promise<void> {
+    return this.indexFor(matcher).for(sent.request, sent.format);
   }
 
-  /** An exact match that is not named for another request outranks all files that these names leave out. */
-  private findByName(query: Query, within?: string): Lookup | undefined {
-    const { store } = this;
-    if (store.unreadCount <= SMALL_FOLDER || query.bodyBytes > SMALL_BODY) return undefined;
-    if (store.pathsNamed().size > SMALL_FOLDER) return undefined;
-    if (++this.lookupsByName > store.unreadCount * NAMED_SHARE) return undefined;
-    const key = query.key();
-    const named = store.filesAt([...store.pathsNamed(key), ...store.pathsNamed()]);
-    const files = named.filter((file) => file.key() === key && (within ?? file.folder) === file.folder);
-    const lookup = this.choose(files, query);
-    return lookup.kind === "match" && lookup.file.facts.isWhole ? lookup : undefined;
+  /** An exact match that is not named for another request outranks all that the store has not read. */
+  private findExact(query: Query, within?: string): Lookup | undefined {
+    const exact = this.store.exactTurns(query.request, query.key);
+    const lookup = this.choose(
+      exact.filter(({ folder }) => (within ?? folder) === folder),
+      query,
+    );
+    return lookup.kind === "match" && lookup.file.facts.isWhole
+      ? this.unlessDamaged(lookup, query)
+      : undefined;
   }
 
   /** With `by: "order"`: the earliest take that the scope has not played, of those sent to the same place. */
   private findNext(query: Query): Lookup | Promise<void> {
     const { store } = this;
     const { folder, matcher, sent, played } = query;
-    if (!store.isChecked && !folder) return store.check();
-    const files = folder ? store.filesAt(store.pathsIn(folder)) : [...store.known()];
+    if (!store.isScanned && !folder) return store.scan();
+    const files = folder ? store.turnsIn(folder) : store.known();
     const isInBody = (path: Path): boolean =>
       !["provider", "method", "path", "action", "upgrade"].includes(path[0] as string) &&
       path[1] !== "stream";
     const waiting = inPlayingOrder(files, played);
     // A damaged file's takes would be passed over, and every later answer would go to the wrong request.
-    const problems = this.problemsOf(query, (path) => !folder || folderOf(path) === folder);
-    if (problems) return problems;
+    const problems = store.problems(folder || undefined);
+    if (problems.length > 0) return { kind: "unreadable", problems };
     for (const file of waiting) {
       const agreement = matcher.compare(file, sent, isInBody);
       if (agreement)
@@ -148,7 +131,7 @@ export class Finder {
     return NO_CASSETTE;
   }
 
-  private choose(files: readonly Summary[], query: Query): Lookup {
+  private choose(files: readonly Turn[], query: Query): Lookup {
     const matches: Fit[] = [];
     const convertible: Fit[] = [];
     for (const file of files) {
@@ -164,16 +147,12 @@ export class Finder {
     }
     const best = bestOf(matches, query);
     const [first] = best;
-    const problems =
-      this.store.unreadable.size > 0 && this.problemsOf(query, (path) => couldOutrank(path, first, query));
-    if (problems) return problems;
     if (!first) {
       const [other] = bestOf(convertible, query);
       return other ? { kind: "convertible", isSettled: false, ...other } : NO_CASSETTE;
     }
     const rivals = best.map(({ file }) => file);
-    if (answersDisagree(rivals, (file) => this.store.takesOf(file)))
-      return { kind: "disputed", files: rivals };
+    if (answersDisagree(rivals)) return { kind: "disputed", files: rivals };
     // Requests that were recorded apart, and that nothing tells apart now, play in the order of recording.
     const isSequence = best.length > 1 && first.byDefault > 0;
     const neighbours = rivals.filter(({ folder }) => folder === first.file.folder);
@@ -185,33 +164,20 @@ export class Finder {
   }
 
   /** No other answer is given while a damaged file could have held the right one. */
-  private unlessDamaged(lookup: Lookup, query: Query): Lookup | Promise<void> {
-    return this.store.isChecked ? (this.problemsOf(query, () => true) ?? lookup) : this.store.check();
+  private unlessDamaged(lookup: Lookup, { request, folder, isRecording }: Query): Lookup {
+    const match = lookup.kind === "match" ? lookup.file : undefined;
+    const problems = this.store.problemsFor(request, { folder, isRecording, match });
+    return problems.length > 0 ? { kind: "unreadable", problems } : lookup;
   }
 
-  /** A turn that was deleted so as to be recorded again must not be kept from that by its later turns. */
-  private problemsOf({ isRecording }: Query, isConcerned: (path: string) => boolean): Lookup | undefined {
-    const problems = [...this.store.unreadable].flatMap(([path, { problem, lacksTurn }]) =>
-      !(lacksTurn && isRecording) && isConcerned(path) ? [problem] : [],
-    );
-    return problems.length > 0 ? { kind: "unreadable", problems } : undefined;
-  }
-
-  private indexFor(matcher: Matcher): Candidates<Summary> {
+  private indexFor(matcher: Matcher): Candidates<Turn> {
     let index = this.indexes.get(matcher);
     if (!index) {
-      index = new Candidates<Summary>(matcher);
+      index = new Candidates<Turn>(matcher);
       for (const file of this.store.known()) index.add(file);
       this.store.listeners.add(index);
       this.indexes.set(matcher, index);
     }
     return index;
   }
-}
-
-/** A damaged file could have been the answer if it is named for the request, or is the scope's own and the match is not. */
-function couldOutrank(path: string, match: Fit | undefined, query: Query): boolean {
-  const isOwn = (other: string): boolean => query.folder !== "" && folderOf(other) === query.folder;
-  if (isOwn(path) !== (match !== undefined && isOwn(match.file.path))) return isOwn(path);
-  return hintOf(path)?.key === query.key();
 }

@@ -47,7 +47,7 @@ export type MatchSettings = z.output<ReturnType<typeof matchSchema>>;
 
 /** What matching needs of a cassette. */
 export interface Recorded {
-  readonly version: number;
+  readonly isLenient: boolean;
   readonly request: StoredRequest;
   readonly operation: Operation;
   readonly recordedIn: RecordedIn;
@@ -103,7 +103,7 @@ export class Matcher {
       incidental: (path: Path) =>
         sent.isKnownFormat ? incidentalField(path, sent.request, sent.format) : undefined,
       headers: this.headers,
-      isFormat1: recorded.version === 1,
+      isFormat1: recorded.isLenient,
       templates: () => this.templatesOf(recorded),
       binder,
       matchedItems: this.matchedItems,

@@ -1,14 +1,13 @@
-import { hintOf } from "../cassettes/names.js";
 import { readTake } from "../cassettes/overview.js";
 import type { Take } from "../cassettes/schema.js";
-import { playedTakes, type Summary } from "../cassettes/summary.js";
+import type { Turn } from "../cassettes/turn.js";
 import { canonicalJson } from "../core/json.js";
 import { type Binding, hasCheck } from "./binder.js";
 import type { Agreement } from "./matcher.js";
 
 /** A file that matches a request, and how well. */
 export interface Fit extends Agreement {
-  readonly file: Summary;
+  readonly file: Turn;
   /** What had to give way, in words. */
   readonly loosened: readonly string[];
   /** How many of those give way with no setting. */
@@ -26,7 +25,7 @@ function looseningOf({ variable, value }: Binding): { name: string; isDefault: b
   return hasCheck(variable.placeholder, value) ? [] : [{ name: "credential", isDefault: true }];
 }
 
-export function fitOf(file: Summary, agreement: Agreement): Fit {
+export function fitOf(file: Turn, agreement: Agreement): Fit {
   const loosenings = [
     ...agreement.bindings.flatMap(looseningOf),
     ...agreement.ignored.map(({ entry, isDefault }) => ({ name: entry, isDefault })),
@@ -59,11 +58,7 @@ const checkDigits = ({ bindings }: Fit): number =>
   );
 
 function isExact({ file, loosened, bindings }: Fit, { key }: Asker): boolean {
-  return (
-    loosened.length + bindings.length === 0 &&
-    file.key() === key() &&
-    (hintOf(file.path)?.key ?? key()) === key()
-  );
+  return loosened.length + bindings.length === 0 && file.key() === key() && !file.isMisnamed();
 }
 
 /** In order of weight. Less is better. */
@@ -75,33 +70,35 @@ const CRITERIA: readonly ((fit: Fit, asker: Asker) => number | boolean)[] = [
   ({ loosened, byDefault }) => loosened.length > byDefault,
   (fit) => -checkDigits(fit),
   // The top of the folder is everyone's, and a subfolder may be one test's.
-  ({ file }) => file.folder !== "" && file.version > 1,
+  ({ file }) => file.folder !== "" && !file.isLenient,
 ];
+
+function byAddress(one: Turn, other: Turn): number {
+  return one.cassette === other.cassette ? one.number - other.number : one.cassette < other.cassette ? -1 : 1;
+}
 
 /** The fits that none outranks, by path. */
 export function bestOf(fits: readonly Fit[], asker: Asker): Fit[] {
   let best = [...fits];
-  // Also for a single fit, as this is what finds damage among its takes.
-  for (const { file } of best) void file.facts;
   for (const criterion of CRITERIA) {
     if (best.length < 2) break;
     const scores = best.map((fit) => Number(criterion(fit, asker)));
     const least = scores.reduce((one, other) => Math.min(one, other));
     best = best.filter((_fit, index) => scores[index] === least);
   }
-  return best.sort((one, other) => (one.file.path < other.file.path ? -1 : 1));
+  return best.sort((one, other) => byAddress(one.file, other.file));
 }
 
 /** The files with a take still to play, in the order in which those takes were recorded. */
-export function inPlayingOrder(files: readonly Summary[], played: (path: string) => number): Summary[] {
-  const timeOf = (file: Summary): number => file.facts.times[played(file.path)] as number;
+export function inPlayingOrder(files: readonly Turn[], played: (path: string) => number): Turn[] {
+  const timeOf = (file: Turn): number => file.facts.times[played(file.path)] as number;
   return files
     .filter((file) => played(file.path) < file.facts.times.length)
-    .sort((one, other) => timeOf(one) - timeOf(other) || (one.path < other.path ? -1 : 1));
+    .sort((one, other) => timeOf(one) - timeOf(other) || byAddress(one, other));
 }
 
 /** What a client would make of a take. Ids and times differ in every recording. */
-function gistOf({ operation }: Summary, take: Take): unknown {
+function gistOf({ operation }: Turn, take: Take): unknown {
   const { choices, error } = readTake(operation, take).answer;
   if (choices.length === 0)
     return (
@@ -110,20 +107,17 @@ function gistOf({ operation }: Summary, take: Take): unknown {
   return choices.map(({ parts }) => parts.map((part) => ({ ...part, id: undefined })));
 }
 
-/** Whether files in different folders answer differently. Among format 1's, the first by path won, so only a status counts. */
-export function answersDisagree(
-  files: readonly Summary[],
-  takesOf: (file: Summary) => readonly Take[],
-): boolean {
+/** Whether files in different folders answer differently. Among lenient ones the first by path won, so only a status counts. */
+export function answersDisagree(files: readonly Turn[]): boolean {
   const firsts = [...new Map(files.toReversed().map((file) => [file.folder, file])).values()];
   if (firsts.length < 2) return false;
-  const isFormat1 = firsts.some(({ version }) => version === 1);
-  const answerOf = (file: Summary): string => {
-    const takes = playedTakes(takesOf(file));
+  const isLenient = firsts.some((file) => file.isLenient);
+  const answerOf = (file: Turn): string => {
+    const takes = file.playedTakes();
     return canonicalJson(
-      isFormat1 ? takes[0]?.status : takes.map((take) => [take.status, gistOf(file, take)]),
+      isLenient ? takes[0]?.status : takes.map((take) => [take.status, gistOf(file, take)]),
     );
   };
-  const first = answerOf(firsts.pop() as Summary);
+  const first = answerOf(firsts.pop() as Turn);
   return firsts.some((file) => answerOf(file) !== first);
 }

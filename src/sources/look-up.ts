@@ -1,5 +1,5 @@
 import { requestKey } from "../cassettes/request.js";
-import { type CassetteStore, StaleCassette } from "../cassettes/store.js";
+import type { CassetteStore } from "../cassettes/store.js";
 import { lazy } from "../core/lazy.js";
 import { holdsPlaceholder } from "../core/placeholder.js";
 import type { StoredRequest } from "../core/request.js";
@@ -94,7 +94,7 @@ function tryLookUp(call: Call, scope: TapingScope, services: Taping): Lookup | P
   const query: Query = {
     sent: sentRequestOf(call, matcher, cassettes),
     key: matcher.headers.length > 0 ? lazy(() => requestKey(requestOf(call, matcher))) : () => content.key,
-    bodyBytes: content.size,
+    request: requestOf(call, matcher),
     matcher,
     folder,
     played: (path) => scope.resource(TakePositions).next(path),
@@ -116,7 +116,7 @@ function tryLookUp(call: Call, scope: TapingScope, services: Taping): Lookup | P
 
 /**
  * Finds the cassette for a call. `use` gets the result in the tick in which it was found, before another request can
- * take the same take or start to record it. It is called anew if the cassette turns out to have changed.
+ * take the same take or start to record it.
  */
 export async function lookUp<Result>(
   call: Call,
@@ -126,17 +126,13 @@ export async function lookUp<Result>(
 ): Promise<Result> {
   for (let tries = 0, hasYielded = false; ; tries++) {
     const startedAt = performance.now();
-    try {
-      const lookup = tryLookUp(call, scope, services);
-      if (lookup instanceof Promise) await lookup;
-      else if (hasYielded || performance.now() - startedAt < LONG_LOOKUP_MS) return use(lookup, tries > 0);
-      else {
-        // Laying a long take out costs as much again as reading it did.
-        hasYielded = true;
-        await yieldToRequests();
-      }
-    } catch (error) {
-      if (!(error instanceof StaleCassette)) throw error;
+    const lookup = tryLookUp(call, scope, services);
+    if (lookup instanceof Promise) await lookup;
+    else if (hasYielded || performance.now() - startedAt < LONG_LOOKUP_MS) return use(lookup, tries > 0);
+    else {
+      // Laying a long take out costs as much again as reading it did.
+      hasYielded = true;
+      await yieldToRequests();
     }
   }
 }

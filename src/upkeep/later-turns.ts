@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { crc32 } from "node:zlib";
 import { conversationOf, readTake } from "../cassettes/overview.js";
-import type { Cassette } from "../cassettes/schema.js";
 import { streamOf } from "../cassettes/stream.js";
 import { takeBody } from "../cassettes/take.js";
+import type { TurnContent } from "../cassettes/turn.js";
 import { idsIn } from "../core/ids.js";
 import { tryParse } from "../core/json.js";
 import { stringsIn } from "../core/strings-in.js";
@@ -36,7 +36,7 @@ function hashesOf(operation: Operation): Pick<Known, "whole" | "answered"> {
 }
 
 /** The ids and texts in a cassette's answers by which a later request shows that it came after. */
-function tracesOf({ operation, takes }: Resolved<Cassette>): string[] {
+function tracesOf({ operation, takes }: Resolved<TurnContent>): string[] {
   const texts: string[] = [];
   const ids = takes.flatMap((take) => {
     for (const part of readTake(operation, take).answer.choices.flatMap(({ parts }) => parts)) {
@@ -58,12 +58,12 @@ function tracesOf({ operation, takes }: Resolved<Cassette>): string[] {
 export class LaterTurns {
   private readonly known = new Map<string, Known>();
 
-  add(path: string, { request, operation }: Resolved<Cassette>): void {
+  add(path: string, { request, operation }: Resolved<Pick<TurnContent, "request">>): void {
     this.known.set(path, { path, ...hashesOf(operation), text: JSON.stringify(request) });
   }
 
   /** The cassette must have been added. */
-  after(path: string, cassette: Resolved<Cassette>): string[] {
+  after(path: string, cassette: Resolved<TurnContent>): string[] {
     const { whole, text } = this.known.get(path) as Known;
     const traces = tracesOf(cassette).filter((trace) => !text.includes(trace));
     const all = [...this.known.values()];

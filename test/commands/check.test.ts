@@ -8,7 +8,7 @@ import { Redactor } from "../../src/redaction/redactor.js";
 import { breachesOf } from "../../src/upkeep/check/contract.js";
 import { withoutSecrets } from "../../src/upkeep/check/secrets.js";
 import { exchanges, hasCorpus } from "../support/corpus.js";
-import { cassetteFiles } from "../support/folders.js";
+import { cassetteFiles, cassetteText, readCassettes } from "../support/folders.js";
 import { ask, chat, tapeFor } from "../support/http.js";
 import { operationOf } from "../support/operations.js";
 import { chatStream, chunk, JSON_TYPE, startUpstream } from "../support/upstream.js";
@@ -114,7 +114,7 @@ test("--fix takes the secrets out of contents and names, and the cassettes still
   const waiting = good("wait");
   const hold = { method: "POST", path: leaky.request.path, key: requestKey(leaky.request) };
   waiting.takes[0].frames.splice(1, 0, [115, { waitFor: hold }] as never);
-  const clean = JSON.stringify(good("clean"));
+  const clean = JSON.stringify(JSON.parse(cassetteText(good("clean"))));
   const { json, cassettes } = project({
     [`cassettes/a/${cassetteName(leaky.request, operationOf(leaky.request))}`]: leaky,
     "cassettes/mine.json": named,
@@ -132,7 +132,7 @@ test("--fix takes the secrets out of contents and names, and the cassettes still
   const names = cassetteFiles(cassettes);
   expect(names.map((name) => name + read(name)).join()).not.toMatch(/ter2x|Zx9Qw|8f3kd/);
   expect([names.length, names.includes("mine.json"), read("clean.json")]).toEqual([4, true, clean]);
-  expect(read("waiting.json")).toContain(requestKey(JSON.parse(read(names[0])).request));
+  expect(read("waiting.json")).toContain(requestKey(readCassettes(cassettes)[0].request));
   const replayed = await chat(await tapeFor({ cassettes }), leaky.request.body);
   expect(await replayed.text()).toBe(chatStream("No: hunter2x", " is weak"));
   expect((await json(["check", "--fix"])).data.fixed).toEqual([]);
@@ -165,7 +165,7 @@ describe.skipIf(!hasCorpus)("on real traffic", () => {
       ).text();
     }
     await tape.close();
-    expect(cassetteFiles(cassettes).length).toBeGreaterThan(90);
+    expect(readCassettes(cassettes).length).toBeGreaterThan(90);
     expect((await json(["check"])).data.findings).toEqual([]);
     writeFileSync(join(cwd, "cassettes", cassetteFiles(cassettes)[0]), "<<<<<<< HEAD\n", { flag: "a" });
     expect((await json(["check"])).data.findings).toMatchObject([{ kind: "damaged" }]);

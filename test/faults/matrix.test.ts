@@ -78,7 +78,7 @@ const ON_A_PLAIN_REPLY = [
 
 test("there is a case for every fault", () => {
   const types = faultSchema().options.map(({ shape }) => shape.type.value);
-  expect(ON_A_STREAM.map(([{ type }]) => type).sort()).toEqual(types.sort());
+  expect([...ON_A_STREAM.map(([{ type }]) => type), "gzip"].sort()).toEqual(types.sort());
 });
 
 describe.each(TARGETS)("$provider $format $model", (target) => {

@@ -6,7 +6,10 @@ import { ENDPOINTS } from "../support/targets.js";
 import { CHUNKS, call, EARLY_ENDINGS, endingOf, lastEntry, TEXT, textOf } from "./client.js";
 import { STREAM_CASES } from "./stream-cases.js";
 
-const TYPES = faultSchema().options.map(({ shape }) => shape.type.value);
+// The client here decodes nothing, so gzip has a file of its own.
+const TYPES = faultSchema()
+  .options.map(({ shape }) => shape.type.value)
+  .filter((type) => type !== "gzip");
 
 const tape = await startTape();
 afterAll(() => tape.close());

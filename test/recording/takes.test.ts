@@ -129,7 +129,7 @@ test("names are short, portable and the same on every run", async () => {
     await answerOf(chat({ url: `${tape.url}/s/CON` }, ask(`CON: ../é/<${"long ".repeat(60)}`)));
     names.push(...cassetteFiles(cassettes));
   }
-  expect(names[0]).toMatch(/^con-[0-9a-f]{8}\/openai\.chat-con-e-long[a-z-]{0,40}\.[0-9a-f]{16}\.json$/);
+  expect(names[0]).toMatch(/^con-[0-9a-f]{8}\/openai\.con-e-long[a-z-]{0,40}\.[0-9a-f]{8}\.json$/);
   expect(names[1]).toBe(names[0]);
 });
 
@@ -148,13 +148,17 @@ test("a file edited to hold another request is left alone", async () => {
   ]);
 });
 
-test("a damaged file is never overwritten, and nothing goes live beside it", async () => {
-  const cassettes = scratchFolder();
-  const path = writeFile(cassettes, "broken.json", '{"version": 1, "request"');
+test("a damaged file is never overwritten, and keeps only its own conversation from being recorded", async () => {
+  const { tape: first, cassettes } = await recording(answering("old"));
+  await askTimes(first, 1);
+  const [name] = cassetteFiles(cassettes);
+  const path = writeFile(cassettes, name, '{"version": 3, "setup"');
+  writeFile(cassettes, "broken.json", "");
   const { tape, upstream } = await recording(answering("new"), { cassettes, overwrite: true });
-  expect((await askTimes(tape, 1))[0]).toContain("broken.json");
+  expect((await askTimes(tape, 1))[0]).toContain(name);
   expect(upstream.requests).toEqual([]);
-  expect(readFileSync(path, "utf8")).toBe('{"version": 1, "request"');
+  expect(await answerOf(chat(tape, ask("Another")))).toBe("new");
+  expect(readFileSync(path, "utf8")).toBe('{"version": 3, "setup"');
 });
 
 test("each scope records into its own folder, and replays its own", async () => {

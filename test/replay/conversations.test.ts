@@ -1,14 +1,11 @@
-import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { readCassette } from "../../src/cassettes/reader.js";
-import { joinBodies, splitBody } from "../../src/cassettes/sharing.js";
 import { CassetteWriter } from "../../src/cassettes/writer.js";
+import { Registry } from "../../src/providers/registry.js";
 import { project } from "../commands/support.js";
-import { cassetteFiles, cassetteOf, scratchFolder } from "../support/folders.js";
+import { cassetteFiles, cassetteOf, readCassettes, scratchFolder } from "../support/folders.js";
 import { answerOf, chat, tapeFor } from "../support/http.js";
-import { operationOf } from "../support/operations.js";
 import { answering, recording } from "../support/recording.js";
 
 const tools = [{ type: "function", function: { name: "read", description: "Reads. ".repeat(300) } }];
@@ -21,16 +18,14 @@ function turn(number, change = (message, _index) => message) {
   return { model: "m", tools, messages };
 }
 
-/** A folder with so many turns, and its files from the first turn to the last. */
+/** A folder with one conversation of so many turns. */
 async function stored(count) {
   const cassettes = scratchFolder();
-  const writer = new CassetteWriter(cassettes);
-  const files = [];
-  for (let number = 1; number <= count; number++) {
-    const cassette = cassetteOf(turn(number), `answer ${number}`);
-    files.push(await writer.updateFor(cassette.request, operationOf(cassette.request), "", () => cassette));
-  }
-  return { cassettes, writer, files, paths: files.map((file) => join(cassettes, file)) };
+  const writer = new CassetteWriter(cassettes, new Registry());
+  for (let number = 1; number <= count; number++)
+    await writer.edit("", (draft) => draft.add(cassetteOf(turn(number), `answer ${number}`)));
+  expect(cassetteFiles(cassettes)).toHaveLength(1);
+  return { cassettes, writer, path: join(cassettes, cassetteFiles(cassettes)[0]) };
 }
 
 const answers = (tape, ...numbers) =>
@@ -61,86 +56,55 @@ test.each([
     expect(await answerOf(chat(again, turnOf(number)))).toBe(String(number));
 });
 
-test.each([
-  ["deleted", (path) => rmSync(path), /is missing/],
-  ["damaged", (path) => writeFileSync(path, "{"), /is unreadable/],
-  [
-    "edited",
-    (path) => writeFileSync(path, readFileSync(path, "utf8").replace("Message 3", "Edited")),
-    /has another request now/,
-  ],
-])(
-  "when a turn is %s, later ones say so and earlier ones play, until it is restored",
-  async (_name, change, message) => {
-    const { cassettes, paths } = await stored(3);
-    const before = readFileSync(paths[1]);
-    const tape = await tapeFor({ cassettes, strict: false });
-    await answers(tape, 3);
-    change(paths[1]);
-    await vi.waitFor(async () =>
-      expect(await answers(tape, 1, 3)).toEqual(["answer 1", expect.stringMatching(message)]),
-    );
-    writeFileSync(paths[1], before);
-    await vi.waitFor(async () => expect(await answers(tape, 2, 3)).toEqual(["answer 2", "answer 3"]));
-  },
-);
+test("a damaged file stops only its own conversation, until it is restored", async () => {
+  const { cassettes, path } = await stored(3);
+  const before = readFileSync(path);
+  const tape = await tapeFor({ cassettes, strict: false });
+  await answers(tape, 3);
+  writeFileSync(path, `<<<<<<< ours\n${before}`);
+  const refusal = expect.stringMatching(/it holds a merge conflict/);
+  await vi.waitFor(async () => expect(await answers(tape, 1, 3)).toEqual([refusal, refusal]));
+  expect((await chat(tape, { model: "m", messages: [{ role: "user", content: "Other" }] })).status).toBe(200);
+  writeFileSync(path, before);
+  await vi.waitFor(async () => expect(await answers(tape, 2, 3)).toEqual(["answer 2", "answer 3"]));
+});
 
-test("turns may all be renamed, and saved in another layout", async () => {
-  const { cassettes, paths } = await stored(4);
-  paths.forEach((path, index) => {
-    const reversed = (_name, value) =>
-      value?.constructor === Object ? Object.fromEntries(Object.entries(value).reverse()) : value;
-    writeFileSync(
-      path,
-      `\uFEFF${JSON.stringify(JSON.parse(readFileSync(path, "utf8"), reversed), null, 2)}\n`,
-    );
-    renameSync(path, join(cassettes, `${"cadb"[index]}.json`));
-  });
+test("a file may be renamed, and saved in another layout", async () => {
+  const { cassettes, path } = await stored(4);
+  const reversed = (_name, value) =>
+    value?.constructor === Object ? Object.fromEntries(Object.entries(value).reverse()) : value;
+  const text = JSON.stringify(JSON.parse(readFileSync(path, "utf8"), reversed), null, "\t");
+  writeFileSync(path, `\uFEFF${text.replaceAll("\n", "\r\n")}`);
+  renameSync(path, join(cassettes, "mine.json"));
   expect(await answers(await tapeFor({ cassettes }), 4, 3, 2, 1)).toEqual(
     [4, 3, 2, 1].map((number) => `answer ${number}`),
   );
+  expect((await project().run(["check", "--cassettes", cassettes])).status).toBe(0);
 });
 
-test("removing or rewriting turns through the writer leaves the others whole", async () => {
-  const { writer, files, paths } = await stored(6);
-  await writer.remove([files[0], files[3], files[2]]);
-  await writer.update(files[1], (current) => ({ ...current, request: cassetteOf({ messages: [] }).request }));
-  for (const number of [5, 6]) expect(readCassette(paths[number - 1]).request.body).toEqual(turn(number));
-});
-
-test("any body comes back whole from what it adds", () => {
-  const item = fc.constantFrom(..."abc").map((letter) => ({ role: "user", content: letter.repeat(600) }));
-  const body = fc.record({
-    messages: fc.array(item, { maxLength: 8 }),
-    tools: fc.array(item, { maxLength: 1 }),
+test("removing or rewriting turns leaves the others whole", async () => {
+  const { cassettes, writer } = await stored(6);
+  await writer.edit("", (draft) => {
+    const turns = draft.turns();
+    for (const index of [0, 3, 2]) draft.remove(turns[index]);
+    draft.replace(turns[1], { request: cassetteOf({ messages: [] }).request });
   });
-  let splits = 0;
-  fc.assert(
-    fc.property(body, body, (later, earlier) => {
-      const split = splitBody(later, earlier);
-      if (split && ++splits) expect(joinBodies(split.own, split.shares, earlier)).toEqual(later);
-    }),
-    { seed: 3, numRuns: 500 },
-  );
-  expect(splits).toBeGreaterThan(20);
+  expect(readCassettes(cassettes).map(({ request }) => request.body)).toEqual([
+    { messages: [] },
+    turn(5),
+    turn(6),
+  ]);
 });
 
-test("show prints a conversation turn by turn, from its last file or from its folder", async () => {
-  const { cassettes, files } = await stored(3);
+test("show prints a conversation turn by turn, from its file, its folder or one turn's address", async () => {
+  const { cassettes, path } = await stored(3);
   const { run } = project({});
-  const outline = async (path) =>
-    (await run(["show", path])).stdout
+  const outline = async (given) =>
+    (await run(["show", given])).stdout
       .match(/^turn \d|Message \d|answer \d/gm)
       .join()
       .replaceAll("Message ", "");
-  expect(await outline(join(cassettes, files[2]))).toBe("turn 1,0,1,2,turn 2,3,4,turn 3,5,answer 3");
-  expect(await outline(cassettes)).toBe("0,1,answer 1,turn 2,3,answer 2,turn 3,5,answer 3");
-});
-
-test("a turn that was deleted can be recorded again, which mends the later ones", async () => {
-  const { cassettes, paths } = await stored(3);
-  rmSync(paths[0]);
-  const { tape, replay } = await recording(answering("anew"), { cassettes });
-  expect(await answers(tape, 1)).toEqual(["anew"]);
-  expect(await answers(await replay(), 1, 3)).toEqual(["anew", "answer 3"]);
+  expect(await outline(`${path}#3`)).toBe("turn 1,0,1,2,turn 2,3,4,turn 3,5,answer 3");
+  for (const given of [path, cassettes])
+    expect(await outline(given)).toBe("0,1,answer 1,turn 2,3,answer 2,turn 3,5,answer 3");
 });

@@ -157,7 +157,7 @@ describe("a cassette file", () => {
   test.each([
     ["cut short", JSON.stringify(good, null, 1).slice(0, 90), /bad\.json: not valid JSON/],
     ["empty", "", /bad\.json: not valid JSON/],
-    ["newer", { ...good, version: 3 }, /bad\.json: version: 3 is newer/],
+    ["newer", { ...good, version: 4 }, /bad\.json: version: 4 is newer/],
     ["with a wrong status", withTake({ status: "200" }), /bad\.json: takes\[0\]\.status/],
     ["with a wrong frame", withTake({ frames: [[0, 5]] }), /bad\.json: takes\[0\]\.frames\[0\]\[1\]/],
     [

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatCassette, parseCassette } from "../../src/cassettes/file.js";
+import { parseCassette } from "../../src/cassettes/format/cassette-text.js";
+import { expandTake } from "../../src/cassettes/format/packed-take.js";
 import { buildTake, takeBody } from "../../src/cassettes/take.js";
 import { TapeError } from "../../src/core/errors.js";
 import { parseJson, stringifyExact } from "../../src/core/json-text.js";
@@ -8,7 +9,7 @@ import { framingOf } from "../../src/framing/index.js";
 import { parseEvents, sse } from "../../src/framing/sse.js";
 import { Redactor } from "../../src/redaction/redactor.js";
 import { PreparedTake } from "../../src/sources/cassette/prepared-take.js";
-import { cassetteOf } from "../support/folders.js";
+import { cassetteOf, cassetteText } from "../support/folders.js";
 import { operationAt } from "../support/operations.js";
 
 const RUNS = { seed: 3, numRuns: Number(process.env.FUZZ_RUNS ?? 300) };
@@ -68,29 +69,28 @@ test("any body, in any pieces, comes back from its cassette file byte for byte",
     fc.property(types, fc.array(piece), (type, sent) => {
       const pieces = split(type, sent).map((bytes, index) => ({ at: index * 30, bytes }));
       const raw = { status: 200, headers: { "content-type": type }, headersAt: 0, ending: "finish", pieces };
-      const file = formatCassette({
+      const file = cassetteText({
         ...cassetteOf({}),
         takes: [buildTake(raw, Redactor.create(), operationAt("/any"))],
       });
-      expect(takeBody(parseCassette(file, "file").takes[0])).toEqual(Buffer.concat(sent));
+      expect(takeBody(expandTake(parseCassette(file).turns[0].takes[0]))).toEqual(Buffer.concat(sent));
     }),
     RUNS,
   );
 });
 
-test("a damaged cassette either plays, or is refused by name", () => {
-  const text = formatCassette(cassetteOf({ model: "m" }, "one", "two"));
+test("a damaged cassette either plays, or is refused with a reason", () => {
+  const text = cassetteText(cassetteOf({ model: "m" }, "one", "two"));
   const damage = fc.tuple(fc.nat(text.length), fc.nat(12), fc.oneof(fc.string(), fc.json()));
   fc.assert(
     fc.property(damage, ([at, length, inserted]) => {
       try {
-        for (const take of parseCassette(text.slice(0, at) + inserted + text.slice(at + length), "file")
-          .takes) {
+        const { turns } = parseCassette(text.slice(0, at) + inserted + text.slice(at + length));
+        for (const take of turns.flatMap(({ takes }) => takes.map(expandTake))) {
           expect(PreparedTake.of(take, operationAt("/any"), "POST").reply.status).toBe(take.status);
         }
       } catch (error) {
         expect(error).toBeInstanceOf(TapeError);
-        expect(error.message).toMatch(/^file: /);
       }
     }),
     RUNS,

@@ -1,7 +1,12 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
+import { formatCassette } from "../../src/cassettes/format/cassette-text.js";
+import { packTake } from "../../src/cassettes/format/packed-take.js";
+import { readCassette } from "../../src/cassettes/reader.js";
+import { Turn } from "../../src/cassettes/turn.js";
+import { Registry } from "../../src/providers/registry.js";
 
 /** An empty folder that lasts until the test ends. */
 export function scratchFolder() {
@@ -17,8 +22,28 @@ export function cassetteFiles(folder) {
     .sort();
 }
 
+const profiles = new Registry();
+
+/** The turns of one file, each as a cassette of its own with its whole request and its frames. */
+export function readTurns(path) {
+  return readCassette(path, profiles).turns.map((turn) => {
+    const { operation: _, lenient: __, ...content } = turn.content();
+    return JSON.parse(JSON.stringify({ version: 2, ...content }));
+  });
+}
+
+/** Every turn below a folder, in the order of the files' names. */
 export function readCassettes(folder) {
-  return cassetteFiles(folder).map((name) => JSON.parse(readFileSync(join(folder, name), "utf8")));
+  return cassetteFiles(folder).flatMap((name) => readTurns(join(folder, name)));
+}
+
+/** The text of one file in today's format, with these turns. */
+export function cassetteText(...turns) {
+  return formatCassette(
+    turns.map(
+      (turn, index) => new Turn("", index + 1, { ...turn, takes: turn.takes.map(packTake) }, profiles),
+    ),
+  );
 }
 
 export function writeFile(folder, name, content) {

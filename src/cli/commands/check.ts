@@ -1,3 +1,4 @@
+import { folderOf } from "../../cassettes/turn.js";
 import { messageOf } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import { Matcher } from "../../matching/matcher.js";
@@ -10,41 +11,45 @@ interface FixedFile {
   readonly redacted: string;
 }
 
-/** A file that cannot be written is named, and its secret is then a finding like any other. */
-async function fixAll(workspace: Workspace): Promise<FixedFile[]> {
-  const fixer = new Fixer(workspace.root, workspace.redactor);
-  const fixed: FixedFile[] = [];
+/** A folder that cannot be written is named, and its secrets are then findings like any other. */
+async function fixAll(workspace: Workspace): Promise<{ fixed: FixedFile[]; upgraded: number }> {
+  const fixer = new Fixer(workspace.redactor, workspace.profiles);
   const warn = (error: unknown): void => workspace.warn(messageOf(error));
-  const surveyed: { path: string; time: number }[] = [];
+  /** How many files of older formats each has. */
+  const folders = new Map<string, number>();
   for (const { path, cassette } of workspace.entries("reading")) {
     if (!cassette) continue;
     fixer.survey(cassette);
-    surveyed.push({ path, time: Date.parse(cassette.takes[0]?.recordedAt ?? "") || 0 });
+    folders.set(folderOf(path), (folders.get(folderOf(path)) ?? 0) + Number(cassette.isOutdated));
   }
-  // In the order of recording, so that each turn can again be stored as what it adds to the one before.
-  for (const { path } of surveyed.sort((one, other) => one.time - other.time)) {
-    const [entry] = workspace.entries("redacting", [path]);
-    const result = entry?.cassette && (await fixer.fix(path, entry.cassette).catch(warn));
-    if (result) fixed.push({ file: workspace.label(result.path), redacted: result.redacted });
+  const fixed: FixedFile[] = [];
+  let upgraded = 0;
+  for (const [folder, outdated] of folders) {
+    const files = await workspace.writer.edit(folder, (draft) => fixer.fix(draft)).catch(warn);
+    for (const { path, redacted } of files ?? []) fixed.push({ file: workspace.label(path), redacted });
+    if (files) upgraded += outdated;
   }
-  for (const { path, cassette } of fixed.length ? workspace.entries("linking") : [])
-    if (cassette) await fixer.followHolds(path, cassette).catch(warn);
-  return fixed;
+  for (const folder of fixed.length > 0 ? folders.keys() : [])
+    await workspace.writer.edit(folder, (draft) => fixer.followHolds(draft)).catch(warn);
+  return { fixed, upgraded };
 }
 
 export function check(flags: WorkspaceFlags & { readonly fix?: boolean }): Promise<void> {
   return Workspace.run(flags, async (workspace) => {
     workspace.requireFolder();
-    const fixed = flags.fix ? await fixAll(workspace) : undefined;
+    const { fixed, upgraded } = flags.fix ? await fixAll(workspace) : {};
     const checker = new Checker(workspace.redactor, new Matcher(workspace.config.match), workspace.profiles);
     const byFile: Finding[][] = [];
     for (const { file, cassette, problem } of workspace.entries("checking")) {
       byFile.push(
-        cassette ? checker.findings(file, cassette) : [{ file, kind: "damaged", message: problem }],
+        cassette
+          ? cassette.turns.flatMap((turn) => checker.findings(workspace.label(turn.path), turn))
+          : [{ file, kind: "damaged", message: problem }],
       );
     }
     const findings = byFile.flat();
-    workspace.report({ checked: byFile.length, findings, fixed }, () => [
+    workspace.report({ checked: byFile.length, findings, fixed, upgraded }, () => [
+      ...(upgraded ? [`Rewrote ${plural(upgraded, "file")} of an older format.`] : []),
       ...(fixed ?? []).map(({ file, redacted }) => `${file}: redacted ${redacted}`),
       ...findings.map(({ file, kind, message }) => `${file}: ${kind}: ${message}`),
       `Checked ${plural(byFile.length, "file")} in ${workspace.label()}: ${plural(findings.length, "finding")}.`,

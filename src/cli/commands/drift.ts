@@ -1,6 +1,5 @@
 import { Readable } from "node:stream";
 import * as z from "zod";
-import { CassetteWriter } from "../../cassettes/writer.js";
 import { TapeError } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import { validate } from "../../core/validate.js";
@@ -54,18 +53,18 @@ function plan(called: readonly Profile[], flags: DriftFlags, workspace: Workspac
   const unsent: Result[] = [];
   const laterTurns = new LaterTurns();
   const unseen = new Set(called);
-  for (const { path, file, cassette, problem } of workspace.entries("reading")) {
-    if (!cassette) {
-      unsent.push({ file, outcome: "unchecked", changes: [], reason: problem });
-      continue;
+  for (const { file, cassette, problem } of workspace.entries("reading")) {
+    if (!cassette) unsent.push({ file, outcome: "unchecked", changes: [], reason: problem });
+    for (const turn of cassette?.turns ?? []) {
+      if (flags.update) laterTurns.add(turn.path, turn);
+      const profile = called.find(({ name }) => name === turn.request.provider);
+      if (!profile) continue;
+      unseen.delete(profile);
+      const one = { turn, cassette: turn.content(), profile };
+      const reason = reasonToSkip(one);
+      if (reason) unsent.push({ file: workspace.label(turn.path), outcome: "skipped", changes: [], reason });
+      else probes.push(one);
     }
-    if (flags.update) laterTurns.add(path, cassette);
-    const profile = called.find(({ name }) => name === cassette.request.provider);
-    if (!profile) continue;
-    unseen.delete(profile);
-    const reason = reasonToSkip({ path, cassette, profile });
-    if (reason) unsent.push({ file, outcome: "skipped", changes: [], reason });
-    else probes.push({ path, cassette, profile });
   }
   const [absent] = unseen;
   if (absent) throw new TapeError(`${workspace.label()} holds no readable cassette for ${absent.name}`);
@@ -78,7 +77,7 @@ async function probeAll(
   flags: DriftFlags,
   workspace: Workspace,
 ): Promise<Result[]> {
-  const writer = flags.update ? new CassetteWriter(workspace.root) : undefined;
+  const writer = flags.update ? workspace.writer : undefined;
   const updater = writer && new Updater(writer, laterTurns, (path) => workspace.label(path));
   const options = {
     connections: new Connections(environment),
@@ -91,7 +90,7 @@ async function probeAll(
   const run = async (one: Probe): Promise<Result> => {
     const verdict = await probe(one, options);
     progress.step();
-    return { file: workspace.label(one.path), ...verdict };
+    return { file: workspace.label(one.turn.path), ...verdict };
   };
   try {
     await writer?.checkWritable();
@@ -120,7 +119,7 @@ function* linesOf(results: readonly Result[]): Generator<string> {
     const { length } = results.filter((result) => result.outcome === outcome);
     return length > 0 ? [`${length} ${outcome}`] : [];
   });
-  yield `${plural(results.length, "cassette")}: ${counts.join(", ")}.`;
+  yield `${plural(results.length, "turn")}: ${counts.join(", ")}.`;
 }
 
 export function drift(names: string[], flags: DriftFlags): Promise<void> {

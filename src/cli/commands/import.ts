@@ -1,11 +1,9 @@
-import { existsSync } from "node:fs";
-import { join, posix } from "node:path";
 import { Readable } from "node:stream";
-import { listFolder } from "../../cassettes/folder.js";
 import { requestKey } from "../../cassettes/request.js";
-import type { Cassette } from "../../cassettes/schema.js";
-import { CassetteWriter } from "../../cassettes/writer.js";
+import { folderSource } from "../../cassettes/source.js";
+import type { Turn } from "../../cassettes/turn.js";
 import { messageOf } from "../../core/errors.js";
+import { lazy } from "../../core/lazy.js";
 import { plural } from "../../core/printable.js";
 import { plainDuration } from "../../generator/pace.js";
 import { DEFAULT_PORT } from "../../server/options.js";
@@ -32,59 +30,39 @@ interface Outcome {
 /** Each write waits for the disk. */
 const FOLDERS_AT_ONCE = 16;
 
-const placeOf = (folder: string, { request }: Cassette): string => `${folder}/${requestKey(request)}`;
-
-/** The files that these folders hold already, whatever their names. */
-function existingFiles(folders: Iterable<string>, workspace: Workspace): Map<string, string> {
-  const paths = [...folders]
-    .filter((folder) => existsSync(join(workspace.root, folder)))
-    .flatMap((folder) => listFolder(workspace.root, folder).files);
-  const existing = new Map<string, string>();
-  for (const { path, cassette } of workspace.entries("reading", paths))
-    if (cassette) existing.set(placeOf(posix.dirname(path), cassette), path);
-  return existing;
+/** The turns that a folder holds already, whatever their files' names, by their keys. */
+function existingTurns(folder: string, workspace: Workspace): Map<string, Turn> {
+  const entries = [...workspace.entries("reading", folderSource(workspace.root).list(folder))];
+  return new Map(entries.flatMap(({ cassette }) => cassette?.turns ?? []).map((turn) => [turn.key(), turn]));
 }
 
 async function storeAll(byFolder: ReadonlyMap<string, Pending[]>, workspace: Workspace): Promise<Outcome> {
-  const all = [...byFolder.values()].flat();
-  const writer = new CassetteWriter(workspace.root);
-  const existing = existingFiles(byFolder.keys(), workspace);
-  if (all.some(({ folder, cassette }) => !existing.has(placeOf(folder, cassette))))
-    await writer.checkWritable();
   const outcome: Outcome = { imported: [], existing: [], failures: [] };
-  const progress = new Progress("writing", all.length);
-  const store = async ({ file: source, folder, cassette, summary }: Pending): Promise<void> => {
-    let isNew = false;
-    const create = (current: Cassette | undefined): Cassette | undefined => {
-      isNew = !current;
-      return isNew ? cassette : undefined;
-    };
+  const progress = new Progress("writing", [...byFolder.values()].flat().length);
+  const checkWritable = lazy(() => workspace.writer.checkWritable());
+  const store = async ({ file: source, folder, cassette, summary }: Pending, known?: Turn): Promise<void> => {
     try {
-      const path =
-        existing.get(placeOf(folder, cassette)) ??
-        (await writer.updateFor(
-          cassette.request,
-          workspace.profiles.operationOf(cassette.request),
-          folder,
-          create,
-        ));
-      const stored = {
-        file: workspace.label(path),
-        source,
-        takes: cassette.takes.length,
+      const { path } =
+        known ??
+        (await workspace.writer.edit(folder, (draft) => draft.find(cassette.request) ?? draft.add(cassette)));
+      const stored = { file: workspace.label(path), source, takes: cassette.takes.length };
+      (known ? outcome.existing : outcome.imported).push({
+        ...stored,
         ...(summary && { redacted: summary }),
-      };
-      (isNew ? outcome.imported : outcome.existing).push(stored);
+      });
     } catch (error) {
       outcome.failures.push({ file: source, reason: messageOf(error) });
     }
     progress.step();
   };
-  // In order within a folder, since a turn is stored as what it adds to the one before.
-  const storeInOrder = async (list: readonly Pending[]): Promise<void> => {
-    for (const pending of list) await store(pending);
+  // The writer keeps their order, and writes those that wait together in one go.
+  const storeFolder = async ([folder, list]: [string, Pending[]]): Promise<void> => {
+    const existing = existingTurns(folder, workspace);
+    const known = list.map(({ cassette }) => existing.get(requestKey(cassette.request)));
+    if (known.includes(undefined)) await checkWritable();
+    await Promise.all(list.map((pending, index) => store(pending, known[index])));
   };
-  await Readable.from(byFolder.values()).forEach(storeInOrder, { concurrency: FOLDERS_AT_ONCE });
+  await Readable.from(byFolder).forEach(storeFolder, { concurrency: FOLDERS_AT_ONCE });
   progress.clear();
   for (const list of [outcome.imported, outcome.existing])
     list.sort((one, other) => (one.file < other.file ? -1 : 1));
@@ -103,7 +81,7 @@ function* linesOf(
   const counts = new Map<string, number>();
   for (const { reason } of ignored) counts.set(reason, (counts.get(reason) ?? 0) + 1);
   for (const [reason, count] of counts) yield `ignored   ${reason} (${count})`;
-  yield `Imported ${plural(imported.length, "cassette")}; ${existing.length} existed already, ${failures.length} failed.`;
+  yield `Imported ${plural(imported.length, "turn")}; ${existing.length} existed already, ${failures.length} failed.`;
 }
 
 export function importFiles(given: string[], flags: WorkspaceFlags): Promise<void> {

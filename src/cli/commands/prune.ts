@@ -1,12 +1,12 @@
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Cassette } from "../../cassettes/schema.js";
+import type { FolderDraft } from "../../cassettes/draft.js";
+import { partsOf, type Turn } from "../../cassettes/turn.js";
 import { type CassetteUse, readUsage, USAGE_VARIABLE } from "../../cassettes/usage.js";
-import { CassetteWriter } from "../../cassettes/writer.js";
 import { messageOf, TapeError } from "../../core/errors.js";
+import { Groups } from "../../core/groups.js";
 import { plural } from "../../core/printable.js";
-import type { Resolved } from "../../providers/registry.js";
 import { startServer } from "../../server/server.js";
 import { LaterTurns } from "../../upkeep/later-turns.js";
 import { FolderSnapshot } from "../../upkeep/prune/snapshot.js";
@@ -53,47 +53,63 @@ function doubtAbout({ status, misses }: Run, used: number, wasInterrupted: boole
   return used === 0 ? "the run used no cassette in this folder" : undefined;
 }
 
-/** The readable cassettes among `candidates` that no request was after. */
-function unusedAmong(candidates: string[], nearlyUsed: ReadonlySet<string>, workspace: Workspace): string[] {
-  const unused = new Set(candidates);
+/** The turns of the readable files among `paths` that no request was after. */
+function unusedIn(
+  paths: string[],
+  used: ReadonlySet<string>,
+  nearlyUsed: ReadonlySet<string>,
+  workspace: Workspace,
+): Turn[] {
+  const deletable = new Set(paths);
+  const unused = new Map<string, Turn>();
   const notes: string[] = [];
   const laterTurns = new LaterTurns();
-  const near = new Map<string, Resolved<Cassette>>();
-  for (const { path, file, cassette, problem } of workspace.entries("reading", [
-    ...new Set([...candidates, ...nearlyUsed]),
-  ])) {
-    if (!cassette) {
-      unused.delete(path);
-      notes.push(`${file} is not a readable cassette, and is kept: ${problem}`);
-      continue;
+  const near: Turn[] = [];
+  const all = new Set([...paths, ...[...nearlyUsed].map((address) => partsOf(address).cassette)]);
+  for (const { path, file, cassette, problem } of workspace.entries("reading", [...all])) {
+    if (!cassette) notes.push(`${file} is not a readable cassette, and is kept: ${problem}`);
+    for (const turn of cassette?.turns ?? []) {
+      if (deletable.has(path) && !used.has(turn.path)) unused.set(turn.path, turn);
+      if (nearlyUsed.has(turn.path)) near.push(turn);
+      else if (nearlyUsed.size === 0 || used.has(turn.path)) continue;
+      laterTurns.add(turn.path, turn);
     }
-
-    if (nearlyUsed.size > 0) laterTurns.add(path, cassette);
-    if (nearlyUsed.has(path)) near.set(path, cassette);
   }
-  for (const [path, cassette] of near) {
+  for (const turn of near) {
     // After a near miss the conversation went another way, so its later turns were never asked for.
-    const later = laterTurns.after(path, cassette);
-    if ([path, ...later].filter((kept) => unused.delete(kept)).length === 0) continue;
+    const later = laterTurns.after(turn.path, turn.content());
+    if ([turn.path, ...later].filter((kept) => unused.delete(kept)).length === 0) continue;
     const withLater = later.length > 0 ? `, with ${plural(later.length, "later turn")}` : "";
-    notes.push(`${workspace.label(path)} was the nearest to a request that missed, and is kept${withLater}`);
+    notes.push(
+      `${workspace.label(turn.path)} was the nearest to a request that missed, and is kept${withLater}`,
+    );
   }
   for (const note of notes) workspace.warn(note);
-  return [...unused];
+  return [...unused.values()];
 }
 
-async function deleteAll(paths: string[], snapshot: FolderSnapshot, workspace: Workspace): Promise<string[]> {
-  const unchanged = paths.filter((path) => {
-    if (snapshot.isUnchanged(path)) return true;
-    workspace.warn(`${workspace.label(path)} has changed since the run, and is kept`);
-    return false;
-  });
-  // The writer first gives each turn that stays what it shares with those that go.
-  await new CassetteWriter(workspace.root)
-    .remove(unchanged)
-    .catch((error) => workspace.warn(messageOf(error)));
-  const deleted = unchanged.filter((path) => !existsSync(join(workspace.root, path)));
-  snapshot.tidy(deleted);
+async function deleteAll(turns: Turn[], snapshot: FolderSnapshot, workspace: Workspace): Promise<Turn[]> {
+  const deleted: Turn[] = [];
+  const byFolder = new Groups<string, Turn>();
+  for (const turn of turns) byFolder.add(turn.folder, turn);
+  for (const [folder, own] of byFolder) {
+    const deleteUnchanged = (draft: FolderDraft): Turn[] => {
+      const changed = new Set(
+        [...own].map(({ cassette }) => cassette).filter((path) => !snapshot.isUnchanged(path)),
+      );
+      for (const path of changed)
+        workspace.warn(`${workspace.label(path)} has changed since the run, and is kept`);
+      const leaving = [...own].filter(({ cassette }) => !changed.has(cassette));
+      draft.removeAll(leaving);
+      return leaving;
+    };
+    try {
+      for (const turn of await workspace.writer.edit(folder, deleteUnchanged)) deleted.push(turn);
+    } catch (error) {
+      workspace.warn(messageOf(error));
+    }
+  }
+  snapshot.tidy(deleted.map(({ cassette }) => cassette));
   return deleted;
 }
 
@@ -114,19 +130,18 @@ export function prune(command: string[] | undefined, flags: PruneFlags): Promise
       return false;
     }
 
-    const candidates = snapshot.deletable().filter((path) => !used.has(path));
-    const unused = unusedAmong(candidates, snapshot.among(run.nearlyUsed), workspace);
-    const labels = (paths: string[]): string[] => paths.map((path) => workspace.label(path));
+    const unused = unusedIn(snapshot.deletable(), used, snapshot.among(run.nearlyUsed), workspace);
+    const labels = (turns: Turn[]): string[] => turns.map(({ path }) => workspace.label(path));
     for (const file of labels(unused)) workspace.say(`unused  ${file}`);
     const hint = unused.length > 0 && !flags.delete ? " --delete deletes them." : "";
-    workspace.say(`${plural(used.size, "cassette")} used, ${unused.length} unused.${hint}`);
+    workspace.say(`${plural(used.size, "turn")} used, ${unused.length} unused.${hint}`);
 
-    const question = `Delete ${plural(unused.length, "cassette")}?`;
+    const question = `Delete ${plural(unused.length, "turn")}?`;
     const mayDelete =
       flags.delete && unused.length > 0 && (flags.yes || (await confirm(question, interruption.signal)));
     const deleted = mayDelete ? await deleteAll(unused, snapshot, workspace) : [];
     workspace.report({ used: used.size, unused: labels(unused), deleted: labels(deleted) }, () =>
-      flags.delete ? [`Deleted ${plural(deleted.length, "cassette")}.`] : [],
+      flags.delete ? [`Deleted ${plural(deleted.length, "turn")}.`] : [],
     );
     return deleted.length === unused.length;
   });

@@ -3,11 +3,13 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type AnswerPart, conversationOf, readTake, type TakeReading } from "../../cassettes/overview.js";
-import { CassetteReader, cassettesIn, readCassette } from "../../cassettes/reader.js";
+import { type Cassette, CassetteReader, readCassette } from "../../cassettes/reader.js";
 import { targetOf } from "../../cassettes/request.js";
-import type { Cassette, SocketSession, Take } from "../../cassettes/schema.js";
+import type { SocketSession, Take } from "../../cassettes/schema.js";
 import { redactedSession } from "../../cassettes/socket.js";
+import { folderSource } from "../../cassettes/source.js";
 import { frameBytes } from "../../cassettes/take.js";
+import { addressOf, partsOf, type Turn } from "../../cassettes/turn.js";
 import { TapeError } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import type { Prompt } from "../../core/prompt.js";
@@ -133,7 +135,8 @@ interface Shown {
   readonly takes: readonly ShownTake[];
 }
 
-function shown(file: string, cassette: Cassette, workspace: Workspace): Shown {
+function shown(file: string, turn: Turn, workspace: Workspace): Shown {
+  const cassette = turn.content();
   const redactor = workspace.redactor.forRequest(cassette.request, {});
   const request = redactor.request(cassette.request);
   const operation = workspace.profiles.operationOf(request);
@@ -164,18 +167,23 @@ function continues({ conversation: own = [] }: Shown, { conversation: earlier = 
   );
 }
 
-/** The cassettes of a folder as they were recorded, each with only what it adds to its conversation. */
-function showFolder(folder: string, workspace: Workspace): void {
-  const reader = new CassetteReader();
-  const timeOf = ({ takes }: Shown): number => Date.parse(takes[0]?.recordedAt ?? "") || 0;
-  const all = cassettesIn(folder)
-    .map((file) => shown(file, reader.read(file), workspace))
-    .sort(
-      (one, other) =>
-        timeOf(one) - timeOf(other) || (one.conversation?.length ?? 0) - (other.conversation?.length ?? 0),
-    );
-  if (all.length === 0) throw new TapeError(`there are no cassettes directly in ${folder}`);
-  workspace.report(all, function* () {
+function turnsIn(folder: string, workspace: Workspace): Shown[] {
+  const reader = new CassetteReader(folderSource(folder), workspace.profiles);
+  const timeOf = ({ turns: [turn] }: Cassette): number => turn?.facts.times[0] ?? 0;
+  const cassettes = reader.source.list("").map((path) => {
+    const cassette = reader.tryRead(path);
+    if (cassette instanceof TapeError) throw new TapeError(`${join(folder, path)}: ${cassette.message}`);
+    return cassette;
+  });
+  if (cassettes.length === 0) throw new TapeError(`there are no cassettes directly in ${folder}`);
+  return cassettes
+    .sort((one, other) => timeOf(one) - timeOf(other))
+    .flatMap(({ turns }) => turns.map((turn) => shown(join(folder, turn.path), turn, workspace)));
+}
+
+/** Each turn with only what it adds to its conversation. */
+function showAll(all: Shown[], data: unknown, workspace: Workspace): void {
+  workspace.report(data, function* () {
     for (const [index, cassette] of all.entries()) {
       if (index > 0) yield "";
       yield* cassetteLines(
@@ -189,13 +197,19 @@ function showFolder(folder: string, workspace: Workspace): void {
 
 export function show(given: string, flags: WorkspaceFlags): Promise<void> {
   return Workspace.run(flags, (workspace) => {
-    const isInFolder = !existsSync(given) && existsSync(join(workspace.root, given));
-    const path = isInFolder ? workspace.label(given) : given;
-    if (existsSync(path) && statSync(path).isDirectory()) showFolder(path, workspace);
-    else {
-      const cassette = shown(path, readCassette(path), workspace);
-      workspace.report(cassette, () => cassetteLines(cassette, workspace));
+    const { cassette: name, number } = existsSync(given) ? { cassette: given, number: 1 } : partsOf(given);
+    const isInFolder = !existsSync(name) && existsSync(join(workspace.root, name));
+    const path = isInFolder ? workspace.label(name) : name;
+    if (existsSync(path) && statSync(path).isDirectory()) {
+      const all = turnsIn(path, workspace);
+      showAll(all, all, workspace);
+      return true;
     }
+    const { turns } = readCassette(path, workspace.profiles);
+    const chosen = name === given ? turns : turns.slice(number - 1, number);
+    if (chosen.length === 0) throw new TapeError(`${path} has only ${plural(turns.length, "turn")}`);
+    const all = chosen.map((turn) => shown(addressOf(path, turn.number), turn, workspace));
+    showAll(all, { ...all[0], laterTurns: all.slice(1) }, workspace);
     return true;
   });
 }

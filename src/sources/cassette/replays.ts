@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
-import type { CassetteStore, Summary } from "../../cassettes/store.js";
-import { playedTakes } from "../../cassettes/summary.js";
+import type { CassetteStore } from "../../cassettes/store.js";
+import type { Turn } from "../../cassettes/turn.js";
 import type { Clock } from "../../core/clock.js";
 import type { Fit } from "../../matching/ranking.js";
 import { Substitution } from "../../matching/substitution.js";
@@ -31,9 +31,9 @@ class BoundValues {
 
 /** Answers from cassettes. */
 export class Replays {
-  private readonly used = new WeakSet<Summary>();
+  private readonly used = new WeakSet<Turn>();
   /** Only for files that are played again. In a test run most are not. */
-  private readonly prepared = new LRUCache<Summary, readonly PreparedTake[]>({
+  private readonly prepared = new LRUCache<Turn, readonly PreparedTake[]>({
     maxSize: PREPARED_BYTES,
     sizeCalculation: (takes) => takes.reduce((sum, take) => sum + take.size, 1),
   });
@@ -90,25 +90,28 @@ export class Replays {
     return takes;
   }
 
-  private takesOf(file: Summary, { operation }: Call): readonly PreparedTake[] {
-    const { store, onUse } = this.options;
+  private takesOf(file: Turn, { operation }: Call): readonly PreparedTake[] {
+    const { onUse } = this.options;
     const known = this.prepared.get(file);
     if (known) return known;
-    const takes = playedTakes(store.takesOf(file)).map((take) =>
-      PreparedTake.of(take, operation, file.request.method),
-    );
+    const takes = file.playedTakes().map((take) => PreparedTake.of(take, operation, file.request.method));
     if (this.used.has(file)) this.prepared.set(file, takes);
     else onUse(file.path);
     this.used.add(file);
     return takes;
   }
 
-  private releaseHeld({ key, request }: Summary, held: HeldStreams): void {
+  private releaseHeld({ key, request, folder }: Turn, held: HeldStreams): void {
     held.release((cause) => {
       if (cause.key === key()) return true;
       // If the cause's own cassette was edited, its hash is gone, and the place it was sent to must do.
       const isSamePlace = cause.method === request.method && cause.path === request.path;
-      return isSamePlace && !(cause.key && this.options.store.hasKey(cause.key));
+      return (
+        isSamePlace &&
+        !this.options.store
+          .turnsIn(folder)
+          .some((other) => other.request.path === cause.path && other.key() === cause.key)
+      );
     });
   }
 }

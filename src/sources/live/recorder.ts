@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { answersOnlyItsHeaders, isTransientStatus } from "../../cassettes/failures.js";
 import { requestKey } from "../../cassettes/request.js";
 import type { Cause } from "../../cassettes/schema.js";
-import type { Summary } from "../../cassettes/store.js";
 import type { RawTake } from "../../cassettes/take.js";
+import type { Turn } from "../../cassettes/turn.js";
 import type { Clock } from "../../core/clock.js";
 import { Refusal } from "../../core/errors.js";
 import type { StoredRequest } from "../../core/request.js";
@@ -15,9 +15,9 @@ import { Connections } from "./connection.js";
 import { LiveStream, LiveStreams } from "./live-streams.js";
 import type { Outbound } from "./outbound.js";
 import { Relay } from "./relay.js";
-import { type KeeperOptions, type Place, TakeKeeper } from "./take-keeper.js";
+import { type KeeperOptions, TakeKeeper, type TakeTarget } from "./take-keeper.js";
+import { TakeOrder } from "./take-order.js";
 import { outboundFor } from "./target.js";
-import { Turns } from "./turns.js";
 
 export interface RecorderOptions extends KeeperOptions {
   readonly providers: readonly string[];
@@ -27,7 +27,7 @@ export interface RecorderOptions extends KeeperOptions {
 }
 
 /** Where one scope's recordings go. */
-export interface Destination extends Place {
+export interface ScopeTarget extends TakeTarget {
   readonly scope: SourceScope;
   /** The request to store, where it has more than the call's own, such as the headers that count in a match. */
   readonly request?: StoredRequest;
@@ -40,12 +40,12 @@ export class Recorder {
   readonly keeper: TakeKeeper;
   private readonly id = randomUUID();
   private readonly connections: Connections;
-  private readonly turns: Turns;
+  private readonly order: TakeOrder;
 
   constructor(private readonly options: RecorderOptions) {
     this.connections = new Connections(options.environment);
     this.keeper = new TakeKeeper(options);
-    this.turns = new Turns(this.keeper);
+    this.order = new TakeOrder(this.keeper);
   }
 
   get failures(): readonly string[] {
@@ -64,14 +64,14 @@ export class Recorder {
     return this.options.providers.includes(provider);
   }
 
-  /** Whether the take whose turn it is in this scope spares the call. */
-  mayReplay(file: Summary, call: Call, scope: SourceScope): boolean {
-    return this.turns.useOf(file, call, scope) === "replay";
+  /** Whether this scope's next take spares the call. */
+  mayReplay(file: Turn, call: Call, scope: SourceScope): boolean {
+    return this.order.useOf(file, call, scope) === "replay";
   }
 
   /** Set while another scope is recording the take that this request is to play. */
   pendingFor(call: Call, scope: SourceScope, folder: string): Promise<void> | undefined {
-    return this.turns.pendingFor(call, scope, folder);
+    return this.order.pendingFor(call, scope, folder);
   }
 
   /** The request to send for a call. Throws a `Refusal` if it must not be sent. */
@@ -88,14 +88,14 @@ export class Recorder {
     this.options.notify(call.redactorFrom(this.keeper.redactor).text(message));
   }
 
-  source(call: Call, destination: Destination): Source {
+  source(call: Call, target: ScopeTarget): Source {
     const outbound = this.outboundOf(call);
     return {
       name: "live",
       // Only the response can tell, on a path of no known format.
       isStream: !call.operation.format || call.operation.framing !== undefined,
       isLive: true,
-      open: (playing) => this.forward(call, outbound, destination, playing),
+      open: (playing) => this.forward(call, outbound, target, playing),
     };
   }
 
@@ -118,7 +118,7 @@ export class Recorder {
   private async forward(
     call: Call,
     outbound: Outbound,
-    destination: Destination,
+    target: ScopeTarget,
     playing: Playing,
   ): Promise<Opened> {
     const { clock, keepFailures, ownUrls } = this.options;
@@ -126,11 +126,11 @@ export class Recorder {
     const label = `${content.stored.method} /${profile.name}${content.stored.path}`;
     const tell = (message: string): void => this.tell(call, message);
     const notStored = (reason: string): void => tell(`${label} is relayed but not stored: ${reason}`);
-    const { scope, request = content.stored } = destination;
+    const { scope, request = content.stored } = target;
     const streams = scope.resource(LiveStreams);
-    const retractCause = streams.fedBy(call)?.noteCause(this.causeOf(call, destination));
+    const retractCause = streams.fedBy(call)?.noteCause(this.causeOf(call, target));
 
-    const turn = this.turns.take(call, scope, destination);
+    const claim = this.order.claim(call, scope, target);
     const stream = new LiveStream(content.raw);
 
     const store = async (raw: RawTake | undefined): Promise<string | undefined> => {
@@ -138,7 +138,7 @@ export class Recorder {
         notStored(`a ${raw.status} is no answer to a plain request`);
       if (!raw || answersOnlyItsHeaders(raw.status)) return void retractCause?.();
       const exchange = { request, requestBytes: outbound.body.length, headers, profile, raw };
-      return this.keeper.keep(exchange, { ...destination, askedAgain: turn.askedAgain }, (reason) =>
+      return this.keeper.keep(exchange, { ...target, askedAgain: claim.askedAgain }, (reason) =>
         tell(`${label} is not stored: ${reason} (--keep-failures would keep it)`),
       );
     };
@@ -153,7 +153,7 @@ export class Recorder {
       onText: (text) => stream.read(text),
       conclude: async (raw) => {
         stream.close();
-        turn.end(await store(raw));
+        claim.end(await store(raw));
       },
     });
     stream.relay = relay;
@@ -161,12 +161,12 @@ export class Recorder {
     if (reply.framing) streams.add(stream);
     // Replay must not wait for a request that it cannot answer.
     if (isTransientStatus(reply.status) && !keepFailures) retractCause?.();
-    const opened = { reply, giveBack: turn.giveBack, isComplete: () => relay.hasEnded };
+    const opened = { reply, giveBack: claim.giveBack, isComplete: () => relay.hasEnded };
     return ownUrls.leadBack(opened, call, outbound.root);
   }
 
   /** How a stream that this request feeds names it: by the key of the cassette that will answer it. */
-  private causeOf(call: Call, { file, request = call.content.stored }: Destination): Cause {
+  private causeOf(call: Call, { file, request = call.content.stored }: ScopeTarget): Cause {
     const stored = file?.request ?? call.redactorFrom(this.keeper.redactor).request(request);
     return { method: stored.method, path: stored.path, key: requestKey(stored) };
   }

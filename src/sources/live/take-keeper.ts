@@ -1,6 +1,7 @@
-import { CASSETTE_VERSION, type Cassette, type RecordedIn, type Take } from "../../cassettes/schema.js";
-import type { CassetteStore, Summary } from "../../cassettes/store.js";
-import { CassetteWriter } from "../../cassettes/writer.js";
+import type { FolderDraft } from "../../cassettes/draft.js";
+import type { RecordedIn, Take } from "../../cassettes/schema.js";
+import type { CassetteStore } from "../../cassettes/store.js";
+import type { Turn } from "../../cassettes/turn.js";
 import { messageOf } from "../../core/errors.js";
 import { type Operation, resolveOperation } from "../../protocols/operation.js";
 import type { Redactor } from "../../redaction/redactor.js";
@@ -20,11 +21,11 @@ export interface KeeperOptions extends Omit<TakePolicy, "since"> {
 export type TakeUse = "replay" | "ask again";
 
 /** Where a take goes. */
-export interface Place {
+export interface TakeTarget {
   /** The scope's own. */
   readonly folder: string;
   /** The cassette that matches already. */
-  readonly file: Summary | undefined;
+  readonly file: Turn | undefined;
   /** The index of the take that it is to replace, if it differs. */
   readonly askedAgain?: number | undefined;
   /** Goes with the request, wherever that is stored. */
@@ -40,15 +41,13 @@ export class TakeKeeper {
   takesWritten = 0;
   private readonly policy: TakePolicy;
   private readonly queue: RedactionQueue;
-  private readonly writer: CassetteWriter;
   private readonly writes = new Set<Promise<unknown>>();
-  private readonly knownUses = new WeakMap<Summary, readonly TakeUse[]>();
+  private readonly knownUses = new WeakMap<Turn, readonly TakeUse[]>();
 
   constructor(private readonly options: KeeperOptions) {
-    const { overwrite, keepFailures, redactor, store } = options;
+    const { overwrite, keepFailures, redactor } = options;
     this.policy = { overwrite, keepFailures, since: Date.now() };
     this.queue = new RedactionQueue(redactor);
-    this.writer = new CassetteWriter(store.root);
   }
 
   /** It knows the secrets of all that has been stored. */
@@ -57,20 +56,22 @@ export class TakeKeeper {
   }
 
   async prepare(): Promise<void> {
-    await this.writer.checkWritable();
-    void this.track(this.writer.clearLeftovers());
+    await this.options.store.writer.checkWritable();
+    void this.track(this.options.store.writer.clearLeftovers());
   }
 
   /** What to do with a cassette's take at this index. `undefined` if it has none, or none that counts. */
-  useOf(file: Summary, index: number): TakeUse | undefined {
+  useOf(file: Turn, index: number): TakeUse | undefined {
     let uses = this.knownUses.get(file);
     if (!uses) {
       const { operation } = file;
-      const takes = this.options.store.takesOf(file);
+      const takes = file.takes();
       const isOutdated = this.policy.overwrite && !takes.every((take) => isFromThisRun(take, this.policy));
       const counted = isOutdated ? [] : wholeTakes(takes);
       uses = counted.map((take) =>
-        errorIn(operation, take) || issuesCredential(operation, take) ? "ask again" : "replay",
+        file.isStale(take) || errorIn(operation, take) || issuesCredential(operation, take)
+          ? "ask again"
+          : "replay",
       );
       this.knownUses.set(file, uses);
     }
@@ -78,17 +79,17 @@ export class TakeKeeper {
   }
 
   /**
-   * Resolves to the cassette in which the take now has its turn, if it has one. It never rejects.
+   * Resolves to the address of the turn in which the take now plays, if it does. It never rejects.
    * `onLeftOut` is told why a take is not stored.
    */
   keep(
     exchange: LiveExchange,
-    place: Place,
+    target: TakeTarget,
     onLeftOut: (reason: string) => void,
   ): Promise<string | undefined> {
     const operation = resolveOperation(exchange.request, exchange.profile);
     return this.track(
-      this.queue.redact(exchange).then((redacted) => this.write(redacted, operation, place, onLeftOut)),
+      this.queue.redact(exchange).then((redacted) => this.write(redacted, operation, target, onLeftOut)),
     );
   }
 
@@ -100,44 +101,41 @@ export class TakeKeeper {
   private async write(
     exchange: StorableExchange,
     operation: Operation,
-    place: Place,
+    target: TakeTarget,
     onLeftOut: (reason: string) => void,
   ): Promise<string | undefined> {
     const { store, notify, onUse } = this.options;
-    const { folder, file, askedAgain, recordedIn, asRecorded = (take) => take } = place;
+    const { folder, file, askedAgain, recordedIn, asRecorded = (take) => take } = target;
     const isOwn = file && (folder === "" || file.folder === folder);
-    // A shared cassette is never changed. The scope's own copy wins from now on, so it needs the takes played so far.
-    const shared = file && !isOwn ? store.load(file.path) : undefined;
-    const decideOn = (takes: readonly Take[] = []): Decision =>
-      decide(takes, exchange, operation, askedAgain, this.policy);
-    let decision = decideOn(isOwn ? store.load(file.path).takes : shared?.takes);
-    const update = (current: Cassette | undefined = shared): Cassette | undefined => {
-      decision = decideOn(current?.takes);
-      const { takes } = decision;
-      if (!takes) return undefined;
-      const version = CASSETTE_VERSION;
+    const decideOn = (turn: Turn | undefined): Decision =>
+      decide(turn, exchange, operation, askedAgain, this.policy);
+    let decision = decideOn(file);
+    const change = (draft: FolderDraft): Turn | undefined => {
+      const own = isOwn ? draft.current(file) : draft.find(exchange.request);
+      // A shared cassette is never changed. The scope's own copy wins from now on, so it needs the takes played so far.
+      const current = own ?? (isOwn ? undefined : file);
+      decision = decideOn(current);
+      if (!decision.takes) return current;
       // The old request stays for as long as any old take does.
-      if (!current || takes.length === 1)
-        return { ...current, version, recordedIn, request: exchange.request, takes };
-      return {
-        ...current,
-        version,
-        takes: takes.map((take) => (take === exchange.take ? asRecorded(take) : take)),
-      };
+      const content =
+        !current || decision.takes.length === 1
+          ? { request: exchange.request, recordedIn, lenient: undefined, takes: decision.takes }
+          : {
+              ...current.stored,
+              takes: decision.takes.map((take) => (take === exchange.take ? asRecorded(take) : take)),
+            };
+      return own ? draft.replace(own, content) : draft.add(content);
     };
-    let path = file?.path;
-    if (decision.takes && isOwn) await this.writer.update(file.path, update);
-    else if (decision.takes) path = await this.writer.updateFor(exchange.request, operation, folder, update);
+    const stored = decision.takes ? await store.writer.edit(isOwn ? file.folder : folder, change) : file;
 
     if (decision.leftOut) onLeftOut(decision.leftOut);
-    if (path === undefined) return undefined;
-    onUse(path);
+    if (!stored) return undefined;
+    onUse(stored.path);
     if (decision.takes) {
       this.takesWritten++;
-      store.touch(path);
-      if (exchange.summary) notify(`redacted ${exchange.summary} in ${store.label(path)}`);
+      if (exchange.summary) notify(`redacted ${exchange.summary} in ${store.label(stored.path)}`);
     }
-    return decision.isPlayable ? path : undefined;
+    return decision.isPlayable ? stored.path : undefined;
   }
 
   private track<Result>(work: Promise<Result>): Promise<Result | undefined> {

@@ -1,4 +1,5 @@
 import type { Take } from "../../cassettes/schema.js";
+import type { Turn } from "../../cassettes/turn.js";
 import type { Operation } from "../../protocols/operation.js";
 import type { StorableExchange } from "./redaction-queue.js";
 import { saysTheSame, shortfall } from "./take-quality.js";
@@ -30,17 +31,18 @@ export function wholeTakes(takes: readonly Take[]): Take[] {
   return takes.filter(({ ending }) => ending !== "cut");
 }
 
-/** What a cassette's takes become. `askedAgain` is the index, among the whole ones, of a take that was asked again. */
+/** What a turn's takes become. `askedAgain` is the index, among the whole ones, of a take that was asked again. */
 export function decide(
-  current: readonly Take[],
+  turn: Turn | undefined,
   { take, failure }: StorableExchange,
   operation: Operation,
   askedAgain: number | undefined,
   policy: TakePolicy,
 ): Decision {
-  const whole = wholeTakes(current);
+  const whole = wholeTakes(turn?.takes() ?? []);
   const earlier = askedAgain === undefined ? undefined : whole[askedAgain];
-  if (earlier && saysTheSame(operation, earlier, take)) return { isPlayable: true };
+  if (earlier && !turn?.isStale(earlier) && saysTheSame(operation, earlier, take))
+    return { isPlayable: true };
   if (failure && !policy.keepFailures) return { isPlayable: false, leftOut: failure };
   // Only the latest cut take is worth having.
   if (take.ending === "cut") return { isPlayable: false, takes: whole.length > 0 ? undefined : [take] };

@@ -1,6 +1,6 @@
 import { saidByClient, sessionOf } from "../../cassettes/socket.js";
-import type { Summary } from "../../cassettes/store.js";
 import type { RawTake } from "../../cassettes/take.js";
+import type { Turn } from "../../cassettes/turn.js";
 import { messageOf } from "../../core/errors.js";
 import { SWITCHING_PROTOCOLS } from "../../core/socket.js";
 import { messagesIn } from "../../framing/websocket.js";
@@ -20,18 +20,18 @@ const replaced = new WeakMap<Recorder, Set<string>>();
 /** The index of the take from an earlier run in which the client said the same, if there is one. */
 function takeToReplace(
   raw: RawTake,
-  file: Summary,
+  file: Turn,
   context: SessionContext,
   recorder: Recorder,
 ): number | undefined {
-  const { store, startedAt } = context.services.cassettes as Cassettes;
+  const { startedAt } = context.services.cassettes as Cassettes;
   const claimed = replaced.get(recorder) ?? new Set();
   replaced.set(recorder, claimed);
   const isOpened = raw.status === SWITCHING_PROTOCOLS;
   const said = (isOpened ? raw.pieces : [])
     .flatMap(({ bytes }) => messagesIn(bytes))
     .filter(({ from, type }) => from === "client" && type !== "close");
-  const index = wholeTakes(store.takesOf(file)).findIndex((take, place) => {
+  const index = wholeTakes(file.takes()).findIndex((take, place) => {
     if (!take.socket) return true;
     const isEarlier =
       !(Date.parse(take.recordedAt ?? "") >= startedAt) && !claimed.has(`${place} ${file.path}`);
@@ -66,7 +66,10 @@ export function liveSession(context: SessionContext, recorder: Recorder, fit: Fi
     const raw = said ? { ...taken, session: { run, recordedIn: recordedInFor(said, here) } } : taken;
     // Another session may have changed it since this one opened.
     store.revision();
-    const [file] = store.filesAt(fit?.file.folder === folder ? [fit.file.path] : []);
+    const file =
+      fit?.file.folder === folder
+        ? store.turnsIn(folder).find(({ hash }) => hash === fit.file.hash)
+        : undefined;
     const askedAgain = file && takeToReplace(raw, file, context, recorder);
     const place = { folder, file, askedAgain, recordedIn: recordedInFor(request, here) };
     const exchange = { request, requestBytes: 0, headers: call.headers, profile: call.profile, raw };

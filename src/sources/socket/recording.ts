@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseRequest } from "../../cassettes/request.js";
-import { CASSETTE_VERSION, type SocketSession, type Take } from "../../cassettes/schema.js";
+import type { SocketSession, Take } from "../../cassettes/schema.js";
 import { messageFrom, type StoredMessage, saidByClient } from "../../cassettes/socket.js";
-import { Summary } from "../../cassettes/summary.js";
+import { Turn } from "../../cassettes/turn.js";
 import type { Clock } from "../../core/clock.js";
 import { lazy } from "../../core/lazy.js";
 import type { StoredRequest } from "../../core/request.js";
@@ -68,7 +68,7 @@ export class MessageMatcher {
     return sent;
   }
 
-  compare(recorded: Summary | undefined, sent: SentRequest): Agreement | undefined {
+  compare(recorded: Turn | undefined, sent: SentRequest): Agreement | undefined {
     const ids: IgnoredField[] = [];
     const isByOrder = this.matcher.settings.by === "order";
     const agreement =
@@ -95,7 +95,7 @@ export class Recording {
   );
 
   constructor(
-    readonly file: Summary,
+    readonly file: Turn,
     /** Its place among the takes that play. */
     readonly index: number,
     readonly take: Take,
@@ -116,20 +116,13 @@ export class Recording {
   }
 
   /** The client's message that came after `count` others. */
-  expected(count: number): Summary | undefined {
+  expected(count: number): Turn | undefined {
     const message = this.fromClient[count];
     if (!message) return undefined;
-    const { path, stamp } = this.file;
+    const { cassette, number, operation } = this.file;
     const request = asRequest(this.file.request, messageFrom(message));
-    const head = {
-      version: CASSETTE_VERSION,
-      stamp,
-      request,
-      operation: this.file.operation,
-      recordedIn: this.recordedIn(),
-      earlier: undefined,
-    } as const;
-    return new Summary(path, head, () => [this.take]);
+    const stored = { request, recordedIn: this.recordedIn(), takes: [this.take] };
+    return new Turn(cassette, number, stored, { operationOf: () => operation });
   }
 
   /** Whether a session's client said just what this one's did. */
@@ -141,6 +134,6 @@ export class Recording {
   }
 }
 
-export function recordingsIn(file: Summary, takes: readonly Take[]): Recording[] {
+export function recordingsIn(file: Turn, takes: readonly Take[]): Recording[] {
   return takes.flatMap((take, index) => (take.socket ? new Recording(file, index, take, take.socket) : []));
 }

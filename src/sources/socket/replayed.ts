@@ -1,4 +1,3 @@
-import { playedTakes } from "../../cassettes/summary.js";
 import { usageReporter } from "../../cassettes/usage.js";
 import { describeChanges, listChanges } from "../../changes/description.js";
 import { gistOf } from "../../changes/gist.js";
@@ -145,7 +144,7 @@ export function replayedSession(context: SessionContext, fit: Fit): Source | und
   const { scope, client, services } = context;
   const { store } = services.cassettes as Cassettes;
   const { file, loosened } = fit;
-  const all = inPlayingOrder(recordingsIn(file, playedTakes(store.takesOf(file))), scope.resource(Played));
+  const all = inPlayingOrder(recordingsIn(file, file.playedTakes()), scope.resource(Played));
   if (all.length === 0) return undefined;
   const offered = all.filter(({ session: { protocol } }) => !protocol || client.protocols.includes(protocol));
   if (offered.length === 0) {

@@ -1,8 +1,6 @@
-import { dirname } from "node:path";
-import type { Cassette } from "../../cassettes/schema.js";
+import type { Turn } from "../../cassettes/turn.js";
 import type { Matcher } from "../../matching/matcher.js";
 import type { Profile } from "../../providers/profile.js";
-import type { Resolved } from "../../providers/registry.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { summaryOf } from "../../redaction/secrets.js";
 import { breachesOf } from "./contract.js";
@@ -24,7 +22,8 @@ export class Checker {
     private readonly profiles: ReadonlyMap<string, Profile>,
   ) {}
 
-  findings(file: string, cassette: Resolved<Cassette>): Finding[] {
+  findings(file: string, turn: Turn): Finding[] {
+    const cassette = turn.content();
     const { request, operation, takes } = cassette;
     const { places, secrets } = withoutSecrets(cassette, this.redactor);
     const findings = places.map((place): Finding => {
@@ -35,7 +34,7 @@ export class Checker {
       };
     });
 
-    const identity = `${this.matcher.shapeOf(request, operation).identity} ${dirname(file)}`;
+    const identity = `${this.matcher.shapeOf(request, operation).identity} ${turn.folder}`;
     const first = this.firstFiles.get(identity);
     if (first) findings.push({ file, kind: "duplicate", message: `the same request as ${first}` });
     else this.firstFiles.set(identity, file);

@@ -1,81 +1,84 @@
-import { posix } from "node:path";
-import { hintOf } from "../../cassettes/names.js";
+import type { FolderDraft } from "../../cassettes/draft.js";
+import { cassetteName, hintOf } from "../../cassettes/names.js";
+import type { Cassette } from "../../cassettes/reader.js";
 import { requestKey } from "../../cassettes/request.js";
-import { CASSETTE_VERSION, type Cassette, type StoredFrame } from "../../cassettes/schema.js";
-import { CassetteWriter } from "../../cassettes/writer.js";
-import type { Resolved } from "../../providers/registry.js";
+import type { StoredFrame, Take } from "../../cassettes/schema.js";
+import type { Resolver, Turn } from "../../cassettes/turn.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { type Secret, summaryOf } from "../../redaction/secrets.js";
 import { withoutSecrets } from "./secrets.js";
 
 export interface Fixed {
-  /** A new one, if the name was made from the request. */
+  /** A new one, if the name was made from words that were redacted. */
   readonly path: string;
   /** What was taken out, by kind. */
   readonly redacted: string;
 }
 
-/** Redacts the cassettes of a folder in place. Every cassette is surveyed before any is fixed. */
+/** Redacts cassettes in place, and brings them to today's format. Every cassette is surveyed before any is fixed. */
 export class Fixer {
-  private readonly writer: CassetteWriter;
   private readonly secrets: Secret[] = [];
   /** The key of each fixed request, under its old one. */
   private readonly newKeys = new Map<string, string>();
   private wiser: Redactor | undefined;
 
   constructor(
-    root: string,
     private readonly redactor: Redactor,
-  ) {
-    this.writer = new CassetteWriter(root);
-  }
+    private readonly profiles: Resolver,
+  ) {}
 
   /** A password that one file names may stand bare in another. */
-  survey(cassette: Resolved<Cassette>): void {
-    for (const secret of withoutSecrets(cassette, this.redactor).secrets) this.secrets.push(secret);
+  survey({ turns }: Cassette): void {
+    for (const turn of turns)
+      for (const secret of withoutSecrets(turn.content(), this.redactor).secrets) this.secrets.push(secret);
   }
 
-  /** `undefined` if the file holds no secret. */
-  async fix(path: string, original: Resolved<Cassette>): Promise<Fixed | undefined> {
-    this.wiser ??= this.redactor.knowing(this.secrets);
-    const { cassette, secrets, places } = withoutSecrets(original, this.wiser);
-    if (places.length === 0) return undefined;
-    const fixed: Cassette = { ...cassette, version: CASSETTE_VERSION };
-    const [oldKey, newKey] = [requestKey(original.request), requestKey(fixed.request)];
-    this.newKeys.set(oldKey, newKey);
-    const redacted = summaryOf(secrets);
-    // A name that we made holds words of the prompt, and the hash of the whole request.
-    if (oldKey === newKey || !hintOf(path)) {
-      await this.writer.update(path, () => fixed);
-      return { path, redacted };
-    }
-    const newPath = await this.writer.updateFor(
-      fixed.request,
-      original.operation,
-      posix.dirname(path),
-      (other) => (other ? { ...other, takes: [...other.takes, ...fixed.takes] } : fixed),
-    );
-    if (newPath !== path) await this.writer.remove([path]);
-    return { path: newPath, redacted };
+  fix(draft: FolderDraft): Fixed[] {
+    draft.upgrade();
+    const paths = new Set(draft.turns().map(({ cassette }) => cassette));
+    return [...paths].flatMap((path) => this.fixFile(path, draft) ?? []);
   }
 
   /** A held stream names the request that it waits for by its key and its path, which a fix may have changed. */
-  async followHolds(path: string, cassette: Cassette): Promise<void> {
-    let isChanged = false;
-    const follow = (frame: StoredFrame): StoredFrame => {
-      const [at, content] = frame;
-      if (typeof content === "string" || !("waitFor" in content)) return frame;
-      const { key = "", path: awaited } = content.waitFor;
-      if ((this.newKeys.get(key) ?? key) === key) return frame;
-      isChanged = true;
-      const cause = {
-        ...content.waitFor,
-        key: this.newKeys.get(key),
-        path: this.wiser?.text(awaited) ?? awaited,
+  followHolds(draft: FolderDraft): void {
+    for (const turn of draft.turns()) {
+      let isChanged = false;
+      const follow = (frame: StoredFrame): StoredFrame => {
+        const [at, content] = frame;
+        if (typeof content === "string" || !("waitFor" in content)) return frame;
+        const { key = "", path, method } = content.waitFor;
+        if ((this.newKeys.get(key) ?? key) === key) return frame;
+        isChanged = true;
+        return [
+          at,
+          { waitFor: { method, path: this.wiser?.text(path) ?? path, key: this.newKeys.get(key) } },
+        ];
       };
-      return [at, { waitFor: cause }];
-    };
-    const takes = cassette.takes.map((take) => ({ ...take, frames: take.frames.map(follow) }));
-    if (isChanged) await this.writer.update(path, () => ({ ...cassette, takes }));
+      const takes = turn.takes().map((take) => ({ ...take, frames: take.frames.map(follow) }));
+      if (isChanged) draft.replace(turn, { takes });
+    }
+  }
+
+  /** `undefined` if the file holds no secret. */
+  private fixFile(path: string, draft: FolderDraft): Fixed | undefined {
+    this.wiser ??= this.redactor.knowing(this.secrets);
+    const turns = draft.turnsOf(path);
+    const cleaned = turns.map((turn) => withoutSecrets(turn.content(), this.wiser as Redactor));
+    if (cleaned.every(({ places }) => places.length === 0)) return undefined;
+    const contents = cleaned.map(({ cassette }, index) => {
+      const turn = turns[index] as Turn;
+      this.newKeys.set(turn.key(), requestKey(cassette.request));
+      // Redacting a request does not make it another one.
+      const renewed = (take: Take): Take => (turn.isStale(take) ? take : { ...take, requestHash: undefined });
+      return { ...cassette, takes: cassette.takes.map(renewed) };
+    });
+    // A name that we made holds words of the prompt.
+    const nameOf = ({ request }: Pick<Turn, "request">): string =>
+      cassetteName(request, this.profiles.operationOf(request));
+    const isRenamed =
+      hintOf(path) && nameOf(turns[0] as Turn) !== nameOf(contents[0] as Pick<Turn, "request">);
+    draft.rewrite(path, isRenamed ? [] : contents);
+    const [moved] = isRenamed ? contents.map((content) => draft.add(content)) : [];
+    return { path: moved?.cassette ?? path, redacted: summaryOf(cleaned.flatMap(({ secrets }) => secrets)) };
   }
 }

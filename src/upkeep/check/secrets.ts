@@ -1,6 +1,7 @@
-import type { Cassette, Take } from "../../cassettes/schema.js";
+import type { Take } from "../../cassettes/schema.js";
 import { redactedSession } from "../../cassettes/socket.js";
 import { frameBytes, redactPieces, storedContent } from "../../cassettes/take.js";
+import type { TurnContent } from "../../cassettes/turn.js";
 import { formatPath } from "../../core/json.js";
 import { framingOf } from "../../framing/index.js";
 import type { Operation } from "../../protocols/operation.js";
@@ -10,7 +11,7 @@ import { isSecretHeader, type Secret, secretsInHeaders } from "../../redaction/s
 import { looksSecret } from "../../redaction/values.js";
 
 export interface Cleaned {
-  readonly cassette: Cassette;
+  readonly cassette: TurnContent;
   readonly secrets: readonly Secret[];
   /** Where it differs from the original. What stood there is never named. */
   readonly places: readonly string[];
@@ -67,7 +68,7 @@ function differences(one: unknown, other: unknown, path: (string | number)[]): s
 }
 
 /** The cassette as the recorder would have stored it. */
-export function withoutSecrets(original: Resolved<Cassette>, base: Redactor): Cleaned {
+export function withoutSecrets(original: Resolved<TurnContent>, base: Redactor): Cleaned {
   const { note, request, operation, takes } = original;
   const { result: cassette, found } = base.forRequest(request, {}).throughout((redactor) => ({
     ...original,

@@ -1,6 +1,7 @@
 import { transientFailureOf } from "../../cassettes/failures.js";
 import { readTake } from "../../cassettes/overview.js";
-import type { Cassette, Take } from "../../cassettes/schema.js";
+import type { Take } from "../../cassettes/schema.js";
+import type { Turn, TurnContent } from "../../cassettes/turn.js";
 import { messageOf } from "../../core/errors.js";
 import type { Profile } from "../../providers/profile.js";
 import type { Resolved } from "../../providers/registry.js";
@@ -19,9 +20,8 @@ export interface Verdict {
 }
 
 export interface Probe {
-  /** Inside the cassette folder. */
-  readonly path: string;
-  readonly cassette: Resolved<Cassette>;
+  readonly turn: Turn;
+  readonly cassette: Resolved<TurnContent>;
   readonly profile: Profile;
 }
 
@@ -35,7 +35,7 @@ interface ProberOptions {
   readonly update: ((probe: Probe, outdated: Take, live: Take) => Promise<string | undefined>) | undefined;
 }
 
-export function comparableTakes({ operation, takes }: Resolved<Cassette>): Take[] {
+export function comparableTakes({ operation, takes }: Resolved<TurnContent>): Take[] {
   return takes.filter((take) => take.ending !== "cut" && !transientFailureOf(operation, take));
 }
 

@@ -1,7 +1,8 @@
 import { statSync } from "node:fs";
 import { requestKey } from "../../cassettes/request.js";
-import { CASSETTE_VERSION, type Cassette } from "../../cassettes/schema.js";
+import type { Take } from "../../cassettes/schema.js";
 import type { RedactedExchange } from "../../cassettes/take.js";
+import type { TurnContent } from "../../cassettes/turn.js";
 import { messageOf } from "../../core/errors.js";
 import type { Registry } from "../../providers/registry.js";
 import type { Redactor } from "../../redaction/redactor.js";
@@ -31,7 +32,7 @@ interface CollectionOptions {
 
 /** A cassette that is yet to be stored. */
 export interface Pending extends Recording {
-  readonly cassette: Cassette;
+  readonly cassette: TurnContent & { readonly takes: Take[] };
   /** What was redacted, by kind. */
   readonly summary: string;
 }
@@ -148,8 +149,8 @@ export class Collection {
     for (const { request, take, summary } of exchanges) {
       time = Math.max(time + 1, Date.parse(take.recordedAt ?? "") || 0);
       const key = requestKey(request);
-      const cassette: Cassette = { version: CASSETTE_VERSION, request, takes: [] };
-      const pending = byKey.get(key) ?? { ...recording, cassette, summary };
+      const cassette = { request, takes: [] };
+      const pending: Pending = byKey.get(key) ?? { ...recording, cassette, summary };
       pending.cassette.takes.push(
         exchanges.length > 1 ? { ...take, recordedAt: new Date(time).toISOString() } : take,
       );

@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import { unescape as unescapeUrl } from "node:querystring";
 import { answersOnlyItsHeaders } from "../../cassettes/failures.js";
 import { parseRequest } from "../../cassettes/request.js";
-import { CASSETTE_VERSION, cassetteSchema } from "../../cassettes/schema.js";
+import { requestSchema, takeSchema } from "../../cassettes/schema.js";
 import { type RawTake, type RedactedExchange, redactExchange, selectHeaders } from "../../cassettes/take.js";
 import { TapeError } from "../../core/errors.js";
 import { tryParse } from "../../core/json.js";
@@ -22,7 +22,7 @@ import type { ForeignExchange } from "./exchange.js";
 import type { Place } from "./hosts.js";
 import { paced, type TimeToMake } from "./pace.js";
 
-const headersSchema = cassetteSchema.shape.takes.element.shape.headers;
+const headersSchema = takeSchema.shape.headers;
 /** What Ruby VCR's `filter_sensitive_data` leaves in place of a value, such as `<PROJECT_ID>`. */
 const FILTERED = /<[\w -]+>|%3C[A-Z][A-Z\d_-]*%3E/;
 
@@ -128,6 +128,7 @@ export function convert(
   const redacted = redactExchange(sent, exchange.request.headers, raw, redactor, operation);
   const { request } = redacted;
   const take = paced(operation, redacted.take, exchange.times, timeToMake);
-  validate(cassetteSchema, { version: CASSETTE_VERSION, request, takes: [take] }, "");
+  validate(requestSchema, request, "", ["request"]);
+  validate(takeSchema, take, "", ["takes", 0]);
   return { ...redacted, take };
 }

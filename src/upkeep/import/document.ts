@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { gunzipSync } from "node:zlib";
-import { describeSyntaxError } from "../../cassettes/file.js";
 import { codeOf, messageOf, TapeError } from "../../core/errors.js";
 import { readFileWithin } from "../../core/files.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import { decodeText, parseJson } from "../../core/json-text.js";
 import { LIMITS, megabytes } from "../../core/limits.js";
+import { describeSyntaxError } from "../../core/syntax-error.js";
 import { asArray, asObject } from "../../protocols/common/lenient.js";
 import { isGzip } from "./compression.js";
 import type { ImportFormat } from "./exchange.js";

@@ -1,6 +1,8 @@
 import { existsSync, lstatSync, readdirSync, realpathSync, rmdirSync, statSync } from "node:fs";
 import { dirname, join, posix, sep } from "node:path";
 import { listFolder } from "../../cassettes/folder.js";
+import { addressOf, partsOf } from "../../cassettes/turn.js";
+import { Groups } from "../../core/groups.js";
 
 const real = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
 
@@ -12,10 +14,15 @@ export class FolderSnapshot {
     for (const path of listFolder(root).files) this.stamps.set(path, this.stampOf(path));
   }
 
-  /** Those of its files that a server reported. It gives absolute paths, and may have gone through links. */
+  /** The turns of its files that a server reported. It gives absolute addresses, and may have gone through links. */
   among(reported: readonly string[]): Set<string> {
-    const files = new Set([...new Set(reported)].map(real));
-    return new Set([...this.stamps.keys()].filter((path) => files.has(real(join(this.root, path)))));
+    const numbers = new Groups<string, number>();
+    for (const { cassette, number } of [...new Set(reported)].map(partsOf))
+      numbers.add(real(cassette), number);
+    const addresses = [...this.stamps.keys()].flatMap((path) =>
+      numbers.of(real(join(this.root, path))).map((number) => addressOf(path, number)),
+    );
+    return new Set(addresses);
   }
 
   /** The files that are as they were. A linked folder that lies elsewhere may serve other suites, and is left out. */

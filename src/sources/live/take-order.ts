@@ -1,16 +1,16 @@
-import type { Summary } from "../../cassettes/store.js";
+import type { Turn } from "../../cassettes/turn.js";
 import type { Call } from "../call.js";
 import type { SourceScope } from "../source.js";
 import { TakePositions } from "../take-positions.js";
-import type { Place, TakeKeeper, TakeUse } from "./take-keeper.js";
+import type { TakeKeeper, TakeTarget, TakeUse } from "./take-keeper.js";
 
 /** A live request's place among its scope's identical ones. */
-export interface Turn {
+export interface TakeClaim {
   /** The index of the stored take that it asks for again. Unset if it adds one. */
   readonly askedAgain: number | undefined;
-  /** The client did not get the answer, so its retry has the same turn. */
+  /** The client did not get the answer, so its retry has the same place. */
   giveBack(): void;
-  /** `path` is the cassette in which its take now has a turn, if there is one. */
+  /** `path` is the address of the turn in which its take now plays, if there is one. */
   end(path: string | undefined): void;
 }
 
@@ -32,12 +32,12 @@ function isSameRequest({ content: { raw: one } }: Call, { content: { raw: other 
 }
 
 /** Makes a scope's nth identical request take n while recording, as it will be in replay. */
-export class Turns {
+export class TakeOrder {
   private readonly underWay = new Set<NewTake>();
 
   constructor(private readonly keeper: TakeKeeper) {}
 
-  useOf(file: Summary, call: Call, scope: SourceScope): TakeUse | undefined {
+  useOf(file: Turn, call: Call, scope: SourceScope): TakeUse | undefined {
     // A take can show in its file just before its own request has been counted.
     if (this.find(call, (other) => other.scope === scope)) return undefined;
     return this.keeper.useOf(file, scope.resource(TakePositions).next(file.path));
@@ -49,7 +49,7 @@ export class Turns {
       ?.ended;
   }
 
-  take(call: Call, scope: SourceScope, { folder, file }: Place): Turn {
+  claim(call: Call, scope: SourceScope, { folder, file }: TakeTarget): TakeClaim {
     const positions = scope.resource(TakePositions);
     const isAskedAgain = file && this.useOf(file, call, scope) === "ask again";
     let reserved = isAskedAgain ? positions.reserve(file.path, Infinity) : undefined;

@@ -1,0 +1,42 @@
+import { TapeError } from "../../core/errors.js";
+import { isObject } from "../../core/json.js";
+import { parseJson } from "../../core/json-text.js";
+import { LIMITS } from "../../core/limits.js";
+import { describeSyntaxError } from "../../core/syntax-error.js";
+import { validate } from "../../core/validate.js";
+import type { Turn } from "../turn.js";
+import { CASSETTE_VERSION, cassetteSchema } from "./file-schema.js";
+import { layOut } from "./layout.js";
+import { parseOldFormat } from "./old-formats.js";
+import { packTurns, unpackTurns } from "./packed-turns.js";
+import type { ParsedCassette, Remarks } from "./parsed.js";
+
+/** Room for the deepest request, inside a turn and with its texts as lines. */
+const FILE_LIMITS = { jsonDepth: LIMITS.jsonDepth + 6, jsonValues: LIMITS.cassetteValues };
+
+/** Reads a file of any format. Throws a `TapeError` that names the field at fault. */
+export function parseCassette(saved: string): ParsedCassette {
+  const text = saved.startsWith("\uFEFF") ? saved.slice(1) : saved;
+  let data: unknown;
+  try {
+    data = parseJson(text, FILE_LIMITS).exact;
+  } catch (error) {
+    const hasConflict = /^<{7} /m.test(text);
+    throw new TapeError(
+      `not valid JSON: ${describeSyntaxError(error, text)}${hasConflict ? "; it holds a merge conflict" : ""}`,
+    );
+  }
+  const version = isObject(data) ? data.version : undefined;
+  if (typeof version === "number" && version > CASSETTE_VERSION) {
+    throw new TapeError(
+      `version: ${version} is newer than this tokentape reads (${CASSETTE_VERSION}); upgrade tokentape`,
+    );
+  }
+  if (version !== CASSETTE_VERSION) return parseOldFormat(data);
+  const file = validate(cassetteSchema, data, "");
+  return { $schema: file.$schema, note: file.note, isOutdated: false, turns: unpackTurns(file) };
+}
+
+export function formatCassette(turns: readonly Turn[], { $schema, note }: Remarks = {}): string {
+  return layOut({ $schema, version: CASSETTE_VERSION, note, ...packTurns(turns) });
+}
