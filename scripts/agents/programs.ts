@@ -1,10 +1,10 @@
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
-import { npmModules, scratch } from "./install.js";
+import { npmModules, pythonWith, scratch } from "./install.js";
 
 /** A coding agent, with telemetry, update checks and model lists off. */
 export interface Program {
-  /** For `sh`. It takes its provider from `OPENAI_BASE_URL`, and its task from `TASK`. */
+  /** For `sh`. It takes its provider from the variables that tokentape sets, and its task from `TASK`. */
   readonly command: string;
   readonly environment: NodeJS.ProcessEnv;
 }
@@ -39,6 +39,72 @@ export function opencode(): Program {
       npm_config_offline: "true",
     },
   };
+}
+
+const CLAUDE_ENVIRONMENT = {
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  DISABLE_AUTOUPDATER: "1",
+  DISABLE_TELEMETRY: "1",
+  ANTHROPIC_API_KEY: "test",
+};
+
+export function claudeCode(): Program {
+  const name = "@anthropic-ai/claude-code";
+  const binary = `${npmModules(name)}/${name}-${process.platform}-${process.arch}/claude`;
+  return {
+    command: `'${binary}' -p "$TASK" --model claude-sonnet-4-5 --allowedTools Read Bash </dev/null`,
+    environment: CLAUDE_ENVIRONMENT,
+  };
+}
+
+export function claudeAgentSdk(): Program {
+  const name = "@anthropic-ai/claude-agent-sdk";
+  const script = `
+    const { query } = await import(process.env.SDK);
+    const options = { model: "claude-sonnet-4-5", allowedTools: ["Read", "Bash", "Agent"] };
+    for await (const { type, result } of query({ prompt: process.env.TASK, options }))
+      if (type === "result") console.log(result);`;
+  return {
+    command: `node --input-type=module -e '${script}' </dev/null`,
+    environment: { ...CLAUDE_ENVIRONMENT, SDK: `${npmModules(name)}/${name}/sdk.mjs` },
+  };
+}
+
+/** Writes a settings file into the new home, before the command. */
+function withSettings(folder: string, settings: object): string {
+  return `mkdir "$HOME/${folder}" && echo '${JSON.stringify(settings)}' > "$HOME/${folder}/settings.json" &&`;
+}
+
+const QUIET = { privacy: { usageStatisticsEnabled: false }, general: { enableAutoUpdate: false } };
+
+export function geminiCli(): Program {
+  const settings = withSettings(".gemini", {
+    ...QUIET,
+    security: { auth: { selectedType: "gemini-api-key" } },
+  });
+  return {
+    command: `${settings} '${npmModules("@google/gemini-cli")}/.bin/gemini' --yolo -m gemini-2.5-pro -p "$TASK" </dev/null`,
+    environment: { GEMINI_API_KEY: "test", GEMINI_CLI_TRUST_WORKSPACE: "true" },
+  };
+}
+
+export function qwenCode(): Program {
+  const program = `${npmModules("@qwen-code/qwen-code")}/.bin/qwen`;
+  return {
+    command: `${withSettings(".qwen", QUIET)} '${program}' --yolo --auth-type openai -m gpt-4.1 "$TASK" </dev/null`,
+    environment: {},
+  };
+}
+
+export function aider(): Program {
+  const command = [
+    `'${pythonWith("aider-chat")}' -m aider --model gpt-4.1 --yes-always --no-pretty`,
+    "--no-analytics --no-check-update --no-show-release-notes --no-show-model-warnings",
+    '--message "$TASK" notes.txt </dev/null',
+  ];
+  // It would fetch a price list, unless it has a recent one.
+  const prices = `mkdir -p "$HOME/.aider/caches" && echo '{"none":{}}' > "$HOME/.aider/caches/model_prices_and_context_window.json" &&`;
+  return { command: [prices, ...command].join(" "), environment: { LITELLM_LOCAL_MODEL_COST_MAP: "True" } };
 }
 
 /** A new home, a made-up key, and none of the caller's own variables but `PATH`. */

@@ -1,6 +1,6 @@
 import { lazy } from "../core/lazy.js";
-import type { SentRequest } from "../matching/binder.js";
 import type { Matcher, Recorded } from "../matching/matcher.js";
+import type { SentRequest } from "../matching/sent-request.js";
 import { type Change, changesBetween, distanceOf, type Tolerance } from "./changes.js";
 import type { FieldDifference } from "./fields.js";
 import { type Gist, gistOf } from "./gist.js";

@@ -1,7 +1,8 @@
 import { mapStrings } from "../core/json.js";
 import { stringsIn } from "../core/strings-in.js";
-import { Binder, type SentRequest } from "../matching/binder.js";
+import type { Binder } from "../matching/binder.js";
 import type { Matcher, Recorded } from "../matching/matcher.js";
+import type { SentRequest } from "../matching/sent-request.js";
 import type { Template } from "../matching/template.js";
 import { escaped } from "../surroundings/folders.js";
 
@@ -18,8 +19,7 @@ export class Variables {
     sent: SentRequest,
     private readonly matcher: Matcher,
   ) {
-    // biome-ignore lint/complexity/useLiteralKeys: the matcher has no way yet to bind one text.
-    this.binder = new Binder(sent, matcher["masks"], () => recorded.daysOfRecording());
+    this.binder = matcher.binderFor(recorded, sent);
   }
 
   /** Whether a text is the recorded one, but for its variables. */

@@ -80,7 +80,7 @@ function fillIn(outline: unknown, items: readonly Item[]): void {
 
 /**
  * Each turn of a conversation sends all the earlier messages again, and each conversation the same tools. This parses
- * only the items that it has not seen, so the values that it gives share their items, and must never be changed.
+ * only the items that it has not seen, so the values that it gives share their items. Those are frozen.
  */
 export class ItemParser {
   /** By a hash of their first bytes. */
@@ -143,13 +143,19 @@ export class ItemParser {
     if (!standsAt(item, bytes, start)) {
       const own = Buffer.from(bytes.subarray(start, objectEnd(bytes, start)));
       const { value, valueCount } = parsePlain(textOf(own), ITEM_LIMITS);
-      item = { bytes: own, value, valueCount, next: undefined };
+      item = { bytes: own, value: frozen(value), valueCount, next: undefined };
       this.items.set(hash, item);
       this.heldBytes += own.length + ITEM_BYTES;
     }
     if (previous) previous.next = item;
     return item;
   }
+}
+
+function frozen(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  for (const inner of Object.values(value)) frozen(inner);
+  return Object.freeze(value);
 }
 
 function textOf(bytes: Buffer): string {

@@ -149,6 +149,11 @@ export function explainUnreadable(call: Call, problems: readonly string[]): Expl
 
 export function explainDispute(call: Call, files: readonly Turn[], { cassettes }: Services): Explanation {
   const names = someOf(files.map(({ path }) => cassettes?.store.label(path) ?? path));
-  const message = `tokentape cannot tell which answer to give to ${describeCall(call)}, as several folders hold it with different ones: ${names}. Give the scope one of those folders, serve that folder alone, or move the file that is right to the top of the cassette folder.`;
+  const cannotTell = `tokentape cannot tell which answer to give to ${describeCall(call)}`;
+  if (files.every(({ folder }) => folder === files[0]?.folder))
+    return {
+      message: `${cannotTell}, as these are equally near to it in what match.ignore leaves out: ${names}. Record it again.`,
+    };
+  const message = `${cannotTell}, as several folders hold it with different ones: ${names}. Give the scope one of those folders, serve that folder alone, or move the file that is right to the top of the cassette folder.`;
   return { message };
 }

@@ -1,5 +1,5 @@
 import { Refusal } from "../core/errors.js";
-import type { Lookup } from "../matching/finder.js";
+import { type Lookup, NO_CASSETTE } from "../matching/finder.js";
 import { fixedReplyOf, type Rule } from "../scopes/rule.js";
 import { asRecorded } from "../sources/cassette/as-recorded.js";
 import { emulatedSource, writtenSource } from "../sources/emulated/source.js";
@@ -25,12 +25,19 @@ export function whoAnswers(question: Question): Source {
   );
 }
 
-function replayed({ arrival: { call, scope, session }, services, lookup }: Question): Source | undefined {
+function replayed(question: Question): Source | undefined {
+  const {
+    arrival: { call, scope, session },
+    services,
+    lookup,
+  } = question;
   if (lookup.kind !== "match") return undefined;
   const recorder = recorderFor(call, scope, services);
   // A handshake does not tell which conversation is to come, so while recording every session goes live.
   if (recorder && (session || !recorder.mayReplay(lookup.file, call, scope))) return undefined;
-  return session?.replayed(lookup) ?? services.cassettes?.replays.source(lookup, call, scope, false);
+  const source = session?.replayed(lookup) ?? services.cassettes?.replays.source(lookup, call, scope, false);
+  // An answer that is not safe in this folder is recorded anew, beside the old one.
+  return recorder && source?.name === "miss" ? live({ ...question, lookup: NO_CASSETTE }) : source;
 }
 
 function live({ arrival, services, lookup }: Question): Source | undefined {
@@ -68,7 +75,8 @@ function inDoubt({ arrival: { call }, services, lookup }: Question): Source | un
 }
 
 function converted({ arrival: { call, scope }, services, lookup }: Question): Source | undefined {
-  if (lookup.kind !== "convertible" || scope.settings.strict || !call.operation.codec) return undefined;
+  if (lookup.kind !== "convertible" || (scope.settings.strict && !lookup.loosened.includes("order")))
+    return undefined;
   return services.cassettes?.replays.source(lookup, call, scope, true);
 }
 

@@ -1,13 +1,15 @@
-import { answeredCall, conversationIn } from "../cassettes/conversation.js";
+import { answeredCall } from "../conversation/conversation.js";
 import { Groups } from "../core/groups.js";
 import { isObject } from "../core/json.js";
-import { checkOf } from "../core/placeholder.js";
 import { inSlices } from "../core/slices.js";
-import { type Comparable, isStreamSetting, recordedForm } from "./comparable.js";
-import { fieldOf } from "./comparison.js";
+import type { ConversationLayout } from "../protocols/conversation-layout.js";
+import type { Comparable } from "./comparable.js";
+import { fieldOf, withUnixLines } from "./comparison.js";
 import type { Path } from "./ignore.js";
 import type { Matcher, Recorded } from "./matcher.js";
-import type { Template, Templates } from "./template.js";
+import { isStreamSetting, type NormalForm, pathsOf } from "./normal-form.js";
+import type { SentRequest } from "./sent-request.js";
+import type { Template } from "./template.js";
 
 /** Comparing this many files costs less than telling them apart. */
 const FEW = 3;
@@ -17,12 +19,20 @@ const FILES_AT_ONCE = 16;
 const FILES_SAMPLED = 4;
 const PATHS_TRIED = 12;
 const WORD = /[\p{L}\p{N}]+/gu;
-const CHECK_LENGTHS = [2, 3, 4, 5, 6, 7, 8];
 
-/** Where a request in one format may differ from a file that it matches. */
+/** What decides where a request may differ from a file that it matches. */
 interface Leeway {
-  templatesOf(file: Recorded): Templates;
-  mayIgnore(path: Path): boolean;
+  readonly matcher: Matcher;
+  readonly layout: ConversationLayout | undefined;
+}
+
+/** Whether two normal forms that match may differ at a path, with no variable there. */
+function mayDiffer(path: Path, { layout }: Leeway): boolean {
+  return (
+    isStreamSetting(path, layout) ||
+    layout?.jsonTexts?.includes(fieldOf(path)) === true ||
+    [layout?.clientIds, layout?.resultIds].some((ids) => pathsOf(ids).covering(path))
+  );
 }
 
 function valueAt(value: unknown, path: Path): unknown {
@@ -41,11 +51,11 @@ function* differingPaths(one: unknown, other: unknown, path: Path): Generator<Pa
 }
 
 /** Whether a path leads through one of several tool results, which a request may have in another place. */
-function isMovable(request: Comparable, path: Path): boolean {
+function isMovable(request: Comparable, path: Path, layout: Leeway["layout"]): boolean {
   return path.some((step, depth) => {
     if (typeof step !== "number") return false;
     const list = valueAt(request, path.slice(0, depth)) as unknown[];
-    const isResult = (index: number): boolean => answeredCall(list[index]) !== undefined;
+    const isResult = (index: number): boolean => answeredCall(list[index], layout) !== undefined;
     return isResult(step) && (isResult(step - 1) || isResult(step + 1));
   });
 }
@@ -65,57 +75,28 @@ class Fork<File extends Recorded> {
   /** The files with no such key. */
   rest: Node<File> | undefined;
   private hasWords = false;
-  /** The text just before and after each kind of data placeholder, by which its value is found in a request. */
-  private readonly frames = new Map<string, readonly [before: string, after: string]>();
 
   constructor(private readonly path: Path) {}
 
-  keysOfRecorded(file: File, leeway: Leeway): string[] {
-    const value = valueAt(recordedForm(file), this.path);
-    if (value === undefined || typeof value === "object" || isMovable(recordedForm(file), this.path))
-      return [];
-    const templates = leeway.templatesOf(file);
+  keysOfRecorded(file: File, { matcher, layout }: Leeway): string[] {
+    const request = matcher.forms.of(file).value;
+    const value = valueAt(request, this.path);
+    if (value === undefined || typeof value === "object" || isMovable(request, this.path, layout)) return [];
+    const templates = matcher.templatesOf(file);
     if (this.path.some((step) => typeof step === "string" && templates.of(step, "").variables.length > 0))
       return [];
-    const template = typeof value === "string" ? templates.of(value, fieldOf(this.path)) : undefined;
-    if (!template?.variables.length) return [String(value)];
+    const text = withUnixLines(String(value));
+    const template = typeof value === "string" ? templates.of(text, fieldOf(this.path)) : undefined;
+    if (!template?.variables.length) return [text];
     this.hasWords = true;
-    return [...wholeWords(template), ...this.checksIn(template)];
+    return wholeWords(template);
   }
 
   keysOfSent(request: Comparable): Set<string> {
     const value = valueAt(request, this.path);
-    if (typeof value !== "string") return new Set(typeof value === "object" ? [] : [String(value)]);
-    const keys = new Set(this.hasWords ? value.match(WORD) : []).add(value);
-    for (const [before, after] of this.frames.values()) {
-      for (const token of value.split(/\s/)) {
-        if (!token.startsWith(before) || !token.endsWith(after)) continue;
-        const secret = token.slice(before.length, token.length - after.length);
-        const check = /^\[REDACTED:data:(\w+)\]$/.exec(secret)?.[1] ?? checkOf(secret);
-        for (const length of CHECK_LENGTHS) keys.add(`#${check.slice(0, length)}`);
-      }
-    }
-    return keys;
-  }
-
-  private checksIn({ literals, variables }: Template): string[] {
-    return variables.flatMap((variable, index) => {
-      if (
-        variable.type !== "placeholder" ||
-        variable.placeholder.kind !== "data" ||
-        variable.placeholder.hasSpace
-      )
-        return [];
-      const earlier = (literals[index] as string).split(/\s/);
-      const later = (literals[index + 1] as string).split(/\s/, 2);
-      // Another variable in the same run of characters would hide where this one ends.
-      if ((index > 0 && earlier.length === 1) || (index + 1 < variables.length && later.length === 1))
-        return [];
-      const frame = [earlier.at(-1) as string, later[0] as string] as const;
-      if (this.frames.size >= PATHS_TRIED && !this.frames.has(frame.join(" "))) return [];
-      this.frames.set(frame.join(" "), frame);
-      return `#${variable.placeholder.check}`;
-    });
+    if (typeof value === "object") return new Set();
+    const text = withUnixLines(String(value));
+    return new Set(this.hasWords ? text.match(WORD) : []).add(text);
   }
 }
 
@@ -163,11 +144,13 @@ class Node<File extends Recorded> {
   private *pathsToTry(leeway: Leeway): Generator<Path> {
     const tried = new Set<string>();
     const sample = (number: number): Comparable =>
-      recordedForm(this.files[Math.floor(((this.files.length - 1) * number) / FILES_SAMPLED)] as File);
+      leeway.matcher.forms.of(
+        this.files[Math.floor(((this.files.length - 1) * number) / FILES_SAMPLED)] as File,
+      ).value;
     for (let number = 0; number <= FILES_SAMPLED; number++) {
       const one = sample(number);
       for (const path of differingPaths(one, sample(number === FILES_SAMPLED ? 0 : number + 1), [])) {
-        if (tried.has(path.join()) || isStreamSetting(path, one) || leeway.mayIgnore(path)) continue;
+        if (tried.has(path.join()) || mayDiffer(path, leeway)) continue;
         yield path;
         if (tried.add(path.join()).size >= PATHS_TRIED * (number + 1)) break;
       }
@@ -212,42 +195,39 @@ interface Tree<File extends Recorded> {
 export class Candidates<File extends Recorded> {
   private readonly groups = new Groups<string, File>();
   /** By group, and then by the format of the requests that ask. */
-  private readonly trees = new Map<string, Map<string | undefined, Tree<File>>>();
+  private readonly trees = new Map<string, Map<Leeway["layout"], Tree<File>>>();
 
   constructor(private readonly matcher: Matcher) {}
 
   add(file: File): void {
-    const group = this.groupOf(recordedForm(file));
+    const group = groupOf(this.matcher.forms.of(file));
     this.groups.add(group, file);
     for (const { root, added } of this.trees.get(group)?.values() ?? [])
       if (added.push(file) > FEW + Math.sqrt(root.files.length)) this.trees.delete(group);
   }
 
   remove(file: File): void {
-    this.groups.remove(this.groupOf(recordedForm(file)), file);
+    this.groups.remove(groupOf(this.matcher.forms.of(file)), file);
   }
 
   /** Gives a promise if many files must be told apart first. Ask again once it resolves. */
-  for(request: Comparable, format?: string): File[] | Promise<void> {
-    const group = this.groupOf(request);
+  for(sent: SentRequest): File[] | Promise<void> {
+    const form = this.matcher.forms.of(sent);
+    const layout = sent.operation.codec?.conversation;
+    const group = groupOf(form);
     const files = this.groups.get(group);
     if (!files) return [];
-    const trees = this.trees.get(group) ?? new Map<string | undefined, Tree<File>>();
-    const tree = trees.get(format) ?? { root: new Node([...files]), added: [] };
-    this.trees.set(group, trees.set(format, tree));
-    const leeway: Leeway = {
-      templatesOf: (file) => this.matcher.templatesOf(file),
-      mayIgnore: (path) => this.matcher.mayIgnore(path, format),
-    };
+    const trees = this.trees.get(group) ?? new Map<Leeway["layout"], Tree<File>>();
+    const tree = trees.get(layout) ?? { root: new Node([...files]), added: [] };
+    this.trees.set(group, trees.set(layout, tree));
     const found = [...tree.added];
     const waits: Promise<void>[] = [];
-    tree.root.collect(request, leeway, found, waits);
+    tree.root.collect(form.value, { matcher: this.matcher, layout }, found, waits);
     if (waits.length > 0) return Promise.all(waits).then(() => {});
     return found.filter((file) => files.has(file));
   }
+}
 
-  private groupOf({ provider, method, body }: Comparable): string {
-    const conversation = conversationIn(body);
-    return `${provider} ${method} ${this.matcher.countsItems ? conversation?.items.length : ""}`;
-  }
+function groupOf({ value, length }: NormalForm): string {
+  return `${value.provider} ${value.method} ${length}`;
 }

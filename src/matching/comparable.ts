@@ -3,15 +3,14 @@ import type { JsonObject } from "../core/json.js";
 import type { StoredPart, StoredRequest } from "../core/request.js";
 import type { Operation } from "../protocols/operation.js";
 import { isSecretParameter } from "../redaction/secrets.js";
-import type { Path } from "./ignore.js";
 
-/** A request as it is compared: with one spelling for what has several, and without its key. */
+/** A request with one spelling for its path, its query and a form, and without its key. */
 export interface Comparable {
   readonly provider: string;
   readonly method: string;
   /** Without `action`. */
   readonly path: string;
-  /** The end of a path that asks for a stream or not, such as `:streamGenerateContent`. */
+  /** The end of a path that asks for a stream or not, in a format that says it there. */
   readonly action: string | undefined;
   readonly format: string | undefined;
   readonly upgrade: string | undefined;
@@ -61,9 +60,8 @@ function formField(pair: string): [string, unknown] {
 export function comparableOf(request: StoredRequest, { action, format, style }: Operation): Comparable {
   const { provider, method, path, upgrade, query, headers = {}, body, text, base64, parts } = request;
   const suffix = format && action?.suffix && path.endsWith(action.suffix) ? action.suffix : undefined;
-  const hasKeyInQuery = style.keyHeader === "x-goog-api-key" || provider === "vertex";
   const counts = ([name]: [string, unknown]): boolean =>
-    !isSecretParameter(name) && !(hasKeyInQuery && name === "key");
+    !isSecretParameter(name) && name !== style.keyParameter;
   const isForm = text !== undefined && URL_ENCODED.test(text);
   const fields = parts?.map(partField) ?? (isForm ? text.split("&").map(formField) : undefined);
   return {
@@ -81,24 +79,4 @@ export function comparableOf(request: StoredRequest, { action, format, style }: 
     text: isForm ? undefined : text,
     bytes: latin1(base64),
   };
-}
-
-/** Whether a field says only whether the answer is streamed, or how. */
-export function isStreamSetting([place, field]: Path, { action }: Comparable): boolean {
-  if (place === "body") return field === "stream" || field === "stream_options";
-  return place === "action" || (place === "query" && field === "alt" && action !== undefined);
-}
-
-const recordedForms = new WeakMap<StoredRequest, Comparable>();
-
-/** A recorded request is compared with many. */
-export function recordedForm({
-  request,
-  operation,
-}: {
-  request: StoredRequest;
-  operation: Operation;
-}): Comparable {
-  if (!recordedForms.has(request)) recordedForms.set(request, comparableOf(request, operation));
-  return recordedForms.get(request) as Comparable;
 }

@@ -1,51 +1,42 @@
-import { answeredCall } from "../cassettes/conversation.js";
+import { answeredCall } from "../conversation/conversation.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import { digitsOf } from "../core/json-number.js";
+import { parseJson } from "../core/json-text.js";
 import { numberPlaceholderFor, placeholdersIn } from "../core/placeholder.js";
+import type { ConversationLayout } from "../protocols/conversation-layout.js";
 import type { Binder } from "./binder.js";
-import type { IgnoredPaths, Path } from "./ignore.js";
+import type { Path } from "./ignore.js";
+import { pathsOf } from "./normal-form.js";
 import type { Templates } from "./template.js";
 
 /** Return false to stop the comparison. A recorded text comes with its variables filled in, as far as they could be. */
 export type OnDifference = (path: Path, recorded: unknown, sent: unknown) => boolean;
 
-/** A difference in a field that does not count. */
-export interface IgnoredField {
-  readonly entry: string;
-  readonly isDefault: boolean;
-  readonly path: Path;
-  readonly recorded: unknown;
-  readonly sent: unknown;
-}
-
 export interface Leeway {
-  readonly ignored: IgnoredPaths;
-  /** Names the field at a path, if it does not count even with no setting. */
-  readonly incidental: (path: Path) => string | undefined;
-  /** The headers that count. */
-  readonly headers: readonly string[];
+  readonly layout: ConversationLayout | undefined;
   readonly isFormat1: boolean;
   readonly templates: () => Templates;
   readonly binder: Binder;
-  /** By each sent item. The turns of a conversation hold the same objects, on both sides. */
-  readonly matchedItems: WeakMap<object, { readonly recorded: unknown; readonly terms: string }>;
 }
 
 /** Format 1 took these for keys, whatever they held. */
 const FORMAT_1_KEYS = /^(?:key|token|sig|signature|secret|password)$/i;
 
-const MOST_TERMS = 50;
+export const withUnixLines = (text: string): string => text.replaceAll("\r\n", "\n");
 
-/** One walk through a recorded request and a sent one. Nothing is looked into unless it differs. */
+function exactValue(json: string): unknown {
+  try {
+    return parseJson(json).exact;
+  } catch {
+    return undefined;
+  }
+}
+
+/** One walk through the normal forms of a recorded request and a sent one. Nothing is looked into unless it differs. */
 export class Comparison {
-  readonly ignored: IgnoredField[] = [];
   isReordered = false;
-  /** What the request has for each ignored id, by which a tool's result is paired with its call. */
-  private readonly renamed = new Map<unknown, string>();
-  /** How often something has differed, been ignored or been put in order. */
-  private exceptions = 0;
-  /** The variables and the values bound to them so far. Unset if there are too many to write out each time. */
-  private terms: string | undefined = "";
+  /** What the request has for each id of a tool call, where that is another. */
+  private readonly renamed = new Map<unknown, unknown>();
   private readonly path: (string | number)[] = [];
 
   constructor(
@@ -53,24 +44,67 @@ export class Comparison {
     private report: OnDifference,
   ) {}
 
+  get hasRenamedCalls(): boolean {
+    return this.renamed.size > 0;
+  }
+
   /** Returns false if it was stopped. */
-  walk(recorded: unknown, sent: unknown): boolean {
-    if (recorded === sent) return true;
+  walk(recorded: unknown, sent: unknown, holder?: JsonObject): boolean {
     if (Array.isArray(recorded) && Array.isArray(sent)) return this.walkItems(recorded, sent);
     if (isObject(recorded) && isObject(sent)) return this.walkFields(recorded, sent);
-    if (this.isIgnored(recorded, sent) || this.isUncounted(recorded, sent)) return true;
+    const isSameId = holder && this.compareIds(recorded, sent, holder);
+    if (isSameId !== undefined) return isSameId || this.report(this.path, recorded, sent);
+    if (recorded === sent || this.isUncountedKey(recorded, sent)) return true;
     if (typeof recorded !== "string" || typeof sent !== "string")
-      return this.bindsNumber(recorded, sent) || this.differs(recorded, sent);
+      return this.bindsNumber(recorded, sent) || this.report(this.path, recorded, sent);
     const filled = this.bind(recorded, sent, fieldOf(this.path));
-    return filled === true || this.differs(filled, sent);
+    return filled === true || this.isRespelled(recorded, sent) || this.report(this.path, filled, sent);
+  }
+
+  private descend(step: string | number, recorded: unknown, sent: unknown, holder?: JsonObject): boolean {
+    if (recorded === sent && (this.renamed.size === 0 || !(isObject(sent) || this.renamed.has(sent))))
+      return true;
+    this.path.push(step);
+    const goesOn = this.walk(recorded, sent, holder);
+    this.path.pop();
+    return goesOn;
   }
 
   private bind(recorded: string, sent: string, field: unknown): true | string {
-    const { binder, templates } = this.leeway;
-    const before = binder.bindings.size;
-    const filled = binder.bind(templates().of(recorded, field), sent);
-    if (binder.bindings.size !== before) this.noteBindings();
-    return filled;
+    return this.leeway.binder.bind(this.leeway.templates().of(recorded, field), sent);
+  }
+
+  /** A call may have any id, and its result must then name that one. `undefined` if these are not such ids. */
+  private compareIds(recorded: unknown, sent: unknown, holder: JsonObject): boolean | undefined {
+    const { layout } = this.leeway;
+    if (!layout || this.path.length < 4) return undefined;
+    const namesCall = pathsOf(layout.resultIds).covering(this.path) !== undefined;
+    if (pathsOf(layout.clientIds).covering(this.path) && !(namesCall && answeredCall(holder, layout))) {
+      if (recorded === sent) this.renamed.delete(recorded);
+      else if (recorded !== undefined && sent !== undefined) this.renamed.set(recorded, sent);
+      // Another placeholder or mask may hold the same value.
+      if (typeof recorded === "string" && typeof sent === "string") this.bind(recorded, sent, "");
+      return (recorded !== undefined && sent !== undefined) || layout.hasOptionalIds === true;
+    }
+    if (!namesCall) return undefined;
+    return this.renamed.has(recorded)
+      ? this.renamed.get(recorded) === sent
+      : layout.hasOptionalIds || undefined;
+  }
+
+  /** Whether two texts differ only in their line ends or, if they are JSON, in how that is written. */
+  private isRespelled(recorded: string, sent: string): boolean {
+    const { layout } = this.leeway;
+    const field = fieldOf(this.path);
+    if (layout?.jsonTexts?.includes(field)) {
+      const [one, other] = [recorded, sent].map((json) => exactValue(json || "{}"));
+      if (one !== undefined && other !== undefined) return this.tries(() => this.descend("", one, other));
+    }
+    if (!layout || !(recorded.includes("\r\n") || sent.includes("\r\n"))) return false;
+    // In a setting, such as a stop sequence, they are not the same.
+    if (![layout.messages, ...layout.system, ...layout.tools].includes(this.path[1] as string)) return false;
+    const [one, other] = [withUnixLines(recorded), withUnixLines(sent)];
+    return one === other || this.bind(one, other, field) === true;
   }
 
   /** A secret number is stored as its placeholder, or in a WebSocket's message as its stand-in. */
@@ -84,73 +118,37 @@ export class Comparison {
     );
   }
 
-  private noteBindings(): void {
-    const { binder, templates } = this.leeway;
-    const pairs = binder.bindings.size > MOST_TERMS ? undefined : [...binder.bindings.values()];
-    this.terms =
-      pairs &&
-      templates().folders + JSON.stringify(pairs.map(({ variable, value }) => [variable.text, value]));
-  }
-
-  private descend(step: string | number, recorded: unknown, sent: unknown): boolean {
-    if (recorded === sent) return true;
-    this.path.push(step);
-    const goesOn = this.walk(recorded, sent);
-    this.path.pop();
-    return goesOn;
-  }
-
   /** Whether something matches. If it does not, nothing that it bound is kept. */
   private tries(match: () => boolean): boolean {
     const { binder } = this.leeway;
     const { report } = this;
-    const before = { bindings: binder.bindings.size, ignored: this.ignored.length };
+    const before = binder.bindings.size;
     this.report = () => false;
     const isMatch = match();
     this.report = report;
-    if (isMatch) return true;
-    if (binder.bindings.size > before.bindings) {
-      binder.bindings = new Map([...binder.bindings].slice(0, before.bindings));
-      this.noteBindings();
-    }
-    this.ignored.length = before.ignored;
-    return false;
+    if (!isMatch && binder.bindings.size > before)
+      binder.bindings = new Map([...binder.bindings].slice(0, before));
+    return isMatch;
   }
 
   private walkItems(recorded: readonly unknown[], sent: readonly unknown[]): boolean {
+    const { layout } = this.leeway;
     let items = sent;
     let runEnd = 0;
-    const isOfBody = this.path.length === 2 && this.path[0] === "body";
     for (let index = 0; index < Math.max(recorded.length, sent.length); index++) {
-      if (isOfBody && this.hasMatched(recorded[index], items[index])) continue;
-      if (index >= runEnd && answeredCall(recorded[index]) !== answeredCall(items[index])) {
-        for (runEnd = index; answeredCall(recorded[runEnd]) !== undefined; ) runEnd++;
+      if (index >= runEnd && this.sentCallFor(recorded[index]) !== answeredCall(items[index], layout)) {
+        for (runEnd = index; answeredCall(recorded[runEnd], layout) !== undefined; ) runEnd++;
         items = this.inRecordedOrder(recorded.slice(index, runEnd), items, index);
       }
-      const { exceptions, terms } = this;
       if (!this.descend(index, recorded[index], items[index])) return false;
-      const item = items[index];
-      if (
-        isOfBody &&
-        isObject(item) &&
-        terms !== undefined &&
-        this.exceptions === exceptions &&
-        this.terms === terms
-      )
-        this.leeway.matchedItems.set(item, { recorded: recorded[index], terms });
     }
     return true;
   }
 
-  /** Whether these very items matched in an earlier turn, with nothing giving way but what is bound already. */
-  private hasMatched(recorded: unknown, sent: unknown): boolean {
-    const last = this.leeway.matchedItems.get(sent as object);
-    return last !== undefined && last.recorded === recorded && last.terms === this.terms;
-  }
-
-  private differs(recorded: unknown, sent: unknown): boolean {
-    this.exceptions++;
-    return this.report(this.path, recorded, sent);
+  /** The call that a recorded result answers, as the request names it. */
+  private sentCallFor(result: unknown): unknown {
+    const call = answeredCall(result, this.leeway.layout);
+    return call && (this.renamed.get(call) ?? this.leeway.binder.bindings.get(call)?.value ?? call);
   }
 
   /** Tools that ran side by side may finish in any order. */
@@ -160,18 +158,14 @@ export class Comparison {
     from: number,
   ): readonly unknown[] {
     const spare = sent.slice(from, from + run.length);
-    const calls = spare.map(answeredCall);
+    const calls: unknown[] = spare.map((result) => answeredCall(result, this.leeway.layout));
     const ordered: unknown[] = [];
     for (const result of run) {
-      const call = answeredCall(result) as string;
-      const at = calls.indexOf(
-        this.leeway.binder.bindings.get(call)?.value ?? this.renamed.get(call) ?? call,
-      );
+      const at = calls.indexOf(this.sentCallFor(result));
       if (at === -1) return sent;
       calls[at] = undefined;
       ordered.push(spare[at]);
     }
-    this.exceptions++;
     this.isReordered ||= ordered.some((result, index) => result !== spare[index]);
     return [...sent.slice(0, from), ...ordered, ...sent.slice(from + run.length)];
   }
@@ -184,19 +178,21 @@ export class Comparison {
     for (const name in recorded) {
       if (Object.hasOwn(sent, name)) {
         shared++;
-        if (!this.descend(name, recorded[name], sent[name])) return false;
+        if (!this.descend(name, recorded[name], sent[name], recorded)) return false;
         continue;
       }
       spare ??= extraNames();
-      if (!this.walkRenamed(name, recorded[name], sent, spare)) return false;
+      if (!this.walkRenamed(name, recorded, sent, spare)) return false;
     }
     if (!spare && shared === Object.keys(sent).length) return true;
-    for (const name of spare ?? extraNames()) if (!this.descend(name, undefined, sent[name])) return false;
+    for (const name of spare ?? extraNames())
+      if (!this.descend(name, undefined, sent[name], recorded)) return false;
     return true;
   }
 
   /** A field's name can hold a variable too. Format 1 numbered the names that redaction made the same. */
-  private walkRenamed(name: string, value: unknown, sent: JsonObject, spare: Set<string>): boolean {
+  private walkRenamed(name: string, recorded: JsonObject, sent: JsonObject, spare: Set<string>): boolean {
+    const value = recorded[name];
     const text = name.replace(/(?<=\])#\d+$/, "");
     const hasVariables = spare.size > 0 && this.leeway.templates().of(text, "").variables.length > 0;
     const isNamed = (other: string): boolean => this.bind(text, other, "") === true;
@@ -206,29 +202,12 @@ export class Comparison {
     }
     const other = hasVariables ? [...spare].find(isNamed) : undefined;
     if (other !== undefined) spare.delete(other);
-    return this.descend(name, value, other === undefined ? undefined : sent[other]);
+    return this.descend(name, value, other === undefined ? undefined : sent[other], recorded);
   }
 
-  private isIgnored(recorded: unknown, sent: unknown): boolean {
-    const { path, leeway } = this;
-    const named = leeway.ignored.covering(path);
-    const entry = named ?? leeway.incidental(path);
-    if (entry !== undefined) {
-      this.exceptions++;
-      if (typeof sent === "string" && !this.renamed.has(recorded)) this.renamed.set(recorded, sent);
-      this.ignored.push({ entry, isDefault: !named, path: [...path], recorded, sent });
-      return true;
-    }
-    // A request with no `metadata` matches one whose `metadata` holds only ignored fields.
-    const [one = {}, other = {}] = [recorded, sent];
-    if (!isObject(one) || !isObject(other) || typeof path.at(-1) === "number") return false;
-    return leeway.ignored.leadsInto(path) && this.tries(() => this.walkFields(one, other));
-  }
-
-  /** A header that is not named any more, or a key that only one side has in its query. */
-  private isUncounted(recorded: unknown, sent: unknown): boolean {
+  /** A key that only one side has in its query. */
+  private isUncountedKey(recorded: unknown, sent: unknown): boolean {
     const [place, name] = this.path;
-    if (place === "headers") return !this.leeway.headers.includes(name as string);
     if (place !== "query" || this.path.length > 2) return false;
     if (this.leeway.isFormat1 && FORMAT_1_KEYS.test(name as string))
       return recorded === undefined || recorded === "[REDACTED]";

@@ -2,12 +2,12 @@ import { LRUCache } from "lru-cache";
 import type { CassetteStore } from "../cassettes/store.js";
 import type { Turn } from "../cassettes/turn.js";
 import type { StoredRequest } from "../core/request.js";
-import type { SentRequest } from "./binder.js";
 import { Candidates } from "./candidates.js";
-import { isStreamSetting } from "./comparable.js";
 import type { Path } from "./ignore.js";
 import { Matcher, type MatchSettings } from "./matcher.js";
+import { isStreamSetting } from "./normal-form.js";
 import { answersDisagree, bestOf, type Fit, fitOf, inPlayingOrder } from "./ranking.js";
+import type { SentRequest } from "./sent-request.js";
 
 /** A request to look up, and who asks. */
 export interface Query {
@@ -95,7 +95,7 @@ export class Finder {
   }
 
   private candidatesFor({ matcher, sent }: Query): Turn[] | Promise<void> {
-    return this.indexFor(matcher).for(sent.request, sent.format);
+    return this.indexFor(matcher).for(sent);
   }
 
   /** An exact match that is not named for another request outranks all that the store has not read. */
@@ -116,17 +116,16 @@ export class Finder {
     const { folder, matcher, sent, played } = query;
     if (!store.isScanned && !folder) return store.scan();
     const files = folder ? store.turnsIn(folder) : store.known();
-    const isInBody = (path: Path): boolean =>
-      !["provider", "method", "path", "action", "upgrade"].includes(path[0] as string) &&
-      path[1] !== "stream";
+    const isInBody = ([place]: Path): boolean =>
+      !["provider", "method", "path", "upgrade"].includes(place as string);
     const waiting = inPlayingOrder(files, played);
     // A damaged file's takes would be passed over, and every later answer would go to the wrong request.
     const problems = store.problems(folder || undefined);
     if (problems.length > 0) return { kind: "unreadable", problems };
     for (const file of waiting) {
       const agreement = matcher.compare(file, sent, isInBody);
-      if (agreement)
-        return { kind: "match", isSettled: false, ...fitOf(file, agreement), loosened: ["order"] };
+      const kind = isFramedAlike(file, sent) ? "match" : "convertible";
+      if (agreement) return { kind, isSettled: false, ...fitOf(file, agreement), loosened: ["order"] };
     }
     return NO_CASSETTE;
   }
@@ -135,15 +134,15 @@ export class Finder {
     const matches: Fit[] = [];
     const convertible: Fit[] = [];
     for (const file of files) {
-      const streamSettings: unknown[] = [];
+      let hasOtherStream = false;
       const agreement = query.matcher.compare(file, query.sent, (path) => {
-        return isStreamSetting(path, query.sent.request) && streamSettings.push(path[1]) > 0;
+        hasOtherStream = true;
+        return isStreamSetting(path, query.sent.operation.codec?.conversation);
       });
       const fit = agreement && fitOf(file, agreement);
       if (!fit || !query.accepts(fit)) continue;
-      if (streamSettings.length === 0) matches.push(fit);
-      else if (streamSettings.some((name) => name !== "stream_options") && file.facts.isWhole)
-        convertible.push(fit);
+      if (!hasOtherStream) matches.push(fit);
+      else if (!isFramedAlike(file, query.sent) && file.facts.isWhole) convertible.push(fit);
     }
     const best = bestOf(matches, query);
     const [first] = best;
@@ -152,7 +151,7 @@ export class Finder {
       return other ? { kind: "convertible", isSettled: false, ...other } : NO_CASSETTE;
     }
     const rivals = best.map(({ file }) => file);
-    if (answersDisagree(rivals)) return { kind: "disputed", files: rivals };
+    if (answersDisagree(best)) return { kind: "disputed", files: rivals };
     // Requests that were recorded apart, and that nothing tells apart now, play in the order of recording.
     const isSequence = best.length > 1 && first.byDefault > 0;
     const neighbours = rivals.filter(({ folder }) => folder === first.file.folder);
@@ -180,4 +179,8 @@ export class Finder {
     }
     return index;
   }
+}
+
+function isFramedAlike(file: Turn, { operation }: SentRequest): boolean {
+  return !operation.codec || file.operation.framing?.name === operation.framing?.name;
 }

@@ -1,3 +1,5 @@
+import { isObject } from "../core/json.js";
+
 export type Path = readonly (string | number)[];
 
 /** The steps of an `ignore` entry, from the request down. */
@@ -24,44 +26,79 @@ export function faultOfIgnore(entry: string): string | undefined {
   return undefined;
 }
 
-/** Whether `steps` match the start of `path`. `isEnough` says if it will do that the path ends first. */
-function follows(steps: readonly string[], path: Path, isEnough: boolean, step = 0, at = 0): boolean {
-  if (step === steps.length) return true;
-  if (steps[step] === "**") {
-    for (let next = at; next <= path.length; next++)
-      if (follows(steps, path, isEnough, step + 1, next)) return true;
-    return false;
-  }
-  if (at === path.length) return isEnough;
-  if (steps[step] === "*" || steps[step] === String(path[at]))
-    return follows(steps, path, isEnough, step + 1, at + 1);
-  // A field's own name can have dots in it, as a query parameter's often has.
-  const parts = String(path[at]).split(".");
-  const isSpelled = parts.length > 1 && parts.every((part, index) => steps[step + index] === part);
-  return isSpelled && follows(steps, path, isEnough, step + parts.length, at + 1);
+/** How far a path has got along one entry. */
+interface Progress {
+  readonly entry: string;
+  readonly steps: readonly string[];
 }
 
-/** The fields that never count. */
+/** Where each entry may be after one more step of a path. */
+function advance(all: readonly Progress[], step: string | number): Progress[] {
+  const next: Progress[] = [];
+  const name = String(step);
+  for (const progress of all) {
+    let { entry, steps } = progress;
+    if (steps[0] === "**") next.push(progress);
+    while (steps[0] === "**") steps = steps.slice(1);
+    // A field's own name can have dots in it, as a query parameter's often has.
+    const count = steps[0] === "*" || steps[0] === name ? 1 : name.includes(".") ? name.split(".").length : 0;
+    if (count === 1 || (count > 1 && steps.slice(0, count).join(".") === name))
+      next.push({ entry, steps: steps.slice(count) });
+  }
+  return next;
+}
+
+const hasArrived = ({ steps }: Progress): boolean => steps.every((step) => step === "**");
+
+type OnStripped = (entry: string, path: Path, value: unknown) => void;
+
+function strip(value: unknown, progress: readonly Progress[], path: Path, onStripped: OnStripped): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  const isList = Array.isArray(value);
+  let copy: Record<string, unknown> | undefined;
+  for (const name in value) {
+    const step = isList ? Number(name) : name;
+    const next = advance(progress, step);
+    if (next.length === 0) continue;
+    const field = (value as Record<string, unknown>)[name];
+    const arrived = next.find(hasArrived);
+    if (arrived) onStripped(arrived.entry, [...path, step], field);
+    const kept = arrived ? undefined : strip(field, next, [...path, step], onStripped);
+    // A request with no `metadata` matches one whose `metadata` holds only ignored fields.
+    const isLeftOut = !isList && path.length > 0 && isObject(kept) && Object.keys(kept).length === 0;
+    if (kept === field && !isLeftOut) continue;
+    copy ??= (isList ? [...value] : { ...value }) as Record<string, unknown>;
+    if (arrived || isLeftOut) delete copy[name];
+    else copy[name] = kept;
+  }
+  // An ignored item keeps its place, unless none follows it.
+  return Array.isArray(copy)
+    ? Array.from(copy.slice(0, copy.findLastIndex((item) => item !== undefined) + 1))
+    : (copy ?? value);
+}
+
+/** Some paths into a request, such as those of the fields that never count. */
 export class IgnoredPaths {
-  private readonly paths: readonly (readonly string[])[];
+  private readonly start: readonly Progress[];
 
   constructor(readonly entries: readonly string[]) {
-    this.paths = entries.map(stepsOf);
+    this.start = entries.map((entry) => ({ entry, steps: stepsOf(entry) }));
   }
 
   /** The entry that names this field, or one that holds it. */
   covering(path: Path): string | undefined {
-    return this.entries.find((_entry, index) => follows(this.paths[index] as string[], path, false));
+    let progress = this.start;
+    for (const step of path) {
+      if (progress.length === 0) break;
+      progress = advance(progress, step);
+      const arrived = progress.find(hasArrived);
+      if (arrived) return arrived.entry;
+    }
+    return undefined;
   }
 
-  /** Whether an entry may name something inside this field. */
-  leadsInto(path: Path): boolean {
-    return this.paths.some((steps) => follows(steps, path, true));
-  }
-
-  /** Whether an entry may name a whole item of the list in this field. */
-  coversItemOf(path: Path): boolean {
-    const indexes = ["0", ...this.paths.flat().filter((step) => /^\d+$/.test(step))];
-    return this.paths.length > 0 && indexes.some((index) => this.covering([...path, index]));
+  /** A request without these fields. It shares all else with the original. */
+  strip<Request>(request: Request, onStripped: OnStripped = () => {}): Request {
+    return this.start.length > 0 ? (strip(request, this.start, [], onStripped) as Request) : request;
   }
 }

@@ -1,18 +1,19 @@
 import * as z from "zod";
-import { LIST_FIELDS } from "../cassettes/conversation.js";
-import type { RecordedIn } from "../cassettes/schema.js";
 import { lazy } from "../core/lazy.js";
 import { type Pattern, regexSchema } from "../core/pattern.js";
 import type { StoredRequest } from "../core/request.js";
+import { stringsIn } from "../core/strings-in.js";
 import type { Operation } from "../protocols/operation.js";
 import { dayAndTimePattern } from "../surroundings/days.js";
-import { FOLDER_KINDS } from "../surroundings/folders.js";
-import { Binder, type Binding, type SentRequest } from "./binder.js";
-import { recordedForm } from "./comparable.js";
-import { Comparison, type IgnoredField, type Leeway, type OnDifference } from "./comparison.js";
-import { faultOfIgnore, IgnoredPaths, type Path } from "./ignore.js";
-import { incidentalEntry, incidentalField } from "./incidental.js";
+import { FOLDER_KINDS, statedFolders } from "../surroundings/folders.js";
+import type { RecordedIn } from "../surroundings/surroundings.js";
+import { Binder, type Binding } from "./binder.js";
+import { Comparison, type OnDifference } from "./comparison.js";
+import { faultOfIgnore, IgnoredPaths } from "./ignore.js";
+import { type IgnoredField, ignoredFields, isSetupPart } from "./ignored-fields.js";
+import { NormalForms } from "./normal-form.js";
 import { NormalRequest } from "./normal-request.js";
+import type { SentRequest } from "./sent-request.js";
 import { type Mask, Templates } from "./template.js";
 
 export const matchSchema = lazy(() =>
@@ -27,19 +28,23 @@ export const matchSchema = lazy(() =>
           }),
       )
       .optional()
-      .describe("Fields that never count: seed, messages.*.name, **.trace_id, query.api-version."),
+      .describe(
+        "Fields that never count: seed, messages.*.name, **.trace_id, query.api-version. system and tools mean the system prompt and the tools in every format. Default: none.",
+      ),
     mask: z
       .array(regexSchema())
       .optional()
-      .describe('Text that never counts: "date", "uuid", or a regular expression.'),
+      .describe('Text that never counts: "date", "uuid", or a regular expression. Default: none.'),
     headers: z
       .array(z.string().regex(/^[\w-]+$/, "must be a header's name"))
       .optional()
-      .describe("Request headers that count, and are recorded."),
+      .describe("Request headers that count, and are recorded. Default: none."),
     by: z
       .enum(["request", "order"])
       .optional()
-      .describe("With order, a folder's takes play as they were recorded, whatever the bodies are."),
+      .describe(
+        "With order, a folder's takes play as they were recorded, whatever the bodies are. Default: request.",
+      ),
   }),
 );
 
@@ -55,11 +60,14 @@ export interface Recorded {
   daysOfRecording(): readonly string[];
 }
 
-/** All that had to give way for two requests to agree. */
+/** All that was loosened for two requests to agree. */
 export interface Agreement {
   readonly bindings: readonly Binding[];
   readonly ignored: readonly IgnoredField[];
   readonly isReordered: boolean;
+  readonly hasRenamedCalls?: boolean;
+  /** The request that the values come from. */
+  readonly sent?: SentRequest;
 }
 
 export const READY_MADE_MASKS = new Map([
@@ -79,48 +87,46 @@ function maskOf(pattern: Pattern): Mask {
 /** Compares requests under one `match` setting. It touches no file. */
 export class Matcher {
   readonly headers: readonly string[];
-  /** Whether two conversations of different lengths are sure to differ. */
-  readonly countsItems: boolean;
+  readonly forms: NormalForms;
   private readonly ignored: IgnoredPaths;
   private readonly masks: readonly Mask[];
   /** By the folders that they were made for. Each lasts as long as a file uses it. */
   private readonly templatesByFolders = new Map<string, WeakRef<Templates>>();
   private readonly templatesByFile = new WeakMap<Recorded, Templates>();
-  private readonly matchedItems: Leeway["matchedItems"] = new WeakMap();
 
   constructor(readonly settings: MatchSettings = {}) {
     this.ignored = new IgnoredPaths(settings.ignore ?? []);
     this.masks = settings.mask?.map(maskOf) ?? [];
     this.headers = settings.headers?.map((name) => name.toLowerCase()) ?? [];
-    this.countsItems = !LIST_FIELDS.some((field) => this.ignored.coversItemOf(["body", field]));
+    this.forms = new NormalForms(this.ignored, this.headers);
   }
 
-  /** `undefined` if `report` stopped it. */
+  /** `undefined` if `report` stopped it. It is given paths into the normal forms. */
   compare(recorded: Recorded, sent: SentRequest, report: OnDifference): Agreement | undefined {
-    const binder = new Binder(sent, this.masks, () => recorded.daysOfRecording());
+    const binder = this.binderFor(recorded, sent);
     const leeway = {
-      ignored: this.ignored,
-      incidental: (path: Path) =>
-        sent.isKnownFormat ? incidentalField(path, sent.request, sent.format) : undefined,
-      headers: this.headers,
+      layout: sent.operation.codec?.conversation,
       isFormat1: recorded.isLenient,
       templates: () => this.templatesOf(recorded),
       binder,
-      matchedItems: this.matchedItems,
     };
+    const [before, after] = [this.forms.of(recorded), this.forms.of(sent)];
     const comparison = new Comparison(leeway, report);
-    if (!comparison.walk(recordedForm(recorded), sent.request)) return undefined;
-    return {
-      bindings: [...binder.bindings.values()],
-      ignored: comparison.ignored,
-      isReordered: comparison.isReordered,
-    };
+    if (!comparison.walk(before.value, after.value)) return undefined;
+    const ignored = ignoredFields(before.setAside, after.setAside);
+    for (const part of ignored.filter(isSetupPart)) {
+      // The answer must name the client's folder, also if only an ignored system prompt says which that is.
+      const [old, own] = [part.recorded, part.sent].map(
+        (value) => [...stringsIn(value)].flatMap(statedFolders)[0],
+      );
+      if (old && own) binder.bind(this.templatesOf(recorded).of(old, ""), own);
+    }
+    const { isReordered, hasRenamedCalls } = comparison;
+    return { bindings: [...binder.bindings.values()], ignored, isReordered, hasRenamedCalls, sent };
   }
 
-  /** Whether a field may differ in requests that match, with no variable in it. */
-  mayIgnore(path: Path, format: string | undefined): boolean {
-    if (path[0] === "headers") return !this.headers.includes(path[1] as string);
-    return (this.ignored.covering(path) ?? incidentalEntry(path, format)) !== undefined;
+  binderFor(recorded: Recorded, sent: SentRequest): Binder {
+    return new Binder(sent, this.masks, () => recorded.daysOfRecording());
   }
 
   templatesOf(recorded: Recorded): Templates {

@@ -5,20 +5,10 @@ import { lazy } from "../core/lazy.js";
 import type { StoredRequest } from "../core/request.js";
 import type { Operation } from "../protocols/operation.js";
 import { replaced } from "../redaction/segments.js";
-import { type Comparable, comparableOf, isStreamSetting } from "./comparable.js";
-import type { IgnoredPaths, Path } from "./ignore.js";
+import { type Comparable, comparableOf } from "./comparable.js";
+import type { IgnoredPaths } from "./ignore.js";
+import { isStreamSetting } from "./normal-form.js";
 import { type Mask, UNMASKED_FIELDS } from "./template.js";
-
-function without(value: unknown, path: Path, ignored: IgnoredPaths): unknown {
-  if (ignored.covering(path)) return undefined;
-  if (!ignored.leadsInto(path)) return value;
-  if (Array.isArray(value))
-    return value.map((item, index) => without(item, [...path, index], ignored) ?? null);
-  if (!isObject(value)) return value;
-  const fields = Object.entries(value).map(([name, item]) => [name, without(item, [...path, name], ignored)]);
-  const kept = fields.filter(([, item]) => item !== undefined);
-  return kept.length > 0 || path.length < 2 ? Object.fromEntries(kept) : undefined;
-}
 
 function masked(text: string, masks: readonly Mask[]): string {
   return masks.reduce(
@@ -38,12 +28,12 @@ export class NormalRequest {
 
   constructor(
     readonly request: StoredRequest,
-    operation: Operation,
+    private readonly operation: Operation,
     ignored: IgnoredPaths,
     masks: readonly Mask[],
   ) {
     this.normal = lazy(() => {
-      const kept = without(comparableOf(request, operation), [], ignored);
+      const kept = ignored.strip(comparableOf(request, operation));
       const mask = (text: string, field: string): string =>
         UNMASKED_FIELDS.has(field) ? text : masked(text, masks);
       return (masks.length > 0 ? mapStrings(kept, mask) : kept) as Comparable;
@@ -56,7 +46,9 @@ export class NormalRequest {
     const normal = this.normal();
     const plain = (place: "query" | "body"): JsonObject =>
       Object.fromEntries(
-        Object.entries(normal[place] ?? {}).filter(([name]) => !isStreamSetting([place, name], normal)),
+        Object.entries(normal[place] ?? {}).filter(
+          ([name]) => !isStreamSetting([place, name], this.operation.codec?.conversation),
+        ),
       );
     const { provider, method, path, text, bytes, body } = normal;
     const query = Object.keys(plain("query")).length > 0 ? plain("query") : undefined;

@@ -2,19 +2,21 @@ import { readTake } from "../cassettes/overview.js";
 import type { Take } from "../cassettes/schema.js";
 import type { Turn } from "../cassettes/turn.js";
 import { canonicalJson } from "../core/json.js";
-import { type Binding, hasCheck } from "./binder.js";
+import { isValueOf } from "../core/placeholder.js";
+import type { Binding } from "./binder.js";
+import { isSetupPart, setupDistance } from "./ignored-fields.js";
 import type { Agreement } from "./matcher.js";
 
 /** A file that matches a request, and how well. */
 export interface Fit extends Agreement {
   readonly file: Turn;
-  /** What had to give way, in words. */
+  /** What was loosened, in words. */
   readonly loosened: readonly string[];
-  /** How many of those give way with no setting. */
+  /** How many of those are loosened with no setting. */
   readonly byDefault: number;
 }
 
-/** A value that has its placeholder's check is the recorded one, so nothing gave way. */
+/** A value that has its placeholder's check is the recorded one, so nothing was loosened. */
 function looseningOf({ variable, value }: Binding): { name: string; isDefault: boolean }[] {
   if (variable.type === "mask") return [{ name: "mask", isDefault: false }];
   if (variable.type === "day" || variable.type === "run detail")
@@ -22,7 +24,7 @@ function looseningOf({ variable, value }: Binding): { name: string; isDefault: b
   if (variable.type === "folder")
     return [{ name: `${variable.kinds[0]?.replace("Root", "")} folder`, isDefault: true }];
   if (variable.placeholder.kind === "unknown") return [{ name: "redacted text", isDefault: false }];
-  return hasCheck(variable.placeholder, value) ? [] : [{ name: "credential", isDefault: true }];
+  return isValueOf(variable.placeholder, value) ? [] : [{ name: "credential", isDefault: true }];
 }
 
 export function fitOf(file: Turn, agreement: Agreement): Fit {
@@ -30,12 +32,11 @@ export function fitOf(file: Turn, agreement: Agreement): Fit {
     ...agreement.bindings.flatMap(looseningOf),
     ...agreement.ignored.map(({ entry, isDefault }) => ({ name: entry, isDefault })),
     ...(agreement.isReordered ? [{ name: "order of tool results", isDefault: true }] : []),
+    ...(agreement.hasRenamedCalls ? [{ name: "ids of tool calls", isDefault: true }] : []),
   ];
   const byName = new Map(loosenings.map(({ name, isDefault }) => [name, isDefault]));
   return {
-    bindings: agreement.bindings,
-    ignored: agreement.ignored,
-    isReordered: agreement.isReordered,
+    ...agreement,
     file,
     loosened: [...byName.keys()],
     byDefault: [...byName.values()].filter(Boolean).length,
@@ -51,7 +52,7 @@ const checkDigits = ({ bindings }: Fit): number =>
   bindings.reduce(
     (sum, { variable, value }) =>
       sum +
-      (variable.type === "placeholder" && hasCheck(variable.placeholder, value)
+      (variable.type === "placeholder" && isValueOf(variable.placeholder, value)
         ? variable.placeholder.check.length
         : 0),
     0,
@@ -66,6 +67,7 @@ const CRITERIA: readonly ((fit: Fit, asker: Asker) => number | boolean)[] = [
   ({ file }) => !file.facts.isWhole,
   ({ file }, { folder }) => folder === "" || file.folder !== folder,
   (fit, asker) => !isExact(fit, asker),
+  ({ ignored }) => setupDistance(ignored),
   ({ byDefault }) => byDefault,
   ({ loosened, byDefault }) => loosened.length > byDefault,
   (fit) => -checkDigits(fit),
@@ -107,9 +109,15 @@ function gistOf({ operation }: Turn, take: Take): unknown {
   return choices.map(({ parts }) => parts.map((part) => ({ ...part, id: undefined })));
 }
 
-/** Whether files in different folders answer differently. Among lenient ones the first by path won, so only a status counts. */
-export function answersDisagree(files: readonly Turn[]): boolean {
-  const firsts = [...new Map(files.toReversed().map((file) => [file.folder, file])).values()];
+/**
+ * Whether files in different folders, or with different setups that are ignored, answer differently.
+ * Among lenient ones the first by path won, so only a status counts.
+ */
+export function answersDisagree(fits: readonly Fit[]): boolean {
+  if (fits.length < 2) return false;
+  const originOf = ({ file, ignored }: Fit): string =>
+    canonicalJson([file.folder, ignored.filter(isSetupPart).map(({ recorded }) => recorded)]);
+  const firsts = [...new Map(fits.toReversed().map((fit) => [originOf(fit), fit.file])).values()];
   if (firsts.length < 2) return false;
   const isLenient = firsts.some((file) => file.isLenient);
   const answerOf = (file: Turn): string => {

@@ -4,17 +4,21 @@ import { isObject, type JsonObject, mapStrings } from "../core/json.js";
 import { parseJson, stringifyExact } from "../core/json-text.js";
 import { matchesIn } from "../core/matches.js";
 import type { Span } from "../core/pattern.js";
-import { placeholdersIn, standInFor } from "../core/placeholder.js";
+import { isValueOf, placeholdersIn, standInFor, valueFor } from "../core/placeholder.js";
 import type { HeaderMap } from "../core/reply.js";
 import { isJoined } from "../redaction/deltas.js";
 import { editEach } from "../redaction/each-frame.js";
-import { replaceInFrames } from "../redaction/frames.js";
+import { type Find, replaceInFrames } from "../redaction/frames.js";
 import { boundNumbers, replaceNumbers } from "../redaction/numbers.js";
 import { type Replacement, replaced } from "../redaction/segments.js";
-import { escaped, NAME_END, WORD_START } from "../surroundings/folders.js";
-import type { Binding } from "./binder.js";
-import type { IgnoredField } from "./comparison.js";
+import { dayPattern } from "../surroundings/days.js";
+import { FolderEdits } from "../surroundings/folder-edits.js";
+import { escaped, isAbsolutePath, mayMention } from "../surroundings/folders.js";
+import { type Binding, isFolder } from "./binder.js";
+import { type IgnoredField, isSetupPart } from "./ignored-fields.js";
 import type { Agreement } from "./matcher.js";
+import type { SentRequest } from "./sent-request.js";
+import { SignedTexts } from "./signed-texts.js";
 
 type Pair = readonly [recorded: string, sent: string];
 
@@ -29,23 +33,19 @@ const ANY_OPENING = [...OPENING_AS_TEXT, "W1JFREFDVEVE", "tSRURBQ1RFRD", "bUkVEQ
 /** How many characters before a value tell whether it is only the end of a longer word. */
 const LOOKBEHIND = 2;
 
-/** A short or plain value could stand in an answer by chance. */
+/** A short or plain value could stand in an answer by chance. What the model made of a day would not fit another. */
 function isDistinctive(text: string): boolean {
-  return /\d/.test(text) && text.length >= (/^[\d.]+$/.test(text) ? 8 : 4);
+  return (
+    /\d/.test(text) && text.length >= (/^[\d.]+$/.test(text) ? 8 : 4) && text.search(dayPattern()) === -1
+  );
 }
 
 function pairsOfBinding({ variable, value }: Binding): Pair[] {
   const { text } = variable;
   if (variable.type === "placeholder") return variable.placeholder.check ? [[text, value]] : [];
-  if (variable.type === "run detail") return [];
   if (variable.type === "mask") return isDistinctive(text) ? [[text, value]] : [];
-  const doubled = (path: string): string => path.replaceAll("\\", "\\\\");
-  return text.includes("\\")
-    ? [
-        [text, value],
-        [doubled(text), doubled(value)],
-      ]
-    : [[text, value]];
+  if (variable.type === "run detail" && variable.detail.isId) return [[text, value]];
+  return isFolder(variable) ? [[text, value]] : [];
 }
 
 function pairsOfIgnored({ path, isDefault, recorded, sent }: IgnoredField): Pair[] {
@@ -60,24 +60,36 @@ function pairsOfIgnored({ path, isDefault, recorded, sent }: IgnoredField): Pair
 
 /** Puts a client's own values into an answer, wherever the recorded ones stand. */
 export class Substitution {
-  private pattern: RegExp | undefined;
+  private readonly folders: FolderEdits | undefined;
+  /** Finds the values that are neither secrets nor folders. */
+  private readonly pattern: RegExp | undefined;
+  private readonly paths: readonly Pair[];
+  private readonly editedTexts: string[] = [];
 
   private constructor(
     /** From each recorded text to the client's. */
     readonly texts: ReadonlyMap<string, string>,
     /** Fields that an answer repeats in the place where the request has them, such as a JSON-RPC id. */
     private readonly echoes: readonly IgnoredField[],
-    private readonly givesStandIns: boolean,
-  ) {}
+    private readonly sent: SentRequest | undefined,
+    private readonly isReversed = false,
+  ) {
+    const pairs = [...texts].filter(([recorded]) => !recorded.startsWith(PLACEHOLDER_OPENING));
+    this.paths = pairs.filter(([recorded]) => isAbsolutePath(recorded));
+    this.folders = this.paths.length > 0 ? new FolderEdits(this.paths) : undefined;
+    const others = pairs.flatMap(([recorded]) => (isAbsolutePath(recorded) ? [] : recorded));
+    this.pattern = others.length > 0 ? patternFor(others) : undefined;
+  }
 
   /** `earlier` are the values that the conversation has bound so far. */
-  static of({ bindings, ignored }: Agreement, earlier: Iterable<Pair> = []): Substitution {
+  static of({ bindings, ignored, sent }: Agreement, earlier: Iterable<Pair> = []): Substitution {
+    const fields = ignored.filter((field) => !isSetupPart(field));
     const texts = new Map([
       ...earlier,
-      ...ignored.flatMap(pairsOfIgnored),
+      ...fields.flatMap(pairsOfIgnored),
       ...bindings.flatMap(pairsOfBinding),
     ]);
-    const echoes = ignored.filter(
+    const echoes = fields.filter(
       ({ path, isDefault, recorded, sent }) =>
         path[0] === "body" &&
         !(isDefault && path.length > 3) &&
@@ -85,27 +97,38 @@ export class Substitution {
         sent !== undefined &&
         (isDefault || ID_FIELD.test(String(path.at(-1)))),
     );
-    return new Substitution(texts, echoes, true);
+    return new Substitution(texts, echoes, sent);
   }
 
   /** The other way round, for a new take that joins an old request. */
   reversed(): Substitution {
-    const texts = new Map(
-      Array.from(this.texts, ([recorded, sent]): Pair => [sent, recorded]).filter(
-        ([sent]) => sent.length >= 4,
-      ),
-    );
+    const pairs = Array.from(this.texts, ([recorded, sent]): Pair => [sent, recorded]);
     const echoes = this.echoes.map((echo) => ({ ...echo, recorded: echo.sent, sent: echo.recorded }));
-    return new Substitution(texts, echoes, false);
+    return new Substitution(new Map(pairs.filter(([sent]) => sent.length >= 4)), echoes, this.sent, true);
+  }
+
+  /** Why what it has been put into is not fit to be sent, if it is not. */
+  get problem(): string | undefined {
+    const own = this.paths.map(([, sent]) => sent);
+    // A folder with one name is told from the same word by the text around it.
+    const [twofold] =
+      this.paths.find(
+        ([folder]) =>
+          folder.lastIndexOf("/") !== 0 &&
+          this.editedTexts.some((text) => mayMention(text, folder)) &&
+          this.sent?.mentions(folder, own),
+      ) ?? [];
+    if (!twofold) return this.folders?.problem;
+    return `its answer names ${twofold}, which this request has too, so it may or may not be meant as the folder of the recording`;
   }
 
   /** The bytes of a body outside which it changes nothing. It is quick, and errs towards too many. */
   reachIn(body: Buffer, framing: Framing | undefined): Span | undefined {
     const mayBeBase64 = framing?.name === "eventstream";
     const openings = mayBeBase64 ? ANY_OPENING : OPENING_AS_TEXT;
-    const hasStandIns = this.givesStandIns && openings.some((opening) => body.includes(opening));
+    const hasStandIns = openings.some((opening) => body.includes(opening));
     if (!hasStandIns && this.texts.size + this.echoes.length === 0) return undefined;
-    if (mayBeBase64) return [0, body.length];
+    if (mayBeBase64 || this.folders?.isPlain === false) return [0, body.length];
     const whole = [
       ...(hasStandIns ? [PLACEHOLDER_OPENING] : []),
       ...boundNumbers(this.texts).keys(),
@@ -149,38 +172,50 @@ export class Substitution {
       this.echoes.length + numbers.size > 0
         ? editEach(frames, framing, (text) => replaceNumbers(this.withEchoes(text), numbers))
         : frames;
+    const layout = this.sent?.operation.codec?.conversation;
+    const signed = new SignedTexts(frames, framing, layout?.signed ?? []);
     let needsEarlier = false;
-    const edited = replaceInFrames(echoed, framing, (text, field) => {
-      const found = this.find(text, field);
+    const find: Find = (text, field) => {
+      const found = this.find(text, field, signed.has(text, field));
       needsEarlier ||= (found[0]?.start ?? LOOKBEHIND) < LOOKBEHIND && isJoined(field);
       return found;
-    });
-    return { frames: edited, needsEarlier };
+    };
+    return { frames: replaceInFrames(echoed, framing, find, layout?.streamed), needsEarlier };
   }
 
-  private find(text: string, field: string): Replacement[] {
-    const found: Replacement[] = placeholdersIn(text).flatMap((placeholder) => {
-      const value =
-        this.texts.get(placeholder.text) ?? (this.givesStandIns ? standInFor(placeholder) : undefined);
-      if (value === undefined) return [];
-      const isRaw = JSON_FIELD.test(field) && /["\n\r\t]|\\(?!["\\/nrtu])/.test(value.replaceAll('\\"', ""));
-      const { index, text: name } = placeholder;
+  private find(text: string, field: string, isSigned = false): Replacement[] {
+    const secrets = (this.isReversed ? [] : placeholdersIn(text)).map((placeholder): Replacement => {
+      const value = valueFor(placeholder, this.texts);
+      // The very value that was redacted restores what the provider sent, and signed.
+      const isOwn = placeholder.length !== undefined && isValueOf(placeholder, value);
+      const isRaw =
+        !isOwn &&
+        !placeholder.spelling &&
+        JSON_FIELD.test(field) &&
+        /["\n\r\t]|\\(?!["\\/nrtu])/.test(value.replaceAll('\\"', ""));
+      const written = isRaw ? JSON.stringify(value).slice(1, -1) : value;
       return {
-        start: index,
-        end: index + name.length,
-        text: isRaw ? JSON.stringify(value).slice(1, -1) : value,
+        start: placeholder.index,
+        end: placeholder.index + placeholder.text.length,
+        text: isSigned && !isValueOf(placeholder, value) ? standInFor(placeholder) : written,
       };
     });
-    if (this.texts.size === 0) return found;
-    this.pattern ??= patternFor(
-      [...this.texts.keys()].filter((recorded) => !recorded.startsWith(PLACEHOLDER_OPENING)),
+    if (isSigned || this.texts.size === 0) return secrets;
+    const folders = this.folders?.in(text, field) ?? [];
+    if (folders.length > 0) this.editedTexts.push(text);
+    const others = (this.pattern ? matchesIn(text, this.pattern) : []).map(
+      ({ 0: recorded, index: start }) => {
+        return { start, end: start + recorded.length, text: this.texts.get(recorded) as string };
+      },
     );
-    for (const { 0: recorded, index: start } of matchesIn(text, this.pattern)) {
-      const end = start + recorded.length;
-      if (!found.some((other) => other.start < end && start < other.end && text[other.start] === "["))
-        found.push({ start, end, text: this.texts.get(recorded) as string });
-    }
-    return found.sort((one, other) => one.start - other.start);
+    let position = 0;
+    return [...secrets, ...folders, ...others]
+      .sort((one, other) => one.start - other.start)
+      .filter(({ start, end }) => {
+        const isFree = start >= position;
+        if (isFree) position = end;
+        return isFree;
+      });
   }
 
   /** A frame is one JSON document, or has one on each of its lines. */
@@ -218,23 +253,13 @@ export class Substitution {
   }
 }
 
-/** A suite's requests bind the same values, one after another. */
-let lastPattern: { readonly texts: string; readonly pattern: RegExp } | undefined;
-
 function patternFor(texts: string[]): RegExp {
-  const name = JSON.stringify(texts);
-  if (lastPattern?.texts !== name) lastPattern = { texts: name, pattern: makePattern(texts) };
-  return lastPattern.pattern;
-}
-
-function makePattern(texts: string[]): RegExp {
   const bounded = (text: string): string => {
-    if (/^(?:\/|[A-Za-z]:[\\/])/.test(text)) return WORD_START + escaped(text) + NAME_END;
     const before = /^[A-Za-z0-9]/.test(text) ? String.raw`(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))` : "";
-    return `${before}${escaped(text)}${/[A-Za-z0-9]$/.test(text) ? String.raw`(?!(?!T\d\d:)[A-Za-z0-9])` : ""}`;
+    return `${before}${escaped(text)}${/[A-Za-z0-9]$/.test(text) ? "(?![A-Za-z0-9])" : ""}`;
   };
   const longestFirst = texts.sort((one, other) => other.length - one.length);
-  return new RegExp(longestFirst.map(bounded).join("|") || "(?!)", "g");
+  return new RegExp(longestFirst.map(bounded).join("|"), "g");
 }
 
 /** Where JSON may hold a text: whole, or anywhere after a string that ends with its start, as a delta would. */

@@ -3,17 +3,23 @@ import { lazy } from "../core/lazy.js";
 import { matchesIn } from "../core/matches.js";
 import type { Span } from "../core/pattern.js";
 import { type Placeholder, placeholdersIn } from "../core/placeholder.js";
-import { dayPattern } from "../surroundings/days.js";
-import { escaped, FOLDER_KINDS, type FolderKind, NAME_END, WORD_START } from "../surroundings/folders.js";
-import { runDetailPattern } from "./incidental.js";
+import {
+  FOLDER_KINDS,
+  type FolderKind,
+  folderPattern,
+  mayMention,
+  unescapedPath,
+  withForwardSlashes,
+} from "../surroundings/folders.js";
+import { type AgentDetail, agentDetails, todayPattern } from "../surroundings/patterns.js";
 
-/** A stretch of a recorded text in whose place a request may have another. */
-export type Variable = { readonly text: string; readonly index: number } & (
+/** A stretch of a recorded text in whose place a request may have another. A folder's `text` is its usual spelling. */
+export type Variable = { readonly text: string; readonly index: number; readonly length?: number } & (
   | { readonly type: "placeholder"; readonly placeholder: Placeholder }
   | { readonly type: "mask" }
-  | { readonly type: "run detail" }
+  | { readonly type: "run detail"; readonly detail: AgentDetail }
   | { readonly type: "folder"; readonly kinds: readonly FolderKind[] }
-  /** Any date. Whether it is the day of recording is asked only where the request has another. */
+  /** A date that is called today's. Whether it is the day of recording is asked only where the request has another. */
   | { readonly type: "day" }
 );
 
@@ -32,25 +38,22 @@ export const UNMASKED_FIELDS = new Set<unknown>(["provider", "method", "model", 
 
 /** Makes the templates of the cassettes that were recorded with the same folders. */
 export class Templates {
-  /** The same for two sets of templates only if they have the same folders. */
-  readonly folders: string;
   /** The turns of a conversation hold the same texts. */
   private readonly known = new Map<string, Template>();
-  private readonly kinds = new Map<string, FolderKind[]>();
-  private readonly folderPattern = lazy(() => {
-    const longestFirst = [...this.kinds.keys()].sort((one, other) => other.length - one.length);
-    return new RegExp(`${WORD_START}(?:${longestFirst.map(escaped).join("|")})${NAME_END}`, "g");
-  });
+  /** By their paths with forward slashes. */
+  private readonly folders = new Map<string, { text: string; kinds: FolderKind[] }>();
+  private readonly folderPattern = lazy(() => folderPattern(this.folders.keys()));
 
   constructor(
     recordedIn: RecordedIn,
     private readonly masks: readonly Mask[],
   ) {
     for (const kind of FOLDER_KINDS) {
-      for (const name of new Set(recordedIn[kind]?.flatMap((path) => [path, path.replaceAll("\\", "\\\\")])))
-        this.kinds.set(name, [...(this.kinds.get(name) ?? []), kind]);
+      for (const path of recordedIn[kind] ?? []) {
+        const { text = unescapedPath(path), kinds = [] } = this.folders.get(withForwardSlashes(path)) ?? {};
+        this.folders.set(withForwardSlashes(path), { text, kinds: [...kinds, kind] });
+      }
     }
-    this.folders = JSON.stringify([...this.kinds]);
   }
 
   /** `field` is the name of the field that holds the text. */
@@ -68,27 +71,24 @@ export class Templates {
     const masked = this.masks
       .flatMap((mask) => mask.spans(text))
       .map(([index, end]): Variable => ({ type: "mask", index, text: text.slice(index, end) }));
-    const folders = Array.from(
-      [...this.kinds.keys()].some((folder) => text.includes(folder))
-        ? matchesIn(text, this.folderPattern())
-        : [],
-      ({ 0: name, index }): Variable => ({
-        type: "folder",
-        index,
-        text: name,
-        kinds: this.kinds.get(name) ?? [],
-      }),
+    const hasFolders = [...this.folders.keys()].some((folder) => mayMention(text, folder));
+    const folders = (hasFolders ? matchesIn(text, this.folderPattern()) : []).flatMap(
+      ({ 0: found, index }): Variable[] => {
+        const folder = this.folders.get(withForwardSlashes(found));
+        return folder ? [{ type: "folder", index, length: found.length, ...folder }] : [];
+      },
     );
-    const found = (type: "day" | "run detail", pattern: RegExp): Variable[] =>
-      Array.from(matchesIn(text, pattern), ({ 0: stretch, index }) => ({ type, index, text: stretch }));
-    const days = /\d{4}/.test(text) ? found("day", dayPattern()) : [];
-    return [
-      ...masked,
-      ...placeholderVariables(text),
-      ...folders,
-      ...days,
-      ...found("run detail", runDetailPattern()),
-    ];
+    const days = (/\d{4}/.test(text) ? matchesIn(text, todayPattern()) : []).map(
+      ({ 0: day, index }): Variable => ({ type: "day", index, text: day }),
+    );
+    const details = agentDetails()
+      .filter(({ mark }) => text.includes(mark))
+      .flatMap((detail) =>
+        matchesIn(text, detail.pattern).map(
+          ({ 0: found, index }): Variable => ({ type: "run detail", index, text: found, detail }),
+        ),
+      );
+    return [...masked, ...placeholderVariables(text), ...folders, ...days, ...details];
   }
 }
 
@@ -104,12 +104,13 @@ function cut(text: string, found: Variable[]): Template {
   const variables: Variable[] = [];
   let position = 0;
   for (const variable of found.sort(
-    (one, other) => one.index - other.index || other.text.length - one.text.length,
+    (one, other) =>
+      one.index - other.index || (other.length ?? other.text.length) - (one.length ?? one.text.length),
   )) {
     if (variable.index < position) continue;
     literals.push(text.slice(position, variable.index));
     variables.push(variable);
-    position = variable.index + variable.text.length;
+    position = variable.index + (variable.length ?? variable.text.length);
   }
   literals.push(text.slice(position));
   return { literals, variables };

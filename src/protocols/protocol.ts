@@ -24,6 +24,10 @@ export interface RateWindow {
 export interface Style {
   /** Where its clients send their key. */
   readonly keyHeader: string;
+  /** The query parameter in which they may send it instead. */
+  readonly keyParameter?: string;
+  /** The fields that cannot change a model's answer, where no codec says which those are. */
+  readonly incidental?: readonly string[];
   readonly overloadedStatus: number;
   readonly refusals?: Partial<Refusals>;
   requestIdHeaders(id: string): HeaderMap;

@@ -24,13 +24,19 @@ function remembering(find: Find): Find {
 }
 
 /** `isWhole` picks the deltas that are also searched by themselves, in case they were never meant to be joined. */
-function replaceInTexts(texts: readonly string[], find: Find, isWhole: (delta: string) => boolean): string[] {
+function replaceInTexts(
+  texts: readonly string[],
+  find: Find,
+  isWhole: (delta: string) => boolean,
+  streamed?: readonly string[],
+): string[] {
   const findAlone = remembering(find);
   const segments = texts.map((frame) =>
     segmentsOf(frame, (text, field) => isJoined(field) || findAlone(text, field).length > 0),
   );
   const deltas = new Set<Segment>();
   for (const channel of channelsOf(texts, segments)) {
+    if (streamed && !streamed.includes(channel[0]?.field ?? "")) continue;
     replaceAcross(channel, (joined) => find(joined, channel[0]?.field ?? ""));
     for (const segment of channel) deltas.add(segment);
   }
@@ -64,8 +70,10 @@ export function replaceInFrames(
   frames: readonly Buffer[],
   framing: TextFraming | undefined,
   find: Find,
+  /** The only fields that come in deltas, where a format says so. */
+  streamed?: readonly string[],
 ): Buffer[] {
-  return editTexts(frames, framing ?? AS_TEXT, (texts) => replaceInTexts(texts, find, () => false));
+  return editTexts(frames, framing ?? AS_TEXT, (texts) => replaceInTexts(texts, find, () => false, streamed));
 }
 
 /** Redacts the frames of one response. `isError` marks a body in which the provider may name the account. */

@@ -4,11 +4,11 @@ import { lazy } from "../core/lazy.js";
 import { holdsPlaceholder } from "../core/placeholder.js";
 import type { StoredRequest } from "../core/request.js";
 import { yieldToRequests } from "../core/slices.js";
-import { SentRequest } from "../matching/binder.js";
-import { comparableOf } from "../matching/comparable.js";
 import { type Finder, type Lookup, NO_CASSETTE, type Query } from "../matching/finder.js";
+import { isSetupPart } from "../matching/ignored-fields.js";
 import type { Matcher, MatchSettings } from "../matching/matcher.js";
 import type { Fit } from "../matching/ranking.js";
+import { SentRequest } from "../matching/sent-request.js";
 import type { Surroundings } from "../surroundings/surroundings.js";
 import type { Call } from "./call.js";
 import type { Replays } from "./cassette/replays.js";
@@ -58,9 +58,7 @@ export function requestOf({ content, headers }: Call, matcher: Matcher): StoredR
 }
 
 export function sentRequestOf(call: Call, matcher: Matcher, { here }: Cassettes): SentRequest {
-  const { action, model, format } = call.operation;
-  const isKnownFormat = action !== undefined && (action.codec !== undefined || model !== undefined);
-  return new SentRequest(comparableOf(requestOf(call, matcher), call.operation), here, isKnownFormat, format);
+  return new SentRequest(requestOf(call, matcher), call.operation, here);
 }
 
 /** What a scope may use while it records. */
@@ -74,7 +72,7 @@ function mayBorrow(fit: Fit, folder: string, recorder: Recorder, { startedAt }: 
     const redacted = variable.type === "placeholder" ? recorder.keeper.redactor.text(value) : "";
     return holdsPlaceholder(redacted) && redacted !== variable.text;
   });
-  return file.folder === folder && byDefault === 0 && !isAnother;
+  return file.folder === folder && byDefault === 0 && !isAnother && !fit.ignored.some(isSetupPart);
 }
 
 /** Gives a promise if something must be waited for. Ask again once it resolves. */

@@ -5,7 +5,7 @@ const MONTH = `(?:${MONTHS.join("|")})[a-z]{0,6}`;
 const WEEKDAY = "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?";
 const ORDINAL = String.raw`\d\d?(?:st|nd|rd|th)?`;
 const NUMBERS = String.raw`\d{4}-\d\d-\d\d|\d{4}/\d\d?/\d\d?|\d\d?/\d\d?/\d{4}|\d\d?\.\d\d?\.\d{4}`;
-const DAY = String.raw`\b${WEEKDAY}(?:${NUMBERS}|${MONTH} ${ORDINAL},? \d{4}|${ORDINAL} ${MONTH} \d{4})`;
+export const DAY = String.raw`\b${WEEKDAY}(?:${NUMBERS}|${MONTH} ${ORDINAL},? \d{4}|${ORDINAL} ${MONTH} \d{4})`;
 const TIME = String.raw`(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d| GMT)?)?`;
 
 export const dayPattern = lazy(() => new RegExp(DAY, "g"));

@@ -1,38 +1,88 @@
 import { lazy } from "../core/lazy.js";
 import { matchesIn } from "../core/matches.js";
 import { unicodeEscape } from "../core/printable.js";
+import { STATES_FOLDER, TEMP_NAMES } from "./patterns.js";
 
 export const FOLDER_KINDS = ["working", "home", "temp", "tempRoot"] as const;
 export type FolderKind = (typeof FOLDER_KINDS)[number];
 
 const PATH_START = String.raw`(?:/|[A-Za-z]:[\\/])`;
-/** A path starts a word. In JSON held inside a string, so does one after an escape such as \n. */
-export const WORD_START = String.raw`(?:(?<![\w.-])|(?<=\\[nrt]))`;
-export const NAME_END = String.raw`(?![\w-]|\.\w)`;
+/** A path starts a word, or follows a flag such as -I. In JSON held inside a string, it may follow an escape such as \n. */
+const WORD_START = String.raw`(?:(?<![\w.-])|(?<=\\[nrt]|\s-[A-Za-z]|^-|\n-))`;
+const NAME_END = String.raw`(?![\p{L}\p{N}_-]|\.\w)`;
 
-const NAMING =
-  "cwd|workdir|(?:working|current|project) (?:directory|folder|dir)|(?:workspace|project) root(?: folder)?";
-/** A path that is closed by a tag or a quote can have spaces in it. So can one that fills its line. */
-const STATED_PATH = String.raw`(?<=[>"'\x60])${PATH_START}[^\n<"'\x60]{1,500}(?=[<"'\x60])|${PATH_START}(?:[^\s<>"'\x60,;()]| (?=[^\s/\\]{1,100}[/\\])){0,500}[^\s<>"'\x60,;().:/\\]`;
+/** A path that is closed by a tag or a quote can have spaces in it. So can one that fills its line after a colon. */
+const STATED_PATH = [
+  String.raw`(?<=[>"'\x60])${PATH_START}[^\n<"'\x60]{1,500}(?=[<"'\x60])`,
+  String.raw`(?<=[:-] )${PATH_START}(?:[^\s<>"'\x60,;]| (?![/\s]|[A-Za-z]:|[^\s/\\]{1,100} [^\s/\\]{1,100} )(?<![.:] )){0,500}[^\s<>"'\x60,;.:](?=\r?\n|$)(?<! (?:and|or) [^\n]{0,500})`,
+  String.raw`${PATH_START}(?:[^\s<>"'\x60,;()]| (?=[^\s/\\]{1,100}[/\\])){0,500}[^\s<>"'\x60,;().:/\\]`,
+].join("|");
 const statement = lazy(
-  () => new RegExp(String.raw`\b(?:${NAMING})(?: is)?[\s:=>*"'\x60]{1,6}(${STATED_PATH})`, "gi"),
+  () => new RegExp(String.raw`\b(?:${STATES_FOLDER})[\s:=>*"'\x60]{1,6}(${STATED_PATH})`, "gi"),
 );
+
+export function isWindowsPath(path: string): boolean {
+  return /^[A-Za-z]:[\\/]/.test(path);
+}
+
+export function isAbsolutePath(path: string): boolean {
+  return path.startsWith("/") || isWindowsPath(path);
+}
+
+/** A path that was found in JSON has its backslashes doubled. */
+export function unescapedPath(path: string): string {
+  return path.replace(/\\{2,}/g, "\\");
+}
+
+export function withForwardSlashes(text: string): string {
+  return text.replace(/\\+/g, "/");
+}
+
+export function isInside(path: string, folder: string): boolean {
+  return path.startsWith(folder) && /[\\/]/.test(path.charAt(folder.length));
+}
+
+/** Quick, and errs towards yes. */
+export function mayMention(text: string, folder: string): boolean {
+  if (!isWindowsPath(folder)) return text.includes(folder);
+  return text.includes(folder.slice(0, 2)) && withForwardSlashes(text).includes(withForwardSlashes(folder));
+}
 
 /** The working folders that a text states, as agents do: `<cwd>/app</cwd>`, `Working directory: /app`. */
 export function statedFolders(text: string): string[] {
-  return matchesIn(text, statement()).map(([, path = ""]) => path.replace(/(?<=.)[\\/]+$/, ""));
+  return matchesIn(text, statement()).flatMap(([, stated = ""]) => {
+    const path = unescapedPath(stated).replace(/(?<=.)[\\/]+$/, "");
+    // Its last name may have a space in it, or the line may go on with a remark.
+    const short = path.replace(/ [^\\/]*$/, "");
+    return short === path ? path : [path, short];
+  });
 }
 
 /** The home folder that a path lies in, going by the usual places. */
 export function homeOf(path: string): string | undefined {
-  return /^(?:\/home\/|\/Users\/|[A-Za-z]:\\Users\\)[^\\/]+|^\/root(?=\/|$)/.exec(path)?.[0];
+  return /^(?:\/home\/|\/Users\/|[A-Za-z]:[\\/]Users[\\/])[^\\/]+|^\/root(?=\/|$)/.exec(path)?.[0];
 }
 
 export function escaped(text: string): string {
   return text.replace(/[^\w/]/g, unicodeEscape);
 }
 
-const TEMP_ROOT = String.raw`(?:/private)?(?:/var/folders/[^/\s]+/[^/\s]+/T|(?:/var)?/tmp)|[A-Za-z]:\\{1,2}Users\\{1,2}[^\\]+\\{1,2}AppData\\{1,2}Local\\{1,2}Temp`;
+/** Finds these folders where a path starts with them. A Windows one may be spelled with any separator. */
+export function folderPattern(folders: Iterable<string>): RegExp {
+  const sources = [...folders]
+    .sort((one, other) => other.length - one.length)
+    .map((folder) =>
+      isWindowsPath(folder)
+        ? folder
+            .split(/[\\/]+/)
+            .map(escaped)
+            .join(String.raw`(?:\\{1,4}|/)`)
+        : escaped(folder),
+    );
+  return new RegExp(`${WORD_START}(?:${sources.join("|") || "(?!)"})${NAME_END}`, "gu");
+}
+
+const TEMP_ROOT = String.raw`(?:/private)?(?:/var/folders/[^/\s]+/[^/\s]+/T|(?:/var)?/tmp)|[A-Za-z]:[\\/]{1,2}Users[\\/]{1,2}[^\\/]+[\\/]{1,2}AppData[\\/]{1,2}Local[\\/]{1,2}Temp`;
 const NAME = String.raw`(?:/|\\{1,2})[\w.@+-]{0,200}[\w-]`;
 
 /** One of these is in every usual temp root. To look for them is far quicker than to run the pattern. */
@@ -44,27 +94,44 @@ export function tempPathPattern(ownRoot?: string): RegExp {
   return new RegExp(`${WORD_START}(${roots})((?:${NAME}){1,4})`, "g");
 }
 
-export const MKDTEMP_END = /[-_.][A-Za-z0-9]{6}$/;
-const WORD_LIKE = /^(?:[a-z]*(?:[A-Z][a-z]{2,})?|[a-z]{3,}[A-Z][a-z]?|[A-Z]+)\d*$/;
+const toolsName = lazy(() => new RegExp(String.raw`[\\/](?:${TEMP_NAMES})$`));
 
-/** The names that mkdtemp, mktemp, Python's tempfile, pytest and Go give. A file's name is data, unless it is Python's. */
-export function looksRandom(path: string): boolean {
-  const name = path.slice(path.search(/[^\\/]*$/));
-  if (/^(?:tmp[a-z0-9_]{8}(?:\.\w+)?|tmp\.\w{10}|\.tmp\w{6}|pytest-\d+|popen-gw\d+)$/.test(name))
-    return !/^tmp_[a-z_]+(?:\.|$)/.test(name);
-  if (/\.[a-z]\w{0,3}$/.test(name)) return false;
-  if (/\d{9}$|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/.test(name)) return true;
-  const [, separator, suffix] = /([-_.]?)([A-Za-z0-9]{6,})$/.exec(name) ?? [];
-  if (!suffix || WORD_LIKE.test(suffix)) return false;
-  // Words run together have capitals too, but each is followed by small letters.
-  if (/^[a-z]*(?:[A-Z][a-z]{2,})+\d*$/.test(suffix)) return false;
-  return separator !== "" || /[A-Z].*[A-Z]/.test(suffix.slice(-6));
+const nameOf = (path: string): string => path.slice(path.search(/[^\\/]*$/));
+
+/** Whether a path below a temp root has a name that only a tool gives. `tmp_results` could be anyone's. */
+export function hasToolsName(path: string): boolean {
+  return toolsName().test(path) && !/^tmp[a-z_]{8}\b/.test(nameOf(path));
+}
+
+/** Node's mkdtemp adds six characters to a prefix, Python's eight, and Go's digits to a test's name. */
+const RANDOM_ENDS = [/[A-Za-z0-9]{6}$/, /[a-z0-9_]{8}$/, /(?<=^Test\w*\D)\d{6,10}$/];
+
+/** Whether mkdtemp could have given this name. An end of digits alone is a number, and not noise. */
+export function mayBeRandom(path: string): boolean {
+  const name = nameOf(path);
+  if (/\d{6}$/.test(name) && !name.startsWith("Test")) return false;
+  return toolsName().test(path) || RANDOM_ENDS.some((end) => end.test(name));
+}
+
+/** Whether the call that made a recorded temp folder could have made this one too. */
+export function isOfSameMake(recorded: string, sent: string): boolean {
+  if (toolsName().test(recorded)) return toolsName().test(sent);
+  const [one, other] = [nameOf(recorded), nameOf(sent)];
+  const hasSamePrefix = (end: RegExp): boolean =>
+    end.test(one) && end.test(other) && one.replace(end, "") === other.replace(end, "");
+  return mayBeRandom(recorded) && RANDOM_ENDS.some(hasSamePrefix);
 }
 
 /** The folders on the way to a match of `tempPathPattern`, outermost first. */
 export function foldersAlong([, root = "", below = ""]: RegExpMatchArray): string[] {
   // pytest's worker and run are part of its random name, so the folders above them are passed over.
-  const skipped = /^.pytest-of-[^\\/]+(?:.{1,2}pytest-\d+(?=.{1,2}popen-gw))?/.exec(below)?.[0].length ?? 0;
+  const skipped =
+    /^.{1,2}pytest-of-[^\\/]+(?:.{1,2}pytest-\d+(?=.{1,2}popen-gw))?/.exec(below)?.[0].length ?? 0;
+  // Each test's own folder in pytest's has mkdtemp's mode, and a name that says which test it is.
+  const depth = skipped > 0 ? 1 : undefined;
   const ends = Array.from(below.matchAll(/[^\\/]+/g), ({ 0: name, index }) => index + name.length);
-  return ends.filter((end) => end > skipped).map((end) => root + below.slice(0, end));
+  return ends
+    .filter((end) => end > skipped)
+    .slice(0, depth)
+    .map((end) => unescapedPath(root + below.slice(0, end)));
 }

@@ -4,18 +4,21 @@ import { lazy } from "../core/lazy.js";
 import { matchesIn } from "../core/matches.js";
 import type { StoredRequest } from "../core/request.js";
 import { stringsIn } from "../core/strings-in.js";
-import { dayPattern, daysMeantBy, localDay, utcDay } from "./days.js";
+import { daysMeantBy, localDay, utcDay } from "./days.js";
 import {
   FOLDER_KINDS,
   type FolderKind,
   foldersAlong,
+  hasToolsName,
   homeOf,
-  looksRandom,
-  MKDTEMP_END,
+  isInside,
+  mayBeRandom,
+  mayMention,
   statedFolders,
   TEMP_MARKS,
   tempPathPattern,
 } from "./folders.js";
+import { todayPattern } from "./patterns.js";
 
 /** The day and the folders of a recording, as far as its request mentions them. */
 export type RecordedIn = { day?: string | undefined } & { [kind in FolderKind]?: string[] | undefined };
@@ -39,9 +42,14 @@ function namesOf(path: string | undefined): string[] {
   return [...new Set(names)].filter((name) => /[^\\/:]{2}/.test(name));
 }
 
-/** mkdtemp makes its folders so, and now and then with a name that reads as a word. */
-function isPrivateFolder(path: string): boolean {
-  return existsSync(path) && (statSync(path).mode & 0o170777) === 0o40700;
+/** mkdtemp makes its folders so. Their names alone cannot be told from an order's or a customer's. */
+function isPrivate(path: string): boolean {
+  if (!existsSync(path)) return false;
+  const stats = statSync(path);
+  const mode = stats.mode & 0o777;
+  if (!stats.isDirectory()) return mode === 0o600 && /[\\/]tmp[^\\/]+$/.test(path);
+  // Windows has no such mode.
+  return process.platform === "win32" || mode === 0o700;
 }
 
 /** This process's own. An app that runs elsewhere is known by the folder that its prompt states. */
@@ -69,7 +77,7 @@ export function surroundingsOf(environment: NodeJS.ProcessEnv): Surroundings {
       return tempPaths();
     },
     days: () => [localDay(new Date()), utcDay(new Date())],
-    isTemp: (path) => looksRandom(path) || isPrivateFolder(path),
+    isTemp: (path) => hasToolsName(path) || (mayBeRandom(path) && isPrivate(path)),
   };
 }
 
@@ -78,13 +86,18 @@ function textsOf(request: StoredRequest): string[] {
   return [...stringsIn(request)].filter((text) => text.length < 4000 || !/^[\w+/=:;,.-]{4000}/.test(text));
 }
 
+const MOST_OUTER = 8;
 const usualTempPaths = lazy(() => tempPathPattern());
 
 /** The day and the folders that a request mentions. With no surroundings, those that its text alone gives away. */
 export function recordedInFor(request: StoredRequest, here?: Surroundings): RecordedIn {
   const texts = textsOf(request);
   const withPaths = texts.filter((text) => text.includes("/") || text.includes("\\"));
-  const stated = withPaths.flatMap(statedFolders).filter((folder) => folder.length > 1);
+  const all = [...new Set(withPaths.flatMap(statedFolders))].filter((folder) => folder.length > 1);
+  // A command's own folder, inside the working one, must not be free to become any other.
+  const stated = all.filter(
+    (folder, index) => !all.slice(0, Math.min(index, MOST_OUTER)).some((outer) => isInside(folder, outer)),
+  );
   const marks = [...TEMP_MARKS, ...(here?.tempRoot ?? [])];
   const tempPaths = withPaths
     .filter((text) => marks.some((mark) => text.includes(mark)))
@@ -94,24 +107,19 @@ export function recordedInFor(request: StoredRequest, here?: Surroundings): Reco
     tempRoot: [...(here?.tempRoot ?? [])],
     working: [...stated, ...(here?.working ?? [])],
     home: [...stated.flatMap((folder) => homeOf(folder) ?? []), ...(here?.home ?? [])],
-    temp: [...distinct.values()].flatMap((match) => {
-      const [outer, ...inner] = foldersAlong(match).filter(here?.isTemp ?? looksRandom);
-      // Inside a temp folder, only mkdtemp's own shape of name is not the app's data.
-      return outer ? [outer, ...inner.filter((path) => MKDTEMP_END.test(path))] : [];
-    }),
+    temp: [...distinct.values()].flatMap((match) => foldersAlong(match).filter(here?.isTemp ?? hasToolsName)),
   };
   const [today] = here?.days() ?? [];
   const hasToday = (text: string): boolean =>
     text.includes((today as string).slice(0, "2027".length)) &&
-    (text.match(dayPattern()) ?? []).some((day) => daysMeantBy(day).includes(today as string));
+    matchesIn(text, todayPattern()).some(([day]) => daysMeantBy(day).includes(today as string));
   return mentionedIn(request, { day: today && texts.some(hasToday) ? today : undefined, ...found });
 }
 
 /** Without the folders that a request does not hold. One that was redacted there must not be given away here. */
 export function mentionedIn(request: StoredRequest, recordedIn: RecordedIn): RecordedIn {
   const texts = lazy(() => textsOf(request));
-  const isMentioned = (folder: string): boolean =>
-    texts().some((text) => text.includes(folder) || text.includes(folder.replaceAll("\\", "\\\\")));
+  const isMentioned = (folder: string): boolean => texts().some((text) => mayMention(text, folder));
   const folders = FOLDER_KINDS.map(
     (kind) => [kind, [...new Set(recordedIn[kind])].filter(isMentioned)] as const,
   );

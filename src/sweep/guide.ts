@@ -1,9 +1,9 @@
+import { transcriptOf } from "../conversation/transcript.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { FixedReply } from "../scopes/rule.js";
 import type { Call } from "../sources/call.js";
 import { type Placement, place } from "./placement.js";
 import type { Step } from "./steps.js";
-import { transcriptOf } from "./transcript.js";
 
 /** A client that asks this often has not taken the clean answer, and would go on for ever. */
 const MOST_ANSWERS_OF_A_STEP = 5;

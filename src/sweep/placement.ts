@@ -1,5 +1,5 @@
+import type { Utterance } from "../conversation/transcript.js";
 import type { Step } from "./steps.js";
-import type { Utterance } from "./transcript.js";
 
 /** Where a request that came after a fault stands on the clean run. */
 export type Placement =

@@ -1,10 +1,10 @@
+import { callText, endOf, isModels, transcriptOf, type Utterance } from "../conversation/transcript.js";
 import { answerIn } from "../log/answer.js";
 import { bodyOf } from "../log/deliveries.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { LoggedAnswer } from "../log/record.js";
 import type { FixedReply } from "../scopes/rule.js";
 import type { Call } from "../sources/call.js";
-import { callText, groupsOf, isModels, transcriptOf, type Utterance } from "./transcript.js";
 
 const countCalls = (transcript: readonly Utterance[]): number =>
   transcript.filter(({ kind }) => kind === "call").length;
@@ -45,25 +45,7 @@ export class Step {
 
   /** How many of a request's utterances it takes to hold this step's. `undefined` if they do not. */
   endIn(sent: readonly Utterance[], mayBeNudged = false): number | undefined {
-    let end = 0;
-    let group: Utterance[] = [];
-    for (group of groupsOf(this.transcript)) {
-      const awaited = [...group];
-      while (awaited.length > 0) {
-        const other = sent[end++];
-        if (!other) return undefined;
-        const exact = awaited.findIndex(({ kind, gist }) => kind === other.kind && gist === other.gist);
-        const found = exact === -1 ? awaited.findIndex((own) => this.isSame(own, other, mayBeNudged)) : exact;
-        if (found !== -1) awaited.splice(found, 1);
-      }
-    }
-    const last = group.at(-1);
-    if (!last) return undefined;
-    // A retry may say its last words again. But after another call, the same result is a new one.
-    const isRepeat =
-      this.isSame(last, sent.at(-1), mayBeNudged) &&
-      (last.kind !== "result" || !sent.slice(end).some(({ kind }) => kind === "call"));
-    return isRepeat ? sent.length : end;
+    return endOf(this.transcript, sent, (own, other) => this.isSame(own, other, mayBeNudged));
   }
 
   /** The calls of this step's answer that a request has not yet made with success. */

@@ -121,7 +121,7 @@ test("a miss shows no secret, not even the part of one that an excerpt would hol
   const message = await answerOf(
     chat(server, ask(`My key is ${"x ".repeat(60)}${SHAPED} ${KEY}`), bearer(KEY)),
   );
-  expect(message).toContain("messages[0].content");
+  expect(message).toContain("the user's words changed");
   expect(message + JSON.stringify(server.requests)).not.toMatch(/sk-proj|q7Zr/);
 });
 

@@ -45,6 +45,14 @@ test("a later turn holds the very items of an earlier one, and not one that only
   ]);
 });
 
+test("a shared item cannot be changed, at any depth", () => {
+  const bytes = bytesOf({ padding, messages: [{ role: "user", content: [{ text: "Hi" }] }] });
+  const [message] = messagesOf(new ItemParser(), bytes) as { content: object[] }[];
+  expect(() => Object.assign(message, { role: "tool" })).toThrow(TypeError);
+  expect(() => message.content.push({})).toThrow(TypeError);
+  expect(() => Object.assign(message.content[0], { text: "" })).toThrow(TypeError);
+});
+
 test.each([
   ["has no comma between items", `{"a":"${padding}","b":[{}{}]}`],
   ["is cut off", `{"b":[{"a":"${padding}"`],

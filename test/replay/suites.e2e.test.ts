@@ -1,10 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PlaceholderWriter } from "../../src/core/placeholder.js";
-import { SentRequest } from "../../src/matching/binder.js";
 import { Candidates } from "../../src/matching/candidates.js";
-import { comparableOf } from "../../src/matching/comparable.js";
 import { Matcher, matchSchema } from "../../src/matching/matcher.js";
+import { SentRequest } from "../../src/matching/sent-request.js";
 import { recordedInFor, surroundingsOf } from "../../src/surroundings/surroundings.js";
 import { answerOf, ask, chat } from "../support/http.js";
 import { operationOf } from "../support/operations.js";
@@ -82,13 +81,12 @@ test("each test of a random suite replays alone, and in any order, with the answ
 
 const here = surroundingsOf({});
 const requestOf = (body) => ({ provider: "openai", method: "POST", path: "/v1/chat/completions", body });
-const sentOf = (body) =>
-  new SentRequest(comparableOf(requestOf(body), operationOf(requestOf(body))), here, true);
+const sentOf = (body) => new SentRequest(requestOf(body), operationOf(requestOf(body)), here);
 
 function indexOf(bodies, matcher) {
   const files = bodies.map(requestOf).map((request) => {
     return {
-      version: 2,
+      isLenient: false,
       request,
       operation: operationOf(request),
       recordedIn: recordedInFor(request),
@@ -107,7 +105,7 @@ test("the index never leaves out a file that matches", () => {
     ...["id1", "id2", "two words"].map((value) => [writer.write("data", value), value]),
     [writer.write("credential", "key"), "other"],
     ["[REDACTED]", "x"],
-    [" /tmp/a-Xk3P9a/", " /tmp/b-Qw7Rt2/"],
+    [" /tmp/tmp.Ab3dEf9hIj/", " /tmp/tmpx7_k2m9q/"],
     ["#1;", "#22;"],
   ];
   const text = fc.array(fc.constantFrom(...pairs), { maxLength: 4 });
@@ -139,7 +137,7 @@ test("the index never leaves out a file that matches", () => {
       );
       for (const sent of all.map((draft) => sentOf(bodyOf(draft, 1)))) {
         const matching = files.filter((file) => matcher.compare(file, sent, () => false));
-        const found = candidates.for(sent.request);
+        const found = candidates.for(sent);
         matches += matching.length;
         expect(matching.filter((file) => !found.includes(file))).toEqual([]);
       }
@@ -152,12 +150,8 @@ test("the index never leaves out a file that matches", () => {
 test.each([
   ["their words", (number, write) => `Question ${number} with ${write("credential", "sk-made-up")}`],
   [
-    "a redacted id",
-    (number, write) => `Who is ${write("data", `user_${String(number).padStart(24, "0")}`)}?`,
-  ],
-  [
     "a word after a temp folder",
-    (number, write) => `Read /tmp/run-${write("", "") ? "Xk3P9a" : "Qw7Rt2"}/file${number}.txt`,
+    (number, write) => `Read /tmp/tmp${write("", "") ? "x7_k2m9q" : "0a1b2c3d"}/file${number}.txt`,
   ],
 ])("among 2,000 files that differ only in %s, it leaves a few to compare", async (_name, promptOf) => {
   const writer = new PlaceholderWriter();
@@ -165,7 +159,7 @@ test.each([
     ask(promptOf(number, (kind, value) => writer.write(kind, value))),
   );
   const { files, candidates } = indexOf(bodies, new Matcher());
-  const { request } = sentOf(ask(promptOf(1234, (_kind, value) => value)));
+  const request = sentOf(ask(promptOf(1234, (_kind, value) => value)));
   let found = candidates.for(request);
   expect(found, "so many are told apart in slices").toBeInstanceOf(Promise);
   while (found instanceof Promise) found = await found.then(() => candidates.for(request));

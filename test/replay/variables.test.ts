@@ -1,9 +1,9 @@
-import { mkdirSync, rmdirSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import OpenAI from "openai";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { chunkedEventStream } from "../../src/framing/eventstream.js";
-import { looksRandom, statedFolders } from "../../src/surroundings/folders.js";
+import { statedFolders } from "../../src/surroundings/folders.js";
 import { cassetteFiles, cassetteOf, readCassettes, scratchFolder } from "../support/folders.js";
 import { answerOf, ask, chat, post, tapeFor } from "../support/http.js";
 import { answering, recording } from "../support/recording.js";
@@ -132,14 +132,8 @@ describe("with no config", () => {
       "/My Files/shop",
     ],
     ["the home above it", (home) => `cwd: ${home}/shop, config in ${home}/.config`, "/home/ann", "/Users/bo"],
-    ["mkdtemp's folder", (path) => `Write ${path}/out.txt`, "/tmp/run-Xk3P9a", "/tmp/run-abcdef"],
-    [
-      "one inside another",
-      (path) => `cwd: /tmp/run-Xk3P9a, see /tmp/run-Xk3P9a/${path}/.config`,
-      "home-lf82t1",
-      "home-grHAXl",
-    ],
     ["Python's", (path) => `Write ${path}/out.txt`, "/var/folders/ab/cd/T/tmpx7_k2m9q", "/tmp/tmp0a1b2c3d"],
+    ["Python's, with no digit", (path) => `Write ${path}/a`, "/tmp/tmpx7_k2m9q", "/tmp/tmpabcdefgh"],
     [
       "pytest's",
       (path) => `Write ${path}/test_a0/x`,
@@ -178,12 +172,14 @@ describe("with no config", () => {
     expect(again.requests[0].loosened).toEqual(["working folder", "home folder"]);
   });
 
-  test("a real temp folder is known even if its name reads as a word", async () => {
-    const recorded = join(scratchFolder(), "..", `plain${"abcdefghij"[process.pid % 10]}name`);
-    mkdirSync(recorded, { mode: 0o700, recursive: true });
+  test("mkdtemp's folders are known by their mode, also one inside another", async () => {
+    const promptNow = () => {
+      const outer = scratchFolder();
+      return `Write ${outer}/a and ${mkdtempSync(join(outer, "home-"))}/.config`;
+    };
     const { tape, replay } = await recording(parroting);
-    await streamed(tape, `Write ${recorded}/a`).finally(() => rmdirSync(recorded));
-    const prompt = `Write ${scratchFolder()}/a`;
+    await streamed(tape, promptNow());
+    const prompt = promptNow();
     expect(await streamed(await replay(), prompt)).toBe(prompt);
   });
 
@@ -214,7 +210,7 @@ describe("with no config", () => {
     await streamed(tape, `Today is ${write(then)}.`);
     vi.setSystemTime(now);
     const again = await replay();
-    expect(await streamed(again, `Today is ${write(now)}.`)).toBe(`Today is ${write(now)}.`);
+    expect(await streamed(again, `Today is ${write(now)}.`)).toBe(`Today is ${write(then)}.`);
     await expect(streamed(again, `Today is ${write(tomorrow)}.`)).rejects.toThrow(MISS);
   });
 
@@ -256,29 +252,32 @@ describe("with no config", () => {
   });
 
   test.each([
-    ["Chat", (id, text) => ({ role: "tool", tool_call_id: id, content: text }), (results) => results],
     [
-      "Messages",
+      "/v1/chat/completions",
+      (id, text) => ({ role: "tool", tool_call_id: id, content: text }),
+      (messages) => ({ messages }),
+    ],
+    [
+      "/v1/messages",
       (id, text) => ({ type: "tool_result", tool_use_id: id, content: text }),
-      (content) => [{ role: "user", content }],
+      (content) => ({ messages: [{ role: "user", content }] }),
     ],
     [
-      "Gemini",
+      "/v1beta/models/m:generateContent",
       (name, text) => ({ functionResponse: { name, response: { text } } }),
-      (parts) => [{ role: "user", parts }],
+      (parts) => ({ contents: [{ role: "user", parts }] }),
     ],
-  ])(
-    "parallel results in the shape of %s match in any order, each with its own call",
-    async (_name, result, wrap) => {
-      const body = (...pairs) => ({
-        model: "m",
-        messages: wrap(pairs.map(([id, text]) => result(id, text))),
-      });
-      const tape = await serving({ "a.json": cassetteOf(body("a1", "b2", "c3"), "found") });
-      expect(await answerOf(chat(tape, body("c3", "a1", "b2")))).toBe("found");
-      expect(await answerOf(chat(tape, body("b1", "a2", "c3")))).toMatch(MISS);
-    },
-  );
+  ])("parallel results at %s match in any order, each with its own call", async (path, result, wrap) => {
+    const send = ({ url }, ...pairs) =>
+      answerOf(
+        post(`${url}/openai${path}`, { model: "m", ...wrap(pairs.map(([id, text]) => result(id, text))) }),
+      );
+    const { tape, replay } = await recording(answering("found"));
+    await send(tape, "a1", "b2", "c3");
+    const again = await replay();
+    expect(await send(again, "c3", "a1", "b2")).toBe("found");
+    expect(await send(again, "b1", "a2", "c3")).toMatch(MISS);
+  });
 
   test("the ids that a client makes up for Gemini's calls do not count, but pair each result with its call", async () => {
     const { tape, replay } = await recording(answering("found"));
@@ -386,30 +385,6 @@ describe("an id that the client made up", () => {
     );
     expect(await say(tape, "Try 2")).toBe("1 + 1");
   });
-});
-
-test("random names are told from chosen ones", () => {
-  const random = [
-    "a-Xk3P9a",
-    "tmpx7_k2m9q",
-    "tmp.Ab3dEf9hIj",
-    ".tmpQ1w2E3",
-    "TestRun1234567890",
-    "fooXk3P9a",
-    UUIDS[0],
-  ];
-  const chosen = [
-    "report1",
-    "myDocs",
-    "s3data",
-    "e2etest",
-    "build-output",
-    "my-TestData",
-    "run-20240101",
-    "tmp_results",
-    "a-Xk3P9a.txt",
-  ];
-  expect([...random, ...chosen].filter((name) => looksRandom(`/tmp/${name}`))).toEqual(random);
 });
 
 test("a stated folder ends where its sentence does", () => {

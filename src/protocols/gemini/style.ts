@@ -42,6 +42,7 @@ export function unknownName(name: string, path?: string): Refusal {
 
 export const geminiStyle: Style = {
   keyHeader: "x-goog-api-key",
+  keyParameter: "key",
   overloadedStatus: 503,
   requestIdHeaders: () => ({}),
   rateLimitHeaders: () => ({}),

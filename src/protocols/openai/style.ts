@@ -1,6 +1,7 @@
 import { CREATED_BASE } from "../../core/answer.js";
 import { goDuration } from "../../core/clock.js";
 import type { Style } from "../protocol.js";
+import { INCIDENTAL } from "./incidental.js";
 
 const KINDS: Record<number, { type: string; code: string | null }> = {
   401: { type: "invalid_request_error", code: "invalid_api_key" },
@@ -10,6 +11,7 @@ const KINDS: Record<number, { type: string; code: string | null }> = {
 
 export const openaiStyle: Style = {
   keyHeader: "authorization",
+  incidental: INCIDENTAL,
   overloadedStatus: 503,
   requestIdHeaders: (id) => ({ "x-request-id": `req_${id}` }),
   error(status, message, details) {

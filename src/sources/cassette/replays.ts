@@ -6,7 +6,7 @@ import type { Fit } from "../../matching/ranking.js";
 import { Substitution } from "../../matching/substitution.js";
 import type { Call } from "../call.js";
 import type { OwnUrls } from "../own-urls.js";
-import type { Opened, Playing, Source, SourceScope } from "../source.js";
+import { missing, type Opened, type Playing, type Source, type SourceScope } from "../source.js";
 import { TakePositions } from "../take-positions.js";
 import { convertTake } from "./convert.js";
 import { HeldStreams } from "./held-streams.js";
@@ -29,6 +29,13 @@ class BoundValues {
   readonly texts = new LRUCache<string, string>({ maxSize: VALUES_REMEMBERED, sizeCalculation: () => 1 });
 }
 
+/** A turn's takes, with one request's values in them. */
+interface BoundTakes {
+  readonly takes: readonly PreparedTake[];
+  readonly texts: Substitution["texts"];
+  readonly problem: string | undefined;
+}
+
 /** Answers from cassettes. */
 export class Replays {
   private readonly used = new WeakSet<Turn>();
@@ -38,14 +45,18 @@ export class Replays {
     sizeCalculation: (takes) => takes.reduce((sum, take) => sum + take.size, 1),
   });
   /** A request that is sent again has the same fit. */
-  private readonly bound = new WeakMap<Fit, { substitution: Substitution; takes: readonly PreparedTake[] }>();
+  private readonly bound = new WeakMap<Fit, BoundTakes>();
 
   constructor(private readonly options: ReplayOptions) {}
 
   source(fit: Fit, call: Call, scope: SourceScope, isConverted: boolean): Source {
     const { file, loosened } = fit;
     const { store, ownUrls, clock, notify } = this.options;
-    const takes = this.boundTakes(fit, call, scope);
+    const { takes, problem } = this.bind(fit, call, scope);
+    if (problem) {
+      const message = `tokentape has no cassette that is safe to replay here. ${store.label(file.path)} matches, but ${problem}. Run in the folder of the recording, or in one whose path has no spaces or quotes, or record it again here.`;
+      return missing(async () => ({ message }), true);
+    }
     const play = (take: PreparedTake, playing: Playing): Opened => {
       if (isConverted && call.operation.codec)
         return { reply: convertTake(take, call, call.operation.codec) };
@@ -78,16 +89,19 @@ export class Replays {
     };
   }
 
-  private boundTakes(fit: Fit, call: Call, scope: SourceScope): readonly PreparedTake[] {
-    const { previous_response_id, conversation } = call.operation.body;
-    const earlier = previous_response_id || conversation ? scope.resource(BoundValues).texts : undefined;
-    const known = earlier ? undefined : this.bound.get(fit);
-    const substitution = known?.substitution ?? Substitution.of(fit, earlier?.entries());
-    for (const [recorded, sent] of substitution.texts) scope.resource(BoundValues).texts.set(recorded, sent);
-    if (known) return known.takes;
-    const takes = this.takesOf(fit.file, call).map((take) => take.with(substitution));
-    if (call.content.isShared && !earlier) this.bound.set(fit, { substitution, takes });
-    return takes;
+  private bind(fit: Fit, call: Call, scope: SourceScope): BoundTakes {
+    const { codec, body } = call.operation;
+    const hasStoredHistory = codec?.conversation.storedHistory?.some((field) => body[field]);
+    const earlier = hasStoredHistory ? scope.resource(BoundValues).texts : undefined;
+    let bound = earlier ? undefined : this.bound.get(fit);
+    if (!bound) {
+      const substitution = Substitution.of(fit, earlier?.entries());
+      const takes = this.takesOf(fit.file, call).map((take) => take.with(substitution));
+      bound = { takes, texts: substitution.texts, problem: substitution.problem };
+      if (call.content.isShared && !earlier) this.bound.set(fit, bound);
+    }
+    for (const [recorded, sent] of bound.texts) scope.resource(BoundValues).texts.set(recorded, sent);
+    return bound;
   }
 
   private takesOf(file: Turn, { operation }: Call): readonly PreparedTake[] {

@@ -7,11 +7,11 @@ import type { Clock } from "../../core/clock.js";
 import { lazy } from "../../core/lazy.js";
 import type { StoredRequest } from "../../core/request.js";
 import type { SocketClient, SocketMessage } from "../../core/socket.js";
-import { SentRequest } from "../../matching/binder.js";
-import { comparableOf } from "../../matching/comparable.js";
-import type { IgnoredField } from "../../matching/comparison.js";
+import type { IgnoredField } from "../../matching/ignored-fields.js";
 import type { Agreement, Matcher } from "../../matching/matcher.js";
+import { SentRequest } from "../../matching/sent-request.js";
 import { parseObject } from "../../protocols/common/lenient.js";
+import { type Operation, resolveOperation } from "../../protocols/operation.js";
 import { MESSAGE_ID_FIELD } from "../../protocols/socket.js";
 import { recordedInFor, type Surroundings } from "../../surroundings/surroundings.js";
 import type { Call } from "../call.js";
@@ -31,6 +31,12 @@ export interface SessionContext {
 function asRequest({ provider, path }: StoredRequest, { type, data }: SocketMessage): StoredRequest {
   const raw = { provider, method: type, target: path, contentType: undefined, bytes: data };
   return parseRequest(raw).stored;
+}
+
+/** Where a socket's messages are the bodies of a format, they have its normal form. */
+function operationOfMessages(handshake: StoredRequest, operation: Operation): Operation {
+  if (!operation.action?.socket?.emulation?.mirrorsHttp) return operation;
+  return resolveOperation({ ...handshake, method: "POST", upgrade: undefined }, operation.routing);
 }
 
 /** How the messages of one socket are compared. */
@@ -58,9 +64,9 @@ export class MessageMatcher {
   sent(message: SocketMessage): SentRequest {
     const { content, operation } = this.call;
     const sent = new SentRequest(
-      comparableOf(asRequest(content.stored, message), operation),
+      asRequest(content.stored, message),
+      operationOfMessages(content.stored, operation),
       this.here,
-      operation.action?.socket?.emulation?.mirrorsHttp === true,
     );
     const known = (kind: "working" | "home"): string[] =>
       [...new Set(sent.folders(kind))].slice(0, FOLDERS_REMEMBERED);
@@ -122,7 +128,9 @@ export class Recording {
     const { cassette, number, operation } = this.file;
     const request = asRequest(this.file.request, messageFrom(message));
     const stored = { request, recordedIn: this.recordedIn(), takes: [this.take] };
-    return new Turn(cassette, number, stored, { operationOf: () => operation });
+    return new Turn(cassette, number, stored, {
+      operationOf: () => operationOfMessages(this.file.request, operation),
+    });
   }
 
   /** Whether a session's client said just what this one's did. */

@@ -9,8 +9,8 @@ import {
   SWITCHING_PROTOCOLS,
 } from "../../core/socket.js";
 import { encodeMessage, webSocket } from "../../framing/websocket.js";
-import type { SentRequest } from "../../matching/binder.js";
 import type { Agreement } from "../../matching/matcher.js";
+import type { SentRequest } from "../../matching/sent-request.js";
 import { FrameQueue } from "../live/frame-queue.js";
 import type { Opened } from "../source.js";
 import type { MessageMatcher, Recording } from "./recording.js";

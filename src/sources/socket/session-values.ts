@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { IgnoredField } from "../../matching/comparison.js";
+import type { IgnoredField } from "../../matching/ignored-fields.js";
 import type { Agreement } from "../../matching/matcher.js";
 import { Substitution } from "../../matching/substitution.js";
 

@@ -2,11 +2,10 @@ import type { JsonObject } from "../../../core/json.js";
 import type { Codec } from "../../codec.js";
 import { emptyRecord } from "../../common/lenient.js";
 import { textParts, wholeText } from "../../common/pieces.js";
-import { SINGLE_PROMPT } from "../../conversation-layout.js";
 import { chunkCodec } from "../chunks/codec.js";
 import type { ChoiceDraft } from "../chunks/format.js";
 import { mergeDelta } from "../chunks/merge.js";
-import { INCIDENTAL } from "../incidental.js";
+import { completionsLayout } from "./conversation-layout.js";
 import { bodyOf, choiceEvents } from "./encode.js";
 import { readPrompt, validate } from "./request.js";
 
@@ -27,7 +26,7 @@ export const completionsCodec: Codec = {
   liftsContext: ({ prompt }) => Array.isArray(prompt),
   ...chunkCodec({
     format: "completions",
-    conversation: { ...SINGLE_PROMPT, incidental: INCIDENTAL },
+    conversation: completionsLayout,
     usualFirstOutput: 1,
     callIdPrefix: undefined,
     carriesReasoning: () => false,

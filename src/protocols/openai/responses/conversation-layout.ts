@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../../core/json.js";
 import { authorByRole, type ConversationLayout } from "../../conversation-layout.js";
 import { INCIDENTAL } from "../incidental.js";
+import { normalForm } from "./normal-form.js";
 
 const isResult = ({ type }: JsonObject): boolean => typeof type === "string" && type.endsWith("_output");
 
@@ -8,12 +9,17 @@ export const responsesLayout: ConversationLayout = {
   messages: "input",
   system: ["instructions"],
   tools: ["tools"],
-  clientIds: ["input.*.id"],
+  storedHistory: ["previous_response_id", "conversation"],
+  clientIds: ["input.*.call_id"],
+  resultIds: ["input.*.call_id"],
+  jsonTexts: ["arguments"],
   incidental: INCIDENTAL,
+  streamOptions: ["stream_options"],
   signed: ["encrypted_content"],
   authorOf(item) {
     if (item.role) return authorByRole(item);
     return isResult(item) || item.type === "mcp_approval_response" ? "client" : "model";
   },
   answeredCall: (item) => (isResult(item) ? item.call_id : undefined),
+  normalForm,
 };

@@ -53,7 +53,7 @@ export function transcriptOf({ turns }: Prompt): Utterance[] {
 }
 
 /** The utterances in groups. Tool calls and their results stay together, since they may come in any order. */
-export function groupsOf(transcript: readonly Utterance[]): Utterance[][] {
+function groupsOf(transcript: readonly Utterance[]): Utterance[][] {
   const isOfTool = (utterance?: Utterance): boolean =>
     utterance?.kind === "call" || utterance?.kind === "result";
   const groups: Utterance[][] = [];
@@ -62,4 +62,34 @@ export function groupsOf(transcript: readonly Utterance[]): Utterance[][] {
     else groups.push([utterance]);
   }
   return groups;
+}
+
+/**
+ * How many utterances of `later` it takes to hold all of `earlier`, or `undefined` if it does not carry on from that.
+ * Unlike `follows`, this passes over what a client put in between, such as a damaged answer or a nudge.
+ */
+export function endOf(
+  earlier: readonly Utterance[],
+  later: readonly Utterance[],
+  isSame: (own: Utterance, other: Utterance | undefined) => boolean,
+): number | undefined {
+  let end = 0;
+  let group: Utterance[] = [];
+  for (group of groupsOf(earlier)) {
+    const awaited = [...group];
+    while (awaited.length > 0) {
+      const other = later[end++];
+      if (!other) return undefined;
+      const exact = awaited.findIndex(({ kind, gist }) => kind === other.kind && gist === other.gist);
+      const found = exact === -1 ? awaited.findIndex((own) => isSame(own, other)) : exact;
+      if (found !== -1) awaited.splice(found, 1);
+    }
+  }
+  const last = group.at(-1);
+  if (!last) return undefined;
+  // A retry may say its last words again. But after another call, the same result is a new one.
+  const isRepeat =
+    isSame(last, later.at(-1)) &&
+    (last.kind !== "result" || !later.slice(end).some(({ kind }) => kind === "call"));
+  return isRepeat ? later.length : end;
 }

@@ -1,0 +1,240 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import Anthropic from "@anthropic-ai/sdk";
+import fc from "fast-check";
+import OpenAI from "openai";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { cassetteFiles, scratchFolder } from "../support/folders.js";
+import { answerOf, ask, chat, tapeFor } from "../support/http.js";
+import { answering, recording } from "../support/recording.js";
+import { chatStream, SSE } from "../support/upstream.js";
+import { MISS } from "./support.js";
+
+const say = (tape, text) => answerOf(chat(tape, ask(text)));
+const on = (day) => vi.useFakeTimers({ toFake: ["Date"], now: new Date(`${day}T12:00:00`) });
+const stored = (folder) => cassetteFiles(folder).map((name) => readFileSync(join(folder, name), "utf8"));
+
+afterEach(() => vi.useRealTimers());
+
+/** Records `reply` through an emulated provider, and gives a strict server with the cassettes. */
+async function recorded(name, reply, send) {
+  const provider = (await tapeFor({ speed: "max" })).reply(reply);
+  const cassettes = scratchFolder();
+  const tape = await tapeFor({ cassettes, record: name, upstream: `${provider.url}/${name}` });
+  const live = await send(tape);
+  await tape.close();
+  return { live, again: await tapeFor({ cassettes, strict: true, speed: "max" }) };
+}
+
+/** The arguments of a streamed call, as a client in the folder `sent` gets them. `undefined` for a miss. */
+async function callIn(sent, folder, input) {
+  const send = async ({ url }, cwd = folder) => {
+    const client = new OpenAI({ baseURL: `${url}/openai/v1`, apiKey: "test", maxRetries: 0 });
+    const tools = [{ type: "function", function: { name: "act" } }];
+    const { choices } = await client.chat.completions
+      .stream(ask(`Working directory: ${cwd}`, { tools }))
+      .finalChatCompletion();
+    return JSON.parse(choices[0].message.tool_calls[0].function.arguments);
+  };
+  const { again } = await recorded("openai", { toolCalls: [{ name: "act", arguments: input }] }, send);
+  return send(again, sent).catch((error) => {
+    expect([error.status, error.message]).toEqual([404, expect.stringMatching(/its answer (has|names)/)]);
+  });
+}
+
+describe("the day", () => {
+  test("that a question is about is no variable, though it was today", async () => {
+    on("2027-01-04");
+    const first = await recording(answering("2027-01-04 is a Monday."));
+    await say(first.tape, "What weekday is 2027-01-04?");
+    on("2027-03-10");
+    expect(await say(await first.replay(), "What weekday is 2027-03-10?")).toMatch(MISS);
+    const { tape, cassettes } = await recording(answering("2027-03-10 is a Wednesday."), {
+      cassettes: first.cassettes,
+    });
+    expect(await say(tape, "What weekday is 2027-03-10?")).toBe("2027-03-10 is a Wednesday.");
+    await tape.close();
+    expect(stored(cassettes).join()).toMatch(/2027-03-10 is a Wednesday/);
+  });
+
+  test("that is called today's may differ, and the answer stays as it was said", async () => {
+    const booking = "In 2027-01-04, out 2027-01-07.";
+    on("2027-01-04");
+    const { tape, replay } = await recording(answering(booking));
+    await say(tape, "Today is 2027-01-04. Book 3 nights.");
+    on("2027-03-10");
+    expect(await say(await replay(), "Today is 2027-03-10. Book 3 nights.")).toBe(booking);
+  });
+
+  test("may not differ where the same request also asks about it", async () => {
+    on("2027-01-04");
+    const { tape, replay } = await recording(answering("Monday"));
+    await say(tape, "Today is 2027-01-04. What weekday is 2027-01-04?");
+    on("2027-03-10");
+    expect(await say(await replay(), "Today is 2027-03-10. What weekday is 2027-03-10?")).toMatch(MISS);
+  });
+});
+
+test("a signed block keeps its day and its folder, and the next turn matches with it", async () => {
+  const thinking = "It is 2027-01-04, and I am in /srv/shop.";
+  const converse = async ({ url }, day = "2027-01-04", folder = "/srv/shop") => {
+    const client = new Anthropic({ baseURL: `${url}/anthropic`, apiKey: "test", maxRetries: 0 });
+    const messages = [{ role: "user", content: `Today is ${day}. cwd: ${folder}` }];
+    const setup = {
+      model: "claude-sonnet-4-5",
+      max_tokens: 2000,
+      thinking: { type: "enabled", budget_tokens: 1024 },
+    };
+    const { content } = await client.messages.stream({ ...setup, messages }).finalMessage();
+    messages.push({ role: "assistant", content }, { role: "user", content: "Go on" });
+    await client.messages.create({ ...setup, messages });
+    return content;
+  };
+  on("2027-01-04");
+  const { live, again } = await recorded(
+    "anthropic",
+    { reasoning: thinking, text: "See /srv/shop/a.ts" },
+    converse,
+  );
+  on("2027-03-10");
+  const [block, text] = await converse(again, "2027-03-10", "/ci/work");
+  expect(block).toEqual({ ...live[0], thinking });
+  expect(text.text).toBe("See /ci/work/a.ts");
+});
+
+describe("a folder", () => {
+  test.each(["/ci/shop copy", "/ci/a&b", "/ci/$HOME", "/ci/shop (2)", "/ci/*"])(
+    "%s is one word to the shell, or misses",
+    async (folder) => {
+      for (const quote of ["", '"', "'"]) {
+        const call = await callIn(folder, "/rec/shop", {
+          command: `printf '[%s]' ${quote}/rec/shop/build${quote}`,
+        });
+        if (call)
+          expect(execFileSync("sh", ["-c", call.command], { encoding: "utf8" })).toBe(`[${folder}/build]`);
+        else expect(quote).not.toBe("");
+      }
+    },
+  );
+
+  test.each([
+    [{ command: "rm -rf /rec/shop/build" }, { command: "rm -rf '/ci/shop copy'/build" }],
+    [{ path: "/rec/shop/a b.txt" }, { path: "/ci/shop copy/a b.txt" }],
+    [{ link: "file:///rec/shop/a" }, { link: "file:///ci/shop%20copy/a" }],
+    [{ command: "sh -c 'rm -rf /rec/shop/build'" }, undefined],
+    [
+      { command: ["bash", "-lc", "rm -rf /rec/shop/build"] },
+      { command: ["bash", "-lc", "rm -rf '/ci/shop copy'/build"] },
+    ],
+    [{ code: "os.system('rm -rf /rec/shop/build')" }, undefined],
+    [{ content: "BUILD = /rec/shop/build" }, undefined],
+  ])("with a space in it turns %j into %j", async (input, expected) => {
+    expect(await callIn("/ci/shop copy", "/rec/shop", input)).toEqual(expected);
+  });
+
+  test("with one name is told from a route and an import", async () => {
+    const content = 'import Page from "@/app/page";\nconst link = <a href="/app/settings" />;';
+    expect(await callIn("/ci/w", "/app", { path: "/app/app/page.tsx", content })).toEqual({
+      path: "/ci/w/app/page.tsx",
+      content,
+    });
+    expect(await callIn("/ci/w", "/app", { content: 'const next = "/app/settings";' })).toBeUndefined();
+  });
+
+  test.each([
+    ["/home/ann/proj", "/src/a.ts", String.raw`D:\a\repo`, String.raw`\src\a.ts`],
+    [String.raw`D:\a\repo`, String.raw`\src\new.ts`, "/home/ann/proj", "/src/new.ts"],
+    [String.raw`D:\a\repo`, String.raw`\src\a.ts`, String.raw`C:\Users\Ann Lee\repo`, String.raw`\src\a.ts`],
+  ])("%s%s is a usable path in %s", async (folder, rest, sent, sentRest) => {
+    expect(await callIn(sent, folder, { path: folder + rest })).toEqual({ path: sent + sentRest });
+  });
+
+  test.each([
+    ["customer_1000000001", "customer_1000000002"],
+    ["order-Xk3P9a", "order-Qw7Rt2"],
+    ["123e4567-e89b-42d3-a456-426614174000", "9f8e7d6c-5b4a-4c3d-8e2f-1a0b9c8d7e6f"],
+  ])("named %s below a temp folder does not answer for another", async (one, other) => {
+    const root = scratchFolder();
+    mkdirSync(join(root, one), { mode: one.startsWith("order") ? 0o755 : 0o700 });
+    const { tape, replay } = await recording(answering("Ann's"));
+    for (const parent of [root, "/tmp/uploads"]) await say(tape, `Read ${parent}/${one}`);
+    const again = await replay();
+    for (const parent of [root, "/tmp/uploads"])
+      expect(await say(again, `Read ${parent}/${other}`)).toMatch(MISS);
+  });
+});
+
+test("a replay of a random conversation is the live answer, with only its folder changed, or a miss", async () => {
+  const [then, now] = ["2027-01-04", "2027-03-10"];
+  // What is recorded, and what may be sent for it. Only the pieces with no `other` are free to differ.
+  const pieces = fc.constantFrom(
+    { text: ({ day }) => `Today is ${day}.` },
+    { text: ({ folder }) => `Open ${folder}/src/a.ts now.` },
+    { text: () => `What happened on ${then}?`, other: `What happened on ${now}?` },
+    { text: () => "Born 4 Jan 2027.", other: "Born 10 Mar 2027." },
+    { text: () => `Due today: ${then}.`, other: `Due today: ${now}.` },
+    { text: () => "See /tmp/uploads/user_1000000001 too.", other: "See /tmp/uploads/user_1000000002 too." },
+    { text: () => "See /tmp/cart-Xk3P9a too.", other: "See /tmp/cart-Qw7Rt2 too." },
+    { text: () => "See /srv/shopping/list too.", other: "See /ci/workping/list too." },
+    { text: () => "See /mnt/srv/shop/b too.", other: "See /mnt/ci/work/b too." },
+  );
+  const turn = fc.record({
+    said: fc.array(fc.record({ piece: pieces, isChanged: fc.nat(5).map((number) => number === 3) }), {
+      minLength: 1,
+      maxLength: 3,
+    }),
+    // The model has dates, paths and secret-looking words of its own.
+    own: fc.subarray([then, "2027-01-07", "/etc/srv/shop"]),
+    cut: fc.integer({ min: 1, max: 9 }),
+  });
+  const outcomes = { hit: 0, miss: 0 };
+  const property = fc.asyncProperty(
+    fc.array(turn, { minLength: 1, maxLength: 3 }),
+    fc.constantFrom("/srv/shop", "/ci/work", "/home/bo/a/b"),
+    async (turns, folder) => {
+      const respond = (response, { json: { messages } }) => {
+        const { own, cut } = turns[messages.length / 2 - 1];
+        const text = `You said ${messages.at(-1).content} I say ${own.join(" and ")}`;
+        response.writeHead(200, SSE).end(chatStream(...text.match(new RegExp(`.{1,${cut}}`, "gs"))));
+      };
+      const converse = async ({ url }, here, mayChange) => {
+        const client = new OpenAI({ baseURL: `${url}/openai/v1`, apiKey: "test", maxRetries: 0 });
+        const messages = [{ role: "system", content: `Working directory: ${here.folder}` }];
+        const answers = [];
+        for (const { said } of turns) {
+          const texts = said.map(
+            ({ piece, isChanged }) => (mayChange && isChanged && piece.other) || piece.text(here),
+          );
+          messages.push({ role: "user", content: texts.join(" ") });
+          const content = await client.chat.completions
+            .stream({ model: "m", messages })
+            .finalContent()
+            .catch((error) => expect(error.message).toMatch(MISS) && undefined);
+          if (content === undefined) break;
+          messages.push({ role: "assistant", content });
+          answers.push(content);
+        }
+        return answers;
+      };
+      on(then);
+      const { tape, replay } = await recording(respond);
+      const live = await converse(tape, { day: then, folder: "/srv/shop" }, false);
+      on(now);
+      const again = await replay({ speed: "max" });
+      const answers = await converse(again, { day: now, folder }, true);
+      await again.close();
+      const changed = turns.findIndex(({ said }) =>
+        said.some(({ piece, isChanged }) => isChanged && piece.other),
+      );
+      const expected = live.slice(0, changed === -1 ? undefined : changed);
+      expect(answers).toEqual(
+        expected.map((answer) => answer.replaceAll("Open /srv/shop/", `Open ${folder}/`)),
+      );
+      outcomes.hit += answers.length;
+      outcomes.miss += Number(changed !== -1);
+    },
+  );
+  await fc.assert(property, { seed: Number(process.env.SEED ?? 3), numRuns: Number(process.env.RUNS ?? 30) });
+  expect(Math.min(outcomes.hit, outcomes.miss)).toBeGreaterThan(5);
+}, 120_000);
