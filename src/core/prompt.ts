@@ -101,6 +101,10 @@ export interface Prompt {
   readonly conversation?: string | undefined;
   /** What the answer is to be made of. Default: text. */
   readonly outputs?: readonly ("text" | "image" | "audio")[] | undefined;
+  /** Set when the answer is the last user text, spoken. */
+  readonly readsAloud?: boolean | undefined;
+  /** Set when the answer is what is said in the request's audio, which lasts this long. */
+  readonly transcribes?: { readonly ms: number } | undefined;
   readonly documents?: readonly CitableDocument[] | undefined;
   /** Set when it goes on with an answer that was paused, or that waited for approval. */
   readonly resumed?: { readonly approved: readonly ApprovedCall[] } | undefined;

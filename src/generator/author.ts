@@ -11,6 +11,7 @@ import { promptedSchema } from "./prompted-schema.js";
 import {
   writeAnswer,
   writeFindings,
+  writeHeard,
   writeReasoning,
   writeSentence,
   writeStatements,
@@ -54,7 +55,7 @@ export class Author {
 
   /** Differs from what earlier calls returned, where it can. */
   content(): Part[] {
-    if (this.prompt.choices === 1) return this.draft();
+    if (this.prompt.choices === 1 || this.prompt.outputs?.includes("image")) return this.draft();
     this.said ??= new Set();
     for (let tries = 1; ; tries++) {
       const content = this.draft();
@@ -67,6 +68,9 @@ export class Author {
 
   private draft(): Part[] {
     const { prompt, topic, random } = this;
+    if (prompt.readsAloud) return [{ type: "audio", pieces: splitPieces(this.question) }];
+    if (prompt.transcribes) return [{ type: "text", pieces: writeHeard(prompt.transcribes.ms, random) }];
+    if (prompt.outputs?.every((output) => output === "image")) return [this.image()];
     if (prompt.prefill && (prompt.toolChoice === "auto" || prompt.toolChoice === "none")) {
       const rest = continuePrefill(prompt.prefill, {
         json: () => this.json() ?? this.sample(ANY_OBJECT, "", "data"),
@@ -88,9 +92,11 @@ export class Author {
       return [...calls, { type: "text", pieces: splitPieces(json), citations: this.cited }];
     const sources = this.cited ?? citable(calls, prompt.documents);
     const text = citeSentences(this.prose(results, sources.length), sources);
-    if (!prompt.outputs?.includes("image")) return [...calls, text];
-    const image: Part = { type: "image", pieces: splitPieces(topic.keywords.join(" ")) };
-    return prompt.outputs.includes("text") ? [...calls, text, image] : [...calls, image];
+    return prompt.outputs?.includes("image") ? [...calls, text, this.image()] : [...calls, text];
+  }
+
+  private image(): Part {
+    return { type: "image", pieces: splitPieces(this.topic.keywords.join(" ")) };
   }
 
   private prose(results: readonly ToolResult[], sources: number): string[] {

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { FINISHES, type Part } from "../core/answer.js";
 import { stringifyExact } from "../core/json-text.js";
 import { lazy } from "../core/lazy.js";
+import type { Prompt } from "../core/prompt.js";
 import { bytesSchema } from "../core/written-bytes.js";
 import {
   type CannedCitations,
@@ -156,6 +157,20 @@ export function splitReply(canned: CannedReply): SplitReply {
   split = { reasoning, content: parts.length > 0 ? parts : undefined };
   splitReplies.set(canned, split);
   return split;
+}
+
+/**
+ * Whether a reply was written for this kind of request. One rule or script can then serve an app that
+ * transcribes, chats and speaks: a text is not used up by speech, nor a transcript by a chat.
+ */
+export function isMeantFor(canned: CannedReply, prompt: Prompt, isMedia: boolean): boolean {
+  const types = splitReply(canned).content?.map(({ type }) => type) ?? [];
+  const hasTranscript = canned.transcript !== undefined;
+  if (prompt.transcribes) return hasTranscript;
+  const isAsked = types.some((type) => (type === "image" || type === "audio") && prompt.outputs?.includes(type));
+  if (isAsked || isMedia) return isAsked;
+  if (types.length === 0) return !hasTranscript || prompt.outputs?.includes("audio") === true;
+  return !(canned.image || canned.audio) || textPieces(canned) !== undefined || canned.toolCalls !== undefined;
 }
 
 /** For a stream that carries only text: each call becomes a line of JSON. */

@@ -18,6 +18,7 @@ import { Author } from "./author.js";
 import { hostedPart } from "./canned-parts.js";
 import { asText, type CannedReply, splitReply } from "./canned-reply.js";
 import { countTokens, cutOff } from "./cutoff.js";
+import { splitPieces } from "./pieces.js";
 import { answerTool } from "./tools.js";
 
 const CREATED_SPREAD = 30 * 24 * 3600;
@@ -36,6 +37,7 @@ interface AnswerRequest {
 }
 
 function outputLimit({ prompt, codec, profile, inputTokens }: AnswerRequest): number {
+  if (codec.isMedia) return NO_LIMIT;
   const context = (profile.contextTokens ?? NO_LIMIT) - inputTokens;
   const asked =
     prompt.maxTokens ?? (codec.callIdPrefix === undefined ? profile.defaultCompletionTokens : null);
@@ -87,11 +89,11 @@ function offeredCall(call: ToolPart, prefix: string, request: AnswerRequest): Pa
 /** The parts as this request can have them: with ids, spoken or written as it asks, and with no reasoning that it cannot show. */
 function contentParts(content: readonly Part[], request: AnswerRequest, carriesReasoning: boolean): Part[] {
   const { codec, prompt } = request;
-  if (codec.callIdPrefix === undefined) return [{ type: "text", pieces: asText(content) }];
+  if (codec.callIdPrefix === undefined && !prompt.outputs) return [{ type: "text", pieces: asText(content) }];
   const isSpoken = prompt.outputs?.includes("audio");
   const parts: Part[] = [];
   for (const part of content) {
-    if (part.type === "tool") parts.push(offeredCall(part, codec.callIdPrefix, request));
+    if (part.type === "tool") parts.push(offeredCall(part, codec.callIdPrefix ?? "", request));
     else if (part.type === "hosted") parts.push(numberedCall(part, request));
     else if (part.type === (isSpoken ? "text" : "audio"))
       parts.push({ type: isSpoken ? "audio" : "text", pieces: part.pieces });
@@ -112,6 +114,16 @@ function numberedCall(part: HostedPart, request: AnswerRequest): HostedPart {
 function asForced(content: readonly Part[], { canned, prompt }: AnswerRequest): readonly Part[] {
   const name = canned?.json === undefined || canned.toolCalls || prompt.json ? undefined : answerTool(prompt);
   return name === undefined ? content : [{ type: "tool", id: "", name, pieces: content[0]?.pieces ?? [] }];
+}
+
+/** What a rule says, unless it leaves that to the generator. */
+function writtenContent(request: AnswerRequest): readonly Part[] | undefined {
+  const { canned, prompt } = request;
+  if (!canned) return undefined;
+  if (prompt.transcribes && canned.transcript !== undefined)
+    return [{ type: "text", pieces: splitPieces(canned.transcript) }];
+  const { content } = splitReply(canned);
+  return content && asForced(content, request);
 }
 
 function withoutThoughts(choice: Choice): Choice {
@@ -141,7 +153,7 @@ export function composeAnswer(request: AnswerRequest): Answer {
   const id = newId(request);
   const created = CREATED_BASE + random.integer(0, CREATED_SPREAD);
   const given = canned && splitReply(canned);
-  const written = given?.content && asForced(given.content, request);
+  const written = writtenContent(request);
   const facts = factsOf(profile, prompt.model);
   const limit = outputLimit(request);
   const carriesReasoning = profile.reasoning !== "never" && codec.carriesReasoning(profile.dialect);

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { LONGEST_WAIT_MS } from "../core/clock.js";
-import { type FrameDraft, packFrames } from "../core/frame.js";
+import { type Frame, type FrameDraft, frameOf, packFrames } from "../core/frame.js";
 import type { Framing } from "../core/framing.js";
 import { lazy } from "../core/lazy.js";
 import type { Random } from "../core/random.js";
@@ -8,12 +8,18 @@ import type { FrameChain } from "../core/reply.js";
 import type { EncodedEvent } from "../protocols/codec.js";
 
 const BATCH_CHARS = 64 * 1024;
+const FILE_PIECE_BYTES = 16 * 1024;
 const DEFAULTS = { firstTokenMs: 300, tokensPerSecond: 60, jitter: 0.2 } as const;
 
 export const paceSchema = lazy(() =>
   z.strictObject({
-    firstTokenMs: z.number().min(0).max(LONGEST_WAIT_MS).optional().describe("Default: 300."),
-    tokensPerSecond: z.number().min(0.001).optional().describe("Default: 60."),
+    firstTokenMs: z.number().min(0).max(LONGEST_WAIT_MS).optional().describe("The wait before the first token. Default: 300."),
+    promptTokensPerSecond: z
+      .number()
+      .min(0.001)
+      .optional()
+      .describe("How fast the prompt is read. A longer one then makes the first token later. Default: it takes no time."),
+    tokensPerSecond: z.number().min(0.001).optional().describe("How fast the answer is written. Default: 60."),
     jitter: z
       .number()
       .min(0)
@@ -24,6 +30,13 @@ export const paceSchema = lazy(() =>
 );
 
 export type Pace = z.infer<ReturnType<typeof paceSchema>>;
+
+/** The pace of the answer to a prompt of this many tokens. */
+export function paceAfter(inputTokens: number, pace: Pace): Pace {
+  if (pace.promptTokensPerSecond === undefined) return pace;
+  const waitMs = (pace.firstTokenMs ?? DEFAULTS.firstTokenMs) + (inputTokens * 1000) / pace.promptTokensPerSecond;
+  return { ...pace, firstTokenMs: Math.min(waitMs, LONGEST_WAIT_MS) };
+}
 
 /** Returns a function that gives the wait before each delta in turn, from the tokens that it holds. */
 export function pacer(pace: Pace, random: Random): (tokens: number) => number {
@@ -70,4 +83,17 @@ export function pacedStream(
 export function plainDuration(outputTokens: number, pace: Pace): number {
   const streaming = (outputTokens * 1000) / (pace.tokensPerSecond ?? DEFAULTS.tokensPerSecond);
   return (pace.firstTokenMs ?? DEFAULTS.firstTokenMs) + streaming;
+}
+
+/** A file that is sent as it is made, so that a client can play its start before it has the end. */
+export function pacedFile(bytes: Buffer, outputTokens: number, pace: Pace): Frame[] {
+  const count = Math.max(Math.ceil(bytes.length / FILE_PIECE_BYTES), 1);
+  const tokensBefore = (index: number): number => Math.floor((outputTokens * index) / count);
+  return Array.from({ length: count }, (_, index) =>
+    frameOf(
+      plainDuration(tokensBefore(index), pace),
+      bytes.subarray(index * FILE_PIECE_BYTES, (index + 1) * FILE_PIECE_BYTES),
+      { tokens: tokensBefore(index + 1) - tokensBefore(index) },
+    ),
+  );
 }

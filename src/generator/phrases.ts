@@ -57,3 +57,12 @@ export const THOUGHTS = [
 ];
 
 export const SINGLE_WORDS = ["Yes", "Certainly", "Probably", "Indeed", "Likely", "Agreed", "Sure", "Perhaps"];
+
+export const HEARD = [
+  "Hello, I have a question about my account.",
+  "Could you tell me a little more about that?",
+  "We talked about the plan for next week.",
+  "I think the first option is the better one.",
+  "Let me know when you have a moment to talk.",
+  "That sounds good, and thank you for your time.",
+];

@@ -5,6 +5,7 @@ import {
   CLOSINGS,
   ECHOES,
   FIRST_THOUGHTS,
+  HEARD,
   OPENINGS,
   POINTS,
   SINGLE_WORDS,
@@ -16,6 +17,8 @@ import type { Topic } from "./topic.js";
 
 const SENTENCES_PER_PARAGRAPH = 4;
 const WORDS_PER_SENTENCE = 8;
+const HEARD_SENTENCE_MS = 3000;
+const MOST_HEARD_SENTENCES = 1500;
 const QUOTED_RESULTS = 4;
 const QUOTED_CHARS = 120;
 const THOUGHTS_BY_EFFORT = new Map([
@@ -144,4 +147,10 @@ export function writeSentence(topic: Topic, random: Random): string[] {
 /** Sentences with no Markdown and no emoji, whose length every language counts alike. */
 export function writeStatements(topic: Topic, count: number, random: Random): string[] {
   return new Writer(topic, random).say(STATEMENTS, count).pieces;
+}
+
+/** Words that would take about this long to say. */
+export function writeHeard(ms: number, random: Random): string[] {
+  const count = Math.min(Math.max(Math.round(ms / HEARD_SENTENCE_MS), 1), MOST_HEARD_SENTENCES);
+  return new Writer({ subjects: [] }, random).say(HEARD, count).pieces;
 }

@@ -15,9 +15,6 @@ const MAKERS = {
 export type AudioFormat = keyof typeof MAKERS;
 export const AUDIO_FORMATS = Object.keys(MAKERS) as AudioFormat[];
 
-/** 128 kbit/s, which is usual for MP3 and AAC. */
-const COMPRESSED_BYTES_PER_MS = 16;
-
 /** What a part sounds like: its own file, or else a tone as long as its words take to say. */
 export function audioOf({ pieces, file }: AudioPart, format: AudioFormat, speed = 1): Required<MediaFile> {
   const { mediaType, make } = MAKERS[format];
@@ -30,12 +27,4 @@ export function audioOf({ pieces, file }: AudioPart, format: AudioFormat, speed 
 /** How long bare samples last. */
 export function samplesMs(byteCount: number, rate = SAMPLE_RATE): number {
   return (byteCount * 500) / rate;
-}
-
-/** Exact for WAV. For other files it is estimated from the size. */
-export function durationMs(bytes: Buffer): number {
-  const content = readWav(bytes);
-  return content
-    ? (content.samples.length * 1000) / content.bytesPerSecond
-    : bytes.length / COMPRESSED_BYTES_PER_MS;
 }

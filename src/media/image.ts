@@ -12,6 +12,7 @@ export type ImageFormat = keyof typeof ENCODERS;
 export const IMAGE_FORMATS = Object.keys(ENCODERS) as ImageFormat[];
 /** In pixels. Gemini's widest image is 12,288. */
 export const LONGEST_SIDE = 16_384;
+const WIDEST_RATIO = 8;
 
 /** The image that a request asks for. */
 export interface ImageSpec {
@@ -19,6 +20,14 @@ export interface ImageSpec {
   readonly width: number;
   readonly height: number;
   readonly isTransparent?: boolean | undefined;
+}
+
+/** The sides of an image in a ratio such as "16:9", with about the area of a square of `side`. Unset if it is no ratio. */
+export function sidesFor(ratio: unknown, side: number): Pick<ImageSpec, "width" | "height"> | undefined {
+  const [across = 0, down = 0] = /^([\d.]{1,5}):([\d.]{1,5})$/.exec(String(ratio))?.slice(1).map(Number) ?? [];
+  if (!(across / down <= WIDEST_RATIO && down / across <= WIDEST_RATIO)) return undefined;
+  const unit = side / Math.sqrt(across * down);
+  return { width: 8 * Math.round((across * unit) / 8), height: 8 * Math.round((down * unit) / 8) };
 }
 
 const COLOURS: readonly Colour[] = [

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { Answer, Finish, Part, Usage } from "../core/answer.js";
+import type { Answer, Finish, MediaFile, Part, Usage } from "../core/answer.js";
 import type { StreamEvent } from "../core/framing.js";
 import type { JsonObject } from "../core/json.js";
 import type { Prompt } from "../core/prompt.js";
@@ -13,6 +13,8 @@ export interface CodecContext {
   readonly dialect: Dialect;
   /** The request's body, for what a response echoes and for `stream_options`. It may be invalid. */
   readonly request: JsonObject;
+  /** A URL at which the client can fetch a file of the answer. */
+  readonly linkTo?: (file: Required<MediaFile>) => string;
   /** Adds to each chunk of a Chat or Completions stream. */
   readonly editChunk?: (chunk: JsonObject) => JsonObject;
 }
@@ -82,6 +84,8 @@ export interface FormatTraits {
   readonly callIdPrefix: string | undefined;
   /** Set if a filtered answer looks like a whole one. */
   readonly hidesFilter?: boolean;
+  /** Set if it makes or reads a file, and holds no conversation. Its answers have no way to end short. */
+  readonly isMedia?: boolean;
   carriesReasoning(dialect: Dialect): boolean;
 }
 
@@ -104,6 +108,9 @@ export interface Codec extends FormatTraits {
   /** What its responses say in headers. */
   headers?(answer: Answer, isStream: boolean): HeaderMap;
   encodePlain(answer: Answer, context: CodecContext): string;
+  /** The plain response, where the request asks for one that is not JSON. */
+  encodeFile?(answer: Answer, context: CodecContext): Required<MediaFile> | undefined;
+  decodeFile?(file: MediaFile): Decoded;
   reader(context: CodecContext): StreamReader;
   decodePlain(body: JsonObject): Decoded;
   /** A recorded plain body as a stream, with its own ids, and all that `Answer` has no place for. */

@@ -1,6 +1,7 @@
 import { inflateSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { audioOf, durationMs } from "../../src/media/audio.js";
+import { audioOf } from "../../src/media/audio.js";
+import { durationMs } from "../../src/media/duration.js";
 import { IMAGE_FORMATS, imageOf } from "../../src/media/image.js";
 import { mediaTypeOf } from "../../src/media/media-type.js";
 import { decode, hasFfmpeg, probe } from "../support/ffmpeg.js";

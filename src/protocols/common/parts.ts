@@ -1,11 +1,11 @@
 // What the codecs share in writing and reading citations, hosted calls and files.
-import type { Citation, HostedPart, MediaFile, TextPart } from "../../core/answer.js";
+import type { Citation, HostedPart, MediaFile, Part, TextPart } from "../../core/answer.js";
 import type { StreamEvent } from "../../core/framing.js";
 import type { Tool } from "../../core/prompt.js";
 import { Random } from "../../core/random.js";
 import type { EncodedEvent } from "../codec.js";
 import { asString } from "./lenient.js";
-import { wholeText } from "./pieces.js";
+import { piecesOf, wholeText } from "./pieces.js";
 
 /** A hosted call takes as long as this many tokens, so that a client's "searching…" can be seen. */
 const HOSTED_WORK = 30;
@@ -39,9 +39,30 @@ export function base64File(data: unknown, mediaType?: string): MediaFile {
   return {
     mediaType,
     get bytes(): Buffer {
-      return Buffer.from(wholeText(data), "base64");
+      // Each delta is encoded by itself, and may end in padding.
+      return Buffer.concat(piecesOf(data).map((piece) => Buffer.from(piece, "base64")));
     },
   };
+}
+
+/** Sound as base64, in up to `count` deltas. Each holds whole samples and no padding, so they can also be joined as text. */
+export function audioSlices(bytes: Buffer, count: number): string[] {
+  const size = 6 * Math.ceil(bytes.length / Math.max(count, 1) / 6);
+  const slices: string[] = [];
+  for (let start = 0; start < bytes.length; start += size) slices.push(bytes.toString("base64", start, start + size));
+  return slices;
+}
+
+/** For the formats that have one text: all of an answer's, with its citations moved along. */
+export function joinedText(parts: readonly Part[]): TextPart {
+  const texts = parts.filter((part): part is TextPart => part.type === "text");
+  let offset = 0;
+  const citations = texts.flatMap((part) => {
+    const before = offset;
+    offset += part.pieces.join("").length;
+    return placedCitations(part).map((one) => ({ ...one, start: one.start + before, end: one.end + before }));
+  });
+  return { type: "text", pieces: texts.flatMap(({ pieces }) => pieces), citations };
 }
 
 /** Filler for a field that the provider encrypts, or an id that it keeps for a source. */

@@ -3,6 +3,10 @@ import type { Protocol } from "../protocol.js";
 import { chatCodec } from "./chat/index.js";
 import { completionsCodec } from "./completions/index.js";
 import { embeddings } from "./embeddings.js";
+import { IMAGE_GENERATION, images } from "./media/images.js";
+import { AUDIO, IMAGES } from "./media/index.js";
+import { JSON_SPEECH, speech, TTS } from "./media/speech.js";
+import { transcription } from "./media/transcription.js";
 import { moderations } from "./moderations.js";
 import { REALTIME } from "./realtime/index.js";
 import { responsesCodec } from "./responses/index.js";
@@ -16,7 +20,7 @@ import { openaiStyle } from "./style.js";
 
 export const openaiProtocol = {
   styles: { openai: openaiStyle },
-  codecs: { chat: chatCodec, responses: responsesCodec, completions: completionsCodec },
+  codecs: { chat: chatCodec, responses: responsesCodec, completions: completionsCodec, speech, transcription, images },
   endpoints: {
     chat: [{ method: "POST", usualPath: /\/chat\/completions$/, codec: chatCodec }],
     responses: [
@@ -31,6 +35,11 @@ export const openaiProtocol = {
     completions: [{ method: "POST", usualPath: /(?<!\/usage)\/completions$/, codec: completionsCodec }],
     embeddings: [{ method: "POST", handle: embeddings }],
     moderations: [{ method: "POST", handle: moderations }],
+    audio: AUDIO,
+    json_speech: [JSON_SPEECH],
+    tts: [TTS],
+    images: IMAGES,
+    image_generation: [IMAGE_GENERATION],
     files: FILES,
     batches: BATCHES,
     models: MODELS,

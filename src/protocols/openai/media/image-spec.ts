@@ -1,9 +1,9 @@
 import type { JsonObject } from "../../../core/json.js";
-import { IMAGE_FORMATS, type ImageFormat, type ImageSpec, LONGEST_SIDE } from "../../../media/image.js";
+import { IMAGE_FORMATS, type ImageFormat, type ImageSpec, LONGEST_SIDE, sidesFor } from "../../../media/image.js";
 import { quotable } from "../../common/shape-wording.js";
 import { refuse, reject } from "../../common/validation.js";
 
-const USUAL_SIZE = "1024x1024";
+const USUAL_SIDE = 1024;
 export const MOST_PARTIAL_IMAGES = 3;
 
 /** Refuses a value that is not one of these, as OpenAI words that. */
@@ -20,6 +20,14 @@ export function countWithin(given: unknown, least: number, most: number, param: 
   refuse(param, `expected an integer from ${least} to ${most}`, "invalid_value");
 }
 
+/** Compatible hosts take a width and a height, or only their ratio. */
+function sizeOf({ size, width, height, aspect_ratio }: JsonObject): string {
+  if (size != null && size !== "auto") return String(size);
+  if (width != null || height != null) return `${width ?? USUAL_SIDE}x${height ?? USUAL_SIDE}`;
+  const fitted = sidesFor(aspect_ratio, USUAL_SIDE);
+  return `${fitted?.width ?? USUAL_SIDE}x${fitted?.height ?? USUAL_SIDE}`;
+}
+
 export interface ImageOptions extends ImageSpec {
   readonly partialImages: number;
   /** The settings as a response shows them. */
@@ -29,7 +37,7 @@ export interface ImageOptions extends ImageSpec {
 /** The image that the Images API, or the tool of Responses, is asked for. `within` is the tool's place. */
 export function readImageOptions(fields: JsonObject, within = ""): ImageOptions {
   const format = oneOf(fields.output_format ?? "png", IMAGE_FORMATS, `${within}output_format`);
-  const size = (fields.size ?? "auto") === "auto" ? USUAL_SIZE : String(fields.size);
+  const size = sizeOf(fields);
   const [width = 0, height = 0] = /^(\d+)x(\d+)$/.exec(size)?.slice(1).map(Number) ?? [];
   if (Math.min(width, height) < 1 || Math.max(width, height) > LONGEST_SIDE)
     refuse(

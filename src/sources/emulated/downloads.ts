@@ -1,0 +1,33 @@
+// The files that generated answers link to.
+import { LRUCache } from "lru-cache";
+import type { MediaFile } from "../../core/answer.js";
+import { Refusal } from "../../core/errors.js";
+import { plainReply } from "../../core/reply.js";
+import { sha256 } from "../../core/sha256.js";
+import type { Call } from "../call.js";
+import type { Source } from "../source.js";
+
+const FOLDER = "/generated-files/";
+const KEPT_BYTES = 128 * 1024 * 1024;
+const NAME_CHARS = 32;
+
+/** A file is named by its content, so all scopes can share them. */
+const files = new LRUCache<string, Required<MediaFile>>({
+  maxSize: KEPT_BYTES,
+  sizeCalculation: ({ bytes }) => bytes.length + NAME_CHARS,
+});
+
+export function linkTo({ base }: Call, file: Required<MediaFile>): string {
+  const path = `${FOLDER}${sha256(file.bytes).slice(0, NAME_CHARS)}.${file.mediaType.split("/")[1]}`;
+  files.set(path, file);
+  return base + path;
+}
+
+/** The answer to a request for such a link. As at a provider's file host, it needs no key. */
+export function download({ content: { stored } }: Call): Source | undefined {
+  if (!stored.path.startsWith(FOLDER)) return undefined;
+  const file = files.get(stored.path);
+  if (!file) throw new Refusal(404, "This link has expired. Generate the file again.");
+  const open: Source["open"] = () => ({ reply: plainReply(200, file.bytes, { "content-type": file.mediaType }) });
+  return { name: "generated", isStream: false, isLive: false, open };
+}
