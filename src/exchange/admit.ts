@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { messageOf, Refusal, TapeError } from "../core/errors.js";
 import { checkFaults, type Fault, parseFaults, suits } from "../faults/index.js";
+import { textFormatOf } from "../protocols/operation.js";
 import type { RateLimit } from "../providers/behaviour.js";
 import type { QueuedFault } from "../scopes/fault-queue.js";
 import { type Offer, type Permit, takePermit } from "../scopes/rate-limiter.js";
@@ -33,7 +34,7 @@ export function faultsFor(
   rules: Selection,
 ): { faults: Fault[]; queued: QueuedFault[] } {
   const isSocket = call.content.stored.upgrade !== undefined;
-  const target = { format: call.operation.format, isStream, isLive, isSocket };
+  const target = { format: textFormatOf(call.operation), isStream, isLive, isSocket };
   const queued = scope.faults.select(call, (waiting) => suits(waiting, target));
   const inHeader = faultsInHeader(call.headers["x-tokentape-fault"]);
   const faults = [...queued.flatMap((one) => one.faults), ...rules.faults, ...inHeader];

@@ -167,10 +167,14 @@ export function isMeantFor(canned: CannedReply, prompt: Prompt, isMedia: boolean
   const types = splitReply(canned).content?.map(({ type }) => type) ?? [];
   const hasTranscript = canned.transcript !== undefined;
   if (prompt.transcribes) return hasTranscript;
-  const isAsked = types.some((type) => (type === "image" || type === "audio") && prompt.outputs?.includes(type));
+  const isAsked = types.some(
+    (type) => (type === "image" || type === "audio") && prompt.outputs?.includes(type),
+  );
   if (isAsked || isMedia) return isAsked;
   if (types.length === 0) return !hasTranscript || prompt.outputs?.includes("audio") === true;
-  return !(canned.image || canned.audio) || textPieces(canned) !== undefined || canned.toolCalls !== undefined;
+  return (
+    !(canned.image || canned.audio) || textPieces(canned) !== undefined || canned.toolCalls !== undefined
+  );
 }
 
 /** For a stream that carries only text: each call becomes a line of JSON. */

@@ -13,13 +13,24 @@ const DEFAULTS = { firstTokenMs: 300, tokensPerSecond: 60, jitter: 0.2 } as cons
 
 export const paceSchema = lazy(() =>
   z.strictObject({
-    firstTokenMs: z.number().min(0).max(LONGEST_WAIT_MS).optional().describe("The wait before the first token. Default: 300."),
+    firstTokenMs: z
+      .number()
+      .min(0)
+      .max(LONGEST_WAIT_MS)
+      .optional()
+      .describe("The wait before the first token. Default: 300."),
     promptTokensPerSecond: z
       .number()
       .min(0.001)
       .optional()
-      .describe("How fast the prompt is read. A longer one then makes the first token later. Default: it takes no time."),
-    tokensPerSecond: z.number().min(0.001).optional().describe("How fast the answer is written. Default: 60."),
+      .describe(
+        "How fast the prompt is read. A longer one then makes the first token later. Default: it takes no time.",
+      ),
+    tokensPerSecond: z
+      .number()
+      .min(0.001)
+      .optional()
+      .describe("How fast the answer is written. Default: 60."),
     jitter: z
       .number()
       .min(0)
@@ -34,7 +45,8 @@ export type Pace = z.infer<ReturnType<typeof paceSchema>>;
 /** The pace of the answer to a prompt of this many tokens. */
 export function paceAfter(inputTokens: number, pace: Pace): Pace {
   if (pace.promptTokensPerSecond === undefined) return pace;
-  const waitMs = (pace.firstTokenMs ?? DEFAULTS.firstTokenMs) + (inputTokens * 1000) / pace.promptTokensPerSecond;
+  const waitMs =
+    (pace.firstTokenMs ?? DEFAULTS.firstTokenMs) + (inputTokens * 1000) / pace.promptTokensPerSecond;
   return { ...pace, firstTokenMs: Math.min(waitMs, LONGEST_WAIT_MS) };
 }
 

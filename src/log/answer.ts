@@ -1,13 +1,13 @@
-import { decodeText } from "../core/json-text.js";
 import { framingOf, type ResponseHead, splitBody } from "../framing/index.js";
 import type { Decoded } from "../protocols/codec.js";
-import { parseObject } from "../protocols/common/lenient.js";
+import { decodeBody } from "../protocols/plain-answer.js";
 import type { Call } from "../sources/call.js";
 import type { LoggedAnswer } from "./record.js";
 
 function decode(call: Call, head: ResponseHead, body: Buffer): Decoded | undefined {
   const framing = framingOf(head, call.operation.framing);
-  if (!framing) return call.operation.codec?.decodePlain(parseObject(decodeText(body)) ?? {});
+  const { codec } = call.operation;
+  if (!framing) return codec && decodeBody(codec, head, body);
   const follower = call.follow(framing);
   for (const frame of splitBody(body, framing)) follower.push(frame);
   return follower.reader?.decoded();

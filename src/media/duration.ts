@@ -14,9 +14,14 @@ function mp3Ms(bytes: Buffer): number {
   const start = bytes.toString("latin1", 0, 3) === "ID3" ? 10 + tagSize : 0;
   const [, version = 0, rates = 0] = bytes.subarray(start, start + 3);
   const isFirstVersion = (version & 0x18) === 0x18;
-  const counted = bytes.subarray(start, start + 60).toString("latin1").search(/Xing|Info/);
-  if (counted < 0) return ((bytes.length - start) * 8) / ((isFirstVersion ? MPEG_1_KBPS : MPEG_2_KBPS)[rates >> 4] ?? 0);
-  const rate = ([44_100, 48_000, 32_000][(rates >> 2) & 3] ?? 0) / (isFirstVersion ? 1 : version & 0x10 ? 2 : 4);
+  const counted = bytes
+    .subarray(start, start + 60)
+    .toString("latin1")
+    .search(/Xing|Info/);
+  if (counted < 0)
+    return ((bytes.length - start) * 8) / ((isFirstVersion ? MPEG_1_KBPS : MPEG_2_KBPS)[rates >> 4] ?? 0);
+  const rate =
+    ([44_100, 48_000, 32_000][(rates >> 2) & 3] ?? 0) / (isFirstVersion ? 1 : version & 0x10 ? 2 : 4);
   return (bytes.readUInt32BE(start + counted + 8) * (isFirstVersion ? 1152 : 576) * 1000) / rate;
 }
 

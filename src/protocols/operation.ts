@@ -129,3 +129,8 @@ export function resolveOperation(
     routing: { routes, style },
   };
 }
+
+/** The format, if its answers are text, which a fault can cut short or reshape. */
+export function textFormatOf({ codec, format }: Operation): Format | undefined {
+  return codec?.isMedia ? undefined : format;
+}

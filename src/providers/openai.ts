@@ -19,6 +19,8 @@ export const openai: Profile = {
     "/v1/moderations": "moderations",
     "/v1/completions": "completions",
     "/v1/embeddings": "embeddings",
+    "/v1/audio": "audio",
+    "/v1/images": "images",
     "/v1/models": "models",
   },
   models: modelsIn("openai"),

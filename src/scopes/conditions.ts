@@ -110,7 +110,8 @@ function meetsRequest(when: CheckedConditions, { content, operation, headers }: 
   if (model !== undefined && !equals(operation.model, model)) return false;
   for (const name in when.headers) if (!equals(headers[name.toLowerCase()], when.headers[name])) return false;
   for (const place in when.body) {
-    if (!valuesAt(stored.body, place).some((value) => equals(value, when.body?.[place]))) return false;
+    if (!valuesAt(stored.body ?? operation.body, place).some((value) => equals(value, when.body?.[place])))
+      return false;
   }
   return true;
 }

@@ -28,7 +28,7 @@ export function ruleRequestOf({ content, operation, headers, prompt }: Call): Ru
     path,
     headers: { ...headers },
     get body(): JsonObject {
-      body ??= structuredClone(content.json ?? {});
+      body ??= structuredClone(content.json ?? operation.body);
       return body;
     },
     model,

@@ -5,9 +5,10 @@ import { plural } from "../core/printable.js";
 import { freshToolResults } from "../core/prompt.js";
 import { Random } from "../core/random.js";
 import type { Fault } from "../faults/index.js";
+import { isMeantFor, splitReply } from "../generator/canned-reply.js";
 import type { Call } from "../sources/call.js";
 import { takesCannedReply } from "../sources/emulated/source.js";
-import { meets } from "./conditions.js";
+import { type CheckedConditions, meets } from "./conditions.js";
 import type { CheckedReply, Rule } from "./rule.js";
 import { RuleUses } from "./rule-uses.js";
 
@@ -34,16 +35,25 @@ const REQUESTS_COUNTED = 50_000;
 
 const mostUses = ({ script, times }: Rule): number | undefined => script?.length ?? times;
 
-/** A function is asked about a path that generates nothing only if its rule names that path. */
+/**
+ * A function is asked about a path that generates nothing only if its rule names that path. About speech, transcription
+ * and images, it is asked if its rule names their path, format or model. Such a rule's text will do there too.
+ */
 function canAnswer(reply: CheckedReply, { when }: Rule, call: Call): boolean {
-  if (takesCannedReply(call)) return true;
-  return typeof reply === "function" ? typeof when === "object" && when.path !== undefined : "http" in reply;
+  if (typeof reply === "object" && "http" in reply) return true;
+  const { path, format, model } = typeof when === "object" ? when : ({} as CheckedConditions);
+  if (!takesCannedReply(call)) return typeof reply === "function" && path !== undefined;
+  const isMedia = call.operation.codec?.isMedia === true;
+  if (isMedia && (path ?? format ?? model) !== undefined) return true;
+  if (typeof reply === "function") return !isMedia;
+  return !call.prompt || isMeantFor(reply, call.prompt, isMedia);
 }
 
 /** A rule that calls the same tools every time would keep an agent in its loop for ever. */
 function wouldLoop({ reply, times }: Rule, { prompt }: Call): boolean {
-  const calls = times === undefined && reply && "toolCalls" in reply ? reply.toolCalls : undefined;
-  if (!calls || !prompt) return false;
+  if (times !== undefined || typeof reply !== "object" || "http" in reply || !prompt) return false;
+  const calls = splitReply(reply).content?.filter((part) => part.type === "tool") ?? [];
+  if (calls.length === 0) return false;
   return freshToolResults(prompt).some(
     ({ name }) => name === undefined || calls.some((call) => call.name === name),
   );

@@ -84,7 +84,7 @@ export class OwnUrls {
   leadBack(opened: Opened, call: Call, recorded?: string): Opened {
     const { reply } = opened;
     const inHeaders = Object.values(reply.headers).some((value) => String(value).includes("://"));
-    const inBody = !call.operation.codec && mayHoldLinks(reply);
+    const inBody = (call.operation.codec?.isMedia ?? !call.operation.codec) && mayHoldLinks(reply);
     if (!call.base || !(inHeaders || inBody)) return opened;
     const link = rootPattern(call, recorded);
     const editor = (pattern: string): ((text: string) => string) => {

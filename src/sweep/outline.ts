@@ -3,6 +3,7 @@ import { framingOf, splitBody } from "../framing/index.js";
 import { bodyOf } from "../log/deliveries.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { Format } from "../protocols/index.js";
+import { textFormatOf } from "../protocols/operation.js";
 import type { Style } from "../protocols/protocol.js";
 import type { Profile } from "../providers/profile.js";
 
@@ -77,7 +78,7 @@ export function outlineOf(entry: LogEntry): Outline {
   return {
     ...landmarksOf(entry, events),
     profile: entry.call.profile,
-    format: entry.format,
+    format: textFormatOf(entry.call.operation),
     style: entry.call.operation.style,
     showsFilter: !entry.call.operation.codec?.hidesFilter,
     isSuccess: (entry.status ?? 200) < 300,

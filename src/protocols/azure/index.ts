@@ -7,7 +7,8 @@ import { withContentFilter } from "./filters.js";
 import { azureStyle } from "./style.js";
 
 /** A deployment in the URL takes the place of the body's model. */
-const read: NonNullable<Action["read"]> = (body, { deployment }) => (deployment ? { ...body, model: deployment } : body);
+const read: NonNullable<Action["read"]> = (body, { deployment }) =>
+  deployment ? { ...body, model: deployment } : body;
 
 function deployed(folder: string, actions: readonly Action[]): Action[] {
   return actions.map(({ usualPath, ...action }) => ({

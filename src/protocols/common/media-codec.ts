@@ -40,7 +40,9 @@ export function tokenUsage({ input, output }: Usage): JsonObject {
 }
 
 export function wholeAnswer(choices: readonly Part[][], { usage, error }: JsonObject = {}): Decoded {
-  const [input, output] = isObject(usage) ? [asNumber(usage.input_tokens), asNumber(usage.output_tokens)] : [];
+  const [input, output] = isObject(usage)
+    ? [asNumber(usage.input_tokens), asNumber(usage.output_tokens)]
+    : [];
   return {
     id: undefined,
     model: undefined,
@@ -64,7 +66,9 @@ class MediaReader extends BaseReader {
 
   decoded(): Decoded {
     const whole = wholeAnswer(this.format.partsOf(this.body), this.body);
-    const choices = this.hasEnded ? whole.choices : whole.choices.map(({ parts }) => ({ parts, finish: undefined }));
+    const choices = this.hasEnded
+      ? whole.choices
+      : whole.choices.map(({ parts }) => ({ parts, finish: undefined }));
     return { ...whole, choices, error: this.error };
   }
 
@@ -113,7 +117,8 @@ export function mediaCodec(format: MediaFormat): Codec {
     effort: undefined,
     ...format.readPrompt(request),
   });
-  const plainToStream: Codec["plainToStream"] = (body, { request }) => format.stream?.eventsOf(body, request) ?? [];
+  const plainToStream: Codec["plainToStream"] = (body, { request }) =>
+    format.stream?.eventsOf(body, request) ?? [];
   return {
     format: format.format,
     conversation: { ...SINGLE_PROMPT, messages: format.question },
@@ -144,5 +149,7 @@ export function partOfType<Type extends "image" | "audio">(
 
 /** Whether a rule has refused or filtered the answer. */
 export function isBlocked({ choices }: Answer): boolean {
-  return choices.some(({ parts, finish }) => finish === "content_filter" || parts.some(({ type }) => type === "refusal"));
+  return choices.some(
+    ({ parts, finish }) => finish === "content_filter" || parts.some(({ type }) => type === "refusal"),
+  );
 }

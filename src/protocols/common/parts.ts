@@ -49,7 +49,8 @@ export function base64File(data: unknown, mediaType?: string): MediaFile {
 export function audioSlices(bytes: Buffer, count: number): string[] {
   const size = 6 * Math.ceil(bytes.length / Math.max(count, 1) / 6);
   const slices: string[] = [];
-  for (let start = 0; start < bytes.length; start += size) slices.push(bytes.toString("base64", start, start + size));
+  for (let start = 0; start < bytes.length; start += size)
+    slices.push(bytes.toString("base64", start, start + size));
   return slices;
 }
 

@@ -1,9 +1,12 @@
-import type { Answer, Choice, Finish, Part, Usage } from "../../core/answer.js";
+import type { Answer, Choice, Finish, Part, TextPart, Usage } from "../../core/answer.js";
 import type { JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
 import { Random } from "../../core/random.js";
 import { parseObject } from "../common/lenient.js";
 import { Pieces } from "../common/pieces.js";
+import { fieldsOf } from "./fields.js";
+import { codeParts, groundingOf } from "./hosted.js";
+import { inlinePart } from "./media.js";
 import { versionOf } from "./model-version.js";
 
 /** The two services that speak this format. Their answers differ in a few fields. */
@@ -46,17 +49,40 @@ export function usageOf({ input, output, reasoning, cacheRead }: Usage, service:
 }
 
 /** A call's arguments are an object, so a call whose JSON is broken cannot be sent. */
-function partOf(part: Part, hasIds: boolean): JsonObject | undefined {
-  if (part.type === "reasoning") return { text: new Pieces(part.pieces), thought: true };
-  if (part.type !== "tool") return part.pieces.length > 0 ? { text: new Pieces(part.pieces) } : undefined;
-  const args = parseObject(part.pieces.join(""));
-  return args && { functionCall: { name: part.name, args, id: hasIds ? part.id : undefined } };
+function partsOf(part: Part, hasIds: boolean, variant: number, request: JsonObject): JsonObject[] {
+  switch (part.type) {
+    case "reasoning":
+      return [{ text: new Pieces(part.pieces), thought: true }];
+    case "hosted":
+      return codeParts(part);
+    case "image":
+    case "audio":
+      return [inlinePart(part, variant, fieldsOf(request))];
+    case "tool": {
+      const args = parseObject(part.pieces.join(""));
+      return args ? [{ functionCall: { name: part.name, args, id: hasIds ? part.id : undefined } }] : [];
+    }
+    default:
+      return part.pieces.length > 0 ? [{ text: new Pieces(part.pieces) }] : [];
+  }
 }
 
-function candidateOf(choice: Choice, index: number, { id, model }: Answer, service: Service): JsonObject {
+function candidateOf(
+  choice: Choice,
+  index: number,
+  { id, model }: Answer,
+  service: Service,
+  request: JsonObject,
+): JsonObject {
   const version = versionOf(model);
   const isGemini = service === "gemini";
-  const parts = choice.parts.flatMap<JsonObject>((part) => partOf(part, version >= 3) ?? []);
+  const parts: JsonObject[] = [];
+  const cited: (TextPart | undefined)[] = [];
+  for (const part of choice.parts) {
+    if (part.type === "text" && part.citations) cited[parts.length] = part;
+    parts.push(...partsOf(part, version >= 3, index, request));
+  }
+  const isGrounded = cited.length > 0 || choice.parts.some(({ type }) => type === "hosted");
   const calls = parts.filter(({ functionCall }) => functionCall);
   const isWhole = choice.finish === "stop" || choice.finish === "tool_calls";
   const signed = calls[0] ?? (version >= 3 && isWhole ? parts.at(-1) : undefined);
@@ -68,13 +94,14 @@ function candidateOf(choice: Choice, index: number, { id, model }: Answer, servi
     ...(isMalformed ? { finishReason: "MALFORMED_FUNCTION_CALL" } : endingOf(choice.finish)),
     index: isGemini ? index : index || undefined,
     finishMessage: isGemini && calls.length > 0 && isWhole ? "Model generated function call(s)." : undefined,
+    ...(isGrounded && groundingOf(choice.parts, cited)),
   };
 }
 
-export function bodyOf(answer: Answer, service: Service): JsonObject {
+export function bodyOf(answer: Answer, service: Service, request: JsonObject = {}): JsonObject {
   const { id, model, created, choices, usage } = answer;
   const body = {
-    candidates: choices.map((choice, index) => candidateOf(choice, index, answer, service)),
+    candidates: choices.map((choice, index) => candidateOf(choice, index, answer, service, request)),
     usageMetadata: usageOf(usage, service),
     modelVersion: model,
     createTime: service === "vertex" ? new Date(created * 1000).toISOString() : undefined,

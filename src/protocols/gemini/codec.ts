@@ -32,8 +32,10 @@ export function codecFor(service: Service): Codec {
     carriesReasoning: () => true,
     validate: service === "gemini" ? validateWithSchemas : validate,
     readPrompt,
-    encodeStream: (answer, context) => streamBody(bodyOf(asRequested(answer, context), service)),
-    encodePlain: (answer, context) => formatBody(bodyOf(asRequested(answer, context), service)),
+    encodeStream: (answer, context) =>
+      streamBody(bodyOf(asRequested(answer, context), service, context.request)),
+    encodePlain: (answer, context) =>
+      formatBody(bodyOf(asRequested(answer, context), service, context.request)),
     reader: (context) => new GeminiReader(context, service),
     decodePlain,
     plainToStream: streamBody,

@@ -6,6 +6,7 @@ import type { Action, Protocol } from "../protocol.js";
 import { codecFor } from "./codec.js";
 import { countTokens } from "./count-tokens.js";
 import { batchEmbedContents, embedContent, predict } from "./embeddings.js";
+import { imagen } from "./imagen.js";
 import { googleSse } from "./stream.js";
 import { geminiStyle, vertexStyle } from "./style.js";
 
@@ -30,9 +31,14 @@ function generation(codec: Codec, extras: (name: string) => Partial<Action> = ()
   );
 }
 
+const IMAGEN = method("predict", {
+  codec: imagen,
+  takes: (_body, { model = "" }) => /^image(?:n|generation)/.test(model),
+});
+
 export const geminiProtocol = {
   styles: { gemini: geminiStyle, vertex: vertexStyle },
-  codecs: { gemini: geminiCodec },
+  codecs: { gemini: geminiCodec, imagen },
   endpoints: {
     gemini_model: [
       ...generation(geminiCodec, (name) => ({
@@ -41,12 +47,14 @@ export const geminiProtocol = {
       })),
       method("countTokens", { handle: countTokens("gemini") }),
       method("embedContent", { handle: embedContent }),
+      IMAGEN,
       method("batchEmbedContents", { handle: batchEmbedContents }),
     ],
     vertex_model: [
       ...generation(vertexCodec),
       method("countTokens", { handle: countTokens("vertex") }),
       method("embedContent", { handle: embedContent }),
+      IMAGEN,
       method("predict", { handle: predict }),
     ],
     // With its project in the environment, Python's client posts to the base URL itself. It reads a plain body as a stream too.

@@ -1,4 +1,4 @@
-import type { Finish, Part, Usage } from "../../core/answer.js";
+import type { Citation, Finish, Part, Usage } from "../../core/answer.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
 import type { Decoded, DecodedChoice } from "../codec.js";
@@ -6,14 +6,19 @@ import { Allowance } from "../common/allowance.js";
 import { asNumber, asObject, asString, errorMessage, objectsIn } from "../common/lenient.js";
 import { textParts } from "../common/pieces.js";
 import { blocked, contentOf, endingOf, textTokens } from "./body.js";
+import { readCitations, readCode, readLookups } from "./hosted.js";
+import { readInline } from "./media.js";
 
 const FILTERED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|MODEL_ARMOR/;
 
 export const partsIn = (candidate: JsonObject): JsonObject[] => objectsIn(asObject(candidate.content).parts);
 
-export function decodePart({ text, thought, functionCall }: JsonObject): Part[] {
+export function decodePart(part: JsonObject, next?: JsonObject, citations?: readonly Citation[]): Part[] {
+  const { text, thought, functionCall, executableCode, inlineData } = part;
+  if (executableCode) return [readCode(part, next)];
+  if (inlineData) return readInline(inlineData);
   const { id, name, args = {} } = asObject(functionCall);
-  if (typeof name !== "string") return textParts(thought ? "reasoning" : "text", text);
+  if (typeof name !== "string") return textParts(thought ? "reasoning" : "text", text, citations);
   return [{ type: "tool", id: asString(id) ?? "", name, pieces: [stringifyExact(args)] }];
 }
 
@@ -26,7 +31,11 @@ function finishOf(reason: string | undefined, parts: readonly Part[]): Finish | 
 }
 
 function decodeCandidate(candidate: JsonObject): DecodedChoice {
-  const parts = partsIn(candidate).flatMap(decodePart);
+  const own = partsIn(candidate);
+  const citations = readCitations(candidate, own);
+  const parts = own.flatMap((part, index) => decodePart(part, own[index + 1], citations[index]));
+  const said = parts.findIndex(({ type }) => type !== "reasoning");
+  parts.splice(said < 0 ? parts.length : said, 0, ...readLookups(candidate));
   const finishReason = asString(candidate.finishReason);
   return { parts, finish: finishOf(finishReason, parts), finishReason };
 }
@@ -77,14 +86,23 @@ export function withOutput(usage: JsonObject, said: number): JsonObject {
 }
 
 function trimCandidate(candidate: JsonObject, finish: Finish, keep: number): JsonObject {
-  const allowance = new Allowance(partsIn(candidate).flatMap(decodePart), keep);
+  const allowance = new Allowance(
+    partsIn(candidate).flatMap((part) => decodePart(part)),
+    keep,
+  );
   const parts = allowance.takeEach(partsIn(candidate), (part) => {
     const text = allowance.take(decodePart(part)[0]?.pieces.join("") ?? "");
     if (!allowance.isSpent) return part;
-    return text && !part.functionCall ? { ...part, text } : undefined;
+    return text && part.text ? { ...part, text } : undefined;
   });
   const content = contentOf(parts);
-  return { ...candidate, content, finishMessage: undefined, ...endingOf(finish) };
+  return {
+    ...candidate,
+    content,
+    finishMessage: undefined,
+    ...(allowance.isSpent && { groundingMetadata: undefined }),
+    ...endingOf(finish),
+  };
 }
 
 export function endPlainEarly(body: JsonObject, finish: Finish, keep: number): JsonObject {

@@ -4,6 +4,8 @@ import type { Attachment, Prompt, Tool, Turn } from "../../core/prompt.js";
 import { asArray, asObject, asString } from "../common/lenient.js";
 import { contentText, readCount, readStop } from "../common/prompt.js";
 import { fieldsOf, listOf, numberOf } from "./fields.js";
+import { hostedTools } from "./hosted.js";
+import { readOutputs } from "./media.js";
 import { toJsonSchema } from "./schema.js";
 
 export const MOST_CANDIDATES = 8;
@@ -109,12 +111,15 @@ export function readPrompt(body: JsonObject): Prompt {
   const contents = listOf(request.contents);
   const system = contentText(listOf(asObject(request.systemInstruction).parts));
   const turns = contents.flatMap(turnsOf);
+  const { tools, toolChoice } = applyToolConfig(readTools(request.tools), request.toolConfig);
   return {
     model: asString(request.model) ?? "",
     stream: request.stream === true,
     turns: system ? [{ role: "system", text: system }, ...turns] : turns,
     fileBytes: textFileBytes(contents),
-    ...applyToolConfig(readTools(request.tools), request.toolConfig),
+    tools: tools.concat(hostedTools(request.tools)),
+    toolChoice,
+    ...readOutputs(config, request.model),
     parallelToolCalls: true,
     json: readJson(config),
     maxTokens: readCount(numberOf(config.maxOutputTokens)) || undefined,

@@ -2,7 +2,7 @@ import type { StreamEvent } from "../../core/framing.js";
 import type { JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
 import type { CodecContext, Decoded, EarlyEnd, StreamEnd } from "../codec.js";
-import { asNumber, emptyRecord, errorMessage, objectsIn } from "../common/lenient.js";
+import { asNumber, asObject, emptyRecord, errorMessage, objectsIn } from "../common/lenient.js";
 import { appendPiece, settle } from "../common/pieces.js";
 import { BaseReader, type EarlyFinish, type Failure } from "../common/reader.js";
 import { blocked, bodyOf, contentOf, endingOf, type Service, usageOf } from "./body.js";
@@ -60,7 +60,11 @@ export class GeminiReader extends BaseReader {
       const index = asNumber(candidate.index) ?? 0;
       const draft = this.drafts.get(index) ?? { fields: emptyRecord(), parts: [] };
       this.drafts.set(index, draft);
+      const { groundingMetadata: earlier } = draft.fields;
       Object.assign(draft.fields, candidate);
+      // Most chunks of a grounded answer have it empty.
+      if (earlier)
+        draft.fields.groundingMetadata = { ...asObject(earlier), ...asObject(candidate.groundingMetadata) };
       for (const part of partsIn(candidate)) {
         for (const { type, pieces } of decodePart(part)) this.count(pieces.join(""), type === "reasoning");
         addPart(draft.parts, part);

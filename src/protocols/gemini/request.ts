@@ -4,6 +4,7 @@ import { type Checks, checkFields } from "../admission.js";
 import { asObject, asString } from "../common/lenient.js";
 import { checkConversation } from "./conversation.js";
 import { fieldsOf, listOf, numberOf } from "./fields.js";
+import { readImageSpec } from "./media.js";
 import { MOST_CANDIDATES } from "./prompt.js";
 import { findUnknownKeyword } from "./schema.js";
 import { geminiStyle, invalidField, unknownName } from "./style.js";
@@ -44,6 +45,7 @@ function checkContents(contents: unknown): void {
 }
 
 function checkConfig(config: JsonObject): void {
+  if (config.imageConfig) readImageSpec(config.imageConfig, "generation_config.image_config");
   for (const [name, field, least, most] of RANGES) {
     const value = numberOf(config[name] ?? least);
     if (typeof value === "number" && value >= least && value <= most) continue;

@@ -44,7 +44,9 @@ function groupParts(candidate: JsonObject, version: number): JsonObject[][] {
 }
 
 function tokensIn(parts: readonly JsonObject[]): number {
-  return parts.flatMap(decodePart).reduce((sum, { pieces }) => sum + estimateTokens(pieces.join("")), 0);
+  return parts
+    .flatMap((part) => decodePart(part))
+    .reduce((sum, { pieces }) => sum + estimateTokens(pieces.join("")), 0);
 }
 
 /** The Gemini API counts as it goes. Vertex AI names only its traffic type until the end. */

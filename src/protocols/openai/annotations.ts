@@ -29,10 +29,10 @@ export function citationsIn(annotations: unknown, content: unknown): Citation[] 
     const { url, title, filename, index, start_index, end_index } = asObject(
       annotation.url_citation ?? annotation,
     );
-    return {
-      ...readSource(url, title ?? filename),
-      start: indexOf(start_index),
-      end: indexOf(end_index ?? index),
-    };
+    const source = readSource(url, title ?? filename);
+    // A gateway gives zeros where it knows no stretch.
+    return (end_index ?? index)
+      ? { ...source, start: indexOf(start_index), end: indexOf(end_index ?? index) }
+      : source;
   });
 }

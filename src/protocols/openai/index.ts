@@ -20,7 +20,14 @@ import { openaiStyle } from "./style.js";
 
 export const openaiProtocol = {
   styles: { openai: openaiStyle },
-  codecs: { chat: chatCodec, responses: responsesCodec, completions: completionsCodec, speech, transcription, images },
+  codecs: {
+    chat: chatCodec,
+    responses: responsesCodec,
+    completions: completionsCodec,
+    speech,
+    transcription,
+    images,
+  },
   endpoints: {
     chat: [{ method: "POST", usualPath: /\/chat\/completions$/, codec: chatCodec }],
     responses: [

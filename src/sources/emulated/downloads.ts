@@ -28,6 +28,8 @@ export function download({ content: { stored } }: Call): Source | undefined {
   if (!stored.path.startsWith(FOLDER)) return undefined;
   const file = files.get(stored.path);
   if (!file) throw new Refusal(404, "This link has expired. Generate the file again.");
-  const open: Source["open"] = () => ({ reply: plainReply(200, file.bytes, { "content-type": file.mediaType }) });
+  const open: Source["open"] = () => ({
+    reply: plainReply(200, file.bytes, { "content-type": file.mediaType }),
+  });
   return { name: "generated", isStream: false, isLive: false, open };
 }

@@ -1,4 +1,4 @@
-import type { Answer } from "../../core/answer.js";
+import type { Answer, MediaFile } from "../../core/answer.js";
 import type { Clock } from "../../core/clock.js";
 import { frameOf } from "../../core/frame.js";
 import type { Prompt } from "../../core/prompt.js";
@@ -7,7 +7,7 @@ import { JSON_TYPE, type Reply } from "../../core/reply.js";
 import { clearlyExceeds } from "../../core/tokens.js";
 import type { CannedReply } from "../../generator/canned-reply.js";
 import { composeAnswer } from "../../generator/compose.js";
-import { type Pace, pacedStream, plainDuration } from "../../generator/pace.js";
+import { type Pace, paceAfter, pacedFile, pacedStream, plainDuration } from "../../generator/pace.js";
 import { checkModel, refusalsOf } from "../../protocols/admission.js";
 import type { Codec } from "../../protocols/codec.js";
 import { shownLimitHeaders } from "../../protocols/common/shown-limits.js";
@@ -17,6 +17,7 @@ import { factsOf } from "../../protocols/models/facts.js";
 import { checkMode } from "../../providers/admission.js";
 import type { Call } from "../call.js";
 import type { SourceScope } from "../source.js";
+import { linkTo } from "./downloads.js";
 import { PromptCache } from "./prompt-cache.js";
 
 /** No model caches a shorter prompt. */
@@ -83,9 +84,13 @@ function answerTo(call: Call, codec: Codec, { canned, random, clock, scope, repe
 }
 
 export function generate(call: Call, codec: Codec, generation: Generation): Reply {
-  const { profile, codecContext } = call;
+  const { profile } = call;
+  const codecContext = codec.isMedia
+    ? { ...call.codecContext, linkTo: (file: Required<MediaFile>) => linkTo(call, file) }
+    : call.codecContext;
   const { style, framing } = call.operation;
-  const { random, pace } = generation;
+  const { random } = generation;
+  const pace = paceAfter(call.inputTokens, generation.pace);
   const answer = answerTo(call, codec, generation);
   const headers = Object.assign(
     shownLimitHeaders(profile, style, call.inputTokens),
@@ -103,9 +108,12 @@ export function generate(call: Call, codec: Codec, generation: Generation): Repl
     const commented = { ...body, frames: [frameOf(0, heartbeat), ...body.frames] };
     return { status: 200, headers, headAt: 0, body: commented, framing: { ...framing, heartbeat } };
   }
-  headers["content-type"] = JSON_TYPE;
+  const file = codec.encodeFile?.(answer, codecContext);
+  headers["content-type"] = file?.mediaType ?? JSON_TYPE;
   const tokens = answer.usage.output;
-  const headAt = plainDuration(tokens, pace);
-  const frames = [frameOf(headAt, codec.encodePlain(answer, codecContext), { tokens })];
+  const frames = file
+    ? pacedFile(file.bytes, tokens, pace)
+    : [frameOf(plainDuration(tokens, pace), codec.encodePlain(answer, codecContext), { tokens })];
+  const headAt = frames[0]?.at ?? 0;
   return { status: 200, headers, headAt, body: { frames, ending: "finish" }, framing: undefined };
 }

@@ -29,7 +29,7 @@ export function reasonNotToResend(request: StoredRequest, operation: Operation):
   if (request.upgrade) return "a WebSocket";
   // Other APIs have paths that end like a generation endpoint's, and a POST there may change something.
   const asksModel = codec && (endpoint || model || objectsIn(body[codec.conversation.messages]).length > 0);
-  if (!asksModel || request.body === undefined) return "not a generation request";
+  if (!asksModel || codec.isMedia || request.body === undefined) return "not a generation request";
   if (holdsPlaceholder(JSON.stringify(withoutKeys(request)))) return "part of the request was redacted";
   if (!PLAIN_PATH.test(request.path) || (!endpoint && /%2F/i.test(request.path)))
     return "its path has unusual characters";

@@ -9,6 +9,7 @@ import { bareEvent, deltaWriter, fieldsJson } from "../../common/events.js";
 import { asArray, asObject, objectsIn } from "../../common/lenient.js";
 import { deltasOf, Pieces, wholeText } from "../../common/pieces.js";
 import { latencyFor } from "../latency.js";
+import { hostedBlocks, textBlocks } from "./hosted.js";
 
 const STOP_REASONS: Record<Finish, string> = {
   stop: "end_turn",
@@ -23,12 +24,22 @@ export function stopReasonOf(finish: Finish, request: JsonObject = {}): string {
     : STOP_REASONS[finish];
 }
 
-function blockOf(part: Part, id: string, index: number): JsonObject {
-  if (part.type === "tool")
-    return { toolUse: { input: new InputPieces(part.pieces), name: part.name, toolUseId: part.id } };
-  const text = new Pieces(part.pieces);
-  if (part.type !== "reasoning") return { text };
-  return { reasoningContent: { reasoningText: { signature: signatureFor(id, index), text } } };
+function blocksOf(part: Part, id: string, index: number, request: JsonObject): JsonObject[] {
+  switch (part.type) {
+    case "tool":
+      return [{ toolUse: { input: new InputPieces(part.pieces), name: part.name, toolUseId: part.id } }];
+    case "hosted":
+      return hostedBlocks(part, request);
+    case "reasoning": {
+      const reasoningText = { signature: signatureFor(id, index), text: new Pieces(part.pieces) };
+      return [{ reasoningContent: { reasoningText } }];
+    }
+    case "text":
+    case "refusal":
+      return textBlocks(part, request);
+    default:
+      return [];
+  }
 }
 
 /** Like Anthropic's, `inputTokens` leaves out what the cache read or wrote. The total has it. */
@@ -62,7 +73,7 @@ export function bodyOf({ id, choices, usage }: Answer, request: JsonObject): Jso
   const { metrics, ...rest } = metadataOf(usage);
   return {
     metrics,
-    output: outputOf(parts.map((part, index) => blockOf(part, id, index))),
+    output: outputOf(parts.flatMap((part, index) => blocksOf(part, id, index, request))),
     stopReason: isAtSequence ? "stop_sequence" : stopReasonOf(refuses ? "content_filter" : finish, request),
     ...rest,
   };

@@ -6,6 +6,7 @@ import { Allowance } from "../../common/allowance.js";
 import { asNumber, asObject, asString, objectsIn } from "../../common/lenient.js";
 import { Pieces, textParts } from "../../common/pieces.js";
 import { contentOf, metadataOf, outputOf, stopReasonOf } from "./encode.js";
+import { citationsIn, citeLastText, readHostedCall } from "./hosted.js";
 
 const FINISHES = new Map<unknown, Finish>([
   ["max_tokens", "length"],
@@ -24,15 +25,26 @@ export function reasoningIn({ reasoningContent }: JsonObject): JsonObject {
   return asObject(asObject(reasoningContent).reasoningText);
 }
 
-function partsOf(block: JsonObject): Part[] {
+function partsOf(block: JsonObject, blocks: readonly JsonObject[] = []): Part[] {
   const call = callIn(block);
   if (call) {
     const pieces = call.input instanceof Pieces ? [...call.input.list] : [stringifyExact(call.input ?? {})];
     return [{ type: "tool", id: asString(call.toolUseId) ?? "", name: asString(call.name) ?? "", pieces }];
   }
+  if (block.toolUse) return [readHostedCall(asObject(block.toolUse), blocks)];
   if (block.reasoningContent) return textParts("reasoning", reasoningIn(block).text);
   const texts = block.citationsContent ? objectsIn(asObject(block.citationsContent).content) : [block];
-  return texts.flatMap(({ text }) => textParts("text", text));
+  return texts.flatMap(({ text }) => textParts("text", text, citationsIn(block)));
+}
+
+function allParts(blocks: readonly JsonObject[]): Part[] {
+  const parts: Part[] = [];
+  for (const block of blocks) {
+    const own = partsOf(block, blocks);
+    if (own.length === 0 && block.citationsContent) citeLastText(parts, citationsIn(block));
+    parts.push(...own);
+  }
+  return parts;
 }
 
 function usageOf(usage: unknown): Usage | undefined {
@@ -50,7 +62,7 @@ export function decodePlain(body: JsonObject): Decoded {
   return {
     id: undefined,
     model: undefined,
-    choices: body.output ? [{ parts: contentOf(body).flatMap(partsOf), finish, finishReason }] : [],
+    choices: body.output ? [{ parts: allParts(contentOf(body)), finish, finishReason }] : [],
     usage: usageOf(body.usage),
     error: body.output ? undefined : asString(body.message),
   };
@@ -63,7 +75,7 @@ function trimBlock(block: JsonObject, allowance: Allowance): JsonObject | undefi
       .join(""),
   );
   if (!allowance.isSpent) return block;
-  if (!text) return undefined;
+  if (!text || (block.toolUse && !callIn(block))) return undefined;
   if (block.toolUse) return { toolUse: { ...asObject(block.toolUse), input: {} } };
   return block.reasoningContent
     ? { reasoningContent: { reasoningText: { ...reasoningIn(block), text } } }
@@ -72,7 +84,7 @@ function trimBlock(block: JsonObject, allowance: Allowance): JsonObject | undefi
 
 export function endPlainEarly(body: JsonObject, finish: Finish, keep: number): JsonObject {
   const blocks = contentOf(body);
-  const allowance = new Allowance(blocks.flatMap(partsOf), keep);
+  const allowance = new Allowance(allParts(blocks), keep);
   const content = allowance.takeEach(blocks, (block) => trimBlock(block, allowance));
   const usage = usageOf(body.usage);
   return {

@@ -3,6 +3,7 @@ import { stringifyExact } from "../../../core/json-text.js";
 import { type Attachment, type Prompt, type Tool, type Turn, withToolNames } from "../../../core/prompt.js";
 import { asArray, asObject, asString, objectsIn } from "../../common/lenient.js";
 import { contentText, readCount, readEffort, readStop, roleOf } from "../../common/prompt.js";
+import { readDocuments, systemTools } from "./hosted.js";
 import { callIn, reasoningIn } from "./plain.js";
 
 const ATTACHMENTS = { image: "image", audio: "audio", video: "video", document: "file" } as const;
@@ -116,7 +117,8 @@ export function readPrompt(request: JsonObject): Prompt {
     turns,
     prefill: last?.role === "assistant" ? last.text : undefined,
     fileBytes: blocks.reduce((sum, block) => sum + textFileBytes(block), 0),
-    tools: readTools(toolConfig.tools),
+    tools: readTools(toolConfig.tools).concat(systemTools(request)),
+    documents: readDocuments(request),
     toolChoice: readToolChoice(asObject(toolConfig.toolChoice)),
     parallelToolCalls: asObject(fields.tool_choice).disable_parallel_tool_use !== true,
     json: readJson(output, fields),

@@ -3,6 +3,7 @@ import { asNumber, asObject, asString, emptyRecord, objectsIn } from "../../comm
 import { piecesOf } from "../../common/pieces.js";
 import type { ChoiceDraft, CountPiece } from "../chunks/format.js";
 import { mergeDelta } from "../chunks/merge.js";
+import { joinedAudio } from "./media.js";
 import { flattenContent } from "./plain.js";
 
 /** Assembles one choice of a Chat stream. */
@@ -22,6 +23,7 @@ export class ChatDraft implements ChoiceDraft {
     mergeDelta(this.message, texts);
     count(texts.reasoning_content || texts.reasoning, "reasoning");
     count(texts.content, "text");
+    count(asObject(texts.audio).transcript, "audio");
     count(texts.refusal, "refusal");
     for (const { index: position, ...fragment } of objectsIn(tool_calls)) {
       mergeDelta(this.callFor(asNumber(position), asString(fragment.id)), fragment);
@@ -31,6 +33,7 @@ export class ChatDraft implements ChoiceDraft {
 
   plain(): JsonObject {
     const message: JsonObject = { role: "assistant", content: null, refusal: null, ...this.message };
+    if (message.audio) message.audio = joinedAudio(asObject(message.audio));
     if (this.calls.length > 0) {
       message.tool_calls = this.calls.map((call) => ({ id: call.id, type: "function", ...call }));
       if (piecesOf(message.content).length === 0) message.content = null;

@@ -9,8 +9,10 @@ import { deltasOf, Pieces, wholeText } from "../../common/pieces.js";
 import type { Dialect } from "../../dialect.js";
 import type { ChoiceWriter } from "../chunks/format.js";
 import { logprobsOf, type TokenLogprob } from "../logprobs.js";
+import { audioDeltas, mediaFields } from "./media.js";
 import { callFields, flattenContent, TEXT_FIELDS } from "./plain.js";
 import { isStreamedDetail, reasoningDelta, withReasoning } from "./reasoning.js";
+import { chatAnnotations, sourceValues } from "./search.js";
 
 function usageOf({ input, output, reasoning, cacheRead = 0 }: Usage): JsonObject {
   return {
@@ -34,7 +36,7 @@ function gather(parts: readonly Part[], type: Part["type"]): Pieces | undefined 
   return pieces && new Pieces(pieces);
 }
 
-function messageOf({ parts }: Choice, dialect: Dialect, id: string): JsonObject {
+function messageOf({ parts }: Choice, answer: Answer, { dialect, request }: CodecContext): JsonObject {
   const calls = parts
     .filter((part) => part.type === "tool")
     .map(({ id, name, pieces, kind }) =>
@@ -43,15 +45,17 @@ function messageOf({ parts }: Choice, dialect: Dialect, id: string): JsonObject 
         : { id, type: "function", function: { name, arguments: new Pieces(pieces) } },
     );
   const refusal = gather(parts, "refusal") ?? null;
+  const media = request.modalities ? mediaFields(parts, answer, request) : undefined;
   const message = {
     role: "assistant",
-    content: gather(parts, "text") ?? (refusal || calls.length > 0 ? null : ""),
+    content: gather(parts, "text") ?? (refusal || calls.length > 0 || media?.audio ? null : ""),
     tool_calls: calls.length > 0 ? calls : undefined,
     refusal,
-    annotations: [],
+    ...media,
+    annotations: chatAnnotations(parts),
   };
   const reasoning = dialect.chatReasoning && gather(parts, "reasoning");
-  return reasoning ? withReasoning(message, reasoning, dialect, id) : message;
+  return reasoning ? withReasoning(message, reasoning, dialect, answer.id) : message;
 }
 
 function choiceLogprobs({ parts }: Choice, { logprobs, top_logprobs }: JsonObject): JsonObject | null {
@@ -63,7 +67,8 @@ function choiceLogprobs({ parts }: Choice, { logprobs, top_logprobs }: JsonObjec
   return { content: of("text"), refusal: of("refusal") };
 }
 
-export function bodyOf(answer: Answer, { dialect, request }: CodecContext): JsonObject {
+export function bodyOf(answer: Answer, context: CodecContext): JsonObject {
+  const { dialect, request } = context;
   const body = {
     id: `chatcmpl-${answer.id}`,
     object: "chat.completion",
@@ -71,7 +76,7 @@ export function bodyOf(answer: Answer, { dialect, request }: CodecContext): Json
     model: answer.model,
     choices: answer.choices.map((choice, index) => ({
       index,
-      message: messageOf(choice, dialect, answer.id),
+      message: messageOf(choice, answer, context),
       logprobs: choiceLogprobs(choice, request),
       finish_reason: choice.finish,
     })),
@@ -79,7 +84,10 @@ export function bodyOf(answer: Answer, { dialect, request }: CodecContext): Json
     service_tier: "default",
     system_fingerprint: null,
   };
-  return withExtraFields(body, dialect.chatFields, () => answerValues(answer.id, answer.usage));
+  return withExtraFields(body, dialect.chatFields, () => ({
+    ...answerValues(answer.id, answer.usage),
+    ...sourceValues(answer),
+  }));
 }
 
 function openingDelta({ content, refusal }: JsonObject): JsonObject {
@@ -120,6 +128,10 @@ export function* choiceEvents(
       yield (own ? writer.deltas(holding(slotted, own)) : delta)(piece);
     }
   }
+  if (message.audio) {
+    for (const [audio, tokens] of audioDeltas(asObject(message.audio)))
+      yield { ...writer.chunk(holding({ audio })), tokens };
+  }
   for (const [position, call] of objectsIn(message.tool_calls).entries()) {
     const [holder, field] = callFields(call);
     const target = asObject(call[holder]);
@@ -143,7 +155,7 @@ export function* choiceEvents(
   });
 }
 
-const STREAMED = new Set<string>(["role", "tool_calls", ...TEXT_FIELDS]);
+const STREAMED = new Set<string>(["role", "tool_calls", "audio", ...TEXT_FIELDS]);
 
 /** Whether a field of a message, such as `annotations`, has content that no other chunk carries. */
 function isUnsent([field, value]: [string, unknown]): boolean {

@@ -3,6 +3,9 @@ import type { JsonObject } from "../../../core/json.js";
 import type { Allowance } from "../../common/allowance.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";
 import { piecesOf, textParts, wholeText } from "../../common/pieces.js";
+import { citationsIn } from "../annotations.js";
+import { mediaParts } from "./media.js";
+import { listedSources } from "./search.js";
 
 /** In the order in which they are sent. OpenRouter and Ollama say `reasoning` for `reasoning_content`. */
 export const TEXT_FIELDS = ["reasoning_content", "reasoning", "content", "refusal"] as const;
@@ -26,12 +29,14 @@ export function callFields(call: JsonObject): readonly [holder: string, text: st
   return call.custom ? ["custom", "input"] : ["function", "arguments"];
 }
 
-export function partsOf(choice: JsonObject): Part[] {
+export function partsOf(choice: JsonObject, body: JsonObject = {}): Part[] {
   const message = flattenContent(asObject(choice.message));
   const calls = objectsIn(message.tool_calls).filter((call) => call.function ?? call.custom);
+  const annotated = citationsIn(message.annotations, message.content);
   return [
     ...textParts("reasoning", message.reasoning_content || message.reasoning),
-    ...textParts("text", message.content),
+    ...textParts("text", message.content, annotated.length > 0 ? annotated : listedSources(body)),
+    ...mediaParts(message),
     ...textParts("refusal", message.refusal),
     ...calls.map((call): Part => {
       const [holder, field] = callFields(call);
@@ -52,6 +57,10 @@ export function trim(choice: JsonObject, allowance: Allowance): JsonObject {
   for (const field of TEXT_FIELDS) {
     if (field === "reasoning" && repeatsReasoning) message.reasoning = message.reasoning_content;
     else if (message[field]) message[field] = allowance.take(wholeText(message[field]));
+  }
+  if (message.audio) {
+    const audio = asObject(message.audio);
+    message.audio = { ...audio, transcript: allowance.take(wholeText(audio.transcript)) };
   }
   if (allowance.isSpent && message.annotations) message.annotations = [];
   const calls = allowance.takeEach(objectsIn(tool_calls), (call) => {

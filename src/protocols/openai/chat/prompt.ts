@@ -14,7 +14,9 @@ import {
   roleOf,
 } from "../../common/prompt.js";
 import { readChoices } from "../chunks/request.js";
+import { readOutputs } from "./media.js";
 import { readEffort } from "./reasoning.js";
+import { searchTools } from "./search.js";
 
 function readTurn(message: JsonObject): Turn {
   const role = roleOf(message.role);
@@ -52,7 +54,8 @@ export function readPrompt(request: JsonObject): Prompt {
     stream: request.stream === true,
     turns: withToolNames(objectsIn(request.messages).map(readTurn)),
     fileBytes: textFileBytes(request.messages),
-    tools,
+    tools: tools.concat(searchTools(request)),
+    outputs: readOutputs(request),
     toolChoice,
     parallelToolCalls: request.parallel_tool_calls !== false,
     json: readJsonFormat(

@@ -7,6 +7,7 @@ import { factsOf, type ModelFacts } from "../../models/facts.js";
 import { checkFunctionSchema, checkOutputSchema } from "../checks/schemas.js";
 import { checkListedEffort, checkMetadata, mentionsJson } from "../checks/shared.js";
 import { checkLogitBias, checkStreamOptions } from "../chunks/request.js";
+import { checkOutputs } from "./media.js";
 import { checkContent, checkOrder } from "./messages.js";
 import { checkModelFeatures } from "./model.js";
 import { checkOutline, checkShape, findUnknownField } from "./shape.js";
@@ -69,6 +70,8 @@ function checkAsOpenai(
 
 export function validate(request: JsonObject, checks?: Checks): void {
   const provider = checks?.provider;
+  if (request.modalities)
+    checkOutputs(request, provider?.providerChecks === true, provider && factsOf(provider, request.model));
   if (provider?.lenient) {
     checkOutline(request);
     // A gateway also takes a list of models to try in turn.

@@ -38,6 +38,6 @@ export interface ChunkFormat extends FormatTraits {
   /** The choices, one a chunk, that finish a choice early. */
   finishingChoices(index: number, finish: Finish, hasStarted: boolean): JsonObject[];
   draft(index: number): ChoiceDraft;
-  partsOf(choice: JsonObject): Part[];
+  partsOf(choice: JsonObject, body?: JsonObject): Part[];
   trim(choice: JsonObject, allowance: Allowance): JsonObject;
 }

@@ -27,7 +27,7 @@ export function decodeChoices(format: ChunkFormat, body: JsonObject): Decoded {
     id: asString(body.id),
     model: asString(body.model),
     choices: objectsIn(body.choices).map((choice) => ({
-      parts: format.partsOf(choice),
+      parts: format.partsOf(choice, body),
       finish: finishOf(choice.finish_reason),
       finishReason: asString(choice.finish_reason),
     })),

@@ -1,5 +1,11 @@
 import type { JsonObject } from "../../../core/json.js";
-import { IMAGE_FORMATS, type ImageFormat, type ImageSpec, LONGEST_SIDE, sidesFor } from "../../../media/image.js";
+import {
+  IMAGE_FORMATS,
+  type ImageFormat,
+  type ImageSpec,
+  LONGEST_SIDE,
+  sidesFor,
+} from "../../../media/image.js";
 import { quotable } from "../../common/shape-wording.js";
 import { refuse, reject } from "../../common/validation.js";
 

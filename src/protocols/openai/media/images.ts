@@ -48,7 +48,10 @@ function validate(task: Task, request: JsonObject, checks?: Checks): void {
 }
 
 /** With no word from the request, a model that we do not know sends both, which suits every client. */
-function deliveryOf({ model, response_format: asked, stream }: JsonObject): { url: boolean; base64: boolean } {
+function deliveryOf({ model, response_format: asked, stream }: JsonObject): {
+  url: boolean;
+  base64: boolean;
+} {
   if (stream || GPT_IMAGE.test(String(model))) return { url: false, base64: true };
   if (asked != null) return { url: asked === "url", base64: asked !== "url" };
   return { url: true, base64: !SIZES.has(model) };
@@ -85,7 +88,13 @@ function partsOf({ data, output_format }: JsonObject): Part[][] {
   return objectsIn(data).map(({ b64_json, url, revised_prompt, media_type, mime_type }) => {
     const mediaType = asString(media_type ?? mime_type) ?? `image/${asString(output_format) ?? "png"}`;
     const words = asString(b64_json ? revised_prompt : url);
-    return [{ type: "image", pieces: words ? [words] : [], file: b64_json ? base64File(b64_json, mediaType) : undefined }];
+    return [
+      {
+        type: "image",
+        pieces: words ? [words] : [],
+        file: b64_json ? base64File(b64_json, mediaType) : undefined,
+      },
+    ];
   });
 }
 
@@ -95,7 +104,8 @@ function* eventsOf(name: string, body: JsonObject, request: JsonObject): Generat
   for (const { b64_json } of objectsIn(data)) {
     const event = (stage: string, more: JsonObject): EncodedEvent =>
       resultEvent(namedEvent({ type: `${name}.${stage}`, b64_json, created_at, ...settings, ...more }));
-    for (let index = 0; index < partials; index++) yield event("partial_image", { partial_image_index: index });
+    for (let index = 0; index < partials; index++)
+      yield event("partial_image", { partial_image_index: index });
     yield event("completed", { usage });
   }
 }
@@ -112,8 +122,11 @@ function codecFor(task: Task): Codec {
     question: "prompt",
     validate: (request, checks) => validate(task, request, checks),
     readPrompt(request) {
-      const labels = inputsOf(request).map((input) => (input instanceof FormFile ? input.filename : undefined));
-      const attachments = labels.length > 0 ? labels.map((label) => ({ type: "image" as const, label })) : undefined;
+      const labels = inputsOf(request).map((input) =>
+        input instanceof FormFile ? input.filename : undefined,
+      );
+      const attachments =
+        labels.length > 0 ? labels.map((label) => ({ type: "image" as const, label })) : undefined;
       return {
         turns: [userTurn(request.prompt ?? labels[0], { attachments })],
         outputs: ["image"],

@@ -11,5 +11,13 @@ function below(folder: string, actions: Record<string, Action>): Action[] {
   }));
 }
 
-export const AUDIO = below("audio", { speech: SPEECH, transcriptions: TRANSCRIPTION, translations: TRANSLATION });
-export const IMAGES = below("images", { generations: IMAGE_GENERATION, edits: IMAGE_EDIT, variations: IMAGE_VARIATION });
+export const AUDIO = below("audio", {
+  speech: SPEECH,
+  transcriptions: TRANSCRIPTION,
+  translations: TRANSLATION,
+});
+export const IMAGES = below("images", {
+  generations: IMAGE_GENERATION,
+  edits: IMAGE_EDIT,
+  variations: IMAGE_VARIATION,
+});

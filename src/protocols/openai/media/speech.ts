@@ -5,7 +5,14 @@ import { AUDIO_FORMATS, type AudioFormat, audioOf } from "../../../media/audio.j
 import type { Checks } from "../../admission.js";
 import type { Codec, EncodedEvent } from "../../codec.js";
 import { asNumber, asObject } from "../../common/lenient.js";
-import { mediaCodec, partOfType, systemTurns, tokenUsage, userTurn, wholeAnswer } from "../../common/media-codec.js";
+import {
+  mediaCodec,
+  partOfType,
+  systemTurns,
+  tokenUsage,
+  userTurn,
+  wholeAnswer,
+} from "../../common/media-codec.js";
 import { audioSlices, base64File } from "../../common/parts.js";
 import { appendPiece, Pieces, piecesOf } from "../../common/pieces.js";
 import { anyObject, between, shapeCheck } from "../../common/validation.js";

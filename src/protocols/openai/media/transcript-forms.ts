@@ -24,9 +24,13 @@ function stretches(text: string, seconds: number, pattern: RegExp): Stretch[] {
 export function subtitles(text: string, seconds: number, format: "srt" | "vtt"): string {
   const isSrt = format === "srt";
   const clock = (time: number): string =>
-    new Date(Math.round(time * 1000)).toISOString().slice(11, 23).replace(".", isSrt ? "," : ".");
+    new Date(Math.round(time * 1000))
+      .toISOString()
+      .slice(11, 23)
+      .replace(".", isSrt ? "," : ".");
   const cues = stretches(text, seconds, SENTENCE).map(
-    (cue, index) => `${isSrt ? `${index + 1}\n` : ""}${clock(cue.start)} --> ${clock(cue.end)}\n${cue.text}\n\n`,
+    (cue, index) =>
+      `${isSrt ? `${index + 1}\n` : ""}${clock(cue.start)} --> ${clock(cue.end)}\n${cue.text}\n\n`,
   );
   return `${isSrt ? "" : "WEBVTT\n\n"}${cues.join("")}`;
 }
@@ -44,7 +48,10 @@ export function verboseFields(text: string, seconds: number, request: JsonObject
     compression_ratio: 1.25,
     no_speech_prob: 0.01,
   });
-  const word = ({ text: own, ...times }: Stretch): JsonObject => ({ word: own.replace(/[.,!?;:]$/, ""), ...times });
+  const word = ({ text: own, ...times }: Stretch): JsonObject => ({
+    word: own.replace(/[.,!?;:]$/, ""),
+    ...times,
+  });
   return {
     segments: units.includes("segment") ? stretches(text, seconds, SENTENCE).map(segment) : undefined,
     words: units.includes("word") ? stretches(text, seconds, WORD).map(word) : undefined,

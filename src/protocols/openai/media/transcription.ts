@@ -45,7 +45,8 @@ function validate(request: JsonObject, checks?: Checks): void {
 
 function languageOf({ language }: JsonObject): string {
   const code = asString(language) ?? "en";
-  const name = /^[a-z]{2,3}$/.test(code) && code !== "en" && new Intl.DisplayNames("en", { type: "language" }).of(code);
+  const name =
+    /^[a-z]{2,3}$/.test(code) && code !== "en" && new Intl.DisplayNames("en", { type: "language" }).of(code);
   return name ? name.toLowerCase() : "english";
 }
 
@@ -63,7 +64,14 @@ function bodyOf(task: string, answer: Answer, request: JsonObject): JsonObject {
   if (format === "diarized_json")
     return { task, duration, text, segments: speakerSegments(text.text, duration, request), usage };
   if (format === "verbose_json")
-    return { task, language: languageOf(request), duration, text, ...verboseFields(text.text, duration, request), usage };
+    return {
+      task,
+      language: languageOf(request),
+      duration,
+      text,
+      ...verboseFields(text.text, duration, request),
+      usage,
+    };
   const logprobs = asArray(request.include).includes("logprobs")
     ? logprobsOf(text.list, 0).map(({ token, logprob, bytes }) => ({ token, logprob, bytes }))
     : undefined;
@@ -86,7 +94,8 @@ function* eventsOf({ text, logprobs, segments, usage }: JsonObject): Generator<E
     const entry = entries[index];
     yield (entry ? deltaWriter(opening, `,"logprobs":[${JSON.stringify(entry)}]}`) : delta)(piece);
   }
-  for (const segment of objectsIn(segments)) if (segment.type) yield { data: JSON.stringify(segment), tokens: 0 };
+  for (const segment of objectsIn(segments))
+    if (segment.type) yield { data: JSON.stringify(segment), tokens: 0 };
   yield { data: JSON.stringify({ type: "transcript.text.done", text, logprobs, usage }), tokens: 0 };
   yield { data: "[DONE]", tokens: 0 };
 }
