@@ -1,12 +1,11 @@
 import type { HostedPart, Part, TextPart, Usage } from "../core/answer.js";
-import { isObject } from "../core/json.js";
-import { parseJson } from "../core/json-text.js";
 import type { Prompt } from "../core/prompt.js";
 import { estimateTokens } from "../core/tokens.js";
 import type { Decoded } from "../protocols/codec.js";
-import { asString, errorMessage } from "../protocols/common/lenient.js";
+import { asString, errorMessage, parseObject } from "../protocols/common/lenient.js";
 import type { Format } from "../protocols/index.js";
 import type { Operation } from "../protocols/operation.js";
+import { decodeBody } from "../protocols/plain-answer.js";
 import type { Resolved } from "../providers/registry.js";
 
 import { transientFailureOf } from "./failures.js";
@@ -91,20 +90,10 @@ function joined({ pieces, ...part }: Part): AnswerPart {
   return part.type === "tool" ? { ...part, arguments: text } : { ...part, text };
 }
 
-/** With every digit of a long number, which a tool call's arguments may hold. */
-function exactBody(take: Take): unknown {
-  try {
-    return parseJson(takeBody(take).toString()).exact;
-  } catch {
-    return undefined;
-  }
-}
-
 function decodePlain(operation: Operation, take: Take): Decoded {
-  const body = exactBody(take);
-  if (!isObject(body)) return NOTHING;
-  if (take.status >= 400) return { ...NOTHING, error: errorMessage(body.error) ?? asString(body.message) };
-  return operation.codec?.decodePlain(body) ?? NOTHING;
+  if (take.status < 400) return operation.codec ? decodeBody(operation.codec, take, takeBody(take)) : NOTHING;
+  const { error, message } = parseObject(takeBody(take).toString()) ?? {};
+  return { ...NOTHING, error: errorMessage(error) ?? asString(message) };
 }
 
 /** The answer in a take, and how long it took. It never throws, whatever the take holds. */

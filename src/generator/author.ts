@@ -4,7 +4,9 @@ import { freshToolResults, lastUserText, type Prompt, type Tool, type ToolResult
 import type { Random } from "../core/random.js";
 import { mayHarm } from "./harm.js";
 import { approvedCall, chooseHosted, citable, citeSentences, hostedCall } from "./hosted.js";
+import { readLabels } from "./labels.js";
 import { readLength } from "./length.js";
+import { readForms, writeBlocks } from "./markdown.js";
 import { splitPieces } from "./pieces.js";
 import { continuePrefill } from "./prefill.js";
 import { promptedSchema } from "./prompted-schema.js";
@@ -100,14 +102,22 @@ export class Author {
   }
 
   private prose(results: readonly ToolResult[], sources: number): string[] {
-    const { prompt, topic, random } = this;
-    if (results.length > 0) return writeFindings(topic, results, random);
+    const { prompt, question, topic, random } = this;
     const [first] = prompt.turns;
-    const length =
-      readLength(this.question) ?? (first?.role === "system" ? readLength(first.text) : undefined);
-    if (length) return writeToLength(topic, length, random);
-    if (sources > 0 || prompt.outputs?.includes("audio")) return writeStatements(topic, sources + 1, random);
-    return writeAnswer(topic, readQuote(this.question), random);
+    const system = first?.role === "system" ? first.text : "";
+    const labels = readLabels(question) ?? readLabels(system);
+    if (labels) return splitPieces(random.pick(labels));
+    const length = readLength(question) ?? readLength(system);
+    const isSpoken = prompt.outputs?.includes("audio");
+    const isOneLine = length?.count === 1 && length.unit !== "paragraph";
+    const forms = isSpoken || isOneLine ? [] : readForms(question, system);
+    let opening: string[];
+    if (results.length > 0) opening = writeFindings(topic, results, random);
+    else if (length) opening = writeToLength(topic, length, random);
+    else if (sources > 0 || isSpoken || forms.length > 0)
+      opening = writeStatements(topic, sources + 1, random);
+    else return writeAnswer(topic, readQuote(question), random);
+    return forms.length > 0 ? opening.concat(writeBlocks(forms, question, topic, random)) : opening;
   }
 
   private call(tool: Tool): Part {

@@ -1,7 +1,7 @@
 import { edges } from "./topic.js";
 
 const MOST_WORDS = 20_000;
-const NUMERALS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
+export const NUMERALS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
 const LENGTH = new RegExp(
   String.raw`\b(\d[\d,]{0,8}|single|${NUMERALS.join("|")})[ -](word|token|sentence|paragraph)s?\b(?! (?:left|remaining|used|of context))`,
   "i",

@@ -34,10 +34,10 @@ export interface Topic {
 }
 
 /** The start and end of a long text: that is where the question is, and the rest may be megabytes. */
-export function edges(text: string): string {
-  if (text.length <= 2 * EDGE_CHARS) return text;
-  const head = text.slice(0, EDGE_CHARS);
-  const tail = text.slice(-EDGE_CHARS);
+export function edges(text: string, chars = EDGE_CHARS): string {
+  if (text.length <= 2 * chars) return text;
+  const head = text.slice(0, chars);
+  const tail = text.slice(-chars);
   return `${head.slice(0, head.lastIndexOf(" ") + 1 || undefined)}\n${tail.slice(tail.indexOf(" ") + 1)}`;
 }
 

@@ -13,6 +13,7 @@ export const gemini: Profile = {
     "/{version}/models/{model}": "gemini_model",
     "/{version}/tunedModels/{model}": "gemini_model",
     "/v1beta/openai/chat/completions": "chat",
+    "/v1beta/openai/images": "images",
     "/v1beta/openai/embeddings": "embeddings",
   },
   models: ["gemini-2.5-flash", "gemini-2.5-pro", "gemini-3-flash-preview", "gemini-embedding-001"],

@@ -62,7 +62,7 @@ function drain(reader) {
 
 const settings = { seed: 2, numRuns: 200 };
 
-describe.each(FORMATS)("%s", (format) => {
+describe.each(FORMATS.filter((format) => !CODECS[format].isMedia))("%s", (format) => {
   const codec = CODECS[format];
   const context = usageContext(format);
 

@@ -170,7 +170,7 @@ describe.each(INTERFACES)("through $name", ({ open }) => {
   test.each([
     [{ when: { path: "/embeddings" }, reply: "x" }, "when.path: /embeddings generates no text"],
     [{ when: { path: /moderations$/ }, script: ["x"] }, "generates no text"],
-    [{ when: { provider: "openai", path: "/v1/audio/speech" }, reply: "x" }, "{ http:"],
+    [{ when: { provider: "openai", path: "/v1/embeddings" }, reply: "x" }, "{ http:"],
     [{ when: { method: "GET" }, reply: "x" }, "a GET request generates no text"],
     [{ when: { provider: "avey", format: "messages" }, reply: "x" }, "avey has no messages endpoint"],
     [{ when: { prompt: { regex: "(" } } }, "when.prompt.regex: Invalid regular expression"],
@@ -198,9 +198,11 @@ test("a function's changes to the request reach nothing else", async () => {
 });
 
 test("a function answers a path that generates nothing only if its rule names that path", async () => {
-  const tape = (await tapeFor()).reply({ path: "/speech" }, ({ body }) => ({ http: { body: body.input } }));
+  const tape = (await tapeFor()).reply({ path: "/embeddings" }, ({ body }) => ({
+    http: { body: body.input },
+  }));
   tape.reply(() => "text");
-  expect(await (await post(`${tape.url}/openai/v1/audio/speech`, { input: "la" })).text()).toBe("la");
+  expect(await (await post(`${tape.url}/openai/v1/embeddings`, { input: "la" })).text()).toBe("la");
   expect((await openaiFor(tape, "openai").models.list()).data.length).toBeGreaterThan(0);
 });
 

@@ -3,7 +3,7 @@ import type { Protocol } from "../protocol.js";
 import { chatCodec } from "./chat/index.js";
 import { completionsCodec } from "./completions/index.js";
 import { embeddings } from "./embeddings.js";
-import { IMAGE_GENERATION, images } from "./media/images.js";
+import { images } from "./media/images.js";
 import { AUDIO, IMAGES } from "./media/index.js";
 import { JSON_SPEECH, speech, TTS } from "./media/speech.js";
 import { transcription } from "./media/transcription.js";
@@ -46,7 +46,6 @@ export const openaiProtocol = {
     json_speech: [JSON_SPEECH],
     tts: [TTS],
     images: IMAGES,
-    image_generation: [IMAGE_GENERATION],
     files: FILES,
     batches: BATCHES,
     models: MODELS,

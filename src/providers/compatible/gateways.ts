@@ -8,6 +8,8 @@ const API = {
   "/completions": "completions",
   "/embeddings": "embeddings",
   "/rerank": "rerank",
+  "/audio": "audio",
+  "/images": "images",
 } as const;
 
 const MODELS = ["openai/gpt-5", "anthropic/claude-sonnet-4.5", "google/gemini-2.5-flash"];

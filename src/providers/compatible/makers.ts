@@ -17,6 +17,8 @@ export const mistral = compatibleHost({
     "/fim/completions": "fim",
     "/embeddings": "embeddings",
     "/moderations": "moderations",
+    "/audio/speech": "json_speech",
+    "/audio": "audio",
     "/files": "files",
   },
   models: ["mistral-large-latest", "mistral-small-latest", "magistral-medium-latest", "mistral-embed"],
@@ -63,6 +65,8 @@ export const xai = compatibleHost({
     "/completions": "completions",
     "/messages": "messages",
     "/embeddings": "embeddings",
+    "/images": "images",
+    "/tts": "tts",
     "/files": "files",
   },
   models: ["grok-4.3", "grok-4-fast", "grok-code-fast-1", "grok-3-mini"],
@@ -120,7 +124,13 @@ export const zai = compatibleHost({
   url: "https://api.z.ai/api/paas/v4",
   hosts: ["open.bigmodel.cn"],
   alsoAt: ["/api/coding/paas/v4"],
-  api: { "/embeddings": "embeddings", "/rerank": "rerank", "/files": "files" },
+  api: {
+    "/embeddings": "embeddings",
+    "/rerank": "rerank",
+    "/files": "files",
+    "/audio": "audio",
+    "/images": "images",
+  },
   routes: {
     "/api/anthropic/v1/messages": "messages",
     "/api/anthropic/v1/messages/count_tokens": "count_tokens",
@@ -141,12 +151,6 @@ export const zai = compatibleHost({
   },
 });
 
-const SOURCE = {
-  title: "Example Domain",
-  url: "https://example.com/",
-  snippet: "A page for use in examples.",
-};
-
 export const perplexity = compatibleHost({
   name: "perplexity",
   url: "https://api.perplexity.ai",
@@ -161,8 +165,9 @@ export const perplexity = compatibleHost({
       id: "{uuid}",
       service_tier: null,
       system_fingerprint: null,
-      citations: [SOURCE.url],
-      search_results: [{ ...SOURCE, date: "2026-01-01", last_updated: "2026-01-01", source: "web" }],
+      citations: "{sourceUrls}",
+      search_results: "{sources}",
+      "search_results[]": { date: "2026-01-01", last_updated: "2026-01-01", source: "web" },
       "choices[]": { logprobs: null, message: PLAIN_MESSAGE, delta: { role: "assistant", content: "" } },
       usage: {
         ...PLAIN_USAGE,

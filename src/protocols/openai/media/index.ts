@@ -16,8 +16,8 @@ export const AUDIO = below("audio", {
   transcriptions: TRANSCRIPTION,
   translations: TRANSLATION,
 });
-export const IMAGES = below("images", {
-  generations: IMAGE_GENERATION,
-  edits: IMAGE_EDIT,
-  variations: IMAGE_VARIATION,
-});
+export const IMAGES: Action[] = [
+  ...below("images", { generations: IMAGE_GENERATION, edits: IMAGE_EDIT, variations: IMAGE_VARIATION }),
+  // OpenRouter's is at the folder's own path.
+  IMAGE_GENERATION,
+];

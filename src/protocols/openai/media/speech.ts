@@ -38,12 +38,17 @@ const formatOf = (request: JsonObject): AudioFormat =>
   oneOf(request.response_format ?? "mp3", AUDIO_FORMATS, "response_format");
 
 function validate(request: JsonObject, checks?: Checks): void {
-  checkShape(request, checks?.provider.providerChecks);
-  formatOf(request);
+  const isStrict = checks?.provider.providerChecks;
+  checkShape(request, isStrict);
+  if (isStrict) formatOf(request);
 }
 
 function soundOf({ choices }: Answer, request: JsonObject): Required<MediaFile> {
-  return audioOf(partOfType(choices[0]?.parts, "audio"), formatOf(request), asNumber(request.speed));
+  const part = partOfType(choices[0]?.parts, "audio");
+  // Other hosts have formats that we cannot make, but a rule's file may be in one.
+  if (part.file && !AUDIO_FORMATS.includes((request.response_format ?? "mp3") as AudioFormat))
+    return { bytes: part.file.bytes, mediaType: part.file.mediaType ?? "application/octet-stream" };
+  return audioOf(part, formatOf(request), asNumber(request.speed));
 }
 
 /** `field` holds the sound in JSON. With `isJson`, a plain response is that too. */

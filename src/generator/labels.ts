@@ -1,0 +1,54 @@
+import { edges } from "./topic.js";
+
+/** An instruction and its list of labels can be longer than a question. */
+const INSTRUCTION_CHARS = 800;
+const MOST_LABEL_WORDS = 3;
+
+const ONE_WORD = /\b(?:one|single|1)[ -]word\b/i;
+/** After any of these, the sentence goes on to list what may be answered. */
+const LEADS_TO_LIST =
+  /\b(?:(?:classify|categori[sz]e|label|rate|tag)\b[^.!?\n]*?(?:\b(?:as|into)\b|:|(?=[[(]))|(?:with|as|into|exactly|only|be|choose|pick|select|return|output|answer) one of\b|(?:answer|reply|respond|output|return|say)\b|(?:one|single|1)[ -]word\b|(?:labels|categories|classes|options|choices)(?: are\b|:))/gi;
+const BARE_VERB = /^(?:answer|reply|respond|output|return|say)$/i;
+const LEAD_WORDS =
+  /^(?:[\s:,([{—–-]|(?:with|using|in (?:one|a single|1) word|only|just|either|exactly|strictly|simply|(?:one|a single|1) word|the words?|one of|these|the following|following|labels|categories|classes|options|values|words)\b)+/i;
+/** Where a list ends, and the sentence goes on. */
+const LIST_END =
+  /[.!?;:\n\])}]|\s[—–-]\s|,? (?:only|and nothing|nothing|based on|depending|without|in (?:lower|upper|one)|(?:to|for) (?:th(?:e following|e question|is)|each)|if|whether)\b/i;
+const SEPARATOR = /\s*,\s*(?:(?:or|and)\s+)?|\s+or\s+|\s*[|/]\s*/i;
+const QUOTES = /^["'`“‘*]+|["'`”’*]+$/g;
+/** A phrase that holds one of these is part of a sentence, and no label. */
+const NOT_A_LABEL =
+  /^(?:an?|the|my|your|some|please|then|but|if|is|are|does|do|what|why|how|to|me|it)\s|^(?:please|briefly)$/i;
+const ALTERNATIVES =
+  /((?:["'“]?[\p{L}-]+["'”]?, )*["'“]?[\p{L}-]+["'”]?,? or ["'“]?[\p{L}-]+["'”]?)\s*[?:.]/u;
+const PAIR = /(?:^|[.?!:(]\s*)(yes ?(?:or|\/) ?no|true ?(?:or|\/) ?false)\s*(?:[?:.)]|$)/im;
+
+function labelsIn(list: string): string[] | undefined {
+  const labels = list.split(SEPARATOR).map((label) => label.trim().replace(QUOTES, ""));
+  const isLabel = (label: string): boolean =>
+    /^[\p{L}\d][\p{L}\d _-]*$/u.test(label) &&
+    label.split(" ").length <= MOST_LABEL_WORDS &&
+    !NOT_A_LABEL.test(label);
+  return labels.length > 1 && labels.every(isLabel) ? labels : undefined;
+}
+
+/** The answers that a text allows: "Answer with one word: positive or negative". */
+export function readLabels(text: string): string[] | undefined {
+  const instruction = edges(text, INSTRUCTION_CHARS);
+  for (const { 0: lead, index } of instruction.matchAll(LEADS_TO_LIST)) {
+    const rest = instruction
+      .slice(index + lead.length)
+      .replace(/\n[ \t]*(?:[-*•]|\d+[.)]) +/g, ", ")
+      .replace(/[.,](["'”’])/g, (all, quote) => quote + all[0])
+      .replace(LEAD_WORDS, "");
+    const list = rest.split(LIST_END, 1)[0] as string;
+    // After a bare verb, "clearly, briefly" lists nothing, and nor does "questions about billing or shipping".
+    const labels = labelsIn(list);
+    const isOfWords = /\bor\b|[|/]/i.test(list) && labels?.every((label) => !label.includes(" "));
+    const isChoice = !BARE_VERB.test(lead) || /["'`“]/.test(list) || isOfWords;
+    if (labels && isChoice) return labels;
+  }
+  const found =
+    PAIR.exec(instruction) ?? (ONE_WORD.test(instruction) ? ALTERNATIVES.exec(instruction) : null);
+  return found ? labelsIn(found[1] as string) : undefined;
+}
