@@ -1,6 +1,5 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { splitConversation } from "../conversation/conversation.js";
 import { TapeError } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
@@ -40,9 +39,6 @@ function firstOfChain(cassette: Cassette): string {
   while (first.earlier) first = first.earlier;
   return first.path;
 }
-
-const messagesOf = ({ request, operation }: Turn): readonly unknown[] | undefined =>
-  splitConversation(request.body, operation.codec?.conversation)?.messages;
 
 /** The cassettes directly in one folder, as an edit sees and changes them. A damaged file is never changed. */
 export class FolderDraft {
@@ -155,7 +151,7 @@ export class FolderDraft {
   /** Rewrites files of older formats, all or those that `isWanted` picks, with one file for each conversation. */
   upgrade(isWanted: (cassette: Cassette) => boolean = () => true): void {
     const timeOf = ({ turns: [turn] }: Cassette): number => turn?.facts.times[0] ?? 0;
-    const lengthOf = ({ turns: [turn] }: Cassette): number => (turn && messagesOf(turn)?.length) ?? 0;
+    const lengthOf = ({ turns: [turn] }: Cassette): number => turn?.conversation()?.messages.length ?? 0;
     const wanted = this.outdated()
       .filter(isWanted)
       .sort((one, other) => timeOf(one) - timeOf(other) || lengthOf(one) - lengthOf(other));

@@ -1,3 +1,4 @@
+import { type Conversation, splitConversation } from "../conversation/conversation.js";
 import type { StoredRequest } from "../core/request.js";
 import type { Operation } from "../protocols/operation.js";
 import type { Registry, Resolved } from "../providers/registry.js";
@@ -131,6 +132,11 @@ export class Turn {
   /** Only those that play, and only to be played: one from an older format does not name its request. */
   playedTakes(): Take[] {
     return playedTakes(this.stored.takes).map(expandTake);
+  }
+
+  /** Its setup and its messages, if its format has those. */
+  conversation(): Conversation | undefined {
+    return splitConversation(this.request.body, this.operation.codec?.conversation);
   }
 
   /** All that is needed to store it elsewhere. */

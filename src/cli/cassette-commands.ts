@@ -22,8 +22,8 @@ export function addCassetteCommands(program: Command, command: string[] | undefi
   define("show")
     .summary("print one cassette as a conversation")
     .description("Print one cassette as a conversation, with the timing of each take.")
-    .argument("<FILE>", "a path, from here or from the cassette folder")
-    .addHelpText("after", examples("tokentape show cassettes/avey.chat-hello.0123456789abcdef.json"))
+    .argument("<FILE>", "a file, a folder or one turn (FILE#2), from here or from the cassette folder")
+    .addHelpText("after", examples("tokentape show cassettes/avey.hello.1a2b3c4d.json"))
     .action(async (file, flags) => (await import("./commands/show.js")).show(file, flags));
 
   define("check")

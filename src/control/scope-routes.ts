@@ -107,7 +107,10 @@ export const SCOPE_ROUTES = [
       const { scopes, cassettes } = call.services;
       const { name, test, formerly, ...settings } = call.body;
       const folder = test && { folder: testFolder(test, formerly, cassettes?.store.root) };
-      return describeScope(scopes.lend(call.scope, { ...folder, ...settings }, name), call);
+      const scope = scopes.lend(call.scope, { ...folder, ...settings }, name);
+      // Tests of several modules may share the folder that they had formerly.
+      if (test && scope.settings.folder === testFolder(test, undefined, undefined)) scope.claimFolder();
+      return describeScope(scope, call);
     },
   }),
   route({

@@ -6,6 +6,7 @@ import type { LineResult } from "../protocols/protocol.js";
 import { type Offer, offerPermit } from "../scopes/rate-limiter.js";
 import type { Selection } from "../scopes/rulebook.js";
 import type { Call } from "../sources/call.js";
+import { OldTakes } from "../sources/cassette/old-takes.js";
 import { lookUp } from "../sources/look-up.js";
 import { isEmulatedSource, type Opened, type Source } from "../sources/source.js";
 import { admit, faultsFor, rateLimitFor } from "./admit.js";
@@ -66,6 +67,10 @@ function decide<Result>(
     return use(whoAnswers({ arrival, services, reply: first.reply, lookup: NO_CASSETTE }), first);
   return lookUp(call, scope, services, (lookup, hasWaited) => {
     const rules = hasWaited ? select() : first;
+    if (services.recorder && services.cassettes && scope.settings.record) {
+      const oldTakes = OldTakes.of(scope, services.cassettes.store);
+      if ("file" in lookup) oldTakes.noteMatch(lookup.file);
+    }
     return use(whoAnswers({ arrival, services, reply: rules.reply, lookup }), rules);
   });
 }

@@ -48,6 +48,8 @@ export class Scope implements SourceScope {
   /** Set where its problems are no concern of the scope above, as in a sweep. */
   isJudgedApart = false;
   isClosed = false;
+  hasPassed = false;
+  private ownFolder: string | undefined;
   /** On the root scope: what fails the run of a command, beside its misses. */
   readonly runFailures: string[] = [];
   /** What waits for its test to pass. A reset keeps it, since the test goes on. */
@@ -193,6 +195,18 @@ export class Scope implements SourceScope {
     let root: Scope = this;
     while (root.parent) root = root.parent;
     if (root.runFailures.length < PROBLEMS_KEPT) root.runFailures.push(problem);
+  }
+
+  /** Says that no other test uses its folder, so that what this one does not play there is out of date. */
+  claimFolder(): void {
+    this.ownFolder = this.settings.folder;
+  }
+
+  get folderOwner(): Scope | undefined {
+    const { folder } = this.settings;
+    let scope: Scope | undefined = this;
+    while (scope && scope.ownFolder !== folder) scope = scope.parent;
+    return scope;
   }
 
   onPass(action: () => void | Promise<void>): void {

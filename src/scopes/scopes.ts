@@ -69,7 +69,9 @@ export class Scopes {
   hold(parent: Scope, settings: ScopeSettings, name?: string): Scope {
     if (name === undefined) return this.create(`${this.ownPrefix}${++this.made}`, parent, settings);
     if (name === "" || this.byName.has(name)) throw new TapeError(`the scope "${name}" is in use`);
-    return this.create(name, parent, { folder: folderName(name), ...settings });
+    const scope = this.create(name, parent, { folder: folderName(name), ...settings });
+    if (settings.folder === undefined) scope.claimFolder();
+    return scope;
   }
 
   /** Such a scope for a caller over HTTP, who may never close it. */
@@ -92,6 +94,7 @@ export class Scopes {
     const actions = scope.awaitingPass.splice(0);
     this.close(scope);
     if (!passed || scope.problems.length > 0) return;
+    scope.hasPassed = true;
     try {
       for (const action of actions) await action();
     } catch (error) {

@@ -34,6 +34,10 @@ export interface Taping {
 }
 
 export interface TapingScope extends SourceScope {
+  /** The scope, this one or one above it, of the one test that has this scope's folder to itself. */
+  readonly folderOwner: TapingScope | undefined;
+  /** Whether it was closed as a test that passed. */
+  readonly hasPassed: boolean;
   readonly settings: {
     readonly folder: string;
     readonly record: boolean;

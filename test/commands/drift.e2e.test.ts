@@ -39,6 +39,13 @@ const answering =
   (response) =>
     response.writeHead(status, headers).end(body);
 
+/** A turn as these tests write it. */
+const asWritten = ({ request, takes }) => ({
+  version: 1,
+  request,
+  takes: takes.map(({ requestHash: _, ...take }) => take),
+});
+
 async function drift(
   respond,
   words = ["--yes"],
@@ -47,7 +54,7 @@ async function drift(
   const upstream = await startUpstream(respond);
   const { run, cassettes } = project(files);
   const result = await run(["drift", "openai", "--upstream", upstream.url, ...words], options);
-  return { ...result, upstream, stored: readCassettes(cassettes) };
+  return { ...result, upstream, stored: readCassettes(cassettes).map(asWritten) };
 }
 
 test("new wording, ids, chunking and comments are no drift, and change no file", async () => {
@@ -55,7 +62,7 @@ test("new wording, ids, chunking and comments are no drift, and change no file",
   const { status, stdout, stored, upstream } = await drift(answering(live), ["--yes", "--update"], {
     env: { OPENAI_API_KEY: SECRET },
   });
-  expect(stdout).toBe(`1 request to send to openai at ${upstream.url}\n1 cassette: 1 same.\n`);
+  expect(stdout).toBe(`1 request to send to openai at ${upstream.url}\n1 turn: 1 same.\n`);
   expect([status, stored]).toEqual([0, [recorded]]);
   const [{ url, headers, json }] = upstream.requests;
   expect([url, headers.authorization, json]).toEqual([

@@ -103,11 +103,12 @@ test("a turn that stays still replays once the earlier ones are gone", async () 
   messages.push({ role: "user", content: "And then?" });
   await answerOf(chat(tape, ask("", { messages })));
   await tape.close();
-  expect(readCassettes(cassettes).filter(({ continues }) => continues)).toHaveLength(1);
+  expect(cassetteFiles(cassettes)).toHaveLength(1);
 
   const code = `await fetch(process.env.OPENAI_BASE_URL + "/chat/completions", { method: "POST", body: ${JSON.stringify(JSON.stringify(ask("", { messages })))} })`;
   const { stdout } = await run(["prune", "--strict", "--delete", "--yes", "--", ...script(code)]);
-  expect(stdout).toContain("Deleted 1 cassette.");
+  expect(stdout).toContain("Deleted 1 turn.");
+  expect(readCassettes(cassettes)).toHaveLength(1);
   expect(await answerOf(chat(await tapeFor({ cassettes }), ask("", { messages })))).toBe("two");
 });
 

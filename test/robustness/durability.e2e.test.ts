@@ -57,9 +57,9 @@ test("a killed recorder's lock and half-written file are cleared, and block no t
   await answerOf(chat(first.tape, ask("Hi")));
   const { cassettes } = first;
   const [name] = cassetteFiles(cassettes);
-  mkdirSync(join(cassettes, `${name}.lock`));
-  utimesSync(join(cassettes, `${name}.lock`), 1, 1);
-  writeFile(cassettes, `${name}.1234567890`, "{");
+  mkdirSync(join(cassettes, ".tokentape-lock"));
+  utimesSync(join(cassettes, ".tokentape-lock"), 1, 1);
+  writeFile(cassettes, ".tokentape-writing-1", "{");
   writeFile(cassettes, `${name}.1`, "a backup of the user's own");
   const second = await recording(answering("new"), { cassettes, overwrite: true });
   await answerOf(chat(second.tape, ask("Hi")));
@@ -71,9 +71,9 @@ test("a write that takes over a dead recorder's lock clears its half-written fil
   const { tape, cassettes } = await recording(answering("one", "two"));
   await answerOf(chat(tape, ask("Hi")));
   const [name] = cassetteFiles(cassettes);
-  mkdirSync(join(cassettes, `${name}.lock`));
-  utimesSync(join(cassettes, `${name}.lock`), 1, 1);
-  writeFile(cassettes, `${name}.1234567890`, "{");
+  mkdirSync(join(cassettes, ".tokentape-lock"));
+  utimesSync(join(cassettes, ".tokentape-lock"), 1, 1);
+  writeFile(cassettes, ".tokentape-writing-1", "{");
   expect(await answerOf(chat(tape, ask("Hi")))).toBe("two");
   expect(readdirSync(cassettes)).toEqual([name]);
   expect(readCassettes(cassettes)[0].takes).toHaveLength(2);

@@ -38,5 +38,8 @@ export function parseCassette(saved: string): ParsedCassette {
 }
 
 export function formatCassette(turns: readonly Turn[], { $schema, note }: Remarks = {}): string {
-  return layOut({ $schema, version: CASSETTE_VERSION, note, ...packTurns(turns) });
+  // The schema puts the fields in one order, and a turn that could not be read again would spoil its whole file.
+  return layOut(
+    validate(cassetteSchema, { $schema, version: CASSETTE_VERSION, note, ...packTurns(turns) }, ""),
+  );
 }

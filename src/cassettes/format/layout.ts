@@ -37,7 +37,7 @@ const fieldsOf =
   };
 
 const fieldsWith = (layouts: Record<string, Print<never>>): Print<object> =>
-  fieldsOf((name) => layouts[name]);
+  fieldsOf((name) => (Object.hasOwn(layouts, name) ? layouts[name] : undefined));
 
 const lines = listOf<string>((line) => JSON.stringify(line));
 

@@ -1,16 +1,18 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
+import { chainsOf, type Step, stepsOf } from "../../cassettes/chains.js";
 import { type AnswerPart, conversationOf, readTake, type TakeReading } from "../../cassettes/overview.js";
 import { type Cassette, CassetteReader, readCassette } from "../../cassettes/reader.js";
 import { targetOf } from "../../cassettes/request.js";
+import { isSameValue } from "../../cassettes/request-hash.js";
 import type { SocketSession, Take } from "../../cassettes/schema.js";
 import { redactedSession } from "../../cassettes/socket.js";
 import { folderSource } from "../../cassettes/source.js";
 import { frameBytes } from "../../cassettes/take.js";
 import { addressOf, partsOf, type Turn } from "../../cassettes/turn.js";
 import { TapeError } from "../../core/errors.js";
+import type { JsonObject } from "../../core/json.js";
 import { plural } from "../../core/printable.js";
 import type { Prompt } from "../../core/prompt.js";
 import type { StoredRequest } from "../../core/request.js";
@@ -24,6 +26,7 @@ import { Workspace, type WorkspaceFlags } from "../workspace.js";
 interface ShownTake extends TakeReading, Omit<Take, "frames" | "headersAt"> {
   /** The body itself, where no answer can be read from it. */
   readonly body: string | undefined;
+  readonly stale?: boolean;
 }
 
 const LABEL_WIDTH = 11;
@@ -59,8 +62,11 @@ function partLines(part: AnswerPart): string[] {
   return labelled(part.type === "text" ? "assistant" : part.type, part.text);
 }
 
-/** `printed` is how many of its messages an earlier turn has shown. */
-function* requestLines(request: StoredRequest, prompt: Prompt | undefined, printed = 0): Generator<string> {
+/** `firstNumber` is that of the turn in which its messages start. One that continues another has no setup to show. */
+function* requestLines(
+  { request, conversation, firstNumber, continues }: Shown,
+  prompt: Prompt | undefined,
+): Generator<string> {
   if (!prompt) {
     const { body, text, base64, parts } = request;
     const content = body === undefined ? (text ?? (base64 && "(not text)")) : JSON.stringify(body, null, 2);
@@ -69,21 +75,29 @@ function* requestLines(request: StoredRequest, prompt: Prompt | undefined, print
       yield* labelled("part", `${part.name}: ${part.filename ?? part.text ?? ""}`);
     return;
   }
-  const { model, tools, turns } = prompt;
-  if (model && !printed) yield* labelled("model", model);
-  if (tools.length > 0 && !printed) yield* labelled("tools", tools.map(({ name }) => name).join(", "));
-  let number = 1;
+  const { model, tools } = prompt;
+  const turns = conversation ?? [];
+  if (model && !continues) yield* labelled("model", model);
+  if (tools.length > 0 && !continues) yield* labelled("tools", tools.map(({ name }) => name).join(", "));
+  let number = firstNumber;
   // The answer to the earlier turn stands above, as its take.
-  const from = printed && turns.findIndex(({ role }, index) => index >= printed && role !== "assistant");
-  if (!printed && turns.some(({ role }) => role === "assistant")) yield* ["", "turn 1"];
+  const from = continues
+    ? Math.max(
+        0,
+        turns.findIndex(({ role }) => role !== "assistant"),
+      )
+    : 0;
+  if (!continues && turns.some(({ role }) => role === "assistant")) yield* ["", "turn 1"];
   for (const [index, { role, text, toolCalls = [] }] of turns.entries()) {
-    const startsTurn = role !== "assistant" && turns[index - 1]?.role === "assistant";
-    if (startsTurn) number++;
-    if (index < (from === -1 ? printed : from)) continue;
-    if (startsTurn) yield* [...(index === from ? [] : [""]), `turn ${number}`];
+    if (index < from) continue;
+    if (startsTurn(turns, index)) yield* [...(index === from ? [] : [""]), `turn ${++number}`];
     if (text || toolCalls.length === 0) yield* labelled(role, text);
     for (const call of toolCalls) yield* partLines({ type: "tool", ...call });
   }
+}
+
+function startsTurn(messages: Prompt["turns"], index: number): boolean {
+  return messages[index]?.role !== "assistant" && messages[index - 1]?.role === "assistant";
 }
 
 function* socketLines({ protocol, messages, close }: SocketSession): Generator<string> {
@@ -112,7 +126,12 @@ function timingLine({ timings, isStream, timing }: ShownTake): string {
 
 function* takeLines(take: ShownTake, title: string): Generator<string> {
   const { status, recordedAt, synthetic, ending, answer, body } = take;
-  const facts = [`status ${status}`, recordedAt && `recorded ${recordedAt}`, synthetic && "from an emulator"];
+  const facts = [
+    `status ${status}`,
+    recordedAt && `recorded ${recordedAt}`,
+    synthetic && "from an emulator",
+    take.stale && "stale",
+  ];
   yield* ["", `${title}: ${facts.filter(Boolean).join(", ")}`];
   for (const [index, { parts, finish }] of answer.choices.entries()) {
     if (answer.choices.length > 1) yield* labelled("choice", String(index));
@@ -129,70 +148,88 @@ function* takeLines(take: ShownTake, title: string): Generator<string> {
 
 interface Shown {
   readonly file: string;
+  /** The turn that it carries on from. Its request and conversation then have only the messages that it adds. */
+  readonly continues: string | undefined;
+  readonly firstNumber: number;
   readonly note: string | undefined;
   readonly request: StoredRequest;
   readonly conversation: Prompt["turns"] | undefined;
   readonly takes: readonly ShownTake[];
 }
 
-function shown(file: string, turn: Turn, workspace: Workspace): Shown {
-  const cassette = turn.content();
-  const redactor = workspace.redactor.forRequest(cassette.request, {});
-  const request = redactor.request(cassette.request);
-  const operation = workspace.profiles.operationOf(request);
-  const note = cassette.note && redactor.text(cassette.note);
-  const takes = cassette.takes.map((take) => shownTake(operation, take, redactor));
-  return { file, note, request, conversation: conversationOf(operation)?.turns, takes };
-}
-
-function* cassetteLines(
-  { file, note, request, takes }: Shown,
-  { profiles }: Workspace,
-  earlier?: Shown,
-): Generator<string> {
-  yield* [file, `${request.method} /${request.provider}${targetOf(request)}`];
-  if (earlier) yield `continues ${earlier.file}`;
-  yield "";
-  if (note) yield* labelled("note", note);
-  yield* requestLines(request, conversationOf(profiles.operationOf(request)), earlier?.conversation?.length);
-  for (const [index, take] of takes.entries()) yield* takeLines(take, `take ${index + 1} of ${takes.length}`);
-}
-
-/** Whether a request's conversation is that of another, and more. */
-function continues({ conversation: own = [] }: Shown, { conversation: earlier = [] }: Shown): boolean {
-  return (
-    earlier.length > 0 &&
-    earlier.length < own.length &&
-    isDeepStrictEqual(own.slice(0, earlier.length), earlier)
+/** The request without the messages of the turn before, and without the setup that is the same. */
+function addedRequest({ turn, messages, earlier }: Step): StoredRequest {
+  const field = turn.operation.codec?.conversation.messages;
+  if (!earlier || !field) return turn.request;
+  const before = earlier.turn.request.body as JsonObject;
+  const changed = Object.entries(turn.request.body as JsonObject).filter(
+    ([name, value]) => name !== field && !isSameValue(value, before[name]),
   );
+  return {
+    ...turn.request,
+    body: { ...Object.fromEntries(changed), [field]: messages.slice(earlier.messages.length) },
+  };
 }
 
-function turnsIn(folder: string, workspace: Workspace): Shown[] {
+/** Each turn with only what it adds to its conversation. `fileOf` names it. */
+function shownTurns(turns: readonly Turn[], fileOf: (turn: Turn) => string, workspace: Workspace): Shown[] {
+  const steps = stepsOf(turns);
+  const shown = new Map<Step, Shown>();
+  const redactors = new Map<Step, Redactor>();
+  for (const chain of chainsOf(steps)) {
+    const longest = (chain[0] as Step).turn;
+    const redactor = workspace.redactor.forRequest(longest.request, {});
+    for (const step of chain) redactors.set(step, redactor);
+  }
+  for (const step of steps.toSorted((one, other) => one.messages.length - other.messages.length)) {
+    const { turn } = step;
+    const redactor = redactors.get(step) as Redactor;
+    const request = redactor.request(addedRequest(step));
+    const earlier = step.earlier && shown.get(step.earlier);
+    const before = earlier?.conversation ?? [];
+    shown.set(step, {
+      file: fileOf(turn),
+      continues: earlier?.file,
+      firstNumber:
+        (earlier?.firstNumber ?? 1) + before.filter((_, index) => startsTurn(before, index)).length,
+      note: turn.stored.note && redactor.text(turn.stored.note),
+      request,
+      conversation: conversationOf(workspace.profiles.operationOf(request))?.turns,
+      takes: turn
+        .takes()
+        .map((take) => ({ ...shownTake(turn.operation, take, redactor), stale: turn.isStale(take) })),
+    });
+  }
+  return steps.map((step) => shown.get(step) as Shown);
+}
+
+function* linesOf(all: readonly Shown[], { profiles }: Workspace): Generator<string> {
+  for (const [position, shown] of all.entries()) {
+    const { file, continues, note, request, takes } = shown;
+    if (position > 0) yield "";
+    yield* [file, `${request.method} /${request.provider}${targetOf(request)}`];
+    if (continues) yield `continues ${continues}`;
+    yield "";
+    if (note) yield* labelled("note", note);
+    yield* requestLines(shown, conversationOf(profiles.operationOf(request)));
+    for (const [index, take] of takes.entries())
+      yield* takeLines(take, `take ${index + 1} of ${takes.length}`);
+  }
+}
+
+/** Those of the cassettes directly in a folder, in the order of recording. */
+function turnsIn(folder: string, workspace: Workspace, problems: string[]): Turn[] {
   const reader = new CassetteReader(folderSource(folder), workspace.profiles);
   const timeOf = ({ turns: [turn] }: Cassette): number => turn?.facts.times[0] ?? 0;
-  const cassettes = reader.source.list("").map((path) => {
+  const paths = reader.source.list("");
+  if (paths.length === 0) throw new TapeError(`there are no cassettes directly in ${folder}`);
+  const cassettes = paths.flatMap((path) => {
     const cassette = reader.tryRead(path);
-    if (cassette instanceof TapeError) throw new TapeError(`${join(folder, path)}: ${cassette.message}`);
-    return cassette;
+    if (!(cassette instanceof TapeError)) return cassette;
+    problems.push(`${join(folder, path)}: ${cassette.message}`);
+    return [];
   });
-  if (cassettes.length === 0) throw new TapeError(`there are no cassettes directly in ${folder}`);
-  return cassettes
-    .sort((one, other) => timeOf(one) - timeOf(other))
-    .flatMap(({ turns }) => turns.map((turn) => shown(join(folder, turn.path), turn, workspace)));
-}
-
-/** Each turn with only what it adds to its conversation. */
-function showAll(all: Shown[], data: unknown, workspace: Workspace): void {
-  workspace.report(data, function* () {
-    for (const [index, cassette] of all.entries()) {
-      if (index > 0) yield "";
-      yield* cassetteLines(
-        cassette,
-        workspace,
-        all.slice(0, index).findLast((other) => continues(cassette, other)),
-      );
-    }
-  });
+  return cassettes.sort((one, other) => timeOf(one) - timeOf(other)).flatMap(({ turns }) => turns);
 }
 
 export function show(given: string, flags: WorkspaceFlags): Promise<void> {
@@ -201,15 +238,17 @@ export function show(given: string, flags: WorkspaceFlags): Promise<void> {
     const isInFolder = !existsSync(name) && existsSync(join(workspace.root, name));
     const path = isInFolder ? workspace.label(name) : name;
     if (existsSync(path) && statSync(path).isDirectory()) {
-      const all = turnsIn(path, workspace);
-      showAll(all, all, workspace);
-      return true;
+      const problems: string[] = [];
+      const all = shownTurns(turnsIn(path, workspace, problems), (turn) => join(path, turn.path), workspace);
+      workspace.report(all, () => linesOf(all, workspace));
+      for (const problem of problems) workspace.warn(problem);
+      return problems.length === 0;
     }
     const { turns } = readCassette(path, workspace.profiles);
     const chosen = name === given ? turns : turns.slice(number - 1, number);
     if (chosen.length === 0) throw new TapeError(`${path} has only ${plural(turns.length, "turn")}`);
-    const all = chosen.map((turn) => shown(addressOf(path, turn.number), turn, workspace));
-    showAll(all, { ...all[0], laterTurns: all.slice(1) }, workspace);
+    const all = shownTurns(chosen, (turn) => addressOf(path, turn.number), workspace);
+    workspace.report({ ...all[0], laterTurns: all.slice(1) }, () => linesOf(all, workspace));
     return true;
   });
 }

@@ -48,7 +48,10 @@ function plainBreaches(operation: Operation, take: Take): string[] {
   return readTake(operation, take)
     .answer.choices.filter(({ finish }) => finish !== "length" && finish !== "content_filter")
     .flatMap(({ parts }) => parts.filter((part) => part.type === "tool"))
-    .filter((call) => tryParse(call.arguments || "{}") === undefined)
+    .filter(
+      (call) =>
+        !("kind" in call && call.kind === "freeform") && tryParse(call.arguments || "{}") === undefined,
+    )
     .map(({ name }) => `the arguments of the call to ${JSON.stringify(name)} are not JSON`);
 }
 

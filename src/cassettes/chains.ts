@@ -1,0 +1,66 @@
+import { isDeepStrictEqual } from "node:util";
+import type { JsonObject } from "../core/json.js";
+import type { Prompt } from "../core/prompt.js";
+import { isSameValue } from "./request-hash.js";
+import type { Turn } from "./turn.js";
+
+/** Each turn repeats its history. So that work need not, this finds the turns whose messages a longer one has too. */
+
+/** A turn, and the longest one of its conversation before it. */
+export interface Step {
+  readonly turn: Turn;
+  readonly messages: readonly unknown[];
+  readonly earlier: Step | undefined;
+}
+
+/** How many of the turns that open alike are tried. Missing one only costs time. */
+const TURNS_TRIED = 50;
+
+/** What some of a turn's messages say, with no setup around them. */
+export function promptFrom({ operation: { codec } }: Turn, messages: readonly unknown[]): Prompt["turns"] {
+  const body: JsonObject = { [codec?.conversation.messages ?? ""]: messages };
+  return codec?.readPrompt(body).turns ?? [];
+}
+
+/** A client may move a cache mark from one message to the next. */
+function carriesOn(turn: Turn, messages: readonly unknown[], earlier: Step): boolean {
+  if (earlier.messages.length >= messages.length) return false;
+  const saysTheSame = (message: unknown, index: number): boolean =>
+    isSameValue(message, messages[index]) ||
+    isDeepStrictEqual(promptFrom(turn, [message]), promptFrom(turn, [messages[index]]));
+  // Conversations differ most at their ends.
+  return earlier.messages.findLastIndex((message, index) => !saysTheSame(message, index)) === -1;
+}
+
+/** A step for each turn, in the order given. */
+export function stepsOf(turns: readonly Turn[]): Step[] {
+  const byOpening = new Map<string, Step[]>();
+  const steps = new Map<Turn, Step>();
+  const byLength = turns
+    .map((turn) => ({ turn, messages: turn.conversation()?.messages ?? [] }))
+    .sort((one, other) => one.messages.length - other.messages.length);
+  for (const { turn, messages } of byLength) {
+    const opening = JSON.stringify([turn.operation.format, promptFrom(turn, messages.slice(0, 1))]);
+    const alike = byOpening.get(opening) ?? [];
+    const earlier = alike.slice(-TURNS_TRIED).findLast((other) => carriesOn(turn, messages, other));
+    const step = { turn, messages, earlier };
+    steps.set(turn, step);
+    if (messages.length > 0) alike.push(step);
+    byOpening.set(opening, alike);
+  }
+  return turns.map((turn) => steps.get(turn) as Step);
+}
+
+/** The steps in groups, each a longest turn and then those before it that no other group has. */
+export function chainsOf(steps: readonly Step[]): Step[][] {
+  const taken = new Set<Step>();
+  const longestFirst = steps.toSorted((one, other) => other.messages.length - one.messages.length);
+  return longestFirst.flatMap((last) => {
+    const chain: Step[] = [];
+    for (let step: Step | undefined = last; step && !taken.has(step); step = step.earlier) {
+      taken.add(step);
+      chain.push(step);
+    }
+    return chain.length > 0 ? [chain] : [];
+  });
+}
