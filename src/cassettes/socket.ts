@@ -45,10 +45,17 @@ export function saidByClient(messages: readonly StoredMessage[]): StoredRequest 
 }
 
 /** Each side's messages are redacted as one stream, since a secret may span deltas. */
-export function redactedSession(session: SocketSession, redactor: Redactor): SocketSession {
+export function redactedSession(session: SocketSession, base: Redactor): SocketSession {
+  const redactor = base.forMessages(
+    session.messages.flatMap(([, from, content]) =>
+      typeof content === "string" ? [[tryParse(content) ?? content, from === "server"] as const] : [],
+    ),
+  );
   const redactedFrom = (side: Side): Iterator<Buffer> => {
     const own = session.messages.filter(([, from]) => from === side).map((one) => messageFrom(one).data);
-    return redactBody(own, redactor, false).values();
+    const ofSide =
+      side === "client" ? redactor.forClient() : redactor.forResponse({ status: 101, headers: {} });
+    return redactBody(own, ofSide, false).values();
   };
   const sides = { client: redactedFrom("client"), server: redactedFrom("server") };
   const messages = session.messages.map(([at, from, content]): StoredMessage => {

@@ -7,8 +7,10 @@ import type { StoredRequest } from "../core/request.js";
 import { PROTOCOL_HEADER } from "../core/socket.js";
 import { framingOf } from "../framing/index.js";
 import { webSocket } from "../framing/websocket.js";
+import { isAnsweredByModel, threadsOf } from "../protocols/common/by-model.js";
 import type { Operation } from "../protocols/operation.js";
 import { redactBody } from "../redaction/body.js";
+import { cookiesToKeep, redactCookies } from "../redaction/cookies.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { isSecretHeader, type Secret, secretsInHeaders, summaryOf } from "../redaction/secrets.js";
 import type { Cause, SocketSession, StoredFrame, Take } from "./schema.js";
@@ -115,6 +117,9 @@ export function buildTake(raw: RawTake, base: Redactor, operation: Operation, me
     (method === "HEAD" && name === "content-length") ||
     (!isTransportHeader(name) && !NOISY_HEADER.test(name) && !isSecretHeader(name));
   const kept = redactor.headers(selectHeaders(headers, isUseful));
+  // A model's host sets cookies only to tell people from programs.
+  const cookies = isAnsweredByModel(operation) ? [] : cookiesToKeep(headers, raw.recordedAt);
+  if (cookies.length > 0) kept["set-cookie"] = redactCookies(cookies, redactor);
   const take = { ...rest, headers: kept, headersAt: roundedMs(headersAt), ending, frames };
   return socket ? { ...take, socket: redactedSession({ ...session, ...socket }, redactor) } : take;
 }
@@ -136,19 +141,19 @@ export function redactExchange(
   base: Redactor,
   operation: Operation,
 ): RedactedExchange {
-  const { result, found } = base
-    .forRequest(sent, headers)
-    .forHeaders(raw.headers)
-    .throughout((redactor) => ({
-      request: redactor.request(sent),
-      take: buildTake(raw, redactor, operation, sent.method),
-    }));
+  const own = base.forRequest(sent, headers, operation).forHeaders(raw.headers);
+  const { result, found } = own.throughout((redactor) => ({
+    request: redactor.request(sent),
+    take: buildTake(raw, redactor, operation, sent.method),
+  }));
   const { baseUrl, ...take } = result.take;
   // The upstream may be private, so it is kept only where the response gives it away.
   const isNamed = baseUrl && JSON.stringify(take).replaceAll("\\", "").includes(`${baseUrl}/`);
   const inHeaders = [headers, raw.headers].flatMap(secretsInHeaders);
   // Each response may set a new cookie, and they would crowd the keys out.
   const secrets = [...inHeaders, ...found].filter(({ kind }) => kind !== "cookie");
+  const [first] = raw.pieces;
+  secrets.push(...own.threaded(threadsOf(operation, first?.bytes.toString("latin1", 0, 4096) ?? "")));
   return { request: result.request, take: isNamed ? result.take : take, summary: summaryOf(found), secrets };
 }
 

@@ -159,9 +159,9 @@ export class LogEntry implements RequestRecord {
   get answer(): LoggedAnswer | undefined {
     const { call, status, responseHeaders: headers = {}, deliveries } = this;
     if (status === undefined || !deliveries) return undefined;
-    return this.redactor.value(answerIn(call, { status, headers }, bodyOf(deliveries))) as
-      | LoggedAnswer
-      | undefined;
+    return this.redactor
+      .forResponse({ status, headers })
+      .value(answerIn(call, { status, headers }, bodyOf(deliveries))) as LoggedAnswer | undefined;
   }
 
   get socket(): RequestRecord["socket"] {

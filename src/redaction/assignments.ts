@@ -1,103 +1,122 @@
-import { tryParse } from "../core/json.js";
-import { isJsonNumber } from "../core/json-number.js";
+import { type Spelling, unspell } from "../core/spelling.js";
 import type { Finding } from "./kinds.js";
-import { isVariableName, type Label, labelOf, NAME_ENDING, plainName, SCHEME } from "./names.js";
-import { hasDigitAndLetter, isRandom, isWords } from "./values.js";
+import { isVariableName, type Label, labelOf, NAME_PART, SCHEME } from "./names.js";
+import { hasDigitAndLetter, isRandom } from "./values.js";
 
-/** What stands between the two in a list of { name, value }, in JSON or in YAML. */
-const VALUE_FIELD = String.raw`(?:,|\r?\n|\\{1,4}n)(?:\s|\\{1,4}n){0,40}(?:\\{0,7}["'])?value(?:\\{0,7}["'])?`;
-/** The end of a name, perhaps its closing quote and its type, a sign, and perhaps the value's opening quote. */
+/** A quote, at any depth of JSON's escaping. */
+const QUOTE = String.raw`\\{0,7}["'\x60]`;
+const BREAK = String.raw`(?:\r?\n|\\{1,4}[rn])`;
+/** What stands between the two in a list of { name, value }, in JSON, YAML or XML. */
+const VALUE_FIELD = String.raw`(?:,|${BREAK}| )(?:\s|${BREAK}){0,40}(?:${QUOTE})?value(?:${QUOTE})?`;
+/** A type, or a few words more: `password: str = …`, `the password for root is …`. */
+const ASIDE = String.raw`: ?\w{1,20}(?= = )| provided| (?:for|of|to)(?: [\w.@-]{1,30}){1,3}?(?=:| is )`;
+const SIGN = String.raw`=>|:=|:-|={1,3}|:(?!:)(?:${BREAK}{1,2}(?=\w{16}))?|>|\|\|?|\?\?|,|\b(?:is:?|or|to)(?= )`;
+/** The rest of a name, what closes it, a sign or only a space, and perhaps the value's opening quote. */
 const ASSIGNMENT = new RegExp(
-  String.raw`(${NAME_ENDING})(\\{0,7}["']\]?|\]|%5D|\*\*|\x60)?(?:${VALUE_FIELD})?(?:: ?\w{1,20}(?= = ))?([ \t]{0,40}(?:=>|:=|[:=](?![:=])|>| is )\*{0,2}[ \t]{0,40})(\\{0,7}["'\x60])?`,
+  String.raw`((?:${NAME_PART})[\w-]{0,40}(?![\w-]))(${QUOTE}[\])]?|\]|%5D|\*\*)?(?:${VALUE_FIELD}|${ASIDE})?([ \t]{0,40}(?:${SIGN})\*{0,2}[ \t]{0,40}|[ \t]{1,40})(${QUOTE})?`,
   "gi",
 );
-/** In JSON that is held in a string, a name may follow an escape. */
-const NAME = /(\\u0026|&amp;|[?&])?(?:\\[nrt])?([\w%[-]+)$/;
+/** In JSON that is held in a string, a name may follow an escape. In prose it may be two words. */
+const NAME =
+  /(\\u0026|&amp;|[?&])?(?:\\[nrt])?((?:\b(?:api|access|secret|private|license|auth|bearer) )?[\w%[-]+)$/i;
 const BARE_VALUE = /^(?:(?:bearer|basic|token) )?[^\s"'`\\<>]+/i;
 const NEXT_PAIR = /&amp;|[&;,][A-Za-z][\w.-]*(?:=|$)/;
-/** A call, an index, a property, or a type such as `Uint8Array`. */
+/** A call, an index, a property, or a variable that is itself named for a secret. */
 const CODE =
-  /^[*&!@]?[\w$.]*[([{]|^[A-Za-z_$][\w$]*(?:\??\.[A-Za-z_$][\w$]*)+!?$|^[A-Za-z]+\d{1,3}[A-Z][a-z]+$/;
-/** A line of a properties file, or a form, starts with its name and ends with its value. Code would be indented. */
-const LINE_START = /(?:^|[\n"]|\\n)[\w.%[-]+$/;
-const LINE_END = /^(?:$|[\r\n"&\\])/;
+  /^(?:[*&!@]?[\w$.?]*[([{](?![\w)]+[!#$%^&*]|\w+$)|[a-z_$][\w$]*(?:\??\.[A-Za-z_$][A-Za-z_$]*)+!?$|(?:self|this|process|os|env|config|settings)\.|[A-Za-z]+\d{1,3}Array$|[a-z]+(?:_|(?=[A-Z]))[A-Za-z_]*(?:[Pp]assword|[Tt]oken|[Kk]ey|[Ss]ecret)$)/;
+/** Where a value needs no quotes: a variable that is set, a command's option, a form. */
+const SETTING = /(?:\b(?:ENV|ARG|setx?|setenv) [A-Z\d_]+|--[\w-]+)$/;
+const CALL_ARGUMENT = new RegExp(String.raw`\(\s*${QUOTE}[\w.-]+$`);
+const CLAUSE_END = /^(?:[.!]?(?:$|[\r\n"'&\\<])|\. | +[#|])/;
+const LINE_START = /(?:^|[\n"]|\\n)[ \t-]*[\w.-]+$/;
+const NETRC = /\blogin \S+?(?:\s|\\+n)+password$/;
 const LONGEST_NAME = 80;
 const LONGEST_VALUE = 8192;
 
-/** The secret in `value`, which stands at `start` under a name with this label. */
-export function labelled(label: Label, value: string, start = 0): Finding[] {
-  const scheme = label.kind === "password" ? 0 : (SCHEME.exec(value)?.[0].length ?? 0);
-  return label.fits(value.slice(scheme))
-    ? [{ start: start + scheme, end: start + value.length, kind: label.kind }]
-    : [];
+/** The secret in `text`, which stands at `start` under a name with this label. */
+export function labelled(label: Label, text: string, start = 0, spelling?: Spelling): Finding | undefined {
+  const scheme = label.kind === "password" ? 0 : (SCHEME.exec(text)?.[0].length ?? 0);
+  const value = unspell(text.slice(scheme), { spelling }) as string;
+  if (!label.mayHold(value)) return undefined;
+  const place = { start: start + scheme, end: start + text.length };
+  return { ...place, value, spelling, kind: label.kind, origin: "client", isDoubtful: !label.holds(value) };
 }
 
 /** What `rest` holds before the quote that closes `opening`, at any depth of escaping. */
-function quotedValue(rest: string, opening: string): string | undefined {
+function quotedValue(rest: string, opening: string): string {
   const depth = opening.length - 1;
   for (const { 0: found, index } of rest.matchAll(/\\*(?:["'`\n]|$)|\\+/g)) {
-    if (found.endsWith("\n")) return undefined;
+    if (found.endsWith("\n")) return "";
     const isClosing = found.at(-1) === opening.at(-1) && (found.length - 1) % (2 * depth + 2) === depth;
     if (isClosing) return rest.slice(0, index + found.length - opening.length);
   }
   // A stream that stops early can stop inside a secret.
-  return isRandom(rest) ? rest : undefined;
+  return isRandom(rest) ? rest : "";
 }
 
 function bareValue(rest: string, label: Label, isParameter: boolean): string {
   if (label.kind === "cookie") return /^[^\r\n"'\\]*/.exec(rest)?.[0].trimEnd() ?? "";
   const [value = ""] = (BARE_VALUE.exec(rest)?.[0] ?? "").split(isParameter ? /[&#)]/ : NEXT_PAIR, 1);
   // Punctuation after it belongs to the sentence or the code around it.
-  return /^[<[{$]/.test(value) ? value : value.replace(/[.,;:)\]}]{1,8}$/, "");
+  return /^[<[{$]|\(\w*\)$/.test(value) ? value : value.replace(/[.,;:)\]}]{1,8}$/, "");
 }
 
-/** Whether what stands after a name is a value, and not an expression or the rest of a sentence. */
-function isLiteral(value: string, sign: string, endsLine: boolean): boolean {
-  // As in "the password is SHA256-hashed".
-  if (sign.includes("is") && /^\w+-[a-z]{3,}$/.test(value)) return false;
-  // In YAML or a header. In code, a type or a variable would have a capital, or a comma after it.
-  if (sign === ": " && endsLine && /^[a-z-]{8,}$/.test(value)) return true;
-  if (CODE.test(value)) return isRandom(value) && !/[([{]/.test(value);
-  return hasDigitAndLetter(value) || isRandom(value) || (sign === "=" ? /[^\w.]/ : /=/).test(value);
+function spellingOf(value: string, opening: string | undefined, isForm: boolean): Spelling | undefined {
+  if (opening && value.includes("\\")) return opening.length > 1 ? "json2" : "json";
+  return isForm && /%[\dA-F]{2}/i.test(value) ? (value.includes("+") ? "form" : "url") : undefined;
 }
 
 function findingAt(text: string, match: RegExpExecArray): { found?: Finding | undefined; length: number } {
-  const [whole, ending = "", nameQuote, sign = "", opening] = match;
+  const [whole, ending = "", closing, spacedSign = "", opening] = match;
+  const sign = spacedSign.replaceAll("*", "").trim();
   const nameEnd = match.index + ending.length;
   const before = text.slice(Math.max(0, nameEnd - LONGEST_NAME), nameEnd);
   const [, joiner, name = ""] = NAME.exec(before) ?? [];
-  const isParameter = joiner !== undefined && sign === "=";
+  const isParameter = joiner !== undefined && spacedSign === "=";
   const label = labelOf(name, isParameter);
-  if (!label) return { length: 0 };
+  // Only in a call is the next argument a value for the name: getenv("API_KEY", "…").
+  if (!label || (sign === "," && !(opening && CALL_ARGUMENT.test(before)))) return { length: 0 };
 
   const start = match.index + whole.length;
   const rest = text.slice(start, start + LONGEST_VALUE);
-  const value = (opening ? quotedValue(rest, opening) : bareValue(rest, label, isParameter)) ?? "";
+  const value = opening ? quotedValue(rest, opening) : bareValue(rest, label, isParameter);
   const { length } = value;
-  const endsLine = LINE_END.test(rest.slice(length, length + 1));
-  const isWholeLine = endsLine && LINE_START.test(before);
   const isSetting =
-    isParameter || (sign === "=" && (isVariableName(name) || (isWholeLine && !CODE.test(value))));
-  const isNumber = /^\d{6,}$/.test(value) || (nameQuote !== undefined && isJsonNumber(value));
-  // The quote may close the string that holds the name, as in `"password: " + password + "."`.
+    isParameter || (spacedSign === "=" && isVariableName(name)) || (!sign && SETTING.test(before));
+  const isAssigned = /^(?:[:=>|]|is)/.test(sign);
+  const isTelling =
+    hasDigitAndLetter(value) ||
+    isRandom(value) ||
+    /^\d{4,}$/.test(value) ||
+    (isAssigned && /\w[^\w.-]/.test(value));
   const isValue = opening
-    ? !/^[\s+,;.)]/.test(value) || isRandom(value)
-    : isSetting || isLiteral(value, sign, endsLine) || isNumber;
-  const isPhrase = label.kind === "password" && /\s/.test(value) && !nameQuote && !isSetting;
-  // As in `ACCESS_TOKEN = "accessToken"` and `private_key: "RSAPrivateKey"`.
-  const isOwnName =
-    /^[\w-]*$/.test(value) &&
-    (plainName(name).endsWith(plainName(value)) ||
-      (isWords(value) && plainName(value).endsWith(plainName(name))));
-  const [found] = isValue && !isPhrase && !isOwnName ? labelled(label, value, start) : [];
-  const decoded = found && value.includes("\\") ? tryParse(`"${value}"`) : undefined;
-  return { found: found && typeof decoded === "string" ? { ...found, decoded } : found, length };
+    ? // The quote may close the string that holds the name, as in `"password: " + password + "."`.
+      !/^[\s+,;.):\]}]/.test(value) || isRandom(value)
+    : isSetting
+      ? !value.startsWith("-")
+      : (!CODE.test(value) || (isRandom(value) && !/[([{]/.test(value))) &&
+        (isTelling || (isAssigned && CLAUSE_END.test(rest.slice(length, length + 9))));
+  // As in `ACCESS_TOKEN = "accessToken"`.
+  const plain = (words: string): string => words.toLowerCase().replace(/[\s_-]/g, "");
+  if (!isValue || plain(name).endsWith(plain(value))) return { length };
+  const found = labelled(
+    label,
+    value,
+    start,
+    spellingOf(value, opening, spacedSign === "=" && !opening && (isParameter || !isSetting)),
+  );
+  // Without quotes, a plain word is believed only in a line of settings.
+  const isLine =
+    /^[:=]$/.test(sign) && LINE_START.test(before) && /^(?:$|[\r\n&"]|\\+[rn"]| +#)/.test(rest.slice(length));
+  const isEvident = isTelling && !sign.startsWith("==") && !/^[A-Z\d]+-[a-z]+$/.test(value);
+  const isSure =
+    isSetting ||
+    (isAssigned && (opening ? closing !== undefined || !/\s/.test(value) : isLine || isEvident)) ||
+    (sign === "" && NETRC.test(before));
+  return { found: found && !isSure && !isRandom(value) ? { ...found, isDoubtful: true } : found, length };
 }
 
-/**
- * Secrets that a name gives away, in any text: `DB_PASSWORD=…`, `"api_key": "…"`, `?sig=…`, `Authorization: …`.
- * Agents read and write code, where the same names are given variables and calls, so a bare value needs more proof.
- */
+/** Secrets that a name gives away, in any text: `DB_PASSWORD=…`, `"api_key": "…"`, `WITH PASSWORD '…'`. */
 export function findAssignments(text: string): Finding[] {
   const findings: Finding[] = [];
   ASSIGNMENT.lastIndex = 0;

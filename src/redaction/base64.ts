@@ -37,14 +37,14 @@ export function findInBase64(text: string, find: (decoded: string) => Finding[])
     // One character for each byte, so that offsets carry over.
     const decoded = bytes.toString("latin1");
     const placeOf = (offset: number): number => index + offset + Math.floor(offset / width) * gap;
-    for (const { start, end, kind } of find(decoded)) {
+    for (const finding of find(decoded)) {
+      const { start, end } = finding;
       const last = Math.min(run.length, Math.ceil(end / 3) * 4) - 1;
-      const secret = bytes.toString("utf8", start, end);
       findings.push({
+        ...finding,
         start: placeOf(Math.floor(start / 3) * 4),
         end: placeOf(last) + 1,
-        kind,
-        decoded: secret,
+        value: /[\x80-\xff]/.test(finding.value) ? bytes.toString("utf8", start, end) : finding.value,
         margins: [
           bytes.toString("hex", start - (start % 3), start),
           bytes.toString("hex", end, Math.ceil(end / 3) * 3),

@@ -1,24 +1,11 @@
-import type { Replacement, Segment } from "./segments.js";
+import { NEVER_JOINED, placeOf } from "../protocols/common/deltas.js";
+import { FIELD_NAME, type Replacement, type Segment } from "./segments.js";
 
-/** These repeat, or are filler: joined across frames they mean nothing. */
-const NEVER_JOINED =
-  /^(?:p|id|\w+(?:_id|Id)|object|model(?:Version)?|type|role|obfuscation|system_fingerprint|service_?[tT]ier|event|created_at|modality)$/;
-/** Only the first fragment of a Chat tool call has the type `function`. */
-const EVENT_TYPE = /"type":\s?"(?!function")([^"]{0,100})/;
-const INDEX = /ndex":\s?\d+/g;
 /** A text this long that comes every time is being restated, as a citation is in every chunk. */
 const RESTATED_LENGTH = 24;
 
 export function isJoined(field: string): boolean {
-  return field !== "" && !NEVER_JOINED.test(field);
-}
-
-/** The kind of event, choice and block that a frame adds to. */
-export function placeOf(frame: string): string {
-  const indexes = frame.match(INDEX)?.map((found) => found.slice(6).trim()) ?? [];
-  // Gemini may leave out an index of 0.
-  while (indexes.at(-1) === "0") indexes.pop();
-  return `${EVENT_TYPE.exec(frame)?.[1]} ${indexes}`;
+  return field !== "" && field !== FIELD_NAME && !NEVER_JOINED.test(field);
 }
 
 function isRestated(channel: readonly Segment[]): boolean {

@@ -2,9 +2,11 @@ import { LRUCache } from "lru-cache";
 import { lazy } from "../core/lazy.js";
 import type { Pattern } from "../core/pattern.js";
 import { placeholdersIn } from "../core/placeholder.js";
+import { SIGNED_FIELD } from "../protocols/common/deltas.js";
+import { ACCOUNT_FIELD } from "../providers/key-shapes.js";
 import { findAssignments, labelled } from "./assignments.js";
 import { findInBase64 } from "./base64.js";
-import { type Finding, isCredential, merged } from "./kinds.js";
+import { type Finding, type Kind, merged } from "./kinds.js";
 import type { KnownValues } from "./known-values.js";
 import { labelOf } from "./names.js";
 import { findByRuleSet } from "./rule-set.js";
@@ -13,16 +15,17 @@ import { isRandom, looksSecret } from "./values.js";
 
 /** All that decides what is a secret. */
 export interface Search {
-  readonly known: KnownValues;
+  /** Values that are sought as they are. Where two are the same, the first counts. */
+  readonly known: readonly KnownValues[];
   readonly patterns: readonly Pattern[];
   /** In an error, the provider may name the account. */
   readonly isError: boolean;
+  /** Whether something that was found counts in this place. `isKnown` is set if it was found by its value. */
+  accepts(finding: Finding, isKnown: boolean): boolean;
 }
 
-const SIGNED_FIELD = /^(?:signature|thought_?signature|encrypted_\w+|redacted_?content|data)$/i;
-const ACCOUNT_FIELD = /^(?:user|organi[sz]ation|org|account|workspace|team)_?id$/i;
 /** No shorter text has a secret's shape, or a name and a value. */
-const SHORTEST_MATCH = 9;
+const SHORTEST_MATCH = 8;
 const LONGEST_KEY = 8000;
 
 /** What the provider signed, or a file. Inside it a shape or a pattern could match only by chance. */
@@ -32,12 +35,16 @@ function isEncoded(text: string, field: string): boolean {
   return payload.length > 200 && !/[^\w+/-]/.test(payload.slice(0, -2)) && isRandom(payload.slice(0, 200));
 }
 
+function certain(text: string, kind: Kind, start = 0, end = text.length): Finding {
+  return { start, end, value: text.slice(start, end), kind, origin: "certain" };
+}
+
 function findByPattern(text: string, pattern: Pattern): Finding[] {
   try {
-    return pattern.spans(text).map(([start, end]) => ({ start, end, kind: "pattern hit" }));
+    return pattern.spans(text).map((span) => certain(text, "pattern hit", ...span));
   } catch {
     // It might match anywhere.
-    return [{ start: 0, end: text.length, kind: "slow pattern's text" }];
+    return [certain(text, "slow pattern's text")];
   }
 }
 
@@ -64,50 +71,70 @@ function findByLook(text: string, { patterns, isError }: Search): Finding[] {
 }
 
 function findByField(text: string, field: string, isError: boolean): Finding[] {
-  if (isError && ACCOUNT_FIELD.test(field) && looksSecret(text))
-    return [{ start: 0, end: text.length, kind: "account id" }];
+  if (isError && ACCOUNT_FIELD.test(field) && looksSecret(text)) return [certain(text, "account id")];
   const label = labelOf(field);
-  return label ? labelled(label, text) : [];
+  const found = label && labelled(label, text);
+  return found ? [found] : [];
 }
 
 /** Redacting twice must change nothing, though a broad pattern can match a placeholder. */
-function aroundPlaceholders(findings: readonly Finding[], text: string): Finding[] {
+function aroundPlaceholders(findings: Finding[], text: string): Finding[] {
   const placeholders = placeholdersIn(text);
+  if (placeholders.length === 0) return findings;
   let next = 0;
   return findings.flatMap((finding) => {
     const parts: Finding[] = [];
+    const add = (start: number, end: number): void => {
+      const isWhole = start === finding.start && end === finding.end;
+      parts.push(isWhole ? finding : { ...certain(text, finding.kind, start, end), origin: finding.origin });
+    };
     let { start } = finding;
     for (let one = placeholders[next]; one && one.index < finding.end; one = placeholders[++next]) {
       const end = one.index + one.text.length;
-      if (one.index > start) parts.push({ ...finding, start, end: one.index });
+      // A placeholder has words in it that look like a name and a value.
+      if (one.index < finding.start && end > finding.start && finding.origin === "client") return [];
+      if (one.index > start) add(start, one.index);
       start = Math.max(start, end);
       if (end > finding.end) break;
     }
-    if (start < finding.end) parts.push({ ...finding, start });
+    if (start < finding.end) add(start, finding.end);
     return parts;
   });
 }
 
+export function findKnown(text: string, field: string, search: Search): Finding[] {
+  return search.known
+    .flatMap((values) => values.find(text, field))
+    .filter((found) => (search.isError || found.kind !== "account name") && search.accepts(found, true));
+}
+
 /** A number is a secret by its name or its value. A shape or a pattern would match counts, times and ids by chance. */
-export function findSecretNumber(digits: string, field: string, known: KnownValues): Finding | undefined {
-  return [...findByField(digits, field, false), ...known.find(digits)].find(
-    ({ start, end, kind }) => end - start === digits.length && isCredential(kind),
+export function findSecretNumber(digits: string, field: string, search: Search): Finding | undefined {
+  const named = findByField(digits, field, false).filter((found) => search.accepts(found, false));
+  return [...findKnown(digits, field, search), ...named].find(
+    ({ start, end, kind }) => end - start === digits.length && !kind.startsWith("account"),
   );
 }
 
 /** The secrets in a text, in order and not overlapping. `field` is the JSON field that holds it, if one does. */
 export function findSecrets(text: string, field: string, search: Search): Finding[] {
-  const findKnown = (within: string): Finding[] =>
-    search.known.find(within).filter(({ kind }) => search.isError || kind !== "account name");
+  const findIn = (within: string, byLook: Finding[]): Finding[] => {
+    const found = [
+      ...findKnown(within, field, search),
+      ...byLook.filter((one) => search.accepts(one, false)),
+    ];
+    // Of two at the same place, the first gives its kind.
+    return [...found.filter(isCertain), ...found.filter((one) => !isCertain(one))];
+  };
   const findWhole = (): Finding[] =>
     (text.length > LONGEST_KEY ? [] : findByLook(text, search)).filter(
       ({ start, end }) => end - start === text.length,
     );
-  const findings = [
-    findKnown(text),
-    isEncoded(text, field) ? findWhole() : findByLook(text, search),
-    findByField(text, field, search.isError),
-    findInBase64(text, (decoded) => merged([...findKnown(decoded), ...findByLook(decoded, search)])),
-  ].flat();
-  return findings.length ? aroundPlaceholders(merged(findings), text) : findings;
+  const byLook = isEncoded(text, field) ? findWhole() : findByLook(text, search);
+  const findings = findIn(text, byLook.concat(findByField(text, field, search.isError))).concat(
+    findInBase64(text, (decoded) => merged(findIn(decoded, findByLook(decoded, search)), decoded)),
+  );
+  return findings.length ? aroundPlaceholders(merged(findings, text), text) : findings;
 }
+
+const isCertain = ({ origin }: Finding): boolean => origin === "certain";

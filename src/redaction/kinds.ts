@@ -1,5 +1,6 @@
-import { matchesIn } from "../core/matches.js";
-import type { Margins } from "../core/placeholder.js";
+import type { PlaceholderKind } from "../core/placeholder.js";
+import type { Spelled } from "../core/spelling.js";
+import { isRandom } from "./values.js";
 
 export type Kind =
   | "API key"
@@ -14,39 +15,50 @@ export type Kind =
   | "pattern hit"
   | "slow pattern's text";
 
+/**
+ * Why a value is a secret. A `certain` one is from a header or the environment, or has a vendor's shape or matches a
+ * user's pattern. Otherwise only a name or a common shape gave it away, in what the `client` wrote or in a `reply`.
+ */
+export type Origin = "certain" | "client" | "reply";
+
+export interface Secret {
+  readonly value: string;
+  readonly kind: Kind;
+  readonly origin: Origin;
+  /** The ids by which a later request can refer to its conversation, without sending it again. */
+  readonly threads?: readonly string[] | undefined;
+  /** Set if it is too likely a false alarm to be taken out of a text where it could not be put back. */
+  readonly isDoubtful?: boolean | undefined;
+  /** Set if an earlier exchange gave it away. */
+  readonly isRemembered?: boolean;
+}
+
 /** Where a secret stands in a text. */
-export interface Finding {
+export interface Finding extends Secret, Spelled {
   readonly start: number;
   readonly end: number;
-  readonly kind: Kind;
-  /** The secret, where the text holds it in an encoding. */
-  readonly decoded?: string;
-  readonly margins?: Margins | undefined;
 }
 
-/** A client may send another value in a credential's place, and get the same answer. */
-export function isCredential(kind: Kind): boolean {
-  return !/account|pattern/.test(kind);
+/** Whether it is a secret wherever it turns up, and not only in the conversation that holds it. */
+export function isGlobal({ origin, value }: Secret): boolean {
+  return origin === "certain" || (origin === "reply" && isRandom(value));
 }
 
-/** Each match of a global pattern. If it has the flag `d`, its first group is the secret. */
-export function findingsOf(text: string, pattern: RegExp, kind: Kind): Finding[] {
-  return matchesIn(text, pattern).map(({ 0: found, index, indices }) => {
-    const [start, end] = indices?.[1] ?? [index, index + found.length];
-    return { start, end, kind };
-  });
+export function placeholderKindOf(secret: Secret): PlaceholderKind {
+  return isGlobal(secret) && !/account|pattern/.test(secret.kind) ? "credential" : "data";
 }
 
 /** In order, with those that overlap joined under the kind of the longer, or else of the earlier in the list. */
-export function merged(findings: readonly Finding[]): Finding[] {
+export function merged(findings: readonly Finding[], text: string): Finding[] {
   const result: Finding[] = [];
-  for (const next of findings.toSorted((one, other) => one.start - other.start)) {
+  for (const next of findings.toSorted((one, other) => one.start - other.start || other.end - one.end)) {
     const last = result.at(-1);
     if (!last || next.start >= last.end) result.push(next);
     else if (next.end > last.end) {
-      const longer = next.end - next.start > last.end - last.start ? next : last;
+      const { kind, origin } = next.end - next.start > last.end - last.start ? next : last;
       const margins = last.margins && next.margins && ([last.margins[0], next.margins[1]] as const);
-      result[result.length - 1] = { ...longer, start: last.start, end: next.end, margins };
+      const [start, end] = [last.start, next.end];
+      result[result.length - 1] = { start, end, value: text.slice(start, end), kind, origin, margins };
     }
   }
   return result;

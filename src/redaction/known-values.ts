@@ -1,75 +1,83 @@
 import { lazy } from "../core/lazy.js";
-import { unicodeEscape } from "../core/printable.js";
-import { type Finding, isCredential } from "./kinds.js";
-import type { Secret } from "./secrets.js";
-import { isRandom, looksSecret, SHORTEST_SECRET } from "./values.js";
+import { SPELLINGS, type Spelling, spell } from "../core/spelling.js";
+import { KEYWORD_FIELD } from "../protocols/common/deltas.js";
+import type { Finding, Secret } from "./kinds.js";
+import { FIELD_NAME } from "./segments.js";
+import { isRandom, looksSecret } from "./values.js";
 
-/** The start of a secret gives some of it away from this length on. Less may be only a prefix such as `sk-proj-`. */
+const SHORTEST = 4;
+/** The start of a secret gives some of it away from this length on. Less may be only a vendor's prefix. */
 const TELLING_LENGTH = 12;
 /** What makes a word part of a longer one. An account's name also goes into domains and addresses. */
-const CREDENTIAL_NEIGHBOURS = [/(?<![\\%]|%\w)[A-Za-z\d]$/, /^[A-Za-z\d]/] as const;
+const NEIGHBOURS = [/(?<![\\%]|%\w)[A-Za-z\d]$|\d\.$/, /^(?:[A-Za-z\d]|\.\d)/] as const;
 const ACCOUNT_NEIGHBOURS = [/(?<!\\)[\w@.-]$/, /^[.@-]?\w/] as const;
 
-function spellingsOf(value: string): Set<string> {
-  return new Set([value, encodeURIComponent(value.toWellFormed()), JSON.stringify(value).slice(1, -1)]);
+interface Entry {
+  readonly secret: Secret;
+  readonly spelling: Spelling | undefined;
+  readonly isRandom: boolean;
+  /** Whether a format or a header could have it as a word of its own. */
+  readonly isPlain: boolean;
 }
 
-function standsAlone(text: string, start: number, { value, kind }: Secret): boolean {
-  const [before, after] = isCredential(kind) ? CREDENTIAL_NEIGHBOURS : ACCOUNT_NEIGHBOURS;
-  const end = start + value.length;
+/** The first four characters from a place, as one small number. */
+const headAt = (text: string, at: number): number =>
+  ((text.charCodeAt(at) << 21) ^
+    (text.charCodeAt(at + 1) << 14) ^
+    (text.charCodeAt(at + 2) << 7) ^
+    text.charCodeAt(at + 3)) &
+  0xfffffff;
+
+function standsAlone(text: string, start: number, end: number, { kind }: Secret): boolean {
+  const [before, after] = kind.startsWith("account") ? ACCOUNT_NEIGHBOURS : NEIGHBOURS;
   return !before.test(text.slice(Math.max(0, start - 3), start)) && !after.test(text.slice(end, end + 2));
 }
 
-function isTellingStart(text: string, { value, kind }: Secret): boolean {
-  return text.length >= TELLING_LENGTH && isCredential(kind) && value.startsWith(text);
-}
-
-/** Values that are secrets wherever they turn up. One pass over a text finds them all. */
+/** Values that are sought wherever they turn up, in any spelling. One pass over a text finds them all. */
 export class KnownValues {
-  /** Each spelling, under its first characters. */
   private readonly index = lazy(() => {
-    const byStart = new Map<string, (Secret & { isRandom: boolean })[]>();
-    for (const { value, kind } of this.secrets) {
-      for (const spelling of spellingsOf(value)) {
-        const start = spelling.slice(0, SHORTEST_SECRET);
-        const group = byStart.get(start) ?? [];
-        group.push({ value: spelling, kind, isRandom: isRandom(value) });
-        byStart.set(start, group);
+    const entries = new Map<string, Entry>();
+    const lengths = new Map<number, Set<number>>();
+    const byTellingStart = new Map<string, string>();
+    for (const secret of this.secrets) {
+      const random = isRandom(secret.value);
+      const isPlain =
+        secret.origin === "client" &&
+        (!looksSecret(secret.value) || (!random && /^[a-z_./-]+$/i.test(secret.value)));
+      for (const spelling of /\W/.test(secret.value) ? [undefined, ...SPELLINGS] : [undefined]) {
+        const text = spell(secret.value, { spelling });
+        if (text.length < SHORTEST || entries.has(text)) continue;
+        entries.set(text, { secret, spelling, isRandom: random, isPlain });
+        lengths.set(headAt(text, 0), (lengths.get(headAt(text, 0)) ?? new Set<number>()).add(text.length));
+        if (random) byTellingStart.set(text.slice(0, TELLING_LENGTH), text);
       }
     }
-    const starts = [...byStart.keys()].map((start) => start.replace(/[^\w]/g, unicodeEscape));
-    return { byStart, pattern: new RegExp(starts.join("|"), "g") };
+    return { entries, lengths, byTellingStart };
   });
 
-  constructor(readonly secrets: readonly Secret[] = []) {}
+  constructor(private readonly secrets: readonly Secret[]) {}
 
-  /** Itself, if none of these is new and worth seeking. Past `most`, the oldest after the first half are forgotten. */
-  with(secrets: readonly Secret[], most = 2000): KnownValues {
-    const byValue = new Map(this.secrets.map((secret) => [secret.value, secret]));
-    for (const secret of secrets)
-      if (!byValue.has(secret.value) && looksSecret(secret.value)) byValue.set(secret.value, secret);
-    if (byValue.size === this.secrets.length) return this;
-    return new KnownValues([...byValue.values()].toSpliced(most / 2, byValue.size - most));
-  }
-
-  find(text: string): Finding[] {
+  /** `field` is the JSON field that holds the text, if one does. */
+  find(text: string, field = ""): Finding[] {
     if (this.secrets.length === 0) return [];
-    const { byStart, pattern } = this.index();
+    const { entries, lengths, byTellingStart } = this.index();
     const findings: Finding[] = [];
-    pattern.lastIndex = 0;
-    for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-      const start = match.index;
+    for (let start = 0; start + SHORTEST <= text.length; start++) {
+      const candidates = lengths.get(headAt(text, start));
+      if (!candidates) continue;
       let next = start + 1;
-      for (const secret of byStart.get(match[0]) ?? []) {
-        const found = text.slice(start, start + secret.value.length);
+      for (const length of candidates) {
+        const found = text.slice(start, start + length);
         // A stream that stops early can stop inside a secret.
-        const isCut = found.length < secret.value.length && isTellingStart(found, secret);
-        if (found !== secret.value && !isCut) continue;
-        if (!secret.isRandom && !standsAlone(text, start, secret)) continue;
-        findings.push({ start, end: start + found.length, kind: secret.kind });
-        next = Math.max(next, start + found.length);
+        const whole = found.length < length ? byTellingStart.get(found.slice(0, TELLING_LENGTH)) : found;
+        const entry = whole?.startsWith(found) ? entries.get(whole) : undefined;
+        const end = start + found.length;
+        if (!entry || !(entry.isRandom || standsAlone(text, start, end, entry.secret))) continue;
+        if (entry.isPlain && (field === FIELD_NAME || KEYWORD_FIELD.test(field))) continue;
+        findings.push({ ...entry.secret, start, end, spelling: entry.spelling });
+        next = Math.max(next, end);
       }
-      pattern.lastIndex = next;
+      start = next - 1;
     }
     return findings;
   }

@@ -1,14 +1,15 @@
 // A placeholder cannot stand where a response has a JSON number, so there a secret becomes its stand-in.
 import { isJsonNumber } from "../core/json-number.js";
 import { placeholdersIn, standInFor } from "../core/placeholder.js";
-import type { Strings } from "./request.js";
+import type { Redactor } from "./redactor.js";
 
 /** A number long enough to be a secret, after its field's name if it has one. */
 const NUMBER = /(?:"([^"\\]{1,80})"\s*:|[,:[])\s*(-?\d{4,}(?:\.\d+)?(?:[eE][+-]?\d+)?)(?=\s*[,}\]])/g;
 
-/** `undefined` if the number is no secret. */
-export function standInOfNumber(digits: string, field: string, redactor: Strings): string | undefined {
+/** The JSON that takes a number's place, if it is a secret. What a client sent is only compared, so it may be a text. */
+export function standInOfNumber(digits: string, field: string, redactor: Redactor): string | undefined {
   const [placeholder] = placeholdersIn(redactor.number(digits, field) ?? "");
+  if (placeholder && redactor.place === "request") return JSON.stringify(placeholder.text);
   return placeholder?.isNumber ? standInFor(placeholder) : undefined;
 }
 
@@ -20,7 +21,7 @@ function mapNumbers(text: string, replace: (digits: string, field: string) => st
 }
 
 /** For a frame whose texts have been redacted already. */
-export function redactNumbers(text: string, redactor: Strings): string {
+export function redactNumbers(text: string, redactor: Redactor): string {
   return mapNumbers(text, (digits, field) => standInOfNumber(digits, field, redactor));
 }
 

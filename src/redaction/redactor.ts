@@ -2,112 +2,135 @@ import type { IncomingHttpHeaders } from "node:http";
 import * as z from "zod";
 import { lazy } from "../core/lazy.js";
 import { Pattern, regexSchema } from "../core/pattern.js";
-import { holdsPlaceholder, type PlaceholderKind, PlaceholderWriter } from "../core/placeholder.js";
+import { holdsPlaceholder, type PlaceholderKind } from "../core/placeholder.js";
 import type { HeaderMap } from "../core/reply.js";
 import type { StoredRequest } from "../core/request.js";
-import { findSecretNumber, findSecrets, type Search } from "./finder.js";
-import { type Finding, isCredential, merged } from "./kinds.js";
-import { KnownValues } from "./known-values.js";
+import { isAnsweredByModel } from "../protocols/common/by-model.js";
+import type { Operation } from "../protocols/operation.js";
+import { findKnown, findSecretNumber, findSecrets, type Search } from "./finder.js";
+import { type Finding, merged, placeholderKindOf, type Secret } from "./kinds.js";
+import { Knowledge, type KnowledgeData } from "./knowledge.js";
 import { labelOf } from "./names.js";
-import { redactNamed, redactRequest, redactValue, type Strings } from "./request.js";
-import {
-  isSecretHeader,
-  type Secret,
-  secretsInCookies,
-  secretsInEnvironment,
-  secretsInHeaders,
-} from "./secrets.js";
-import { type Replacement, replaced } from "./segments.js";
+import { acceptsIn, type Place } from "./places.js";
+import { acrossStrings, redactNamed, redactRequest, redactValue, type Strings } from "./request.js";
+import { readRequest, saidIn } from "./said.js";
+import { certainSecret, isSecretHeader, secretsInEnvironment, secretsInHeaders } from "./secrets.js";
+import { FIELD_NAME, type Replacement, replaced } from "./segments.js";
+import { isJwt } from "./shapes.js";
 import { looksSecret } from "./values.js";
+import { PlaceholderWriter } from "./writer.js";
 
 export const redactSchema = lazy(() =>
   z
-    .union([z.array(regexSchema()), z.strictObject({ patterns: z.array(regexSchema()) })])
-    .describe("Regular expressions for more text to keep out of cassettes, logs and messages."),
+    .array(regexSchema())
+    .describe(
+      "Regular expressions for more text to keep out of cassettes, logs and messages. Default: none.",
+    ),
 );
 
 /** A redactor's plain form, which can cross to another thread. */
 export interface RedactorData {
   readonly patterns: readonly RegExp[];
-  readonly secrets: readonly Secret[];
+  readonly knowledge: KnowledgeData;
+  readonly isModels: boolean;
 }
 
-interface State extends Omit<Search, "known"> {
+interface State {
+  readonly patterns: readonly Pattern[];
   /** Made on first use: most requests are replayed with no text of theirs ever shown. */
-  readonly known: () => KnownValues;
-  readonly writer: PlaceholderWriter;
-  /** Whether the request holds this word, with no name that gives it away. */
-  readonly isInPrompt?: (word: string) => boolean;
+  readonly knowledge: () => Knowledge;
+  readonly place: Place;
+  readonly isError?: boolean;
+  /** Whether a model answers the request. */
+  readonly isModels?: boolean;
+  readonly writer?: PlaceholderWriter;
   /** Told of each secret that is taken out. */
   readonly onFound?: (secret: Secret) => void;
 }
 
 /** Stands for a header that is never stored, so that no value has to be told from another. */
 const WITHHELD = "[REDACTED]";
-/** Redactors that come from another thread share a writer, which must see values to keep them apart. */
-const threadWriter = lazy(() => new PlaceholderWriter());
-const secretsOfRequests = new WeakMap<StoredRequest, Secret[]>();
 
-/** Every write, log line and message passes through one of these. */
+/** Every write, log line and message passes through one of these. It never changes. */
 export class Redactor implements Strings {
+  private knownSearch: Search | undefined;
+
   private constructor(private readonly state: State) {}
 
   /** Knows the built-in rules, the configured patterns, and the secrets in `environment`. */
-  static create(
-    settings: z.output<ReturnType<typeof redactSchema>> = [],
-    environment: NodeJS.ProcessEnv = {},
-  ): Redactor {
-    const patterns = Array.isArray(settings) ? settings : settings.patterns;
-    const known = lazy(() => new KnownValues().with(secretsInEnvironment(environment)));
-    return new Redactor({ patterns, known, isError: false, writer: new PlaceholderWriter() });
+  static create(patterns: readonly Pattern[] = [], environment: NodeJS.ProcessEnv = {}): Redactor {
+    const knowledge = lazy(() => new Knowledge().remembering(secretsInEnvironment(environment)));
+    return new Redactor({ patterns, knowledge, place: "shown" });
   }
 
-  static fromData({ patterns, secrets }: RedactorData): Redactor {
-    const known = new KnownValues(secrets);
+  static fromData({ patterns, knowledge, isModels }: RedactorData): Redactor {
     return new Redactor({
       patterns: patterns.map((regexp) => new Pattern(regexp)),
-      known: () => known,
-      isError: false,
-      writer: threadWriter(),
+      knowledge: lazy(() => Knowledge.fromData(knowledge)),
+      place: "shown",
+      isModels,
     });
   }
 
   toData(): RedactorData {
-    return { patterns: this.state.patterns.map(({ regexp }) => regexp), secrets: this.state.known().secrets };
+    const { patterns, knowledge, isModels = false } = this.state;
+    return { patterns: patterns.map(({ regexp }) => regexp), knowledge: knowledge().toData(), isModels };
   }
 
-  /** One that also removes these values, or itself if none is new. A bare string is a key. */
+  /** What the client has sent in this conversation, for a later request that refers to it by one of these ids. */
+  threaded(threads: readonly string[]): Secret[] {
+    const isKept = ({ origin, isDoubtful }: Secret): boolean =>
+      origin !== "certain" && (this.state.isModels === true || !isDoubtful);
+    const secrets = threads.length > 0 ? this.state.knowledge().ownSecrets.filter(isKept) : [];
+    return secrets.map((secret) => ({ ...secret, threads }));
+  }
+
+  get place(): Place {
+    return this.state.place;
+  }
+
+  /** One that also remembers these values, or itself if none is new. A bare string is a key. */
   knowing(values: readonly (Secret | string)[]): Redactor {
-    const secrets = values.flatMap((one): Secret[] => {
-      if (typeof one === "string") return [{ value: one, kind: "API key" }];
-      if (one.kind === "cookie") return secretsInCookies(one.value);
-      return one.kind.includes("pattern") ? [] : [one];
-    });
-    const known = this.state.known().with(secrets);
-    return known === this.state.known() ? this : new Redactor({ ...this.state, known: () => known });
+    const secrets = values.map((one) => (typeof one === "string" ? certainSecret(one) : one));
+    return this.withKnowledge(this.state.knowledge().remembering(secrets));
   }
 
   /** One that also removes the secrets in these headers, wherever they are echoed. */
   forHeaders(headers: IncomingHttpHeaders): Redactor {
-    return this.knowing(secretsInHeaders(headers));
+    return this.withKnowledge(this.state.knowledge().owning(secretsInHeaders(headers)));
   }
 
-  /** The same, with all that a name or a shape gives away in the request. */
-  forRequest(request: StoredRequest, headers: IncomingHttpHeaders): Redactor {
-    const known = lazy(() => this.forHeaders(headers).knowing(Redactor.secretsIn(request)).state.known());
-    const text = lazy(() => JSON.stringify(request));
-    const isInPrompt = (word: string): boolean =>
-      !Redactor.secretsIn(request).some(({ value }) => value === word) && text().includes(word);
-    return new Redactor({ ...this.state, known, isInPrompt });
+  /** For one exchange: it knows the secrets of the request, and which of its words the model wrote. */
+  forRequest(request: StoredRequest, headers: IncomingHttpHeaders, operation?: Operation): Redactor {
+    const knowledge = lazy(() => {
+      const { said, credentials } = readRequest(request, operation);
+      return this.state
+        .knowledge()
+        .owning([...secretsInHeaders(headers), ...credentials])
+        .hearing(said);
+    });
+    const isModels = operation !== undefined && isAnsweredByModel(operation);
+    return this.with({ knowledge, isModels, writer: new PlaceholderWriter() });
+  }
+
+  /** The same for a socket's messages, in order. */
+  forMessages(messages: readonly (readonly [message: unknown, isServers: boolean])[]): Redactor {
+    const heard = messages.filter(([, isServers]) => !isServers || this.state.isModels);
+    return this.withKnowledge(this.state.knowledge().hearing(saidIn(heard)));
+  }
+
+  forClient(): Redactor {
+    return this.with({ place: "request" });
   }
 
   forResponse({ status, headers }: { status: number; headers: IncomingHttpHeaders }): Redactor {
-    return (status >= 400 ? this.forError() : this).forHeaders(headers);
+    const place = this.state.isModels ? "answer" : "reply";
+    return (status >= 400 ? this.forError() : this.with({ place })).forHeaders(headers);
   }
 
   /** One that also removes the names and ids by which a provider's error speaks of the account. */
   forError(): Redactor {
-    return new Redactor({ ...this.state, isError: true });
+    return this.with({ place: "reply", isError: true });
   }
 
   /**
@@ -116,22 +139,18 @@ export class Redactor implements Strings {
    */
   throughout<Result>(redact: (redactor: Redactor) => Result): { result: Result; found: Secret[] } {
     const first = this.noting(redact);
-    const wiser = this.knowing(first.found);
+    const wiser = this.withKnowledge(this.state.knowledge().owning(first.found));
     return wiser === this ? first : wiser.noting(redact);
   }
 
   /** The placeholders that `text` needs. `field` is the JSON field that holds it, if one does. */
   replacements(text: string, field = ""): Replacement[] {
-    const { known, patterns, isError } = this.state;
-    const findings = findSecrets(text, field, { known: known(), patterns, isError });
-    return findings.flatMap((finding) =>
-      this.spares(text, finding) ? [] : [this.replacement(text, finding)],
-    );
+    return this.written(text, findSecrets(text, field, this.search));
   }
 
   number(digits: string, field: string): string | undefined {
-    const finding = findSecretNumber(digits, field, this.state.known());
-    return finding && !this.spares(digits, finding) ? this.replacement(digits, finding).text : undefined;
+    const finding = findSecretNumber(digits, field, this.search);
+    return finding && this.written(digits, [finding])[0]?.text;
   }
 
   text(text: string, field = ""): string {
@@ -145,10 +164,10 @@ export class Redactor implements Strings {
   /** In bytes that are not text, only known values are sought: a pattern could match by chance. */
   bytes(bytes: Buffer): Buffer {
     const text = bytes.toString("latin1");
-    const known = this.state.known().find(text);
-    const findings = merged(known.filter(({ kind }) => isCredential(kind)));
-    const replacements = findings.map((finding) => this.replacement(text, finding));
-    return replacements.length ? Buffer.from(replaced(text, replacements), "latin1") : bytes;
+    const known = findKnown(text, FIELD_NAME, this.search).filter(({ kind }) => !kind.startsWith("account"));
+    return known.length
+      ? Buffer.from(replaced(text, this.written(text, merged(known, text))), "latin1")
+      : bytes;
   }
 
   headers(headers: IncomingHttpHeaders): HeaderMap {
@@ -156,45 +175,64 @@ export class Redactor implements Strings {
   }
 
   request(request: StoredRequest): StoredRequest {
-    return redactRequest(request, this);
+    const client = this.forClient();
+    const body = acrossStrings(request.body, (text, field, spans) => {
+      const known = findKnown(text, field, client.search).filter(
+        (one) => spans(one) && looksSecret(one.value),
+      );
+      return client.written(text, merged(known, text));
+    });
+    return redactRequest(body === request.body ? request : { ...request, body }, client);
   }
 
   whole(text: string, kind: PlaceholderKind, parameter = ""): string {
     if (holdsPlaceholder(text)) return text;
     const label = labelOf(parameter, true);
-    if (label?.fits(text)) this.state.onFound?.({ value: text, kind: label.kind });
-    return this.state.writer.write(kind, text);
+    if (label?.holds(text) || label?.kind === "cookie") this.state.onFound?.(certainSecret(text, label.kind));
+    return (this.state.writer ?? new PlaceholderWriter()).write(kind, text);
   }
 
-  private static secretsIn(request: StoredRequest): Secret[] {
-    const found =
-      secretsOfRequests.get(request) ??
-      Redactor.create().noting((redactor) => redactor.request(request)).found;
-    secretsOfRequests.set(request, found);
-    return found;
+  private get search(): Search {
+    const { patterns, place, isError = false, knowledge } = this.state;
+    this.knownSearch ??= {
+      known: knowledge().values,
+      patterns,
+      isError,
+      accepts: acceptsIn(place, knowledge()),
+    };
+    return this.knownSearch;
+  }
+
+  private with(changes: Partial<State>): Redactor {
+    return new Redactor({ ...this.state, ...changes });
+  }
+
+  private withKnowledge(knowledge: Knowledge): Redactor {
+    return knowledge === this.state.knowledge() ? this : this.with({ knowledge: () => knowledge });
   }
 
   private noting<Result>(redact: (redactor: Redactor) => Result): { result: Result; found: Secret[] } {
     const found: Secret[] = [];
-    return {
-      result: redact(new Redactor({ ...this.state, onFound: (secret) => found.push(secret) })),
-      found,
-    };
+    return { result: redact(this.with({ onFound: (secret) => found.push(secret) })), found };
   }
 
-  /** A plain word cannot be taken out of a prompt. Taking it out of the answer alone would only break the replay. */
-  private spares(text: string, { start, end, kind }: Finding): boolean {
-    const value = text.slice(start, end);
-    return kind === "password" && !looksSecret(value) && this.state.isInPrompt?.(value) === true;
-  }
-
-  private replacement(text: string, { start, end, kind, decoded, margins }: Finding): Replacement {
-    const value = text.slice(start, end);
-    this.state.onFound?.({ value: decoded ?? value, kind });
-    return {
-      start,
-      end,
-      text: this.state.writer.write(isCredential(kind) ? "credential" : "data", value, margins),
-    };
+  private written(text: string, findings: readonly Finding[]): Replacement[] {
+    if (findings.length === 0) return [];
+    const { place, onFound, knowledge, writer = new PlaceholderWriter() } = this.state;
+    return findings.map((finding) => {
+      const { start, end, value, kind } = finding;
+      const isIssued = place === "reply" && !knowledge().isInRequest(value) && !/account|pattern/.test(kind);
+      const secret: Secret = {
+        ...finding,
+        origin: isIssued && finding.origin === "client" ? "reply" : finding.origin,
+      };
+      onFound?.(secret);
+      const found = text.slice(start, end);
+      const placeholder =
+        isIssued && isJwt(found)
+          ? writer.writeJwt(found, (claims) => this.value(claims))
+          : writer.write(isIssued ? "credential" : placeholderKindOf(secret), found, finding);
+      return { start, end, text: placeholder };
+    });
   }
 }

@@ -4,9 +4,11 @@ import { digitsOf } from "../core/json-number.js";
 import type { PlaceholderKind } from "../core/placeholder.js";
 import type { HeaderMap } from "../core/reply.js";
 import type { StoredRequest } from "../core/request.js";
-import { isCertain, labelOf } from "./names.js";
+import { isJoined, replaceAcross } from "./deltas.js";
+import { labelOf } from "./names.js";
 import { isSecretHeader } from "./secrets.js";
-import { isStandIn } from "./values.js";
+import { FIELD_NAME, type Replacement } from "./segments.js";
+import { isExample } from "./values.js";
 
 /** How one string is redacted. This file knows where a request's strings are, and what names they go by. */
 export interface Strings {
@@ -21,7 +23,7 @@ export interface Strings {
 export function redactValue(value: unknown, strings: Pick<Strings, "text" | "number">, field = ""): unknown {
   const names = new Map<string, string>();
   const redactName = (name: string): string => {
-    if (!names.has(name)) names.set(name, strings.text(name));
+    if (!names.has(name)) names.set(name, strings.text(name, FIELD_NAME));
     return names.get(name) as string;
   };
   const redact = (item: unknown, name: string): unknown => {
@@ -40,6 +42,45 @@ export function redactValue(value: unknown, strings: Pick<Strings, "text" | "num
   return redact(value, field);
 }
 
+/**
+ * Replaces in what the strings of each field add up to, since a client may send a streamed answer back delta by
+ * delta. `spans` tells whether a stretch reaches from one string into the next. The same value if nothing changes.
+ */
+export function acrossStrings(
+  value: unknown,
+  find: (
+    joined: string,
+    field: string,
+    spans: (stretch: Omit<Replacement, "text">) => boolean,
+  ) => Replacement[],
+): unknown {
+  const pieces: { text: string }[] = [];
+  const channels = new Map<string, typeof pieces>();
+  const withTexts = (text: Strings["text"]): unknown =>
+    redactValue(value, {
+      text: (one, field = "") => (isJoined(field) ? text(one, field) : one),
+      number: () => undefined,
+    });
+  withTexts((text, field = "") => {
+    if (!channels.has(field)) channels.set(field, []);
+    channels.get(field)?.push(pieces[pieces.push({ text }) - 1] as { text: string });
+    return text;
+  });
+  let isChanged = false;
+  for (const [field, channel] of channels) {
+    if (channel.length === 1) continue;
+    const cuts: number[] = [];
+    for (const { text } of channel) cuts.push((cuts.at(-1) ?? 0) + text.length);
+    replaceAcross(channel, (joined) => {
+      const found = find(joined, field, ({ start, end }) => cuts.some((cut) => start < cut && cut < end));
+      isChanged ||= found.length > 0;
+      return found;
+    });
+  }
+  const left = pieces.values();
+  return isChanged ? withTexts((text) => left.next().value?.text ?? text) : value;
+}
+
 /** Headers or parameters. `whole` gives the replacement for a value that is secret because of its name. */
 export function redactNamed(
   values: IncomingHttpHeaders,
@@ -47,8 +88,8 @@ export function redactNamed(
   whole: (name: string, text: string) => string | false,
 ): HeaderMap {
   const entries = Object.entries(values).map(([name, value = ""]) => [
-    strings.text(name),
-    mapStrings(value, (text) => whole(name, text) || strings.text(text)),
+    strings.text(name, FIELD_NAME),
+    mapStrings(value, (text) => whole(name, text) || strings.text(text, name)),
   ]);
   return Object.fromEntries(entries);
 }
@@ -56,9 +97,9 @@ export function redactNamed(
 /** `?key=test` stands where a credential would, so it too may take another value. `?key=a.txt` is data. */
 function holdsCredential(parameter: string, text: string): boolean {
   const label = labelOf(parameter, true);
-  if (!label || !text) return false;
+  if (!label || label.kind === "password" || !text) return false;
   return (
-    isCertain(label) || label.fits(text) || (isStandIn(text) && /[a-z]/i.test(text) && !text.includes("/"))
+    label.isCertain || label.holds(text) || (isExample(text) && /[a-z]/i.test(text) && !text.includes("/"))
   );
 }
 
@@ -78,14 +119,14 @@ export function redactRequest(request: StoredRequest, strings: Strings): StoredR
     isSecretHeader(name) && strings.whole(text, "data");
   return {
     ...content(request),
-    path: strings.text(path),
+    path: strings.text(path, FIELD_NAME),
     ...(query && { query: redactNamed(query, strings, parameter) }),
     ...(headers && { headers: redactNamed(headers, strings, header) as typeof headers }),
     ...(body !== undefined && { body: redactValue(body, strings) }),
     ...(parts && {
       parts: parts.map((part) => ({
         ...content(part, part.name),
-        name: strings.text(part.name),
+        name: strings.text(part.name, FIELD_NAME),
         ...(part.filename && { filename: strings.text(part.filename) }),
       })),
     }),

@@ -70,7 +70,13 @@ export function findByRuleSet(text: string): Finding[] {
     lineStart += to - from + 1;
     while ((ranges.at(-1)?.[0] ?? lineStart) < lineStart) {
       const [start, end] = ranges.pop() as Span;
-      findings.push({ start: start + shift, end: Math.min(end + shift, to), kind: "token" });
+      const place = { start: start + shift, end: Math.min(end + shift, to) };
+      findings.push({
+        ...place,
+        value: text.slice(place.start, place.end),
+        kind: "token",
+        origin: "certain",
+      });
     }
   }
   return findings;

@@ -1,14 +1,18 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { plural } from "../core/printable.js";
-import type { Kind } from "./kinds.js";
-import { isCertain, labelOf, SCHEME } from "./names.js";
+import { SIGNED_AUTHORIZATION } from "../providers/key-shapes.js";
+import type { Kind, Secret } from "./kinds.js";
+import { labelOf, SCHEME } from "./names.js";
 import { findUrlPasswords } from "./shapes.js";
 import { isRandom } from "./values.js";
 
-export interface Secret {
-  readonly value: string;
-  readonly kind: Kind;
-}
+export type { Secret };
+
+export const certainSecret = (value: string, kind: Kind = "API key"): Secret => ({
+  value,
+  kind,
+  origin: "certain",
+});
 
 const CREDENTIAL_HEADER =
   /auth(?!enticate)|cookie|secret|password|credential|signature|(?:api|-)key$|(?<!page)-token$/;
@@ -17,7 +21,8 @@ const ACCOUNT_HEADER =
 
 /** Whether a parameter of this name holds a credential, whatever its value. */
 export function isSecretParameter(name: string): boolean {
-  return isCertain(labelOf(name, true));
+  const label = labelOf(name, true);
+  return label?.isCertain === true && label.kind !== "password";
 }
 
 /** Whether a header must not be stored or shown. `name` is in lower case. */
@@ -28,23 +33,22 @@ export function isSecretHeader(name: string): boolean {
 /** The values of cookies that could open a session, unlike `theme=dark`. */
 export function secretsInCookies(cookies: string): Secret[] {
   const values = cookies.split(";").map((cookie) => cookie.slice(cookie.indexOf("=") + 1).trim());
-  return values.filter(isRandom).map((value) => ({ value, kind: "cookie" }));
+  return values.filter(isRandom).map((value) => certainSecret(value, "cookie"));
 }
 
 function secretsInHeader(name: string, text: string): Secret[] {
   if (name.endsWith("cookie")) return secretsInCookies(text);
   if (!CREDENTIAL_HEADER.test(name))
-    return [{ value: text, kind: isRandom(text) ? "account id" : "account name" }];
-  const signed = /^AWS4-\S+ Credential=([^/]+).*Signature=(\w+)/.exec(text);
-  if (signed) return signed.slice(1).map((value) => ({ value, kind: "API key" }));
+    return [certainSecret(text, isRandom(text) ? "account id" : "account name")];
+  const signed = SIGNED_AUTHORIZATION.exec(text);
+  if (signed) return signed.slice(1).map((value) => certainSecret(value));
 
   const value = text.replace(SCHEME, "");
-  const label = labelOf(name);
-  // Azure's `x-ratelimit-key` holds the name of the model.
-  if (!isCertain(label) && !isRandom(value)) return [];
+  // Not every key opens anything: `x-ratelimit-key` holds the name of a model.
+  if (!labelOf(name)?.isCertain && !isRandom(value)) return [];
   const login = /^basic /i.test(text) ? Buffer.from(value, "base64").toString() : "";
-  const password: Secret = { value: login.slice(login.indexOf(":") + 1), kind: "password" };
-  return [{ value, kind: name.endsWith("token") ? "token" : "API key" }, ...(login ? [password] : [])];
+  const password = certainSecret(login.slice(login.indexOf(":") + 1), "password");
+  return [certainSecret(value, name.endsWith("token") ? "token" : "API key"), ...(login ? [password] : [])];
 }
 
 /** The values that must not be kept, wherever they turn up again. */
@@ -57,10 +61,9 @@ export function secretsInHeaders(headers: IncomingHttpHeaders): Secret[] {
 export function secretsInEnvironment(environment: NodeJS.ProcessEnv): Secret[] {
   return Object.entries(environment).flatMap(([name, text = ""]): Secret[] => {
     const value = text.trim();
-    // As in AWS_BEARER_TOKEN_BEDROCK and OPENAI_API_KEY_2.
-    const label = labelOf(name.toUpperCase().replace(/(?<=BEARER_TOKEN)_\w+$|_\d+$/, ""));
-    if (label) return isCertain(label) || label.fits(value) ? [{ value, kind: label.kind }] : [];
-    return findUrlPasswords(value).map(({ start, end, kind }) => ({ value: value.slice(start, end), kind }));
+    const label = labelOf(name.toUpperCase());
+    if (label?.holds(value)) return [certainSecret(value, label.kind)];
+    return findUrlPasswords(value).map((found) => certainSecret(found.value, found.kind));
   });
 }
 

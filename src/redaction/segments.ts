@@ -6,13 +6,14 @@ import type { Span } from "../core/pattern.js";
 export interface Segment {
   readonly start: number;
   readonly end: number;
-  /** The JSON field that holds it: "" for a field's own name, and `DATA_LINE` for an event's bare text. */
+  /** The JSON field that holds it: `FIELD_NAME` for a field's own name, and `DATA_LINE` for an event's bare text. */
   readonly field: string;
   readonly isJson: boolean;
   readonly original: string;
   text: string;
 }
 
+export const FIELD_NAME = ":";
 export const DATA_LINE = "data:";
 /** Not `[DONE]`: a parser that fails takes far longer than one that does not. */
 const STARTS_JSON = /^\s*(?:[{"]|\[(?![A-Z]))/;
@@ -71,7 +72,7 @@ export function segmentsOf(frame: string, isNeeded: (text: string, field: string
       const text = inner.includes("\\") ? (JSON.parse(`"${inner}"`) as string) : inner;
       COLON.lastIndex = end;
       const isName = COLON.test(frame);
-      add(start, end, isName ? "" : name, text, true);
+      add(start, end, isName ? FIELD_NAME : name, text, true);
       if (isName) name = text;
       start = frame.indexOf('"', end);
     }

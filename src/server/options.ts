@@ -148,6 +148,6 @@ export function mergeConfigs(...configs: readonly Partial<Config>[]): Config {
     ...Object.fromEntries(given),
     providers,
     rules: configs.flatMap(({ rules = [] }) => rules),
-    redact: configs.flatMap(({ redact = [] }) => (Array.isArray(redact) ? redact : redact.patterns)),
+    redact: configs.flatMap(({ redact = [] }) => redact),
   };
 }

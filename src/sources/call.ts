@@ -86,6 +86,6 @@ export class Call {
 
   /** `redactor`, knowing this call's own credentials too. */
   redactorFrom(redactor: Redactor): Redactor {
-    return redactor.forRequest(this.content.stored, this.headers);
+    return redactor.forRequest(this.content.stored, this.headers, this.operation);
   }
 }

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { cassetteName } from "../../src/cassettes/names.js";
 import { requestKey } from "../../src/cassettes/request.js";
+import { withoutSecrets } from "../../src/cassettes/without-secrets.js";
 import { eventStream } from "../../src/framing/eventstream.js";
 import { Redactor } from "../../src/redaction/redactor.js";
 import { breachesOf } from "../../src/upkeep/check/contract.js";
-import { withoutSecrets } from "../../src/upkeep/check/secrets.js";
 import { exchanges, hasCorpus } from "../support/corpus.js";
 import { cassetteFiles, cassetteText, readCassettes } from "../support/folders.js";
 import { ask, chat, tapeFor } from "../support/http.js";
@@ -125,7 +125,7 @@ test("--fix takes the secrets out of contents and names, and the cassettes still
   expect([status, data.findings]).toEqual([0, []]);
   expect(data.fixed.map(({ redacted }) => redacted)).toEqual([
     "1 password",
-    "1 password, 1 API key, 1 cookie",
+    "1 password, 1 cookie, 1 API key",
   ]);
 
   const read = (name) => readFileSync(join(cassettes, name), "utf8");

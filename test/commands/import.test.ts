@@ -162,7 +162,7 @@ test("a login's password, token and cookie are stored nowhere, also where anothe
     mimeType: "application/x-www-form-urlencoded",
     params: [{ name: "user[password]", value: "swordfish" }],
   };
-  const echo = harEntry(ask(`Is ${password} safe?`), { text: chatStream(token, " ", cookie) });
+  const echo = harEntry(ask(`Is ${password} safe with ${token}?`), { text: chatStream(token, " ", cookie) });
   const { run, cassettes } = project({ "a.har": harOf([echo, login, form]) });
   const { stdout } = await run(["import", "a.har"]);
   expect(stdout).toContain("without 1 password, 1 token");

@@ -107,7 +107,7 @@ test("a stream that is cut inside a key keeps none of it", async () => {
   await upstream.requests[0].closed;
   await tape.close();
   const { frames } = readCassettes(cassettes)[0].takes[0];
-  expect(frames.map(([, text]) => text.replace(/:credential:\w+/, ""))).toEqual([
+  expect(frames.map(([, text]) => text.replace(/:credential:[\w:.]+/, ""))).toEqual([
     chunk("It is [REDACTED]"),
     chunk(""),
   ]);
@@ -153,12 +153,13 @@ test("ordinary text that only resembles a secret is kept", async () => {
       .writeHead(200, JSON_TYPE)
       .end(json.isSecret ? body("api key: ****9f3a", "id=7c1d90aa") : ordinary),
   );
-  for (const isSecret of [false, true]) await (await chat(tape, { isSecret })).text();
+  const read = async ({ url }, isSecret) => (await post(`${url}/openai/account`, { isSecret })).text();
+  for (const isSecret of [false, true]) await read(tape, isSecret);
   const server = await replay();
-  expect(await (await chat(server, { isSecret: false })).text()).toBe(ordinary);
-  expect(
-    (await (await chat(server, { isSecret: true })).text()).replace(/tokentape-stand-in-\w+/g, "[REDACTED]"),
-  ).toBe(body("api key: [REDACTED]", "[REDACTED]"));
+  expect(await read(server, false)).toBe(ordinary);
+  expect((await read(server, true)).replace(/tokentape-stand-in-\w+/g, "[REDACTED]")).toBe(
+    body("api key: [REDACTED]", "[REDACTED]"),
+  );
 });
 
 test("a client that leaves ends all the requests that it had pipelined", async () => {

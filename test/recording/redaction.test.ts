@@ -64,7 +64,8 @@ test("the place of a key does not match a longer prompt", async () => {
   const { tape, replay } = await recording(answering("ok"));
   await answerOf(chat(tape, ask(`My key is ${SHAPED}`)));
   const server = await replay();
-  expect(await answerOf(chat(server, ask("My key is anything")))).toBe("ok");
+  expect(await answerOf(chat(server, ask("My key is sk-dummy")))).toBe("ok");
+  expect((await chat(server, ask("My key is lost"))).status).toBe(404);
   expect((await chat(server, ask("My key is lost, so write a poem"))).status).toBe(404);
 });
 
@@ -144,7 +145,7 @@ test("a key in an uploaded file or a form is not kept, and the upload still matc
   expect(await upload(await replay(), "test")).toBe("ok");
 });
 
-test("an agent that reads a .env stores none of it, says so, and replays with its own values", async () => {
+test("an agent that reads a .env stores none of it, says so, and replays with the same values", async () => {
   const env = (password) => `DB_URL=postgres://app:${password}@db/shop\nSLACK_BOT_TOKEN=${KEY}\nREGION=eu`;
   const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
   onTestFinished(() => warn.mockRestore());
@@ -156,7 +157,9 @@ test("an agent that reads a .env stores none of it, says so, and replays with it
   await send(tape, "hunter2x");
   expect(everything(cassettes)).not.toMatch(/ter2x|q7Zr/);
   expect(warn.mock.calls.join()).toContain("1 password, 1 token");
-  expect(await send(await replay(), "s3same")).toBe(chatStream("It is s3same", "", "."));
+  const again = await replay();
+  expect(await send(again, "hunter2x")).toBe(chatStream("It is hunter2x", "", "."));
+  expect(await send(again, "s3same")).toContain("cassette_miss");
 });
 
 test("a value that the field beside it names leaves a response", async () => {

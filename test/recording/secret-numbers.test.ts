@@ -64,7 +64,8 @@ test.for(["4711", `${PIN}`, "84930211849302118493"])(
       expect(request.body).toMatchObject({ ...ORDINARY, password: expect.stringContaining("[REDACTED") });
     expect(tape.requests[0].request.body).toMatchObject({ password: expect.stringContaining("[REDACTED") });
     const again = await replay({ strict: true });
-    expect([await send(again, 3), await send(again, 4, "55512345")]).toEqual(["2", "3"]);
+    expect([await send(again, 3), await send(again, 4)]).toEqual(["2", "3"]);
+    expect(await send(again, 4, "55512345")).toMatch(/`password` changed/);
     expect(await send(again, 9)).toMatch(/`user_no` changed/);
   },
 );
@@ -74,12 +75,12 @@ test.for([false, true])(
   async (stream) => {
     const { tape, cassettes, replay } = await recording(callingLogin);
     const [told, untold] = [`My password is ${PIN}`, "Make one up"].map((text) => ask(text, { stream }));
-    for (const body of [told, untold]) await argumentsOf(chat(tape, body));
+    await argumentsOf(chat(tape, told));
     expect(stored(cassettes)).not.toMatch(/8493[^\d.]|84930211/);
+    await argumentsOf(chat(tape, untold));
     const again = await replay({ strict: true });
-    expect(await argumentsOf(chat(again, told))).toEqual({ user: 73920184, password: PIN });
-    const { password } = await argumentsOf(chat(again, untold));
-    expect(JSON.stringify(password)).toMatch(STAND_IN);
+    for (const body of [told, untold])
+      expect(await argumentsOf(chat(again, body))).toEqual({ user: 73920184, password: PIN });
     expect(await runCli(["check", "--cassettes", cassettes])).toMatchObject({ status: 0 });
   },
 );
@@ -129,6 +130,6 @@ test("the client gets its own number back where a response repeats it", async ()
   await logIn(tape, PIN);
   expect(stored(cassettes)).not.toContain(PIN);
   const again = await replay({ strict: true });
-  for (const password of [PIN, 55512345])
-    expect(await logIn(again, password)).toEqual({ input: { password } });
+  expect(await logIn(again, PIN)).toEqual({ input: { password: PIN } });
+  expect(await logIn(again, 55512345)).toHaveProperty("error.code", "cassette_miss");
 });

@@ -157,11 +157,11 @@ test("a secret that one side names leaves the other too, under one placeholder, 
   expect(summary).toBe("1 password, 2 tokens");
 });
 
-test("a plain word from the prompt stays in the answer, unless the request names it as a password", () => {
+test("a plain word stays in the answer, unless the request names it as a password", () => {
   const answer = { input: { password: "mellon" } };
-  expect(stored(ask("Open the door with mellon"), answer).answer).toEqual(answer);
-  for (const prompt of ["DOOR_PASSWORD=mellon", "Open the door"])
-    expect(JSON.stringify(stored(ask(prompt), answer))).not.toMatch(/"(?:content|password)":"[^"]*mellon/);
+  for (const prompt of ["Open the door with mellon", "Open the door"])
+    expect(stored(ask(prompt), answer).answer).toEqual(answer);
+  expect(plain(stored(ask("DOOR_PASSWORD=mellon"), answer).answer.input.password)).toBe("█");
 });
 
 test("AWS and Google credentials leave wherever they are echoed", () => {

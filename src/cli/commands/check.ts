@@ -1,9 +1,9 @@
+import { Fixer } from "../../cassettes/fixer.js";
 import { folderOf } from "../../cassettes/turn.js";
 import { messageOf } from "../../core/errors.js";
 import { plural } from "../../core/printable.js";
 import { Matcher } from "../../matching/matcher.js";
 import { Checker, type Finding } from "../../upkeep/check/checker.js";
-import { Fixer } from "../../upkeep/check/fix.js";
 import { Workspace, type WorkspaceFlags } from "../workspace.js";
 
 interface FixedFile {
@@ -13,7 +13,7 @@ interface FixedFile {
 
 /** A folder that cannot be written is named, and its secrets are then findings like any other. */
 async function fixAll(workspace: Workspace): Promise<{ fixed: FixedFile[]; upgraded: number }> {
-  const fixer = new Fixer(workspace.redactor, workspace.profiles);
+  const fixer = new Fixer(workspace.redactor);
   const warn = (error: unknown): void => workspace.warn(messageOf(error));
   /** How many files of older formats each has. */
   const folders = new Map<string, number>();

@@ -1,7 +1,9 @@
 import type { Take } from "../../cassettes/schema.js";
 import { takeBody } from "../../cassettes/take.js";
 import { Refusal } from "../../core/errors.js";
+import { lazy } from "../../core/lazy.js";
 import { holdsStandIn, NUMBER_STAND_IN_PREFIX } from "../../core/placeholder.js";
+import { isAnsweredByModel } from "../../protocols/common/by-model.js";
 import type { Operation } from "../../protocols/operation.js";
 import type { Outbound } from "./outbound.js";
 
@@ -11,9 +13,20 @@ const REDACTED_CREDENTIAL = new RegExp(
   "i",
 );
 
+const ISSUED = new RegExp(
+  String.raw`(?:\[|%5B)REDACTED(?::credential[^\]]*\]|\]|%5D)|${NUMBER_STAND_IN_PREFIX}`,
+  "g",
+);
+
 /** Whether a take hands out a credential, as a login does. Its replay has only a stand-in to give. */
 export function issuesCredential(operation: Operation, take: Take): boolean {
-  return !operation.codec && REDACTED_CREDENTIAL.test(takeBody(take).toString());
+  if (isAnsweredByModel(operation)) return false;
+  const text = `${Object.values(take.headers)} ${takeBody(take)}`;
+  const sent = lazy(() => JSON.stringify(operation.body));
+  // Format 1 wrote the same word for an account's id, and a page may have it for reasons of its own.
+  return (text.match(ISSUED) ?? []).some((found) =>
+    found.includes(":") ? take.status < 400 && !sent().includes(found) : REDACTED_CREDENTIAL.test(text),
+  );
 }
 
 function placeOfStandIn({ path, headers, body }: Outbound): string | undefined {

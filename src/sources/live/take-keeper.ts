@@ -5,6 +5,7 @@ import type { Turn } from "../../cassettes/turn.js";
 import { messageOf } from "../../core/errors.js";
 import { type Operation, resolveOperation } from "../../protocols/operation.js";
 import type { Redactor } from "../../redaction/redactor.js";
+import { LateSecrets } from "./late-secrets.js";
 import { type LiveExchange, RedactionQueue, type StorableExchange } from "./redaction-queue.js";
 import { issuesCredential } from "./stand-ins.js";
 import { type Decision, decide, isFromThisRun, type TakePolicy, wholeTakes } from "./take-policy.js";
@@ -41,6 +42,7 @@ export class TakeKeeper {
   takesWritten = 0;
   private readonly policy: TakePolicy;
   private readonly queue: RedactionQueue;
+  private readonly late: LateSecrets;
   private readonly writes = new Set<Promise<unknown>>();
   private readonly knownUses = new WeakMap<Turn, readonly TakeUse[]>();
 
@@ -48,6 +50,7 @@ export class TakeKeeper {
     const { overwrite, keepFailures, redactor } = options;
     this.policy = { overwrite, keepFailures, since: Date.now() };
     this.queue = new RedactionQueue(redactor);
+    this.late = new LateSecrets(options);
   }
 
   /** It knows the secrets of all that has been stored. */
@@ -65,6 +68,7 @@ export class TakeKeeper {
     let uses = this.knownUses.get(file);
     if (!uses) {
       const { operation } = file;
+      if (!this.late.isWatched(file.cassette)) this.late.watch(file.cassette);
       const takes = file.takes();
       const isOutdated = this.policy.overwrite && !takes.every((take) => isFromThisRun(take, this.policy));
       const counted = isOutdated ? [] : wholeTakes(takes);
@@ -88,9 +92,20 @@ export class TakeKeeper {
     onLeftOut: (reason: string) => void,
   ): Promise<string | undefined> {
     const operation = resolveOperation(exchange.request, exchange.profile);
-    return this.track(
-      this.queue.redact(exchange).then((redacted) => this.write(redacted, operation, target, onLeftOut)),
-    );
+    const { late } = this;
+    const known = late.count;
+    const store = async (redacted: StorableExchange): Promise<string | undefined> => {
+      late.learn(redacted.secrets);
+      // First, so that the take joins its conversation under the name that that keeps.
+      await late.remove(this.redactor);
+      const address = await this.write(redacted, operation, target, onLeftOut, (path) =>
+        late.watch(path, known),
+      );
+      // Another exchange may have given a secret away meanwhile.
+      await late.remove(this.redactor);
+      return address;
+    };
+    return this.track(this.queue.redact(exchange).then(store));
   }
 
   /** Finishes pending writes. */
@@ -103,6 +118,7 @@ export class TakeKeeper {
     operation: Operation,
     target: TakeTarget,
     onLeftOut: (reason: string) => void,
+    onWritten: (cassette: string) => void,
   ): Promise<string | undefined> {
     const { store, notify, onUse } = this.options;
     const { folder, file, askedAgain, recordedIn, asRecorded = (take) => take } = target;
@@ -133,6 +149,7 @@ export class TakeKeeper {
     onUse(stored.path);
     if (decision.takes) {
       this.takesWritten++;
+      onWritten(stored.cassette);
       if (exchange.summary) notify(`redacted ${exchange.summary} in ${store.label(stored.path)}`);
     }
     return decision.isPlayable ? stored.path : undefined;

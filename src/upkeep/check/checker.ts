@@ -1,10 +1,10 @@
 import type { Turn } from "../../cassettes/turn.js";
+import { withoutSecrets } from "../../cassettes/without-secrets.js";
 import type { Matcher } from "../../matching/matcher.js";
 import type { Profile } from "../../providers/profile.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { summaryOf } from "../../redaction/secrets.js";
 import { breachesOf } from "./contract.js";
-import { withoutSecrets } from "./secrets.js";
 
 export interface Finding {
   readonly file: string;

@@ -1,12 +1,13 @@
-import type { FolderDraft } from "../../cassettes/draft.js";
-import { cassetteName, hintOf } from "../../cassettes/names.js";
-import type { Cassette } from "../../cassettes/reader.js";
-import { requestKey } from "../../cassettes/request.js";
-import type { StoredFrame, Take } from "../../cassettes/schema.js";
-import type { Resolver, Turn } from "../../cassettes/turn.js";
-import type { Redactor } from "../../redaction/redactor.js";
-import { type Secret, summaryOf } from "../../redaction/secrets.js";
-import { withoutSecrets } from "./secrets.js";
+import { resolveOperation } from "../protocols/operation.js";
+import type { Redactor } from "../redaction/redactor.js";
+import { type Secret, summaryOf } from "../redaction/secrets.js";
+import type { FolderDraft } from "./draft.js";
+import { cassetteName, hintOf } from "./names.js";
+import type { Cassette } from "./reader.js";
+import { requestKey } from "./request.js";
+import type { StoredFrame, Take } from "./schema.js";
+import type { Turn } from "./turn.js";
+import { withoutSecrets } from "./without-secrets.js";
 
 export interface Fixed {
   /** A new one, if the name was made from words that were redacted. */
@@ -22,10 +23,7 @@ export class Fixer {
   private readonly newKeys = new Map<string, string>();
   private wiser: Redactor | undefined;
 
-  constructor(
-    private readonly redactor: Redactor,
-    private readonly profiles: Resolver,
-  ) {}
+  constructor(private readonly redactor: Redactor) {}
 
   /** A password that one file names may stand bare in another. */
   survey({ turns }: Cassette): void {
@@ -60,7 +58,7 @@ export class Fixer {
   }
 
   /** `undefined` if the file holds no secret. */
-  private fixFile(path: string, draft: FolderDraft): Fixed | undefined {
+  fixFile(path: string, draft: FolderDraft): Fixed | undefined {
     this.wiser ??= this.redactor.knowing(this.secrets);
     const turns = draft.turnsOf(path);
     const cleaned = turns.map((turn) => withoutSecrets(turn.content(), this.wiser as Redactor));
@@ -74,7 +72,7 @@ export class Fixer {
     });
     // A name that we made holds words of the prompt.
     const nameOf = ({ request }: Pick<Turn, "request">): string =>
-      cassetteName(request, this.profiles.operationOf(request));
+      cassetteName(request, resolveOperation(request, (turns[0] as Turn).operation.routing));
     const isRenamed =
       hintOf(path) && nameOf(turns[0] as Turn) !== nameOf(contents[0] as Pick<Turn, "request">);
     draft.rewrite(path, isRenamed ? [] : contents);

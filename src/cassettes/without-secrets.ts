@@ -1,14 +1,15 @@
-import type { Take } from "../../cassettes/schema.js";
-import { redactedSession } from "../../cassettes/socket.js";
-import { frameBytes, redactPieces, storedContent } from "../../cassettes/take.js";
-import type { TurnContent } from "../../cassettes/turn.js";
-import { formatPath } from "../../core/json.js";
-import { framingOf } from "../../framing/index.js";
-import type { Operation } from "../../protocols/operation.js";
-import type { Resolved } from "../../providers/registry.js";
-import type { Redactor } from "../../redaction/redactor.js";
-import { isSecretHeader, type Secret, secretsInHeaders } from "../../redaction/secrets.js";
-import { looksSecret } from "../../redaction/values.js";
+import { formatPath } from "../core/json.js";
+import { framingOf } from "../framing/index.js";
+import type { Operation } from "../protocols/operation.js";
+import type { Resolved } from "../providers/registry.js";
+import { redactCookies } from "../redaction/cookies.js";
+import type { Redactor } from "../redaction/redactor.js";
+import { isSecretHeader, type Secret, secretsInHeaders } from "../redaction/secrets.js";
+import { looksSecret } from "../redaction/values.js";
+import type { Take } from "./schema.js";
+import { redactedSession } from "./socket.js";
+import { frameBytes, redactPieces, storedContent } from "./take.js";
+import type { TurnContent } from "./turn.js";
 
 export interface Cleaned {
   readonly cassette: TurnContent;
@@ -37,6 +38,10 @@ function redactedTake(operation: Operation, take: Take, base: Redactor): Take {
   const redactor = base.forResponse(take);
   const headers = Object.entries(take.headers).flatMap(([name, value]) => {
     const lowerName = name.toLowerCase();
+    if (lowerName === "set-cookie") {
+      const cookies = redactCookies([value].flat(), redactor);
+      return [[name, typeof value === "string" ? (cookies[0] as string) : cookies] as const];
+    }
     if (!isSecretHeader(lowerName)) return Object.entries(redactor.headers({ [name]: value }));
     const holdsSecret = secretsInHeaders({ [lowerName]: value }).some((secret) => looksSecret(secret.value));
     return holdsSecret ? [] : [[name, value] as const];
@@ -70,7 +75,7 @@ function differences(one: unknown, other: unknown, path: (string | number)[]): s
 /** The cassette as the recorder would have stored it. */
 export function withoutSecrets(original: Resolved<TurnContent>, base: Redactor): Cleaned {
   const { note, request, operation, takes } = original;
-  const { result: cassette, found } = base.forRequest(request, {}).throughout((redactor) => ({
+  const { result: cassette, found } = base.forRequest(request, {}, operation).throughout((redactor) => ({
     ...original,
     ...(note && { note: redactor.text(note) }),
     request: redactor.request(request),
