@@ -23,9 +23,8 @@ export interface ImageSpec {
 }
 
 /** The sides of an image in a ratio such as "16:9", with about the area of a square of `side`. Unset if it is no ratio. */
-export function sidesFor(ratio: unknown, side: number): Pick<ImageSpec, "width" | "height"> | undefined {
-  const [across = 0, down = 0] =
-    /^([\d.]{1,5}):([\d.]{1,5})$/.exec(String(ratio))?.slice(1).map(Number) ?? [];
+export function sidesFor(ratio: string, side: number): Pick<ImageSpec, "width" | "height"> | undefined {
+  const [across = 0, down = 0] = /^([\d.]{1,5}):([\d.]{1,5})$/.exec(ratio)?.slice(1).map(Number) ?? [];
   if (!(across / down <= WIDEST_RATIO && down / across <= WIDEST_RATIO)) return undefined;
   const unit = side / Math.sqrt(across * down);
   return { width: 8 * Math.round((across * unit) / 8), height: 8 * Math.round((down * unit) / 8) };

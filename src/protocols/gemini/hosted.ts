@@ -145,7 +145,7 @@ export function readCitations(candidate: JsonObject, parts: readonly JsonObject[
     const start = whole.startsWith(words, told) ? told : whole.indexOf(words);
     const stretch = words && place >= 0 ? { start, end: start + words.length } : {};
     for (const index of asArray(groundingChunkIndices)) {
-      const source = sources[Number(index)];
+      const source = sources[asNumber(index) ?? -1];
       if (source)
         citations[place < 0 ? texts.findLastIndex(Boolean) : place]?.push({ ...source, ...stretch });
     }

@@ -39,11 +39,11 @@ export function readOutputs(
   { responseModalities }: JsonObject,
   model: unknown,
 ): Pick<Prompt, "outputs" | "readsAloud"> {
-  const named = asArray(responseModalities).map((name) => String(name).toLowerCase());
-  const usual = /-image(?:-|$)/.test(String(model)) ? ["text", "image"] : [];
+  const named = asArray(responseModalities).map((name) => quotable(name).toLowerCase());
+  const usual = /-image(?:-|$)/.test(quotable(model)) ? ["text", "image"] : [];
   const outputs = OUTPUTS.filter((output) => (named.length > 0 ? named : usual).includes(output));
   if (outputs.every((output) => output === "text")) return {};
-  return { outputs, readsAloud: outputs.includes("audio") && String(model).includes("tts") };
+  return { outputs, readsAloud: outputs.includes("audio") && quotable(model).includes("tts") };
 }
 
 /** The image that `imageConfig`, or Imagen's `parameters`, asks for. Refuses one that we cannot make. */
@@ -61,10 +61,10 @@ export function readImageSpec(config: unknown, path: string, known: Sides = GEMI
   const size = imageSize ?? sampleImageSize ?? "1K";
   const { mimeType = "image/png" } = fieldsOf(imageOutputOptions ?? outputOptions);
   const format = FORMATS.get(mimeType) ?? refuse("mime_type", mimeType);
-  const side = SIDES.get(String(size).toUpperCase()) ?? refuse("image_size", size);
-  const sides = sidesFor(aspectRatio, side) ?? refuse("aspect_ratio", aspectRatio);
-  const upright = known[String(aspectRatio)];
-  const [across, down] = String(aspectRatio).split(":");
+  const side = SIDES.get(quotable(size).toUpperCase()) ?? refuse("image_size", size);
+  const sides = sidesFor(quotable(aspectRatio), side) ?? refuse("aspect_ratio", aspectRatio);
+  const upright = known[quotable(aspectRatio)];
+  const [across, down] = quotable(aspectRatio).split(":");
   const [width, height] = upright ?? known[`${down}:${across}`]?.toReversed() ?? [];
   return width && height
     ? { format, width: (width * side) / 1024, height: (height * side) / 1024 }

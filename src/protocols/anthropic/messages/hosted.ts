@@ -1,4 +1,5 @@
 // The blocks of the tools that Anthropic runs itself: a call, and then its result.
+
 import type { HostedPart } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
 import { stringifyExact } from "../../../core/json-text.js";
@@ -6,6 +7,7 @@ import { asObject, asString, objectsIn, parseObject } from "../../common/lenient
 import { fillerFor, readCall, readSource } from "../../common/parts.js";
 import { Pieces, wholeText } from "../../common/pieces.js";
 import { contentText } from "../../common/prompt.js";
+import { quotable } from "../../common/shape-wording.js";
 import { InputPieces } from "./blocks.js";
 import { PYTHON_ONLY } from "./tools.js";
 
@@ -84,7 +86,7 @@ export function hostedBlocks(part: HostedPart, created: number, request: JsonObj
 function readResult({ content, is_error }: JsonObject): Partial<HostedPart> {
   const { error_code, stdout, stderr, return_code, content: page } = asObject(content);
   if (is_error) return { error: contentText(content) };
-  if (error_code) return { error: String(error_code) };
+  if (error_code) return { error: quotable(error_code) };
   if (stdout !== undefined)
     return { output: asString(stdout), error: return_code ? asString(stderr) : undefined };
   const found = objectsIn(content).filter(({ url }) => url);

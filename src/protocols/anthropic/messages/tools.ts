@@ -37,7 +37,7 @@ function readTool(tool: JsonObject, index: number): Tool[] {
 function readServer({ name, tool_configuration }: JsonObject, tools: readonly JsonObject[]): Tool {
   const configs = asObject(tools.find(({ mcp_server_name }) => mcp_server_name === name)?.configs);
   const enabled = Object.keys(configs).filter((member) => asObject(configs[member]).enabled !== false);
-  const allowed = asArray(asObject(tool_configuration).allowed_tools).map(String);
+  const allowed = asArray(asObject(tool_configuration).allowed_tools).flatMap((tool) => asString(tool) ?? []);
   return hostedTool(asString(name) ?? "", "mcp", { members: [...enabled, ...allowed] });
 }
 

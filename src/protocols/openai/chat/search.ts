@@ -1,9 +1,11 @@
 // Web search in Chat, which shows no call: only what the text cites.
+
 import type { Answer, Citation, Part } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { Tool } from "../../../core/prompt.js";
 import { asArray, asString, objectsIn } from "../../common/lenient.js";
 import { hostedTool, joinedText, readSource } from "../../common/parts.js";
+import { quotable } from "../../common/shape-wording.js";
 import { annotationsOf } from "../annotations.js";
 
 /** OpenAI's search models, Perplexity's, and any of OpenRouter's with `:online`. */
@@ -12,10 +14,10 @@ const SEARCHING_MODEL = /-search-(?:preview|api)|(?:^|\/)sonar|:online$/;
 export function searchTools({ model, web_search_options, plugins, tools }: JsonObject): Tool[] {
   const isAlwaysUsed =
     web_search_options != null ||
-    SEARCHING_MODEL.test(String(model)) ||
+    SEARCHING_MODEL.test(quotable(model)) ||
     objectsIn(plugins).some(({ id }) => id === "web");
   const isOffered =
-    isAlwaysUsed || objectsIn(tools).some(({ type }) => /(?:web|browser)_search$/.test(String(type)));
+    isAlwaysUsed || objectsIn(tools).some(({ type }) => /(?:web|browser)_search$/.test(quotable(type)));
   return isOffered ? [hostedTool("web_search", "web_search", { isAlwaysUsed })] : [];
 }
 

@@ -21,16 +21,17 @@ export function oneOf<Value extends string>(given: unknown, values: readonly Val
 
 /** A whole number, which a form gives as text. */
 export function countWithin(given: unknown, least: number, most: number, param: string): number {
-  const count = Number(given ?? least);
+  const count = Number(quotable(given ?? least));
   if (Number.isInteger(count) && count >= least && count <= most) return count;
   refuse(param, `expected an integer from ${least} to ${most}`, "invalid_value");
 }
 
 /** Compatible hosts take a width and a height, or only their ratio. */
 function sizeOf({ size, width, height, aspect_ratio }: JsonObject): string {
-  if (size != null && size !== "auto") return String(size);
-  if (width != null || height != null) return `${width ?? USUAL_SIDE}x${height ?? USUAL_SIDE}`;
-  const fitted = sidesFor(aspect_ratio, USUAL_SIDE);
+  if (size != null && size !== "auto") return quotable(size);
+  if (width != null || height != null)
+    return `${quotable(width ?? USUAL_SIDE)}x${quotable(height ?? USUAL_SIDE)}`;
+  const fitted = sidesFor(quotable(aspect_ratio), USUAL_SIDE);
   return `${fitted?.width ?? USUAL_SIDE}x${fitted?.height ?? USUAL_SIDE}`;
 }
 

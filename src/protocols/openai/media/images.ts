@@ -10,6 +10,7 @@ import { FormFile, readForm } from "../../common/form.js";
 import { asString, objectsIn } from "../../common/lenient.js";
 import { isBlocked, mediaCodec, partOfType, tokenUsage, userTurn } from "../../common/media-codec.js";
 import { base64File, resultEvent } from "../../common/parts.js";
+import { quotable } from "../../common/shape-wording.js";
 import { refuseMissing, reject, shapeCheck } from "../../common/validation.js";
 import type { Action } from "../../protocol.js";
 import { countWithin, MOST_PARTIAL_IMAGES, oneOf, readImageOptions } from "./image-spec.js";
@@ -40,9 +41,10 @@ function validate(task: Task, request: JsonObject, checks?: Checks): void {
   if (!checks?.provider.providerChecks) return;
   const sizes = SIZES.get(model);
   if (sizes && size != null) oneOf(size, sizes, "size");
-  if (model === "dall-e-3" && Number(n ?? 1) > 1) reject("You must provide n=1 for this model.", "n");
+  if (model === "dall-e-3" && Number(quotable(n ?? 1)) > 1)
+    reject("You must provide n=1 for this model.", "n");
   if (response_format == null) return;
-  if (GPT_IMAGE.test(String(model)))
+  if (GPT_IMAGE.test(quotable(model)))
     reject("Unknown parameter: 'response_format'.", "response_format", "unknown_parameter");
   oneOf(response_format, ["url", "b64_json"], "response_format");
 }
@@ -52,7 +54,7 @@ function deliveryOf({ model, response_format: asked, stream }: JsonObject): {
   url: boolean;
   base64: boolean;
 } {
-  if (stream || GPT_IMAGE.test(String(model))) return { url: false, base64: true };
+  if (stream || GPT_IMAGE.test(quotable(model))) return { url: false, base64: true };
   if (asked != null) return { url: asked === "url", base64: asked !== "url" };
   return { url: true, base64: !SIZES.has(model) };
 }
@@ -100,7 +102,7 @@ function partsOf({ data, output_format }: JsonObject): Part[][] {
 
 function* eventsOf(name: string, body: JsonObject, request: JsonObject): Generator<EncodedEvent> {
   const { created: created_at, data, usage, ...settings } = body;
-  const partials = Math.min(Number(request.partial_images) || 0, MOST_PARTIAL_IMAGES);
+  const partials = Math.min(Number(quotable(request.partial_images)) || 0, MOST_PARTIAL_IMAGES);
   for (const { b64_json } of objectsIn(data)) {
     const event = (stage: string, more: JsonObject): EncodedEvent =>
       resultEvent(namedEvent({ type: `${name}.${stage}`, b64_json, created_at, ...settings, ...more }));
@@ -111,7 +113,7 @@ function* eventsOf(name: string, body: JsonObject, request: JsonObject): Generat
 }
 
 function add(body: JsonObject, { type, b64_json, created_at, ...settings }: JsonObject): unknown {
-  if (String(type).endsWith(".completed"))
+  if (quotable(type).endsWith(".completed"))
     Object.assign(body, { created: created_at, data: [...objectsIn(body.data), { b64_json }] }, settings);
   return b64_json && "image";
 }
@@ -130,7 +132,7 @@ function codecFor(task: Task): Codec {
       return {
         turns: [userTurn(request.prompt ?? labels[0], { attachments })],
         outputs: ["image"],
-        choices: Math.min(Math.max(Math.floor(Number(request.n)) || 1, 1), MOST_IMAGES),
+        choices: Math.min(Math.max(Math.floor(Number(quotable(request.n))) || 1, 1), MOST_IMAGES),
       };
     },
     bodyOf,

@@ -9,6 +9,7 @@ import { FormFile, readForm } from "../../common/form.js";
 import { asArray, asString, objectsIn } from "../../common/lenient.js";
 import { mediaCodec, systemTurns, tokenUsage, userTurn, wholeAnswer } from "../../common/media-codec.js";
 import { appendPiece, deltasOf, Pieces, textParts } from "../../common/pieces.js";
+import { quotable } from "../../common/shape-wording.js";
 import { refuseMissing, reject } from "../../common/validation.js";
 import type { Action } from "../../protocol.js";
 import { logprobsOf } from "../logprobs.js";
@@ -25,7 +26,7 @@ const formatOf = (request: JsonObject): (typeof FORMATS)[number] =>
   oneOf(request.response_format ?? "json", FORMATS, "response_format");
 const lengthOf = ({ file }: JsonObject): number =>
   file instanceof FormFile ? Math.round(durationMs(file.bytes)) : LINKED_MS;
-const isWhisper = ({ model }: JsonObject): boolean => /whisper/i.test(String(model));
+const isWhisper = ({ model }: JsonObject): boolean => /whisper/i.test(quotable(model));
 const piecesIn = ({ choices }: Answer): readonly string[] => choices[0]?.parts[0]?.pieces ?? [];
 
 function validate(request: JsonObject, checks?: Checks): void {

@@ -1,8 +1,10 @@
 // The tools that OpenAI runs itself, as a request offers them.
+
 import type { JsonObject } from "../../../core/json.js";
 import type { Prompt, Tool } from "../../../core/prompt.js";
 import { asArray, asObject, asString, objectsIn } from "../../common/lenient.js";
 import { hostedTool } from "../../common/parts.js";
+import { quotable } from "../../common/shape-wording.js";
 
 const KINDS = new Map<unknown, Tool["hosted"]>([
   ["web_search", "web_search"],
@@ -45,7 +47,7 @@ export function readApprovals(input: unknown): Prompt["resumed"] {
   const approved = items
     .filter(({ type, id }) => type === "mcp_approval_request" && approvedIds.has(id))
     .map(({ id, name, server_label, arguments: json }) => ({
-      id: String(id),
+      id: quotable(id),
       name: asString(name) ?? "",
       server: asString(server_label) ?? "",
       arguments: asString(json) ?? "{}",
