@@ -1,5 +1,5 @@
 import { lazy } from "../core/lazy.js";
-import { lastUserText } from "../core/prompt.js";
+import { lastUserText, openingUserText } from "../core/prompt.js";
 import type { StoredRequest } from "../core/request.js";
 import { sha256 } from "../core/sha256.js";
 import type { Operation } from "../protocols/operation.js";
@@ -44,9 +44,7 @@ export function nameCluesOf(request: StoredRequest, operation: Operation): NameC
   const asked = messages.findIndex(({ role }) => role !== "assistant");
   const answered = messages.findIndex(({ role }, index) => role === "assistant" && index > asked);
   const opening = answered === -1 ? messages : messages.slice(0, answered);
-  const slug =
-    slugOf((prompt && lastUserText({ ...prompt, turns: opening })) ?? "") ||
-    slugOf(operation.format ?? request.path);
+  const slug = slugOf((prompt && openingUserText(prompt)) ?? "") || slugOf(operation.format ?? request.path);
   const hash =
     opening.length > 0
       ? sha256(JSON.stringify([operation.format, ...opening.map(({ text }) => text)]))

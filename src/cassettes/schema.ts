@@ -86,6 +86,12 @@ export const takeSchema = z.strictObject({
   synthetic: z.boolean().optional().describe("Recorded from an emulator, and not from the provider."),
   timing: z.literal("estimated").optional().describe("The frames' times were not measured."),
   baseUrl: z.string().optional().describe("The provider's own URL, where the response leads back to it."),
+  saidWith: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe(
+      "For each folder or masked value of its turn's request, the one that this take's own request had.",
+    ),
   status: z.int().min(101).max(999),
   headers: z.record(headerName, z.union([headerValue, z.array(headerValue)])),
   headersAt: timeSchema,

@@ -1,3 +1,5 @@
+import { END_OF_EXAMPLES, ownWords } from "./agent-boilerplate.js";
+
 export interface ToolCall {
   readonly id: string;
   readonly name: string;
@@ -110,9 +112,19 @@ export interface Prompt {
   readonly resumed?: { readonly approved: readonly ApprovedCall[] } | undefined;
 }
 
-/** The last text that the human wrote. Tool results are not that. */
-export function lastUserText(prompt: Prompt): string {
-  return prompt.turns.findLast((turn) => turn.role === "user" && turn.text !== "")?.text ?? "";
+const isByHuman = ({ role, text }: Turn): boolean => role === "user" && ownWords(text) !== "";
+
+/** The last text that the human wrote. Tool results are not that, and nor is a known agent's boilerplate. */
+export function lastUserText({ turns }: Pick<Prompt, "turns">): string {
+  return ownWords(turns.findLast(isByHuman)?.text ?? "");
+}
+
+/** The last text that the human wrote before the model first answered. */
+export function openingUserText({ turns }: Pick<Prompt, "turns">): string {
+  const examplesEnd = turns.findIndex(({ text }) => text.startsWith(END_OF_EXAMPLES));
+  const first = turns.findIndex((turn, index) => index > examplesEnd && isByHuman(turn));
+  const answer = turns.findIndex(({ role }, index) => index > first && role === "assistant");
+  return lastUserText({ turns: answer === -1 ? turns : turns.slice(0, answer) });
 }
 
 export function systemText(prompt: Prompt): string {

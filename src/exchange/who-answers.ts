@@ -1,6 +1,7 @@
 import { Refusal } from "../core/errors.js";
 import { type Lookup, NO_CASSETTE } from "../matching/finder.js";
 import { fixedReplyOf, type Rule } from "../scopes/rule.js";
+import { speedOf } from "../scopes/settings.js";
 import { asRecorded } from "../sources/cassette/as-recorded.js";
 import { emulatedSource, writtenSource } from "../sources/emulated/source.js";
 import { recorderFor, requestOf } from "../sources/look-up.js";
@@ -35,7 +36,12 @@ function replayed(question: Question): Source | undefined {
   const recorder = recorderFor(call, scope, services);
   // A handshake does not tell which conversation is to come, so while recording every session goes live.
   if (recorder && (session || !recorder.mayReplay(lookup.file, call, scope))) return undefined;
-  const source = session?.replayed(lookup) ?? services.cassettes?.replays.source(lookup, call, scope, false);
+  const source =
+    session?.replayed(lookup) ??
+    services.cassettes?.replays.source(lookup, call, scope, {
+      isConverted: false,
+      speed: speedOf(scope.settings),
+    });
   // An answer that is not safe in this folder is recorded anew, beside the old one.
   return recorder && source?.name === "miss" ? live({ ...question, lookup: NO_CASSETTE }) : source;
 }
@@ -55,7 +61,9 @@ function live({ arrival, services, lookup }: Question): Source | undefined {
     file: match?.file,
     request,
     recordedIn: recordedInFor(request, cassettes.here),
-    asRecorded: match && ((take) => asRecorded(take, match, call.operation)),
+    asRecorded:
+      match &&
+      ((take) => asRecorded(take, match, call.operation, call.redactorFrom(recorder.keeper.redactor))),
   });
 }
 
@@ -77,7 +85,10 @@ function inDoubt({ arrival: { call }, services, lookup }: Question): Source | un
 function converted({ arrival: { call, scope }, services, lookup }: Question): Source | undefined {
   if (lookup.kind !== "convertible" || (scope.settings.strict && !lookup.loosened.includes("order")))
     return undefined;
-  return services.cassettes?.replays.source(lookup, call, scope, true);
+  return services.cassettes?.replays.source(lookup, call, scope, {
+    isConverted: true,
+    speed: speedOf(scope.settings),
+  });
 }
 
 /** Tells `prune` which cassette the request probably meant, before the run can end. */

@@ -72,7 +72,6 @@ export class Substitution {
     /** Fields that an answer repeats in the place where the request has them, such as a JSON-RPC id. */
     private readonly echoes: readonly IgnoredField[],
     private readonly sent: SentRequest | undefined,
-    private readonly isReversed = false,
   ) {
     const pairs = [...texts].filter(([recorded]) => !recorded.startsWith(PLACEHOLDER_OPENING));
     this.paths = pairs.filter(([recorded]) => isAbsolutePath(recorded));
@@ -100,11 +99,22 @@ export class Substitution {
     return new Substitution(texts, echoes, sent);
   }
 
-  /** The other way round, for a new take that joins an old request. */
-  reversed(): Substitution {
-    const pairs = Array.from(this.texts, ([recorded, sent]): Pair => [sent, recorded]);
+  /** For a take whose own request had these values in place of the recorded ones. */
+  forTake(saidWith: Readonly<Record<string, string>> | undefined): Substitution {
+    if (!saidWith) return this;
+    const own = Object.entries(saidWith).map(
+      ([recorded, said]): Pair => [said, this.texts.get(recorded) ?? recorded],
+    );
+    const others = [...this.texts].filter(([recorded]) => !Object.hasOwn(saidWith, recorded));
+    const texts = new Map([...others, ...own].filter(([said, sent]) => said !== sent));
+    return new Substitution(texts, this.echoes, this.sent);
+  }
+
+  /** A live answer, with the recorded request's values in the fields that only echo it. */
+  withRecordedEchoes(frames: readonly Buffer[], framing: Framing | undefined): readonly Buffer[] {
     const echoes = this.echoes.map((echo) => ({ ...echo, recorded: echo.sent, sent: echo.recorded }));
-    return new Substitution(new Map(pairs.filter(([sent]) => sent.length >= 4)), echoes, this.sent, true);
+    const reversed = new Substitution(new Map(), echoes, undefined);
+    return echoes.length > 0 ? editEach(frames, framing, (text) => reversed.withEchoes(text)) : frames;
   }
 
   /** Why what it has been put into is not fit to be sent, if it is not. */
@@ -184,7 +194,7 @@ export class Substitution {
   }
 
   private find(text: string, field: string, isSigned = false): Replacement[] {
-    const secrets = (this.isReversed ? [] : placeholdersIn(text)).map((placeholder): Replacement => {
+    const secrets = placeholdersIn(text).map((placeholder): Replacement => {
       const value = valueFor(placeholder, this.texts);
       // The very value that was redacted restores what the provider sent, and signed.
       const isOwn = placeholder.length !== undefined && isValueOf(placeholder, value);

@@ -2,7 +2,7 @@ import type { RecordedIn } from "../cassettes/schema.js";
 import { lazy } from "../core/lazy.js";
 import { matchesIn } from "../core/matches.js";
 import type { Span } from "../core/pattern.js";
-import { type Placeholder, placeholdersIn } from "../core/placeholder.js";
+import { holdsPlaceholder, type Placeholder, placeholdersIn } from "../core/placeholder.js";
 import {
   FOLDER_KINDS,
   type FolderKind,
@@ -88,7 +88,11 @@ export class Templates {
           ({ 0: found, index }): Variable => ({ type: "run detail", index, text: found, detail }),
         ),
       );
-    return [...masked, ...placeholderVariables(text), ...folders, ...days, ...details];
+    // A detail that is compared must not hide the secrets in it.
+    const whole = details.filter(
+      (one) => !(one.type === "run detail" && one.detail.agrees && holdsPlaceholder(one.text)),
+    );
+    return [...masked, ...placeholderVariables(text), ...folders, ...days, ...whole];
   }
 }
 

@@ -2,6 +2,7 @@ import type { Framing, StreamEvent } from "../core/framing.js";
 import { framingOf, splitBody } from "../framing/index.js";
 import { bodyOf } from "../log/deliveries.js";
 import type { LogEntry } from "../log/log-entry.js";
+import { isNumbered } from "../protocols/common/events.js";
 import type { Format } from "../protocols/index.js";
 import { textFormatOf } from "../protocols/operation.js";
 import type { Style } from "../protocols/protocol.js";
@@ -89,6 +90,6 @@ export function outlineOf(entry: LogEntry): Outline {
     bytes: body.length,
     events: entry.events,
     hasTerminalEvent: entry.format !== undefined || follower?.end === "terminal",
-    isNumbered: events.slice(0, 2).some(({ data }) => data.includes('"sequence_number":')),
+    isNumbered: events.slice(0, 2).some(isNumbered),
   };
 }

@@ -307,7 +307,7 @@ describe("with no config", () => {
     expect(await converse(await replay(), "/srv/b")).toBe("Edit /srv/b/x");
   });
 
-  test("a take that is added from another folder names the folder of its cassette", async () => {
+  test("a take that is added from another folder is stored as it was said, and replays anywhere", async () => {
     const prompt = (folder) => `cwd: ${folder}`;
     const first = await recording(parroting);
     await streamed(first.tape, prompt("/srv/a"));
@@ -316,7 +316,15 @@ describe("with no config", () => {
     for (const _turn of [1, 2]) await streamed(tape, prompt("/srv/b"));
     const again = await replay();
     expect(readCassettes(cassettes).map(({ takes }) => takes.length)).toEqual([2]);
-    for (const _turn of [1, 2]) expect(await streamed(again, prompt("/srv/c"))).toBe(prompt("/srv/c"));
+    expect(
+      readCassettes(cassettes)[0]
+        .takes[1].frames.map(([, text]) => text)
+        .join(""),
+    ).toContain('"/b"');
+    for (const folder of ["/srv/a", "/srv/b", "/srv/c"]) {
+      const scope = again.scope();
+      for (const _turn of [1, 2]) expect(await streamed(scope, prompt(folder))).toBe(prompt(folder));
+    }
   });
 
   test("a folder is put back in binary framing, where the text is in base64", async () => {

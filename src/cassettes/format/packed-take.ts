@@ -3,6 +3,7 @@ import { eventAsText, eventFromText, eventStream } from "../../framing/eventstre
 import type { SocketSession, StoredFrame, Take } from "../schema.js";
 import type { PackedTake } from "./file-schema.js";
 import { packRows } from "./runs.js";
+import { numbersIn } from "./series.js";
 import { expandRows, faultIn, textOfValue, type Value } from "./templates.js";
 import type { Said } from "./texts.js";
 
@@ -51,6 +52,12 @@ export function expandTake(packed: PackedTake): Take {
   if (socket)
     take.socket = { ...socket, messages: expandRows(socket.messages, packed) as SocketSession["messages"] };
   return take;
+}
+
+/** The time of a take's last frame, without expanding it. */
+export function durationOf({ frames, headersAt }: PackedTake): number {
+  const times = frames.at(-1)?.[0] ?? headersAt;
+  return typeof times === "number" ? times : (numbersIn(times).at(-1) as number);
 }
 
 /** Why a take cannot be expanded, if it cannot. */

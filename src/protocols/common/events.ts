@@ -14,6 +14,11 @@ export function namedEvent(data: JsonObject & { type: string }): StreamEvent {
   return { event: data.type, data: stringifyExact(data) };
 }
 
+/** Whether an event says where in its stream it belongs. */
+export function isNumbered({ data }: StreamEvent): boolean {
+  return data.includes('"sequence_number":');
+}
+
 /** `lead` goes before the data, where more than the piece differs from one delta to the next. */
 export type DeltaWriter = (piece: string, lead?: string) => EncodedEvent;
 

@@ -89,6 +89,7 @@ export class PreparedTake {
     readonly ending: Ending,
     readonly holds: readonly Hold[],
     readonly baseUrl: string | undefined,
+    readonly saidWith?: Take["saidWith"],
   ) {
     this.whole = ending === "finish" ? batchOf(reply.body.frames) : undefined;
     const { frames } = reply.body;
@@ -104,7 +105,7 @@ export class PreparedTake {
     const ending = take.ending === "cut" ? "close" : take.ending;
     const { frames, holds } = layOut(take, framing);
     const reply = { status: take.status, headers, headAt: take.headersAt, body: { frames, ending }, framing };
-    return new PreparedTake(reply, ending, holds, take.baseUrl);
+    return new PreparedTake(reply, ending, holds, take.baseUrl, take.saidWith);
   }
 
   get size(): number {

@@ -9,7 +9,9 @@ import type { OwnUrls } from "../own-urls.js";
 import { missing, type Opened, type Playing, type Source, type SourceScope } from "../source.js";
 import { TakePositions } from "../take-positions.js";
 import { convertTake } from "./convert.js";
+import { EndingOrder, endingAfter } from "./ending-order.js";
 import { HeldStreams } from "./held-streams.js";
+import { Overlaps } from "./overlaps.js";
 import { PreparedTake } from "./prepared-take.js";
 
 export interface ReplayOptions {
@@ -36,6 +38,12 @@ interface BoundTakes {
   readonly problem: string | undefined;
 }
 
+interface Manner {
+  /** Set if the request asks for a stream and the take is none, or the reverse. */
+  readonly isConverted: boolean;
+  readonly speed: number;
+}
+
 /** Answers from cassettes. */
 export class Replays {
   private readonly used = new WeakSet<Turn>();
@@ -46,10 +54,11 @@ export class Replays {
   });
   /** A request that is sent again has the same fit. */
   private readonly bound = new WeakMap<Fit, BoundTakes>();
+  private overlaps = { revision: -1, byFolder: new Map<string, Overlaps>() };
 
   constructor(private readonly options: ReplayOptions) {}
 
-  source(fit: Fit, call: Call, scope: SourceScope, isConverted: boolean): Source {
+  source(fit: Fit, call: Call, scope: SourceScope, { isConverted, speed }: Manner): Source {
     const { file, loosened } = fit;
     const { store, ownUrls, clock, notify } = this.options;
     const { takes, problem } = this.bind(fit, call, scope);
@@ -72,12 +81,19 @@ export class Replays {
         .hold(take.countedFrames(call), take.ending, take.holds, context);
       return { reply: { ...take.reply, body } };
     };
-    const open = (playing: Playing): Opened => {
+    const open = (playing: Playing): Opened | Promise<Opened> => {
       const { index, giveBack } = scope.resource(TakePositions).reserve(file.path, takes.length);
       const take = takes[index] as PreparedTake;
       this.releaseHeld(file, scope.resource(HeldStreams));
       const { reply, whole, tokensByFrame } = play(take, playing);
-      return ownUrls.leadBack({ reply, whole, tokensByFrame, giveBack }, call, take.baseUrl);
+      const opened = ownUrls.leadBack({ reply, whole, tokensByFrame, giveBack }, call, take.baseUrl);
+      const overlaps = this.overlapsIn(file.folder);
+      const overlapped = take.holds.length === 0 && overlaps?.of(file, index);
+      const wait =
+        overlaps &&
+        overlapped &&
+        scope.resource(EndingOrder).start(overlapped, { playing, overlaps, clock, speed });
+      return wait ? endingAfter(wait, opened) : opened;
     };
     return {
       name: isConverted ? "converted" : "cassette",
@@ -96,8 +112,14 @@ export class Replays {
     let bound = earlier ? undefined : this.bound.get(fit);
     if (!bound) {
       const substitution = Substitution.of(fit, earlier?.entries());
-      const takes = this.takesOf(fit.file, call).map((take) => take.with(substitution));
-      bound = { takes, texts: substitution.texts, problem: substitution.problem };
+      let problem: string | undefined;
+      const takes = this.takesOf(fit.file, call).map((take) => {
+        const own = substitution.forTake(take.saidWith);
+        const edited = take.with(own);
+        problem ??= own.problem;
+        return edited;
+      });
+      bound = { takes, texts: substitution.texts, problem };
       if (call.content.isShared && !earlier) this.bound.set(fit, bound);
     }
     for (const [recorded, sent] of bound.texts) scope.resource(BoundValues).texts.set(recorded, sent);
@@ -113,6 +135,17 @@ export class Replays {
     else onUse(file.path);
     this.used.add(file);
     return takes;
+  }
+
+  /** Unknown while a large folder is still unread. */
+  private overlapsIn(folder: string): Overlaps | undefined {
+    const { store } = this.options;
+    if (store.isSlowToRead(folder)) return undefined;
+    const revision = store.revision();
+    if (this.overlaps.revision !== revision) this.overlaps = { revision, byFolder: new Map() };
+    const { byFolder } = this.overlaps;
+    if (!byFolder.has(folder)) byFolder.set(folder, new Overlaps(store.turnsIn(folder)));
+    return byFolder.get(folder);
   }
 
   private releaseHeld({ key, request, folder }: Turn, held: HeldStreams): void {

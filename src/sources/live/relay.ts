@@ -46,7 +46,8 @@ export class Relay implements ResponseListener {
   private resolveReply!: (reply: Reply) => void;
   private rejectReply!: (error: Error) => void;
   private readonly queue = new FrameQueue(() => this.flow?.resume());
-  private readonly recordedAt = new Date().toISOString();
+  /** When the request came, which is where the times of the frames start. */
+  private readonly recordedAt: string;
   private follower: StreamFollower | undefined;
   private flow: Flow | undefined;
   private splitter: Splitter | undefined;
@@ -60,6 +61,7 @@ export class Relay implements ResponseListener {
     private readonly options: RelayOptions,
   ) {
     const { signal } = options.playing;
+    this.recordedAt = new Date(Date.now() - this.elapsed).toISOString();
     this.capture = new Capture(options.onAbandoned);
 
     this.reply = new Promise((resolve, reject) => {
