@@ -51,7 +51,7 @@ export const TASKS: Record<string, Task> = {
     program: opencode,
     provider: "openai",
     steps: (folder) => [
-      calls(["read", { filePath: `${folder}/notes.txt` }], ["read", { filePath: folder }]),
+      calls(["read", { filePath: `${folder}/notes.txt` }], ["glob", { pattern: "*.txt", path: folder }]),
       calls(["bash", { command: copyIn(folder), description: "Copy" }]),
     ],
   },

@@ -80,7 +80,9 @@ const listing = (mark: string, source: string): AgentDetail => ({
   agrees(recorded, sent) {
     // Cassettes push deeper files out of a tree that has reached its limit.
     const isCut = /\u2500\.\.\.$/m.test(`${recorded}\n${sent}`);
-    return filesIn(recorded, isCut) === filesIn(sent, isCut);
+    // aider lists the files of the chat only while there are no others.
+    const hasOnlyCassettes = !sent.includes("\u2500") && filesIn(sent, false) === "";
+    return hasOnlyCassettes || filesIn(recorded, isCut) === filesIn(sent, isCut);
   },
 });
 

@@ -38,6 +38,15 @@ const called = ([one, other], [first, second] = [one, other], json = '{"a":1,"b"
   ],
 });
 
+/** Claude Code trims the result that comes last, and adds a reminder and a cache mark to it. */
+function reminded(first, last) {
+  const result = (id, content) => ({ type: "tool_result", tool_use_id: id, content });
+  const marked = result(last, `${last}\n\n<system-reminder>\nBe brief\n</system-reminder>`);
+  return {
+    messages: [user([result(first, `${first}\t`), { ...marked, cache_control: { type: "ephemeral" } }])],
+  };
+}
+
 async function answerTo(path, recorded, sent, options = {}) {
   const { tape, replay } = await recording(answering("found"), { record: providerAt(path) });
   await send(tape, path, recorded);
@@ -53,6 +62,7 @@ test.each([
     { ...hi, tools, stream: false, n: 1, max_tokens: null, tool_choice: "auto" },
   ],
   ["spacing in arguments", CHAT, called("ab"), called("ab", "ab", '{"b": 2, "a": 1}')],
+  ["additions to the last result", MESSAGES, reminded("a", "b"), reminded("b", "a")],
   ["CRLF", CHAT, { messages: [user("a\nb")] }, { messages: [user("a\r\nb")] }],
   ["renamed ids", CHAT, called("ab"), called("xy")],
   ["swapped ids", CHAT, called("ab"), called("ba")],

@@ -16,6 +16,8 @@ export interface Overlapped {
 const MARGIN_MS = 2;
 /** Each of them waits for those before it in turn. */
 const MOST_AWAITED = 8;
+/** By then, the folder is plainly not replayed as it was recorded. */
+const LEAST_PATIENCE = 1 / 256;
 
 export const idOf = ({ turn, index }: Pick<Overlapped, "turn" | "index">): string => `${index} ${turn.path}`;
 
@@ -50,6 +52,8 @@ export class Overlaps {
   }
 
   of(turn: Turn, index: number): Overlapped | undefined {
-    return this.byId.size > 0 ? this.byId.get(idOf({ turn, index })) : undefined;
+    return this.byId.size > 0 && this.patience > LEAST_PATIENCE
+      ? this.byId.get(idOf({ turn, index }))
+      : undefined;
   }
 }
