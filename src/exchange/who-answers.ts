@@ -3,6 +3,7 @@ import { type Lookup, NO_CASSETTE } from "../matching/finder.js";
 import { fixedReplyOf, type Rule } from "../scopes/rule.js";
 import { speedOf } from "../scopes/settings.js";
 import { asRecorded } from "../sources/cassette/as-recorded.js";
+import { download } from "../sources/emulated/downloads.js";
 import { emulatedSource, writtenSource } from "../sources/emulated/source.js";
 import { recorderFor, requestOf } from "../sources/look-up.js";
 import { missing, type Source } from "../sources/source.js";
@@ -20,6 +21,8 @@ interface Question {
 
 /** Throws a `Refusal` where the provider would refuse. */
 export function whoAnswers(question: Question): Source {
+  const linked = download(question.arrival.call);
+  if (linked) return linked;
   if (question.reply) return emulated(question) ?? miss(question, false);
   return (
     replayed(question) ?? live(question) ?? inDoubt(question) ?? converted(question) ?? unrecorded(question)
@@ -77,7 +80,7 @@ function inDoubt({ arrival: { call }, services, lookup }: Question): Source | un
     for (const { path } of lookup.files) services.cassettes?.onNearMiss?.(path);
     return missing(async () => explainDispute(call, lookup.files, services), true);
   }
-  if (operation.endpoint && operation.format && !content.json)
+  if (operation.endpoint && operation.format && !content.json && !operation.action?.takesAnyBody)
     throw new Refusal(400, "The body is not a valid JSON object.");
   return undefined;
 }

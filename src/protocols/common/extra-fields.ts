@@ -39,7 +39,7 @@ function merged(target: unknown, patch: unknown, outer: Holders): unknown {
   for (const key in patch) {
     if (key.endsWith(EACH)) {
       const name = key.slice(0, -EACH.length);
-      const items = own[name];
+      const items = result[name];
       if (Array.isArray(items))
         result[name] = items.map((item, position) => merged(item, patch[key], [{ position }, ...holders]));
     } else if (key.endsWith(IF_UNSET)) {

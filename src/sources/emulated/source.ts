@@ -7,7 +7,6 @@ import { checkKey, checkMode } from "../../providers/admission.js";
 import type { Call } from "../call.js";
 import type { Source } from "../source.js";
 import { type ContinuousRoute, ContinuousSessions, continuousRoute } from "./continuous.js";
-import { download } from "./downloads.js";
 import { type Emulation, opened, randomFor, sourceOf } from "./emulation.js";
 import { admitGeneration, checkCallModel, generate } from "./generation.js";
 import { Repeats } from "./repeats.js";
@@ -105,7 +104,7 @@ export function emulatedSource(call: Call, emulation: Emulation): Source | undef
   const route = endpoint ? undefined : continuousRoute(profile, method, path);
   // A rule may answer for a generic provider, but not on a path that a known one lacks.
   const isGenericRule = emulation.canned && codec && Object.keys(profile.routes).length === 0;
-  if (!endpoint && !route && !isGenericRule) return download(call);
+  if (!endpoint && !route && !isGenericRule) return undefined;
   checkKey(profile, call.apiKey, style);
   const needsBody = method === "POST" && route?.action !== "stop" && !action?.takesAnyBody;
   if (needsBody && !content.json) throw new Refusal(400, "The body is not valid JSON, or not a JSON object.");

@@ -107,8 +107,8 @@ export function validate(request: JsonObject, checks?: Checks): void {
   );
   if (isObject(toolChoice)) checkToolOffered(toolChoice.name, offered, "toolConfig.toolChoice.tool.name");
   if (!checks?.provider.providerChecks) return;
-  for (const { parameters, param } of tools) {
-    if (asObject(parameters).type !== "object")
+  for (const { parameters, param, hosted } of tools) {
+    if (!hosted && asObject(parameters).type !== "object")
       throw invalid(
         `The value at ${param.replace(/\[(\d+)]/, ".$1")}.type must be one of the following: object.`,
       );

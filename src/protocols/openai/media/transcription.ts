@@ -17,6 +17,7 @@ import { oneOf } from "./image-spec.js";
 import { speakerSegments, subtitles, verboseFields } from "./transcript-forms.js";
 
 const FORMATS = ["json", "text", "srt", "verbose_json", "vtt", "diarized_json"] as const;
+const TIMED = ["srt", "verbose_json", "vtt"];
 const EXTENSIONS = ["flac", "m4a", "mp3", "mp4", "mpeg", "mpga", "oga", "ogg", "wav", "webm"];
 const TOKENS_PER_SECOND = 10;
 /** For audio that is given by a link, which is never fetched. */
@@ -33,7 +34,11 @@ function validate(request: JsonObject, checks?: Checks): void {
   const { file, model, url, file_url, file_id } = request;
   const isStrict = checks?.provider.providerChecks;
   if (!model) refuseMissing("model");
-  formatOf(request);
+  const format = formatOf(request);
+  if (isStrict && TIMED.includes(format) && /^gpt-.*transcribe/.test(quotable(model))) {
+    const message = `response_format '${format}' is not compatible with model '${quotable(model)}'. Use 'json' or 'text' instead.`;
+    reject(message, "response_format", "unsupported_value");
+  }
   if (!(file instanceof FormFile)) {
     if (isStrict || !(file ?? url ?? file_url ?? file_id)) refuseMissing("file");
     return;
@@ -98,7 +103,6 @@ function* eventsOf({ text, logprobs, segments, usage }: JsonObject): Generator<E
   for (const segment of objectsIn(segments))
     if (segment.type) yield { data: JSON.stringify(segment), tokens: 0 };
   yield { data: JSON.stringify({ type: "transcript.text.done", text, logprobs, usage }), tokens: 0 };
-  yield { data: "[DONE]", tokens: 0 };
 }
 
 function add(body: JsonObject, event: JsonObject): unknown {
