@@ -10,23 +10,23 @@ const LEADS_TO_LIST =
   /\b(?:(?:classify|categori[sz]e|label|rate|tag)\b[^.!?\n]*?(?:\b(?:as|into)\b|:|(?=[[(]))|(?:with|as|into|exactly|only|be|choose|pick|select|return|output|answer) one of\b|(?:answer|reply|respond|output|return|say)\b|(?:one|single|1)[ -]word\b|(?:labels|categories|classes|options|choices)(?: are\b|:))/gi;
 const BARE_VERB = /^(?:answer|reply|respond|output|return|say)$/i;
 const LEAD_WORDS =
-  /^(?:[\s:,([{—–-]|(?:with|using|in (?:one|a single|1) word|only|just|either|exactly|strictly|simply|(?:one|a single|1) word|the words?|one of|these|the following|following|labels|categories|classes|options|values|words)\b)+/i;
+  /^(?:[\s:,([{\u2014\u2013-]|(?:with|using|in (?:one|a single|1) word|only|just|either|exactly|strictly|simply|(?:one|a single|1) word|the words?|one of|these|the following|following|labels|categories|classes|options|values|words)\b)+/i;
 /** Where a list ends, and the sentence goes on. */
 const LIST_END =
-  /[.!?;:\n\])}]|\s[—–-]\s|,? (?:only|and nothing|nothing|based on|depending|without|in (?:lower|upper|one)|(?:to|for) (?:th(?:e following|e question|is)|each)|if|whether)\b/i;
+  /[.!?;:\n\])}]|\s[\u2014\u2013-]\s|,? (?:only|and nothing|nothing|based on|depending|without|in (?:lower|upper|one)|(?:to|for) (?:th(?:e following|e question|is)|each)|if|whether)\b/i;
 const SEPARATOR = /\s*,\s*(?:(?:or|and)\s+)?|\s+or\s+|\s*[|/]\s*/i;
-const QUOTES = /^["'`“‘*]+|["'`”’*]+$/g;
+const QUOTES = /^["'`\u201c\u2018*]+|["'`\u201d\u2019*]+$/g;
 /** A phrase that holds one of these is part of a sentence, and no label. */
 const NOT_A_LABEL =
   /^(?:an?|the|my|your|some|please|then|but|if|is|are|does|do|what|why|how|to|me|it)\s|^(?:please|briefly)$/i;
 const ALTERNATIVES =
-  /((?:["'“]?[\p{L}-]+["'”]?, )*["'“]?[\p{L}-]+["'”]?,? or ["'“]?[\p{L}-]+["'”]?)\s*[?:.]/u;
+  /((?:["'\u201c]?[\w\u00c0-\u1fff-]+["'\u201d]?, )*["'\u201c]?[\w\u00c0-\u1fff-]+["'\u201d]?,? or ["'\u201c]?[\w\u00c0-\u1fff-]+["'\u201d]?)\s*[?:.]/;
 const PAIR = /(?:^|[.?!:(]\s*)(yes ?(?:or|\/) ?no|true ?(?:or|\/) ?false)\s*(?:[?:.)]|$)/im;
 
 function labelsIn(list: string): string[] | undefined {
   const labels = list.split(SEPARATOR).map((label) => label.trim().replace(QUOTES, ""));
   const isLabel = (label: string): boolean =>
-    /^[\p{L}\d][\p{L}\d _-]*$/u.test(label) &&
+    /^[\w\u00c0-\u1fff\u3040-\ud7ff][\w\u00c0-\u1fff\u3040-\ud7ff -]*$/.test(label) &&
     label.split(" ").length <= MOST_LABEL_WORDS &&
     !NOT_A_LABEL.test(label);
   return labels.length > 1 && labels.every(isLabel) ? labels : undefined;
@@ -38,14 +38,14 @@ export function readLabels(text: string): string[] | undefined {
   for (const { 0: lead, index } of instruction.matchAll(LEADS_TO_LIST)) {
     const rest = instruction
       .slice(index + lead.length)
-      .replace(/\n[ \t]*(?:[-*•]|\d+[.)]) +/g, ", ")
-      .replace(/[.,](["'”’])/g, (all, quote) => quote + all[0])
+      .replace(/\n[ \t]*(?:[-*\u2022]|\d+[.)]) +/g, ", ")
+      .replace(/[.,](["'\u201d\u2019])/g, (all, quote) => quote + all[0])
       .replace(LEAD_WORDS, "");
     const list = rest.split(LIST_END, 1)[0] as string;
     // After a bare verb, "clearly, briefly" lists nothing, and nor does "questions about billing or shipping".
     const labels = labelsIn(list);
     const isOfWords = /\bor\b|[|/]/i.test(list) && labels?.every((label) => !label.includes(" "));
-    const isChoice = !BARE_VERB.test(lead) || /["'`“]/.test(list) || isOfWords;
+    const isChoice = !BARE_VERB.test(lead) || /["'`\u201c]/.test(list) || isOfWords;
     if (labels && isChoice) return labels;
   }
   const found =

@@ -18,7 +18,7 @@ type Form = keyof typeof CUES;
 
 const FORMS = Object.keys(CUES) as Form[];
 const ANY_CUE = new RegExp([...Object.values(CUES).map(({ source }) => source), "markdown"].join("|"), "i");
-const FORBIDDEN = /\b(?:no|without|not|never|avoid|don['’]t)\b(?:(?!\bbut\b)[^.;!?\n]){0,40}/gi;
+const FORBIDDEN = /\b(?:no|without|not|never|avoid|don['\u2019]t)\b(?:(?!\bbut\b)[^.;!?\n]){0,40}/gi;
 const INSTRUCTION = /\b(?:always|use|include|format|respond|answer|reply)\b[^.\n]{0,80}/gi;
 const NUMBERED = /\b(?:numbered|steps|step[- ]by[- ]step|ordered|rank\w*|top \d+)\b/i;
 const AMOUNT = `(\\d{1,3}|${NUMERALS.join("|")})`;

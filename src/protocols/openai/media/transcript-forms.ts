@@ -8,7 +8,7 @@ interface Stretch {
   readonly text: string;
 }
 
-const SENTENCE = /\S.*?(?:[.!?]+(?=\s|$)|[。！？]|$)/gm;
+const SENTENCE = /\S.*?(?:[.!?]+(?=\s|$)|[\u3002\uff01\uff1f]|$)/gm;
 const WORD = /\S+/g;
 
 /** The text is spread evenly over the seconds. */
