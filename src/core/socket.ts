@@ -21,7 +21,8 @@ export type KeyPlace =
 /** The client's end of a WebSocket. A head with status 101 opens it, and the bytes written are encoded messages. */
 export interface SocketClient extends Sink {
   readonly isClosed: boolean;
-  readonly needsDrain: boolean;
+  /** How much has been written that the client has yet to take. */
+  readonly backlogBytes: number;
   /** The subprotocols that it offers, less one that holds its key. */
   readonly protocols: readonly string[];
   readonly keyPlace: KeyPlace | undefined;

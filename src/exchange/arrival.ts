@@ -28,7 +28,12 @@ export interface Arrival {
   /** No client waits for it, so it is not paced, and it counts toward no rate limit. */
   readonly isBatchLine?: boolean;
   /** Set if it came as a message on a WebSocket. */
-  readonly connection?: Storage["connection"];
+  readonly connection?: {
+    readonly resource: Storage["resource"];
+    readonly history: { wasInterrupted: boolean };
+  };
+  /** Set if that WebSocket's client can interrupt it. */
+  readonly spokenTurn?: { readonly isInterrupted: boolean } | undefined;
   /** Set if it is a whole WebSocket session, which is played and recorded in its own way. */
   readonly session?: {
     readonly client: SocketClient;
@@ -39,7 +44,13 @@ export interface Arrival {
 
 export function storageFor({ call, scope, connection }: Arrival, { clock }: Services): Storage {
   const resource: Storage["resource"] = (kind) => scope.resource(kind);
-  return { resource, connection, clock, speed: speedOf(scope.settings), dialect: call.profile.dialect };
+  return {
+    resource,
+    connection: connection?.resource,
+    clock,
+    speed: speedOf(scope.settings),
+    dialect: call.profile.dialect,
+  };
 }
 
 interface InnerRequest {

@@ -1,13 +1,24 @@
+import { setMaxListeners } from "node:events";
+import type { IncomingHttpHeaders } from "node:http";
 import { messageOf, Refusal } from "../core/errors.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import { parseJson } from "../core/json-text.js";
 import { LIMITS } from "../core/limits.js";
 import { Random } from "../core/random.js";
 import type { StoredRequest } from "../core/request.js";
-import { closeMessage, type SocketClient, type SocketMessage } from "../core/socket.js";
+import {
+  closeMessage,
+  PROTOCOL_HEADER,
+  type SocketClient,
+  type SocketMessage,
+  SWITCHING_PROTOCOLS,
+} from "../core/socket.js";
 import { encodeMessage, encodeTexts } from "../framing/websocket.js";
+import { writeHeard } from "../generator/prose.js";
+import type { Policy } from "../protocols/admission.js";
 import type { Asked, Receiver, ResponseListener, SocketEmulation, SocketPeer } from "../protocols/socket.js";
 import type { Storage } from "../protocols/state.js";
+import { checkKey } from "../providers/admission.js";
 import type { Call } from "../sources/call.js";
 import { Repeats } from "../sources/emulated/repeats.js";
 import { answer } from "./answer.js";
@@ -40,13 +51,19 @@ export function callOn(
 /** An open WebSocket that its protocol emulates. It is no request itself, but carries them. */
 export class EmulatedSocket implements SocketPeer {
   readonly handshake: StoredRequest;
+  readonly headers: IncomingHttpHeaders;
+  readonly apiKey: string | undefined;
+  readonly provider: Policy;
   readonly storage: Storage;
-  private readonly random: Random;
+  private readonly connection: NonNullable<Arrival["connection"]>;
+  private readonly seed: unknown;
   private readonly receiver: Receiver;
+  private readonly draws = new Map<string, Random>();
   private readonly kept = new Map<unknown, object>();
   private readonly responses = new Set<MessageSink>();
   private waitingBytes = 0;
 
+  /** Throws a `Refusal` where the provider would turn the handshake down. */
   constructor(
     private readonly arrival: Arrival,
     private readonly client: SocketClient,
@@ -54,22 +71,24 @@ export class EmulatedSocket implements SocketPeer {
     private readonly services: Services,
   ) {
     const { call, scope } = arrival;
-    const connection: Storage["resource"] = (kind) => {
+    if (!scope.settings.strict) checkKey(call.profile, call.apiKey, call.operation.style);
+    const resource: Storage["resource"] = (kind) => {
       if (!this.kept.has(kind)) this.kept.set(kind, new kind());
       return this.kept.get(kind) as InstanceType<typeof kind>;
     };
     const { fingerprint } = call.shape;
-    this.random = new Random([
-      scope.settings.seed,
-      fingerprint,
-      scope.resource(Repeats).count(fingerprint).repeat,
-    ]);
+    this.seed = [scope.settings.seed, fingerprint, scope.resource(Repeats).count(fingerprint).repeat];
     this.handshake = call.content.stored;
-    this.storage = storageFor({ ...arrival, connection }, services);
+    this.headers = call.headers;
+    this.apiKey = call.apiKey;
+    this.provider = call.profile;
+    this.connection = { resource, history: { wasInterrupted: false } };
+    this.storage = storageFor({ ...arrival, connection: this.connection }, services);
     client.onClose(() => {
       for (const sink of this.responses) sink.close();
     });
     this.receiver = emulation.open(this);
+    this.accept();
   }
 
   async receive(message: SocketMessage): Promise<void> {
@@ -87,12 +106,31 @@ export class EmulatedSocket implements SocketPeer {
     if (this.waitingBytes <= LIMITS.requestBytes) client.resume();
   }
 
-  newId(): string {
-    return this.random.id();
+  newId(kind = ""): string {
+    return this.randomFor(kind).id();
   }
 
-  send(messages: readonly string[]): void {
-    this.client.write(encodeTexts(messages));
+  send(messages: readonly string[], type?: "text" | "binary"): void {
+    this.accept();
+    this.client.write(encodeTexts(messages, type));
+  }
+
+  noteInterruption(): void {
+    this.connection.history.wasInterrupted = true;
+  }
+
+  onClose(listener: () => void): void {
+    this.client.onClose(listener);
+  }
+
+  hear(body: JsonObject, ms: number): string {
+    const { call, scope } = this.arrival;
+    const { reply } = scope.rules.select(
+      callOn(call, this.emulation, body, this.services),
+      scope.settings.seed,
+    );
+    const generated = writeHeard(ms, this.randomFor("heard")).join("");
+    return (typeof reply === "object" && "transcript" in reply ? reply.transcript : undefined) ?? generated;
   }
 
   close(code: number, reason: string): void {
@@ -104,14 +142,33 @@ export class EmulatedSocket implements SocketPeer {
     if (client.isClosed) return { ended: Promise.resolve(), cancel() {} };
     const refusal = body instanceof Refusal ? body : undefined;
     const call = callOn(arrival.call, emulation, body instanceof Refusal ? {} : body, services);
-    const sink = new MessageSink(client, listener, emulation);
+    const sink = new MessageSink(client, listener, emulation, call.operation.framing);
     this.responses.add(sink);
+    const spokenTurn = emulation.mirrorsHttp ? undefined : sink;
     void answer(
-      { ...arrival, call, sink, headers: {}, refusal, connection: this.storage.connection },
+      { ...arrival, call, sink, headers: {}, refusal, connection: this.connection, spokenTurn },
       services,
     );
     const ended = new Promise<void>((resolve) => sink.onClose(resolve));
     sink.onClose(() => this.responses.delete(sink));
-    return { ended, cancel: () => sink.close() };
+    return { ended, cancel: () => sink.interrupt() };
+  }
+
+  private randomFor(kind: string): Random {
+    if (!this.draws.has(kind)) this.draws.set(kind, new Random([this.seed, kind]));
+    return this.draws.get(kind) as Random;
+  }
+
+  private accept(): void {
+    const { client, arrival } = this;
+    if (client.isHeadSent || client.isClosed) return;
+    const { closed } = arrival.scope;
+    const cutOff = (): void => client.destroy();
+    setMaxListeners(0, closed);
+    closed.addEventListener("abort", cutOff);
+    client.onClose(() => closed.removeEventListener("abort", cutOff));
+    const [protocol] = client.protocols;
+    const headers = { ...arrival.headers, ...(protocol && { [PROTOCOL_HEADER]: protocol }) };
+    client.head(SWITCHING_PROTOCOLS, Object.entries(headers).flat());
   }
 }

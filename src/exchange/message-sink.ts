@@ -1,33 +1,48 @@
 import { NO_BYTES } from "../core/frame.js";
+import type { Framing, Splitter } from "../core/framing.js";
+import type { HeaderList } from "../core/sink.js";
 import type { SocketClient } from "../core/socket.js";
-import { sse } from "../framing/sse.js";
+import { framingOf } from "../framing/index.js";
 import { parseObject } from "../protocols/common/lenient.js";
 import type { ResponseListener, SocketEmulation } from "../protocols/socket.js";
 import { InnerSink } from "./inner-sink.js";
 
+/** A minute of speech. An answer that takes no time then goes whole, however slowly the client reads. */
+const MOST_BACKLOG_BYTES = 4 * 1024 * 1024;
+
 /** One response on a WebSocket. Its events go to the protocol, and what breaks it breaks the connection. */
 export class MessageSink extends InnerSink {
-  private readonly splitter = sse.splitter();
-  /** The start of an event that is not yet whole. */
-  private readonly held: Buffer[] = [];
+  isInterrupted = false;
+  private stream: { readonly framing: Framing; readonly splitter: Splitter } | undefined;
   private hasLastEvent = false;
 
   constructor(
     private readonly client: SocketClient,
     private readonly listener: ResponseListener,
     private readonly emulation: SocketEmulation,
+    private readonly asked: Framing | undefined,
   ) {
     super();
   }
 
+  interrupt(): void {
+    this.isInterrupted = true;
+    this.close();
+  }
+
+  override head(status: number, list: HeaderList): void {
+    super.head(status, list);
+    const framing = status < 300 ? framingOf({ status, headers: this.headers }, this.asked) : undefined;
+    this.stream = framing && { framing, splitter: framing.splitter() };
+    this.listener.opened?.(this.headers);
+  }
+
   override write(bytes: Buffer): boolean {
-    if (!this.isStream) return super.write(bytes);
-    const whole = this.splitter.frameEnds(bytes).at(-1);
-    const events = whole ? sse.decode(Buffer.concat([...this.held.splice(0), bytes.subarray(0, whole)])) : [];
-    if (whole !== bytes.length) this.held.push(bytes.subarray(whole));
-    this.hasLastEvent ||= events.some(this.emulation.isLast);
+    if (!this.stream) return super.write(bytes);
+    const events = this.stream.splitter.push(bytes).flatMap(this.stream.framing.decode);
+    this.hasLastEvent ||= events.findLast(this.emulation.isLast) !== undefined;
     if (events.length > 0) this.listener.events(events);
-    return !this.client.needsDrain;
+    return this.client.backlogBytes < MOST_BACKLOG_BYTES;
   }
 
   override end(bytes: Buffer): void {
@@ -36,7 +51,7 @@ export class MessageSink extends InnerSink {
     if (status >= 300) {
       const body = parseObject(text) ?? { error: { type: "server_error", message: text } };
       listener.refused(status, body, this.headers);
-    } else if (!this.isStream) listener.events([{ data: text }]);
+    } else if (!this.stream) listener.events([{ data: text }]);
     // Nothing else would tell the client that a truncated answer is over.
     else if (!this.hasLastEvent) this.client.end(NO_BYTES);
   }
@@ -51,9 +66,5 @@ export class MessageSink extends InnerSink {
 
   override onDrain(listener: () => void): void {
     this.client.onDrain(listener);
-  }
-
-  private get isStream(): boolean {
-    return this.status < 300 && this.headers["content-type"]?.startsWith(sse.contentType) === true;
   }
 }

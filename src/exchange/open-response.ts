@@ -44,6 +44,7 @@ export class OpenResponse implements PlayerObserver, Playing {
     const { scope, call, sink, session } = arrival;
     this.startedAt = services.clock.now();
     this.entry = services.log.open(scope.name, scope.entries, call);
+    this.entry.connection = arrival.connection?.history;
     services.totals.open++;
     scope.openResponses.pushNode(this.place);
     sink.onClose(() => this.close());
@@ -94,7 +95,8 @@ export class OpenResponse implements PlayerObserver, Playing {
     entry.tokensByFrame = opened.tokensByFrame;
     const fired = (fault: Fault): void => {
       entry.fired.push({ fault, at: this.elapsed, afterEvents: entry.events });
-      if (withholdsAnswer(fault)) this.withhold();
+      // Until a spoken turn ends, the client may interrupt it, and then it wants no retry.
+      if (withholdsAnswer(fault) && !this.arrival.spokenTurn) this.withhold();
     };
     const reply = this.hasFaults ? this.noteUnfaulted(opened.reply) : opened.reply;
     this.send(applyFaults(reply, entry.planned, { profile, operation, headers, fired }));
@@ -115,6 +117,8 @@ export class OpenResponse implements PlayerObserver, Playing {
 
   ended(how: Ending | "timeout"): void {
     this.entry.ending = how;
+    if (this.arrival.spokenTurn && this.entry.fired.some(({ fault }) => withholdsAnswer(fault)))
+      this.withhold();
     this.admission?.permit?.releaseEarly?.(() => this.entry.tokens);
   }
 
@@ -215,7 +219,8 @@ export class OpenResponse implements PlayerObserver, Playing {
     const { scope } = this.arrival;
     const outcome = this.outcome();
     this.player?.stop();
-    if (wasStruck && this.entry.ending !== "finish") this.withhold();
+    if (wasStruck && this.entry.ending !== "finish" && !this.arrival.spokenTurn?.isInterrupted)
+      this.withhold();
     services.log.close(entry);
     entry.noteEnd(this.elapsed, outcome);
     this.controller?.abort((wasStruck ? "fault" : "client") satisfies AbortReason);

@@ -1,8 +1,6 @@
-import { setMaxListeners } from "node:events";
 import { Refusal } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
-import { PROTOCOL_HEADER, type SocketClient, SWITCHING_PROTOCOLS } from "../core/socket.js";
-import { checkKey } from "../providers/admission.js";
+import type { SocketClient } from "../core/socket.js";
 import { lookUp, recorderFor } from "../sources/look-up.js";
 import { liveSession } from "../sources/socket/live.js";
 import { replayedSession } from "../sources/socket/replayed.js";
@@ -23,25 +21,15 @@ function answerWhole(arrival: Arrival, client: SocketClient, services: Services)
   return answer({ ...arrival, session }, services);
 }
 
-/** Throws a `Refusal` where the provider would turn the handshake down. */
-function accept({ call, scope, headers }: Arrival, client: SocketClient): void {
-  if (!scope.settings.strict) checkKey(call.profile, call.apiKey, call.operation.style);
-  const cutOff = (): void => client.destroy();
-  setMaxListeners(0, scope.closed);
-  scope.closed.addEventListener("abort", cutOff);
-  client.onClose(() => scope.closed.removeEventListener("abort", cutOff));
-  const [protocol] = client.protocols;
-  const all = { ...headers, ...(protocol && { [PROTOCOL_HEADER]: protocol }) };
-  client.head(SWITCHING_PROTOCOLS, Object.entries(all).flat());
-}
-
 /** A session is recorded or replayed whole, unless a rule answers its first request. With no recording, it is emulated. */
 export async function serveSocket(arrival: Arrival, client: SocketClient, services: Services): Promise<void> {
   const { call, scope } = arrival;
   const { action, endpoint, body } = call.operation;
   const emulation = endpoint && action?.socket?.emulation;
   if (!emulation) return answerWhole(arrival, client, services);
+  // Where no rule and no cassette of single requests could answer, the miss is the session's.
   const isTaped =
+    (scope.settings.strict && !emulation.mirrorsHttp && !scope.rules.hasReplies) ||
     recorderFor(call, scope, services) !== undefined ||
     (await lookUp(call, scope, services, async ({ kind }) => kind !== "none"));
   if (client.isClosed) return;
@@ -51,7 +39,6 @@ export async function serveSocket(arrival: Arrival, client: SocketClient, servic
   if (isTaped && !(firstRequest ? scope.rules.hasReplies : isRuled(body)))
     return answerWhole(arrival, client, services);
 
-  accept(arrival, client);
   const socket = new EmulatedSocket(arrival, client, emulation, services);
   let isInDoubt = isTaped && firstRequest !== undefined;
   client.onMessage((message) => {

@@ -14,11 +14,12 @@ export function encodeMessage({ from, type, data }: SocketMessage): Buffer {
   return Buffer.concat([head, data]);
 }
 
-/** Text messages from the server, in one buffer. */
-export function encodeTexts(texts: readonly string[]): Buffer {
+/** Messages from the server, in one buffer. */
+export function encodeTexts(texts: readonly string[], type: "text" | "binary" = "text"): Buffer {
   const frames = Buffer.alloc(texts.reduce((size, text) => size + HEAD_BYTES + Buffer.byteLength(text), 0));
   let at = 0;
   for (const text of texts) {
+    frames[at + 1] = TYPES.indexOf(type);
     const length = frames.write(text, at + HEAD_BYTES);
     at = frames.writeUInt32BE(length, at + 2) + length;
   }

@@ -171,7 +171,8 @@ export function isMeantFor(canned: CannedReply, prompt: Prompt, isMedia: boolean
     (type) => (type === "image" || type === "audio") && prompt.outputs?.includes(type),
   );
   if (isAsked || isMedia) return isAsked;
-  if (types.length === 0) return !hasTranscript || prompt.outputs?.includes("audio") === true;
+  const isHeard = prompt.turns.at(-1)?.attachments?.some(({ type }) => type === "audio") === true;
+  if (types.length === 0) return !hasTranscript || isHeard || prompt.outputs?.includes("audio") === true;
   return (
     !(canned.image || canned.audio) || textPieces(canned) !== undefined || canned.toolCalls !== undefined
   );

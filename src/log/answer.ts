@@ -18,13 +18,13 @@ export function answerIn(call: Call, head: ResponseHead, body: Buffer): LoggedAn
   const decoded = head.status < 300 ? decode(call, head, body) : undefined;
   if (!decoded) return undefined;
   const { parts = [], finish } = decoded.choices[0] ?? {};
-  const textOf = (type: string): string =>
-    parts.flatMap((part) => (part.type === type ? part.pieces : [])).join("");
+  const textOf = (...types: string[]): string =>
+    parts.flatMap((part) => (types.includes(part.type) ? part.pieces : [])).join("");
   const toolCalls = parts
     .filter((part) => part.type === "tool")
     .map(({ id, name, pieces }) => ({ id, name, arguments: pieces.join("") }));
   return {
-    text: textOf("text"),
+    text: textOf("text", "audio"),
     reasoning: textOf("reasoning"),
     refusal: textOf("refusal"),
     toolCalls,

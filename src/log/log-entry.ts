@@ -39,6 +39,8 @@ export class LogEntry implements RequestRecord {
   /** How the player ended it. Unset if the client left first. */
   ending: Ending | "timeout" | undefined;
   events = 0;
+  /** Set if it came as a message on a WebSocket. It is shared with the others that came on it. */
+  connection: { readonly wasInterrupted: boolean } | undefined;
   /** A fault kept the answer from the client, so its take or step goes to the retry. */
   isWithheld = false;
   headersMs: number | undefined;

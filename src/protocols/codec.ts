@@ -82,8 +82,8 @@ export interface FormatTraits {
   readonly usualFirstOutput: number;
   /** What the ids of its tool calls begin with. Unset if it carries only text. */
   readonly callIdPrefix: string | undefined;
-  /** Set if a filtered answer looks like a whole one. */
-  readonly hidesFilter?: boolean;
+  /** The ways of ending short after which an answer looks like a whole one. */
+  readonly hiddenFinishes?: readonly Finish[];
   /** Set if it makes or reads a file, and holds no conversation. Its answers have no way to end short. */
   readonly isMedia?: boolean;
   carriesReasoning(dialect: Dialect): boolean;

@@ -1,11 +1,15 @@
+import type { IncomingHttpHeaders } from "node:http";
 import type { Refusal } from "../core/errors.js";
 import type { StreamEvent } from "../core/framing.js";
 import type { JsonObject } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
+import type { Policy } from "./admission.js";
 import type { Storage } from "./state.js";
 
 /** Told of the response to a request that came over a WebSocket. */
 export interface ResponseListener {
+  /** What HTTP would have sent before the first event. */
+  opened?(headers: Readonly<Record<string, string>>): void;
   events(events: readonly StreamEvent[]): void;
   /** In place of any event, where HTTP would have an error status. */
   refused(status: number, body: JsonObject, headers: Readonly<Record<string, string>>): void;
@@ -13,17 +17,25 @@ export interface ResponseListener {
 
 export interface Asked {
   readonly ended: Promise<void>;
-  /** Gives the response up. The listener hears no more of it. */
+  /** Interrupts the response, which has then had its turn in a script. The listener hears no more of it. */
   cancel(): void;
 }
 
 /** An open WebSocket, as its protocol's emulation uses it. */
 export interface SocketPeer {
   readonly handshake: StoredRequest;
+  readonly headers: IncomingHttpHeaders;
+  readonly apiKey: string | undefined;
+  readonly provider: Policy;
   readonly storage: Storage;
-  /** A new one each time, and the same ones in every run. */
-  newId(): string;
-  send(messages: readonly string[]): void;
+  /** A new one each time, and the same ones in every run. Those of one kind do not depend on how many others were made. */
+  newId(kind?: string): string;
+  send(messages: readonly string[], type?: "text" | "binary"): void;
+  /** Call it whenever the user cuts an answer short, also one that has all been sent. */
+  noteInterruption(): void;
+  onClose(listener: () => void): void;
+  /** What the speech at the end of a request says: the `transcript` of the rule that would answer it, or generated words. */
+  hear(body: JsonObject, ms: number): string;
   close(code: number, reason: string): void;
   /** Answers a streamed request like any other, with rules, faults, limits and a line in the log. */
   ask(body: JsonObject | Refusal, listener: ResponseListener): Asked;
@@ -34,6 +46,7 @@ export type Receiver = (message: JsonObject | Refusal) => void | Promise<void>;
 
 /** An API on a WebSocket, whose messages add up to requests. */
 export interface SocketEmulation {
+  /** Throws a `Refusal` to turn the handshake down, before it has sent anything. */
   open(peer: SocketPeer): Receiver;
   /** Set if each request is the same as a POST to the socket's path, so that HTTP cassettes answer it too. */
   readonly mirrorsHttp?: boolean;

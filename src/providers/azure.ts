@@ -21,6 +21,8 @@ const ROUTES: Routes = {
   "/openai/v1/files": "files",
   "/openai/v1/models": "models",
   "/openai/v1/batches": "batches",
+  "/openai/realtime": "realtime",
+  "/openai/v1/realtime": "realtime",
   "/openai/files": "files",
   "/openai/batches": "batches",
   "/models": "azure_deployment",

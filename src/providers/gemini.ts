@@ -12,6 +12,10 @@ export const gemini: Profile = {
     "/{version}/models": "models",
     "/{version}/models/{model}": "gemini_model",
     "/{version}/tunedModels/{model}": "gemini_model",
+    "/{version}/auth_tokens": "gemini_tokens",
+    // The SDKs put this after a base URL that may end in a slash.
+    "/ws/{method}": "gemini_live",
+    "//ws/{method}": "gemini_live",
     "/v1beta/openai/chat/completions": "chat",
     "/v1beta/openai/images": "images",
     "/v1beta/openai/embeddings": "embeddings",

@@ -21,6 +21,7 @@ export const openai: Profile = {
     "/v1/embeddings": "embeddings",
     "/v1/audio": "audio",
     "/v1/images": "images",
+    "/v1/realtime": "realtime",
     "/v1/models": "models",
   },
   models: modelsIn("openai"),

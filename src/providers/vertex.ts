@@ -27,6 +27,8 @@ export const vertex: Profile = {
     [`${PROJECT}/endpoints/{model}`]: "vertex_model",
     [`${PROJECT}/endpoints/openapi/chat/completions`]: "chat",
     [`${PROJECT}/publishers/anthropic/models/{model}`]: "vertex_anthropic",
+    "/ws/{service}/BidiGenerateContent": "vertex_live",
+    "//ws/{service}/BidiGenerateContent": "vertex_live",
     "/": "vertex_unnamed",
   },
   // Python's client sends no credential to a base URL of the user's own.

@@ -61,7 +61,7 @@ function wouldLoop({ reply, times }: Rule, { prompt }: Call): boolean {
 
 /** One scope's rules, and how far it has used them and its parents'. */
 export class Rulebook {
-  /** A reply that goes before every rule's. Their faults still apply. */
+  /** A reply that goes before every rule's. Their faults still apply, and a script passes the step that it replaces. */
   override: ((call: Call) => CheckedReply | undefined) | undefined;
   private listed: ListedRule[] = [];
   private lastId = 0;
@@ -127,7 +127,7 @@ export class Rulebook {
         const { rule } = listed;
         if (!this.isOpen(listed, book)) continue;
         const offer = rule.script?.[this.usesOf(listed, book).upcoming] ?? rule.reply;
-        const canReply = offer !== undefined && !reply && canAnswer(offer, rule, call);
+        const canReply = offer !== undefined && !replier && canAnswer(offer, rule, call);
         // A script's faults go with its steps, so a step that cannot answer is not passed over for them.
         if (!canReply && (rule.script || !rule.faults?.length)) continue;
         if (!meets(rule.when, call) || wouldLoop(rule, call)) continue;
@@ -137,7 +137,7 @@ export class Rulebook {
           const place = `${listed.id}${book.parent() ? ` ${depth}` : ""}`;
           if (new Random(`${seed} ${call.content.key} ${arrival} ${place}`).next() >= rule.chance) continue;
         }
-        if (canReply) [replier, reply] = [listed, offer];
+        if (canReply) [replier, reply] = [listed, reply ?? offer];
         chosen.push([listed, book]);
       }
     }

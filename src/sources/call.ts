@@ -56,7 +56,8 @@ export class Call {
   }
 
   get apiKey(): string | undefined {
-    return apiKeyOf(this.headers) ?? asString(this.content.stored.query?.key);
+    const { query } = this.content.stored;
+    return apiKeyOf(this.headers) ?? asString(query?.key ?? query?.access_token);
   }
 
   /** The stored items that come before the request's own. Unset where they are not all known. */

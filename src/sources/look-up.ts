@@ -50,6 +50,9 @@ const LONG_LOOKUP_MS = 15;
 
 /** The recorder, if this call may go live. */
 export function recorderFor(call: Call, scope: TapingScope, { recorder }: Taping): Recorder | undefined {
+  const { method, upgrade } = call.content.stored;
+  // A turn of an emulated session is no request that its provider would know.
+  if (upgrade && method !== "GET") return undefined;
   return scope.settings.record && recorder?.records(call.profile.name) ? recorder : undefined;
 }
 

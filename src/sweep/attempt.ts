@@ -36,6 +36,8 @@ export interface Attempt<Result> {
   readonly ending: Ending<Result>;
   readonly entries: readonly LogEntry[];
   readonly hasStruck: boolean;
+  /** The client spoke over the answer before the fault's place in it. */
+  readonly wasForestalled: boolean;
   readonly departure: Departure | undefined;
   readonly couldContinue: boolean;
   readonly ms: number;
@@ -103,6 +105,11 @@ export async function attempt<Result>(stage: Stage<Result>, trial?: Trial): Prom
     ending,
     entries,
     hasStruck: findStruck() !== undefined,
+    wasForestalled:
+      !findStruck() &&
+      entries.some(
+        ({ planned, connection }) => connection?.wasInterrupted && planned.some((fault) => fault === planted),
+      ),
     departure: guide.departure,
     couldContinue: guide.couldContinue,
     ms: performance.now() - startedAt,

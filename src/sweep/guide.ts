@@ -42,6 +42,9 @@ export class Guide {
     const { call } = entry;
     this.requests++;
     if (!call.prompt || this.departure) return;
+    // How much of an interrupted answer a conversation keeps depends on timing, so only the result can be judged.
+    if ([entry, ...this.steps.map((step) => step.entry)].some(({ connection }) => connection?.wasInterrupted))
+      return;
     const struckEntry = this.struckEntry();
     const struck = struckEntry && this.placed.get(struckEntry);
     const entriesAt = (step: Step | undefined): LogEntry[] =>

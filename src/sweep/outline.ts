@@ -1,4 +1,6 @@
+import type { Finish } from "../core/answer.js";
 import type { Framing, StreamEvent } from "../core/framing.js";
+import { SWITCHING_PROTOCOLS } from "../core/socket.js";
 import { framingOf, splitBody } from "../framing/index.js";
 import { bodyOf } from "../log/deliveries.js";
 import type { LogEntry } from "../log/log-entry.js";
@@ -25,10 +27,12 @@ export interface Outline extends Landmarks {
   readonly profile: Profile;
   readonly format: Format | undefined;
   readonly style: Style;
-  /** Whether a client can tell that an answer was filtered. */
-  readonly showsFilter: boolean;
+  /** The ways of ending short that a client cannot tell from a whole answer. */
+  readonly hiddenFinishes: readonly Finish[];
   readonly isSuccess: boolean;
   readonly isStream: boolean;
+  /** Its events reach the client as the messages of a WebSocket. */
+  readonly isSocket: boolean;
   readonly framing: Framing | undefined;
   readonly hasCrlf: boolean;
   readonly isJson: boolean;
@@ -81,9 +85,10 @@ export function outlineOf(entry: LogEntry): Outline {
     profile: entry.call.profile,
     format: textFormatOf(entry.call.operation),
     style: entry.call.operation.style,
-    showsFilter: !entry.call.operation.codec?.hidesFilter,
+    hiddenFinishes: entry.call.operation.codec?.hiddenFinishes ?? [],
     isSuccess: (entry.status ?? 200) < 300,
     isStream,
+    isSocket: entry.status === SWITCHING_PROTOCOLS || entry.connection !== undefined,
     framing,
     hasCrlf: body.includes("\r\n"),
     isJson: /json/i.test(String(contentType)),

@@ -62,7 +62,8 @@ function strayBytes({ framing }: Outline): Placed {
 }
 
 const endOfOutput = ({ afterLastOutput }: Outline): number => afterLastOutput;
-const showsDamage = ({ isStream, isJson }: Outline): boolean => isStream || isJson;
+/** Nothing on the way cuts a WebSocket's messages, or writes between them. */
+const showsDamage = ({ isStream, isJson, isSocket }: Outline): boolean => !isSocket && (isStream || isJson);
 const showsItsEnd = (outline: Outline): boolean =>
   outline.isStream ? outline.hasTerminalEvent : outline.isJson;
 const isNumbered = (outline: Outline): boolean => outline.isNumbered;
@@ -92,13 +93,14 @@ export const PLANS: Record<Fault["type"], Plan> = {
   },
   filter: {
     faults: before(endOfOutput, at(startAndInside, { type: "filter" })),
-    isDefault: ({ showsFilter }) => showsFilter,
+    isDefault: ({ hiddenFinishes }) => !hiddenFinishes.includes("content_filter"),
   },
   length: {
     faults: before(
       endOfOutput,
       at((outline) => [...outline.betweenParts, ...inside(outline)], { type: "length" }),
     ),
+    isDefault: ({ hiddenFinishes }) => !hiddenFinishes.includes("length"),
   },
   truncate: { faults: at(throughout, { type: "truncate" }), isDefault: showsItsEnd },
   disconnect: { faults: at((outline) => [0, ...insideAndEnd(outline)], { type: "disconnect" }) },
@@ -113,7 +115,7 @@ export const PLANS: Record<Fault["type"], Plan> = {
   },
   insert: {
     faults: (outline, wishes) => at(inside, strayBytes(outline))(outline, wishes),
-    isDefault: ({ isStream }) => isStream,
+    isDefault: ({ isStream, isSocket }) => isStream && !isSocket,
   },
   stall: {
     faults(outline, wishes) {

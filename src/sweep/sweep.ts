@@ -16,15 +16,17 @@ const GIVE_UP_SLACK_MS = 250;
 
 type Verdict<Result> = SweepRun<Result> | UnjudgedRun;
 
-const isFinding = (verdict: Verdict<unknown>): boolean => "outcome" in verdict && verdict.isFinding;
+const isFinding = (verdict: Verdict<unknown> | undefined): boolean =>
+  verdict !== undefined && "outcome" in verdict && verdict.isFinding;
 
 async function runTrial<Result>(
   trial: Trial,
   stage: Stage<Result>,
   standard: Standard<Result>,
-): Promise<{ verdict: Verdict<Result>; isDoubtful: boolean }> {
+): Promise<{ verdict: Verdict<Result> | undefined; isDoubtful: boolean }> {
   const { fault, request, provider } = trial;
   const run = await attempt(stage, trial);
+  if (run.wasForestalled) return { verdict: undefined, isDoubtful: false };
   const { strict, speed } = stage.parent.settings;
   const leftCassettes = run.entries.some(({ source }) => source === "generated" || source === "converted");
   const reproduce = stage.runner.wording.reproduce(trial, {
@@ -91,10 +93,10 @@ export async function sweep<Result>(
     strayAdvice: runner.wording.stray,
   };
 
-  const verdicts = new Map<Trial, Verdict<Result>>();
+  const verdicts = new Map<Trial, Verdict<Result> | undefined>();
   let findings = 0;
   const tell = (): void => onProgress?.({ done: verdicts.size, total: trials.length, findings });
-  const accept = (trial: Trial, verdict: Verdict<Result>): void => {
+  const accept = (trial: Trial, verdict: Verdict<Result> | undefined): void => {
     verdicts.set(trial, verdict);
     findings += Number(isFinding(verdict));
     tell();
@@ -114,7 +116,7 @@ export async function sweep<Result>(
     ended.abort();
   }
 
-  const all = trials.map((trial) => verdicts.get(trial) as Verdict<Result>);
+  const all = trials.flatMap((trial) => verdicts.get(trial) ?? []);
   const runs = all.filter((verdict) => "outcome" in verdict);
   const unjudged = all.filter((verdict) => "reason" in verdict);
   if (runs.length === 0)

@@ -44,7 +44,7 @@ export function aimAt(entry: LogEntry, first: readonly LogEntry[], second: reado
     [first, second].every((run) => matches(when, run).length === same.length),
   );
   if (unique) return counted(unique, same);
-  if (twins(second).length > 0) return counted({ fingerprint }, same);
+  if (twins(second).length > 0 && !entry.connection?.wasInterrupted) return counted({ fingerprint }, same);
   // Its content changes from run to run, as with a timestamp, so only its turn is left to go by.
   const loose = { provider: entry.provider };
   return counted(loose, matches(loose, first));

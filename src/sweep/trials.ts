@@ -37,7 +37,7 @@ function faultsFor(outline: Outline, { faults, skip = [], positions, giveUpMs }:
     format: outline.format,
     isStream: outline.isStream,
     isLive: false,
-    isSocket: outline.framing?.name === "websocket",
+    isSocket: outline.isSocket,
   };
   return chosen.filter((fault) => !skip.includes(fault.type) && suits([fault], target));
 }

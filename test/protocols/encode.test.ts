@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { estimateTokens } from "../../src/core/tokens.js";
 import { parseEvents } from "../../src/framing/sse.js";
-import { CODECS, FORMATS } from "../../src/protocols/index.js";
+import { CODECS } from "../../src/protocols/index.js";
 import {
   answerOf,
   callOf,
@@ -13,6 +13,7 @@ import {
   dataOf,
   framesOf,
   joined,
+  PLAIN_AND_STREAMED,
   REASONING,
   REQUESTS,
   TEXT,
@@ -55,36 +56,33 @@ function carried(format, choices) {
 
 const stream = (format, answer, context) => dataOf(framesOf(CODECS[format].encodeStream(answer, context)));
 
-test.each(FORMATS.filter((format) => !CODECS[format].isMedia))(
-  "%s carries text and calls, streamed, plain or converted",
-  (format) => {
-    const codec = CODECS[format];
-    const context = usageContext(format);
-    const contentOf = ({ choices }) =>
-      (choices[0]?.parts ?? [])
-        .filter(({ type }) => type === "text" || (type === "tool" && codec.callIdPrefix !== undefined))
-        .map(({ name, pieces }) => [name, pieces.join("")]);
-    const readerOf = (events) => {
-      const reader = codec.reader(context);
-      for (const event of events) reader.push(event);
-      return reader;
-    };
-    const property = fc.property(choice, (only) => {
-      const answer = { ...answerOf([]), choices: [only] };
-      const reader = readerOf(codec.encodeStream(answer, context));
-      const plain = JSON.parse(codec.encodePlain(answer, context));
-      const converted = [
-        codec.decodePlain(reader.toPlain()),
-        readerOf(codec.plainToStream(plain, context)).decoded(),
-      ];
-      for (const decoded of [reader.decoded(), codec.decodePlain(plain), ...converted]) {
-        expect(contentOf(decoded)).toEqual(contentOf(answer));
-      }
-      expect([reader.end, reader.violations()]).toEqual(["terminal", []]);
-    });
-    fc.assert(property, { seed: 1, numRuns: 60 });
-  },
-);
+test.each(PLAIN_AND_STREAMED)("%s carries text and calls, streamed, plain or converted", (format) => {
+  const codec = CODECS[format];
+  const context = usageContext(format);
+  const contentOf = ({ choices }) =>
+    (choices[0]?.parts ?? [])
+      .filter(({ type }) => type === "text" || (type === "tool" && codec.callIdPrefix !== undefined))
+      .map(({ name, pieces }) => [name, pieces.join("")]);
+  const readerOf = (events) => {
+    const reader = codec.reader(context);
+    for (const event of events) reader.push(event);
+    return reader;
+  };
+  const property = fc.property(choice, (only) => {
+    const answer = { ...answerOf([]), choices: [only] };
+    const reader = readerOf(codec.encodeStream(answer, context));
+    const plain = JSON.parse(codec.encodePlain(answer, context));
+    const converted = [
+      codec.decodePlain(reader.toPlain()),
+      readerOf(codec.plainToStream(plain, context)).decoded(),
+    ];
+    for (const decoded of [reader.decoded(), codec.decodePlain(plain), ...converted]) {
+      expect(contentOf(decoded)).toEqual(contentOf(answer));
+    }
+    expect([reader.end, reader.violations()]).toEqual(["terminal", []]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 60 });
+});
 
 // These formats also keep every piece, id and finish as it was.
 test.each(Object.keys(REQUESTS))("%s decodes to the answer that was encoded, streamed or plain", (format) => {

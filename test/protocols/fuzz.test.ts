@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Refusal } from "../../src/core/errors.js";
-import { CODECS, FORMATS } from "../../src/protocols/index.js";
+import { CODECS } from "../../src/protocols/index.js";
 import { cloudExchanges, exchanges } from "../support/corpus.js";
 import { operationAt } from "../support/operations.js";
 import {
@@ -10,6 +10,7 @@ import {
   contextOf,
   dataOf,
   framesOf,
+  PLAIN_AND_STREAMED,
   REASONING,
   REQUESTS,
   TEXT,
@@ -62,7 +63,7 @@ function drain(reader) {
 
 const settings = { seed: 2, numRuns: 200 };
 
-describe.each(FORMATS.filter((format) => !CODECS[format].isMedia))("%s", (format) => {
+describe.each(PLAIN_AND_STREAMED)("%s", (format) => {
   const codec = CODECS[format];
   const context = usageContext(format);
 

@@ -4,6 +4,7 @@ import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
 import { afterAll, beforeAll } from "vitest";
 import { parseEvents, sse } from "../../src/framing/sse.js";
+import { STREAM_ONLY } from "../../src/protocols/common/voice.js";
 import { STANDARD_DIALECT } from "../../src/protocols/dialect.js";
 import { CODECS } from "../../src/protocols/index.js";
 
@@ -17,6 +18,10 @@ export const REQUESTS = {
 };
 
 export const FORMATS = Object.keys(REQUESTS);
+/** The formats that hold a conversation, in a plain body as in a stream. */
+export const PLAIN_AND_STREAMED = Object.keys(CODECS).filter(
+  (format) => !CODECS[format].isMedia && CODECS[format].encodePlain !== STREAM_ONLY.encodePlain,
+);
 
 export const contextOf = (request, dialect = {}) => ({
   request,

@@ -71,8 +71,8 @@ export class SocketSink extends HttpSink implements SocketClient {
     return this.open ? this.hasEnded : super.isFinished;
   }
 
-  get needsDrain(): boolean {
-    return this.response.req.socket.writableNeedDrain;
+  get backlogBytes(): number {
+    return this.response.req.socket.writableLength;
   }
 
   override head(status: number, list: HeaderList): void {
@@ -118,7 +118,7 @@ export class SocketSink extends HttpSink implements SocketClient {
       deliver(message, open);
     }
     socket.uncork();
-    return !this.needsDrain;
+    return !socket.writableNeedDrain;
   }
 
   override end(bytes: Buffer): void {

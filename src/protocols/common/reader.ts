@@ -53,8 +53,12 @@ export abstract class BaseReader implements StreamReader {
       this.readDone();
       return 0;
     }
+    return this.take(parseObject(event.data));
+  }
+
+  /** `push`, for a caller that has parsed the event itself. */
+  take(data: JsonObject | undefined): number {
     const before = this.outputTokens;
-    const data = parseObject(event.data);
     if (!data) this.flag("an event's data is not a JSON object");
     else if (!this.hasEnded) this.read(data);
     else if (!this.isAside(data)) this.flag("events out of order: an event follows the terminal one");

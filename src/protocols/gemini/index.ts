@@ -7,6 +7,8 @@ import { codecFor } from "./codec.js";
 import { countTokens } from "./count-tokens.js";
 import { batchEmbedContents, embedContent, predict } from "./embeddings.js";
 import { imagen } from "./imagen.js";
+import { liveActions, liveCodec } from "./live/index.js";
+import { createAuthToken } from "./live/tokens.js";
 import { googleSse } from "./stream.js";
 import { geminiStyle, vertexStyle } from "./style.js";
 
@@ -38,7 +40,7 @@ const IMAGEN = method("predict", {
 
 export const geminiProtocol = {
   styles: { gemini: geminiStyle, vertex: vertexStyle },
-  codecs: { gemini: geminiCodec, imagen },
+  codecs: { gemini: geminiCodec, gemini_live: liveCodec("gemini"), imagen },
   endpoints: {
     gemini_model: [
       ...generation(geminiCodec, (name) => ({
@@ -60,7 +62,11 @@ export const geminiProtocol = {
     // With its project in the environment, Python's client posts to the base URL itself. It reads a plain body as a stream too.
     vertex_unnamed: [
       { method: "POST", codec: vertexCodec, read: (body) => ({ ...body, model: "unnamed", stream: false }) },
+      ...liveActions("vertex"),
     ],
+    gemini_live: liveActions("gemini"),
+    vertex_live: liveActions("vertex"),
+    gemini_tokens: [{ method: "POST", handle: createAuthToken }],
     vertex_anthropic: ["rawPredict", "streamRawPredict"].map((name) =>
       method(name, { codec: messagesCodec, style: anthropicStyle }),
     ),

@@ -17,7 +17,7 @@ function codecFor(layout: Layout, traits: Traits, extraFields?: (answer: Answer)
   return {
     ...traits,
     usualFirstOutput: 1,
-    hidesFilter: true,
+    hiddenFinishes: ["content_filter"],
     carriesReasoning: () => true,
     validate,
     readPrompt,

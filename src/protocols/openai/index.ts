@@ -8,7 +8,7 @@ import { AUDIO, IMAGES } from "./media/index.js";
 import { JSON_SPEECH, speech, TTS } from "./media/speech.js";
 import { transcription } from "./media/transcription.js";
 import { moderations } from "./moderations.js";
-import { REALTIME } from "./realtime/index.js";
+import { REALTIME, realtimeCodec } from "./realtime/index.js";
 import { responsesCodec } from "./responses/index.js";
 import { responsesSocket } from "./responses/socket.js";
 import { BATCHES } from "./stored/batches.js";
@@ -24,6 +24,7 @@ export const openaiProtocol = {
     chat: chatCodec,
     responses: responsesCodec,
     completions: completionsCodec,
+    realtime: realtimeCodec,
     speech,
     transcription,
     images,

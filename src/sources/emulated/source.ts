@@ -62,8 +62,9 @@ function generationSource(call: Call, codec: Codec, emulation: Emulation): Sourc
   if (recalled?.refusal && operation.endpoint) throw recalled.refusal;
   admitGeneration(call, codec);
   return sourceOf(call, emulation, { isStream: operation.framing !== undefined, isLive: false }, (canned) => {
-    // What is stored needs an id of its own.
-    const { repeat, giveBack } = (recalled && scope.resource(Repeats).count(call.shape.fingerprint)) ?? {};
+    // What is stored, or added to a session, needs an id of its own.
+    const isKept = recalled ?? storage.connection;
+    const { repeat, giveBack } = (isKept && scope.resource(Repeats).count(call.shape.fingerprint)) ?? {};
     const generation = {
       canned,
       random: randomFor(call, emulation),
@@ -72,7 +73,7 @@ function generationSource(call: Call, codec: Codec, emulation: Emulation): Sourc
       scope,
       repeat,
     };
-    return { reply: generate(call, codec, generation), giveBack };
+    return { reply: generate(call, codec, generation), giveBack: recalled && giveBack };
   });
 }
 

@@ -7,8 +7,8 @@ import { connect, converse, recorder, urlOf } from "./support.js";
 
 const KEY = `sk-proj-${"Zx9Qw3Er7Ty1Ui5Op".repeat(3)}`;
 
-test("docs/websockets.md", async () => {
-  await runPage("docs/websockets.md");
+test.each(["docs/websockets.md", "docs/voice.md"])("%s", async (page) => {
+  await runPage(page);
 });
 
 test("the commands read, check, skip and prune sessions", async () => {

@@ -1,0 +1,83 @@
+import type { StreamEvent } from "../../../core/framing.js";
+import type { JsonObject } from "../../../core/json.js";
+import { stringifyExact } from "../../../core/json-text.js";
+import { bytesPerMs } from "../../../media/voice.js";
+import { asObject, errorMessage, parseObject } from "../../common/lenient.js";
+import type { Asked, ResponseListener, SocketPeer } from "../../socket.js";
+import { VOICE } from "./encode.js";
+import { LiveReader } from "./reader.js";
+
+/** What a turn needs of its session. */
+export interface TurnOwner {
+  readonly peer: SocketPeer;
+  send(messages: readonly string[]): void;
+  fail(status: number, message: string): void;
+  /** `content` is as much of the turn as the client was sent. */
+  generated(content: JsonObject): void;
+  completed(): void;
+}
+
+/** One answer of the model, until the client can have played it. */
+export class LiveTurn implements ResponseListener {
+  private readonly reader: LiveReader;
+  private readonly asked: Asked;
+  private firstAudioAt: number | undefined;
+  private stopWaiting: (() => void) | undefined;
+
+  constructor(
+    private readonly owner: TurnOwner,
+    private readonly request: JsonObject,
+  ) {
+    this.reader = new LiveReader({ dialect: owner.peer.storage.dialect, request });
+    this.asked = owner.peer.ask(request, this);
+  }
+
+  cancel(): void {
+    this.stopWaiting?.();
+    if (this.reader.end) return;
+    this.asked.cancel();
+    this.owner.generated(this.reader.toPlain());
+  }
+
+  events(events: readonly StreamEvent[]): void {
+    const { owner, reader } = this;
+    const due: string[] = [];
+    for (const { data } of events) {
+      const message = parseObject(data) ?? {};
+      const { outputTranscription, ...serverContent } = asObject(message.serverContent);
+      const wasOver = reader.end !== undefined;
+      reader.take(message);
+      if (reader.audioBytes > 0) this.firstAudioAt ??= owner.peer.storage.clock.now();
+      if (wasOver || !reader.end) {
+        const isUnwanted = outputTranscription && !this.request.outputAudioTranscription;
+        due.push(isUnwanted ? stringifyExact({ ...message, serverContent }) : data);
+        continue;
+      }
+      owner.send(due.splice(0));
+      if (message.error) {
+        this.refused(500, message);
+        return;
+      }
+      owner.generated(reader.toPlain());
+      if (message.toolCall) due.push(data);
+      else this.completeWith(data);
+    }
+    owner.send(due);
+  }
+
+  refused(status: number, { error }: JsonObject): void {
+    this.owner.fail(status, errorMessage(error) ?? "Internal error encountered.");
+  }
+
+  /** The real one takes the client to be playing the audio, and can be interrupted until that is over. */
+  private completeWith(message: string): void {
+    const { clock, speed } = this.owner.peer.storage;
+    const complete = (): void => {
+      this.owner.send([message]);
+      this.owner.completed();
+    };
+    const playedAt = (this.firstAudioAt ?? 0) + this.reader.audioBytes / bytesPerMs(VOICE) / speed;
+    if (playedAt > clock.now()) this.stopWaiting = clock.at(playedAt, complete);
+    else complete();
+  }
+}

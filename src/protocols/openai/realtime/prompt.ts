@@ -1,0 +1,52 @@
+import type { JsonObject } from "../../../core/json.js";
+import type { Prompt, Turn } from "../../../core/prompt.js";
+import { asArray, asNumber, asString, objectsIn } from "../../common/lenient.js";
+import { applyToolChoice, attachmentsIn, functionTool, readCount, roleOf } from "../../common/prompt.js";
+
+/** As OpenAI's guide to costs gives them. */
+export const MS_PER_TOKEN = { input: 100, output: 50 } as const;
+
+export function turnsOf(item: JsonObject): Turn[] {
+  const [id = "", name = "", text = ""] = [item.call_id, item.name, item.arguments ?? item.output].map(
+    asString,
+  );
+  if (item.type === "function_call")
+    return [{ role: "assistant", text: "", toolCalls: [{ id, name, arguments: text }] }];
+  if (item.type === "function_call_output") return [{ role: "tool", text, callId: id }];
+  if (item.type !== "message") return [];
+  const words = objectsIn(item.content).flatMap((part) => asString(part.text ?? part.transcript) || []);
+  return [{ role: roleOf(item.role), text: words.join("\n"), attachments: attachmentsIn(item.content) }];
+}
+
+export const instructionsOf = ({ instructions }: JsonObject): Turn[] =>
+  asString(instructions) ? [{ role: "system", text: instructions as string }] : [];
+
+export function spokenMs({ input }: JsonObject): number {
+  const parts = objectsIn(input).flatMap(({ content }) => objectsIn(content));
+  return parts.reduce((ms, part) => ms + (asNumber(part.duration_ms) ?? 0), 0);
+}
+
+export const spokenTokens = (request: JsonObject): number =>
+  Math.ceil(spokenMs(request) / MS_PER_TOKEN.input);
+
+/** A request is the session's settings, with the conversation as its `input`. */
+export function readPrompt(request: JsonObject): Prompt {
+  const tools = objectsIn(request.tools).flatMap((tool, index) =>
+    tool.type === "function" ? functionTool(tool, `tools[${index}].parameters`) : [],
+  );
+  return {
+    model: asString(request.model) ?? "",
+    stream: true,
+    turns: [...instructionsOf(request), ...objectsIn(request.input).flatMap(turnsOf)],
+    fileBytes: 0,
+    addedTokens: spokenTokens(request),
+    ...applyToolChoice(tools, request.tool_choice, ({ name }) => name),
+    parallelToolCalls: request.parallel_tool_calls !== false,
+    json: undefined,
+    maxTokens: readCount(request.max_output_tokens),
+    stop: [],
+    choices: 1,
+    effort: undefined,
+    outputs: asArray(request.output_modalities).includes("audio") ? ["audio"] : undefined,
+  };
+}
