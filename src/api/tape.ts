@@ -34,7 +34,7 @@ export class LocalTape extends LocalScope implements Tape {
   }
 
   override async close(options: CloseOptions = {}): Promise<void> {
-    if (options.passed) await super.close(options);
+    if (options.passed !== undefined) await super.close(options);
     await this.server.close().finally(() => {
       const lines = summarise([this.server.services.notes.take()]);
       if (lines.length > 0) console.warn(lines.join("\n"));

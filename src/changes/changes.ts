@@ -18,6 +18,8 @@ export type ChangeKind = (typeof CHANGE_KINDS)[number];
 /** One thing that differs between two requests. Its texts are not redacted. */
 export interface Change {
   readonly kind: ChangeKind;
+  /** Set for the parts of a request that an update treats apart. */
+  readonly part?: "instructions" | "tools" | "provider" | "result" | undefined;
   /** As "the system prompt", or "the tool `refund`". */
   readonly subject: string;
   /** Unset if it was added. */
@@ -74,11 +76,13 @@ function* messageChanges(before: Gist, after: Gist, { fits }: Tolerance): Genera
     const texts = { subject: subjectOf(now), before: old.text, after: now.text };
     const share = changedShare(old.text, now.text);
     if (!isAlike) yield { ...texts, kind: "conversation", subject: `message ${index + 1}`, size: 1 + share };
-    else if (now.role === "system") yield { ...texts, kind: "setup", size: SMALL + share / 2 };
+    else if (now.role === "system")
+      yield { ...texts, kind: "setup", part: "instructions", size: SMALL + share / 2 };
     else
       yield {
         ...texts,
         kind: now.role === "assistant" ? "conversation" : "wording",
+        part: now.role === "tool" ? "result" : undefined,
         size: WORDING_SIZE + share,
       };
   }
@@ -97,6 +101,7 @@ function* systemChanges(
   const size = SMALL + changedShare(old, now) / 2;
   yield {
     kind: "setup",
+    part: "instructions",
     subject: "the system prompt",
     before: old || undefined,
     after: now || undefined,
@@ -120,7 +125,7 @@ function* toolChanges(before: Gist, after: Gist, { fits }: Tolerance): Generator
     const [one, other] = [old.get(name), now.get(name)].map((tool) => tool && toolText(tool));
     if (one && other && (one === other || fits(one, other))) continue;
     const size = (one && other ? 0.1 : 0.3) / Math.max(names.size, 3);
-    yield { kind: "setup", subject: `the tool \`${name}\``, before: one, after: other, size };
+    yield { kind: "setup", part: "tools", subject: `the tool \`${name}\``, before: one, after: other, size };
   }
 }
 
@@ -128,8 +133,9 @@ function* valueChange(
   subject: string,
   before: string | undefined,
   after: string | undefined,
+  part?: Change["part"],
 ): Generator<Change> {
-  if (before !== after) yield { kind: "setup", subject, before, after, size: 2 * SMALL };
+  if (before !== after) yield { kind: "setup", part, subject, before, after, size: 2 * SMALL };
 }
 
 function fieldChange(noun: string, { path, recorded, sent }: FieldDifference): Omit<Change, "kind" | "size"> {
@@ -184,7 +190,7 @@ function* changesAcrossFormats(before: Gist, after: Gist, tolerance: Tolerance):
     }
   }
   yield* valueChange("the format", before.operation.format, after.operation.format);
-  yield* valueChange("the provider", before.request.provider, after.request.provider);
+  yield* valueChange("the provider", before.request.provider, after.request.provider, "provider");
   yield* valueChange("the model", before.operation.model, after.operation.model);
   yield* systemChanges(before, after, tolerance);
   yield* toolChanges(before, after, tolerance);
@@ -211,7 +217,7 @@ function* changesWithinFormat(before: Gist, after: Gist, tolerance: Tolerance): 
   const isAligned = openingLength(before) === openingLength(after);
   yield* part("messages", messageChanges(before, after, tolerance), isAligned ? "wording" : undefined);
   for (const field of fieldsOf("question")) yield questionChange(field, after);
-  yield* valueChange("the provider", before.request.provider, after.request.provider);
+  yield* valueChange("the provider", before.request.provider, after.request.provider, "provider");
   const isModelInPath = fieldsOf("endpoint").length > 0 && before.operation.model !== after.operation.model;
   if (isModelInPath || fieldsOf("model").length > 0)
     yield* valueChange("the model", before.operation.model, after.operation.model);

@@ -56,6 +56,13 @@ export class Contrast<Turn extends Recorded = Recorded> implements Tolerance {
     }));
   });
 
+  /** Whether every change is allowed. It stops at the first that is not. */
+  isWithin(allows: (change: Change) => boolean): boolean {
+    for (const change of changesBetween(this.before, this.unmatched.gist, this))
+      if (!allows(change)) return false;
+    return true;
+  }
+
   distance(limit?: number): number {
     return distanceOf(changesBetween(this.before, this.unmatched.gist, this), limit);
   }

@@ -1,4 +1,5 @@
 import { diffArrays } from "diff";
+import { LRUCache } from "lru-cache";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Change, ChangeKind } from "./changes.js";
 import { type SharedEnds, sharedEnds } from "./words.js";
@@ -21,10 +22,14 @@ export interface DescribedChange {
 export interface DiffSize {
   readonly lines: number;
   readonly width: number;
+  /** Set where a line is cut only outside what differs. */
+  readonly isWhole?: boolean;
 }
 
 const BRIEF: DiffSize = { lines: 8, width: 110 };
-const EXCERPT_WIDTH = 70;
+export const FULL: DiffSize = { lines: 1000, width: 160, isWhole: true };
+const EXCERPT: DiffSize = { lines: 1, width: 70 };
+const MOST_REMEMBERED = 500;
 const CHANGES_LISTED = 3;
 const MOST_CHANGES = 50;
 const CONTEXT = 24;
@@ -32,11 +37,14 @@ const CONTEXT = 24;
 const MOST_EDITS = 500;
 const SECRET_MARGIN = 8192;
 
-/** At most `width` characters of a text, around where it differs. */
-function around(text: string, { prefix, suffix }: SharedEnds, width: number): string {
+/** A text, around where it differs. */
+function around(text: string, { prefix, suffix }: SharedEnds, { width, isWhole }: DiffSize): string {
   if (text.length <= width) return text;
   const start = Math.max(0, Math.min(prefix - CONTEXT, text.length - width));
-  const end = Math.min(start + width, Math.max(text.length - suffix, prefix) + Math.max(CONTEXT, width / 2));
+  const end = Math.min(
+    isWhole ? Infinity : start + width,
+    Math.max(text.length - suffix, prefix) + Math.max(CONTEXT, width / 2),
+  );
   return `${start > 0 ? "…" : ""}${text.slice(start, end).toWellFormed()}${end < text.length ? "…" : ""}`;
 }
 
@@ -54,7 +62,7 @@ function hunksOf(before: string[], after: string[]): { removed: string[]; added:
 export function diffLines(before: string | undefined, after: string | undefined, size: DiffSize): string[] {
   const lines = hunksOf(before?.split("\n") ?? [], after?.split("\n") ?? []).flatMap(({ removed, added }) => {
     const side = (sign: string, own: string[], other: string[]): string[] =>
-      own.map((line, index) => `${sign} ${around(line, sharedEnds(line, other[index] ?? ""), size.width)}`);
+      own.map((line, index) => `${sign} ${around(line, sharedEnds(line, other[index] ?? ""), size)}`);
     return [...side("-", removed, added), ...side("+", added, removed)];
   });
   if (lines.length <= size.lines) return lines;
@@ -69,11 +77,11 @@ function excerptOf(before: string | undefined, after: string | undefined): strin
     return only.length <= CONTEXT && !only.includes("\n") ? quoted(only) : "";
   }
   const ends = sharedEnds(before, after);
-  const [old, now] = [before, after].map((text) => quoted(around(text, ends, EXCERPT_WIDTH)));
+  const [old, now] = [before, after].map((text) => quoted(around(text, ends, EXCERPT)));
   return `${old} is now ${now}`;
 }
 
-export function describeChange(change: Change, redactor: Redactor, size = BRIEF): DescribedChange {
+function describeChange(change: Change, redactor: Redactor, size = BRIEF): DescribedChange {
   const { kind, subject, field } = change;
   const { prefix, suffix } = sharedEnds(change.before ?? "", change.after ?? "");
   // Redacted before it is cut, which could take a secret out of recognition. What cannot be shown is not searched.
@@ -108,4 +116,19 @@ export function listChanges(changes: readonly DescribedChange[]): string {
 
 export function describeChanges(changes: readonly Change[], redactor: Redactor): DescribedChange[] {
   return changes.slice(0, MOST_CHANGES).map((change) => describeChange(change, redactor));
+}
+
+/** Describes a change once, however many of a suite's requests have it. */
+export class Describer {
+  private readonly known = new LRUCache<string, DescribedChange>({ max: MOST_REMEMBERED });
+
+  constructor(private readonly size = BRIEF) {}
+
+  describe(changes: readonly Change[], redactor: Redactor): DescribedChange[] {
+    return changes.map((change) => {
+      const key = JSON.stringify([change.subject, change.kind, change.before, change.after]);
+      if (!this.known.has(key)) this.known.set(key, describeChange(change, redactor, this.size));
+      return this.known.get(key) as DescribedChange;
+    });
+  }
 }

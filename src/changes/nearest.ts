@@ -7,7 +7,7 @@ import { Contrast, recordedGist, type Unmatched } from "./contrast.js";
 import { roleOfField } from "./fields.js";
 import { formatSuggestion, suggestionFor } from "./suggestion.js";
 
-export interface Nearest {
+interface Nearest {
   readonly contrast: Contrast<Turn>;
   readonly distance: number;
 }
@@ -18,7 +18,7 @@ export interface NearestInStore extends Nearest {
   /** Whether it is in the scope's own folder. */
   readonly isOwn: boolean;
   /** A near one in another folder, where the scope's own has none. */
-  readonly nearer: Turn | undefined;
+  readonly nearer?: Turn | undefined;
 }
 
 /** The recording most like a request. Of two that are as near, it is the earlier. */

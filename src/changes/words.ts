@@ -43,3 +43,13 @@ export function changedShare(one: string, other: string): number {
   }
   return Math.max(0, old.length + now.length - 2 * kept) / (one.length + other.length || 1);
 }
+
+/** How many of the shorter text's words the other has too, from 0 to 1. A template around a question keeps them all. */
+export function keptShare(one: string, other: string): number {
+  const [fewer, more] = [one, other]
+    .map((text) => new Set(wordsIn(text.toLowerCase())))
+    .sort((a, b) => a.size - b.size) as [Set<string>, Set<string>];
+  return fewer.size === 0
+    ? Number(more.size === 0)
+    : [...fewer].filter((word) => more.has(word)).length / fewer.size;
+}

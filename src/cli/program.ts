@@ -1,7 +1,8 @@
 import { Command } from "commander";
+import { TapeError } from "../core/errors.js";
 import { VERSION } from "../core/version.js";
 import { addCassetteCommands } from "./cassette-commands.js";
-import { examples, withServeFlags } from "./flags.js";
+import { examples, withFolderFlags, withServeFlags } from "./flags.js";
 import { warn } from "./terminal.js";
 
 /** `command` is what follows `--`. Each action loads its own code, so that starting stays quick. */
@@ -25,6 +26,7 @@ export function buildProgram(command: string[] | undefined): Command {
         "tokentape serve                        fake every provider, offline",
         "tokentape record avey -- npm test      record what the tests ask",
         "tokentape serve --strict -- npm test   replay it, and fail on a miss",
+        "tokentape update -- npm test           keep the answers after a prompt has changed",
       ),
     );
 
@@ -64,6 +66,32 @@ export function buildProgram(command: string[] | undefined): Command {
     .action(async (providers, flags) =>
       (await import("./commands/serve.js")).serve(flags, providers, command),
     );
+
+  withFolderFlags(program.command("update"))
+    .summary("keep the recorded answers after the prompts have changed")
+    .description(
+      "Run a command as serve --strict does, and give each changed request the answer of the recording that it replaces. Cassettes are rewritten for the tests that pass. No provider is called.",
+    )
+    .usage("[options] -- COMMAND...")
+    .option("--wording", "also where the user's words or a tool's result have changed")
+    .option("--port <N>", "the port (default: any free one)")
+    .option("--speed <N|max>", "1 is recorded time, max is no waiting (default: max)")
+    .option("--proxy", "also be an HTTPS proxy, for apps whose hosts are fixed")
+    .option("--quiet", "print no line for each request")
+    .addHelpText("after", examples("tokentape update -- npm test", "tokentape update --wording -- pytest"))
+    .action(async (flags) => (await import("./commands/update.js")).update(flags, command));
+
+  withFolderFlags(program.command("diff"))
+    .summary("print what changed in prompts and answers since a commit")
+    .description("Compare the cassette folder with a commit, turn by turn.")
+    .argument("[GIT-REF]", "a commit, or BASE... for where this branch left BASE", "HEAD")
+    .option("--markdown", "print Markdown, for a pull request")
+    .option("--json", "print the result as JSON")
+    .addHelpText("after", examples("tokentape diff", "tokentape diff main... --markdown"))
+    .action(async (ref, flags) => {
+      if (command) throw new TapeError("diff runs no command, so nothing may follow --");
+      return (await import("./commands/diff.js")).diff(ref, flags);
+    });
 
   withServeFlags(program.command("sweep"))
     .summary("run a program under every fault, and report those it mishandles")

@@ -29,7 +29,7 @@ export async function runServed(
   command: readonly string[],
   { quiet, flags = {}, variables, stdout }: ServedCommand,
 ): Promise<{ status: number; misses: number; failures: number }> {
-  const { scopes, totals, redactor, notes: own } = server.services;
+  const { scopes, totals, redactor, updater, notes: own } = server.services;
   const { root } = scopes;
   const outer = RunFile.around();
   const run = RunFile.create();
@@ -46,12 +46,14 @@ export async function runServed(
     const { problems, runFailures } = root;
     const passed = status === 0 && misses + runFailures.length === 0;
     await scopes.finish(root, passed);
+    runFailures.push(...((await updater?.finish(passed)) ?? []));
     const notes = [...run.read(), own.take()].map((some) => (passed ? withoutMisses(some) : some));
     // A miss that is about no recording, as at a damaged file, has no cause for the summary.
     const isUnexplained = misses > Math.max(mergeNotes(notes).misses.length, root.misses.length);
     for (const problem of new Set([...(quiet && isUnexplained ? problems : []), ...runFailures]))
       warn(problem);
     if (isUnexplained) warn(`${plural(misses, "request")} got no answer`);
+    if (updater && passed && mergeNotes(notes).updates.length === 0) warn("the cassettes are up to date");
     if (!outer || !notes.every((some) => outer.add(some))) for (const line of summarise(notes)) tell(line);
     return { status, misses, failures: runFailures.length };
   } finally {

@@ -65,7 +65,7 @@ function decide<Result>(
   const first = select();
   if (first.reply)
     return use(whoAnswers({ arrival, services, reply: first.reply, lookup: NO_CASSETTE }), first);
-  return lookUp(call, scope, services, (lookup, hasWaited) => {
+  return (services.updater?.lookUp ?? lookUp)(call, scope, services, (lookup, hasWaited) => {
     const rules = hasWaited ? select() : first;
     if (services.recorder && services.cassettes && scope.settings.record) {
       const oldTakes = OldTakes.of(scope, services.cassettes.store);

@@ -12,11 +12,12 @@ import type { Settings } from "../scopes/settings.js";
 import type { Call } from "../sources/call.js";
 import { type Cassettes, sentRequestOf } from "../sources/look-up.js";
 import type { Explanation } from "../sources/source.js";
+import type { Judgement } from "../update/carry.js";
 import type { Services } from "./services.js";
 
 const NAMES_SHOWN = 3;
 
-export function unmatchedOf(call: Call, settings: Settings | undefined, cassettes: Cassettes): Unmatched {
+function unmatchedOf(call: Call, settings: Settings | undefined, cassettes: Cassettes): Unmatched {
   const matcher = cassettes.finder.matcherFor(settings?.match);
   return {
     matcher,
@@ -73,7 +74,7 @@ function howToUpdate(
 }
 
 function* describeNearest(
-  nearest: NearestInStore | undefined,
+  nearest: Omit<NearestInStore, "distance"> | undefined,
   changes: readonly DescribedChange[],
   settings: Settings,
   store: CassetteStore,
@@ -92,6 +93,16 @@ function* describeNearest(
   if (nearest.nearer) yield `Outside this scope's folder, ${store.label(nearest.nearer.path)} is nearer.`;
 }
 
+/** What an update has made, or would make, of a call. */
+async function judgementOf(
+  call: Call,
+  settings: Settings,
+  { updater, cassettes }: Services,
+): Promise<Judgement | undefined> {
+  if (updater) return updater.judgementOf(call);
+  return cassettes && (await import("../update/advice.js")).wouldUpdate(call, settings, cassettes);
+}
+
 /** Says what came nearest, what has changed since, and what to do. */
 export async function explainMiss(
   call: Call,
@@ -102,7 +113,12 @@ export async function explainMiss(
   const { profile } = call;
   const store = services.cassettes?.store;
   const redactor = call.redactorFrom(services.redactor);
-  const nearest = await nearestTo(call, services, settings);
+  const judgement = isStrict ? await judgementOf(call, settings, services) : undefined;
+  const nearest = judgement
+    ? { contrast: judgement.contrast, isNear: true, isOwn: store?.turnsIn(settings.folder).length !== 0 }
+    : await nearestTo(call, services, settings);
+  const { remedy = "record", refusal: reason } = judgement ?? {};
+  const refusal = reason && redactor.text(reason);
   // On a long prompt, finding its secrets and trying a suggestion out each take tens of milliseconds.
   await yieldToRequests();
   const changes = nearest ? describeChanges(nearest.contrast.changes(), redactor) : [];
@@ -111,6 +127,7 @@ export async function explainMiss(
   const sentences = [
     `tokentape has no cassette or rule for ${describeCall(call)}.`,
     ...(store ? describeNearest(nearest, changes, settings, store) : []),
+    ...(refusal ? [`An update cannot keep its answer: ${refusal}.`] : []),
     ...(suggestion ? [`If that value cannot change the answer, set ${suggestion}.`] : []),
   ];
   if (!isStrict) {
@@ -123,7 +140,6 @@ export async function explainMiss(
     );
   }
   const meant = nearest?.isNear ? nearest.contrast.turn : undefined;
-  const remedy = "record";
   const toUpdate = howToUpdate(remedy, settings, services);
   const toRecord = redactor.text(howToRecord(call, settings, services));
   const cause: MissCause = {
@@ -134,6 +150,7 @@ export async function explainMiss(
     nearest: meant?.path,
     changes: meant ? changes : [],
     remedy,
+    refusal,
     toUpdate,
     toRecord,
     suggestion: suggestion && redactor.text(suggestion),

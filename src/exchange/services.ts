@@ -9,6 +9,7 @@ import type { Scopes } from "../scopes/scopes.js";
 import type { SharedWindows } from "../scopes/windows.js";
 import type { Taping } from "../sources/look-up.js";
 import type { RunNotes } from "../summary/run-notes.js";
+import type { Updater } from "../update/updater.js";
 import type { ContentCache } from "./content-cache.js";
 
 /** What all the exchanges of one server share. */
@@ -23,6 +24,8 @@ export interface Services extends Taping {
   readonly log: RequestLog;
   readonly totals: Totals;
   readonly notes: RunNotes;
+  /** Set while updating. */
+  readonly updater?: Updater | undefined;
   /** Called as each request ends. */
   readonly listeners: Set<(entry: LogEntry, scope: Scope) => void>;
 }

@@ -51,6 +51,13 @@ export function profilesFor(
   return profiles;
 }
 
+function updateModeOf({ TOKENTAPE_UPDATE: given = "" }: NodeJS.ProcessEnv): "setup" | "wording" | undefined {
+  if (/^(?:0|false|)$/i.test(given)) return undefined;
+  if (/^(?:1|true)$/i.test(given)) return "setup";
+  if (given === "wording") return given;
+  throw new TapeError(`TOKENTAPE_UPDATE must be 1, wording or 0, and not "${given}"`);
+}
+
 /** Wires the parts of one server together. */
 export async function assemble(options: ServerOptions): Promise<Services> {
   const {
@@ -67,6 +74,9 @@ export async function assemble(options: ServerOptions): Promise<Services> {
   } = options;
   const profiles = profilesFor(options, record, environment);
   if (record.length > 0 && !options.cassettes) throw new TapeError("recording needs a cassette folder");
+  const update = updateModeOf(environment);
+  if (update && record.length > 0)
+    throw new TapeError("an update calls no provider, so it cannot go with recording");
   const redactor = Redactor.create(options.redact, environment);
   const notify = (message: string): void => options.notify(redactor.text(message));
   const log = new RequestLog(redactor);
@@ -109,17 +119,20 @@ export async function assemble(options: ServerOptions): Promise<Services> {
       throw error;
     });
   }
-  return {
-    ...shared,
-    listeners: new Set(),
-    cassettes: {
-      store,
-      finder: new Finder(store, matcher),
-      replays: new Replays({ store, ownUrls, clock, notify, onUse }),
-      here: surroundingsOf(environment),
-      startedAt,
-      onNearMiss: nearMissReporter(store.root, environment),
-    },
-    recorder,
+  const cassettes = {
+    store,
+    finder: new Finder(store, matcher),
+    replays: new Replays({ store, ownUrls, clock, notify, onUse }),
+    here: surroundingsOf(environment),
+    startedAt,
+    onNearMiss: nearMissReporter(store.root, environment),
   };
+  const updater =
+    update &&
+    new (await import("../update/updater.js")).Updater({
+      ...shared,
+      cassettes,
+      takesWording: update === "wording",
+    });
+  return { ...shared, listeners: new Set(), cassettes, recorder, updater };
 }

@@ -35,11 +35,17 @@ function profilesWithHosts({ providers = {} }: ServerOptions, { profiles }: Serv
 
 async function shutDown(
   listener: Listener,
-  { scopes, recorder, cassettes, sharedWindows }: Services,
+  { scopes, recorder, updater, cassettes, sharedWindows }: Services,
 ): Promise<void> {
   scopes.close(scopes.root);
-  await Promise.all([listener.close(), recorder?.close(), sharedWindows?.close()]);
+  const [unwritten = []] = await Promise.all([
+    updater?.close(scopes.root),
+    listener.close(),
+    recorder?.close(),
+    sharedWindows?.close(),
+  ]);
   cassettes?.store.close();
+  if (unwritten.length > 0) throw new TapeError(unwritten.join("\n"));
   const failures = recorder?.failures ?? [];
   if (failures.length > 0)
     throw new TapeError(`${failures.length} of the takes could not be written: ${failures[0]}`);

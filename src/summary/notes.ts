@@ -24,13 +24,17 @@ export interface Notes {
   readonly updates?: readonly UpdateNote[] | undefined;
 }
 
-/** Of two notes with one id, the later stands. */
+/** Processes report in any order, and the outcome of a carried answer stands. */
 export function mergeNotes(all: readonly Notes[]): { misses: MissCause[]; updates: UpdateNote[] } {
   const latest = <Note extends { id: string }>(notes: Note[]): Note[] => [
     ...new Map(notes.map((note) => [note.id, note])).values(),
   ];
   return {
     misses: latest(all.flatMap(({ misses = [] }) => misses)),
-    updates: latest(all.flatMap(({ updates = [] }) => updates)),
+    updates: latest(
+      all
+        .flatMap(({ updates = [] }) => updates)
+        .sort((one, other) => Number(other.state === "carried") - Number(one.state === "carried")),
+    ),
   };
 }

@@ -89,7 +89,7 @@ function* updateLines(updates: readonly UpdateNote[]): Generator<string> {
   if (distinct(copies).length > 0) yield "`tokentape prune` finds the cassettes that no test uses any more.";
   const [removed, refused, unwritten] = [inState("removed"), inState("refused"), inState("carried")];
   if (removed.length > 0)
-    yield `tokentape: removed ${plural(removed.length, "turn")} that nothing asks for any more, ${whereAmong(removed)}.`;
+    yield `tokentape: removed ${plural(removed.length, "take")} that nothing asks for any more, ${whereAmong(removed)}.`;
   if (refused.length > 0) yield `tokentape: nothing was written ${whereAmong(refused)}.`;
   yield* refusalLines(refused);
   if (unwritten.length > 0)

@@ -1,4 +1,8 @@
+import sys
+
 import pytest
+
+from tokentape.server import command
 
 SUITE = """
 import os, pytest
@@ -38,3 +42,33 @@ def test_one_summary(changed, options):
     ]
     result.stdout.fnmatch_lines(summary, consecutive=True)
     assert result.stdout.str().count("had no cassette") == 1
+    result.stdout.fnmatch_lines(["*run pytest with --tape-update"])
+
+
+@pytest.mark.parametrize("options", [[], ["-p", "xdist", "-n2"]])
+def test_update(changed, options):
+    result = changed.runpytest_subprocess("--tape-update", *options)
+    result.assert_outcomes(passed=4)
+    result.stdout.fnmatch_lines(
+        ["*kept the recorded answers to 4 changed requests.", "*prompt changed, in 4 tests:"]
+    )
+    changed.runpytest_subprocess().assert_outcomes(passed=4)
+
+
+def test_wording(changed, monkeypatch):
+    monkeypatch.setenv("QUESTION", "How far away is")
+    result = changed.runpytest_subprocess("--tape-update")
+    result.assert_outcomes(failed=4)
+    result.stdout.fnmatch_lines(["*run pytest with --tape-update --tape-wording"])
+    result = changed.runpytest_subprocess("--tape-update", "--tape-wording")
+    result.stdout.fnmatch_lines(
+        [f"    + How far away is {city}?" for city in ["Kyiv", "Lima", "Oslo", "Rome"]]
+    )
+    changed.runpytest_subprocess().assert_outcomes(passed=4)
+
+
+def test_under_the_command(changed):
+    result = changed.run(*command(), "update", "--", sys.executable, "-m", "pytest")
+    result.assert_outcomes(passed=4)
+    assert (result.stdout.str() + result.stderr.str()).count("kept the recorded answers to 4") == 1
+    changed.runpytest_subprocess().assert_outcomes(passed=4)

@@ -6,6 +6,7 @@ import { basePathOf } from "../../providers/index.js";
 import { upstreamOf } from "../../providers/profile.js";
 import { startServer, type TapeServer } from "../../server/server.js";
 import { credentialOf, credentialVariables } from "../../sources/live/credentials.js";
+import { summarise, withoutMisses } from "../../summary/summary.js";
 import { configFrom, type Flags } from "../flags.js";
 import { logRequests } from "../request-lines.js";
 import { STOP_SIGNALS } from "../signals.js";
@@ -73,6 +74,8 @@ export async function serve(flags: Flags, record: string[], command: string[] | 
       status ||= 1;
     });
   }
+  // Under a command, nothing is left.
+  for (const line of summarise([withoutMisses(services.notes.take())])) tell(line);
   if (services.recorder && !config.quiet) print(`Stored ${plural(services.recorder.takesWritten, "take")}.`);
   process.exitCode = status;
 }

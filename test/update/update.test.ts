@@ -1,0 +1,516 @@
+import { createAnthropic } from "@ai-sdk/anthropic";
+import { createOpenAI } from "@ai-sdk/openai";
+import { generateText, stepCountIs, streamText } from "ai";
+import { describe, expect, test } from "vitest";
+import * as z from "zod";
+import { Random } from "../../src/core/random.js";
+import { folderWith } from "../replay/support.js";
+import { cassetteOf, readCassettes } from "../support/folders.js";
+import { answerOf, chat, post, tapeFor } from "../support/http.js";
+import { body, project, say, snapshot, tool } from "./support.js";
+
+const MISS = /^tokentape has no cassette/;
+const asks = (...request: Parameters<typeof body>) => ({ a: (scope) => say(scope, ...request) });
+const changedLines = (before, after) =>
+  Object.keys({ ...before, ...after }).flatMap((name) => {
+    const old = new Set(before[name]?.split("\n"));
+    return after[name].split("\n").filter((line) => !old.has(line));
+  });
+
+describe("an update keeps the answer", () => {
+  test.each([
+    ["Be short.", {}, "The system prompt changed"],
+    ["Quite another prompt, written anew.", {}, "The system prompt changed"],
+    ["Be brief.", { tools: [tool("refund")] }, "The tool `refund` was added"],
+    ["Be brief.", { temperature: 0.2 }, "The setting `temperature` was added"],
+    ["Be brief.", { model: "gpt-4.1" }, "The model changed"],
+  ])("over %s %j", async (system, fields, title) => {
+    const app = project();
+    const { a: recorded } = await app.record(asks("Be brief.", "Hi"));
+    const names = Object.keys(app.files());
+    const changed = asks(system, "Hi", fields);
+    expect((await app.replay(changed)).summary).toContain("with no key, run it with TOKENTAPE_UPDATE=1");
+
+    expect(await app.update(changed)).toMatchObject({ a: recorded, summary: expect.stringContaining(title) });
+    expect(Object.keys(app.files())).toEqual(names);
+    expect(await app.replay(changed)).toMatchObject({ a: recorded, summary: "" });
+    expect((await app.replay(asks("Be brief.", "Hi"))).a).toMatch(MISS);
+  });
+
+  test("which is stale until it is recorded, or the change is undone", async () => {
+    const app = project();
+    await app.record(asks("Be brief.", "Hi"));
+    const original = app.files();
+    await app.update(asks("Be short.", "Hi"));
+    await app.update(asks("Be brief.", "Hi"));
+    expect(app.files()).toEqual(original);
+    await app.update(asks("Be short.", "Hi"));
+    expect((await app.record(asks("Be short.", "Hi"))).a).toBe("Be short. | Hi");
+  });
+
+  test("with every take in order, also through a retry", async () => {
+    let count = 0;
+    const app = project(() => `take ${++count}`);
+    const twice = (system) => ({
+      a: async (scope) => [await say(scope, system, "Hi"), await say(scope, system, "Hi")],
+    });
+    await app.record(twice("Be brief."));
+    const struck = {
+      a: async (scope) =>
+        [
+          await say(scope.fail({ type: "status", status: 500 }), "Be short.", "Hi"),
+          await twice("Be short.").a(scope),
+        ][1],
+    };
+    expect((await app.update(struck)).a).toEqual(["take 1", "take 2"]);
+    expect((await app.replay(twice("Be short."))).a).toEqual(["take 1", "take 2"]);
+  });
+
+  test("and changes no line for what never counted, nor stores a secret", async () => {
+    const app = project(() => "Done in /rec/shop/src");
+    const match = { mask: ["uuid"], ignore: ["seed"] };
+    const key = `sk-proj-${"a1B2c3D4".repeat(6)}`;
+    const suite = (folder, rule) =>
+      asks(
+        `Working directory: ${folder}\nRun ${crypto.randomUUID()}\n${rule}`,
+        `Job ${crypto.randomUUID()}`,
+        { seed: Math.floor(Math.random() * 1e9) },
+      );
+    await app.record(suite("/rec/shop", "Be brief."), "openai", { match });
+    const before = app.files();
+    expect((await app.update(suite("/ci/work", `Use ${key}`), "1", { match })).a).toBe(
+      "Done in /ci/work/src",
+    );
+    expect(changedLines(before, app.files())).toEqual([expect.stringMatching(/Use \[REDACTED/)]);
+    expect((await app.replay(suite("/else/where", `Use ${key}`), { match })).a).toBe(
+      "Done in /else/where/src",
+    );
+  });
+
+  test("of a cassette in an older format, and for a test that only sweeps", async () => {
+    const cassettes = folderWith({ "a/old.json": cassetteOf(body("Be brief.", "Hi"), "Hello") });
+    const tape = await tapeFor({
+      cassettes,
+      env: { TOKENTAPE_UPDATE: "1", TOKENTAPE_RUN_FILE: `${cassettes}/run` },
+    });
+    const scope = tape.scope({ folder: "a" });
+    await scope.sweep((run) => say(run, "Be short.", "Hi"), { faults: ["reset"] });
+    await scope.close({ passed: true });
+    expect(readCassettes(cassettes).map(({ request }) => request.body)).toEqual([body("Be short.", "Hi")]);
+  });
+});
+
+describe("across formats and providers, with a tool and a real SDK", () => {
+  const MODELS = {
+    chat: (scope) => createOpenAI({ baseURL: scope.baseURL("openai"), apiKey: "test" }).chat("gpt-4o"),
+    responses: (scope) =>
+      createOpenAI({ baseURL: scope.baseURL("openai"), apiKey: "test" }).responses("gpt-4o"),
+    groq: (scope) =>
+      createOpenAI({ baseURL: scope.baseURL("groq"), apiKey: "test" }).chat("llama-3.3-70b-versatile"),
+    anthropic: (scope) =>
+      createAnthropic({ baseURL: `${scope.baseURL("anthropic")}/v1`, apiKey: "test" })("claude-sonnet-4-5"),
+  };
+  const suiteOf = (name) => ({
+    async a(scope) {
+      const [model, streams] = name.split(" ");
+      const result = await (streams ? streamText : generateText)({
+        model: MODELS[model](scope),
+        system: "Be brief.",
+        prompt: "How warm is Oslo?",
+        tools: {
+          weather: {
+            inputSchema: z.object({ city: z.string() }),
+            execute: async ({ city }) => `${city}: 4 C`,
+          },
+        },
+        stopWhen: stepCountIs(3),
+        maxRetries: 0,
+      });
+      return [await result.text, (await result.steps)[0].toolResults[0].output];
+    },
+  });
+
+  test.each([
+    ["chat", "responses"],
+    ["chat streamed", "anthropic streamed"],
+    ["chat", "anthropic streamed"],
+    ["anthropic streamed", "chat"],
+    ["responses streamed", "anthropic"],
+    ["responses", "chat streamed"],
+    ["chat streamed", "groq streamed"],
+    ["chat", "chat streamed"],
+    ["anthropic streamed", "anthropic"],
+  ])("%s to %s", async (from, to) => {
+    const app = project(({ body: sent }) =>
+      JSON.stringify(sent).includes("4 C")
+        ? "It is 4 C."
+        : { toolCalls: [{ name: "weather", arguments: { city: "Oslo" } }] },
+    );
+    const expected = ["It is 4 C.", "Oslo: 4 C"];
+    expect(
+      (await app.record(suiteOf(from), from.startsWith("anthropic") ? "anthropic" : "openai")).a,
+    ).toEqual(expected);
+    expect((await app.update(suiteOf(to))).a).toEqual(expected);
+    expect(await app.replay(suiteOf(to))).toMatchObject({ a: expected, summary: "" });
+    expect([Object.keys(app.files()).length, readCassettes(app.cassettes).length]).toEqual([1, 2]);
+  });
+});
+
+describe("new wording", () => {
+  test("is carried only when asked, and each change is shown", async () => {
+    const app = project();
+    const suite = (one, other) => ({
+      a: asks("S", `Capital of ${one}?`).a,
+      b: asks("S", `Rivers of ${other}?`).a,
+    });
+    const { a, b } = await app.record(suite("France", "Spain"));
+    const before = app.files();
+    const refused = await app.update(suite("Peru", "Chad"));
+    expect(refused).toMatchObject({
+      a: expect.stringMatching(MISS),
+      summary: expect.stringContaining("TOKENTAPE_UPDATE=wording"),
+    });
+    expect(app.files()).toEqual(before);
+
+    const { summary, ...answers } = await app.update(suite("Peru", "Chad"), "wording");
+    expect(answers).toMatchObject({ a, b });
+    expect(summary).toMatch(
+      /- Capital of France\?\n +\+ Capital of Peru\?.*- Rivers of Spain\?\n +\+ Rivers of Chad\?/s,
+    );
+    expect(Object.keys(app.files())).toEqual(Object.keys(before));
+    expect(await app.replay(suite("Peru", "Chad"))).toMatchObject({ a, b });
+  });
+
+  test("may be a long template around the question, or a tool's result, but no other question", async () => {
+    const app = project(() => "Paris");
+    const withResult = (result) => (scope) => {
+      const call = {
+        role: "assistant",
+        tool_calls: [{ id: "c", type: "function", function: { name: "f", arguments: "{}" } }],
+      };
+      const messages = [
+        { role: "user", content: "Go" },
+        call,
+        { role: "tool", tool_call_id: "c", content: result },
+      ];
+      return answerOf(chat(scope, { model: "gpt-4o", messages }));
+    };
+    await app.record({
+      a: asks("S", "Capital of France?").a,
+      b: asks("S", "Capital of Spain?").a,
+      c: withResult("4 C"),
+    });
+    const template = `${"Think with care before you answer. ".repeat(30)}Capital of France?`;
+    const suite = {
+      a: asks("S", template).a,
+      b: asks("S", "Write me a poem").a,
+      c: withResult('{"degrees":"four"}'),
+    };
+    expect(await app.update(suite, "wording")).toMatchObject({
+      a: "Paris",
+      b: expect.stringMatching(MISS),
+      c: "Paris",
+    });
+  });
+});
+
+describe("an update refuses, with the reason,", () => {
+  const schema = (properties) => ({
+    response_format: {
+      type: "json_schema",
+      json_schema: { name: "s", schema: tool("s", properties).function.parameters },
+    },
+  });
+  const call = { toolCalls: [{ name: "a", arguments: { n: 1 } }] };
+  const number = { n: { type: "number" } };
+
+  test.each([
+    [
+      call,
+      { tools: [tool("a", number), tool("b")] },
+      { tools: [tool("b")] },
+      "calls the tool `a`, which is gone",
+    ],
+    [
+      call,
+      { tools: [tool("a", number)] },
+      { tools: [tool("a", { n: { type: "string" } })] },
+      "break its new schema",
+    ],
+    [
+      call,
+      { tools: [tool("a", number)] },
+      { tools: [tool("a", number)], tool_choice: "none" },
+      "now forbids",
+    ],
+    ["Hi", { tools: [tool("a")] }, { tools: [tool("a")], tool_choice: "required" }, "calls no tool"],
+    ['{"n":1}', schema(number), schema({ m: { type: "number" } }), "JSON that breaks the new schema"],
+    ["Hello", {}, schema(number), "is not JSON"],
+    ["One. Two.", {}, { stop: ["Two"] }, "new stop sequence"],
+    ["word ".repeat(50), {}, { max_tokens: 5 }, "longer than the new limit"],
+    ["Hi", {}, { n: 2 }, "asks for 2 choices"],
+    ["Hi", {}, { temperature: 9 }, "the provider would refuse"],
+    [{ http: { status: 400, body: { error: { message: "No" } } } }, {}, { model: "gpt-4.1" }, "is an error"],
+  ])("an answer that cannot be right: %#", async (reply, before, after, reason) => {
+    const app = project(reply);
+    await app.record(asks("S", "Hi", before));
+    const files = app.files();
+    for (const { a, summary } of [
+      await app.replay(asks("S", "Hi", after)),
+      await app.update(asks("S", "Hi", after)),
+    ]) {
+      expect([a, summary]).toEqual([expect.stringContaining(reason), expect.stringContaining(reason)]);
+      expect(summary).not.toContain("TOKENTAPE_UPDATE");
+    }
+    expect(app.files()).toEqual(files);
+  });
+
+  test("a vector of another model, though new words may keep theirs", async () => {
+    const app = project();
+    const embeds = (model, input) => ({
+      a: async (scope) =>
+        (await post(`${scope.baseURL("openai")}/embeddings`, { model, input, dimensions: 4 })).text(),
+    });
+    const { a } = await app.record(embeds("text-embedding-3-small", "red tent"));
+    expect((await app.update(embeds("text-embedding-3-large", "red tent"), "wording")).a).toContain(
+      "depends on the model",
+    );
+    expect((await app.update(embeds("text-embedding-3-small", "query: red tent"))).a).toContain(
+      "no cassette",
+    );
+    expect((await app.update(embeds("text-embedding-3-small", "query: red tent"), "wording")).a).toBe(a);
+  });
+
+  const agents = (...systems) => ({
+    a: (scope) => Promise.all(systems.map((system) => say(scope, system, "Go"))),
+  });
+
+  test("two equally near recordings", async () => {
+    const app = project();
+    await app.record(agents("You are a poet.", "You are a critic."));
+    const { a } = await app.update(agents("You are a bard.", "You are a judge."));
+    expect(a).toEqual(Array(2).fill(expect.stringContaining("are equally near, and answer differently")));
+  });
+
+  test.each([[["You are a poet.", "You are a judge."]], [["You are a judge.", "You are a poet."]]])(
+    "a new sub-agent the answer of one that is still there: %j",
+    async (systems) => {
+      const app = project();
+      await app.record(agents("You are a poet."));
+      const files = app.files();
+      const inTurn = async (scope) => {
+        for (const system of systems) await say(scope, system, "Go");
+        expect(() => scope.verify()).toThrow(/has answered another request|is still sent too/);
+      };
+      expect((await app.update({ a: inTurn })).a).toBeUndefined();
+      expect(app.files()).toEqual(files);
+    },
+  );
+});
+
+describe("an update writes", () => {
+  test("only for a test that passes, and only its own files", async () => {
+    const app = project();
+    const suite = (system) => ({ a: asks(system, "Hi").a, b: asks(system, "Hi").a, c: asks(system, "Hi").a });
+    await app.record(suite("Be brief."));
+    const before = app.files();
+    const failing = (scope) => say(scope, "Be short.", "Hi").then(() => Promise.reject(new Error("wrong")));
+    const { summary } = await app.update({ a: suite("Be short.").a, b: failing });
+    expect(summary).toContain("nothing was written in 1 test (b)");
+    expect(Object.entries(app.files()).map(([name, text]) => text === before[name])).toEqual([
+      false,
+      true,
+      true,
+    ]);
+  });
+
+  test("nothing where nobody says that the test passed", async () => {
+    const cassettes = folderWith({ "old.json": cassetteOf(body("Be brief.", "Hi"), "Hello") });
+    const before = snapshot(cassettes);
+    for (const passed of [undefined, false]) {
+      const tape = await tapeFor({
+        cassettes,
+        env: { TOKENTAPE_UPDATE: "1", TOKENTAPE_RUN_FILE: `${cassettes}/run` },
+      });
+      expect(await say(tape, "Be short.", "Hi")).toBe("Hello");
+      await tape.close({ passed });
+    }
+    expect(snapshot(cassettes)).toEqual(before);
+  });
+
+  test("each test its own answer, where two ask the same", async () => {
+    let count = 0;
+    const app = project(() => `answer ${++count}`);
+    const suite = (system) => ({ a: asks(system, "Hi").a, b: asks(system, "Hi").a });
+    await app.record(suite("Be brief."));
+    expect(await app.update(suite("Be short."))).toMatchObject({ a: "answer 1", b: "answer 2" });
+  });
+
+  test.each([[["Be short.", "Be brief."]], [["Be brief.", "Be short."]]])(
+    "beside a turn that another test of the same folder needs: %j",
+    async (systems) => {
+      const app = project(() => "Hello");
+      await app.record(asks("Be brief.", "Hi"));
+      const tape = await tapeFor({
+        cassettes: app.cassettes,
+        env: { TOKENTAPE_UPDATE: "1", TOKENTAPE_RUN_FILE: `${app.cassettes}/run` },
+      });
+      for (const system of systems) {
+        const scope = tape.scope({ folder: "a" });
+        await say(scope, system, "Hi");
+        await scope.close({ passed: true });
+      }
+      for (const system of systems) expect((await app.replay(asks(system, "Hi"))).a).toBe("Hello");
+    },
+  );
+
+  test("a test that owns its folder none of the takes that it no longer plays", async () => {
+    const app = project();
+    await app.record({
+      a: async (scope) => [
+        await say(scope, "S", "Hi"),
+        await say(scope, "S", "Hi"),
+        await say(scope, "S", "Bye"),
+      ],
+    });
+    const env = { TOKENTAPE_UPDATE: "1", TOKENTAPE_RUN_FILE: `${app.cassettes}/run` };
+    const scope = (await tapeFor({ cassettes: app.cassettes, env })).scope("a");
+    await say(scope, "T", "Hi");
+    await scope.close({ passed: true });
+    expect(readCassettes(app.cassettes).map(({ request, takes }) => [request.body, takes.length])).toEqual([
+      [body("T", "Hi"), 1],
+    ]);
+  });
+
+  test("a copy of a cassette that all tests share", async () => {
+    const app = project(() => "Hello");
+    await app.record({ "": asks("Be brief.", "Hi").a });
+    const before = app.files();
+    await app.update(asks("Be short.", "Hi"));
+    expect(app.files()).toMatchObject(before);
+    expect(await app.replay({ ...asks("Be short.", "Hi"), b: asks("Be brief.", "Hi").a })).toMatchObject({
+      a: "Hello",
+      b: "Hello",
+    });
+  });
+
+  test.each(["You help. Be brief.", "You help. Be short."])(
+    "a renamed test its own copy, under %s",
+    async (system) => {
+      const app = project();
+      const { a } = await app.record(asks("You help. Be brief.", "Hi"));
+      const before = app.files();
+      expect(await app.update({ b: asks(system, "Hi").a })).toMatchObject({
+        b: a,
+        summary: expect.stringContaining("from a to b"),
+      });
+      expect(app.files()).toMatchObject(before);
+      expect(Object.keys(app.files()).map((name) => name[0])).toEqual(["a", "b"]);
+    },
+  );
+
+  test.each(["ab", "ba"])(
+    "no new test the answer of one that it resembles, in the order %s",
+    async (order) => {
+      const app = project();
+      const tests = { a: asks("Answer in French.", "Hi").a, b: asks("Answer in German.", "Hi").a };
+      await app.record({ a: tests.a });
+      const before = app.files();
+      const { b, failure } = await app.update(
+        Object.fromEntries([...order].map((name) => [name, tests[name]])),
+      );
+      expect(`${b} ${failure}`).toMatch(/has no cassette|b must be recorded/);
+      expect(app.files()).toEqual(before);
+    },
+  );
+});
+
+test("a wrong TOKENTAPE_UPDATE, or one beside recording, is an error", async () => {
+  await expect(tapeFor({ env: { TOKENTAPE_UPDATE: "all" } })).rejects.toThrow("must be 1, wording or 0");
+  const options = {
+    cassettes: folderWith({}),
+    record: "openai",
+    upstream: "http://127.0.0.1:1",
+    env: { TOKENTAPE_UPDATE: "1" },
+  };
+  await expect(tapeFor(options)).rejects.toThrow("cannot go with recording");
+});
+
+describe("an update never gives one request another's answer", () => {
+  const WORDS =
+    "plan trip hotel flight cost rule tone brief table list cite check date city food train museum budget risk map".split(
+      " ",
+    );
+  const totals = { kept: 0, asked: 0 };
+
+  test.each(Array.from({ length: 40 }, (_, seed) => seed))("seed %i", async (seed) => {
+    const random = new Random(seed);
+    const pick = (items) => items[random.integer(0, items.length - 1)];
+    const words = (least, most) => Array.from({ length: random.integer(least, most) }, () => pick(WORDS));
+    const shuffled = (items) =>
+      items
+        .map((item) => [random.next(), item])
+        .sort(([one], [other]) => one - other)
+        .map(([, item]) => item);
+    const edited = (old) =>
+      old.toSpliced(random.integer(0, old.length), random.integer(0, 1), ...words(0, 2));
+    const questions = [words(2, 5), words(2, 5)];
+    let made = 0;
+    const agent = () => ({
+      id: `agent${made++}`,
+      own: words(0, 8),
+      question: pick(questions),
+      model: pick(["gpt-4o", "gpt-4o", "gpt-4.1"]),
+    });
+    const suiteOf = (tests) =>
+      Object.fromEntries(
+        tests.map(({ shared, agents }, index) => [
+          `t${index}`,
+          (scope) =>
+            Promise.all(
+              shuffled(agents).map(async ({ id, own, question, model }) => {
+                const sent = body(
+                  `${shared.join(" ")}\nRole ${id.slice(-1)}: ${own.join(" ")}`,
+                  question.join(" "),
+                  { model },
+                );
+                return [id, await answerOf(chat(scope, sent, { headers: { "x-agent": id } }))];
+              }),
+            ),
+        ]),
+      );
+    const shared = words(1, 30);
+    const before = [0, 1, 2].map(() => ({
+      shared,
+      agents: Array.from({ length: random.integer(1, 3) }, agent),
+    }));
+    const app = project(({ headers }) => headers["x-agent"]);
+    await app.record(suiteOf(before));
+
+    const takesWording = random.next() < 0.5;
+    const sometimes = (chance, old) => (random.next() < chance ? edited(old) : old);
+    const newShared = pick([edited(shared), edited(edited(shared)), words(1, 30), shared]);
+    const after = before.map(({ agents }) => ({
+      shared: newShared,
+      agents: [
+        ...agents.map((old) => ({
+          ...old,
+          own: sometimes(0.4, old.own),
+          question: sometimes(0.2, old.question),
+          model: random.next() < 0.1 ? "gpt-4o-mini" : old.model,
+        })),
+        ...(random.next() < 0.2 ? [agent()] : []),
+      ],
+    }));
+    await app.update(suiteOf(after), takesWording ? "wording" : "1");
+    const { summary: _, failure: __, ...results } = await app.replay(suiteOf(after));
+    for (const [id, answer] of Object.values(results).flat()) {
+      totals.asked++;
+      if (MISS.test(answer)) continue;
+      totals.kept++;
+      expect(answer).toBe(id);
+    }
+  });
+
+  test("and keeps most", () => expect(totals.kept / totals.asked).toBeGreaterThan(0.5));
+});
