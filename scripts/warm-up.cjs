@@ -11,21 +11,32 @@ const bodyIn = (place, ...more) => ({
 });
 const later = { role: "user", content: "Go on" };
 
-function writeCassette(name, body, continues) {
-  const request = { provider: "openai", method: "POST", path: "/v1/chat/completions", body };
-  const frames = [[0, 'data: {"choices":[{"delta":{"content":"/srv/old"}}]}\n\n']];
-  const headers = { "content-type": "text/event-stream" };
-  const takes = [{ status: 200, headers, headersAt: 0, ending: "finish", frames }];
-  const cassette = { version: 2, recordedIn: { working: ["/srv/old"] }, continues, request, takes };
-  writeFileSync(join(folder, name), `${JSON.stringify(cassette, null, 2)}\n`);
-}
-
-writeCassette("first.json", bodyIn("/srv/old"));
-writeCassette(
-  "second.json",
-  { model: "m", stream: true, messages: [later] },
-  { file: "first.json", shares: { messages: [[0, 1]] } },
-);
+const take = {
+  recordedAt: "2027-01-01T00:00:00.000Z",
+  status: 200,
+  headers: { "content-type": "text/event-stream" },
+  headersAt: 0,
+  ending: "finish",
+  values: { content: { text: ["In", "/srv/old"], cuts: "3 4*2" } },
+  frames: [
+    ["0 +1*2", 'data: {"choices":[{"delta":{"content":"{{content}}"}}]}\n\n'],
+    [3, "data: [DONE]\n\n"],
+  ],
+};
+const { messages, ...settings } = bodyIn("/srv/old");
+const setup = {
+  provider: "openai",
+  method: "POST",
+  path: "/v1/chat/completions",
+  recordedIn: { working: ["/srv/old"] },
+  messagesIn: "messages",
+  body: { ...settings, messages: [] },
+};
+const turns = [
+  { messages, takes: [take] },
+  { messages: [{ ...later, content: { $lines: [later.content] } }], takes: [take] },
+];
+writeFileSync(join(folder, "openai.warm-up.00000000.json"), JSON.stringify({ version: 3, setup, turns }));
 writeFileSync(join(folder, "tokentape.config.json"), JSON.stringify({ cassettes: ".", speed: "max" }));
 
 const bodies = [bodyIn("/srv/new"), bodyIn("/srv/new", later), { model: "gpt-4o", messages: [later] }];
