@@ -17,9 +17,9 @@ const take = {
   headers: { "content-type": "text/event-stream" },
   headersAt: 0,
   ending: "finish",
-  values: { content: { text: ["In", "/srv/old"], cuts: "3 4*2" } },
+  values: { start: { raw: "data: " }, content: { text: ["In", "/srv/old"], cuts: "3 4*2" } },
   frames: [
-    ["0 +1*2", 'data: {"choices":[{"delta":{"content":"{{content}}"}}]}\n\n'],
+    ["0 +1*2", '{{*start}}{"choices":[{"delta":{"content":"{{content}}"}}]}\n\n'],
     [3, "data: [DONE]\n\n"],
   ],
 };
@@ -36,7 +36,10 @@ const turns = [
   { messages, takes: [take] },
   { messages: [{ ...later, content: { $lines: [later.content] } }], takes: [take] },
 ];
-writeFileSync(join(folder, "openai.warm-up.00000000.json"), JSON.stringify({ version: 3, setup, turns }));
+writeFileSync(
+  join(folder, "openai.warm-up.00000000.json"),
+  JSON.stringify({ version: 3, setup, turns }, null, "\t"),
+);
 writeFileSync(join(folder, "tokentape.config.json"), JSON.stringify({ cassettes: ".", speed: "max" }));
 
 const bodies = [bodyIn("/srv/new"), bodyIn("/srv/new", later), { model: "gpt-4o", messages: [later] }];

@@ -14,7 +14,7 @@ function published(name) {
 
 // `npx vitest run test/schemas.test.ts --update` writes them anew.
 test.each([
-  ["cassette", cassetteSchema],
+  ["cassette", cassetteSchema()],
   ["config", configSchema()],
 ])("the published %s schema is the one that the code uses", async (name, schema) => {
   await expect(`${JSON.stringify(jsonSchemaOf(schema), null, 2)}\n`).toMatchFileSnapshot(

@@ -4,7 +4,9 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseCassette } from "../../src/cassettes/format/cassette-text.js";
+import { cassetteSchema } from "../../src/cassettes/format/file-schema.js";
 import { expandTake } from "../../src/cassettes/format/packed-take.js";
+import { isUsualFile } from "../../src/cassettes/format/usual-file.js";
 import { requestHash } from "../../src/cassettes/request-hash.js";
 import { takeBody } from "../../src/cassettes/take.js";
 import { CassetteWriter } from "../../src/cassettes/writer.js";
@@ -50,7 +52,7 @@ test("any stream comes back with the same frames, at the same times", () => {
   fc.assert(
     fc.property(fc.array(frame, { maxLength: 12 }), fc.boolean(), (drafts, escapes) => {
       const frames = drafts.map(([at, content, number, name]) => {
-        const text = event({ content, number, [name]: content });
+        const text = event({ id: name.repeat(60), content, number, [name]: content });
         return [at / 10, escapes ? escaped(text) : text];
       });
       const [{ takes }] = parseCassette(cassetteText(withTakes({ ...streamOf(), frames }))).turns;
@@ -102,6 +104,43 @@ test("any requests come back whole from one file", () => {
     }),
     { ...RUNS, numRuns: 1000 },
   );
+});
+
+test("a file is taken as usual only if the schema takes it as it is", () => {
+  const text = cassetteText({
+    ...withTakes({ ...streamOf("a b", "c d"), recordedAt: "2027-01-01" }),
+    recordedIn: { working: ["/app"] },
+  });
+  expect(isUsualFile(JSON.parse(text))).toBe(true);
+  const pathsIn = (value) =>
+    Object.entries(typeof value === "object" ? value : {}).flatMap(([name, item]) => [
+      [name],
+      ...pathsIn(item).map((path) => [name, ...path]),
+    ]);
+  const others = [
+    undefined,
+    null,
+    -1,
+    0.5,
+    1000,
+    "",
+    "é\n",
+    "/?",
+    true,
+    [],
+    [[]],
+    [1, 2, 3],
+    {},
+    { other: 1 },
+  ];
+  for (const path of pathsIn(JSON.parse(text))) {
+    for (const other of others) {
+      const edited = JSON.parse(text);
+      path.slice(0, -1).reduce((inner, name) => inner[name], edited)[path.at(-1)] = other;
+      const file = JSON.parse(JSON.stringify(edited));
+      if (isUsualFile(file)) expect(cassetteSchema().safeParse(file).data, path.join()).toEqual(file);
+    }
+  }
 });
 
 test("the hash that takes keep of their request never changes", () => {

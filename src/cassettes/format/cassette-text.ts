@@ -1,5 +1,5 @@
 import { TapeError } from "../../core/errors.js";
-import { isObject } from "../../core/json.js";
+import { isObject, tryParse } from "../../core/json.js";
 import { parseJson } from "../../core/json-text.js";
 import { LIMITS } from "../../core/limits.js";
 import { describeSyntaxError } from "../../core/syntax-error.js";
@@ -10,13 +10,24 @@ import { layOut } from "./layout.js";
 import { parseOldFormat } from "./old-formats.js";
 import { packTurns, unpackTurns } from "./packed-turns.js";
 import type { ParsedCassette, Remarks } from "./parsed.js";
+import { isUsualFile } from "./usual-file.js";
 
 /** Room for the deepest request, inside a turn and with its texts as lines. */
-const FILE_LIMITS = { jsonDepth: LIMITS.jsonDepth + 6, jsonValues: LIMITS.cassetteValues };
+const FILE_LIMITS = { jsonDepth: LIMITS.jsonDepth + 8, jsonValues: LIMITS.cassetteValues };
+
+const USUAL_START = `{\n\t"version": ${CASSETTE_VERSION},`;
+/** A double may round it. */
+const LONG_NUMBER = /\d{16}/;
 
 /** Reads a file of any format. Throws a `TapeError` that names the field at fault. */
 export function parseCassette(saved: string): ParsedCassette {
   const text = saved.startsWith("\uFEFF") ? saved.slice(1) : saved;
+  const usual =
+    text.startsWith(USUAL_START) &&
+    !LONG_NUMBER.test(text) &&
+    text.length < LIMITS.cassetteValues &&
+    tryParse(text);
+  if (isUsualFile(usual)) return { isOutdated: false, turns: unpackTurns(usual) };
   let data: unknown;
   try {
     data = parseJson(text, FILE_LIMITS).exact;
@@ -33,13 +44,13 @@ export function parseCassette(saved: string): ParsedCassette {
     );
   }
   if (version !== CASSETTE_VERSION) return parseOldFormat(data);
-  const file = validate(cassetteSchema, data, "");
+  const file = validate(cassetteSchema(), data, "");
   return { $schema: file.$schema, note: file.note, isOutdated: false, turns: unpackTurns(file) };
 }
 
 export function formatCassette(turns: readonly Turn[], { $schema, note }: Remarks = {}): string {
   // The schema puts the fields in one order, and a turn that could not be read again would spoil its whole file.
   return layOut(
-    validate(cassetteSchema, { $schema, version: CASSETTE_VERSION, note, ...packTurns(turns) }, ""),
+    validate(cassetteSchema(), { $schema, version: CASSETTE_VERSION, note, ...packTurns(turns) }, ""),
   );
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { lazy } from "../../core/lazy.js";
 import {
   contentSchema,
   frameContentSchema,
@@ -12,77 +13,96 @@ import {
 
 export const CASSETTE_VERSION = 3;
 
-const timesSchema = z.union([
-  timeSchema,
-  z.string().describe('The times of a template\'s frames: the first, and each step, as in "310 +12.5*3".'),
-]);
+const timesSchema = lazy(() =>
+  z.union([
+    timeSchema,
+    z.string().describe('The times of a template\'s frames: the first, and each step, as in "310 +12.5*3".'),
+  ]),
+);
 
-const valueSchema = z.union([
-  z.strictObject({
-    text: z.union([z.string(), z.array(z.string())]).describe("The whole text, or its lines."),
-    cuts: z.string().optional().describe('The length of each piece, as in "4 7*3". The last takes the rest.'),
+const valueSchema = lazy(() =>
+  z.union([
+    z.strictObject({
+      text: z.union([z.string(), z.array(z.string())]).describe("The whole text, or its lines."),
+      cuts: z
+        .string()
+        .optional()
+        .describe('The length of each piece, as in "4 7*3". The last takes the rest.'),
+    }),
+    z.strictObject({ raw: z.string().describe("What many frames start with, just as it is sent.") }),
+    z.strictObject({ numbers: z.string().describe('The first, and each step, as in "4 +1*20".') }),
+  ]),
+);
+
+const packedTakeSchema = lazy(() =>
+  takeSchema.extend({
+    framing: z.literal("eventstream").optional().describe("Each frame of text stands for a binary event."),
+    escapes: z.string().optional().describe("The characters of the values that are sent as \\u escapes."),
+    values: z.record(z.string(), valueSchema()).optional().describe("What fills the {{holes}} in templates."),
+    socket: socketSchema
+      .extend({ messages: z.array(z.tuple([timesSchema(), sideSchema, contentSchema])) })
+      .optional(),
+    frames: z.array(z.tuple([timesSchema(), frameContentSchema])),
   }),
-  z.strictObject({ numbers: z.string().describe('The first, and each step, as in "4 +1*20".') }),
-]);
+);
 
-const packedTakeSchema = takeSchema.extend({
-  framing: z.literal("eventstream").optional().describe("Each frame of text stands for a binary event."),
-  escapes: z.string().optional().describe("The characters of the values that are sent as \\u escapes."),
-  values: z.record(z.string(), valueSchema).optional().describe("What fills the {{holes}} in templates."),
-  socket: socketSchema
-    .extend({ messages: z.array(z.tuple([timesSchema, sideSchema, contentSchema])) })
-    .optional(),
-  frames: z.array(z.tuple([timesSchema, frameContentSchema])),
-});
+const setupSchema = lazy(() =>
+  requestSchema.extend({
+    text: z.unknown().optional().describe('A body of any other text, or its { "$lines" }.'),
+    recordedIn: recordedInSchema
+      .optional()
+      .describe("The day and the folders that are variables in the request."),
+    lenient: z
+      .boolean()
+      .optional()
+      .describe(
+        "It is matched as if it lay at the top of the cassette folder, and a key in the query never counts.",
+      ),
+    messagesIn: z.string().optional().describe("The list in the body to which the turns add their messages."),
+  }),
+);
 
-const setupSchema = requestSchema.extend({
-  text: z.unknown().optional().describe('A body of any other text, or its { "$lines" }.'),
-  recordedIn: recordedInSchema
-    .optional()
-    .describe("The day and the folders that are variables in the request."),
-  lenient: z
-    .boolean()
-    .optional()
-    .describe(
-      "It is matched as if it lay at the top of the cassette folder, and a key in the query never counts.",
-    ),
-  messagesIn: z.string().optional().describe("The list in the body to which the turns add their messages."),
-});
-
-const turnSchema = z.strictObject({
-  note: z.string().optional().describe("Free text, for people."),
-  follows: z
-    .int()
-    .min(0)
-    .optional()
-    .describe(
-      "The number of the earlier turn that it builds on, or 0 for none. By default, the one before it.",
-    ),
-  setup: setupSchema
-    .partial()
-    .optional()
-    .describe("The fields, also of the body, that differ from that turn's."),
-  without: z.array(z.string()).optional().describe("The fields that only that turn has, such as body.tools."),
-  keeps: z.int().min(0).optional().describe("How many of that turn's messages it has. By default, all."),
-  changes: z
-    .record(z.string().regex(/^(?:0|[1-9]\d*)$/, "must be an index"), z.unknown())
-    .optional()
-    .describe("Those of them that differ here, by their index."),
-  messages: z.array(z.unknown()).optional().describe("The messages that it adds."),
-  takes: z.array(packedTakeSchema).min(1),
-});
-
-export const cassetteSchema = z
-  .strictObject({
-    $schema: z.string().optional(),
-    version: z.literal(CASSETTE_VERSION),
+const turnSchema = lazy(() =>
+  z.strictObject({
     note: z.string().optional().describe("Free text, for people."),
-    setup: setupSchema.describe("The request, without the messages that its turns add."),
-    turns: z.array(turnSchema).min(1),
-  })
-  .meta({ title: "tokentape cassette" });
+    follows: z
+      .int()
+      .min(0)
+      .optional()
+      .describe(
+        "The number of the earlier turn that it builds on, or 0 for none. By default, the one before it.",
+      ),
+    setup: setupSchema()
+      .partial()
+      .optional()
+      .describe("The fields, also of the body, that differ from that turn's."),
+    without: z
+      .array(z.string())
+      .optional()
+      .describe("The fields that only that turn has, such as body.tools."),
+    keeps: z.int().min(0).optional().describe("How many of that turn's messages it has. By default, all."),
+    changes: z
+      .record(z.string().regex(/^(?:0|[1-9]\d*)$/, "must be an index"), z.unknown())
+      .optional()
+      .describe("Those of them that differ here, by their index."),
+    messages: z.array(z.unknown()).optional().describe("The messages that it adds."),
+    takes: z.array(packedTakeSchema()).min(1),
+  }),
+);
 
-export type CassetteFile = z.infer<typeof cassetteSchema>;
-export type PackedSetup = z.infer<typeof setupSchema>;
-export type PackedTurn = z.infer<typeof turnSchema>;
-export type PackedTake = z.infer<typeof packedTakeSchema>;
+export const cassetteSchema = lazy(() =>
+  z
+    .strictObject({
+      $schema: z.string().optional(),
+      version: z.literal(CASSETTE_VERSION),
+      note: z.string().optional().describe("Free text, for people."),
+      setup: setupSchema().describe("The request, without the messages that its turns add."),
+      turns: z.array(turnSchema()).min(1),
+    })
+    .meta({ title: "tokentape cassette" }),
+);
+
+export type CassetteFile = z.infer<ReturnType<typeof cassetteSchema>>;
+export type PackedSetup = z.infer<ReturnType<typeof setupSchema>>;
+export type PackedTurn = z.infer<ReturnType<typeof turnSchema>>;
+export type PackedTake = z.infer<ReturnType<typeof packedTakeSchema>>;

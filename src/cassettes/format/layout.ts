@@ -10,7 +10,7 @@ type Print<Value = unknown> = (value: Value, indent: string) => string;
 
 function block(brackets: string, items: readonly string[], indent: string, gap = ""): string {
   if (items.length === 0) return brackets;
-  return `${brackets[0]}\n${indent}  ${items.join(`,\n${gap}${indent}  `)}\n${indent}${brackets[1]}`;
+  return `${brackets[0]}\n${indent}\t${items.join(`,\n${gap}${indent}\t`)}\n${indent}${brackets[1]}`;
 }
 
 const listOf =
@@ -18,7 +18,7 @@ const listOf =
   (items, indent) =>
     block(
       "[]",
-      items.map((item) => print(item, `${indent}  `)),
+      items.map((item) => print(item, `${indent}\t`)),
       indent,
     );
 
@@ -31,13 +31,21 @@ const fieldsOf =
   (fields, indent) => {
     const lines = entriesOf(fields).map(
       ([name, value]) =>
-        `${JSON.stringify(name)}: ${(printFor(name) ?? inline)(value as never, `${indent}  `)}`,
+        `${JSON.stringify(name)}: ${(printFor(name) ?? inline)(value as never, `${indent}\t`)}`,
     );
     return block("{}", lines, indent, gap);
   };
 
-const fieldsWith = (layouts: Record<string, Print<never>>): Print<object> =>
-  fieldsOf((name) => (Object.hasOwn(layouts, name) ? layouts[name] : undefined));
+/** The fields that have a layout of their own come last, in the order of those. */
+const fieldsWith =
+  (layouts: Record<string, Print<never>>): Print<object> =>
+  (fields, indent) => {
+    const names = Object.keys(layouts);
+    const sorted = Object.entries(fields).sort(([one], [other]) => names.indexOf(one) - names.indexOf(other));
+    const printFor = (name: string): Print<never> | undefined =>
+      names.includes(name) ? layouts[name] : undefined;
+    return fieldsOf(printFor)(Object.fromEntries(sorted), indent);
+  };
 
 const lines = listOf<string>((line) => JSON.stringify(line));
 
@@ -77,8 +85,8 @@ function value({ text, ...rest }: JsonObject, indent: string): string {
 
 const take: Print<PackedTake> = fieldsWith({
   values: fieldsOf(() => value),
-  frames: rows,
   socket: fieldsWith({ messages: rows }),
+  frames: rows,
 });
 
 const turn: Print<PackedTurn> = fieldsWith({ setup, changes: open, messages: rows, takes: listOf(take) });

@@ -21,6 +21,7 @@ interface Base {
 
 /** Conversations that open alike share a file, so it may hold many turns that have little in common. */
 const TURNS_SEARCHED = 50;
+const LONG_DESCRIPTION = 400;
 const BODY_FIELD = "body.";
 const present = <Fields extends object>(fields: Fields): Fields =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields;
@@ -65,11 +66,23 @@ const changedFields = (own: JsonObject, other: JsonObject): JsonObject =>
 const lackedFields = (own: JsonObject, other: JsonObject): string[] =>
   Object.keys(other).filter((name) => !Object.hasOwn(own, name));
 
-function packSetup(setup: Partial<PackedSetup>): PackedSetup {
-  return present({ ...setup, text: packTexts(setup.text), body: packTexts(setup.body) }) as PackedSetup;
+/** A tool is one line, unless it has a long text. `tools` names the fields that hold them. */
+function packSetup(setup: Partial<PackedSetup>, tools: readonly string[] = []): PackedSetup {
+  const body = packTexts(setup.body);
+  if (isObject(setup.body) && isObject(body))
+    for (const name of tools)
+      if (Object.hasOwn(body, name)) body[name] = packTexts(setup.body[name], undefined, LONG_DESCRIPTION);
+  return present({ ...setup, text: packTexts(setup.text), body }) as PackedSetup;
 }
 
-function setupChange(own: PackedSetup, other: PackedSetup): Pick<PackedTurn, "setup" | "without"> {
+const toolFieldsOf = (turn: Turn | undefined): readonly string[] | undefined =>
+  turn?.operation.codec?.conversation.tools;
+
+function setupChange(
+  own: PackedSetup,
+  other: PackedSetup,
+  tools?: readonly string[],
+): Pick<PackedTurn, "setup" | "without"> {
   const setup = changedFields(own, other);
   const without = lackedFields(own, other);
   if (setup.body && isObject(own.body) && isObject(other.body)) {
@@ -77,7 +90,7 @@ function setupChange(own: PackedSetup, other: PackedSetup): Pick<PackedTurn, "se
     without.push(...lackedFields(own.body, other.body).map((name) => BODY_FIELD + name));
   }
   return {
-    setup: Object.keys(setup).length > 0 ? packSetup(setup) : undefined,
+    setup: Object.keys(setup).length > 0 ? packSetup(setup, tools) : undefined,
     without: without.length > 0 ? without : undefined,
   };
 }
@@ -98,7 +111,7 @@ export function packTurns(turns: readonly Turn[]): Pick<CassetteFile, "setup" | 
     return present({
       note,
       follows: index === position - 1 ? undefined : index + 1,
-      ...setupChange(own.setup, base.setup),
+      ...setupChange(own.setup, base.setup, toolFieldsOf(turns[position])),
       keeps: keeps < base.messages.length ? keeps : undefined,
       changes: changes.length > 0 ? Object.fromEntries(changes) : undefined,
       messages:
@@ -106,7 +119,7 @@ export function packTurns(turns: readonly Turn[]): Pick<CassetteFile, "setup" | 
       takes: [...takes],
     });
   });
-  return { setup: packSetup(setup), turns: packed };
+  return { setup: packSetup(setup, toolFieldsOf(turns[0])), turns: packed };
 }
 
 function unpackSetup<Setup extends Partial<PackedSetup>>(setup: Setup): Setup {

@@ -57,6 +57,7 @@ const LARGEST_FRAME = 32 * 1024;
 const LONGEST_WORD = 256;
 /** A text this long is worth reading by itself, and is often stated again. */
 const SHORTEST_PROSE = 40;
+const SHORTEST_START = 60;
 /** A ping or two may come between the deltas of one text. */
 const WIDEST_GAP = 3;
 
@@ -157,6 +158,13 @@ class Values {
     this.addText(name, texts.join(""), listedSeries(texts.map(({ length }) => length)));
   }
 
+  /** Returns the hole that stands for it. */
+  addRaw(raw: string): string {
+    const name = this.nameFor({ field: "start" });
+    this.byName.set(name, { raw });
+    return holeFor(`*${name}`);
+  }
+
   addWhole(slot: Slot): void {
     const isKnown = this.namesByText.has(slot.text);
     const isWorthIt = slot.text.length >= SHORTEST_PROSE || slot.end - slot.start > slot.text.length;
@@ -170,7 +178,7 @@ class Values {
     this.namesByText.set(text, name);
   }
 
-  private nameFor({ field }: Slot): string {
+  private nameFor({ field }: Pick<Slot, "field">): string {
     const count = (this.counts.get(field) ?? 0) + 1;
     this.counts.set(field, count);
     return count > 1 || field === "__proto__" ? `${field} ${count}` : field;
@@ -189,6 +197,21 @@ function templateOf({ row, slots }: ReadRow): string | undefined {
   return template ? template + outsideHoles(content.slice(position)) : undefined;
 }
 
+/** The fields with which most events open, such as an id and a model, if those are long. */
+function commonStart(templates: readonly string[]): string {
+  const sample = templates[Math.floor(templates.length / 2)]?.split("{{")[0] ?? "";
+  const opening = sample.slice(0, SHORTEST_START);
+  const alike = opening.length < SHORTEST_START ? [] : templates.filter((other) => other.startsWith(opening));
+  let length = alike.length > 2 ? sample.length : 0;
+  for (const other of alike) {
+    let same = 0;
+    while (same < length && other[same] === sample[same]) same++;
+    length = same;
+  }
+  const start = sample.slice(0, sample.lastIndexOf(",", length - 1) + 1);
+  return length > 0 && start.length >= SHORTEST_START ? start : "";
+}
+
 /** The rows as templates, and the values that fill them. A row that nothing can be taken out of stays as it is. */
 export function packRows(rows: readonly Row[]): Filling & { readonly rows: PackedRow[] } {
   const escapes = escapesIn(rows.filter(isReadable));
@@ -205,6 +228,14 @@ export function packRows(rows: readonly Row[]): Filling & { readonly rows: Packe
     const isSameSender = row.length === 2 || last?.row[1] === row[1];
     if (template && last?.template === template && isSameSender) last.times.push(row[0]);
     else runs.push({ row, template, times: [row[0]] });
+  }
+  const start = commonStart(
+    runs.flatMap(({ row, template }) => template ?? (isReadable(row) ? (contentOf(row) as string) : [])),
+  );
+  const hole = start && values.addRaw(start);
+  for (const run of start ? runs.filter(({ row }) => isReadable(row)) : []) {
+    const template = run.template ?? outsideHoles(contentOf(run.row) as string);
+    if (template.startsWith(start)) run.template = hole + template.slice(start.length);
   }
   const packed = runs.map(({ row, template, times }): PackedRow => {
     return template ? [steppedSeries(times), ...row.slice(1, -1), template] : row;

@@ -8,7 +8,8 @@ export type PackedRow = readonly [at: number | string, ...rest: unknown[]];
 
 export type Value =
   | { readonly text: string | readonly string[]; readonly cuts?: string | undefined }
-  | { readonly numbers: string };
+  | { readonly numbers: string }
+  | { readonly raw: string };
 
 /** What fills the holes in a take's templates. */
 export interface Filling {
@@ -26,7 +27,7 @@ export const holeFor = (name: string): string => `{{${name}}}`;
 export const outsideHoles = (text: string): string => text.replaceAll("{{", holeFor(""));
 
 export function textOfValue(value: Value): string {
-  if (!("text" in value)) return "";
+  if (!("text" in value)) return "raw" in value ? value.raw : "";
   return typeof value.text === "string" ? value.text : value.text.join("\n");
 }
 
@@ -42,28 +43,22 @@ export function spelled(text: string, escapes: string | undefined): string {
 /** The last piece takes what is left, so a text can be edited without its cuts. */
 function piecesOf(value: Value, escapes: string | undefined): string[] {
   if ("numbers" in value) return numbersIn(value.numbers).map(String);
+  if ("raw" in value) return [value.raw];
   const text = textOfValue(value);
   let end = 0;
-  return numbersIn(value.cuts ?? "0").map((length, index, cuts) => {
+  return numbersIn(value.cuts || "0").map((length, index, cuts) => {
     const start = end;
     end = index === cuts.length - 1 ? text.length : end + length;
     return spelled(text.slice(start, end), escapes);
   });
 }
 
+const wholeOf = (value: Value, escapes: string | undefined): string =>
+  "raw" in value ? value.raw : spelled(textOfValue(value), escapes);
+
 /** The rows that were packed. `faultIn` must have passed them. */
 export function expandRows(rows: readonly PackedRow[], { values = {}, escapes }: Filling): Row[] {
-  const sources = new Map<string, () => string>();
-  const sourceFor = (hole: string): (() => string) => {
-    if (hole === "") return () => "{{";
-    if (hole[0] === "*") {
-      const whole = spelled(textOfValue(values[hole.slice(1)] as Value), escapes);
-      return () => whole;
-    }
-    const pieces = piecesOf(values[hole] as Value, escapes);
-    let next = 0;
-    return () => pieces[next++] ?? "";
-  };
+  const pieces = new Map<string, Iterator<string, undefined>>();
   const expanded: Row[] = [];
   for (const row of rows) {
     if (typeof row[0] === "number") {
@@ -71,14 +66,24 @@ export function expandRows(rows: readonly PackedRow[], { values = {}, escapes }:
       continue;
     }
     const parts = (row.at(-1) as string).split(HOLE);
-    const holes = parts.map((hole, index) => {
-      if (index % 2 === 1 && !sources.has(hole)) sources.set(hole, sourceFor(hole));
-      return sources.get(hole) as () => string;
-    });
+    // What is the same in each of its frames is put in once.
+    let start = parts[0] as string;
+    const holes: { readonly pieces: Iterator<string, undefined>; after: string }[] = [];
+    for (let index = 1; index < parts.length; index += 2) {
+      const [hole, after] = [parts[index] as string, parts[index + 1] as string];
+      if (hole !== "" && hole[0] !== "*") {
+        if (!pieces.has(hole)) pieces.set(hole, piecesOf(values[hole] as Value, escapes).values());
+        holes.push({ pieces: pieces.get(hole) as Iterator<string, undefined>, after });
+        continue;
+      }
+      const fixed = (hole === "" ? "{{" : wholeOf(values[hole.slice(1)] as Value, escapes)) + after;
+      const last = holes.at(-1);
+      if (last) last.after += fixed;
+      else start += fixed;
+    }
     for (const at of numbersIn(row[0])) {
-      let content = parts[0] as string;
-      for (let index = 1; index < parts.length; index += 2)
-        content += (holes[index] as () => string)() + parts[index + 1];
+      let content = start;
+      for (const hole of holes) content += (hole.pieces.next().value ?? "") + hole.after;
       expanded.push(row.length === 2 ? [at, content] : [at, row[1], content]);
     }
   }
@@ -99,7 +104,7 @@ export function faultIn(
   const tooMany = `stands for more than ${LIMITS.takeFrames} frames, or ${megabytes(LIMITS.cassetteBytes)}`;
   let pieces = 0;
   for (const [name, value] of Object.entries(values)) {
-    pieces += seriesLength("numbers" in value ? value.numbers : (value.cuts ?? "0"));
+    pieces += seriesLength("numbers" in value ? value.numbers : ("text" in value && value.cuts) || "0");
     if (Number.isNaN(pieces)) return `values.${name}: must have numbers such as "4 7*3"`;
     if (pieces > LIMITS.takeFrames * 10) return `values.${name}: ${tooMany}`;
   }

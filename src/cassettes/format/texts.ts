@@ -1,5 +1,6 @@
 import { TapeError } from "../../core/errors.js";
 import { isObject, type JsonObject } from "../../core/json.js";
+import { LIMITS } from "../../core/limits.js";
 
 /** How the texts of a request are written, so that a changed word is a changed line and no answer stands twice. */
 
@@ -18,21 +19,23 @@ export function linesOf(text: string): string[] | undefined {
   return lines && lines.length <= MOST_LINES ? lines : undefined;
 }
 
-function packText(text: string, said?: Said): unknown {
+function packText(text: string, said: Said | undefined, shortest: number): unknown {
+  if (text.length < shortest) return text;
   if (said && text.length >= SHORTEST_ECHO)
     for (const [name, whole] of said) if (whole === text) return { $said: name };
   const $lines = linesOf(text);
   return $lines ? { $lines } : text;
 }
 
-export function packTexts(value: unknown, said?: Said): unknown {
-  if (typeof value === "string") return packText(value, said);
-  if (Array.isArray(value)) return value.map((item) => packTexts(item, said));
+/** A text below `shortest` stays on its line. */
+export function packTexts(value: unknown, said?: Said, shortest = 0): unknown {
+  if (typeof value === "string") return packText(value, said, shortest);
+  if (Array.isArray(value)) return value.map((item) => packTexts(item, said, shortest));
   if (!isObject(value)) return value;
   return Object.fromEntries(
     Object.entries(value).map(([name, item]) => [
       MARKER.test(name) ? `$${name}` : name,
-      packTexts(item, said),
+      packTexts(item, said, shortest),
     ]),
   );
 }
@@ -48,10 +51,12 @@ function markedText({ $lines, $said }: JsonObject, said: (() => Said) | undefine
 }
 
 /** Undoes `packTexts` in place, as a copy would double the cost of reading a file. */
-export function unpackTexts(value: unknown, said?: () => Said): unknown {
+export function unpackTexts(value: unknown, said?: () => Said, depth = 0): unknown {
   if (typeof value !== "object" || value === null) return value;
+  if (depth > LIMITS.jsonDepth) throw new TapeError(`it is nested more than ${LIMITS.jsonDepth} levels deep`);
   if (Array.isArray(value)) {
-    for (let index = 0; index < value.length; index++) value[index] = unpackTexts(value[index], said);
+    for (let index = 0; index < value.length; index++)
+      value[index] = unpackTexts(value[index], said, depth + 1);
     return value;
   }
   const fields = value as JsonObject;
@@ -59,7 +64,7 @@ export function unpackTexts(value: unknown, said?: () => Said): unknown {
   let hasMarker = false;
   for (const name in fields) {
     hasMarker ||= name[1] === "$" && MARKER.test(name);
-    if (typeof fields[name] === "object") fields[name] = unpackTexts(fields[name], said);
+    if (typeof fields[name] === "object") fields[name] = unpackTexts(fields[name], said, depth + 1);
   }
   if (!hasMarker) return fields;
   return Object.fromEntries(
