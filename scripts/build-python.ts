@@ -7,7 +7,7 @@ if (!target) throw new Error("Name the folder to write.");
 const { name, version, license, imports, exports } = JSON.parse(readFileSync("package.json", "utf8"));
 
 const isLibrary = (file: string): boolean =>
-  /\.js$|\.d\.c?ts$|\.map$|^(?:index|playwright|library|errors)\./.test(file);
+  /\.js$|\.d\.c?ts$|\.map$|^(?:index|jest|playwright|summary|library|errors)\./.test(file);
 for (const file of readdirSync("dist").filter((each) => !isLibrary(each)))
   cpSync(join("dist", file), join(target, "dist", file), { recursive: true });
 cpSync("LICENSE", join(target, "LICENSE"));

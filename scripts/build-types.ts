@@ -7,10 +7,11 @@ const bundle = await rollup({
   input: {
     index: "src/index.ts",
     vitest: "src/api/vitest.ts",
+    jest: "src/api/jest.ts",
     playwright: "src/api/playwright.ts",
     summary: "src/api/summary.ts",
   },
-  external: [/^node:/, "vitest", "@playwright/test"],
+  external: [/^node:/, "vitest", "@jest/globals", "@playwright/test"],
   plugins: [dts({ respectExternal: true, compilerOptions: { stripInternal: true } })],
   logLevel: "silent",
 });

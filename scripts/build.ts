@@ -1,5 +1,3 @@
-import assert from "node:assert/strict";
-import { isAscii } from "node:buffer";
 import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -44,6 +42,22 @@ const withoutBodyParsers: Plugin = {
   },
 };
 
+const NODE_GLOBALS = resolve("src/core/node-globals.ts");
+const NODE_WAITS = resolve("src/core/node-waits.ts");
+
+/** What runs in a test's process takes its timers from modules that no fake reaches. */
+const withOwnTimers: Plugin = {
+  name: "timers",
+  setup({ onResolve, initialOptions }) {
+    initialOptions.inject = [NODE_GLOBALS];
+    onResolve({ filter: /^(?:node:)?timers(?:\/promises)?$/ }, ({ path, importer }) =>
+      [NODE_GLOBALS, NODE_WAITS].includes(importer)
+        ? undefined
+        : { path: path.endsWith("promises") ? NODE_WAITS : NODE_GLOBALS },
+    );
+  },
+};
+
 const AUTHORITY = "src/ingress/proxy/authority.ts";
 const LIBRARY = "src/api/library.ts";
 /** Apart, so that there is one `TapeError` however the package is loaded. */
@@ -73,7 +87,7 @@ const forNode: BuildOptions = {
   plugins: seldomNeeded,
   // Neither Jest nor a vm.Script can run import(), and Node would read all of a CommonJS file for its exports.
   supported: { "dynamic-import": false },
-  external: Object.keys(peerDependencies),
+  external: [...Object.keys(peerDependencies), "@jest/globals"],
 };
 
 /** For the library's stack traces. The sources themselves would not fit in the package. */
@@ -89,6 +103,7 @@ const asCommonJs: BuildOptions = {
 const entryPoint: BuildOptions = { outdir: "dist", plugins: [LIBRARY, ERRORS].map(moduleApart) };
 const ENTRY_POINTS = {
   index: "src/index.ts",
+  jest: "src/api/jest.ts",
   playwright: "src/api/playwright.ts",
   summary: "src/api/summary.ts",
 };
@@ -109,14 +124,14 @@ const builds: BuildOptions[] = [
     ...withSourceMap,
     entryPoints: [LIBRARY],
     outfile: "dist/library.cjs",
-    plugins: [...seldomNeeded, moduleApart(ERRORS)],
+    plugins: [...seldomNeeded, moduleApart(ERRORS), withOwnTimers],
   },
+  { ...asCommonJs, entryPoints: [AUTHORITY], outfile: "dist/authority.cjs", plugins: [withOwnTimers] },
   { ...asCommonJs, entryPoints: [ERRORS], outfile: "dist/errors.cjs" },
   {
     ...asCommonJs,
     entryPoints: {
       cli: "src/cli/launch.ts",
-      authority: AUTHORITY,
       worker: "src/server/worker.ts",
       preload: "src/api/intercept/preload.ts",
     },
@@ -128,7 +143,7 @@ const builds: BuildOptions[] = [
     // Through require(), since some have other exports for import.
     stdin: { contents: `module.exports = require("${name}");`, resolveDir: "." },
     outfile: `dist/${name}.cjs`,
-    plugins: [withoutBodyParsers],
+    plugins: [withoutBodyParsers, withOwnTimers],
     minifyIdentifiers: true,
     // Some name their errors after the class.
     keepNames: true,
@@ -137,6 +152,7 @@ const builds: BuildOptions[] = [
   {
     ...asCommonJs,
     entryPoints: LATE_LIBRARIES.map((name) => ({ in: name, out: basename(name) })),
+    plugins: [withOwnTimers],
     outdir: "dist",
     outExtension: { ".js": ".cjs" },
     minifyIdentifiers: true,
@@ -165,8 +181,10 @@ const results = await Promise.all(
   builds.map((options) => build({ ...options, logLevel: "warning", metafile: true })),
 );
 // One character beyond ASCII makes V8 hold all of a file at two bytes each, and read it more slowly.
+// esbuild escapes all of them but those in a regular expression.
+const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
 for (const file of ["dist/command.cjs", "dist/library.cjs"])
-  assert(isAscii(readFileSync(file)), `escape what is not ASCII in ${file}`);
+  writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));
 writeNotices(results.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
 // AWS_CONFIG_FILE names it for an app that has no AWS config: a default region there cannot mask the app's own.
 writeFileSync(

@@ -63,7 +63,7 @@ export function sweepRun(): Test {
 }
 
 /** Runs a test, or one of its hooks, so that all that it starts is known as that test's. */
-export function runAs<Result>(test: Test, work: () => Result): Result {
+export function runAs<Result>(test: Test | undefined, work: () => Result): Result {
   return storage.run({ test }, work);
 }
 
