@@ -51,6 +51,8 @@ export interface TakeTimings {
 export interface TakeReading {
   readonly isStream: boolean;
   readonly answer: AssembledAnswer;
+  /** The same, with its deltas and files. */
+  readonly decoded: Decoded;
   readonly timings: TakeTimings;
   /** How a stream breaks its format's contract. */
   readonly violations: readonly string[];
@@ -102,7 +104,8 @@ export function readTake(operation: Operation, take: Take): TakeReading {
   const isStream = stream !== undefined;
   const events = stream?.frames.filter(({ isEvent }) => isEvent) ?? [];
   const reader = events.length > 0 || take.status < 400 ? stream?.follower.reader : undefined;
-  const { id, model, choices, usage, error } = reader?.decoded() ?? decodePlain(operation, take);
+  const decoded = reader?.decoded() ?? decodePlain(operation, take);
+  const { id, model, choices, usage, error } = decoded;
   const output = choices.flatMap(({ parts }) => parts.flatMap(({ pieces }) => pieces)).join("");
   const messages = take.socket?.messages ?? [];
   const totalMs = Math.max(
@@ -112,6 +115,7 @@ export function readTake(operation: Operation, take: Take): TakeReading {
   );
   return {
     isStream,
+    decoded,
     answer: {
       id,
       model,

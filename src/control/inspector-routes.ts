@@ -73,6 +73,12 @@ export const INSPECTOR_ROUTES = [
       inspection.request(scope, String(params.id), query.base ?? scopeUrl),
   }),
   route({
+    at: "GET /misses",
+    summary: "The requests of the feed that missed, by cause.",
+    result: () => VIEW_SCHEMAS.Misses,
+    handle: ({ inspection, scope }) => inspection.misses(scope),
+  }),
+  route({
     at: "GET /cassettes",
     summary: "A row for each recorded turn, and the unreadable files.",
     query: () => z.object({ since }),

@@ -7,7 +7,8 @@ const POLICY = [
   "default-src 'none'",
   "script-src 'self'",
   "style-src 'self'",
-  "img-src 'self'",
+  "img-src 'self' data:",
+  "media-src data:",
   "connect-src 'self'",
   "base-uri 'none'",
   "form-action 'none'",
@@ -16,7 +17,12 @@ const POLICY = [
 ].join("; ");
 
 // With a Referer from beyond localhost, the guard would turn the page away before it could ask for the token.
-const HEADERS = { "content-security-policy": POLICY, "referrer-policy": "no-referrer" };
+const HEADERS = {
+  "content-security-policy": POLICY,
+  "referrer-policy": "no-referrer",
+  // A cited host is not even looked up until its link is clicked.
+  "x-dns-prefetch-control": "off",
+};
 
 function sendPageFile(name: string, response: Response, next: NextFunction): void {
   // package.json maps this name, so it resolves alike from the source and from either bundle.

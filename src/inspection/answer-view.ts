@@ -1,18 +1,22 @@
-import type { AssembledAnswer } from "../cassettes/overview.js";
+import type { AnswerPart, AssembledAnswer } from "../cassettes/overview.js";
 import type { RecordedStream } from "../cassettes/stream.js";
 import { asString, parseObject } from "../protocols/common/lenient.js";
-import type { AnswerView } from "./views.js";
+import type { AnswerView, PartView } from "./views.js";
 
 /** The end of a text, where it is a long run of letters and digits, as a key is. */
 const KEY_SO_FAR = /(?=[\w+/=-]*\d)(?=[\w+/=-]*[a-z])[\w+/=-]{16,}$/i;
 const LONGEST_KEY = 512;
 
+function partView(part: AnswerPart): PartView {
+  if (part.type === "tool") return { type: part.type, id: part.id, name: part.name, text: part.arguments };
+  if (part.type === "hosted") return { ...part, name: part.name ?? part.tool };
+  return "citations" in part ? part : { type: part.type, text: part.text };
+}
+
 export function answerView({ id, choices, usage, error }: AssembledAnswer): AnswerView | undefined {
   if (choices.length === 0 && error === undefined) return undefined;
   const shown = choices.map(({ parts, finish, finishReason }) => ({
-    parts: parts.map((part) =>
-      part.type === "tool" ? { type: part.type, id: part.id, name: part.name, text: part.arguments } : part,
-    ),
+    parts: parts.map(partView),
     finish,
     finishReason,
   }));

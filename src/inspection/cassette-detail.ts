@@ -39,12 +39,13 @@ export async function cassetteDetail(
   baseRedactor: Redactor,
   { take: takeNumber, base }: { readonly take?: number; readonly base: string },
 ): Promise<CassetteDetail> {
-  const cassette = store.turnAt(path)?.content() ?? refuseUnlisted(store, row.id);
+  const turn = store.turnAt(path) ?? refuseUnlisted(store, row.id);
+  const cassette = turn.content();
   const { request, operation, takes, note } = cassette;
   const take = takeNumber === undefined ? firstPlayed(cassette) : takes[takeNumber - 1];
   if (!take) throw new Refusal(404, `There is no such take: the cassette has ${takes.length}.`);
   const redactor = baseRedactor.forRequest(request, {});
-  const { frames = [], ...response } = await readRecorded(cassette, take, redactor);
+  const { frames = [], headers, answer, firstOutputMs } = await readRecorded(cassette, take, redactor);
   const sender = {
     base,
     headers: redactor.headers(request.headers ?? {}),
@@ -52,11 +53,11 @@ export async function cassetteDetail(
     notes: takes.length > 1 ? ["Takes play in order, so the command may get another than this one."] : [],
   };
   return {
-    row: { ...row, ...rowOf(link.digest, takeView(row.id, cassette, take, redactor), positionOf(link)) },
+    row: { ...row, ...rowOf(link.digest, takeView(row.id, turn, takes, take, redactor), positionOf(link)) },
     take: takes.indexOf(take) + 1,
     request: await readRequest(request, operation, redactor, sender),
     response: {
-      ...response,
+      ...{ headers, answer, firstOutputMs },
       frames: [...otherFrames(take, redactor), ...frames].sort((one, other) => one.at - other.at),
       headersMs: take.headersAt,
       strikes: [],

@@ -18,7 +18,7 @@ interface Known {
   readonly digest: Digest;
   /** The take that plays first, with the marks of all. */
   readonly shown: AttemptView;
-  readonly facts: CassetteLink & Pick<CassetteRow, "takes">;
+  readonly facts: CassetteLink & Pick<CassetteRow, "statuses">;
 }
 
 export interface ListedCassette {
@@ -92,9 +92,10 @@ export class CassetteLister {
     const { path } = file;
     const cassette = file.content();
     const redactor = this.redactor.forRequest(cassette.request, {});
-    const facts = { ...linkTo(path, redactor), takes: cassette.takes.length };
+    const facts = { ...linkTo(path, redactor), statuses: cassette.takes.map(({ status }) => status) };
     const digest = this.digester.digest(facts.id, posix.dirname(path), cassette, redactor);
-    const views = cassette.takes.map((take) => takeView(facts.id, cassette, take, redactor));
+    const views = cassette.takes.map((take) => takeView(facts.id, file, cassette.takes, take, redactor));
+    digest.takes = views;
     const played = views.slice(cassette.takes.indexOf(firstPlayed(cassette)));
     digest.attempts = attemptsIn(played, file, redactor);
     const shown = { ...(played[0] as AttemptView), marks: [...new Set(views.flatMap(({ marks }) => marks))] };

@@ -9,8 +9,9 @@ import { CassetteLister, type ListedCassette } from "./cassette-list.js";
 import { Digester } from "./conversation/digest.js";
 import type { Link } from "./conversation/links.js";
 import { type ListedRequest, RequestFeed } from "./feed.js";
+import { missesIn } from "./misses.js";
 import { requestDetail } from "./request-detail.js";
-import type { CassetteDetail, CassetteRow, Feed, RequestDetail, RequestRow } from "./views.js";
+import type { CassetteDetail, CassetteRow, Feed, Misses, RequestDetail, RequestRow } from "./views.js";
 
 /** The log, or the cassette folder. */
 export interface Collection {
@@ -41,6 +42,10 @@ export class Inspection {
   async changes(scope: Scope, since: string): Promise<Feed> {
     const changes = await this.feed.changes(() => this.entriesOf(scope), since);
     return { scope: this.services.redactor.text(scope.name), ...changes };
+  }
+
+  misses(scope: Scope): Misses {
+    return missesIn(this.entriesOf(scope));
   }
 
   async request(scope: Scope, id: string, base: string): Promise<RequestDetail> {

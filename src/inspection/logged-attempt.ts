@@ -16,6 +16,14 @@ export function readEntry(entry: LogEntry, withFrames: boolean): Promise<Reading
   return readResponse(call.content.stored, call.operation, seen, redactor, withFrames);
 }
 
+function readUnfaulted(entry: LogEntry): Promise<Reading> {
+  const { call, redactor, unfaulted } = entry;
+  if (!unfaulted) return readEntry(entry, true);
+  const { body, ...head } = unfaulted;
+  const seen = { ...head, pieces: body.map((bytes) => ({ at: 0, bytes })), isWhole: false };
+  return readResponse(call.content.stored, call.operation, seen, redactor, true);
+}
+
 /** The log calls an error that was sent whole "completed". To the client it is no success. */
 function endOf({ source, outcome, status = 200 }: LogEntry, answer: AnswerView | undefined): string {
   if (source === "miss") return source;
@@ -38,6 +46,6 @@ export function attemptOf(entry: LogEntry, answer: AnswerView | undefined): Atte
     // A rate limit is a setting, which a test has only if it is told to.
     isRefused: (source === "miss" || rawMessage !== undefined) && status !== 429,
     breakage: outcome === "faulted" ? "disconnect" : undefined,
-    response: () => readEntry(entry, true),
+    response: () => readUnfaulted(entry),
   };
 }

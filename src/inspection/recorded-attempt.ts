@@ -41,17 +41,20 @@ function endOf({ ending, status }: Take, isStream: boolean, answer: AnswerView |
 
 export function takeView(
   id: string,
-  { operation, takes }: Resolved<TurnContent>,
+  turn: Turn,
+  takes: readonly Take[],
   take: Take,
   redactor: Redactor,
 ): AttemptView {
-  const { isStream, timings, answer: assembled } = readTake(operation, take);
+  const { isStream, timings, answer: assembled } = readTake(turn.operation, take);
   const { events, tokens, firstTokenMs, totalMs } = timings;
   const plain = answerView(assembled);
   const answer = redactor
     .knowing(take.ending === "finish" ? [] : keysSoFar(plain))
     .value(plain) as typeof plain;
-  const kinds = [take.synthetic && "synthetic", take.timing].filter((mark) => typeof mark === "string");
+  const kinds = [turn.isStale(take) && "stale", take.synthetic && "synthetic", take.timing].filter(
+    (mark) => typeof mark === "string",
+  );
   return {
     ...{ id, status: take.status, events, tokens, firstTokenMs, totalMs, answer, faults: [] },
     take: takes.indexOf(take) + 1,

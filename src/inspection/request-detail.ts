@@ -1,6 +1,8 @@
+import { describeChanges } from "../changes/description.js";
 import { roundedMs } from "../core/clock.js";
 import { canonicalJson } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
+import { SWITCHING_PROTOCOLS } from "../core/socket.js";
 import { nearestTo } from "../exchange/miss.js";
 import type { Services } from "../exchange/services.js";
 import type { LogEntry } from "../log/log-entry.js";
@@ -9,14 +11,21 @@ import { KEY_HEADERS } from "../sources/call.js";
 import { linkTo } from "./cassette-list.js";
 import type { Sender } from "./curl.js";
 import { elapsedOf, readEntry } from "./logged-attempt.js";
+import { waysOn } from "./misses.js";
 import { readRequest } from "./reading-thread.js";
 import type { RequestDetail, RequestRow } from "./views.js";
 
 /** For a miss, the nearest cassette. For a generated answer, one that the caller probably meant. */
 async function comparisonFor(entry: LogEntry, services: Services): Promise<RequestDetail["nearest"]> {
-  const { call, source, redactor } = entry;
+  const { call, source, redactor, miss, status } = entry;
+  // A session's messages are in no request.
+  if (status === SWITCHING_PROTOCOLS)
+    return miss?.nearest ? { ...linkTo(miss.nearest, redactor), changes: miss.changes } : undefined;
   const couldHaveMatched = source === "generated" && entry.rawMessage === undefined;
-  const nearest = source === "miss" || couldHaveMatched ? await nearestTo(call, services) : undefined;
+  // Its scope may be closed by now.
+  const settings = { ...services.scopes.root.settings, folder: miss?.folder ?? "" };
+  const nearest =
+    source === "miss" || couldHaveMatched ? await nearestTo(call, services, settings) : undefined;
   // A cassette that does not differ came after the request.
   if (!nearest || (source !== "miss" && (!nearest.isNear || nearest.distance === 0))) return undefined;
   const { turn, changes } = nearest.contrast;
@@ -24,9 +33,11 @@ async function comparisonFor(entry: LogEntry, services: Services): Promise<Reque
     redactor.text(JSON.stringify(JSON.parse(canonicalJson(request)), null, 2));
   return {
     ...linkTo(turn.path, redactor),
-    fields: changes().map(({ subject }) => redactor.text(subject)),
-    recorded: sorted(redactor.forRequest(turn.request, {}).request(turn.request)),
-    sent: sorted(redactor.request(call.content.stored)),
+    changes: describeChanges(changes(), redactor),
+    bodies: {
+      recorded: sorted(redactor.forRequest(turn.request, {}).request(turn.request)),
+      sent: sorted(redactor.request(call.content.stored)),
+    },
   };
 }
 
@@ -67,13 +78,14 @@ export async function requestDetail(
     type: fault.type,
     json: JSON.stringify(faults[index]),
   }));
+  const { headers, frames, answer, firstOutputMs } = await readEntry(entry, true);
   const hasClientLeft = !entry.ending && entry.outcome !== "streaming" && entry.outcome !== "completed";
   return {
     row,
     request: await readRequest(call.content.stored, call.operation, redactor, senderOf(entry, base)),
     response: {
-      ...(await readEntry(entry, true)),
-      ...(!deliveries && { frames: undefined }),
+      ...{ headers, answer, firstOutputMs },
+      frames: deliveries && frames,
       headersMs: entry.timings.headersMs,
       cutShortBy: entry.ending === "timeout" ? "read timeout" : hasClientLeft ? "client left" : undefined,
       strikes,
@@ -83,6 +95,7 @@ export async function requestDetail(
     unreached: entry.unreached.map((fault) => JSON.stringify(fault)),
     loosened: entry.loosened.map((what) => redactor.text(what)),
     cassette: entry.cassette === undefined ? undefined : linkTo(entry.cassette, redactor),
+    waysOn: waysOn(entry.miss ? [entry.miss] : []),
     nearest,
   };
 }

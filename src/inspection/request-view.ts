@@ -4,7 +4,9 @@ import { plural } from "../core/printable.js";
 import type { StoredPart, StoredRequest } from "../core/request.js";
 import { type Routing, resolveOperation } from "../protocols/operation.js";
 import { Redactor } from "../redaction/redactor.js";
+import { withWholeAnswers } from "./conversation/whole-answers.js";
 import { curlFor, type Sender } from "./curl.js";
+import { mediaIn } from "./media-view.js";
 import type { RequestView } from "./views.js";
 
 export function contentText({ text = "", base64 }: Pick<StoredPart, "text" | "base64">): string {
@@ -32,7 +34,8 @@ export function requestViewJob(
   const prompt = conversationOf(resolveOperation(request, routing));
   return {
     // A secret can span the parts that a turn joins.
-    turns: redactor.value(prompt?.turns ?? []) as RequestView["turns"],
+    messages: redactor.value(withWholeAnswers(prompt?.turns ?? [])) as RequestView["messages"],
+    media: mediaIn([request.body, request.parts]),
     tools: prompt?.tools.map(({ name }) => name) ?? [],
     headers: sender.headers,
     body: bodyText(request, redactor),

@@ -6,9 +6,11 @@ import type { Framing } from "../core/framing.js";
 import type { StoredRequest } from "../core/request.js";
 import { framingOf } from "../framing/index.js";
 import { AS_TEXT } from "../framing/text.js";
+import type { Decoded } from "../protocols/codec.js";
 import { type Operation, type Routing, resolveOperation } from "../protocols/operation.js";
 import { Redactor } from "../redaction/redactor.js";
 import { answerView, joinedDeltas, keysSoFar } from "./answer-view.js";
+import { withMedia } from "./media-view.js";
 import { contentText } from "./request-view.js";
 import { socketFrames } from "./socket-view.js";
 import type { AnswerView, FrameView, ResponseView } from "./views.js";
@@ -18,7 +20,11 @@ export interface Seen extends Pick<RawTake, "status" | "headers" | "pieces"> {
   readonly isWhole: boolean;
 }
 
-export type Reading = Pick<ResponseView, "headers" | "frames" | "answer" | "firstOutputMs">;
+export interface Reading extends Pick<ResponseView, "headers" | "frames" | "answer" | "firstOutputMs"> {
+  readonly status: number;
+  /** The pieces in which the first choice's text came. */
+  readonly deltas?: readonly string[] | undefined;
+}
 
 /** Each frame takes the time of the piece that completes it. */
 function wholeFrames({ pieces }: Seen, framing: Framing | undefined): readonly TimedBytes[] {
@@ -66,17 +72,18 @@ function responseView(
     headersAt: 0,
     ending: "finish",
   };
-  const read = (using: Redactor): { take: Take; answer: AnswerView | undefined } => {
+  const read = (using: Redactor): { take: Take; answer?: AnswerView; decoded?: Decoded } => {
     const take = buildTake(raw, using, operation);
     const unknownStream = !operation.codec && streamOf(operation, take);
-    return {
-      take,
-      answer: unknownStream ? joinedDeltas(unknownStream) : answerView(readTake(operation, take).answer),
-    };
+    if (unknownStream) return { take, answer: joinedDeltas(unknownStream) };
+    const { answer, decoded } = readTake(operation, take);
+    return { take, answer: answerView(answer), decoded };
   };
   const first = read(redactor);
   const unfinished = seen.isWhole ? [] : keysSoFar(first.answer);
-  const { take, answer } = unfinished.length > 0 ? read(redactor.knowing(unfinished)) : first;
+  const { take, answer, decoded } = unfinished.length > 0 ? read(redactor.knowing(unfinished)) : first;
+  const choices = (withFrames && decoded?.choices) || [];
+  const shown = redactor.value(answer) as AnswerView | undefined;
   const stream = withFrames ? streamOf(operation, take) : undefined;
   const frames = withFrames ? frameViews(take, stream) : undefined;
   const isOutput = ({ tokens, kind, text, from }: FrameView): boolean => {
@@ -85,10 +92,12 @@ function responseView(
     return answer?.isGuessed ? text.includes('"delta"') : kind !== "heartbeat";
   };
   return {
+    status: seen.status,
     headers: redactor.headers(seen.headers),
     frames,
     firstOutputMs: frames?.find(isOutput)?.at,
-    answer: redactor.value(answer) as AnswerView | undefined,
+    answer: shown && withMedia(shown, choices),
+    deltas: choices[0]?.parts.flatMap(({ type, pieces }) => (type === "text" ? pieces : [])),
   };
 }
 

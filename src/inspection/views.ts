@@ -46,7 +46,10 @@ const requestRow = row.extend({
   faults: texts.describe("The types of the faults that fired."),
 });
 
-const cassetteRow = row.extend({ ...cassetteLink.shape, takes: z.int() });
+const cassetteRow = row.extend({
+  ...cassetteLink.shape,
+  statuses: z.array(z.int()).describe("One for each take."),
+});
 
 const toolCall = z.object({ id: z.string(), name: z.string(), arguments: z.string() });
 
@@ -61,8 +64,11 @@ const messageView = z.object({
   isError: z.boolean().optional(),
 });
 
+const mediaUrl = z.string().describe("An image or a sound, as a data URL.");
+
 const requestView = z.object({
-  turns: z.array(messageView),
+  messages: z.array(messageView),
+  media: z.array(mediaUrl).describe("Those that the request holds."),
   tools: texts,
   headers,
   body: z.string(),
@@ -79,11 +85,31 @@ const frameView = z.object({
   text: z.string(),
 });
 
+const sourceView = z.object({ url: optionalText, title: optionalText, quote: optionalText });
+
+const partView = z.object({
+  type: z.string().describe("text, reasoning, refusal, tool, hosted, image or audio."),
+  id: optionalText,
+  name: optionalText.describe("A tool's name."),
+  text: z.string().describe("Of a call: its input. Of audio: the transcript."),
+  citations: z
+    .array(sourceView.extend({ start: optionalNumber, end: optionalNumber }))
+    .readonly()
+    .optional(),
+  tool: optionalText.describe("The kind of a hosted tool."),
+  server: optionalText,
+  sources: z.array(sourceView).readonly().optional(),
+  output: optionalText,
+  error: optionalText,
+  needsApproval: z.boolean().optional(),
+  media: mediaUrl.optional().describe("Only where one request or take is read in full."),
+});
+
 const answerView = z.object({
   id: optionalText,
   choices: z.array(
     z.object({
-      parts: z.array(z.object({ type: z.string(), id: optionalText, name: optionalText, text: z.string() })),
+      parts: z.array(partView),
       finish: optionalText,
       finishReason: optionalText.describe("The provider's own word for it."),
     }),
@@ -121,6 +147,20 @@ const turnView = z.object({
   attempts: z.array(attemptView),
 });
 
+const changeView = z.object({
+  title: z.string().describe("Such as: the system prompt changed."),
+  line: optionalNumber,
+  diff: texts.readonly().describe("The changed lines, each after a minus or a plus."),
+});
+
+const waysOn = texts.describe("What to do about a miss, in sentences that hold the commands.");
+
+const causeView = changeView.extend({
+  otherDiffs: z.int().describe("How many of its requests' diffs differ from the one shown."),
+  requests: z.array(z.object({ id: z.int(), scope: z.string(), request: z.string() })),
+  waysOn,
+});
+
 /** What the inspector reads. Its types, and the OpenAPI document, derive from these. */
 export const VIEW_SCHEMAS = {
   Feed: z.object({
@@ -139,7 +179,16 @@ export const VIEW_SCHEMAS = {
     unreached: texts,
     loosened: texts,
     cassette: cassetteLink.optional(),
-    nearest: cassetteLink.extend({ fields: texts, recorded: z.string(), sent: z.string() }).optional(),
+    waysOn,
+    nearest: cassetteLink
+      .extend({
+        changes: z.array(changeView).readonly(),
+        bodies: z
+          .object({ recorded: z.string(), sent: z.string() })
+          .optional()
+          .describe("Unset on a WebSocket."),
+      })
+      .optional(),
   }),
   CassetteList: z.object({
     cursor: z.string().describe("Send it as `since` to get 204 while no file has changed."),
@@ -161,6 +210,7 @@ export const VIEW_SCHEMAS = {
     python: z.string(),
     notes: texts.describe("What the code cannot make happen again."),
   }),
+  Misses: z.object({ causes: z.array(causeView) }),
   SearchResult: z.object({ ids: texts }),
 };
 
@@ -175,6 +225,10 @@ export type CassetteLink = z.infer<typeof cassetteLink>;
 export type MessageView = z.infer<typeof messageView>;
 export type RequestView = z.infer<typeof requestView>;
 export type FrameView = z.infer<typeof frameView>;
+export type PartView = z.infer<typeof partView>;
+export type SourceView = z.infer<typeof sourceView>;
+export type ChangeView = z.infer<typeof changeView>;
+export type CauseView = z.infer<typeof causeView>;
 export type AnswerView = z.infer<typeof answerView>;
 export type FaultView = z.infer<typeof faultView>;
 export type ResponseView = z.infer<typeof responseView>;
@@ -186,4 +240,5 @@ export type CassetteList = View<"CassetteList">;
 export type CassetteDetail = View<"CassetteDetail">;
 export type ConversationView = View<"Conversation">;
 export type TestCode = View<"TestCode">;
+export type Misses = View<"Misses">;
 export type SearchResult = View<"SearchResult">;

@@ -4,6 +4,7 @@ import { Controls } from "./controls/controls.js";
 import { useFeed } from "./feed.js";
 import { count } from "./figures.js";
 import { Cassettes } from "./lists/cassettes.js";
+import { Misses, missesOf } from "./lists/misses.js";
 import { Requests } from "./lists/requests.js";
 import { Notice } from "./parts/notice.js";
 import { ThemeButton } from "./parts/theme.js";
@@ -37,6 +38,9 @@ export function App(): VNode {
           <a href={lastHrefOf("requests")} aria-current={section === "requests" ? "page" : undefined}>
             Requests <span class="tally">{count(feed?.rows.length ?? 0)}</span>
           </a>
+          <a href={lastHrefOf("misses")} aria-current={section === "misses" ? "page" : undefined}>
+            Misses <span class="tally">{count(feed ? missesOf(feed).length : 0)}</span>
+          </a>
           <a href={lastHrefOf("cassettes")} aria-current={section === "cassettes" ? "page" : undefined}>
             Cassettes
           </a>
@@ -46,7 +50,9 @@ export function App(): VNode {
         <ThemeButton />
       </header>
       {error && <Notice tone="bad">{error.message} The page keeps trying.</Notice>}
-      {feed && (section === "requests" ? <Requests feed={feed} /> : <Cassettes />)}
+      {feed && section === "requests" && <Requests feed={feed} />}
+      {feed && section === "misses" && <Misses feed={feed} />}
+      {feed && section === "cassettes" && <Cassettes />}
     </>
   );
 }

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useReducer } from "preact/hooks";
 
-export type Section = "requests" | "cassettes";
+const SECTIONS = ["requests", "misses", "cassettes"] as const;
+export type Section = (typeof SECTIONS)[number];
 
 /** All that the user has chosen. It lives in the URL, so that Back, a reload and a shared link keep it. */
 export interface PageLocation {
@@ -27,7 +28,7 @@ export function lastHrefOf(section: Section): string {
 function currentPlace(): PageLocation {
   const [, section, id, query] = /^#\/(\w+)(?:\/([\w-]+))?(?:\?(.*))?$/.exec(location.hash) ?? [];
   const choices = Object.fromEntries(new URLSearchParams(query));
-  return { section: section === "cassettes" ? section : "requests", id, choices };
+  return { section: SECTIONS.find((name) => name === section) ?? "requests", id, choices };
 }
 
 /** An empty choice is dropped. A small step, such as a key press, leaves no trail in the history. */

@@ -136,7 +136,7 @@ describe("one request", () => {
     await send(tape, ask("Something else entirely"));
     expect((await detailOf(tape, 1)).nearest).toMatchObject({
       file: "a.json",
-      fields: ["the user's words"],
+      changes: [{ title: "the user's words changed" }],
     });
     expect((await detailOf(tape, 2)).nearest).toBeUndefined();
   });
@@ -226,7 +226,7 @@ describe("no part of a secret reaches the page", () => {
     expect(shown.response.answer.choices[0].parts[0].text).toMatch(
       /^The key is \[REDACTED[^\]]*\] you see\.$/,
     );
-    expect(miss.nearest.recorded).toContain("Use [REDACTED");
+    expect(miss.nearest.bodies.recorded).toContain("Use [REDACTED");
     expectClean(cassetteList, shown, miss);
   });
 });

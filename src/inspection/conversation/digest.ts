@@ -7,7 +7,9 @@ import type { StoredRequest } from "../../core/request.js";
 import type { Resolved } from "../../providers/registry.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { bodyText } from "../request-view.js";
-import type { AttemptView, MessageView, ResponseView } from "../views.js";
+import type { Reading } from "../response-view.js";
+import type { AttemptView, MessageView } from "../views.js";
+import { withWholeAnswers } from "./whole-answers.js";
 
 /** Characters. Past this, old messages are only no longer shared with new requests. */
 const POOL_SIZE = 32 * 1024 * 1024;
@@ -27,7 +29,8 @@ export interface Attempt {
   readonly isRefused: boolean;
   /** How a recording broke off, as the fault that does the same. */
   readonly breakage?: "disconnect" | "reset" | "truncate" | undefined;
-  response(): Promise<Pick<ResponseView, "headers" | "frames">>;
+  /** The response as it was before any fault. */
+  response(): Promise<Reading>;
 }
 
 /** What is kept of a request, redacted, to list it, find it and place it in a conversation. */
@@ -51,6 +54,8 @@ export interface Digest {
   /** The id of the conversation that the provider keeps for it, if it does. */
   readonly storedIn: string | undefined;
   attempts: readonly Attempt[];
+  /** Of a recorded turn: all its takes, and not only those that one run gets. */
+  takes?: readonly AttemptView[];
 }
 
 /** When it was sent or recorded. `NaN` if a cassette does not say. */
@@ -76,7 +81,9 @@ export class Digester {
     const { body, model = "" } = operation;
     const prompt = known ?? conversationOf(operation);
     const all = prompt?.turns.length
-      ? prompt.turns.map((turn) => this.share(turn, () => redactor.value(turn) as MessageView))
+      ? withWholeAnswers(prompt.turns).map((turn) =>
+          this.share(turn, () => redactor.value(turn) as MessageView),
+        )
       : [
           this.share(request, () => ({
             role: "request",

@@ -17,7 +17,7 @@ export function partsOf({ text, toolCalls = [] }: MessageView): Parts {
 
 /** The same for an answer and for a client's copy of it, which may be spaced and split in its own way. */
 export function contentKey(parts: Parts): number {
-  const spoken = parts.filter(({ type }) => type === "text" || type === "refusal");
+  const spoken = parts.filter(({ type }) => ["text", "refusal", "audio"].includes(type));
   const calls = parts.filter(({ type }) => type === "tool");
   return fingerprint([
     spoken.map(({ text }) => text.replace(/\s+/g, "")).join(""),

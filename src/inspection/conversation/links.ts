@@ -83,7 +83,9 @@ class Linker {
   }
 
   place(link: Link, findsRetries: boolean): void {
-    const twins = findsRetries ? this.find(link.digest.prefixes.at(-1)) : [];
+    const systemOf = ({ digest }: Link): string => digest.system.map(({ key }) => key).join();
+    const alike = findsRetries ? this.find(link.digest.prefixes.at(-1)) : [];
+    const twins = alike.filter((other) => systemOf(other) === systemOf(link));
     const failed = twins.findLast((twin) => hasJustFailed(twin, link.digest));
     const parent = failed ? undefined : this.parentOf(link);
     const repeated =

@@ -27,9 +27,13 @@ export async function search(
   const ids: string[] = [];
   await inSlices(digests, (digest) => {
     const { id, provider, method, path, model, tools, system, messages, attempts } = digest;
-    const results = attempts.map(({ view: { status, marks, source, faults, answer } }) => {
+    const { takes = attempts.map(({ view }) => view) } = digest;
+    const results = takes.map(({ status, marks, source, faults, answer }) => {
       const choices = answer?.choices.map(({ parts, finishReason }) => [
-        parts.map(({ name, text }) => [name, text]),
+        parts.map(({ name, text, output, error, citations = [], sources = [] }) => [
+          [name, text, output, error],
+          [...citations, ...sources].map(({ url, title }) => [url, title]),
+        ]),
         finishReason,
       ]);
       return [status, marks, source, faults, choices, answer?.error];

@@ -5,16 +5,20 @@ import type { TestPlan } from "./test-plan.js";
 
 /** A call on `tape`: `value` is what it is to do, `when` and `nth` to which request. */
 interface Statement {
-  readonly method: "script" | "reply" | "fail";
+  readonly method: "script" | "rule" | "fail";
   readonly value: unknown;
   readonly when: JsonObject | undefined;
   readonly nth?: number;
 }
 
-function statementsOf({ when, steps, lastReply, failures }: TestPlan): Statement[] {
+function statementsOf({ when, scripts, failures }: TestPlan): Statement[] {
   return [
-    ...(steps.length > 0 ? [{ method: "script", value: steps, when } as const] : []),
-    ...(lastReply === undefined ? [] : [{ method: "reply", value: lastReply, when } as const]),
+    ...scripts.map(
+      ({ steps, faults }): Statement =>
+        faults
+          ? { method: "rule", value: { when, script: steps, faults }, when: undefined }
+          : { method: "script", value: steps, when },
+    ),
     ...failures.map(
       ({ faults, nth }) =>
         ({ method: "fail", value: faults.length === 1 ? faults[0] : faults, when, nth }) as const,

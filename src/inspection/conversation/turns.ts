@@ -1,4 +1,4 @@
-import type { AnswerView, AttemptView, ConversationView, MessageView, TurnView } from "../views.js";
+import type { AnswerView, AttemptView, ConversationView, MessageView, PartView, TurnView } from "../views.js";
 import type { Digest } from "./digest.js";
 import { answerOf, contentKey, echoIn, partsOf } from "./echo.js";
 import type { Link } from "./links.js";
@@ -11,7 +11,12 @@ function repeats(message: MessageView, { choices }: AnswerView): boolean {
     const reasoned = parts.map(({ type, text }) => (type === "reasoning" ? text : "")).join("");
     const pieces = [[], parts.filter(({ type }) => type !== "tool"), ...parts.map((part) => [part])];
     const keys = new Set(pieces.map(contentKey));
-    return reasoned.includes(reasoning) && partsOf(message).every((part) => keys.has(contentKey([part])));
+    const isHosted = ({ id }: PartView): boolean =>
+      parts.some((one) => one.type === "hosted" && one.id === id);
+    return (
+      reasoned.includes(reasoning) &&
+      partsOf(message).every((part) => keys.has(contentKey([part])) || isHosted(part))
+    );
   });
 }
 

@@ -1,7 +1,9 @@
 import type { ComponentChildren, VNode } from "preact";
 import { shortened } from "../../core/printable.js";
-import type { AnswerView, MessageView } from "../../inspection/views.js";
+import type { AnswerView, MessageView, PartView } from "../../inspection/views.js";
 import { LongText } from "../parts/long-text.js";
+import { isMedia, Media } from "./media.js";
+import { Sources } from "./sources.js";
 
 const SHOWN_OF_ARGUMENTS = 80;
 
@@ -106,6 +108,39 @@ export function Message({ message, call }: { message: MessageView; call: Call | 
   );
 }
 
+function HostedCall({ part }: { part: PartView }): VNode {
+  const { id, name, server, text, sources = [], output, error, needsApproval } = part;
+  const heading = <CallName name={server ? `${server}: ${name}` : name} id={id} />;
+  return (
+    <>
+      <Block kind="call" label="hosted call" heading={heading} text={text} isCode isBrief>
+        {needsApproval && <span class="placeholder">awaits approval</span>}
+      </Block>
+      {(output || sources.length > 0) && (
+        <Block kind="result" label="its result" text={output} isCode isBrief>
+          <Sources label="Found" sources={sources} />
+        </Block>
+      )}
+      {error && <Block kind="error" label="its error" text={error} />}
+    </>
+  );
+}
+
+function AnswerPart({ part }: { part: PartView }): VNode {
+  const { type, id, name, text, citations, media } = part;
+  if (type === "tool") return <ToolCall {...{ id, name, text }} />;
+  if (type === "hosted") return <HostedCall part={part} />;
+  return (
+    <Block kind={type} label={type === "text" ? "answer" : type} text={text}>
+      {media && <Media url={media} label={`The answer's ${type}`} />}
+      {!media && (isMedia(part) || !text) && (
+        <span class="placeholder">{isMedia(part) ? type : "no text"}</span>
+      )}
+      <Sources label="Citations" sources={citations} />
+    </Block>
+  );
+}
+
 export function Answer({
   answer: { choices, error, isGuessed },
   isOpen,
@@ -121,15 +156,7 @@ export function Answer({
   return (
     <>
       {choices.map(({ parts, finish, finishReason = finish }, index) => [
-        parts.map(({ type, id, name, text }, at) =>
-          type === "tool" ? (
-            <ToolCall key={at} id={id} name={name} text={text} />
-          ) : (
-            <Block key={at} kind={type} label={type === "text" ? "answer" : type} text={text}>
-              {!text && <span class="placeholder">no text</span>}
-            </Block>
-          ),
-        ),
+        parts.map((part, at) => <AnswerPart key={at} part={part} />),
         <p key={`end ${index}`} class="aside">
           {choices.length > 1 && `Choice ${index + 1}: `}
           {finishReason ? `Finished with ${finishReason}` : unfinished}

@@ -1,9 +1,19 @@
 import type { VNode } from "preact";
-import type { AttemptView, ConversationView, TurnView } from "../../inspection/views.js";
+import type {
+  AnswerView,
+  AttemptView,
+  ConversationView,
+  RequestDetail,
+  TurnView,
+} from "../../inspection/views.js";
+import { get } from "../api.js";
 import { describeFault } from "../fault-words.js";
 import { count, counted, duration } from "../figures.js";
 import { Badges, Status } from "../parts/badge.js";
+import { usePlace } from "../place.js";
+import { useLoaded } from "../polling.js";
 import { Answer, Block, ToolsOnOffer } from "./blocks.js";
+import { isMedia, Media } from "./media.js";
 import { Messages } from "./messages.js";
 import { useScrolling } from "./scrolling.js";
 
@@ -11,6 +21,8 @@ import { useScrolling } from "./scrolling.js";
 export interface Current extends Omit<AttemptView, "faults"> {
   /** Its response, for when no answer can be read in it. */
   readonly body: string;
+  /** The images and sounds that its request holds. */
+  readonly media: readonly string[];
 }
 
 interface Shared {
@@ -30,10 +42,25 @@ function tokenWords(input: number | undefined, output: number | undefined): stri
     : `${counted(input, "token")} in, ${count(output)} out`;
 }
 
+/** A conversation comes without its images and sounds, so an answer that has one is read again in full. */
+function useWholeAnswer({ id, take, answer }: AttemptView, isWanted: boolean): AnswerView | undefined {
+  const { section } = usePlace();
+  const lacksMedia = isWanted && answer?.choices.some(({ parts }) => parts.some(isMedia));
+  const { value } = useLoaded(lacksMedia && `${id} ${take}`, async () => ({
+    id,
+    detail: lacksMedia
+      ? await get<RequestDetail>(`${section}/${id}`, take ? { take: `${take}` } : {})
+      : undefined,
+  }));
+  return (lacksMedia && value?.id === id && value.detail?.response.answer) || answer;
+}
+
 function Attempt({ listed, retry, current, hrefOf }: Shared & { listed: AttemptView; retry: number }): VNode {
-  const attempt = isSame(listed, current)
+  const isCurrent = isSame(listed, current);
+  const whole = useWholeAnswer(listed, !isCurrent);
+  const attempt = isCurrent
     ? { ...listed, ...current, faults: listed.faults }
-    : { ...listed, body: "" };
+    : { ...listed, answer: whole, body: "" };
   const { id, take, status, marks, source, faults, firstTokenMs, totalMs, answer, body } = attempt;
   const facts = [
     firstTokenMs !== undefined && `first token ${duration(firstTokenMs)}`,
@@ -96,7 +123,14 @@ function Turn({ turns, index, ...shared }: Shared & ConversationView & { index: 
         </h3>
       )}
       {isRewritten && <p class="aside">The client changed or dropped earlier messages.</p>}
-      <Messages messages={added} known={calls?.filter(({ type }) => type === "tool")} />
+      <Messages messages={added} known={calls?.filter(({ id }) => id)} />
+      {isCurrent && current.media.length > 0 && (
+        <Block kind="user" label="attached">
+          {current.media.map((url, at) => (
+            <Media key={at} url={url} label={`Attachment ${at + 1}`} />
+          ))}
+        </Block>
+      )}
       {tools && <ToolsOnOffer tools={tools} />}
       {shown.map((attempt, retry) => (
         <Attempt key={retry} listed={attempt} retry={retry} {...shared} />

@@ -33,6 +33,7 @@ export function CassettePane({
     );
   }
   const [{ row, take, request, response, note, recordedAt }, conversation] = value;
+  const takeCount = row.statuses.length;
   return (
     <Pane
       {...{ row, take, request, response, conversation }}
@@ -44,15 +45,15 @@ export function CassettePane({
       endMs={row.totalMs ?? 0}
       facts={
         <>
-          {row.takes > 1 && (
+          {takeCount > 1 && (
             <select
               aria-label="Take"
               value={take}
               onChange={(event) => go({ id: row.id, choices: { take: event.currentTarget.value } })}
             >
-              {Array.from({ length: row.takes }, (_, index) => (
+              {Array.from({ length: takeCount }, (_, index) => (
                 <option key={index} value={index + 1}>
-                  Take {index + 1} of {row.takes}
+                  Take {index + 1} of {takeCount}
                 </option>
               ))}
             </select>

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
-import type { RequestDetail } from "../../inspection/views.js";
+import { useMemo, useState } from "preact/hooks";
+import type { ChangeView, RequestDetail } from "../../inspection/views.js";
 import { counted } from "../figures.js";
 import { hrefOf } from "../place.js";
 import { type DiffRow, diffRows, type Stretch } from "./diff-rows.js";
@@ -30,24 +30,14 @@ function Cells({ row }: { row: DiffRow }): VNode {
   );
 }
 
-export function Comparison({ nearest }: { nearest: NonNullable<RequestDetail["nearest"]> }): VNode {
-  const { id, file, fields, recorded, sent } = nearest;
+function DiffTable({ recorded, sent }: { recorded: string; sent: string }): VNode {
   const rows = useMemo(() => diffRows(recorded, sent), [recorded, sent]);
   return (
-    <div class="comparison">
-      <p>
-        Differs in{" "}
-        {fields.map((field) => (
-          <code key={field}>{field}</code>
-        ))}
-        {fields.length === 0 && "redacted text only"}
-      </p>
+    <>
       <table>
         <thead>
           <tr>
-            <th class="clipped">
-              Recorded in <a href={hrefOf("cassettes", id)}>{file}</a>
-            </th>
+            <th>Recorded</th>
             <th>Sent</th>
           </tr>
         </thead>
@@ -60,6 +50,65 @@ export function Comparison({ nearest }: { nearest: NonNullable<RequestDetail["ne
         </tbody>
       </table>
       {rows.length > ROWS_SHOWN && <p>{counted(rows.length - ROWS_SHOWN, "more line")} not shown.</p>}
+    </>
+  );
+}
+
+/** One thing that changed, in the user's terms. `suffix` goes after its title. */
+export function Change({ change, suffix = "" }: { change: ChangeView; suffix?: string }): VNode {
+  const { title, line, diff } = change;
+  const side = (sign: string): string =>
+    diff.flatMap((text) => (text.startsWith(sign) ? text.slice(sign.length) : [])).join("\n");
+  return (
+    <>
+      <h3>
+        {title}
+        {line && ` at line ${line}`}
+        {suffix}
+      </h3>
+      {diff.length > 0 && <DiffTable recorded={side("- ")} sent={side("+ ")} />}
+      {diff.map((text) => /^[^-+]/.test(text) && <p key={text}>{text}</p>)}
+    </>
+  );
+}
+
+export function WaysOn({ sentences }: { sentences: readonly string[] }): VNode {
+  return (
+    <ul aria-label="Ways on">
+      {sentences.map((sentence) => (
+        <li key={sentence}>{sentence}</li>
+      ))}
+    </ul>
+  );
+}
+
+interface Props {
+  readonly nearest: NonNullable<RequestDetail["nearest"]>;
+  readonly waysOn: readonly string[];
+}
+
+export function Comparison({ nearest: { id, file, changes, bodies }, waysOn }: Props): VNode {
+  const [showsBodies, setShowsBodies] = useState(changes.length === 0);
+  return (
+    <div class="comparison">
+      <p>
+        The nearest is <a href={hrefOf("cassettes", id)}>{file}</a>.
+      </p>
+      {changes.map((change, index) => (
+        <Change key={index} change={change} />
+      ))}
+      <WaysOn sentences={waysOn} />
+      {bodies && (
+        <button
+          type="button"
+          class="more"
+          aria-expanded={showsBodies}
+          onClick={() => setShowsBodies(!showsBodies)}
+        >
+          Both requests in full
+        </button>
+      )}
+      {bodies && showsBodies && <DiffTable {...bodies} />}
     </div>
   );
 }

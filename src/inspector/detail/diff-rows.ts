@@ -61,10 +61,12 @@ function changedRows(recorded: readonly string[], sent: readonly string[]): Diff
   );
 }
 
-/** Two indented JSON texts, side by side. */
+/** Two texts, side by side. */
 export function diffRows(recorded: string, sent: string): DiffRow[] {
-  // A comma comes and goes with the line after it, and is no difference.
-  const [before = [], after = []] = [recorded, sent].map((text) => text.split(/,?\n/));
+  // In indented JSON a comma comes and goes with the line after it, and is no difference.
+  const [before = [], after = []] = [recorded, sent].map((text) =>
+    text ? text.split(text.startsWith("{\n") ? /,?\n/ : "\n") : [],
+  );
   const changes = diffArrays(before, after, { maxEditLength: MOST_LINE_EDITS });
   if (!changes) return changedRows(before, after);
   return changes.flatMap(({ value, added, removed }, index) => {

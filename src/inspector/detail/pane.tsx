@@ -65,10 +65,10 @@ function viewsOf(props: Props, frame: number, showFrame: (index: number) => void
   const { row, take, request, response, conversation, hrefOf, comparison } = props;
   const { answer, frames = [] } = response;
   const body = answer ? "" : frames.map(({ text }) => text).join("");
-  const current = { ...row, id: String(row.id), take, answer, body };
+  const current = { ...row, id: String(row.id), take, answer, body, media: request.media };
   const asSent = (
     <div class="conversation">
-      <Messages messages={request.turns} />
+      <Messages messages={request.messages} />
       {request.tools.length > 0 && <ToolsOnOffer tools={request.tools} />}
     </div>
   );

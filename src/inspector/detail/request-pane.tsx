@@ -45,7 +45,7 @@ export function RequestPane({ feed, row: listed }: { feed: Feed; row: RequestRow
       conversation={value.conversation}
       hrefOf={({ id }) => hrefOf("requests", placeIdOf(feed, id), { ...choices, group: "" })}
       endMs={elapsedMs}
-      comparison={nearest && <Comparison nearest={nearest} />}
+      comparison={nearest && <Comparison nearest={nearest} waysOn={value.detail.waysOn} />}
       facts={
         <>
           <Badges words={[...row.marks, row.source, row.isRetry && "retry"]} />

@@ -13,7 +13,7 @@ const EVERY_MS = 1000;
 
 const FACETS: Facets<CassetteRow> = {
   Provider: ({ provider }) => provider,
-  Status: ({ status }) => String(status),
+  Status: ({ statuses }) => statuses.map(String),
   Mark: ({ marks }) => marks,
   Folder: ({ file }) => file.split("/").slice(0, -1).join("/"),
 };
@@ -49,7 +49,8 @@ function Problems({ problems }: { problems: readonly string[] }): VNode {
   );
 }
 
-function factsOf({ provider, path, events, takes }: CassetteRow, turn: string): string[] {
+function factsOf({ provider, path, events, statuses }: CassetteRow, turn: string): string[] {
+  const takes = statuses.length;
   return [turn, `/${provider}${path}`, events > 0 ? "stream" : "", takes > 1 ? counted(takes, "take") : ""];
 }
 
@@ -61,7 +62,9 @@ export function Cassettes(): VNode {
   const chosen = rows.find((row) => row.id === id);
   const paneFor = (shown: CassetteRow | undefined): VNode | undefined => {
     const open = id ?? shown?.id;
-    return open ? <CassettePane id={open} takes={shown?.takes ?? 0} revision={cursor} /> : undefined;
+    return open ? (
+      <CassettePane id={open} takes={shown?.statuses.length ?? 0} revision={cursor} />
+    ) : undefined;
   };
   return (
     <>
@@ -78,7 +81,7 @@ export function Cassettes(): VNode {
           placeIdOf={(row) => row.id}
           footer={() => (
             <span class="clipped">
-              {counted(rows.length, "cassette")} in {folder}
+              {counted(rows.length, "turn")} in {folder}
             </span>
           )}
         >

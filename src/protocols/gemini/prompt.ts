@@ -20,12 +20,19 @@ function attachmentOf(part: JsonObject): Attachment[] {
   return [{ type, label: asString(displayName ?? fileUri ?? mimeType) }];
 }
 
-/** A result is always an object. The SDKs wrap a tool's own value in one of these fields. */
+/** Text, or a list of parts that hold nothing else. */
+function textOnly(value: unknown): string {
+  const isText = (part: unknown): boolean => Object.keys(asObject(part)).every((key) => key === "text" || key === "type");
+  return asArray(value).every(isText) ? contentText(value) : "";
+}
+
+/** A result is always an object. The SDKs wrap a tool's own value in one of these fields, and may name the tool beside it. */
 function resultTurn(result: unknown): Turn {
   const { id, name, response } = asObject(result);
   const { output, result: value, content, error } = asObject(response);
-  const inner = output ?? value ?? content ?? error;
-  const text = contentText(inner) || stringifyExact(response ?? {});
+  const isWrapped = Object.entries(asObject(response)).filter(([key, item]) => key !== "name" || item !== name).length === 1;
+  const inner = isWrapped ? (output ?? value ?? content ?? error) : undefined;
+  const text = textOnly(inner) || stringifyExact(response ?? {});
   return {
     role: "tool",
     text,

@@ -68,9 +68,12 @@ browserTest("a miss shows the nearest cassette, with the differences marked", as
   await page.locator("del").waitFor();
   expect(await page.locator("del").allInnerTexts()).toEqual(["Oslo"]);
   expect((await page.locator("ins").allInnerTexts()).map((text) => text.trim())).toEqual([
+    "0",
     "Bergen",
-    '"temperature": 0',
   ]);
+  await textOf(panelOf(page)).toMatch(/temperature. was added[\s\S]*The user's words changed[\s\S]*To record it: tokentape record/);
+  await button(page, "Both requests in full").click();
+  await page.locator("ins", { hasText: '"temperature": 0' }).waitFor();
   await page.getByRole("link", { name: "oslo.json" }).click();
   await textOf(detailOf(page)).toContain("Sunny.");
 });

@@ -7,6 +7,7 @@ import { base64File, readCall, readSource } from "../../common/parts.js";
 import { Pieces } from "../../common/pieces.js";
 import { fileIdOf } from "../annotations.js";
 import { readImageOptions } from "../media/image-spec.js";
+import { readClientCall } from "./client-items.js";
 
 const TOP_SCORE = 0.9;
 
@@ -164,7 +165,9 @@ export function readHostedItem(item: JsonObject): Part | undefined {
       const file = base64File(item.result, `image/${asString(item.output_format) ?? "png"}`);
       return { type: "image", pieces: [asString(item.revised_prompt) ?? ""], file };
     }
-    default:
-      return undefined;
+    default: {
+      const call = readClientCall(item);
+      return call && readCall("other", call.id, call.arguments, { name: call.name });
+    }
   }
 }

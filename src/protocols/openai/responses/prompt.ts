@@ -12,6 +12,7 @@ import {
   readJsonFormat,
   roleOf,
 } from "../../common/prompt.js";
+import { readClientItem } from "./client-items.js";
 import { hostedName, readApprovals, readHostedTool } from "./hosted-tools.js";
 
 /** Messages and references may leave their type out. */
@@ -57,7 +58,7 @@ function readTurn(item: JsonObject): Turn | undefined {
     case "item_reference":
       return { role: "assistant", text: "", attachments: [{ type: "reference", label: asString(item.id) }] };
     default:
-      return undefined;
+      return readClientItem(item);
   }
 }
 
