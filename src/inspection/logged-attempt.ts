@@ -1,3 +1,4 @@
+import { JSON_TYPE } from "../core/reply.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { Attempt } from "./conversation/digest.js";
 import { readResponse } from "./reading-thread.js";
@@ -17,10 +18,13 @@ export function readEntry(entry: LogEntry, withFrames: boolean): Promise<Reading
 }
 
 function readUnfaulted(entry: LogEntry): Promise<Reading> {
-  const { call, redactor, unfaulted } = entry;
+  const { call, redactor, unfaulted, status = 200, responseHeaders: headers = {}, isWithheld } = entry;
   if (!unfaulted) return readEntry(entry, true);
-  const { body, ...head } = unfaulted;
-  const seen = { ...head, pieces: body.map((bytes) => ({ at: 0, bytes })), isWhole: false };
+  // A fault may have put an HTTP error in the answer's place.
+  const head = isWithheld
+    ? { status: 200, headers: { "content-type": call.operation.framing?.contentType ?? JSON_TYPE } }
+    : { status, headers };
+  const seen = { ...head, pieces: unfaulted.map((bytes) => ({ at: 0, bytes })), isWhole: !isWithheld };
   return readResponse(call.content.stored, call.operation, seen, redactor, true);
 }
 

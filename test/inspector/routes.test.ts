@@ -120,7 +120,7 @@ describe("one request", () => {
     const body = path.includes("leiolai") ? { ...requests[path], model: "leiolai-1" } : requests[path];
     const sent = await (await post(tape.url + path, body, { headers })).text();
     const { request, response } = await detailOf(tape);
-    expect(request.turns).toEqual([{ role: "user", text: "Weather?" }]);
+    expect(request.messages).toEqual([{ role: "user", text: "Weather?" }]);
     expect(response.frames.map(({ text }) => text).join("")).toBe(sent);
     expect(response.answer.choices[0].parts).toEqual([
       { type: "text", text: "Let me see ☀." },
@@ -238,7 +238,7 @@ describe("cassettes", () => {
     writeFile(outer, "in/a.json", cassetteOf(ask("inside"), "one", "two"));
     const tape = await tapeFor({ cassettes: join(outer, "in") });
     const { rows, cursor } = await read(tape, "cassettes");
-    expect(rows).toMatchObject([{ file: "a.json", prompt: "inside", takes: 2 }]);
+    expect(rows).toMatchObject([{ file: "a.json", prompt: "inside", statuses: [200, 200] }]);
     expect((await control(tape, `cassettes?since=${cursor}`)).status).toBe(204);
     for (const path of ["../outside.json", outside, "a.json"]) {
       expect((await control(tape, `cassettes/${encodeURIComponent(path)}`)).status).toBe(404);

@@ -1,11 +1,8 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { framingOf, splitBody } from "../../src/framing/index.js";
 import { decodeBody } from "../../src/protocols/plain-answer.js";
 import { StreamFollower } from "../../src/protocols/stream-follower.js";
-import { cloudExchanges, corpusFolder, exchanges, hasCorpus } from "../support/corpus.js";
+import { cloudExchanges, exchanges, hasCorpus, wideExchanges } from "../support/corpus.js";
 import { operationAt, operationOf } from "../support/operations.js";
 
 const parsed = (body) => (typeof body === "string" ? JSON.parse(body) : body);
@@ -43,13 +40,7 @@ const calls = (tool) => (part) => part.type === "hosted" && (tool === undefined 
 const cites = (field) => (part) => part.citations?.some((citation) => citation[field] !== undefined);
 
 describe.skipIf(!hasCorpus)("real replies decode to their parts", () => {
-  const wide = hasCorpus
-    ? gunzipSync(readFileSync(join(corpusFolder, "wide.jsonl.gz")))
-        .toString()
-        .trim()
-        .split("\n")
-    : [];
-  const replies = [...wide.map((line) => JSON.parse(line)), ...exchanges, ...cloudExchanges]
+  const replies = [...wideExchanges(), ...exchanges, ...cloudExchanges]
     .filter(({ response }) => response.status === 200)
     .map((exchange) => ({
       exchange,

@@ -1,8 +1,5 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { corpusFolder, hasCorpus } from "../support/corpus.js";
+import { hasCorpus, wideExchanges } from "../support/corpus.js";
 import { scratchFolder } from "../support/folders.js";
 import { rawRequest, tapeFor } from "../support/http.js";
 import { startUpstream } from "../support/upstream.js";
@@ -11,11 +8,7 @@ test.skipIf(!hasCorpus)(
   "every answer in the wide corpus replays unchanged, unless it holds a real secret",
   { timeout: 300_000 },
   async () => {
-    const lines = gunzipSync(readFileSync(join(corpusFolder, "wide.jsonl.gz")))
-      .toString()
-      .trim()
-      .split("\n");
-    const corpus = lines.map((line) => JSON.parse(line));
+    const corpus = wideExchanges();
     const bytesOf = ({ body, base64 }) =>
       base64
         ? Buffer.from(base64, "base64")

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { gunzipSync } from "node:zlib";
 
 export const corpusFolder = fileURLToPath(new URL("../../../shared/corpus", import.meta.url));
 export const hasCorpus = existsSync(corpusFolder);
@@ -19,3 +20,13 @@ export const exchanges = readExchanges("exchanges");
 
 /** The same, from Gemini, Vertex AI and Bedrock. */
 export const cloudExchanges = readExchanges("cloud");
+
+/** Many more, of every provider: `{ source, provider, request: { method, path, type, body }, response }`. */
+export function wideExchanges() {
+  if (!hasCorpus) return [];
+  const lines = gunzipSync(readFileSync(join(corpusFolder, "wide.jsonl.gz")))
+    .toString()
+    .trim()
+    .split("\n");
+  return lines.map((line) => JSON.parse(line));
+}

@@ -22,7 +22,8 @@ function attachmentOf(part: JsonObject): Attachment[] {
 
 /** Text, or a list of parts that hold nothing else. */
 function textOnly(value: unknown): string {
-  const isText = (part: unknown): boolean => Object.keys(asObject(part)).every((key) => key === "text" || key === "type");
+  const isText = (part: unknown): boolean =>
+    Object.keys(asObject(part)).every((key) => key === "text" || key === "type");
   return asArray(value).every(isText) ? contentText(value) : "";
 }
 
@@ -30,7 +31,8 @@ function textOnly(value: unknown): string {
 function resultTurn(result: unknown): Turn {
   const { id, name, response } = asObject(result);
   const { output, result: value, content, error } = asObject(response);
-  const isWrapped = Object.entries(asObject(response)).filter(([key, item]) => key !== "name" || item !== name).length === 1;
+  const isWrapped =
+    Object.entries(asObject(response)).filter(([key, item]) => key !== "name" || item !== name).length === 1;
   const inner = isWrapped ? (output ?? value ?? content ?? error) : undefined;
   const text = textOnly(inner) || stringifyExact(response ?? {});
   return {

@@ -1,7 +1,10 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
-import { cassetteOf, scratchFolder, writeFile } from "../../support/folders.js";
+import { cassetteFiles, cassetteOf, scratchFolder, writeFile } from "../../support/folders.js";
 import { ask, tapeFor } from "../../support/http.js";
-import { browserTest, detailOf, openInspector, panelOf, rowsOf, textOf } from "../browser.js";
+import { browserTest, detailOf, eventually, openInspector, panelOf, rowsOf, textOf } from "../browser.js";
+import { send } from "../traffic.js";
 
 browserTest(
   "the cassette browser shows takes, marks and unreadable files, as the folder changes",
@@ -94,10 +97,58 @@ browserTest("10,000 cassettes are drawn a screen at a time, and searched", async
     writeFile(cassettes, `${number}.json`, cassetteOf(ask(`Question ${number}`), `Answer${number}`));
   }
   const page = await openInspector(await tapeFor({ cassettes }), CASSETTES);
-  await page.getByText("10,000 cassettes").waitFor({ timeout: 50_000 });
+  await page.getByText("10,000 turns").waitFor({ timeout: 50_000 });
   expect(await rowsOf(page, "Cassettes").count()).toBeLessThan(40);
   await page.keyboard.press("End");
   await textOf(panelOf(page)).toContain("Answer19999");
   await page.getByLabel("Filter").fill("answer1777");
   await page.getByText("10 of 10,000 match").waitFor();
+});
+
+browserTest(
+  "what only a fourth take holds is found by search and by filter, and so is a stale take",
+  async () => {
+    const cassettes = scratchFolder();
+    const many = cassetteOf(ask("Many"), "One.", "Two.", "Three.", "A zebra.", "");
+    Object.assign(many.takes[4], { status: 503, frames: [[0, '{"error":{"message":"Busy"}}']] });
+    writeFile(cassettes, "many.json", many);
+    const provider = await tapeFor();
+    const recorder = await tapeFor({ cassettes, record: "openai", upstream: `${provider.url}/openai` });
+    await send(recorder, ask("As recorded"));
+    await recorder.close();
+    const recorded = join(
+      cassettes,
+      cassetteFiles(cassettes).find((file) => file !== "many.json"),
+    );
+    writeFileSync(recorded, readFileSync(recorded, "utf8").replace("As recorded", "As edited"));
+
+    const tape = await tapeFor({ cassettes });
+    for (const [choice, found] of [
+      ["q=zebra", "Many"],
+      ["Status=503", "Many"],
+      ["Mark=stale", "As edited"],
+    ]) {
+      const page = await openInspector(tape, { place: `#/cassettes?${choice}` });
+      await eventually(() => rowsOf(page, "Cassettes").allInnerTexts()).toEqual([
+        expect.stringContaining(found),
+      ]);
+    }
+  },
+);
+
+browserTest("a conversation's turns are listed in their order", async () => {
+  const provider = await tapeFor();
+  const tape = await tapeFor({
+    cassettes: scratchFolder(),
+    record: "openai",
+    upstream: `${provider.url}/openai`,
+  });
+  const messages = [];
+  const questions = Array.from({ length: 11 }, (_, index) => `Question ${index + 1}`);
+  for (const content of questions) {
+    messages.push({ role: "user", content });
+    messages.push(JSON.parse(await send(tape, { model: "gpt-test", messages })).choices[0].message);
+  }
+  const page = await openInspector(tape, CASSETTES);
+  await eventually(() => rowsOf(page, "Cassettes").locator(".title").allInnerTexts()).toEqual(questions);
 });

@@ -67,11 +67,10 @@ browserTest("a miss shows the nearest cassette, with the differences marked", as
 
   await page.locator("del").waitFor();
   expect(await page.locator("del").allInnerTexts()).toEqual(["Oslo"]);
-  expect((await page.locator("ins").allInnerTexts()).map((text) => text.trim())).toEqual([
-    "0",
-    "Bergen",
-  ]);
-  await textOf(panelOf(page)).toMatch(/temperature. was added[\s\S]*The user's words changed[\s\S]*To record it: tokentape record/);
+  expect((await page.locator("ins").allInnerTexts()).map((text) => text.trim())).toEqual(["Bergen", "0"]);
+  await textOf(panelOf(page)).toMatch(
+    /The user's words changed[\s\S]*temperature. was added[\s\S]*To record it: tokentape record/,
+  );
   await button(page, "Both requests in full").click();
   await page.locator("ins", { hasText: '"temperature": 0' }).waitFor();
   await page.getByRole("link", { name: "oslo.json" }).click();

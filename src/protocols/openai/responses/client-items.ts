@@ -3,6 +3,7 @@ import type { JsonObject } from "../../../core/json.js";
 import { stringifyExact } from "../../../core/json-text.js";
 import type { ToolCall, Turn } from "../../../core/prompt.js";
 import { asString } from "../../common/lenient.js";
+import { CLIENT_CALLS } from "./parts.js";
 
 /** What an item says beside which it is. */
 function contentOf({ type: _, id: _id, call_id: _call, status, ...content }: JsonObject): string {
@@ -14,7 +15,7 @@ function contentOf({ type: _, id: _id, call_id: _call, status, ...content }: Jso
 export function readClientCall(item: JsonObject): ToolCall | undefined {
   const [, name] = /^(.+)_call$/.exec(asString(item.type) ?? "") ?? [];
   const id = asString(item.call_id);
-  return name && id ? { id, name, arguments: contentOf(item) } : undefined;
+  return name && id && !CLIENT_CALLS.has(item.type) ? { id, name, arguments: contentOf(item) } : undefined;
 }
 
 export function readClientItem(item: JsonObject): Turn | undefined {
