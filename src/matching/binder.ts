@@ -12,7 +12,7 @@ import {
 import { todayPattern } from "../surroundings/patterns.js";
 import { secretsAt } from "./secret-values.js";
 import type { SentRequest } from "./sent-request.js";
-import type { Mask, Template, Variable } from "./template.js";
+import type { Mask, Moves, Template, Variable } from "./template.js";
 
 /** What a request has in a variable's place. */
 export interface Binding {
@@ -38,12 +38,25 @@ export class Binder {
   private readonly holders = new Map<string, string>();
   /** Where each pattern is found in the text that is being bound, as the end for each start. */
   private found = { text: "", spans: new Map<unknown, Map<number, number>>() };
+  private knownMoves: { bindings: unknown; size: number; moves: Moves | undefined } | undefined;
 
   constructor(
     private readonly sent: SentRequest,
     private readonly masks: readonly Mask[],
     private readonly daysOfRecording: () => readonly string[],
   ) {}
+
+  /** Unset while no folder is bound. */
+  get moves(): Moves | undefined {
+    const { bindings } = this;
+    if (this.knownMoves?.bindings !== bindings || this.knownMoves.size !== bindings.size) {
+      const bound = [...bindings.values()].filter(({ variable }) => variable.type === "folder");
+      const pairs = bound.map(({ variable, value }) => [variable.text, value] as const);
+      const moves = pairs.length > 0 ? { folders: new Map(pairs), name: pairs.flat().join("\0") } : undefined;
+      this.knownMoves = { bindings, size: bindings.size, moves };
+    }
+    return this.knownMoves.moves;
+  }
 
   /** Binds a template so that it gives `text`. If none does, returns the template as filled in as far as it got. */
   bind(template: Template, text: string): true | string {

@@ -149,11 +149,15 @@ class Node<File extends Recorded> {
       ).value;
     for (let number = 0; number <= FILES_SAMPLED; number++) {
       const one = sample(number);
+      const paths: Path[] = [];
       for (const path of differingPaths(one, sample(number === FILES_SAMPLED ? 0 : number + 1), [])) {
         if (tried.has(path.join()) || mayDiffer(path, leeway)) continue;
-        yield path;
+        paths.push(path);
         if (tried.add(path.join()).size >= PATHS_TRIED * (number + 1)) break;
       }
+      // A short text is the quickest to search for variables, and to cut into words.
+      const lengthAt = (path: Path): number => String(valueAt(one, path)).length;
+      yield* paths.sort((path, other) => lengthAt(path) - lengthAt(other));
     }
   }
 

@@ -52,6 +52,7 @@ export class Comparison {
   walk(recorded: unknown, sent: unknown, holder?: JsonObject): boolean {
     if (Array.isArray(recorded) && Array.isArray(sent)) return this.walkItems(recorded, sent);
     if (isObject(recorded) && isObject(sent)) return this.walkFields(recorded, sent);
+    if (this.isMoved(recorded, sent)) return true;
     const isSameId = holder && this.compareIds(recorded, sent, holder);
     if (isSameId !== undefined) return isSameId || this.report(this.path, recorded, sent);
     if (recorded === sent || this.isUncountedKey(recorded, sent)) return true;
@@ -68,6 +69,12 @@ export class Comparison {
     const goesOn = this.walk(recorded, sent, holder);
     this.path.pop();
     return goesOn;
+  }
+
+  private isMoved(recorded: unknown, sent: unknown): boolean {
+    if (typeof recorded !== "string" || typeof sent !== "string" || recorded === sent) return false;
+    const { binder, templates } = this.leeway;
+    return binder.moves !== undefined && templates().isMoved(recorded, sent, binder.moves);
   }
 
   private bind(recorded: string, sent: string, field: unknown): true | string {

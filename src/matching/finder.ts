@@ -3,6 +3,7 @@ import type { CassetteStore } from "../cassettes/store.js";
 import type { Turn } from "../cassettes/turn.js";
 import type { StoredRequest } from "../core/request.js";
 import { Candidates } from "./candidates.js";
+import { ExactRequests } from "./exact-requests.js";
 import type { Path } from "./ignore.js";
 import { Matcher, type MatchSettings } from "./matcher.js";
 import { isStreamSetting } from "./normal-form.js";
@@ -46,6 +47,7 @@ export class Finder {
   private readonly sharedMatchers = new LRUCache<string, Matcher>({
     max: SETTINGS_REMEMBERED,
   });
+  private readonly exact = new ExactRequests<Turn>();
   private readonly indexes = new LRUCache<Matcher, Candidates<Turn>>({
     max: SETTINGS_REMEMBERED,
     dispose: (index) => this.store.listeners.delete(index),
@@ -54,7 +56,10 @@ export class Finder {
   constructor(
     private readonly store: CassetteStore,
     private readonly defaultMatcher = new Matcher(),
-  ) {}
+  ) {
+    for (const turn of store.known()) this.exact.add(turn);
+    store.listeners.add(this.exact);
+  }
 
   matcherFor(settings: MatchSettings | undefined): Matcher {
     if (!settings || settings === this.defaultMatcher.settings) return this.defaultMatcher;
@@ -81,6 +86,8 @@ export class Finder {
     if (folder) {
       if (store.isSlowToRead(folder)) return this.findExact(query, folder) ?? store.scan();
       const turns = store.turnsIn(folder);
+      const exact = this.chooseExact(this.exact.of(query.request), query, folder);
+      if (exact) return exact;
       const files = turns.length > FEW_TURNS ? this.candidatesFor(query) : turns;
       if (files instanceof Promise) return files;
       const own = this.choose(
@@ -90,6 +97,8 @@ export class Finder {
       if (own.kind === "match" && own.file.facts.isWhole) return this.unlessDamaged(own, query);
     }
     if (!store.isScanned) return this.findExact(query) ?? store.scan();
+    const exact = this.chooseExact(this.exact.of(query.request), query);
+    if (exact) return exact;
     const files = this.candidatesFor(query);
     return files instanceof Promise ? files : this.unlessDamaged(this.choose(files, query), query);
   }
@@ -100,14 +109,18 @@ export class Finder {
 
   /** An exact match that is not named for another request outranks all that the store has not read. */
   private findExact(query: Query, within?: string): Lookup | undefined {
-    const exact = this.store.exactTurns(query.request, query.key);
-    const lookup = this.choose(
-      exact.filter(({ folder }) => (within ?? folder) === folder),
-      query,
-    );
-    return lookup.kind === "match" && lookup.file.facts.isWhole
-      ? this.unlessDamaged(lookup, query)
-      : undefined;
+    const named = this.store.exactTurns(query.request, query.key);
+    return this.chooseExact(named, query, within);
+  }
+
+  /** An exact match with a whole take outranks all others, so no other need be compared. */
+  private chooseExact(turns: readonly Turn[], query: Query, within?: string): Lookup | undefined {
+    const fits = turns
+      .filter(({ folder, facts }) => (within ?? folder) === folder && facts.isWhole)
+      .map((turn) => fitOf(turn, { bindings: [], ignored: [], isReordered: false, sent: query.sent }))
+      .filter(query.accepts);
+    const lookup = this.amongMatches(fits, query);
+    return lookup?.kind === "match" ? this.unlessDamaged(lookup, query) : undefined;
   }
 
   /** With `by: "order"`: the earliest take that the scope has not played, of those sent to the same place. */
@@ -144,12 +157,15 @@ export class Finder {
       if (!hasOtherStream) matches.push(fit);
       else if (!isFramedAlike(file, query.sent) && file.facts.isWhole) convertible.push(fit);
     }
+    const [other] = matches.length > 0 ? [] : bestOf(convertible, query);
+    if (other) return { kind: "convertible", isSettled: false, ...other };
+    return this.amongMatches(matches, query) ?? NO_CASSETTE;
+  }
+
+  private amongMatches(matches: readonly Fit[], query: Query): Lookup | undefined {
     const best = bestOf(matches, query);
     const [first] = best;
-    if (!first) {
-      const [other] = bestOf(convertible, query);
-      return other ? { kind: "convertible", isSettled: false, ...other } : NO_CASSETTE;
-    }
+    if (!first) return undefined;
     const rivals = best.map(({ file }) => file);
     if (answersDisagree(best)) return { kind: "disputed", files: rivals };
     // Requests that were recorded apart, and that nothing tells apart now, play in the order of recording.

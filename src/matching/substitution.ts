@@ -13,7 +13,7 @@ import { boundNumbers, replaceNumbers } from "../redaction/numbers.js";
 import { type Replacement, replaced } from "../redaction/segments.js";
 import { dayPattern } from "../surroundings/days.js";
 import { FolderEdits } from "../surroundings/folder-edits.js";
-import { escaped, isAbsolutePath, mayMention } from "../surroundings/folders.js";
+import { escaped, isAbsolutePath, mayMention, withForwardSlashes } from "../surroundings/folders.js";
 import { type Binding, isFolder } from "./binder.js";
 import { type IgnoredField, isSetupPart } from "./ignored-fields.js";
 import type { Agreement } from "./matcher.js";
@@ -64,6 +64,7 @@ export class Substitution {
   /** Finds the values that are neither secrets nor folders. */
   private readonly pattern: RegExp | undefined;
   private readonly paths: readonly Pair[];
+  private readonly shortest: number;
   private readonly editedTexts: string[] = [];
 
   private constructor(
@@ -74,6 +75,9 @@ export class Substitution {
     private readonly sent: SentRequest | undefined,
   ) {
     const pairs = [...texts].filter(([recorded]) => !recorded.startsWith(PLACEHOLDER_OPENING));
+    // A Windows folder may have been bound with its backslashes doubled.
+    const lengths = pairs.map(([recorded]) => withForwardSlashes(recorded).length);
+    this.shortest = Math.min("[REDACTED]".length, ...lengths);
     this.paths = pairs.filter(([recorded]) => isAbsolutePath(recorded));
     this.folders = this.paths.length > 0 ? new FolderEdits(this.paths) : undefined;
     const others = pairs.flatMap(([recorded]) => (isAbsolutePath(recorded) ? [] : recorded));
@@ -194,6 +198,8 @@ export class Substitution {
   }
 
   private find(text: string, field: string, isSigned = false): Replacement[] {
+    // Most of a stream's texts are short names and ids.
+    if (text.length < this.shortest) return [];
     const secrets = placeholdersIn(text).map((placeholder): Replacement => {
       const value = valueFor(placeholder, this.texts);
       // The very value that was redacted restores what the provider sent, and signed.

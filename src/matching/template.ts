@@ -29,6 +29,12 @@ export interface Template {
   readonly variables: readonly Variable[];
 }
 
+/** The folders that a request has bound so far. Equal ones have the same `name`. */
+export interface Moves {
+  readonly folders: ReadonlyMap<string, string>;
+  readonly name: string;
+}
+
 export interface Mask {
   spans(text: string): Span[];
 }
@@ -40,6 +46,7 @@ export const UNMASKED_FIELDS = new Set<unknown>(["provider", "method", "model", 
 export class Templates {
   /** The turns of a conversation hold the same texts. */
   private readonly known = new Map<string, Template>();
+  private readonly moved = new Map<string, { readonly sent: string; readonly moves: string }>();
   /** By their paths with forward slashes. */
   private readonly folders = new Map<string, { text: string; kinds: FolderKind[] }>();
   private readonly folderPattern = lazy(() => folderPattern(this.folders.keys()));
@@ -65,6 +72,19 @@ export class Templates {
       this.known.set(text, template);
     }
     return template;
+  }
+
+  /**
+   * Whether `sent` is `recorded` with just these folders changed. That is how most texts differ in another folder,
+   * and it needs no template. `moves` has the client's folder for each recorded one that is bound.
+   */
+  isMoved(recorded: string, sent: string, moves: Moves): boolean {
+    const known = this.moved.get(recorded);
+    if (known?.sent === sent && known.moves === moves.name) return true;
+    const isSame =
+      recorded.replace(this.folderPattern(), (found) => moves.folders.get(found) ?? found) === sent;
+    if (isSame) this.moved.set(recorded, { sent, moves: moves.name });
+    return isSame;
   }
 
   private variablesIn(text: string): Variable[] {

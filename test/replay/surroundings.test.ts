@@ -178,6 +178,10 @@ test("a replay of a random conversation is the live answer, with only its folder
     { text: () => "See /tmp/cart-Xk3P9a too.", other: "See /tmp/cart-Qw7Rt2 too." },
     { text: () => "See /srv/shopping/list too.", other: "See /ci/workping/list too." },
     { text: () => "See /mnt/srv/shop/b too.", other: "See /mnt/ci/work/b too." },
+    { text: () => 'Rate password: "abc123" for me.', other: 'Rate password: "xyz789" for me.' },
+    { text: () => '{"password":"Passwort"}', other: '{"password":"Kennwort"}' },
+    { text: () => "DB_PASS=Summer.Rain24 is set.", other: "DB_PASS=Winter.Snow25 is set." },
+    { text: () => '{"token":"0xA0b86991c6218b36"}', other: '{"token":"0xdAC17F958D2ee523"}' },
   );
   const turn = fc.record({
     said: fc.array(fc.record({ piece: pieces, isChanged: fc.nat(5).map((number) => number === 3) }), {
@@ -185,7 +189,14 @@ test("a replay of a random conversation is the live answer, with only its folder
       maxLength: 3,
     }),
     // The model has dates, paths and secret-looking words of its own.
-    own: fc.subarray([then, "2027-01-07", "/etc/srv/shop"]),
+    own: fc.subarray([
+      then,
+      "2027-01-07",
+      "/etc/srv/shop",
+      "password: 'required|min:8'",
+      '{"password":"varchar(255)"}',
+      "token=abc123def456",
+    ]),
     cut: fc.integer({ min: 1, max: 9 }),
   });
   const outcomes = { hit: 0, miss: 0 };

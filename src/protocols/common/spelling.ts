@@ -11,6 +11,8 @@ export interface Spelling {
   readonly fields?: Readonly<Record<string, Respell>>;
 }
 
+const LONG_LIST = 16;
+
 const isDefault = (value: unknown, usual: unknown): boolean =>
   value === usual || (typeof usual === "object" && isDeepStrictEqual(value, usual));
 
@@ -34,10 +36,17 @@ export function objectOf({ defaults = {}, fields = {} }: Spelling): <Value>(valu
   };
 }
 
+/** The turns of a long conversation hold the very same messages, so each of those is respelled once. */
 export function eachOf(respell: Respell): Respell {
+  const known = new WeakMap<object, unknown>();
+  const once: Respell = (item) => {
+    if (!isObject(item)) return respell(item);
+    if (!known.has(item)) known.set(item, respell(item));
+    return known.get(item);
+  };
   return (value) => {
     if (!Array.isArray(value)) return value;
-    const items = value.map((item) => respell(item));
+    const items = value.map((item) => (value.length > LONG_LIST ? once : respell)(item));
     return items.every((item, index) => item === value[index]) ? value : items;
   };
 }

@@ -1,0 +1,66 @@
+import { Groups } from "../core/groups.js";
+import type { StoredRequest } from "../core/request.js";
+
+/** More requests than this with one sketch are left to `Candidates`, which finds where they differ. */
+const MOST_ALIKE = 16;
+const SKETCH_DEPTH = 6;
+/** How many characters at each end of a text go into a sketch. */
+const ENDS = 16;
+
+/** Whether two JSON values are the same, in any order of their fields. */
+function isSameJson(one: unknown, other: unknown): boolean {
+  if (one === other) return true;
+  if (typeof one !== "object" || typeof other !== "object" || !one || !other) return false;
+  if (Array.isArray(one) || Array.isArray(other)) {
+    if (!Array.isArray(one) || !Array.isArray(other) || one.length !== other.length) return false;
+    for (let index = 0; index < one.length; index++) if (!isSameJson(one[index], other[index])) return false;
+    return true;
+  }
+  const [fields, others] = [one as Record<string, unknown>, other as Record<string, unknown>];
+  for (const name in fields)
+    if (!isSameJson(fields[name], Object.hasOwn(others, name) ? others[name] : undefined)) return false;
+  for (const name in others) if (!Object.hasOwn(fields, name) && others[name] !== undefined) return false;
+  return true;
+}
+
+/** A number that equal values share. It looks only at the ends of texts and lists, so it costs far less than a hash. */
+function sketchOf(value: unknown, depth: number): number {
+  let sketch = 0;
+  if (typeof value === "string") {
+    for (let at = 0; at < value.length; at = at === ENDS ? Math.max(at + 1, value.length - ENDS) : at + 1)
+      sketch = (Math.imul(sketch, 31) + value.charCodeAt(at)) | 0;
+    return sketch + value.length;
+  }
+  if (typeof value !== "object" || !value || depth === 0) return typeof value === "number" ? value | 0 : 0;
+  if (Array.isArray(value))
+    return (
+      (value.length +
+        sketchOf(value[1], depth - 1) +
+        Math.imul(sketchOf(value[value.length - 1], depth - 1), 31)) |
+      0
+    );
+  for (const name in value)
+    sketch = (sketch + sketchOf((value as Record<string, unknown>)[name], depth - 1)) | 0;
+  return sketch;
+}
+
+/** Finds the turns that hold a request just as it was sent, with no normal form and no variables. */
+export class ExactRequests<Turn extends { readonly request: StoredRequest }> {
+  private readonly bySketch = new Groups<number, Turn>();
+
+  add(turn: Turn): void {
+    this.bySketch.add(sketchOf(turn.request, SKETCH_DEPTH), turn);
+  }
+
+  remove(turn: Turn): void {
+    this.bySketch.remove(sketchOf(turn.request, SKETCH_DEPTH), turn);
+  }
+
+  /** All of them, or none. */
+  of(request: StoredRequest): Turn[] {
+    const alike = this.bySketch.get(sketchOf(request, SKETCH_DEPTH));
+    return alike && alike.size <= MOST_ALIKE
+      ? [...alike].filter((turn) => isSameJson(turn.request, request))
+      : [];
+  }
+}
