@@ -96,9 +96,9 @@ export const takeSchema = z.strictObject({
   headers: z.record(headerName, z.union([headerValue, z.array(headerValue)])),
   headersAt: timeSchema,
   ending: z
-    .enum(["finish", "close", "reset", "cut"])
+    .enum(["finish", "close", "reset", "cut", "open"])
     .describe(
-      "finish: a clean end. close, reset: the provider broke the connection. cut: the client left early.",
+      "finish: a clean end. close, reset: the provider broke the connection. cut: the client left early. open: a stream that the client only listens to, which stays open until it leaves.",
     ),
   socket: socketSchema.optional().describe("A WebSocket session, after status 101."),
   frames: z.array(frameSchema),

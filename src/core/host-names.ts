@@ -17,3 +17,6 @@ export function isListed(patterns: readonly string[], { hostname, port, protocol
     (pattern) => pattern === "*" || matchesHost(pattern, hostname) || matchesHost(pattern, withPort),
   );
 }
+
+/** Marks a request whose client believes that it is calling the provider's own host. */
+export const INTERCEPTED_HEADER = "x-tokentape-intercepted";

@@ -47,7 +47,13 @@ export const conditionsSchema = lazy(() =>
       prompt: text().describe("Part of the last text that the human wrote."),
       system: text().describe("Part of the system prompt."),
       tool: text().describe("The whole name of a tool on offer."),
-      toolResult: text().describe("Part of a tool's result, since the human last wrote."),
+      toolResult: z
+        .union([text(), z.boolean()])
+        .describe(
+          "Part of a tool's result, since the human last wrote. true is any result, and false is none.",
+        ),
+      toolCallId: text().describe("The whole id of a call that the latest results answer."),
+      turn: z.int().positive().describe("Which answer of the conversation is asked for, counted from 1."),
       method: z.string().toUpperCase(),
       path: text().describe("Part of the provider's own path."),
       stream: z.boolean(),
@@ -116,13 +122,24 @@ function meetsRequest(when: CheckedConditions, { content, operation, headers }: 
   return true;
 }
 
-function meetsConversation({ prompt, system, tool, toolResult }: CheckedConditions, call: Call): boolean {
+function meetsConversation(
+  { prompt, system, tool, toolResult, toolCallId, turn }: CheckedConditions,
+  call: Call,
+): boolean {
   const { body } = call.operation;
   if (prompt !== undefined && !contains(promptText(call.prompt, body), prompt)) return false;
+  const messages = call.prompt?.turns ?? [];
+  if (turn !== undefined && turn !== messages.filter(({ role }) => role === "assistant").length + 1)
+    return false;
+  if (toolCallId !== undefined) {
+    const latest = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+    if (!latest.some(({ callId }) => equals(callId, toolCallId))) return false;
+  }
   if (system === undefined && tool === undefined && toolResult === undefined) return true;
   const asked = summaryOf(call.prompt, body);
   if (system !== undefined && !contains(asked.system, system)) return false;
   if (tool !== undefined && !asked.tools.some((name) => equals(name, tool))) return false;
+  if (typeof toolResult === "boolean") return toolResult === asked.toolResults.length > 0;
   return toolResult === undefined || asked.toolResults.some((result) => contains(result.text, toolResult));
 }
 

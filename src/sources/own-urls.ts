@@ -2,8 +2,10 @@ import { LRUCache } from "lru-cache";
 import type { RawRequest } from "../cassettes/request.js";
 import { bytesOf, type Frame, frameOf, joinFrames, withBytes } from "../core/frame.js";
 import type { Framing } from "../core/framing.js";
+import { INTERCEPTED_HEADER } from "../core/host-names.js";
 import { mapStrings } from "../core/json.js";
 import type { FrameChain, HeaderMap, Reply } from "../core/reply.js";
+import { ENDPOINT_EVENT } from "../protocols/common/mcp.js";
 import { BUILT_IN } from "../providers/built-in.js";
 import type { Call } from "./call.js";
 import type { Opened } from "./source.js";
@@ -72,6 +74,16 @@ function mapChain(chain: FrameChain, edit: (frame: Frame, isLast: boolean) => Fr
   return { frames, next: async () => mapChain(await chain.next(), edit) };
 }
 
+/** A client keeps a cookie only for the host that set it, and sends a secure one only over TLS, which we do not speak. */
+function ownCookie(cookie: string, ownPath: (path: string) => string): string {
+  return cookie
+    .replace(/;\s*(?:domain=[^;]*|secure\s*(?=;|$))/gi, "")
+    .replace(
+      /(;\s*path=)(\/[^;]*)/i,
+      (_all, name: string, path: string) => name + ownPath(path).replace(/\/$/, ""),
+    );
+}
+
 /**
  * Keeps a client that follows a provider's link to itself, such as `results_url`, on tokentape.
  * Cassettes and the provider see only the true URL, and the client only ours.
@@ -80,8 +92,47 @@ export class OwnUrls {
   /** From each URL that a client was given to the provider's own. */
   private handedOut: LRUCache<string, string> | undefined;
 
+  /** `providerOf` tells whose a URL is, and what comes before that provider's own paths in it. */
+  constructor(private readonly providerOf: (url: URL) => { provider: string; path: string } | undefined = () => undefined) {}
+
   /** `recorded` is the provider's root as the take names it. The words of a model are never changed. */
   leadBack(opened: Opened, call: Call, recorded?: string): Opened {
+    const { headers, framing } = opened.reply;
+    const linked = this.withLinks(opened, call, recorded);
+    const isListened = framing !== undefined && call.content.raw.method === "GET" && !call.operation.codec;
+    if (!call.base || !(isListened || headers.location || headers["set-cookie"])) return linked;
+
+    const base = new URL(call.base);
+    const location = URL.parse(String(headers.location));
+    const owner = location && this.providerOf(location);
+    const { reply } = linked;
+    const fitted = { ...reply.headers };
+    if (call.headers[INTERCEPTED_HEADER] || this.providerOf(base)) {
+      // Such a client sees the true URLs, and what it sends to those comes here too.
+      if (owner) fitted.location = headers.location as string;
+      return { ...linked, reply: { ...reply, headers: fitted } };
+    }
+    if (owner && fitted.location === headers.location) {
+      const sibling = call.base.replace(/[^/]+$/, owner.provider);
+      fitted.location = sibling + location.href.slice(location.origin.length + owner.path.length);
+    }
+    const above = URL.parse(recorded ?? call.profile.upstream ?? "")?.pathname.replace(/\/$/, "") ?? "";
+    const ownPath = (path: string): string =>
+      base.pathname + (`${path}/`.startsWith(`${above}/`) ? path.slice(above.length) : path);
+    if (fitted["set-cookie"])
+      fitted["set-cookie"] = [fitted["set-cookie"]].flat().map((cookie) => ownCookie(cookie, ownPath));
+    const ownEndpoint = (text: string): string =>
+      text.replace(ENDPOINT_EVENT, (_all, start: string, url: string) => {
+        const link = URL.parse(url);
+        return (
+          start + (link ? ownPath(link.pathname + link.search) : url.startsWith("/") ? ownPath(url) : url)
+        );
+      });
+    const body = isListened ? mapChain(reply.body, editEvents(framing, ownEndpoint)) : reply.body;
+    return { ...linked, reply: { ...reply, headers: fitted, body }, whole: undefined };
+  }
+
+  private withLinks(opened: Opened, call: Call, recorded: string | undefined): Opened {
     const { reply } = opened;
     const inHeaders = Object.values(reply.headers).some((value) => String(value).includes("://"));
     const inBody = (call.operation.codec?.isMedia ?? !call.operation.codec) && mayHoldLinks(reply);

@@ -1,6 +1,6 @@
 // What becomes of one request, or one connection.
 import { TapeError } from "../../core/errors.js";
-import { isListed, isLoopback } from "../../core/host-names.js";
+import { INTERCEPTED_HEADER, isListed, isLoopback } from "../../core/host-names.js";
 import { isOwnTraffic } from "../../core/own-traffic.js";
 import { isRefused, providerOf, providersAt, REFUSAL_PATH } from "../../ingress/hosts.js";
 import { type Claim, currentCaller, standingOf } from "./callers.js";
@@ -26,11 +26,13 @@ function refusal(claim: Claim, { host }: URL): Redirect {
 function forRequest(claim: Claim, url: URL): Redirect | undefined {
   const { hosts } = claim.rules();
   const found = providerOf(hosts, url);
-  if (found)
-    return toServer(
+  if (found) {
+    const to = toServer(
       claim,
       `${claim.url}/${found.provider}${url.pathname.slice(found.path.length)}${url.search}`,
     );
+    return { ...to, headers: { ...to.headers, [INTERCEPTED_HEADER]: "1" } };
+  }
   const own = new URL(claim.url);
   // OpenAI's Realtime client makes wss of any base URL, and our port speaks no TLS.
   if (url.host === own.host)

@@ -102,7 +102,7 @@ export class PreparedTake {
     const headers = selectHeaders(take.headers, isKept);
     const framing = framingOf({ status: take.status, headers }, operation.framing);
     // A cut take must never look like a success.
-    const ending = take.ending === "cut" ? "close" : take.ending;
+    const ending: Ending = take.ending === "cut" ? "close" : take.ending === "open" ? "hang" : take.ending;
     const { frames, holds } = layOut(take, framing);
     const reply = { status: take.status, headers, headAt: take.headersAt, body: { frames, ending }, framing };
     return new PreparedTake(reply, ending, holds, take.baseUrl, take.saidWith);

@@ -3,6 +3,7 @@ import { idsIn } from "../../core/ids.js";
 import { isObject } from "../../core/json.js";
 import type { StoredRequest } from "../../core/request.js";
 import { stringsIn } from "../../core/strings-in.js";
+import { idsInEndpoint } from "../../protocols/common/mcp.js";
 import type { Call } from "../call.js";
 import type { Relay } from "./relay.js";
 
@@ -36,7 +37,7 @@ export class LiveStream {
 
   read(text: string): void {
     if (this.seen.size >= MOST_IDS) return;
-    for (const id of idsIn(text)) {
+    for (const id of [...idsIn(text), ...idsInEndpoint(text)]) {
       if (this.seen.has(id)) continue;
       this.seen.add(id);
       const isEcho = this.target.split(/[/:?&=]/).includes(id) || this.requestBody?.includes(`"${id}"`);

@@ -172,7 +172,10 @@ export class Relay implements ResponseListener {
     if (this.isOver) return;
     this.rejectReply(new Refusal(499, "The client left."));
     if (!this.hasEnded) {
-      void this.conclude(reason === "client" ? "cut" : undefined);
+      // A stream that answers no question has no end of its own.
+      const isListened =
+        this.framing && this.options.outbound.method === "GET" && !this.options.operation.codec;
+      void this.conclude(reason !== "client" ? undefined : isListened ? "open" : "cut");
       return;
     }
     this.pass(this.splitter?.flush() ?? []);

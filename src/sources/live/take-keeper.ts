@@ -3,6 +3,7 @@ import type { RecordedIn, Take } from "../../cassettes/schema.js";
 import type { CassetteStore } from "../../cassettes/store.js";
 import type { Turn } from "../../cassettes/turn.js";
 import { messageOf } from "../../core/errors.js";
+import { opensSession } from "../../protocols/common/mcp.js";
 import { type Operation, resolveOperation } from "../../protocols/operation.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { LateSecrets } from "./late-secrets.js";
@@ -73,7 +74,11 @@ export class TakeKeeper {
       const isOutdated = this.policy.overwrite && !takes.every((take) => isFromThisRun(take, this.policy));
       const counted = isOutdated ? [] : wholeTakes(takes);
       uses = counted.map((take) =>
-        file.isStale(take) || errorIn(operation, take) || issuesCredential(operation, take)
+        file.isStale(take) ||
+        errorIn(operation, take) ||
+        issuesCredential(operation, take) ||
+        opensSession(operation) ||
+        take.ending === "open"
           ? "ask again"
           : "replay",
       );

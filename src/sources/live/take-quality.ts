@@ -23,7 +23,7 @@ export function errorIn(operation: Operation, take: Take): string | undefined {
 /** Whether two takes say the same, apart from what is new in every response. */
 export function saysTheSame(operation: Operation, one: Take, other: Take): boolean {
   // A session is always stored anew, since its run decides its turn.
-  if (one.socket || other.socket) return false;
+  if (one.socket || other.socket || one.ending === "open") return false;
   const gistOf = (take: Take): string => {
     const message = readTake(operation, take).answer.error ?? errorMessage(errorInBody(take));
     const text = message ?? takeBody(take).toString();

@@ -70,7 +70,13 @@ function withStandIns(operation: Operation, take: Take): Take {
 
 /** How a take breaks its provider's contract. An error, a kept failure and a cut take have none to keep. */
 export function breachesOf(operation: Operation, take: Take, profile?: Profile): readonly string[] {
-  if (take.status >= 300 || take.ending === "cut" || transientFailureOf(operation, take)) return [];
+  if (
+    take.status >= 300 ||
+    take.ending === "cut" ||
+    take.ending === "open" ||
+    transientFailureOf(operation, take)
+  )
+    return [];
   const played = withStandIns(operation, take);
   const stream = streamOf(operation, played);
   return stream ? streamBreaches(operation, stream, profile) : plainBreaches(operation, played);

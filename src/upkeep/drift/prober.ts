@@ -36,7 +36,9 @@ interface ProberOptions {
 }
 
 export function comparableTakes({ operation, takes }: Resolved<TurnContent>): Take[] {
-  return takes.filter((take) => take.ending !== "cut" && !transientFailureOf(operation, take));
+  return takes.filter(
+    (take) => take.ending !== "cut" && take.ending !== "open" && !transientFailureOf(operation, take),
+  );
 }
 
 export function reasonToSkip({ cassette }: Probe): string | undefined {
