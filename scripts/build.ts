@@ -9,7 +9,16 @@ import { writeNotices } from "./notices.js";
 const { peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
 /** Not needed to start, so each is bundled once, into a file of its own. Installed, they are several times as large. */
-const LIBRARIES_APART = ["cross-spawn", "express", "prom-client", "proper-lockfile", "undici", "ws", "yaml"];
+const LIBRARIES_APART = [
+  "cross-spawn",
+  "express",
+  "prom-client",
+  "proper-lockfile",
+  "smol-toml",
+  "undici",
+  "ws",
+  "yaml",
+];
 
 /** Leaves a library out of a bundle, to be loaded from its own file in dist. */
 function libraryApart(name: string): Plugin {

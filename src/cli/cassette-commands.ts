@@ -77,11 +77,15 @@ export function addCassetteCommands(program: Command, command: string[] | undefi
     .action(async (providers, flags) => (await import("./commands/drift.js")).drift(providers, flags));
 
   define("import")
-    .summary("make cassettes from HAR, VCR.py and Ruby VCR files")
+    .summary("make cassettes from other tools' recordings")
     .description(
-      "Make cassettes from HAR (browsers, Polly.js), VCR.py and Ruby VCR files. Nothing is overwritten.",
+      "Make cassettes from HAR, VCR.py, Ruby VCR, go-vcr, cassetter and WireMock files, and rules from aimock's fixtures. New hosts and rules are added to the config file. Nothing is overwritten.",
     )
     .argument("<FILE...>", "files, or folders to search")
+    .option(
+      "--provider <NAME>",
+      "whose WireMock's mappings are, as they name no host (default: told by each path)",
+    )
     .addHelpText("after", examples("tokentape import session.har", "tokentape import spec/vcr_cassettes"))
     .action(async (files, flags) => (await import("./commands/import.js")).importFiles(files, flags));
 }

@@ -123,6 +123,10 @@ export class Redactor implements Strings {
     return this.with({ place: "request" });
   }
 
+  forAnswer(): Redactor {
+    return this.with({ place: "answer" });
+  }
+
   forResponse({ status, headers }: { status: number; headers: IncomingHttpHeaders }): Redactor {
     const place = this.state.isModels ? "answer" : "reply";
     return (status >= 400 ? this.forError() : this.with({ place })).forHeaders(headers);

@@ -2,9 +2,12 @@ import { CassetteStore } from "../cassettes/store.js";
 import { nearMissReporter, usageReporter } from "../cassettes/usage.js";
 import { systemClock } from "../core/clock.js";
 import { TapeError } from "../core/errors.js";
+import { lazy } from "../core/lazy.js";
 import { validate } from "../core/validate.js";
 import { ContentCache } from "../exchange/content-cache.js";
 import type { Services } from "../exchange/services.js";
+import { hostsOf } from "../ingress/fixed-hosts.js";
+import { providerOf } from "../ingress/hosts.js";
 import { RequestLog } from "../log/request-log.js";
 import { Totals } from "../log/totals.js";
 import { Finder } from "../matching/finder.js";
@@ -82,7 +85,10 @@ export async function assemble(options: ServerOptions): Promise<Services> {
   const log = new RequestLog(redactor);
   const settings = mergeSettings(DEFAULT_SETTINGS, { speed, strict, seed, pace, rateLimit, match });
   const matcher = new Matcher(settings.match);
-  const ownUrls = new OwnUrls();
+  const hosts = lazy(() =>
+    [...profiles.values()].flatMap(hostsOf).sort((one, other) => other.path.length - one.path.length),
+  );
+  const ownUrls = new OwnUrls((url) => providerOf(hosts(), url));
   const store = options.cassettes ? new CassetteStore(options.cassettes, profiles, notify) : undefined;
   const recordedProviders = (): Iterable<string> => store?.providers() ?? [];
   const sharedWindows = options.redis

@@ -93,7 +93,7 @@ export class OwnUrls {
   private handedOut: LRUCache<string, string> | undefined;
 
   /** `providerOf` tells whose a URL is, and what comes before that provider's own paths in it. */
-  constructor(private readonly providerOf: (url: URL) => { provider: string; path: string } | undefined = () => undefined) {}
+  constructor(private readonly providerOf: (url: URL) => { provider: string; path: string } | undefined) {}
 
   /** `recorded` is the provider's root as the take names it. The words of a model are never changed. */
   leadBack(opened: Opened, call: Call, recorded?: string): Opened {

@@ -184,7 +184,7 @@ test("Playwright's bodies are read from beside the HAR, and from nowhere else", 
   });
   const { data } = await json(["import", "in"]);
   expect(data.failures.map(({ reason }) => reason)).toEqual(
-    ["outside the HAR's folder", "no such file beside the HAR"].map((reason) =>
+    ["outside the HAR's folder", "no such file in the HAR's folder"].map((reason) =>
       expect.stringContaining(reason),
     ),
   );
@@ -347,11 +347,11 @@ test("a file of another kind, a broken one or one past a limit is named with the
     (_, level) => `l${level + 1}: &l${level + 1} [${Array(9).fill(`*l${level}`)}]`,
   );
   const files = {
-    "notes.txt": ["Dear all: hello\n\t- [", "not a HAR, VCR.py or Ruby VCR file"],
-    "package.json": ["{}", "not a HAR, VCR.py or Ruby VCR file"],
+    "notes.txt": ["Dear all: hello\n\t- [", "not a file of HAR"],
+    "package.json": ["{}", "not a file of HAR"],
     "go.yaml": [
       "version: 2\ninteractions:\n- request: {url: x}\n  response: {code: 200}",
-      "a go-vcr cassette",
+      "request.method: is required",
     ],
     "har.zip": [Buffer.from("504b030414000000", "hex"), "unpack it"],
     "empty.har": ["", "the file is empty"],

@@ -2,12 +2,16 @@ import { Readable } from "node:stream";
 import { requestKey } from "../../cassettes/request.js";
 import { folderSource } from "../../cassettes/source.js";
 import type { Turn } from "../../cassettes/turn.js";
-import { messageOf } from "../../core/errors.js";
+import { messageOf, TapeError } from "../../core/errors.js";
 import { lazy } from "../../core/lazy.js";
 import { plural } from "../../core/printable.js";
+import { validate } from "../../core/validate.js";
 import { plainDuration } from "../../generator/pace.js";
+import { providerNameSchema } from "../../providers/index.js";
+import { findConfigFile } from "../../server/config-file.js";
 import { DEFAULT_PORT } from "../../server/options.js";
 import { Collection, type Omission, type Pending } from "../../upkeep/import/collection.js";
+import { addToConfig } from "../../upkeep/import/config-file.js";
 import { findRecordings } from "../../upkeep/import/search.js";
 import { Progress } from "../progress.js";
 import { table } from "../table.js";
@@ -84,7 +88,33 @@ function* linesOf(
   yield `Imported ${plural(imported.length, "turn")}; ${existing.length} existed already, ${failures.length} failed.`;
 }
 
-export function importFiles(given: string[], flags: WorkspaceFlags): Promise<void> {
+/** The other tools compare no bodies by default, so their recorded requests may be older than the tests. */
+const AFTER_PYTEST = [
+  "Change @pytest.mark.vcr to @pytest.mark.tape, without its arguments.",
+  "Run pytest --tape-update once. It keeps the answers of requests that have changed since they were recorded.",
+];
+const AFTER_OTHERS = [
+  "Take the other tool out of your tests, and run them with tokentape serve --strict -- COMMAND.",
+  "If requests have changed since they were recorded, run tokentape update -- COMMAND once.",
+];
+
+/** Writes what a replay needs into the config file. */
+function configure(
+  { places, rules }: Collection,
+  file: string,
+): { file: string; providers: string[]; rules: number } {
+  const upstreams = new Map(
+    [...places.values()].flatMap(({ provider, root, isNew }) =>
+      isNew && root ? [[provider, root] as const] : [],
+    ),
+  );
+  return { file, providers: [...upstreams.keys()], rules: addToConfig(file, { upstreams, rules }) };
+}
+
+export function importFiles(
+  given: string[],
+  flags: WorkspaceFlags & { readonly provider?: string },
+): Promise<void> {
   return Workspace.run(flags, async (workspace) => {
     const { pace = {}, port } = workspace.config;
     const files = findRecordings(given, workspace.root);
@@ -93,9 +123,10 @@ export function importFiles(given: string[], flags: WorkspaceFlags): Promise<voi
       redactor: workspace.redactor,
       profiles: workspace.profiles,
       timeToMake: (tokens) => plainDuration(tokens, pace),
+      provider: flags.provider && validate(providerNameSchema, flags.provider, "--provider"),
       progress,
     });
-    for (const file of files) await collection.addFile(file);
+    await collection.addFiles(files);
     progress.clear();
 
     const stored = await storeAll(collection.byFolder, workspace);
@@ -107,11 +138,26 @@ export function importFiles(given: string[], flags: WorkspaceFlags): Promise<voi
         baseURL: `http://127.0.0.1:${port || DEFAULT_PORT}${basePath}`,
       };
     });
-    workspace.report({ ...outcome, ignored: collection.ignored, baseURLs }, function* () {
+    const config = configure(collection, flags.config ?? findConfigFile() ?? "tokentape.config.json");
+    const isPytests = [...collection.formats].some((format) => format.isPytests);
+    const next =
+      baseURLs.length + collection.rules.length === 0 ? [] : isPytests ? AFTER_PYTEST : AFTER_OTHERS;
+    workspace.report({ ...outcome, ignored: collection.ignored, baseURLs, config, next }, function* () {
       yield* linesOf(outcome, collection.ignored);
-      if (baseURLs.length > 0) yield "To replay, run tokentape serve and change the base URL:";
-      yield* table(baseURLs.map(({ recorded, baseURL }) => [`  ${recorded}`, "->", baseURL]));
+      const { file, providers, rules } = config;
+      const added = [
+        providers.length > 0 && `the ${providers.length > 1 ? "hosts" : "host"} of ${providers.join(", ")}`,
+        rules > 0 && plural(rules, "rule"),
+      ];
+      if (added.some(Boolean)) yield `Added ${added.filter(Boolean).join(" and ")} to ${file}.`;
+      if (baseURLs.length > 0 && !isPytests)
+        yield "A client that is not intercepted needs tokentape serve, and another base URL:";
+      if (!isPytests) yield* table(baseURLs.map(({ recorded, baseURL }) => [`  ${recorded}`, "->", baseURL]));
+      if (next.length > 0) yield "Next:";
+      yield* next.map((step, index) => `  ${index + 1}. ${step}`);
     });
+    if (collection.formats.size + outcome.failures.length === 0)
+      throw new TapeError("none of these files is a recording");
     return outcome.failures.length === 0;
   });
 }

@@ -18,7 +18,7 @@ import type { Registry, Resolved } from "../../providers/registry.js";
 import { labelOf } from "../../redaction/names.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { decodedBody } from "./compression.js";
-import type { ForeignExchange } from "./exchange.js";
+import { type ForeignExchange, NO_GRPC } from "./exchange.js";
 import type { Place } from "./hosts.js";
 import { paced, type TimeToMake } from "./pace.js";
 
@@ -123,6 +123,7 @@ export function convert(
   { timeToMake, profiles }: { readonly timeToMake: TimeToMake; readonly profiles: Registry },
 ): RedactedExchange {
   refuseFiltered(exchange.url);
+  if (exchange.request.headers["content-type"]?.startsWith("application/grpc")) throw new TapeError(NO_GRPC);
   const { request: sent, operation } = requestOf(exchange, place, profiles);
   const raw = { ...rawTakeOf(exchange, operation), baseUrl: place.root };
   const redacted = redactExchange(sent, exchange.request.headers, raw, redactor, operation);

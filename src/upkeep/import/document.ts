@@ -6,21 +6,31 @@ import { isObject, type JsonObject } from "../../core/json.js";
 import { decodeText, parseJson } from "../../core/json-text.js";
 import { LIMITS, megabytes } from "../../core/limits.js";
 import { describeSyntaxError } from "../../core/syntax-error.js";
-import { asArray, asObject } from "../../protocols/common/lenient.js";
+import { aimock } from "./aimock.js";
+import { cassetter } from "./cassetter.js";
 import { isGzip } from "./compression.js";
 import type { ImportFormat } from "./exchange.js";
+import { goVcr } from "./go-vcr.js";
 import { har } from "./har.js";
 import { rubyVcr } from "./ruby-vcr.js";
 import { vcrPy } from "./vcr-py.js";
+import { wireMock } from "./wiremock.js";
 import { parseYamlData } from "./yaml-data.js";
 
-const FORMATS: readonly ImportFormat[] = [har, vcrPy, rubyVcr];
+const FORMATS: readonly ImportFormat[] = [har, goVcr, cassetter, vcrPy, rubyVcr, wireMock, aimock];
 const JSON_LIMITS = { jsonDepth: LIMITS.jsonDepth, jsonValues: LIMITS.jsonValues * 20 };
 /** Parsing YAML takes many times its size in memory. */
 const YAML_BYTES = LIMITS.cassetteBytes / 8;
 /** Without one of these, a text is not worth parsing as YAML, and a syntax error would mislead. */
 const TOP_LEVEL_KEY = /\b(?:log|(?:http_)?interactions|requests)["']? ?:/;
-const OF_ANOTHER_KIND = "not a HAR, VCR.py or Ruby VCR file";
+const TOML_TABLE = /^\[\[interactions\]\]/m;
+
+/** It is no recording at all, which in a folder that is searched is no failure. */
+export class OfAnotherKind extends TapeError {
+  constructor(message = "not a file of HAR, VCR.py, Ruby VCR, go-vcr, cassetter, WireMock or aimock") {
+    super(message);
+  }
+}
 
 export interface ForeignDocument {
   readonly format: ImportFormat;
@@ -43,10 +53,11 @@ function readText(path: string): string {
   return decodeText(bytes);
 }
 
-function parseText(text: string): unknown {
+async function parseText(text: string): Promise<unknown> {
   if (text.trim() === "") throw new TapeError("the file is empty");
+  if (/^version ?=/m.test(text.slice(0, 1000)) && TOML_TABLE.test(text)) return parseToml(text);
   const isJson = /^\s*[[{]/.test(text);
-  if (!isJson && !TOP_LEVEL_KEY.test(text)) throw new TapeError(OF_ANOTHER_KIND);
+  if (!isJson && !TOP_LEVEL_KEY.test(text)) throw new OfAnotherKind();
   if (/^\s*(?:```|\/[/*])/.test(text))
     throw new TapeError(
       "it starts with a Markdown fence or a // comment, which neither JSON nor YAML allows",
@@ -63,22 +74,24 @@ function parseText(text: string): unknown {
   }
 }
 
-/** It has VCR.py's top level, but other fields below. */
-function isGoVcr({ interactions }: JsonObject): boolean {
-  const { request, response } = asObject(asArray(interactions)[0]);
-  return "url" in asObject(request) && "code" in asObject(response);
+async function parseToml(text: string): Promise<unknown> {
+  const { parse, TomlError } = await import("smol-toml");
+  try {
+    return parse(text);
+  } catch (error) {
+    // Its message quotes the text.
+    throw new TapeError(`not valid TOML${error instanceof TomlError ? `: line ${error.line}` : ""}`);
+  }
 }
 
 /** The content tells the format, and not the name. Throws a `TapeError` with the reason. */
-export function readForeignFile(path: string): ForeignDocument {
-  const document = parseText(readText(path));
-  if (!isObject(document)) throw new TapeError(OF_ANOTHER_KIND);
-  if (isGoVcr(document)) throw new TapeError("a go-vcr cassette, and that format is not supported");
+export async function readForeignFile(path: string): Promise<ForeignDocument> {
+  const document = await parseText(readText(path));
+  if (!isObject(document)) throw new OfAnotherKind();
   for (const format of FORMATS) {
     const entries = format.entriesOf(document);
     if (entries) return { format, document, entries };
   }
-  throw new TapeError(
-    "takes" in document ? "already a tokentape cassette: copy it instead" : OF_ANOTHER_KIND,
-  );
+  const isOurs = "takes" in document || "turns" in document;
+  throw new OfAnotherKind(isOurs ? "already a tokentape cassette: copy it instead" : undefined);
 }

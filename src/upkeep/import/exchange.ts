@@ -12,6 +12,7 @@ export interface Message {
 /** One request and its response, as another tool recorded them. */
 export interface ForeignExchange {
   readonly method: string;
+  /** Only a path, if the tool keeps no host. */
   readonly url: string;
   readonly request: Message;
   readonly status: number;
@@ -29,17 +30,24 @@ export interface Ignored {
   readonly ignored: string;
 }
 
+/** An entry that says how to answer a kind of request, and not what one request got. */
+export interface ForeignRule {
+  readonly rule: JsonObject;
+}
+
+export type Imported = ForeignExchange | ForeignRule | Ignored;
+
 /** The files of one tool. */
 export interface ImportFormat {
   readonly name: string;
+  /** Whether its users' tests carry `@pytest.mark.vcr`. */
+  readonly isPytests?: boolean;
   /** The entries, if the document is of this format. */
   entriesOf(document: JsonObject): readonly unknown[] | undefined;
-  /** Throws a `TapeError` that says why an entry cannot be taken. */
-  read(
-    entry: unknown,
-    document: JsonObject,
-    file: string,
-  ): ForeignExchange | Ignored | Promise<ForeignExchange | Ignored>;
+  /** Set if the tool reads all its files as one. It puts their entries in the order in which the tool would use them. */
+  arrange?<Item extends { readonly given: unknown }>(items: readonly Item[]): Item[];
+  /** Throws a `TapeError` that says why an entry cannot be taken. Gives several where it could mean either. */
+  read(entry: unknown, document: JsonObject, file: string): Imported | Imported[] | Promise<Imported>;
 }
 
 /** Text, or the bytes of a YAML binary scalar. */
@@ -79,3 +87,8 @@ export function decodeStrictly(text: string, encoding: "base64" | "hex"): Buffer
   if (!isValid) throw new TapeError(`a body is marked as ${encoding}, but is not valid ${encoding}`);
   return Buffer.from(compact, encoding);
 }
+
+export const NO_GRPC = "it holds gRPC calls, which tokentape does not replay";
+
+/** A regular expression for just this text. */
+export const literally = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");

@@ -1,14 +1,12 @@
-import { realpathSync } from "node:fs";
 import type { IncomingHttpHeaders } from "node:http";
-import { dirname, resolve, sep } from "node:path";
+import { dirname } from "node:path";
 import * as z from "zod";
 import { isMultipart } from "../../cassettes/request.js";
-import { codeOf, messageOf, TapeError } from "../../core/errors.js";
-import { readFileWithin } from "../../core/files.js";
+import { TapeError } from "../../core/errors.js";
 import { tryParse } from "../../core/json.js";
-import { LIMITS } from "../../core/limits.js";
 import { validate } from "../../core/validate.js";
 import { asObject } from "../../protocols/common/lenient.js";
+import { attachedBody } from "./attached-body.js";
 import {
   decodeStrictly,
   type ForeignExchange,
@@ -79,22 +77,9 @@ function pollyChunks(
   return Buffer.concat(chunks.map((chunk) => decodeStrictly(chunk, isHex ? "hex" : "base64")));
 }
 
-/** Playwright may keep a body in a file beside the HAR. A HAR must not be able to pull in any other file. */
-function attachedBody(name: string, harFile: string): Buffer {
-  try {
-    const folder = realpathSync(dirname(harFile));
-    const path = realpathSync(resolve(folder, name));
-    if (!path.startsWith(folder + sep)) throw new Error("it is outside the HAR's folder");
-    return readFileWithin(path, LIMITS.captureBytes);
-  } catch (error) {
-    const reason = codeOf(error) === "ENOENT" ? "no such file beside the HAR" : messageOf(error);
-    throw new TapeError(`a body is in ${name}, which cannot be read: ${reason}`);
-  }
-}
-
 function readMessage(content: Content, given: IncomingHttpHeaders, file: string, isPolly = false): Message {
   const headers = { ...(content.mimeType && { "content-type": content.mimeType }), ...given };
-  if (content._file) return { headers, body: attachedBody(content._file, file) };
+  if (content._file) return { headers, body: attachedBody(content._file, dirname(file), "the HAR's folder") };
   const body = content.text ?? "";
   const isBase64 = content.encoding === "base64";
   const chunks = isPolly || isBase64 ? pollyChunks(content, "content-encoding" in given) : undefined;

@@ -3,7 +3,7 @@ import { TapeError } from "../../core/errors.js";
 import { hostsOf } from "../../ingress/fixed-hosts.js";
 import { type ProviderHost, providerOf } from "../../ingress/hosts.js";
 import { PROVIDER_NAME } from "../../providers/index.js";
-import type { Profile } from "../../providers/profile.js";
+import type { Registry } from "../../providers/registry.js";
 
 /** Where a recorded URL lives in tokentape. */
 export interface Place {
@@ -11,7 +11,9 @@ export interface Place {
   /** The provider's own path, with its query. */
   readonly target: string;
   /** The URL that `/<provider>` stands for. */
-  readonly root: string;
+  readonly root: string | undefined;
+  /** Set if no provider has this host yet, so that the config must name it. */
+  readonly isNew?: boolean;
   /** The base URL that the client had, and the path of the one that replaces it. */
   readonly recordedBase: string;
   readonly basePath: string;
@@ -41,7 +43,7 @@ export class Hosts {
   private readonly names = new Map<string, string>();
   private readonly taken = new Set<string>();
 
-  constructor(private readonly profiles: ReadonlyMap<string, Profile>) {
+  constructor(private readonly profiles: Registry) {
     this.known = [...profiles.values()]
       .flatMap(hostsOf)
       .sort((one, other) => other.path.length - one.path.length);
@@ -66,16 +68,26 @@ export class Hosts {
       provider,
       target: path + search,
       root,
+      isNew: !known && plainUrl !== null && !/[<{$%]/.test(host),
       recordedBase: root + base.slice(restored.length),
       basePath: `/${provider}${base}`,
     };
   }
 
-  /** A redirect's `location`, made relative, so that a replayed one does not send the client to the real host. */
-  localRedirect(url: string, location: string): string {
-    const destination = this.placeOf(URL.canParse(location, url) ? new URL(location, url).href : location);
-    const [ownPath = ""] = this.placeOf(url).target.split("?");
-    return `${"../".repeat(ownPath.split("/").length - 1)}${destination.provider}${destination.target}`;
+  /** For a tool that keeps no host: the first provider that has such a path, or else one that is named for the tool. */
+  placeOfPath(method: string, target: string, named: string | undefined, tool: string): Place {
+    const [path = ""] = target.split("?");
+    const has = (provider: string): boolean =>
+      this.profiles.operationOf({ provider, method, path }).endpoint !== undefined;
+    const provider = named ?? [...this.profiles.keys()].find(has) ?? tool.toLowerCase();
+    const base = BASE_PATH.exec(path)?.[0] ?? "";
+    return {
+      provider,
+      target,
+      root: undefined,
+      recordedBase: `<${tool}>${base}`,
+      basePath: `/${provider}${base}`,
+    };
   }
 
   private nameOf(host: string): string {

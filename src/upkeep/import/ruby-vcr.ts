@@ -10,7 +10,12 @@ import {
 
 const messageSchema = z.object({
   headers: headerMapSchema,
-  body: z.object({ string: contentSchema.nullish(), base64_string: z.string().nullish() }).nullish(),
+  body: z
+    .union([
+      contentSchema.transform((string) => ({ string, base64_string: undefined })),
+      z.object({ string: contentSchema.nullish(), base64_string: z.string().nullish() }),
+    ])
+    .nullish(),
 });
 
 const interactionSchema = z.object({

@@ -1,27 +1,46 @@
-import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { closeSync, existsSync, openSync, readdirSync, readSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { folderName, hintOf } from "../../cassettes/names.js";
 import { TapeError } from "../../core/errors.js";
 
-const RECORDING_NAME = /\.(?:har|ya?ml|json)(?:\.gz)?$/i;
+const RECORDING_NAME = /\.(?:har|ya?ml|json|toml)(?:\.gz)?$/i;
+/** pytest-recording leaves the extension off a cassette that a marker names, and a test's id may have dots in it. */
+const OPENING = /^\W{0,20}(?:version\W+\d\W+)?(?:(?:http_)?interactions|log)"? ?:/;
 /** Playwright keeps a HAR's bodies beside it, each named by its SHA-1. */
 const ATTACHED_BODY = /^[0-9a-f]{40}\./;
+/** WireMock keeps its bodies in `__files`. */
+const PASSED_OVER = /^(?:node_modules|__pycache__|__files)$/;
 /** Such a folder says only that it holds recordings. */
 const TOOLS_FOLDER = /^(?:(?:vcr_)?cassettes|_?vcr)$/;
 
 export interface Recording {
   readonly file: string;
+  /** Set if it was found in a folder, and not named itself. */
+  readonly isFound: boolean;
   /** Where its exchanges go, inside the cassette folder. */
   readonly folder: string;
 }
 
+function opensAsRecording(path: string): boolean {
+  const start = Buffer.alloc(100);
+  try {
+    const file = openSync(path, "r");
+    readSync(file, start);
+    closeSync(file);
+  } catch {
+    return false;
+  }
+  return OPENING.test(start.toString());
+}
+
 function filesBelow(folder: string): string[] {
   return readdirSync(folder, { withFileTypes: true })
-    .filter(({ name }) => !name.startsWith(".") && name !== "node_modules")
+    .filter(({ name }) => !name.startsWith(".") && !PASSED_OVER.test(name))
     .flatMap((entry) => {
       const path = join(folder, entry.name);
       if (entry.isDirectory()) return filesBelow(path);
-      return RECORDING_NAME.test(entry.name) && !ATTACHED_BODY.test(entry.name) ? [path] : [];
+      if (ATTACHED_BODY.test(entry.name)) return [];
+      return RECORDING_NAME.test(entry.name) || (entry.isFile() && opensAsRecording(path)) ? [path] : [];
     });
 }
 
@@ -46,7 +65,7 @@ export function findRecordings(given: readonly string[], cassetteFolder: string)
   const filesOf = (path: string): string[] => {
     if (!existsSync(path) || !statSync(path).isDirectory()) return [path];
     const found = filesBelow(path).filter((file) => !isOwn(file));
-    if (found.length === 0) throw new TapeError(`${path} holds no .har, .yaml, .yml or .json file to import`);
+    if (found.length === 0) throw new TapeError(`${path} holds no file to import`);
     return found.sort();
   };
   const files = new Map(given.flatMap((path) => filesOf(path).map((file) => [real(file), { file, path }])));
@@ -58,6 +77,6 @@ export function findRecordings(given: readonly string[], cassetteFolder: string)
     const use = (uses.get(key) ?? 0) + 1;
     uses.set(key, use);
     if (use > 1) steps.push(`${steps.pop()} #${use}`);
-    return { file, folder: steps.map(folderName).join("/") };
+    return { file, isFound: file !== path, folder: steps.map(folderName).join("/") };
   });
 }

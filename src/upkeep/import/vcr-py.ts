@@ -1,18 +1,11 @@
 import * as z from "zod";
 import { TapeError } from "../../core/errors.js";
-import { stringifyExact } from "../../core/json-text.js";
+import { isObject } from "../../core/json.js";
+import { JSON_TYPE } from "../../core/reply.js";
 import { validate } from "../../core/validate.js";
-import { contentSchema, headerMapSchema, type ImportFormat, type Message } from "./exchange.js";
-
-const bodySchema = z.union(
-  [
-    contentSchema,
-    z.object({ string: contentSchema.nullable() }).transform(({ string }) => string),
-    // A pickled BytesIO: its content, then its position.
-    z.object({ state: z.tuple([contentSchema], z.unknown()) }).transform(({ state }) => state[0]),
-  ],
-  { error: "must be text, binary, or { string }" },
-);
+import { asObject } from "../../protocols/common/lenient.js";
+import { contentSchema, headerMapSchema, type ImportFormat, type Message, NO_GRPC } from "./exchange.js";
+import { jsonTextOf } from "./yaml-data.js";
 
 const messageSchema = z.object({
   headers: headerMapSchema,
@@ -33,14 +26,56 @@ const interactionSchema = z.object({
   }),
 });
 
-function readMessage(message: z.output<typeof messageSchema>, side: string): Message {
-  const { headers, body, content, parsed_body: parsed } = message;
-  if (parsed !== undefined && parsed !== null) return { headers, body: Buffer.from(stringifyExact(parsed)) };
-  return { headers, body: Buffer.from(validate(bodySchema, body ?? content ?? "", `${side}.body`) ?? "") };
+const pickledSchema = z.object({ state: z.tuple([contentSchema], z.unknown()) });
+const FORM_TYPE = "application/x-www-form-urlencoded";
+
+const isContent = (value: unknown): value is string | Buffer =>
+  typeof value === "string" || Buffer.isBuffer(value);
+
+/** Text or bytes, or the data that a client gave its library to encode. */
+function bodyOf({ headers, body, content, parsed_body: parsed }: z.output<typeof messageSchema>): unknown {
+  if (typeof parsed === "string") {
+    const isJsonText = /json/.test(headers["content-type"] ?? "") && !/^\s*[[{"]/.test(parsed);
+    return isJsonText ? JSON.stringify(parsed) : parsed;
+  }
+  const given = parsed ?? body ?? content ?? "";
+  if (parsed !== undefined && parsed !== null) return given;
+  if (
+    isObject(given) &&
+    Object.keys(given).every((name) => name === "string" || name === "encoding") &&
+    "string" in given
+  )
+    return given.string ?? "";
+  // A pickled BytesIO: its content, then its position.
+  return pickledSchema.safeParse(given).data?.state[0] ?? given;
+}
+
+/** With aiohttp, a mapping is stored for JSON and for a form alike, and no header says which it was. */
+function readMessage(message: z.output<typeof messageSchema>): [Message, ...Message[]] {
+  const { headers } = message;
+  const body = bodyOf(message);
+  if (isContent(body)) return [{ headers, body: Buffer.from(body) }];
+  const json = { headers: { "content-type": JSON_TYPE, ...headers }, body: Buffer.from(jsonTextOf(body)) };
+  const fields = Object.entries(isObject(body) ? body : {}).flatMap(([name, values]) =>
+    [values].flat().map((value) => [name, value] as const),
+  );
+  if (
+    fields.length === 0 ||
+    fields.some(([, value]) => typeof value === "object" || typeof value === "boolean")
+  )
+    return [json];
+  const pairs = fields.map(([name, value]): [string, string] => [name, String(value)]);
+  const form = {
+    headers: { "content-type": FORM_TYPE, ...headers },
+    body: Buffer.from(String(new URLSearchParams(pairs))),
+  };
+  if (headers["content-type"]) return [headers["content-type"].startsWith(FORM_TYPE) ? form : json];
+  return message.parsed_body ? [json] : [json, form];
 }
 
 export const vcrPy: ImportFormat = {
   name: "VCR.py",
+  isPytests: true,
   entriesOf({ interactions, requests, responses }) {
     if (Array.isArray(interactions)) return interactions;
     // A custom persister may keep the two lists that VCR.py hands it.
@@ -48,15 +83,18 @@ export const vcrPy: ImportFormat = {
     return requests.map((request, index) => ({ request, response: responses[index] }));
   },
   read(entry) {
+    // A suite that records gRPC calls itself keeps their messages as raw bytes, with no URL.
+    if (Object.values(asObject(entry)).some((side) => "raw" in asObject(side))) throw new TapeError(NO_GRPC);
     const { request, response } = validate(interactionSchema, entry, "");
     const status = response.status ?? response.status_code;
     if (status === undefined) throw new TapeError("response.status: is required");
-    return {
+    const [answer] = readMessage(response);
+    return readMessage(request).map((sent) => ({
       method: request.method,
       url: request.uri,
-      request: readMessage(request, "request"),
+      request: sent,
       status,
-      response: readMessage(response, "response"),
-    };
+      response: answer,
+    }));
   },
 };

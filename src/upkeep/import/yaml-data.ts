@@ -1,5 +1,6 @@
 import { isAlias, isMap, isScalar, isSeq, Lexer, type Node, parseDocument, type Scalar } from "yaml";
-import { exactInteger } from "../../core/json-text.js";
+import { digitsOf } from "../../core/json-number.js";
+import { exactInteger, stringifyExact } from "../../core/json-text.js";
 import { LIMITS } from "../../core/limits.js";
 import { decodeStrictly } from "./exchange.js";
 
@@ -20,6 +21,35 @@ function scalarOf({ value, type, tag }: Scalar): unknown {
   if (/^(?:true|false)$/i.test(text)) return text.toLowerCase() === "true";
   if (/^-?(?:0|[1-9]\d*)$/.test(text)) return exactInteger(text);
   return /^-?\d+\.\d*(?:e[-+]\d+)?$/i.test(text) ? Number(text) : text;
+}
+
+const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]?\d+)?$/i;
+/** For each list or mapping, how its items that look like numbers were written, where JSON would write them otherwise. */
+const spellings = new WeakMap<object, Map<string, string>>();
+
+function noteSpellings(holder: object, items: readonly (readonly [name: string, node: unknown])[]): void {
+  for (const [name, node] of items) {
+    if (!isScalar(node) || node.type !== "PLAIN" || node.tag) continue;
+    const text = String(node.value);
+    if (NUMBER.test(text) && JSON.stringify(Reflect.get(holder, name)) !== text)
+      spellings.set(holder, (spellings.get(holder) ?? new Map<string, string>()).set(name, text));
+  }
+}
+
+/**
+ * The JSON text of a body that was stored as data, with `1.0` and `-0.0` as they were written.
+ * In YAML 1.2, `1e3` is a number too.
+ */
+export function jsonTextOf(value: unknown, isYaml12 = false): string {
+  if (typeof value !== "object" || value === null || digitsOf(value) !== undefined)
+    return Object.is(value, -0) ? "-0.0" : stringifyExact(value);
+  const items = Object.entries(value).map(([name, item]) => {
+    const spelling = typeof item !== "string" || isYaml12 ? spellings.get(value)?.get(name) : undefined;
+    return (
+      (Array.isArray(value) ? "" : `${JSON.stringify(name)}:`) + (spelling ?? jsonTextOf(item, isYaml12))
+    );
+  });
+  return Array.isArray(value) ? `[${items}]` : `{${items}}`;
 }
 
 /** Turns nodes into plain data. No tag builds an object or runs code. */
@@ -54,6 +84,10 @@ class DataReader {
     }
     if (isSeq(node)) {
       const items = node.items.map((item) => this.read(item, depth));
+      noteSpellings(
+        items,
+        node.items.map((item, index) => [String(index), item]),
+      );
       // A Python subclass of str, such as aiohttp's header names, is written as its one argument.
       return /python\/object/.test(node.tag ?? "") && items.length === 1 ? items[0] : items;
     }
@@ -64,7 +98,12 @@ class DataReader {
     ]);
     const merged = pairs.flatMap(([name, value]) => (name === "<<" ? [value].flat().reverse() : []));
     const own = pairs.filter(([name]) => name !== "<<");
-    return Object.fromEntries([...merged.flatMap((other) => Object.entries(other ?? {})), ...own]);
+    const fields = Object.fromEntries([...merged.flatMap((other) => Object.entries(other ?? {})), ...own]);
+    noteSpellings(
+      fields,
+      node.items.map(({ value }, index) => [pairs[index]?.[0] as string, value]),
+    );
+    return fields;
   }
 }
 

@@ -1,0 +1,40 @@
+import * as z from "zod";
+import { validate } from "../../core/validate.js";
+import { asArray, asObject } from "../../protocols/common/lenient.js";
+import { contentSchema, headerMapSchema, type ImportFormat } from "./exchange.js";
+
+const messageSchema = z.object({ headers: headerMapSchema, body: contentSchema.nullish() });
+
+const interactionSchema = z.object({
+  request: messageSchema.extend({ method: z.string(), url: z.string() }),
+  response: messageSchema.extend({ code: z.coerce.number(), duration: z.unknown().optional() }),
+});
+
+const UNIT_MS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+
+/** Go writes a duration as `1m2.5s` or `488µs`. Less than a millisecond counts as none. */
+function millisecondsOf(duration: unknown): number {
+  const parts = String(duration).matchAll(/([\d.]+)(ms|[hms])/g);
+  return [...parts].reduce((sum, [, count, unit = ""]) => sum + Number(count) * (UNIT_MS[unit] ?? 0), 0);
+}
+
+export const goVcr: ImportFormat = {
+  name: "go-vcr",
+  // It has VCR.py's top level, but other fields below.
+  entriesOf({ interactions }) {
+    const { request, response } = asObject(asArray(interactions)[0]);
+    return "url" in asObject(request) && "code" in asObject(response) ? asArray(interactions) : undefined;
+  },
+  read(entry) {
+    const { request, response } = validate(interactionSchema, entry, "");
+    const total = millisecondsOf(response.duration);
+    return {
+      method: request.method,
+      url: request.url,
+      request: { headers: request.headers, body: Buffer.from(request.body ?? "") },
+      status: response.code,
+      response: { headers: response.headers, body: Buffer.from(response.body ?? "") },
+      times: total > 0 ? { headersAt: undefined, total } : undefined,
+    };
+  },
+};
