@@ -16,7 +16,7 @@ export function isWrittenBytes(value: unknown): value is WrittenBytes {
 export const bytesSchema = lazy(() =>
   z.union(
     [
-      z.custom<Uint8Array>(ArrayBuffer.isView),
+      z.custom<Uint8Array>(ArrayBuffer.isView).meta({ title: "Uint8Array" }),
       z.strictObject({
         $base64: z
           .string()

@@ -21,7 +21,7 @@ import { splitPieces } from "./pieces.js";
 const count = (meaning: string): z.ZodOptional<z.ZodInt> =>
   z.int().nonnegative().optional().describe(`${meaning} Default: the estimate.`);
 
-const fieldsSchema = lazy(() =>
+export const cannedFieldsSchema = lazy(() =>
   z
     .strictObject({
       text: z.string().describe("The answer's text. Default: generated, if the reply has no other content."),
@@ -64,7 +64,7 @@ const fieldsSchema = lazy(() =>
 );
 
 /** A rule's reply, in no particular wire format. With no content of its own, content is generated. */
-export type CannedReply = z.input<ReturnType<typeof fieldsSchema>>;
+export type CannedReply = z.input<ReturnType<typeof cannedFieldsSchema>>;
 
 type Contradiction = [path: PropertyKey[], reason: string];
 
@@ -119,7 +119,7 @@ function contradiction(canned: CannedReply): Contradiction | undefined {
 }
 
 export const cannedReplySchema = lazy(() =>
-  fieldsSchema().superRefine((canned, context) => {
+  cannedFieldsSchema().superRefine((canned, context) => {
     const found = contradiction(canned);
     if (found) context.addIssue({ code: "custom", path: found[0], message: found[1] });
   }),

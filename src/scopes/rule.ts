@@ -17,21 +17,19 @@ import {
 import { type RuleRequest, ruleRequestOf } from "./rule-request.js";
 
 const limitsSchema = lazy(() =>
-  z
-    .strictObject({
-      times: z.int().positive().describe("How many requests it applies to. Default: all."),
-      chance: z
-        .number()
-        .min(0)
-        .max(1)
-        .describe("How likely it is to apply to a request, by a seeded draw. Default: 1."),
-      reach: z
-        .enum(["each", "own", "any"])
-        .describe(
-          "How it treats the scopes below its own. each: applies in them, counting `times` and steps in each. own: does not. any: applies, with one count for all. Default: each.",
-        ),
-    })
-    .partial(),
+  z.strictObject({
+    times: z.int().positive().describe("How many requests it applies to. Default: all."),
+    chance: z
+      .number()
+      .min(0)
+      .max(1)
+      .describe("How likely it is to apply to a request, by a seeded draw. Default: 1."),
+    reach: z
+      .enum(["each", "own", "any"])
+      .describe(
+        "How it treats the scopes below its own. each: applies in them, counting `times` and steps in each. own: does not. any: applies, with one count for all. Default: each.",
+      ),
+  }),
 );
 
 /** A rule as data, short forms included. In code, `when`, `reply` and steps may also be functions. */
@@ -60,12 +58,14 @@ export function writtenFaultsSchema(): z.ZodType {
 
 const fieldsSchema = lazy(() => {
   const any = z.unknown().optional();
-  return limitsSchema().extend({
-    when: any,
-    reply: any,
-    script: z.array(z.unknown()).min(1).optional(),
-    faults: any,
-  });
+  return limitsSchema()
+    .partial()
+    .extend({
+      when: any,
+      reply: any,
+      script: z.array(z.unknown()).min(1).optional(),
+      faults: any,
+    });
 });
 
 export type FixedReply = CannedReply | HttpReply;

@@ -21,25 +21,25 @@ export interface SweepOptions<Result = unknown> {
   readonly compare?: Comparison<Result>;
   /** How much longer than a clean run a run may take before it is `hung`. Default: 10 s. */
   readonly deadlineMs?: number;
-  /** How soon the code should give up on a response that has stopped. Only with this are endless stalls tried. */
+  /** How soon the code should give up on a response that has stopped. Only with this are endless stalls tried. Default: none is. */
   readonly giveUpMs?: number;
   /** How many runs are open at once. Default: 16. */
   readonly concurrency?: number;
-  /** Tries only these. A type is tried at each position, and an object exactly as it is. */
+  /** Tries only these. A type is tried at each position, and an object exactly as it is. Default: all. */
   readonly faults?: readonly FaultInput[];
-  /** The types to leave out. */
+  /** The types to leave out. Default: none. */
   readonly skip?: readonly Fault["type"][];
-  /** Default: `telling`, the few places in a stream where clients behave differently. */
+  /** Where in a stream each fault is tried. Default: `telling`, the few places in a stream where clients behave differently. */
   readonly positions?: "telling" | "every";
-  /** Default: `max`. */
+  /** How fast the runs' responses play. Default: `max`. */
   readonly speed?: number | "max";
-  /** A file of known findings. They are accepted, and only new ones make the report fail. */
+  /** A file of known findings. They are accepted, and only new ones make the report fail. Default: none. */
   readonly baseline?: string | undefined;
-  /** Writes this sweep's findings into that file. */
+  /** Writes this sweep's findings into that file. Default: false. */
   readonly updateBaseline?: boolean | undefined;
-  /** Called once the runs are planned, and as each one ends. */
+  /** Called once the runs are planned, and as each one ends. Default: none. */
   readonly onProgress?: (progress: { done: number; total: number; findings: number }) => void;
-  /** Stops the sweep, which then rejects. */
+  /** Stops the sweep, which then rejects. Default: none. */
   readonly signal?: AbortSignal;
 }
 

@@ -31,7 +31,7 @@ export const reframe = wholeFault({
         style: z
           .enum(Object.keys(STYLES) as ReframeStyle[])
           .optional()
-          .describe("Default: all that the framing allows, together."),
+          .describe("The one thing to change. Default: all that the framing allows, together."),
       })
       .describe("Sends the same events with other legal line ends, comments or ids."),
   stage: "framing",
