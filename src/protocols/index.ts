@@ -9,6 +9,7 @@ import { ollamaProtocol } from "./ollama/index.js";
 import { compatibleProtocol } from "./openai/compatible.js";
 import { openaiProtocol } from "./openai/index.js";
 import type { Protocol } from "./protocol.js";
+import { vercelProtocol } from "./vercel/index.js";
 
 const PROTOCOLS = [
   openaiProtocol,
@@ -19,6 +20,7 @@ const PROTOCOLS = [
   ollamaProtocol,
   compatibleProtocol,
   cohereProtocol,
+  vercelProtocol,
 ] as const satisfies readonly Protocol[];
 
 type KeysOf<Parts> = Parts extends unknown ? keyof Parts & string : never;

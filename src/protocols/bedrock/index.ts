@@ -1,9 +1,10 @@
 import type { Framing } from "../../core/framing.js";
 import { chunkedEventStream, eventStream } from "../../framing/eventstream.js";
 import type { Action, Protocol } from "../protocol.js";
+import { llamaCodec } from "../text/formats.js";
 import { converseCodec } from "./converse/index.js";
-import { countTokens, isTitanEmbedding, titanEmbedding } from "./handlers.js";
-import { invokeCodec, isMessagesRequest } from "./invoke.js";
+import { countTokens, INVOKED_HANDLERS } from "./handlers.js";
+import { INVOKED } from "./invoke.js";
 import { MANTLE } from "./mantle.js";
 import { bedrockStyle } from "./style.js";
 
@@ -19,19 +20,19 @@ function operation(name: string, framing?: Framing): Action {
   };
 }
 
-const ANTHROPIC_MODELS = { codec: invokeCodec, takes: isMessagesRequest };
-
 export const bedrockProtocol = {
   styles: { bedrock: bedrockStyle },
-  codecs: { converse: converseCodec },
+  codecs: { converse: converseCodec, text: llamaCodec },
   endpoints: {
     bedrock_mantle: MANTLE,
     bedrock: [
       { ...operation("converse"), codec: converseCodec },
       { ...operation("converse-stream", eventStream), codec: converseCodec },
-      { ...operation("invoke"), ...ANTHROPIC_MODELS },
-      { ...operation("invoke-with-response-stream", chunkedEventStream), ...ANTHROPIC_MODELS },
-      { ...operation("invoke"), handle: titanEmbedding, takes: isTitanEmbedding },
+      ...[...INVOKED_HANDLERS, ...INVOKED].map((family) => ({ ...operation("invoke"), ...family })),
+      ...INVOKED.map((family) => ({
+        ...operation("invoke-with-response-stream", chunkedEventStream),
+        ...family,
+      })),
       { ...operation("count-tokens"), handle: countTokens },
     ],
   },

@@ -1,5 +1,5 @@
 import { Refusal } from "../../core/errors.js";
-import { Random } from "../../core/random.js";
+import { uuidFrom } from "../common/extra-fields.js";
 import type { ShapeProblem } from "../common/shape-wording.js";
 import type { Style } from "../protocol.js";
 import { exceptionNamed } from "./exceptions.js";
@@ -26,11 +26,6 @@ export function constraintRefusal({ field, issue }: ShapeProblem): Refusal {
   );
 }
 
-function uuidFor(id: string): string {
-  const random = new Random(id);
-  return "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () => random.integer(0, 15).toString(16));
-}
-
 export const bedrockStyle: Style = {
   keyHeader: "authorization",
   overloadedStatus: 503,
@@ -40,7 +35,7 @@ export const bedrockStyle: Style = {
     unknownModel: (_model, advice) => invalid(`The provided model identifier is invalid.${advice}`),
     contextOverflow: () => invalid("Input is too long for requested model."),
   },
-  requestIdHeaders: (id) => ({ "x-amzn-requestid": uuidFor(id) }),
+  requestIdHeaders: (id) => ({ "x-amzn-requestid": uuidFrom(id) }),
   // The SDKs choose the class of the error, and whether to retry, by this header.
   error(status, message, { type }) {
     const usual = EXCEPTIONS[status] ?? (status < 500 ? "ValidationException" : "InternalServerException");

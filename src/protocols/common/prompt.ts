@@ -43,6 +43,13 @@ export function attachmentsIn(content: unknown): Attachment[] | undefined {
   return attachments;
 }
 
+/** What kind of attachment has this media type. */
+export function mediumOf(mediaType: unknown): Attachment["type"] {
+  return (
+    (["image", "audio", "video"] as const).find((name) => asString(mediaType)?.startsWith(name)) ?? "file"
+  );
+}
+
 export function roleOf(role: unknown): Turn["role"] {
   if (role === "system" || role === "developer") return "system";
   if (role === "tool" || role === "function") return "tool";

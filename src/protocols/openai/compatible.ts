@@ -1,5 +1,6 @@
 // What hosts of OpenAI's formats have that OpenAI lacks.
 import type { JsonObject } from "../../core/json.js";
+import type { Codec } from "../codec.js";
 import { withExtraFields } from "../common/extra-fields.js";
 import { asString } from "../common/lenient.js";
 import type { Protocol, Style } from "../protocol.js";
@@ -17,6 +18,8 @@ function withErrorFields(patch: JsonObject): Style {
     },
   };
 }
+
+export const outlineChatCodec: Codec = { ...chatCodec, validate: (request) => checkOutline(request) };
 
 export const compatibleProtocol = {
   styles: {
@@ -40,7 +43,7 @@ export const compatibleProtocol = {
       {
         method: "POST",
         style: openaiStyle,
-        codec: { ...chatCodec, validate: (request) => checkOutline(request) },
+        codec: outlineChatCodec,
       },
     ],
     // Fill-in-the-middle takes a prompt, and answers as Chat does.

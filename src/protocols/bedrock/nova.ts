@@ -1,0 +1,36 @@
+// Nova's own format is Converse's, with each event's name in its data.
+import type { JsonObject } from "../../core/json.js";
+import { stringifyExact } from "../../core/json-text.js";
+import type { Codec } from "../codec.js";
+import { asObject, parseObject } from "../common/lenient.js";
+import { type Envelope, onInvoke } from "./carriage.js";
+import { bodyOf } from "./converse/encode.js";
+import { converseCodec } from "./converse/index.js";
+
+const ENVELOPE: Envelope = {
+  seal(event) {
+    const { p: _padding, ...fields } = parseObject(event.data) ?? {};
+    const data = event.event === "metadata" ? { ...fields, metrics: {}, trace: {} } : fields;
+    return { ...event, data: stringifyExact({ [String(event.event)]: data }) };
+  },
+  open(event) {
+    const [name, fields] = Object.entries(parseObject(event.data) ?? {})[0] ?? [];
+    return name ? { event: name, data: stringifyExact(fields) } : event;
+  },
+};
+
+/** It also takes the older names of its settings. */
+function asConverse(request: JsonObject): JsonObject {
+  const { max_new_tokens, maxTokens = max_new_tokens, ...settings } = asObject(request.inferenceConfig);
+  return { ...request, inferenceConfig: { ...settings, maxTokens }, additionalModelRequestFields: request };
+}
+
+export const novaCodec: Codec = onInvoke(
+  {
+    ...converseCodec,
+    validate: (request) => converseCodec.validate(asConverse(request)),
+    readPrompt: (request) => converseCodec.readPrompt(asConverse(request)),
+    encodePlain: (answer, { request }) => stringifyExact({ ...bodyOf(answer, request), metrics: undefined }),
+  },
+  ENVELOPE,
+);

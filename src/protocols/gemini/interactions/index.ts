@@ -1,0 +1,48 @@
+import { Refusal } from "../../../core/errors.js";
+import type { JsonObject } from "../../../core/json.js";
+import { jsonReply } from "../../../core/reply.js";
+import { asString, objectsIn } from "../../common/lenient.js";
+import { Collection } from "../../common/stored/collection.js";
+import { KeptReply } from "../../common/stored/kept-reply.js";
+import type { Action, Handler } from "../../protocol.js";
+import type { Recalled, Storage } from "../../state.js";
+import { interactionsCodec } from "./codec.js";
+import { stepsIn } from "./request.js";
+
+class Interactions extends Collection<{ id: string; input: JsonObject[]; body(): JsonObject }> {}
+
+const notFound = (id: unknown): Refusal => new Refusal(404, `Interaction ${id} not found.`);
+
+function recall(body: JsonObject, storage: Storage): Recalled {
+  const kept = storage.resource(Interactions);
+  const previousId = asString(body.previous_interaction_id);
+  const previous = kept.get(previousId);
+  const input = [...(previous?.input ?? []), ...objectsIn(previous?.body().steps), ...stepsIn(body.input)];
+  return {
+    body: { ...body, input },
+    history: undefined,
+    refusal: previousId && !previous ? notFound(previousId) : undefined,
+    remember(source, { requestBytes }) {
+      if (body.store === false) return { reply: source };
+      const reply = new KeptReply(source, () => {});
+      const id = asString(reply.plainBody(interactionsCodec).id);
+      if (id) kept.add({ id, input, body: () => reply.plainBody(interactionsCodec) }, requestBytes);
+      return { reply: reply.reply };
+    },
+  };
+}
+
+function stored(answer: (body: JsonObject, forget: () => void) => JsonObject): Handler {
+  return ({ params: { id = "" }, storage }) => {
+    const kept = storage.resource(Interactions);
+    const found = kept.get(id);
+    if (!found) throw notFound(id);
+    return () => jsonReply(answer(found.body(), () => kept.delete(id)));
+  };
+}
+
+export const INTERACTIONS: readonly Action[] = [
+  { method: "POST", codec: interactionsCodec, recall },
+  { method: "GET", suffix: "/{id}", handle: stored((body) => body) },
+  { method: "DELETE", suffix: "/{id}", handle: stored((_body, forget) => forget() ?? {}) },
+];

@@ -1,0 +1,69 @@
+import { Refusal } from "../../../core/errors.js";
+import type { JsonObject } from "../../../core/json.js";
+import { jsonReply } from "../../../core/reply.js";
+import { asObject, asString, objectsIn, parseObject } from "../../common/lenient.js";
+import { Batch, jsonLines } from "../../common/stored/batch.js";
+import type { Action, Handler, HandlerContext } from "../../protocol.js";
+import { fieldsOf, listOf } from "../fields.js";
+import { addFile, type GoogleFile } from "./files.js";
+import { collectionAt, newName, type Resource, Resources, resourceIn, TIMES } from "./resources.js";
+
+const TYPE = "type.googleapis.com/google.ai.generativelanguage.v1main.GenerateContentBatch";
+const STATES = { pending: "PENDING", running: "RUNNING", done: "SUCCEEDED", cancelled: "CANCELLED" };
+
+function entriesOf({ fileName, requests }: JsonObject, context: HandlerContext): JsonObject[] {
+  if (typeof fileName !== "string") return listOf(asObject(requests).requests);
+  const lines = String(resourceIn<GoogleFile>(context, fileName).content).split("\n");
+  return objectsIn(lines.map(parseObject));
+}
+
+export const createBatch: Handler = (context) => {
+  const { displayName, inputConfig } = fieldsOf(context.body.batch);
+  const input = fieldsOf(inputConfig);
+  const entries = entriesOf(input, context);
+  if (entries.length === 0) throw new Refusal(400, "The batch has no requests.");
+  return () => {
+    const id = newName("batches", context);
+    const lines = entries.map(({ request, key }) => ({ customId: asString(key) ?? "", body: asObject(request) }));
+    const batch = new Batch(context, context.request.path.replace(/:\w+$/, ":generateContent"), lines);
+    let output: JsonObject | undefined;
+    const operation = (state: keyof typeof STATES, failed = 0): JsonObject => {
+      const counts = output ? { successfulRequestCount: `${lines.length - failed}`, failedRequestCount: `${failed}` } : { pendingRequestCount: `${lines.length}` };
+      const batchStats = { requestCount: `${lines.length}`, ...counts };
+      const model = `models/${context.params.model}`;
+      return {
+        name: id,
+        metadata: { "@type": TYPE, model, displayName, output, ...TIMES, batchStats, state: `BATCH_STATE_${STATES[state]}`, name: id },
+        done: state === "done" || state === "cancelled" || undefined,
+        response: output && { "@type": `${TYPE}Output`, ...output },
+      };
+    };
+    const describe = async (): Promise<JsonObject> => {
+      const { state, results } = await batch.poll();
+      const answers = results.map(({ status, body }, index) => {
+        const { key, metadata } = entries[index] as JsonObject;
+        return { ...(status === 200 ? { response: body } : { error: asObject(body).error }), key, metadata };
+      });
+      if (state === "done")
+        output ??= input.fileName
+          ? { responsesFile: addFile(context, { source: "GENERATED" }, Buffer.from(jsonLines(answers))).id }
+          : { inlinedResponses: { inlinedResponses: answers } };
+      return operation(state, results.filter(({ status }) => status !== 200).length);
+    };
+    context.storage.resource(Resources).add({ id, describe, batch } as Resource, context.bytes.length);
+    return jsonReply(operation("pending"));
+  };
+};
+
+const cancel: Handler = (context) => {
+  const { batch } = resourceIn<Resource & { batch: Batch }>(context);
+  return () => {
+    batch.job.cancel();
+    return jsonReply({});
+  };
+};
+
+export const BATCHES: readonly Action[] = [
+  { method: "POST", suffix: "/{id}:cancel", handle: cancel, takesAnyBody: true },
+  ...collectionAt("", "operations"),
+];

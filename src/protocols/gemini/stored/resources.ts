@@ -1,0 +1,70 @@
+// Google keeps everything under a name that is also its path, and lists, gets and deletes all of it alike.
+import { CREATED_BASE } from "../../../core/answer.js";
+import { Refusal } from "../../../core/errors.js";
+import type { JsonObject } from "../../../core/json.js";
+import { jsonReply } from "../../../core/reply.js";
+import { Collection } from "../../common/stored/collection.js";
+import type { Action, Handler, HandlerContext } from "../../protocol.js";
+
+export interface Resource {
+  /** Its name, such as `files/abc`. */
+  readonly id: string;
+  describe(): JsonObject | Promise<JsonObject>;
+}
+
+export class Resources extends Collection<Resource> {}
+
+export const timeAfter = (seconds: number): string => new Date((CREATED_BASE + seconds) * 1000).toISOString();
+
+export const TIMES = { createTime: timeAfter(0), updateTime: timeAfter(0) };
+
+/** The name in a request's path. */
+export const nameIn = ({ request }: HandlerContext): string =>
+  request.path.replace(/^(?:\/upload|\/download)?\/[^/]+\/|:\w+$/g, "");
+
+export const newName = (collection: string, { newId }: HandlerContext): string =>
+  `${collection}/${newId().toLowerCase()}`;
+
+export function resourceIn<Kind extends Resource>(context: HandlerContext, name = nameIn(context)): Kind {
+  const found = context.storage.resource(Resources).get(name);
+  if (found) return found as Kind;
+  throw new Refusal(403, `${name.slice(0, 200)} not found (or permission denied)`);
+}
+
+const USUAL_PAGE = 10;
+
+function list(field: string): Handler {
+  return (context) => async () => {
+    const { pageSize, pageToken } = context.request.query ?? {};
+    const prefix = `${nameIn(context)}/`;
+    const all = context.storage.resource(Resources).all.filter(({ id }) => id.startsWith(prefix));
+    // A client that deletes as it lists sends the name of something that is gone, and all before it is gone too.
+    const start = all.findIndex(({ id }) => id === pageToken) + 1;
+    const page = all.slice(start, start + (Number(pageSize) > 0 ? Number(pageSize) : USUAL_PAGE));
+    const items = await Promise.all(page.map((resource) => resource.describe()));
+    const nextPageToken = start + page.length < all.length ? page.at(-1)?.id : undefined;
+    return jsonReply({ [field]: items.length > 0 ? items : undefined, nextPageToken });
+  };
+}
+
+const get: Handler = (context) => {
+  const resource = resourceIn(context);
+  return async () => jsonReply(await resource.describe());
+};
+
+const remove: Handler = (context) => {
+  const { id } = resourceIn(context);
+  return () => {
+    context.storage.resource(Resources).delete(id);
+    return jsonReply({});
+  };
+};
+
+/** `field` holds the items in a list. */
+export function collectionAt(path: string, field: string): Action[] {
+  return [
+    { method: "GET", suffix: path, handle: list(field) },
+    { method: "GET", suffix: `${path}/{id}`, handle: get },
+    { method: "DELETE", suffix: `${path}/{id}`, handle: remove },
+  ];
+}

@@ -1,0 +1,82 @@
+import * as z from "zod";
+import type { JsonObject } from "../../core/json.js";
+import { stringifyExact } from "../../core/json-text.js";
+import type { Attachment, Prompt, Turn } from "../../core/prompt.js";
+import { asObject, asString, objectsIn } from "../common/lenient.js";
+import { contentText, functionTool, mediumOf, readCount, readStop, roleOf } from "../common/prompt.js";
+import { anyObject, shapeCheck, textOrList } from "../common/validation.js";
+
+export const checkShape = shapeCheck(() =>
+  z.object({
+    model: z.string().min(1),
+    prompt: z.array(z.object({ role: z.string(), content: textOrList(anyObject()) })).min(1),
+    maxOutputTokens: z.int().min(1).nullish(),
+    tools: z.array(anyObject()).nullish(),
+  }),
+);
+
+function resultTurn({ toolCallId, toolName, output }: JsonObject): Turn {
+  const { type, value } = asObject(output);
+  const text = contentText(value) || stringifyExact(value ?? "");
+  const isError = asString(type)?.startsWith("error") || undefined;
+  return { role: "tool", text, callId: asString(toolCallId), name: asString(toolName), isError };
+}
+
+function turnsOf({ role, content }: JsonObject): Turn[] {
+  const parts = (type: string): JsonObject[] => objectsIn(content).filter((part) => part.type === type);
+  if (role === "tool") return parts("tool-result").map(resultTurn);
+  const toolCalls = parts("tool-call").map(({ toolCallId, toolName, input }) => ({
+    id: asString(toolCallId) ?? "",
+    name: asString(toolName) ?? "",
+    arguments: stringifyExact(input ?? {}),
+  }));
+  const attachments = parts("file").map(
+    ({ mediaType, filename }): Attachment => ({
+      type: mediumOf(mediaType),
+      label: asString(filename ?? mediaType),
+    }),
+  );
+  return [
+    {
+      role: roleOf(role),
+      text: asString(content) ?? contentText(parts("text")),
+      reasoning: contentText(parts("reasoning")) || undefined,
+      attachments: attachments.length > 0 ? attachments : undefined,
+      toolCalls: toolCalls.length > 0 ? toolCalls : undefined,
+    },
+  ];
+}
+
+/** It is asked for in the options of the model's own maker. */
+function readEffort({ reasoning, providerOptions }: JsonObject): string | undefined {
+  const { reasoningEffort, thinking, thinkingConfig } = Object.assign(
+    {},
+    ...objectsIn(Object.values(asObject(providerOptions))),
+  );
+  if (asObject(thinking).type === "disabled") return "none";
+  return asString(reasoningEffort ?? reasoning) ?? ((thinking ?? thinkingConfig) ? "medium" : undefined);
+}
+
+export function readPrompt(request: JsonObject): Prompt {
+  const { type: choice, toolName } = asObject(request.toolChoice);
+  const { type: format, schema } = asObject(request.responseFormat);
+  const mode = choice === "none" || choice === "required" ? choice : "auto";
+  return {
+    model: asString(request.model) ?? "",
+    stream: request.stream === true,
+    turns: objectsIn(request.prompt).flatMap(turnsOf),
+    fileBytes: 0,
+    tools: objectsIn(request.tools).flatMap((tool, index) =>
+      tool.type === "function"
+        ? functionTool({ ...tool, parameters: tool.inputSchema }, `tools[${index}].inputSchema`)
+        : [],
+    ),
+    toolChoice: typeof toolName === "string" ? { name: toolName } : mode,
+    parallelToolCalls: true,
+    json: format === "json" ? { schema: schema ?? undefined, param: "responseFormat.schema" } : undefined,
+    maxTokens: readCount(request.maxOutputTokens),
+    stop: readStop(request.stopSequences),
+    choices: 1,
+    effort: readEffort(request),
+  };
+}
