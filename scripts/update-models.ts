@@ -12,7 +12,16 @@ const SNAPSHOTS: Record<string, string> = {
   "gpt-4": "gpt-4-0613",
   "gpt-3.5-turbo": "gpt-3.5-turbo-0125",
 };
-const EFFORTS = ["none", "minimal", "low", "xhigh", "max"] as const;
+const EFFORTS = ["none", "minimal", "low", "medium", "xhigh", "max"] as const;
+
+/** The models that lack an effort, where the data does not say so. */
+const LACKING: Record<string, RegExp> = {
+  none: /^o\d|^gpt-5(?:\.1)?-codex/,
+  minimal: /^o\d|^gpt-5-codex|^gpt-5\.\d/,
+  medium: /^gpt-5-pro/,
+  xhigh: /^gpt-5(?:\.1)?-codex(?!-max)/,
+  max: /^o\d|^gpt-5(?:\.[1-5])?(?:-|$)/,
+};
 
 type Entry = Record<string, unknown>;
 type Lacks = Partial<Record<Feature, unknown>>;
@@ -30,8 +39,13 @@ function openaiLacks(name: string, entry: Entry): Lacks {
     "json-schema": isOld || /^gpt-4-turbo|^gpt-4o-2024-05-13/.test(name),
     caching: isOld || /^gpt-4-turbo/.test(name),
     "chat-tools-with-effort": version >= 5.4,
+    "parallel-calls": /^o\d/.test(name),
+    verbosity: /^o\d|^gpt-5(?:\.[12])?-codex/.test(name),
     ...Object.fromEntries(
-      EFFORTS.map((level) => [`effort-${level}`, entry[`supports_${level}_reasoning_effort`] === false]),
+      EFFORTS.map((level) => [
+        `effort-${level}`,
+        entry[`supports_${level}_reasoning_effort`] === false || LACKING[level]?.test(name),
+      ]),
     ),
   };
 }

@@ -1,7 +1,9 @@
+import type { IncomingHttpHeaders } from "node:http";
 import { turnsSentTo } from "../cassettes/paths.js";
 import { targetOf } from "../cassettes/request.js";
 import type { CassetteStore } from "../cassettes/store.js";
 import type { Turn } from "../cassettes/turn.js";
+import { withHeadersInQuery } from "../providers/asking-headers.js";
 import type { Profile } from "../providers/profile.js";
 import { rerouteStray } from "../providers/strays.js";
 import type { Scope } from "../scopes/scope.js";
@@ -26,24 +28,26 @@ function withVersion(target: string, { basePath, routes }: Profile): string {
   return (VERSION.exec(named ?? "")?.[0] ?? "") + target;
 }
 
-function rewritten(route: Route, scope: Scope): Route {
+function rewritten(route: Route, headers: IncomingHttpHeaders, scope: Scope): Route {
   const isByBaseUrl = !route.isBare && route.proxiedBase === undefined;
   const { provider, target: rerouted } = isByBaseUrl ? rerouteStray(route.provider, route.target) : route;
-  const target = withVersion(rerouted, scope.profile(provider));
+  const profile = scope.profile(provider);
+  const target = withHeadersInQuery(profile, { target: withVersion(rerouted, profile), headers });
   return provider === route.provider && target === route.target ? route : { ...route, provider, target };
 }
 
 /** Where a client meant to go. A request stays as it was sent where a cassette was recorded that way. */
 export function meantRoute(
   sent: Route,
+  headers: IncomingHttpHeaders,
   scope: Scope,
   store: CassetteStore | undefined,
 ): Route | Promise<Route> {
-  const meant = rewritten(sent, scope);
+  const meant = rewritten(sent, headers, scope);
   if (meant === sent || !store) return meant;
   const wasRewritable = ({ request }: Turn): boolean => {
     const recorded = { ...sent, target: targetOf(request) };
-    return rewritten(recorded, scope) !== recorded;
+    return rewritten(recorded, headers, scope) !== recorded;
   };
   const path = sent.target.split("?")[0] as string;
   return turnsSentTo(store, sent.provider, path).then((turns) => (turns.some(wasRewritable) ? sent : meant));

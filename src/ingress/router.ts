@@ -57,7 +57,7 @@ export class Router {
         sink.end(NO_BYTES);
       } else if (route.kind === "provider") {
         const scope = this.services.scopes.named(route.scope);
-        const meant = meantRoute(route, scope, this.services.cassettes?.store);
+        const meant = meantRoute(route, request.headers, scope, this.services.cassettes?.store);
         const serve = (final: Route): void => this.serveProvider(incoming, final, scope, headers);
         if (meant instanceof Promise)
           meant.then(serve).catch((error) => this.refuse(incoming, error, route, headers));

@@ -92,6 +92,8 @@ export interface Action {
   read?(body: JsonObject, params: Params, request: StoredRequest): JsonObject;
   /** Headers that the provider requires, with the values that its SDK sends. */
   readonly requiredHeaders?: HeaderMap;
+  /** Set if it only reports on a run. It is then always emulated: never recorded, and never a miss. */
+  readonly isTelemetry?: boolean;
   /** Set where a POST needs no JSON object: an upload, or one with no body. */
   readonly takesAnyBody?: boolean;
   /** Fills in what a request refers to by id, and says how to store its answer. */

@@ -31,6 +31,8 @@ export interface Recalled {
   readonly body: JsonObject;
   /** The items that come before the request's own. Unset where some are not known. */
   readonly history: readonly JsonObject[] | undefined;
+  /** The tokens of it that the provider has in a cache. */
+  readonly cachedTokens?: number;
   /** Set if it names something unknown. A cassette or the live provider may still know it. */
   readonly refusal?: Refusal | undefined;
   /** Stores a successful reply, whoever gave it. `requestBytes` count toward the bound on storage. */

@@ -10,6 +10,7 @@ export const anthropic: Profile = {
     "/v1/messages": "messages",
     "/v1/messages/count_tokens": "count_tokens",
     "/v1/messages/batches": "message_batches",
+    "/v1/complete": "complete",
     "/v1/files": "anthropic_files",
     "/v1/models": "models",
     "/v1/chat/completions": "compatible_chat",

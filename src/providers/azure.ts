@@ -1,6 +1,7 @@
 import { RESPONSE_VERDICTS } from "../protocols/azure/filters.js";
 import { STANDARD_DIALECT } from "../protocols/dialect.js";
 import type { Routes } from "../protocols/operation.js";
+import { COHERE_RERANK } from "./cohere.js";
 import { CACHE_RETENTION, FINGERPRINT } from "./compatible/host.js";
 import { GROK_USAGE } from "./compatible/makers.js";
 import { genericProfile } from "./generic.js";
@@ -28,7 +29,11 @@ const ROUTES: Routes = {
   "/models": "azure_deployment",
   "/anthropic/v1/messages": "messages",
   "/anthropic/v1/messages/count_tokens": "count_tokens",
-  "/providers/cohere/{version}/rerank": "rerank",
+  "/openai/v1/responses/compact": "compact",
+  "/openai/v1/responses/input_tokens": "input_tokens",
+  "/openai/v1/vector_stores": "vector_stores",
+  "/openai/vector_stores": "vector_stores",
+  "/providers/cohere/{version}": "cohere",
 };
 
 const LATENCY = {
@@ -92,6 +97,7 @@ export const azure: Profile = {
     hiddenReasoning: true,
     obfuscation: true,
     chatFields: { usage: { latency_checkpoint: LATENCY } },
+    rerankFields: COHERE_RERANK,
     chatFinishFields: { latency_checkpoint: LATENCY },
     responsesBodyFields: { ...CACHE_RETENTION, content_filters: RESPONSE_VERDICTS },
   },

@@ -2,6 +2,7 @@ import { anthropic } from "./anthropic.js";
 import { avey } from "./avey.js";
 import { azure } from "./azure.js";
 import { bedrock } from "./bedrock.js";
+import { cohere } from "./cohere.js";
 import { cerebras, groq, huggingface, together } from "./compatible/clouds.js";
 import { openrouter, vercel } from "./compatible/gateways.js";
 import { deepseek, mistral, perplexity, voyage, xai, zai } from "./compatible/makers.js";
@@ -33,5 +34,6 @@ export const BUILT_IN: readonly Profile[] = [
   vercel,
   cerebras,
   zai,
+  cohere,
   voyage,
 ];

@@ -1,3 +1,5 @@
+import { STANDARD_DIALECT } from "../protocols/dialect.js";
+import { reasoners } from "./compatible/host.js";
 import { genericProfile } from "./generic.js";
 import type { Profile } from "./profile.js";
 
@@ -16,11 +18,20 @@ export const gemini: Profile = {
     // The SDKs put this after a base URL that may end in a slash.
     "/ws/{method}": "gemini_live",
     "//ws/{method}": "gemini_live",
+    "/": "gemini_files",
+    "/{version}/cachedContents": "cached_contents",
+    "/{version}/batches": "gemini_batches",
+    "/{version}/interactions": "interactions",
     "/v1beta/openai/chat/completions": "chat",
     "/v1beta/openai/images": "images",
     "/v1beta/openai/embeddings": "embeddings",
   },
   models: ["gemini-2.5-flash", "gemini-2.5-pro", "gemini-3-flash-preview", "gemini-embedding-001"],
+  byModel: [
+    { models: ["*-lite*", "*-image*", "*-tts*", "*-live*", "*-audio*"] },
+    reasoners("gemini-2.5-* gemini-3* gemini-4* gemini-flash-latest gemini-pro-latest"),
+  ],
+  dialect: { ...STANDARD_DIALECT, hiddenReasoning: true },
   providerChecks: true,
   requireKey: true,
   style: "gemini",

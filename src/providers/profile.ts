@@ -33,6 +33,8 @@ export interface Profile extends Behaviour {
   readonly keyInQuery?: boolean;
   /** The name under which its requests are signed with AWS Signature Version 4, if they are. */
   readonly signingName?: (origin: string) => string;
+  /** Headers that are part of what a request asks. They are held in its query, so that they count and are recorded. */
+  readonly askingHeaders?: readonly string[];
   /** What an SDK's base URL has after `/<name>`. */
   readonly basePath: string;
   /** The hosts that its clients call, where `upstream` does not name them all. `*` stands for part of a name. */

@@ -29,6 +29,8 @@ export const vertex: Profile = {
     [`${PROJECT}/publishers/anthropic/models/{model}`]: "vertex_anthropic",
     "/ws/{service}/BidiGenerateContent": "vertex_live",
     "//ws/{service}/BidiGenerateContent": "vertex_live",
+    [`${PROJECT}/publishers/mistralai/models/{model}`]: "vertex_chat",
+    [`${PROJECT}/cachedContents`]: "cached_contents",
     "/": "vertex_unnamed",
   },
   // Python's client sends no credential to a base URL of the user's own.

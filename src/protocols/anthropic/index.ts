@@ -1,4 +1,5 @@
 import type { Protocol } from "../protocol.js";
+import { claudeCodec } from "../text/formats.js";
 import { countTokens } from "./count-tokens.js";
 import { messagesCodec } from "./messages/index.js";
 import { BATCHES } from "./stored/batches.js";
@@ -19,6 +20,7 @@ export const anthropicProtocol = {
         requiredHeaders: { "anthropic-version": "2023-06-01" },
       },
     ],
+    complete: [{ method: "POST", codec: claudeCodec }],
     count_tokens: [{ method: "POST", handle: countTokens }],
     message_batches: BATCHES,
     anthropic_files: FILES,

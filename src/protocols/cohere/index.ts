@@ -22,6 +22,8 @@ export const cohereProtocol = {
   codecs: { cohere_chat: cohereChatCodec },
   endpoints: {
     rerank: [{ method: "POST", handle: rerank }],
+    cohere_chat: [post("", { codec: cohereChatCodec })],
+    cohere_embed: [post("", { handle: (context) => embed({ ...context, params: { version: "v2" } }) })],
     // Its route ends in `{version}`.
     cohere: [
       post("/chat", { codec: cohereChatCodec, takes: (_body, { version }) => version === "v2" }),

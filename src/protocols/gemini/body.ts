@@ -7,11 +7,12 @@ import { Pieces } from "../common/pieces.js";
 import { fieldsOf } from "./fields.js";
 import { codeParts, groundingOf } from "./hosted.js";
 import { inlinePart } from "./media.js";
-import { versionOf } from "./model-version.js";
+import { resolvedModel, versionOf } from "./model-version.js";
 
 /** The two services that speak this format. Their answers differ in a few fields. */
 export type Service = "gemini" | "vertex";
 
+const AVERAGE_LOGPROB = -0.25;
 const BLOCKED_RATINGS = [{ category: "HARM_CATEGORY_DANGEROUS_CONTENT", probability: "HIGH", blocked: true }];
 
 /** The fields that end a candidate. */
@@ -42,6 +43,7 @@ export function usageOf({ input, output, reasoning, cacheRead }: Usage, service:
     cachedContentTokenCount: cacheRead || undefined,
     trafficType: isVertex ? "ON_DEMAND" : undefined,
     promptTokensDetails: textTokens(input),
+    cacheTokensDetails: cacheRead ? textTokens(cacheRead) : undefined,
     candidatesTokensDetails: isVertex && said ? textTokens(said) : undefined,
     thoughtsTokenCount: reasoning || undefined,
     serviceTier: isVertex ? undefined : "standard",
@@ -52,7 +54,7 @@ export function usageOf({ input, output, reasoning, cacheRead }: Usage, service:
 function partsOf(part: Part, hasIds: boolean, variant: number, request: JsonObject): JsonObject[] {
   switch (part.type) {
     case "reasoning":
-      return [{ text: new Pieces(part.pieces), thought: true }];
+      return part.pieces.length > 0 ? [{ text: new Pieces(part.pieces), thought: true }] : [];
     case "hosted":
       return codeParts(part);
     case "image":
@@ -92,6 +94,7 @@ function candidateOf(
   return {
     content: contentOf(parts),
     ...(isMalformed ? { finishReason: "MALFORMED_FUNCTION_CALL" } : endingOf(choice.finish)),
+    avgLogprobs: version < (isGemini ? 2.5 : 3) && isWhole ? AVERAGE_LOGPROB : undefined,
     index: isGemini ? index : index || undefined,
     finishMessage: isGemini && calls.length > 0 && isWhole ? "Model generated function call(s)." : undefined,
     ...(isGrounded && groundingOf(choice.parts, cited)),
@@ -103,7 +106,7 @@ export function bodyOf(answer: Answer, service: Service, request: JsonObject = {
   const body = {
     candidates: choices.map((choice, index) => candidateOf(choice, index, answer, service, request)),
     usageMetadata: usageOf(usage, service),
-    modelVersion: model,
+    modelVersion: resolvedModel(model),
     createTime: service === "vertex" ? new Date(created * 1000).toISOString() : undefined,
     responseId: id,
   };

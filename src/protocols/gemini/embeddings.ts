@@ -5,7 +5,9 @@ import { estimateTokens } from "../../core/tokens.js";
 import { checkModel } from "../admission.js";
 import { asObject, asString } from "../common/lenient.js";
 import { contentText } from "../common/prompt.js";
+import { vectorNumbers } from "../common/vectors.js";
 import type { Handler, HandlerContext } from "../protocol.js";
+import { textTokens } from "./body.js";
 import { fieldsOf, listOf, numberOf } from "./fields.js";
 
 const MOST_IN_BATCH = 100;
@@ -21,7 +23,7 @@ function vectorFor(context: HandlerContext, text: string, options: JsonObject): 
   if (typeof size !== "number" || !Number.isInteger(size) || size < 1 || size > most) {
     throw new Refusal(400, `output_dimensionality must be an integer from 1 to ${most}.`);
   }
-  return () => Array.from(context.embed(text, size), (value) => Math.round(value * 1e9) / 1e9);
+  return () => vectorNumbers(context.embed(text, size));
 }
 
 /** Content with no text, such as an image, is embedded by its JSON. */
@@ -40,14 +42,26 @@ function batchOf(context: HandlerContext, field: string, most: number): JsonObje
   throw new Refusal(400, `${field} must hold from 1 to ${most} items, and it holds ${items.length}.`);
 }
 
+/** The second embedding model tells its usage. */
+function usageOf({ body }: HandlerContext, requests: readonly JsonObject[]): JsonObject | undefined {
+  if (!String(body.model).includes("embedding-2")) return undefined;
+  const promptTokenCount = requests.reduce((sum, request) => sum + estimateTokens(textOf(request)), 0);
+  return { promptTokenCount, promptTokenDetails: textTokens(promptTokenCount) };
+}
+
 export const embedContent: Handler = (context) => {
   const values = embeddingOf(context, fieldsOf(context.body));
-  return () => jsonReply({ embedding: { values: values() } });
+  return () =>
+    jsonReply({ embedding: { values: values() }, usageMetadata: usageOf(context, [context.body]) });
 };
 
 export const batchEmbedContents: Handler = (context) => {
   const vectors = batchOf(context, "requests", MOST_IN_BATCH).map((request) => embeddingOf(context, request));
-  return () => jsonReply({ embeddings: vectors.map((values) => ({ values: values() })) });
+  return () =>
+    jsonReply({
+      embeddings: vectors.map((values) => ({ values: values() })),
+      usageMetadata: usageOf(context, listOf(context.body.requests)),
+    });
 };
 
 /** Vertex AI's text embeddings. */
@@ -58,5 +72,7 @@ export const predict: Handler = (context) => {
     const statistics = { truncated: false, token_count: estimateTokens(text) };
     return (): JsonObject => ({ embeddings: { statistics, values: values() } });
   });
-  return () => jsonReply({ predictions: predictions.map((make) => make()) });
+  const texts = listOf(context.body.instances).map(({ content }) => content);
+  const metadata = { billableCharacterCount: texts.join("").replace(/\s/g, "").length };
+  return () => jsonReply({ predictions: predictions.map((make) => make()), metadata });
 };

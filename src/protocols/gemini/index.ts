@@ -1,7 +1,9 @@
 import { jsonArray } from "../../framing/json-array.js";
+import { countTokens as countClaudeTokens } from "../anthropic/count-tokens.js";
 import { messagesCodec } from "../anthropic/messages/index.js";
 import { anthropicStyle } from "../anthropic/style.js";
 import type { Codec } from "../codec.js";
+import { outlineChatCodec } from "../openai/compatible.js";
 import type { Action, Protocol } from "../protocol.js";
 import { codecFor } from "./codec.js";
 import { countTokens } from "./count-tokens.js";
@@ -9,6 +11,11 @@ import { batchEmbedContents, embedContent, predict } from "./embeddings.js";
 import { imagen } from "./imagen.js";
 import { liveActions, liveCodec } from "./live/index.js";
 import { createAuthToken } from "./live/tokens.js";
+import { interactionsCodec } from "./interactions/codec.js";
+import { INTERACTIONS } from "./interactions/index.js";
+import { BATCHES, createBatch } from "./stored/batches.js";
+import { CACHES, recall } from "./stored/caches.js";
+import { FILES } from "./stored/files.js";
 import { googleSse } from "./stream.js";
 import { geminiStyle, vertexStyle } from "./style.js";
 
@@ -29,7 +36,7 @@ function method(name: string, action: Partial<Action>): Action {
 function generation(codec: Codec, extras: (name: string) => Partial<Action> = () => ({})): Action[] {
   const framing: Action["framing"] = ({ query }) => (query?.alt === "sse" ? googleSse : jsonArray);
   return ["generateContent", "streamGenerateContent"].map((name) =>
-    method(name, { codec, framing, ...extras(name) }),
+    method(name, { codec, framing, recall, ...extras(name) }),
   );
 }
 
@@ -40,7 +47,7 @@ const IMAGEN = method("predict", {
 
 export const geminiProtocol = {
   styles: { gemini: geminiStyle, vertex: vertexStyle },
-  codecs: { gemini: geminiCodec, gemini_live: liveCodec("gemini"), imagen },
+  codecs: { gemini: geminiCodec, gemini_live: liveCodec("gemini"), interactions: interactionsCodec, imagen },
   endpoints: {
     gemini_model: [
       ...generation(geminiCodec, (name) => ({
@@ -51,7 +58,12 @@ export const geminiProtocol = {
       method("embedContent", { handle: embedContent }),
       IMAGEN,
       method("batchEmbedContents", { handle: batchEmbedContents }),
+      method("batchGenerateContent", { handle: createBatch }),
     ],
+    gemini_files: FILES,
+    gemini_batches: BATCHES,
+    cached_contents: CACHES,
+    interactions: INTERACTIONS,
     vertex_model: [
       ...generation(vertexCodec),
       method("countTokens", { handle: countTokens("vertex") }),
@@ -67,8 +79,21 @@ export const geminiProtocol = {
     gemini_live: liveActions("gemini"),
     vertex_live: liveActions("vertex"),
     gemini_tokens: [{ method: "POST", handle: createAuthToken }],
-    vertex_anthropic: ["rawPredict", "streamRawPredict"].map((name) =>
-      method(name, { codec: messagesCodec, style: anthropicStyle }),
+    vertex_anthropic: [
+      // `count-tokens` stands in a model's place, and the body names the model.
+      method("rawPredict", {
+        takes: (_body, { model }) => model === "count-tokens",
+        read: (body) => body,
+        handle: countClaudeTokens,
+        style: anthropicStyle,
+      }),
+      ...["rawPredict", "streamRawPredict"].map((name) =>
+        method(name, { codec: messagesCodec, style: anthropicStyle }),
+      ),
+    ],
+    // Mistral's models take Chat, and their body says whether it is a stream.
+    vertex_chat: ["rawPredict", "streamRawPredict"].map((name) =>
+      method(name, { codec: outlineChatCodec, read: (body) => body }),
     ),
   },
 } satisfies Protocol;

@@ -2,21 +2,20 @@ import type { JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
 import type { Attachment, Prompt, Tool, Turn } from "../../core/prompt.js";
 import { asArray, asObject, asString } from "../common/lenient.js";
-import { contentText, readCount, readStop } from "../common/prompt.js";
+import { contentText, mediumOf, readCount, readStop } from "../common/prompt.js";
 import { fieldsOf, listOf, numberOf } from "./fields.js";
 import { hostedTools } from "./hosted.js";
 import { readOutputs } from "./media.js";
-import { toJsonSchema } from "./schema.js";
+import { toJsonSchema, withPlainTypes } from "./schema.js";
 
 export const MOST_CANDIDATES = 8;
 /** Asks for one value of an enum, as bare text. */
 export const ENUM_TYPE = "text/x.enum";
-const MEDIA = ["image", "audio", "video"] as const;
 
 function attachmentOf(part: JsonObject): Attachment[] {
   if (!part.inlineData && !part.fileData) return [];
   const { mimeType, fileUri, displayName } = fieldsOf(part.inlineData ?? part.fileData);
-  const type = MEDIA.find((name) => asString(mimeType)?.startsWith(name)) ?? "file";
+  const type = mediumOf(mimeType);
   return [{ type, label: asString(displayName ?? fileUri ?? mimeType) }];
 }
 
@@ -86,7 +85,8 @@ function readTools(tools: unknown): Tool[] {
     listOf(functionDeclarations).map(({ name, description, parameters, parametersJsonSchema }, index) => ({
       name: asString(name) ?? "",
       description: asString(description),
-      parameters: parametersJsonSchema ?? toJsonSchema(parameters) ?? { type: "object", properties: {} },
+      parameters: withPlainTypes(parametersJsonSchema) ??
+        toJsonSchema(parameters) ?? { type: "object", properties: {} },
       param: `tools[${group}].functionDeclarations[${index}].parameters${parametersJsonSchema ? "JsonSchema" : ""}`,
     })),
   );
@@ -103,15 +103,21 @@ function applyToolConfig(tools: Tool[], config: unknown): Pick<Prompt, "tools" |
 
 function readJson({ responseMimeType, responseSchema, responseJsonSchema }: JsonObject): Prompt["json"] {
   if (responseMimeType !== "application/json" && responseMimeType !== ENUM_TYPE) return undefined;
-  if (responseJsonSchema) return { schema: responseJsonSchema, param: "generationConfig.responseJsonSchema" };
+  if (responseJsonSchema)
+    return { schema: withPlainTypes(responseJsonSchema), param: "generationConfig.responseJsonSchema" };
   const param = "generationConfig.responseSchema";
   return responseSchema ? { schema: toJsonSchema(responseSchema), param } : { param };
 }
 
 /** A model's thoughts reach the client only on request. */
-function readEffort({ includeThoughts, thinkingLevel, thinkingBudget }: JsonObject): string | undefined {
-  if (includeThoughts !== true || numberOf(thinkingBudget) === 0) return undefined;
-  return asString(thinkingLevel)?.toLowerCase() ?? "medium";
+function readThinking({
+  includeThoughts,
+  thinkingLevel,
+  thinkingBudget,
+}: JsonObject): Pick<Prompt, "effort" | "hidesReasoning"> {
+  const usual = includeThoughts === true || thinkingBudget != null ? "medium" : undefined;
+  const effort = numberOf(thinkingBudget) === 0 ? "none" : (asString(thinkingLevel)?.toLowerCase() ?? usual);
+  return { effort, hidesReasoning: includeThoughts !== true };
 }
 
 export function readPrompt(body: JsonObject): Prompt {
@@ -134,6 +140,6 @@ export function readPrompt(body: JsonObject): Prompt {
     maxTokens: readCount(numberOf(config.maxOutputTokens)) || undefined,
     stop: readStop(config.stopSequences),
     choices: Math.min(readCount(numberOf(config.candidateCount)) || 1, MOST_CANDIDATES),
-    effort: readEffort(fieldsOf(config.thinkingConfig)),
+    ...readThinking(fieldsOf(config.thinkingConfig)),
   };
 }

@@ -5,6 +5,7 @@ import { asObject, asString } from "../common/lenient.js";
 import { checkConversation } from "./conversation.js";
 import { fieldsOf, listOf, numberOf } from "./fields.js";
 import { readImageSpec } from "./media.js";
+import { knownVersionOf } from "./model-version.js";
 import { MOST_CANDIDATES } from "./prompt.js";
 import { findUnknownKeyword } from "./schema.js";
 import { geminiStyle, invalidField, unknownName } from "./style.js";
@@ -63,6 +64,13 @@ function declarationsOf({ tools }: JsonObject): [JsonObject, string][] {
   );
 }
 
+function checkJsonWithFunctions(request: JsonObject): void {
+  const isJson = fieldsOf(request.generationConfig).responseMimeType === "application/json";
+  if (!isJson || (knownVersionOf(request.model) ?? 3) >= 3 || declarationsOf(request).length === 0) return;
+  if (fieldsOf(fieldsOf(request.toolConfig).functionCallingConfig).mode === "NONE") return;
+  throw new Refusal(400, "Function calling with a response mime type: 'application/json' is unsupported");
+}
+
 /** What the Gemini API and Vertex AI both refuse. */
 export function validate(body: JsonObject, checks?: Checks): void {
   const request = fieldsOf(body);
@@ -74,7 +82,9 @@ export function validate(body: JsonObject, checks?: Checks): void {
     if (!FUNCTION_NAME.test(asString(name) ?? ""))
       throw invalidField(`${path}.name`, "Invalid function name.");
   }
-  if (checks?.provider.providerChecks) checkConversation(listOf(request.contents), request.model);
+  if (!checks?.provider.providerChecks) return;
+  checkConversation(listOf(request.contents), request.model);
+  checkJsonWithFunctions(request);
 }
 
 /** The Gemini API's schemas have fewer keywords than Vertex AI's. */

@@ -7,18 +7,23 @@ import { fieldsOf, numberOf } from "./fields.js";
 const TYPES = ["string", "number", "integer", "boolean", "array", "object", "null"];
 const BOUND = /^(?:min|max)(?:imum|Items|Length|Properties)$/;
 /** The keywords of JSON Schema that the Gemini API is known to refuse here. */
-const UNKNOWN_KEYWORDS = [
-  "$schema",
-  "$defs",
-  "$ref",
-  "additionalProperties",
-  "const",
-  "examples",
-  "propertyNames",
-];
+const UNKNOWN_KEYWORDS =
+  `$schema $id $defs $ref definitions additionalProperties patternProperties propertyNames const
+  examples exclusiveMinimum exclusiveMaximum multipleOf uniqueItems`.split(/\s+/);
 
 function mapValues(value: unknown, map: (item: unknown) => unknown): JsonObject {
   return Object.fromEntries(Object.entries(asObject(value)).map(([name, item]) => [name, map(item)]));
+}
+
+/** A JSON Schema may name its types in capitals too, as Gemini CLI does. */
+export function withPlainTypes(schema: unknown, key = ""): unknown {
+  if (Array.isArray(schema)) return schema.map((item) => withPlainTypes(item, key));
+  if (typeof schema === "string")
+    return key === "type" && TYPES.includes(schema.toLowerCase()) ? schema.toLowerCase() : schema;
+  if (!isObject(schema)) return schema;
+  return Object.fromEntries(
+    Object.entries(schema).map(([name, inner]) => [name, withPlainTypes(inner, name)]),
+  );
 }
 
 export function toJsonSchema(given: unknown): unknown {
@@ -45,10 +50,11 @@ export function toJsonSchema(given: unknown): unknown {
 export function findUnknownKeyword(
   given: unknown,
   path: string,
-): [keyword: string, path: string] | undefined {
+): [keyword: string, path: string, reason?: string] | undefined {
   const schema = fieldsOf(given);
   const keyword = UNKNOWN_KEYWORDS.find((name) => name in schema);
   if (keyword) return [keyword, path];
+  if (Array.isArray(schema.type)) return ["type", path, "Proto field is not repeating, cannot start list."];
   const children = [
     ...Object.values(asObject(schema.properties)).map((child, at) => [child, `properties[${at}].value`]),
     ...asArray(schema.anyOf).map((child, at) => [child, `any_of[${at}]`]),

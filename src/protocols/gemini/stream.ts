@@ -55,27 +55,6 @@ function usageSoFar(usage: JsonObject, said: number): JsonObject {
   return withOutput(usage, Math.min(said, asNumber(usage.candidatesTokenCount) ?? 0));
 }
 
-/** Larger than any real count, so that what is reckoned from it can be found in JSON. */
-const MARK = 2e15;
-const MARKED_COUNT = /(?<=:)(\d{16})(?=[,}])/;
-
-/** Makes the JSON of `usageSoFar`, once something is said, with no need to write all of it for each delta. */
-function usageWriter(usage: JsonObject): (said: number) => string {
-  const most = asNumber(usage.candidatesTokenCount) ?? 0;
-  const marked = JSON.stringify(usage.trafficType ? usageSoFar(usage, 0) : withOutput(usage, MARK));
-  const [first = "", ...rest] = marked.split(MARKED_COUNT);
-  const counts = rest.flatMap((count, index) =>
-    index % 2 ? [] : { more: Number(count) - MARK, text: rest[index + 1] },
-  );
-  return (said) => {
-    const count = Math.min(said, most);
-    if (count === 0) return JSON.stringify(usageSoFar(usage, 0));
-    let json = first;
-    for (const { more, text } of counts) json = json + (count + more) + text;
-    return json;
-  };
-}
-
 /** Its text, if a part is one of the many that hold a piece of the answer and nothing else. */
 function plainPieceOf(part: JsonObject = {}): string | undefined {
   for (const name in part) if (name !== "text" && part[name] !== undefined) return undefined;
@@ -99,7 +78,6 @@ export function* streamBody(body: JsonObject): Generator<EncodedEvent> {
   });
   const isUsageLast = Object.keys(body).indexOf("usageMetadata") > Object.keys(body).indexOf("candidates");
   const delta = deltaWriter(before, between);
-  const usageAt = usageWriter(asObject(usage));
   for (let step = 0; step < length; step++) {
     const piece = isUsageLast && step < length - 1 ? plainPieceOf(sole?.groups[step]?.[0]) : undefined;
     if (piece !== undefined) {
@@ -107,7 +85,7 @@ export function* streamBody(body: JsonObject): Generator<EncodedEvent> {
       said += event.tokens;
       yield {
         event: undefined,
-        data: event.data + usageAt(said) + after,
+        data: event.data + JSON.stringify(usageSoFar(asObject(usage), said)) + after,
         isOneLine: true,
         tokens: event.tokens,
       };

@@ -32,12 +32,9 @@ export function invalidField(path: string, reason: string): Refusal {
   return new Refusal(400, `* GenerateContentRequest.${path}: ${reason}\n`);
 }
 
-export function unknownName(name: string, path?: string): Refusal {
+export function unknownName(name: string, path?: string, reason = "Cannot find field."): Refusal {
   const place = path ? ` at '${path}'` : "";
-  return new Refusal(
-    400,
-    `Invalid JSON payload received. Unknown name "${name}"${place}: Cannot find field.`,
-  );
+  return new Refusal(400, `Invalid JSON payload received. Unknown name "${name}"${place}: ${reason}`);
 }
 
 export const geminiStyle: Style = {

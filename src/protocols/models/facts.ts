@@ -12,6 +12,8 @@ export type Feature =
   | "json-schema"
   | "caching"
   | "chat-tools-with-effort"
+  | "parallel-calls"
+  | "verbosity"
   | "prefill"
   | "sampling"
   | "forced-tools"

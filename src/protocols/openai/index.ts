@@ -1,3 +1,4 @@
+import { plainReply } from "../../core/reply.js";
 import { MODELS } from "../common/models.js";
 import type { Protocol } from "../protocol.js";
 import { chatCodec } from "./chat/index.js";
@@ -12,10 +13,12 @@ import { REALTIME, realtimeCodec } from "./realtime/index.js";
 import { responsesCodec } from "./responses/index.js";
 import { responsesSocket } from "./responses/socket.js";
 import { BATCHES } from "./stored/batches.js";
+import { compact } from "./stored/compact.js";
 import { CONVERSATIONS } from "./stored/conversations.js";
 import { FILES } from "./stored/files.js";
 import { recall } from "./stored/recall.js";
 import { INPUT_TOKENS, STORED_RESPONSES } from "./stored/responses.js";
+import { VECTOR_STORES } from "./stored/vector-stores.js";
 import { openaiStyle } from "./style.js";
 
 export const openaiProtocol = {
@@ -38,6 +41,10 @@ export const openaiProtocol = {
     realtime: REALTIME,
     stored_responses: STORED_RESPONSES,
     input_tokens: INPUT_TOKENS,
+    compact: [{ method: "POST", handle: compact }],
+    vector_stores: VECTOR_STORES,
+    // The Agents SDK sends its traces here unless it is told not to.
+    traces: [{ method: "POST", isTelemetry: true, handle: () => () => plainReply(204, "") }],
     conversations: CONVERSATIONS,
     // The path that ends in /usage/completions is a usage report.
     completions: [{ method: "POST", usualPath: /(?<!\/usage)\/completions$/, codec: completionsCodec }],

@@ -1,4 +1,5 @@
 // Hosts that stand in front of other makers' APIs.
+import { GATEWAY_HEADERS } from "../../protocols/vercel/index.js";
 import { OPEN_REASONERS } from "./clouds.js";
 import { compatibleHost, FINGERPRINT, NUMBERED_CALLS, reasoners } from "./host.js";
 
@@ -108,6 +109,8 @@ export const vercel = compatibleHost({
   name: "vercel",
   url: "https://ai-gateway.vercel.sh/v1",
   api: API,
+  routes: { "/{version}/ai": "ai_gateway" },
+  askingHeaders: GATEWAY_HEADERS,
   keys: [{ variable: "AI_GATEWAY_API_KEY" }],
   models: MODELS,
   byModel: BY_MODEL,

@@ -75,6 +75,8 @@ function answerTo(call: Call, codec: Codec, { canned, random, clock, scope, repe
   const { profile, operation, inputTokens } = call;
   const prompt = call.prompt as Prompt;
   const answer = composeAnswer({ prompt, codec, profile, canned, random, inputTokens, repeat });
+  const cacheRead = call.recalled?.cachedTokens;
+  if (cacheRead) return { ...answer, usage: { ...answer.usage, cacheRead } };
   const isCached = profile.promptCaching && inputTokens >= LEAST_CACHED && canned?.usage?.input === undefined;
   const prefixes = isCached
     ? codec.cachePrefixes?.(operation.body, prompt, factsOf(profile, prompt.model))

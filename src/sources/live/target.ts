@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isTransportHeader, selectHeaders } from "../../cassettes/take.js";
 import { Refusal } from "../../core/errors.js";
+import { withHeadersRestored } from "../../providers/asking-headers.js";
 import { type Profile, upstreamOf } from "../../providers/profile.js";
 import { rootOf } from "../own-urls.js";
 import { withCredentials } from "./credentials.js";
@@ -18,7 +19,8 @@ export interface Inbound {
 const LOCAL_HEADER = /^(?:host|expect|accept-encoding|origin|referer|forwarded|x-forwarded-.*|sec-.*)$/;
 
 /** The request to send to the provider. Its host comes from the profile alone. */
-export function outboundFor(profile: Profile, inbound: Inbound, environment: NodeJS.ProcessEnv): Outbound {
+export function outboundFor(profile: Profile, given: Inbound, environment: NodeJS.ProcessEnv): Outbound {
+  const inbound = withHeadersRestored(profile, given);
   const { method, target, body } = inbound;
   if (/(?:^|\/|\\|%2f|%5c)(?:\.|%2e){2}(?:$|\/|\\|%2f|%5c)/i.test(target.split("?")[0] ?? "")) {
     throw new Refusal(400, "A path with '..' in it is not forwarded.");

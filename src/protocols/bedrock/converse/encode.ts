@@ -47,7 +47,9 @@ export function metadataOf({ input, output, cacheRead, cacheWrite }: Usage): Jso
   return {
     metrics: { latencyMs: latencyFor(output) },
     usage: {
+      cacheReadInputTokenCount: cacheRead ?? 0,
       cacheReadInputTokens: cacheRead,
+      cacheWriteInputTokenCount: cacheWrite ?? 0,
       cacheWriteInputTokens: cacheWrite,
       inputTokens: input - (cacheRead ?? 0) - (cacheWrite ?? 0),
       outputTokens: output,

@@ -7,14 +7,39 @@ import { constraintRefusal, invalid } from "../style.js";
 import { callIn } from "./plain.js";
 import { readPrompt } from "./prompt.js";
 
+/** Underscores are not among the documented characters, but clients send them by default. */
+const BAD_NAME = /[^\p{L}\p{N}\s_()[\]-]|\s\s/u;
+
+/** A union of the API model. Members that are not listed pass, since the service gains new ones. */
+function oneOf(members: z.ZodRawShape): z.ZodType {
+  const isOne = (value: object): boolean =>
+    Object.values(value).filter((member) => member != null).length === 1;
+  return z.looseObject(members).refine(isOne, "Member must set exactly one key");
+}
+
 /** The constraints are those of the service's API model. */
 const checkShape = shapeCheck(() => {
   const name = z.string().regex(/^[\w-]{1,64}$/);
   const toolUseId = z.string().regex(/^[\w.:-]{1,64}$/);
-  const block = z.object({
+  const bytes = z.string().min(1).nullish();
+  const source = oneOf({ bytes });
+  const medium = (formats: string): z.ZodType =>
+    z.object({ format: z.enum(formats.split(" ")), source }).nullish();
+  const format = z.enum("pdf csv doc docx xls xlsx html txt md".split(" ")).nullish();
+  const media = {
     text: z.string().nullish(),
+    image: medium("png jpeg gif webp"),
+    video: medium("mkv mov mp4 webm flv mpeg mpg wmv three_gp"),
+    document: z.object({ format, name: z.string().min(1).max(200), source }).nullish(),
+  };
+  const cachePoint = z.object({ type: z.literal("default"), ttl: z.enum(["5m", "1h"]).nullish() }).nullish();
+  const status = z.enum(["success", "error"]).nullish();
+  const block = oneOf({
+    ...media,
+    audio: medium("mp3 opus wav aac flac mp4 ogg mkv mka x-aac m4a mpeg mpga pcm webm"),
     toolUse: z.object({ toolUseId, name }).nullish(),
-    toolResult: z.object({ toolUseId, content: z.array(anyObject()) }).nullish(),
+    toolResult: z.object({ toolUseId, content: z.array(oneOf(media)), status }).nullish(),
+    cachePoint,
   });
   const toolSpec = z.object({
     name,
@@ -28,7 +53,7 @@ const checkShape = shapeCheck(() => {
       messages: z
         .array(z.object({ role: z.enum(["user", "assistant", "system"]), content: z.array(block) }))
         .nullable(),
-      system: z.array(z.object({ text: z.string().min(1).nullish() })).nullable(),
+      system: z.array(oneOf({ text: z.string().min(1).nullish(), cachePoint })).nullable(),
       inferenceConfig: z
         .object({
           maxTokens: z.int().min(1).nullish(),
@@ -39,10 +64,16 @@ const checkShape = shapeCheck(() => {
         .nullable(),
       toolConfig: z
         .object({
-          tools: z.array(z.object({ toolSpec: toolSpec.nullish() })).min(1),
+          tools: z.array(oneOf({ toolSpec: toolSpec.nullish(), cachePoint })).min(1),
           toolChoice: z.object({ tool: z.object({ name }).nullish() }).nullish(),
         })
         .nullable(),
+      additionalModelResponseFieldPaths: z.array(z.string().min(1).max(256)).max(10).nullable(),
+      guardrailConfig: z
+        .object({ trace: z.enum(["enabled", "disabled", "enabled_full"]).nullish() })
+        .nullable(),
+      performanceConfig: z.object({ latency: z.enum(["standard", "optimized"]).nullish() }).nullable(),
+      serviceTier: z.object({ type: z.enum(["priority", "default", "flex", "reserved"]) }).nullable(),
       outputConfig: z
         .object({ textFormat: z.object({ type: z.literal("json_schema"), structure }).nullish() })
         .nullable(),
@@ -63,6 +94,12 @@ function checkContent({ role, content }: JsonObject, at: string, request: JsonOb
     if (block.text === "" && !mayBeBlank) {
       throw invalid(
         `The text field in the ContentBlock object at ${at}.content.${index} is blank. Add text to the text field, and try again.`,
+      );
+    }
+    const inner = objectsIn(asObject(block.toolResult).content);
+    if ([block, ...inner].some(({ document }) => BAD_NAME.test(String(asObject(document).name)))) {
+      throw invalid(
+        "The document file name can only contain alphanumeric characters, whitespace characters, hyphens, parentheses, and square brackets. The name can't contain more than one consecutive whitespace character.",
       );
     }
     if (block.toolUse && !isObject(asObject(block.toolUse).input)) {

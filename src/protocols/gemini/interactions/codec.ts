@@ -13,9 +13,11 @@ import { readPrompt, validate } from "./request.js";
 const STATUSES = { stop: "completed", length: "incomplete", tool_calls: "requires_action" };
 
 function stepOf(part: Part, id: string): JsonObject[] {
-  if (part.type === "tool") return [{ id: part.id, type: "function_call", name: part.name, arguments: new InputPieces(part.pieces) }];
+  if (part.type === "tool")
+    return [{ id: part.id, type: "function_call", name: part.name, arguments: new InputPieces(part.pieces) }];
   const content = part.pieces.length > 0 ? [{ text: new Pieces(part.pieces), type: "text" }] : undefined;
-  if (part.type === "reasoning") return [{ signature: `Eq${new Random(id).id(86)}`, summary: content, type: "thought" }];
+  if (part.type === "reasoning")
+    return [{ signature: `Eq${new Random(id).id(86)}`, summary: content, type: "thought" }];
   return part.type === "hosted" ? [] : [{ content, type: "model_output" }];
 }
 
@@ -48,7 +50,15 @@ const argumentsOf = ({ arguments: given }: JsonObject): Pieces =>
 
 function partsOf(step: JsonObject): Part[] {
   const { type, id, name, content, summary } = step;
-  if (type === "function_call") return [{ type: "tool", id: asString(id) ?? "", name: asString(name) ?? "", pieces: [...argumentsOf(step).list] }];
+  if (type === "function_call")
+    return [
+      {
+        type: "tool",
+        id: asString(id) ?? "",
+        name: asString(name) ?? "",
+        pieces: [...argumentsOf(step).list],
+      },
+    ];
   return objectsIn(content ?? summary).flatMap(({ text }) => textParts(summary ? "reasoning" : "text", text));
 }
 
@@ -59,8 +69,19 @@ function decodePlain({ id, model, status, steps, usage, error }: JsonObject): De
   return {
     id: asString(id),
     model: asString(model),
-    choices: status ? [{ parts: objectsIn(steps).flatMap(partsOf), finish: finishNamed(STATUSES, finishReason), finishReason }] : [],
-    usage: typeof input === "number" ? { input, output: (asNumber(total_output_tokens) ?? 0) + reasoning, reasoning } : undefined,
+    choices: status
+      ? [
+          {
+            parts: objectsIn(steps).flatMap(partsOf),
+            finish: finishNamed(STATUSES, finishReason),
+            finishReason,
+          },
+        ]
+      : [],
+    usage:
+      typeof input === "number"
+        ? { input, output: (asNumber(total_output_tokens) ?? 0) + reasoning, reasoning }
+        : undefined,
     error: errorMessage(error),
   };
 }
@@ -75,7 +96,8 @@ function* steps({ id, object, model, agent, steps: all }: JsonObject): Generator
     const isCall = step.type === "function_call";
     yield [{ index, step: isCall ? { ...step, arguments: {} } : step, event_type: "step.start" }];
     if (isCall) yield [delta({ arguments: SLOT, type: "arguments_delta" }), argumentsOf(whole)];
-    for (const { text } of objectsIn(summary)) yield [delta({ content: { text: SLOT, type: "text" }, type: "thought_summary" }), text];
+    for (const { text } of objectsIn(summary))
+      yield [delta({ content: { text: SLOT, type: "text" }, type: "thought_summary" }), text];
     if (signature) yield [delta({ signature, type: "thought_signature" })];
     for (const item of objectsIn(content)) {
       const { text, annotations } = item;
@@ -100,7 +122,10 @@ function addDelta(draft: Draft, step: JsonObject, { type, ...fields }: JsonObjec
   else listIn(step, "content").push({ type, ...fields });
 }
 
-function absorb(draft: Draft, { event_type: type, interaction, index, step, delta, error }: JsonObject): void {
+function absorb(
+  draft: Draft,
+  { event_type: type, interaction, index, step, delta, error }: JsonObject,
+): void {
   const all = listIn(draft.body, "steps");
   Object.assign(draft.body, asObject(interaction), { steps: all });
   if (isObject(step)) all.push({ ...step });
@@ -119,7 +144,8 @@ export const interactionsCodec = scriptedCodec({
     clientIds: [],
     incidental: ["labels"],
     signed: ["signature"],
-    authorOf: ({ type }) => (/^(?:model_output|thought|\w+_call)$/.test(asString(type) ?? "") ? "model" : "client"),
+    authorOf: ({ type }) =>
+      /^(?:model_output|thought|\w+_call)$/.test(asString(type) ?? "") ? "model" : "client",
     answeredCall: (item) => item.call_id,
   },
   usualFirstOutput: 4,

@@ -18,31 +18,43 @@ function turnOf(step: JsonObject): Turn {
     return { role: "tool", text, callId: asString(call_id), name: asString(name) };
   }
   if (type === "function_call") {
-    const call = { id: asString(id) ?? "", name: asString(name) ?? "", arguments: stringifyExact(step.arguments ?? {}) };
+    const call = {
+      id: asString(id) ?? "",
+      name: asString(name) ?? "",
+      arguments: stringifyExact(step.arguments ?? {}),
+    };
     return { role: "assistant", text: "", toolCalls: [call] };
   }
   const isModel = type === "model_output" || type === "thought" || role === "model";
-  return { role: isModel ? "assistant" : "user", text: contentText(content), attachments: attachmentsIn(content) };
+  return {
+    role: isModel ? "assistant" : "user",
+    text: contentText(content),
+    attachments: attachmentsIn(content),
+  };
 }
 
 const asList = (value: unknown): JsonObject[] => objectsIn([value].flat());
 
+export const stepsIn = (input: unknown): JsonObject[] =>
+  typeof input === "string" ? [{ content: input }] : asList(input);
+
 function readJson({ response_format, response_mime_type }: JsonObject): Prompt["json"] {
   const format = asList(response_format).find(({ mime_type }) => mime_type === "application/json");
   if (format) return { schema: format.schema, param: "response_format.schema" };
-  return response_mime_type === "application/json" ? { schema: response_format, param: "response_format" } : undefined;
+  return response_mime_type === "application/json"
+    ? { schema: response_format, param: "response_format" }
+    : undefined;
 }
 
 export function readPrompt(request: JsonObject): Prompt {
   const { input, system_instruction: system } = request;
   const config = asObject(request.generation_config);
-  const steps = typeof input === "string" ? [{ content: input }] : asList(input);
   const instructions: Turn[] = typeof system === "string" ? [{ role: "system", text: system }] : [];
   const { tool_choice: choice } = config;
   return {
     model: asString(request.model ?? request.agent) ?? "",
     stream: request.stream === true,
-    turns: withToolNames([...instructions, ...steps.map(turnOf)]),
+    turns: withToolNames([...instructions, ...stepsIn(input).map(turnOf)]),
     fileBytes: 0,
     tools: objectsIn(request.tools).flatMap((tool, index) =>
       tool.type === "function" ? functionTool(tool, `tools[${index}].parameters`) : [],

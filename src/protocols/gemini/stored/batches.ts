@@ -24,16 +24,30 @@ export const createBatch: Handler = (context) => {
   if (entries.length === 0) throw new Refusal(400, "The batch has no requests.");
   return () => {
     const id = newName("batches", context);
-    const lines = entries.map(({ request, key }) => ({ customId: asString(key) ?? "", body: asObject(request) }));
+    const lines = entries.map(({ request, key }) => ({
+      customId: asString(key) ?? "",
+      body: asObject(request),
+    }));
     const batch = new Batch(context, context.request.path.replace(/:\w+$/, ":generateContent"), lines);
     let output: JsonObject | undefined;
     const operation = (state: keyof typeof STATES, failed = 0): JsonObject => {
-      const counts = output ? { successfulRequestCount: `${lines.length - failed}`, failedRequestCount: `${failed}` } : { pendingRequestCount: `${lines.length}` };
+      const counts = output
+        ? { successfulRequestCount: `${lines.length - failed}`, failedRequestCount: `${failed}` }
+        : { pendingRequestCount: `${lines.length}` };
       const batchStats = { requestCount: `${lines.length}`, ...counts };
       const model = `models/${context.params.model}`;
       return {
         name: id,
-        metadata: { "@type": TYPE, model, displayName, output, ...TIMES, batchStats, state: `BATCH_STATE_${STATES[state]}`, name: id },
+        metadata: {
+          "@type": TYPE,
+          model,
+          displayName,
+          output,
+          ...TIMES,
+          batchStats,
+          state: `BATCH_STATE_${STATES[state]}`,
+          name: id,
+        },
         done: state === "done" || state === "cancelled" || undefined,
         response: output && { "@type": `${TYPE}Output`, ...output },
       };

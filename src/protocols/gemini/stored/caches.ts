@@ -8,7 +8,16 @@ import type { Action, Handler } from "../../protocol.js";
 import type { Recalled, Storage } from "../../state.js";
 import { fieldsOf, listOf } from "../fields.js";
 import { readPrompt } from "../prompt.js";
-import { collectionAt, nameIn, newName, type Resource, Resources, resourceIn, TIMES, timeAfter } from "./resources.js";
+import {
+  collectionAt,
+  nameIn,
+  newName,
+  type Resource,
+  Resources,
+  resourceIn,
+  TIMES,
+  timeAfter,
+} from "./resources.js";
 
 /** What a request cannot have of its own if it names a cache. */
 const CACHED_SETUP = ["systemInstruction", "tools", "toolConfig"];
@@ -21,7 +30,9 @@ interface Cache extends Resource {
 
 function expiryOf({ ttl, expireTime }: JsonObject): string {
   const asked = asString(expireTime);
-  const seconds = asked ? Date.parse(asked) / 1000 - CREATED_BASE : Number(/^(\d{1,11}(?:\.\d+)?)s$/.exec(`${ttl ?? "3600s"}`)?.[1]);
+  const seconds = asked
+    ? Date.parse(asked) / 1000 - CREATED_BASE
+    : Number(/^(\d{1,11}(?:\.\d+)?)s$/.exec(`${ttl ?? "3600s"}`)?.[1]);
   if (Number.isNaN(seconds)) throw new Refusal(400, `Invalid value at '${asked ? "expire_time" : "ttl"}'.`);
   return timeAfter(seconds);
 }
@@ -29,13 +40,21 @@ function expiryOf({ ttl, expireTime }: JsonObject): string {
 const create: Handler = (context) => {
   const request = fieldsOf(context.body);
   const { model, displayName = "" } = request;
-  if (typeof model !== "string") throw new Refusal(400, "* CreateCachedContentRequest.cached_content.model: a model is required.\n");
+  if (typeof model !== "string")
+    throw new Refusal(400, "* CreateCachedContentRequest.cached_content.model: a model is required.\n");
   const expireTime = expiryOf(request);
   return () => {
     const id = newName(nameIn(context), context);
     const tokens = inputTokens(readPrompt(request));
     const usageMetadata = { totalTokenCount: tokens };
-    const describe = (): JsonObject => ({ name: id, model, ...TIMES, expireTime: cache.expireTime, displayName, usageMetadata });
+    const describe = (): JsonObject => ({
+      name: id,
+      model,
+      ...TIMES,
+      expireTime: cache.expireTime,
+      displayName,
+      usageMetadata,
+    });
     const cache: Cache = { id, request, tokens, expireTime, describe };
     context.storage.resource(Resources).add(cache, context.bytes.length);
     return jsonReply(describe());
@@ -57,16 +76,19 @@ export const CACHES: readonly Action[] = [
 /** A request, after the cached content that it names. One that was not made here adds nothing. */
 export function recall(body: JsonObject, storage: Storage): Recalled | undefined {
   const name = asString(body.cachedContent ?? body.cached_content);
-  const cache = name && (storage.resource(Resources).get(name) as Cache | undefined);
-  if (!cache || !cache.request) return undefined;
+  const cache = name === undefined ? name : (storage.resource(Resources).get(name) as Cache | undefined);
+  if (!cache?.request) return undefined;
   const own = fieldsOf(body);
   const setup = Object.fromEntries(CACHED_SETUP.map((field) => [field, cache.request[field]]));
-  const message = "CachedContent can not be used with GenerateContent request setting system_instruction, tools or tool_config.";
+  const message =
+    "CachedContent can not be used with GenerateContent request setting system_instruction, tools or tool_config.";
   return {
     body: { ...own, ...setup, contents: [...listOf(cache.request.contents), ...listOf(own.contents)] },
     history: undefined,
     cachedTokens: cache.tokens,
-    refusal: CACHED_SETUP.some((field) => listOf(own[field]).length > 0) ? new Refusal(400, message) : undefined,
+    refusal: CACHED_SETUP.some((field) => listOf(own[field]).length > 0)
+      ? new Refusal(400, message)
+      : undefined,
     remember: (reply) => ({ reply }),
   };
 }

@@ -8,7 +8,15 @@ import { asString, parseObject } from "../../common/lenient.js";
 import { Collection } from "../../common/stored/collection.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 import { fieldsOf } from "../fields.js";
-import { collectionAt, newName, type Resource, Resources, resourceIn, TIMES, timeAfter } from "./resources.js";
+import {
+  collectionAt,
+  newName,
+  type Resource,
+  Resources,
+  resourceIn,
+  TIMES,
+  timeAfter,
+} from "./resources.js";
 
 const KEPT_SECONDS = 48 * 3600;
 
@@ -43,7 +51,11 @@ function uploaded(context: HandlerContext, given: JsonObject, content: Buffer): 
 }
 
 const stillActive = (headers = {}): Reply =>
-  plainReply(200, "", { "content-type": "text/plain; charset=utf-8", "x-goog-upload-status": "active", ...headers });
+  plainReply(200, "", {
+    "content-type": "text/plain; charset=utf-8",
+    "x-goog-upload-status": "active",
+    ...headers,
+  });
 
 function start({ body, headers, base, request, storage, newId }: HandlerContext): Reply {
   const file = { mimeType: headers["x-goog-upload-header-content-type"], ...fieldsOf(body.file) };
@@ -59,7 +71,8 @@ function addChunk(context: HandlerContext, id: string): Reply {
   if (!upload) throw new Refusal(404, "The upload was not found.");
   // A chunk that is sent again takes the place of the first try.
   const offset = Number(headers["x-goog-upload-offset"] ?? upload.size);
-  if (offset === upload.size - (upload.chunks.at(-1)?.length ?? 0)) upload.size -= upload.chunks.pop()?.length ?? 0;
+  if (offset === upload.size - (upload.chunks.at(-1)?.length ?? 0))
+    upload.size -= upload.chunks.pop()?.length ?? 0;
   if (offset !== upload.size) throw new Refusal(400, `The upload is at offset ${upload.size}.`);
   if (upload.size + bytes.length > LIMITS.storedBytes) throw new Refusal(413, "The file is too large.");
   upload.chunks.push(bytes);
@@ -98,7 +111,16 @@ const download: Handler = (context) => {
 
 /** Their route is the root. */
 export const FILES: readonly Action[] = [
-  ...["POST", "PUT"].map((method) => ({ method, suffix: "upload/{version}/files", handle: upload, takesAnyBody: true })),
-  ...["", "download/"].map((prefix) => ({ method: "GET", suffix: `${prefix}{version}/files/{id}:download`, handle: download })),
+  ...["POST", "PUT"].map((method) => ({
+    method,
+    suffix: "upload/{version}/files",
+    handle: upload,
+    takesAnyBody: true,
+  })),
+  ...["", "download/"].map((prefix) => ({
+    method: "GET",
+    suffix: `${prefix}{version}/files/{id}:download`,
+    handle: download,
+  })),
   ...collectionAt("{version}/files", "files"),
 ];

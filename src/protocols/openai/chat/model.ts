@@ -11,6 +11,11 @@ const SAMPLING_DEFAULTS = { top_p: 1, frequency_penalty: 0, presence_penalty: 0,
 function checkReasoning(request: JsonObject, model: ModelFacts): void {
   const { temperature, reasoning_effort: effort } = request;
   if (request.max_tokens != null) refuseUnsupported("max_tokens", " Use 'max_completion_tokens' instead.");
+  const result = objectsIn(request.messages).findIndex(({ role }) => role === "function");
+  if (result !== -1)
+    refuseValue(`messages[${result}].role`, "'function'", "Send a tool's result with the role 'tool'.");
+  if (request.parallel_tool_calls != null && lacks(model, "parallel-calls"))
+    refuseUnsupported("parallel_tool_calls");
   if (!reasonsAt(model, effort, "reasoning_effort")) return;
   if ((temperature ?? 1) !== 1)
     refuseValue("temperature", temperature, "Only the default (1) value is supported.");

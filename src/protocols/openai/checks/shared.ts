@@ -90,7 +90,11 @@ export function reasonsAt(model: ModelFacts, effort: unknown, param: string): bo
 }
 
 export function checkVerbosity(model: ModelFacts, verbosity: unknown, param: string): void {
-  if (lacks(model, "reasoning") && verbosity != null && verbosity !== "medium") {
+  if (
+    (lacks(model, "reasoning") || lacks(model, "verbosity")) &&
+    verbosity != null &&
+    verbosity !== "medium"
+  ) {
     refuseValue(param, `'${quotable(verbosity)}'`, "Supported values are: 'medium'.");
   }
 }

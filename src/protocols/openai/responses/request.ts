@@ -90,6 +90,14 @@ function checkModelFeatures(request: JsonObject, model: ModelFacts): void {
       reject("logprobs are not supported with reasoning models.", "include", "unsupported_parameter");
     }
   }
+  const barred = objectsIn(request.tools).flatMap(
+    ({ type }) => /^(?:web_search|image_gen)/.exec(String(type)) ?? [],
+  );
+  if (effort === "minimal" && barred.length > 0)
+    reject(
+      `The following tools cannot be used with reasoning.effort 'minimal': ${barred.join(", ")}.`,
+      "tools",
+    );
   checkVerbosity(model, text.verbosity, "text.verbosity");
   if (asObject(text.format).type === "json_schema" && lacks(model, "json-schema")) {
     reject(

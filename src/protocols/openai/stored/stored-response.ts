@@ -1,13 +1,10 @@
-import { bytesOf, type Frame, joinFrames } from "../../../core/frame.js";
 import type { JsonObject } from "../../../core/json.js";
-import { decodeText } from "../../../core/json-text.js";
 import type { Reply } from "../../../core/reply.js";
-import { asString, objectsIn, parseObject } from "../../common/lenient.js";
+import { asString, objectsIn } from "../../common/lenient.js";
 import type { Job } from "../../common/stored/job.js";
-import { STANDARD_DIALECT } from "../../dialect.js";
+import { KeptReply } from "../../common/stored/kept-reply.js";
 import { responsesCodec } from "../responses/index.js";
 import { listedItems } from "./items.js";
-import { KeptReply } from "./kept-reply.js";
 
 /** The items of a conversation so far. */
 export interface History {
@@ -37,7 +34,7 @@ export class StoredResponse {
   /** As a plain request would have got it. */
   get body(): JsonObject {
     if (this.knownBody) return this.knownBody;
-    const body = this.read(this.kept.frames());
+    const body = this.kept.plainBody(responsesCodec);
     if (this.kept.isWhole) this.knownBody = body;
     return body;
   }
@@ -63,13 +60,5 @@ export class StoredResponse {
   private get ownInput(): JsonObject[] {
     this.knownInput ??= listedItems(this.input, this.id);
     return this.knownInput;
-  }
-
-  private read(frames: readonly Frame[]): JsonObject {
-    const { framing } = this.kept.reply;
-    if (!framing) return parseObject(decodeText(joinFrames(frames))) ?? {};
-    const reader = responsesCodec.reader({ dialect: STANDARD_DIALECT, request: {} });
-    for (const frame of frames) for (const event of framing.decode(bytesOf(frame))) reader.push(event);
-    return reader.toPlain();
   }
 }

@@ -34,7 +34,16 @@ function passes(attributes: JsonObject, { type, key, value, filters }: JsonObjec
   if (type === "and") return objectsIn(filters).every(passing);
   if (type === "or") return objectsIn(filters).some(passing);
   const isIn = asArray(value).includes(own);
-  const verdicts = { eq: own === given, ne: own !== given, gt: own > given, gte: own >= given, lt: own < given, lte: own <= given, in: isIn, nin: !isIn };
+  const verdicts = {
+    eq: own === given,
+    ne: own !== given,
+    gt: own > given,
+    gte: own >= given,
+    lt: own < given,
+    lte: own <= given,
+    in: isIn,
+    nin: !isIn,
+  };
   return verdicts[type as keyof typeof verdicts] !== false;
 }
 
@@ -45,12 +54,27 @@ export function search(files: readonly IndexedFile[], body: JsonObject): JsonObj
     .flatMap((entry) => (textOf(entry).match(CHUNK) ?? []).map((text) => ({ ...entry, text })));
   const queries = [body.query].flat();
   const least = asNumber(asObject(body.ranking_options).score_threshold) ?? 0;
-  const data = rankTexts(queries.join(" "), chunks.map(({ text }) => text))
+  const data = rankTexts(
+    queries.join(" "),
+    chunks.map(({ text }) => text),
+  )
     .filter(({ score }) => score >= least)
     .slice(0, asNumber(body.max_num_results) ?? USUAL_RESULTS)
     .map(({ index, score }) => {
       const { file, attributes, text } = chunks[index] as (typeof chunks)[number];
-      return { file_id: file.id, filename: file.filename, score, attributes, content: [{ type: "text", text }] };
+      return {
+        file_id: file.id,
+        filename: file.filename,
+        score,
+        attributes,
+        content: [{ type: "text", text }],
+      };
     });
-  return { object: "vector_store.search_results.page", search_query: queries, data, has_more: false, next_page: null };
+  return {
+    object: "vector_store.search_results.page",
+    search_query: queries,
+    data,
+    has_more: false,
+    next_page: null,
+  };
 }

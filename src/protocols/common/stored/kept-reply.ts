@@ -1,5 +1,10 @@
-import type { Frame } from "../../../core/frame.js";
+import { bytesOf, type Frame, joinFrames } from "../../../core/frame.js";
+import type { JsonObject } from "../../../core/json.js";
+import { decodeText } from "../../../core/json-text.js";
 import type { FrameChain, Reply } from "../../../core/reply.js";
+import type { Codec } from "../../codec.js";
+import { STANDARD_DIALECT } from "../../dialect.js";
+import { parseObject } from "../lenient.js";
 
 /** A reply whose body can be read again, though its source gives each link of the chain only once. */
 export class KeptReply {
@@ -30,6 +35,15 @@ export class KeptReply {
       break;
     }
     return this.read;
+  }
+
+  /** As much as has come, as a plain request would have got it. */
+  plainBody(codec: Codec): JsonObject {
+    const { framing } = this.reply;
+    if (!framing) return parseObject(decodeText(joinFrames(this.frames()))) ?? {};
+    const reader = codec.reader({ dialect: STANDARD_DIALECT, request: {} });
+    for (const frame of this.frames()) for (const event of framing.decode(bytesOf(frame))) reader.push(event);
+    return reader.toPlain();
   }
 
   private keep(link: FrameChain): FrameChain {
