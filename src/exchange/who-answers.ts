@@ -23,7 +23,8 @@ interface Question {
 export function whoAnswers(question: Question): Source {
   const linked = download(question.arrival.call);
   if (linked) return linked;
-  if (question.reply) return emulated(question) ?? miss(question, false);
+  const { action } = question.arrival.call.operation;
+  if (question.reply || action?.isTelemetry) return emulated(question) ?? miss(question, false);
   return (
     replayed(question) ?? live(question) ?? inDoubt(question) ?? converted(question) ?? unrecorded(question)
   );

@@ -44,6 +44,9 @@ export const dialectSchema = lazy(() =>
       .enum(["flat", "nested", "both"])
       .describe("Where a Responses error event has its details. SDKs differ in where they look."),
     responsesStore: z.boolean().describe("The `store` that a response shows if the request left it out."),
+    responsesRawReasoning: z
+      .boolean()
+      .describe("Whether Responses sends reasoning as reasoning_text, and not as a summary."),
     responsesEffort: z
       .string()
       .nullable()
@@ -68,7 +71,11 @@ export const dialectSchema = lazy(() =>
     embeddingFields: extraFields("an embeddings body"),
     rerankFields: extraFields("a rerank body"),
     modelFields: extraFields("the description of a model"),
+    modelListFields: extraFields("the list of models"),
     fileFields: extraFields("the description of a file"),
+    fixedBodies: z
+      .record(z.string(), z.record(z.string(), z.unknown()))
+      .describe("What the routes that lead to `fixed` answer with, by a text that the path holds."),
   }),
 );
 
@@ -90,6 +97,7 @@ export const STANDARD_DIALECT: Dialect = {
   responsesFailure: "error-then-failed",
   responsesErrorShape: "both",
   responsesStore: true,
+  responsesRawReasoning: false,
   responsesEffort: null,
   messagesPing: true,
   completionsEmptyFinish: false,
@@ -103,5 +111,7 @@ export const STANDARD_DIALECT: Dialect = {
   embeddingFields: null,
   rerankFields: null,
   modelFields: null,
+  modelListFields: null,
   fileFields: null,
+  fixedBodies: {},
 };

@@ -92,7 +92,7 @@ export interface Action {
   read?(body: JsonObject, params: Params, request: StoredRequest): JsonObject;
   /** Headers that the provider requires, with the values that its SDK sends. */
   readonly requiredHeaders?: HeaderMap;
-  /** Set if it only reports on a run. It is then always emulated: never recorded, and never a miss. */
+  /** Set if it only reports on a run, or warms a connection. It is then always emulated: never recorded, and never a miss. */
   readonly isTelemetry?: boolean;
   /** Set where a POST needs no JSON object: an upload, or one with no body. */
   readonly takesAnyBody?: boolean;

@@ -9,6 +9,16 @@ const BEARER_TOKEN = "AWS_BEARER_TOKEN_BEDROCK";
 const MANTLE = "bedrock-mantle";
 const MANTLE_PATH = /^\/(?:v1|openai|anthropic)\//;
 
+const UNITS =
+  "topicPolicy contentPolicy wordPolicy sensitiveInformationPolicy sensitiveInformationPolicyFree contextualGroundingPolicy";
+/** Nothing is judged, so a guardrail never intervenes. */
+const PASSED = {
+  action: "NONE",
+  outputs: [],
+  assessments: [],
+  usage: Object.fromEntries(UNITS.split(" ").map((name) => [`${name}Units`, 0])),
+};
+
 function upstreamFor({ target, headers }: RequestHead, environment: NodeJS.ProcessEnv): string {
   const region = regionOf(headers, environment);
   const runtime = /^bedrock-runtime(?:-fips)?(?=\.)/.exec(headers.host ?? "")?.[0];
@@ -29,6 +39,7 @@ export const bedrock: Profile = {
   routes: {
     // An ARN's slashes may come unescaped.
     "/model/{+model}": "bedrock",
+    "/guardrail/{id}/version/{version}/apply": "fixed",
     "/v1": "bedrock_mantle",
     "/openai/v1": "bedrock_mantle",
     "/anthropic/v1/messages": "messages",
@@ -45,7 +56,7 @@ export const bedrock: Profile = {
   providerChecks: true,
   promptCaching: true,
   style: "bedrock",
-  dialect: { ...STANDARD_DIALECT, messagesPing: false },
+  dialect: { ...STANDARD_DIALECT, messagesPing: false, fixedBodies: { "/guardrail/": PASSED } },
   streamErrorMessage: "The system encountered an unexpected error during processing. Try your request again.",
   clientVariables: (baseURL, key, outer) => ({
     AWS_ENDPOINT_URL_BEDROCK_RUNTIME: baseURL,

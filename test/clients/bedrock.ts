@@ -76,15 +76,55 @@ export const invoke = {
   ...shared,
   vercel: (tape, { model }) => createBedrockAnthropic(settingsFor(tape))(model),
   async send(tape, { model, stream }, { prompt, limit = 1024, stop, tools }) {
-    const body = JSON.stringify({
+    return invokeWith(tape, model, stream, {
       anthropic_version: "bedrock-2023-05-31",
       messages: said(prompt),
       max_tokens: limit,
       stop_sequences: stop,
       tools: tools?.map(({ name, parameters }) => ({ name, input_schema: parameters })),
     });
-    const Command = stream ? InvokeModelWithResponseStreamCommand : InvokeModelCommand;
-    const answer = await bedrockClient(tape).send(new Command({ modelId: model, body }));
-    return stream ? unwrap(answer.body) : parse(answer.body);
+  },
+};
+
+export async function invokeWith(tape, modelId, stream, body) {
+  const Command = stream ? InvokeModelWithResponseStreamCommand : InvokeModelCommand;
+  const answer = await bedrockClient(tape).send(new Command({ modelId, body: JSON.stringify(body) }));
+  return stream ? unwrap(answer.body) : parse(answer.body);
+}
+
+export const nova = {
+  ...converse,
+  vercel: undefined,
+  send: (tape, { model, stream }, { prompt, limit, stop, tools }) =>
+    invokeWith(tape, model, stream, {
+      messages: [say(prompt)],
+      inferenceConfig: { max_new_tokens: limit, stopSequences: stop },
+      toolConfig: tools && {
+        tools: tools.map(({ name, parameters }) => ({
+          toolSpec: { name, inputSchema: { json: parameters } },
+        })),
+      },
+    }),
+};
+
+export const titan = {
+  ...shared,
+  format: "text",
+  badLimit: undefined,
+  endings: { stop: "FINISH", length: "LENGTH", filter: "CONTENT_FILTERED", sequence: "FINISH" },
+  send: (tape, { model, stream }, { prompt, limit, stop }) =>
+    invokeWith(tape, model, stream, {
+      inputText: prompt,
+      textGenerationConfig: { maxTokenCount: limit, stopSequences: stop },
+    }),
+  assemble(events) {
+    const results = events.flatMap((event) => event.results ?? event);
+    return {
+      text: join(results, (result) => result.outputText),
+      reasoning: "",
+      calls: [],
+      ending: join(results, (result) => result.completionReason),
+      output: results.at(-1)?.tokenCount ?? results.at(-1)?.totalOutputTextTokenCount,
+    };
   },
 };

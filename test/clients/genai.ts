@@ -53,6 +53,44 @@ export const genai = {
       ending:
         events[0]?.promptFeedback?.blockReason ?? join(candidates, (candidate) => candidate.finishReason),
       output: candidatesTokenCount + thoughtsTokenCount,
+      hidden: (!parts.some(({ thought }) => thought) && thoughtsTokenCount) || undefined,
+    };
+  },
+};
+
+export const interactions = {
+  format: "interactions",
+  endings: { stop: "completed", length: "incomplete", tools: "requires_action", sequence: "completed" },
+  statusOf: (error) => error.status ?? error.statusCode,
+  send: (tape, { provider, model, stream }, { prompt, limit, stop, tools }) =>
+    genaiFor(tape, provider).interactions.create(
+      {
+        model,
+        stream,
+        input: prompt,
+        generation_config: { max_output_tokens: limit, stop_sequences: stop },
+        tools: tools?.map((tool) => ({ type: "function", ...tool })),
+      },
+      { maxRetries: 0 },
+    ),
+  assemble(events, stream) {
+    const steps = events.flatMap((event) => event.steps ?? event.step ?? []);
+    const deltas = (index) =>
+      events.flatMap((event) => ((index ?? event.index) === event.index && event.delta) || []);
+    const last = events.at(-1) ?? {};
+    const { status = "", usage } = (stream ? last.interaction : last) ?? {};
+    return {
+      text: join(stream ? deltas() : steps.flatMap((step) => step.content ?? []), (item) => item.text),
+      reasoning:
+        join(steps, (step) => step.summary?.[0].text) + join(deltas(), (delta) => delta.content?.text),
+      calls: steps.flatMap(({ name, arguments: given }, index) =>
+        name
+          ? { name, json: stream ? join(deltas(index), (delta) => delta.arguments) : JSON.stringify(given) }
+          : [],
+      ),
+      ending: status,
+      output: usage && usage.total_output_tokens + usage.total_thought_tokens,
+      ...(last.error && { error: last.error }),
     };
   },
 };

@@ -36,6 +36,8 @@ export const chat = {
   assemble(events) {
     const choices = events.flatMap((event) => event.choices);
     const deltas = choices.map(({ delta, message }) => delta ?? message);
+    // Mistral's content may be a list of parts.
+    const parts = deltas.flatMap(({ content }) => (Array.isArray(content) ? content : { text: content }));
     const calls = [];
     for (const [position, call] of deltas.flatMap((delta) => delta.tool_calls ?? []).entries()) {
       const index = call.index ?? position;
@@ -43,8 +45,10 @@ export const chat = {
       calls[index].json += call.function.arguments;
     }
     return {
-      text: join(deltas, (delta) => delta.content),
-      reasoning: join(deltas, (delta) => delta.reasoning_content),
+      text: join(parts, (part) => part.text),
+      reasoning:
+        join(deltas, (delta) => delta.reasoning_content ?? delta.reasoning) +
+        join(parts, (part) => part.thinking?.[0].text),
       calls,
       ending: join(choices, (choice) => choice.finish_reason),
       output: events.at(-1)?.usage?.completion_tokens,

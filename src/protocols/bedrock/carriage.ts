@@ -27,8 +27,8 @@ function metricsOf(usage: Usage): string {
       outputTokenCount: usage.output,
       invocationLatency: latencyFor(usage.output),
       firstByteLatency: FIRST_BYTE_MS,
-      cacheReadInputTokenCount: usage.cacheRead,
-      cacheWriteInputTokenCount: usage.cacheWrite,
+      cacheReadInputTokenCount: usage.cacheRead ?? 0,
+      cacheWriteInputTokenCount: usage.cacheWrite ?? 0,
     },
   });
 }

@@ -10,7 +10,7 @@ function describe(id: string, { provider, style }: HandlerContext): JsonObject {
 
 const list: Handler = (context) => {
   const body = context.style.listModels(context.provider.models.map((id) => describe(id, context)));
-  return () => jsonReply(body);
+  return () => jsonReply(withExtraFields(body, context.provider.dialect.modelListFields));
 };
 
 const retrieve: Handler = (context) => {

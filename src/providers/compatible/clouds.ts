@@ -3,6 +3,7 @@ import {
   compatibleHost,
   FINGERPRINT,
   NUMBERED_CALLS,
+  OPEN_RESPONSES,
   PLAIN_MESSAGE,
   PLAIN_USAGE,
   reasoners,
@@ -39,7 +40,7 @@ export const groq = compatibleHost({
   },
   models: ["llama-3.3-70b-versatile", "openai/gpt-oss-120b", "moonshotai/kimi-k2-instruct-0905"],
   byModel: [reasoners(OPEN_REASONERS)],
-  dialect: { ...GROQ_CHAT, responsesStore: false, embeddingDimensions: 768 },
+  dialect: { ...GROQ_CHAT, ...OPEN_RESPONSES, embeddingDimensions: 768 },
 });
 
 const CEREBRAS_CHAT = {
@@ -58,7 +59,7 @@ const CEREBRAS_CHAT = {
 export const cerebras = compatibleHost({
   name: "cerebras",
   url: "https://api.cerebras.ai/v1",
-  api: { "/completions": "completions" },
+  api: { "/completions": "completions", "/tcp_warming": "warming" },
   models: ["llama3.1-8b", "gpt-oss-120b", "zai-glm-4.7"],
   byModel: [reasoners(OPEN_REASONERS)],
   dialect: CEREBRAS_CHAT,
@@ -95,6 +96,11 @@ export const together = compatibleHost({
   },
 });
 
+const CLOUDS = "cerebras cohere fireworks-ai groq hf-inference nebius novita nscale sambanova together".split(
+  " ",
+);
+const SERVED = { status: "live", providerId: "{model}", task: "conversational" };
+
 /** The router passes on the answer of whichever cloud serves the model. A suffix on the model's name picks one. */
 export const huggingface = compatibleHost({
   name: "huggingface",
@@ -103,10 +109,23 @@ export const huggingface = compatibleHost({
   routes: {
     "/{cloud}/v1/chat/completions": "chat",
     "/{cloud}/{+path}/chat/completions": "chat",
+    "/{cloud}/v1/completions": "completions",
     "/{cloud}/v1/embeddings": "embeddings",
+    // On the Hub, which its SDKs ask when they are given a cloud's name.
+    "/api/models/{+model}": "fixed",
   },
   keys: [{ variable: "HF_TOKEN" }],
   models: ["meta-llama/Llama-3.1-8B-Instruct", "openai/gpt-oss-120b"],
   byModel: [{ models: ["*:groq"], dialect: GROQ_CHAT }, reasoners(OPEN_REASONERS)],
-  dialect: { ...CEREBRAS_CHAT, responsesStore: false },
+  dialect: {
+    ...CEREBRAS_CHAT,
+    ...OPEN_RESPONSES,
+    fixedBodies: {
+      "/api/models/": {
+        _id: "{uuid}",
+        id: "{model}",
+        inferenceProviderMapping: Object.fromEntries(CLOUDS.map((cloud) => [cloud, SERVED])),
+      },
+    },
+  },
 });

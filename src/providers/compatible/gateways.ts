@@ -49,7 +49,7 @@ const NATIVE_FINISH = { native_finish_reason: "{finish_reason}" };
 export const openrouter = compatibleHost({
   name: "openrouter",
   url: "https://openrouter.ai/api/v1",
-  api: API,
+  api: { ...API, "/credits": "fixed" },
   models: MODELS,
   byModel: BY_MODEL,
   // Some apps, such as aider, change their default model when they see this key.
@@ -89,6 +89,10 @@ export const openrouter = compatibleHost({
       results: "{fullResults}",
       usage: { total_tokens: "{tokens}", cost: "{totalCost}" },
     },
+    fixedBodies: {
+      "/credits": { data: { total_credits: 100, total_usage: 0 } },
+    },
+    modelListFields: { links: { next: "{null}" }, total_count: "{data.length}" },
     modelFields: {
       canonical_slug: "{id}",
       name: "{id}",

@@ -67,6 +67,9 @@ export function reasoners(models: string, dialect?: Partial<Dialect>): Profile["
 
 export const STORED_RESPONSES: Routes = { "/responses": "responses", "/responses/{id}": "stored_responses" };
 
+/** Responses where open models are served: nothing is stored, and reasoning is shown whole. */
+export const OPEN_RESPONSES = { responsesStore: false, responsesRawReasoning: true };
+
 /** Parts of `chatFields` that several hosts share. */
 export const FINGERPRINT = { system_fingerprint: "fp_0a1b2c3d4e" };
 export const NUMBERED_CALLS = { "tool_calls[]": { index: "{position}" } };

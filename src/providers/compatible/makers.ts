@@ -3,6 +3,7 @@ import {
   compatibleHost,
   FINGERPRINT,
   NUMBERED_CALLS,
+  OPEN_RESPONSES,
   PLAIN_MESSAGE,
   PLAIN_USAGE,
   reasoners,
@@ -15,6 +16,8 @@ export const mistral = compatibleHost({
   hosts: ["api.eu.mistral.ai", "api.us.mistral.ai", "codestral.mistral.ai"],
   api: {
     "/fim/completions": "fim",
+    "/agents/completions": "agent_chat",
+    "/ocr": "fixed",
     "/embeddings": "embeddings",
     "/moderations": "moderations",
     "/audio/speech": "json_speech",
@@ -47,7 +50,29 @@ export const mistral = compatibleHost({
       name: "{id}",
       capabilities: { completion_chat: true, function_calling: true },
     },
-    fileFields: { sample_type: "ocr_input", source: "upload", status: null, status_details: null },
+    fixedBodies: {
+      "/ocr": {
+        pages: [
+          {
+            index: 0,
+            markdown: "# Sample\n\nThe text of the page.",
+            images: [],
+            tables: [],
+            hyperlinks: [],
+            dimensions: { dpi: 200, height: 2200, width: 1700 },
+          },
+        ],
+        model: "{model}",
+        usage_info: { pages_processed: 1, doc_size_bytes: 1024 },
+      },
+    },
+    fileFields: {
+      sample_type: "ocr_input",
+      source: "upload",
+      deleted: false,
+      status: null,
+      status_details: null,
+    },
   },
 });
 
@@ -103,7 +128,7 @@ export const deepseek = compatibleHost({
   url: "https://api.deepseek.com",
   alsoAt: ["/v1", "/beta"],
   api: { "/responses": "responses", "/completions": "completions" },
-  routes: { "/anthropic/v1/messages": "messages" },
+  routes: { "/anthropic/v1/messages": "messages", "/user/balance": "fixed" },
   models: ["deepseek-v4-flash", "deepseek-v4-pro"],
   byModel: [reasoners("deepseek-reasoner deepseek-v4*")],
   dialect: {
@@ -115,7 +140,15 @@ export const deepseek = compatibleHost({
       "choices[]": { message: { ...PLAIN_MESSAGE, ...NUMBERED_CALLS } },
       usage: { prompt_cache_hit_tokens: "{cachedTokens}", prompt_cache_miss_tokens: "{uncachedTokens}" },
     },
-    responsesStore: false,
+    ...OPEN_RESPONSES,
+    fixedBodies: {
+      "/balance": {
+        is_available: true,
+        balance_infos: [
+          { currency: "USD", total_balance: "100.00", granted_balance: "0.00", topped_up_balance: "100.00" },
+        ],
+      },
+    },
   },
 });
 
@@ -155,7 +188,13 @@ export const perplexity = compatibleHost({
   name: "perplexity",
   url: "https://api.perplexity.ai",
   alsoAt: ["/v1"],
-  api: { ...STORED_RESPONSES, "/agent": "responses", "/sonar": "chat", "/embeddings": "embeddings" },
+  api: {
+    ...STORED_RESPONSES,
+    "/agent": "responses",
+    "/sonar": "chat",
+    "/search": "fixed",
+    "/embeddings": "embeddings",
+  },
   models: ["sonar", "sonar-pro", "sonar-reasoning-pro"],
   dialect: {
     chatUsage: "finish",
@@ -191,6 +230,14 @@ export const perplexity = compatibleHost({
     },
     embeddingDimensions: 1024,
     embeddingEncoding: "base64_int8",
+    fixedBodies: {
+      "/search": {
+        id: "{uuid}",
+        results: [
+          { title: "Example", url: "https://example.com/", snippet: "About {query}", date: "2026-01-01" },
+        ],
+      },
+    },
     embeddingFields: {
       usage: { cost: { currency: "USD", input_cost: "{inputCost}", total_cost: "{totalCost}" } },
     },
@@ -202,7 +249,12 @@ export const voyage = compatibleHost({
   url: "https://api.voyageai.com/v1",
   hosts: ["ai.mongodb.com"],
   hasChat: false,
-  api: { "/embeddings": "embeddings", "/multimodalembeddings": "embeddings", "/rerank": "rerank" },
+  api: {
+    "/embeddings": "embeddings",
+    "/multimodalembeddings": "embeddings",
+    "/contextualizedembeddings": "chunk_embeddings",
+    "/rerank": "rerank",
+  },
   style: "detail_error",
   dialect: {
     embeddingDimensions: 1024,

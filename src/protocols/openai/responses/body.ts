@@ -27,7 +27,12 @@ export function incompleteDetails(finish: Finish): JsonObject | null {
   return finish === "content_filter" ? { reason: finish } : null;
 }
 
-function itemOf(part: Part, suffix: string, status: string, request: JsonObject): JsonObject | undefined {
+function itemOf(
+  part: Part,
+  suffix: string,
+  status: string,
+  { request, dialect }: CodecContext,
+): JsonObject | undefined {
   if (part.type === "hosted") return hostedItem(part, suffix, request);
   if (part.type === "image") return imageItem(part, suffix, request);
   const text = new Pieces(part.pieces);
@@ -47,12 +52,14 @@ function itemOf(part: Part, suffix: string, status: string, request: JsonObject)
     };
   }
   if (part.type === "reasoning") {
+    const [isShown, isRaw] = [part.pieces.length > 0, dialect.responsesRawReasoning];
     const isEncrypted = request.store === false || include.includes("reasoning.encrypted_content");
     return {
       id: `rs_${suffix}`,
       type: "reasoning",
       encrypted_content: isEncrypted ? `gAAAAA${new Random(suffix).id(86)}` : undefined,
-      summary: part.pieces.length > 0 ? [{ type: "summary_text", text }] : [],
+      summary: isShown && !isRaw ? [{ type: "summary_text", text }] : [],
+      content: isRaw ? [{ type: "reasoning_text", text }] : undefined,
     };
   }
   const logprobs = include.includes("message.output_text.logprobs")
@@ -91,7 +98,8 @@ function echoFormat(format: JsonObject): JsonObject {
 }
 
 /** The response to a request, which echoes its settings. The format has one choice. */
-export function bodyOf(answer: Answer, { request, dialect }: CodecContext): JsonObject {
+export function bodyOf(answer: Answer, context: CodecContext): JsonObject {
+  const { request, dialect } = context;
   const { parts = [], finish = "stop" } = answer.choices[0] ?? {};
   const details = incompleteDetails(finish);
   const status = details ? "incomplete" : "completed";
@@ -102,7 +110,7 @@ export function bodyOf(answer: Answer, { request, dialect }: CodecContext): Json
   for (const [index, part] of parts.entries()) {
     const place =
       index === 1 && parts[0]?.type === "reasoning" ? AFTER_REASONING : String(index).padStart(2, "0");
-    const item = itemOf(part, answer.id + place, index === parts.length - 1 ? status : "completed", request);
+    const item = itemOf(part, answer.id + place, index === parts.length - 1 ? status : "completed", context);
     if (item) output.push(item);
   }
   const body = {
