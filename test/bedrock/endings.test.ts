@@ -1,12 +1,14 @@
 import { describe, expect, test } from "vitest";
 import { converseCodec } from "../../src/protocols/bedrock/converse/index.js";
-import { invokeCodec } from "../../src/protocols/bedrock/invoke.js";
+import { INVOKED } from "../../src/protocols/bedrock/invoke.js";
 import { answerOf, callOf, contextOf, joined, REASONING, TEXT } from "../protocols/harness.js";
 
 const answer = answerOf([REASONING, TEXT, callOf("a"), callOf("b")], "tool_calls");
 const context = contextOf({ model: "m" }, { messagesPing: false });
 
-describe.each([converseCodec, invokeCodec])("$format", (codec) => {
+const invoked = INVOKED.map(({ codec }) => codec).filter(({ format }) => /messages|converse/.test(format));
+
+describe.each([converseCodec, ...invoked])("$format", (codec) => {
   const events = [...codec.encodeStream(answer, context)];
   const prefixes = events.slice(0, -1).map((_, length) => events.slice(0, length));
   const read = (given) => {

@@ -8,6 +8,9 @@ const sdkFor = (tape, { provider, connect }) => connect?.(tape) ?? openaiFor(tap
 const usageOption = (stream) => (stream ? { include_usage: true } : undefined);
 const ENDINGS = { stop: "stop", length: "length", filter: "content_filter", sequence: "stop" };
 
+/** xAI leaves reasoning out of the completion's tokens, and counts it in the total. */
+const outputOf = (usage) => (usage ? usage.total_tokens - usage.prompt_tokens : undefined);
+
 const refusalOf = (param) => ({
   error: { type: "invalid_request_error", message: expect.stringContaining(`'${param}'`), param },
 });
@@ -33,9 +36,9 @@ export const chat = {
       tools: tools?.map((tool) => ({ type: "function", function: tool })),
       stream_options: usageOption(target.stream),
     }),
-  assemble(events) {
+  assemble(events, stream) {
     const choices = events.flatMap((event) => event.choices);
-    const deltas = choices.map(({ delta, message }) => delta ?? message);
+    const deltas = choices.map(({ delta, message }) => (stream ? delta : message) ?? {});
     // Mistral's content may be a list of parts.
     const parts = deltas.flatMap(({ content }) => (Array.isArray(content) ? content : { text: content }));
     const calls = [];
@@ -51,7 +54,7 @@ export const chat = {
         join(parts, (part) => part.thinking?.[0].text),
       calls,
       ending: join(choices, (choice) => choice.finish_reason),
-      output: events.at(-1)?.usage?.completion_tokens,
+      output: outputOf(events.at(-1)?.usage),
     };
   },
 };

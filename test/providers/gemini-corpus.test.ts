@@ -84,7 +84,7 @@ describe.skipIf(!hasCorpus)("real traffic of Gemini, Vertex AI and Azure", () =>
   });
 
   test.each(generations)("$id decodes to what the SDK assembles, and converts without loss", async (real) => {
-    const expected = genai.assemble(await throughSdk(real));
+    const { hidden: _hidden, ...expected } = genai.assemble(await throughSdk(real));
     const { decoded, plain = JSON.parse(real.response.body) } = read(real);
     expect(summaryOf(decoded)).toEqual(expected);
     const { codec, body } = real.operation;

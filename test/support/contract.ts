@@ -1,6 +1,6 @@
 /**
  * What the contract suite and the fault matrix run over. A provider joins both with a file in test/targets,
- * which lists `{ provider, model, client, reasoning?: "always" | "on-request", vercelOptions? }`.
+ * which lists `{ provider, model, client, reasoning?: "always" | "on-request", searches?, vercelOptions? }`.
  *
  * A client, in test/clients, adapts one official SDK:
  * - `send(tape, target, { prompt, limit, stop, tools })` gives the SDK's result, iterable if `target.stream`

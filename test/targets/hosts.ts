@@ -1,4 +1,6 @@
+import { expect } from "vitest";
 import { chat, compatibleChat } from "../clients/openai.js";
+import { openaiFor } from "../support/targets.js";
 
 /** Each compatible host, with a model and when that reasons. */
 export const HOSTS = {
@@ -15,15 +17,28 @@ export const HOSTS = {
   zai: ["glm-4.7", "always"],
 };
 
+/** OpenAI's SDK looks for an error's words only under `error`, where Mistral has none. */
+const connect = (provider) => (tape) =>
+  openaiFor(tape, provider).withOptions({
+    async fetch(...request) {
+      const response = await fetch(...request);
+      if (response.ok || provider !== "mistral") return response;
+      return Response.json({ error: await response.json() }, { status: response.status });
+    },
+  });
+
 const { tools: _tools, ...withoutTools } = chat.endings;
 
 export default Object.entries(HOSTS).map(([provider, [model, reasoning]]) => ({
   provider,
   model,
   reasoning,
+  searches: provider === "perplexity",
   client: {
     ...compatibleChat,
+    send: (tape, target, request) => chat.send(tape, { ...target, connect: connect(provider) }, request),
     endings: provider === "perplexity" ? withoutTools : chat.endings,
+    badLimit: { message: expect.stringContaining("max_tokens") },
     vercelReasoning: { [provider]: { reasoningEffort: "low" } },
   },
 }));

@@ -67,7 +67,7 @@ class CarriedReader implements StreamReader {
     private readonly context: CodecContext,
     private readonly envelope: Envelope,
   ) {
-    this.inner = codec.reader(context);
+    this.inner = codec.reader({ ...context, dialect: { ...context.dialect, chatDone: false } });
   }
 
   get end(): StreamEnd | undefined {

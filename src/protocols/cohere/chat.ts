@@ -173,10 +173,11 @@ function absorb(draft: Draft, { id, type, index, delta }: JsonObject): void {
 /** The second version of Cohere's Chat. */
 export const cohereChatCodec = scriptedCodec({
   format: "cohere_chat",
-  conversation: chatLayout,
+  // Its defaults are not OpenAI's.
+  conversation: { ...chatLayout, normalForm: (body) => body },
   usualFirstOutput: 3,
   callIdPrefix: "call_",
-  hidesFilter: true,
+  hiddenFinishes: ["content_filter"],
   carriesReasoning: () => true,
   nameField: "type",
   done: DONE,

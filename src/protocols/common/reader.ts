@@ -66,7 +66,7 @@ export abstract class BaseReader implements StreamReader {
   }
 
   endEarly(end: EarlyEnd): StreamEvent[] {
-    if (this.hasEnded || this.error !== undefined) return [];
+    if (this.end) return [];
     return end.kind === "error" ? this.failureEvents(end) : this.finishEvents(end.finish);
   }
 

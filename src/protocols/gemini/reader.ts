@@ -1,7 +1,7 @@
 import type { StreamEvent } from "../../core/framing.js";
 import type { JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
-import type { CodecContext, Decoded, EarlyEnd, StreamEnd } from "../codec.js";
+import type { CodecContext, Decoded, StreamEnd } from "../codec.js";
 import { asNumber, asObject, emptyRecord, errorMessage, objectsIn } from "../common/lenient.js";
 import { appendPiece, settle } from "../common/pieces.js";
 import { BaseReader, type EarlyFinish, type Failure } from "../common/reader.js";
@@ -47,10 +47,6 @@ export class GeminiReader extends BaseReader {
 
   toPlain(): JsonObject {
     return this.fields.error ? { error: this.fields.error } : settle(this.body());
-  }
-
-  override endEarly(end: EarlyEnd): StreamEvent[] {
-    return this.end ? [] : super.endEarly(end);
   }
 
   protected read({ candidates, ...fields }: JsonObject): void {

@@ -101,7 +101,7 @@ export function textCodec(format: TextFormat): Codec {
     conversation: { ...SINGLE_PROMPT, messages: promptField },
     usualFirstOutput: first ? 2 : 1,
     callIdPrefix: undefined,
-    hidesFilter: !finishes.content_filter,
+    hiddenFinishes: finishes.content_filter ? [] : ["content_filter"],
     carriesReasoning: () => false,
     nameField: format.nameField ?? "",
     validate: (request) => typeof request[promptField] === "string" || refuseMissing(promptField),

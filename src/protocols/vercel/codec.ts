@@ -135,6 +135,7 @@ export const aiSdkCodec = scriptedCodec({
     clientIds: [],
     // The body repeats the request's headers, with the SDK's version in them.
     incidental: ["headers"],
+    streamOptions: ["query.ai-language-model-streaming", "includeRawChunks"],
     signed: ["signature", "thoughtSignature", "reasoningEncryptedContent"],
     authorOf: authorByRole,
     answeredCall: (item) => (item.type === "tool-result" ? item.toolCallId : undefined),

@@ -1,6 +1,6 @@
 import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
-import type { CodecContext, Decoded } from "../../codec.js";
+import type { CodecContext, Decoded, StreamEnd } from "../../codec.js";
 import { withExtraFields } from "../../common/extra-fields.js";
 import { asNumber, asObject, emptyRecord, errorMessage, objectsIn } from "../../common/lenient.js";
 import { settle } from "../../common/pieces.js";
@@ -22,6 +22,11 @@ export class ChunkReader extends BaseReader {
     context: CodecContext,
   ) {
     super(context, format.readPrompt);
+  }
+
+  /** With no `[DONE]`, a stream is over once each choice has finished. */
+  override get end(): StreamEnd | undefined {
+    return super.end ?? (this.context.dialect.chatDone || this.missingEnd() ? undefined : "terminal");
   }
 
   decoded(): Decoded {
