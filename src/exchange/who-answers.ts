@@ -2,6 +2,7 @@ import { Refusal } from "../core/errors.js";
 import { type Lookup, NO_CASSETTE } from "../matching/finder.js";
 import { fixedReplyOf, type Rule } from "../scopes/rule.js";
 import { speedOf } from "../scopes/settings.js";
+import type { Call } from "../sources/call.js";
 import { asRecorded } from "../sources/cassette/as-recorded.js";
 import { download } from "../sources/emulated/downloads.js";
 import { emulatedSource, writtenSource } from "../sources/emulated/source.js";
@@ -71,10 +72,14 @@ function live({ arrival, services, lookup }: Question): Source | undefined {
   });
 }
 
+function refuseBadBody({ content, operation }: Call): void {
+  if (content.problem && !operation.action?.takesAnyBody) throw new Refusal(400, content.problem);
+}
+
 /** A bad body is refused only now: some clients label any upload as JSON, so a live provider is left to judge. */
 function inDoubt({ arrival: { call }, services, lookup }: Question): Source | undefined {
   const { content, operation } = call;
-  if (content.problem) throw new Refusal(400, content.problem);
+  refuseBadBody(call);
   if (lookup.kind === "unreadable")
     return missing(async () => explainUnreadable(call, lookup.problems), true);
   if (lookup.kind === "disputed") {
@@ -114,7 +119,7 @@ function unrecorded(question: Question): Source {
 /** The emulator's answer, to a rule's reply if there is one. */
 function emulated({ arrival, services, reply }: Question): Source | undefined {
   const { call, scope } = arrival;
-  if (call.content.problem) throw new Refusal(400, call.content.problem);
+  refuseBadBody(call);
   const { seed, pace } = scope.settings;
   const canned = reply && (() => fixedReplyOf(reply, call));
   const emulation = { seed, pace, scope, storage: storageFor(arrival, services), canned };

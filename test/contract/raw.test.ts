@@ -14,7 +14,10 @@ describe.each(STREAMED_AND_PLAIN)(TITLE, (target) => {
 
   test("a generated answer refers to the prompt, and its usage is what was delivered", async () => {
     const answer = await ask();
-    expect(answer).toMatchObject({ text: expect.stringContaining(target.searches ? "Oslo" : QUESTION), ending: endings.stop });
+    expect(answer).toMatchObject({
+      text: expect.stringContaining(target.searches ? "Oslo" : QUESTION),
+      ending: endings.stop,
+    });
     expect(answer.reasoning !== "").toBe(reasoning === "always");
     // A search counts as output, though Chat has no place for it.
     if (target.searches && target.stream) return;

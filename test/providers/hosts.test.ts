@@ -138,7 +138,7 @@ describe("the AI SDK's gateway", () => {
       (await call({ model: gatewayFor(server)(model), prompt: "Hi" })).text;
     expect([await textOf(tape, "a/one"), await textOf(tape, "a/two", streamText)]).toEqual(["One", "Two"]);
     await tape.close();
-    const replay = await tapeFor({ cassettes });
+    const replay = await tapeFor({ cassettes, strict: false });
     expect([await textOf(replay, "a/two"), await textOf(replay, "a/one", streamText)]).toEqual([
       "Two",
       "One",

@@ -146,7 +146,7 @@ function onStore(
     checkShape(context.body);
     return () => jsonReply(answer(store, context));
   };
-  return { method, suffix: `/{id}${path}`, handle, takesAnyBody: true };
+  return { method, suffix: `/{id}${path}`, handle, takesAnyBody: path.endsWith("/cancel") };
 }
 
 function onFile(
