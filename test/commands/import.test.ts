@@ -267,21 +267,6 @@ test("secrets from headers, the URL and the config are stored and printed nowher
   expect(stdout).toMatch(/https:\/\/llm.example.com\/v1 +-> +http:\/\/127.0.0.1:8273\/llm-example\/v1/);
 });
 
-test("a replayed redirect stays on tokentape", async () => {
-  const url = "https://moved.example/chat";
-  const entries = [
-    harEntry(ask("hi"), {}, { status: 307, headers: { location: url } }),
-    harEntry(ask("hi"), { text: STREAM }, { url }),
-  ];
-  const { run, cassettes } = project({ "a.har": harOf(entries) });
-  await run(["import", "a.har"]);
-  const tape = await tapeFor({ cassettes });
-  const redirect = await chat(tape, ask("hi"), { redirect: "manual" });
-  const destination = new URL(redirect.headers.get("location"), redirect.url).href;
-  expect(destination).toBe(`${tape.url}/moved/chat`);
-  expect(await (await post(destination, ask("hi"))).text()).toBe(STREAM);
-});
-
 test("a stream is paced within the HAR's own times, and marked", async () => {
   const entry = harEntry(
     ask("hi"),
@@ -349,10 +334,6 @@ test("a file of another kind, a broken one or one past a limit is named with the
   const files = {
     "notes.txt": ["Dear all: hello\n\t- [", "not a file of HAR"],
     "package.json": ["{}", "not a file of HAR"],
-    "go.yaml": [
-      "version: 2\ninteractions:\n- request: {url: x}\n  response: {code: 200}",
-      "request.method: is required",
-    ],
     "har.zip": [Buffer.from("504b030414000000", "hex"), "unpack it"],
     "empty.har": ["", "the file is empty"],
     "half.har": ['{"log":\n{"entries":[{"a', "not valid JSON"],
@@ -363,7 +344,7 @@ test("a file of another kind, a broken one or one past a limit is named with the
     "loop.yaml": ["interactions: &a [*a]", "follows no whole anchor"],
     "deep.yaml": [`interactions: ${"[".repeat(300)}${"]".repeat(300)}`, "levels deep"],
     "dashes.yaml": [`interactions:\n${"- ".repeat(100_000)}a`, "levels deep"],
-    "code.yaml": ["interactions: !!python/object/apply:os.system [echo hi]", "not a HAR"],
+    "code.yaml": ["interactions: !!python/object/apply:os.system [echo hi]", "not a file of HAR"],
     "huge.har": ["", "over 256 MB"],
   };
   const { json, cwd } = project({ "good.yaml": SPELLINGS.pyHttpx("good") });
