@@ -82,11 +82,12 @@ function* updateLines(updates: readonly UpdateNote[]): Generator<string> {
     yield* causeLines(stale, ({ kind }) => kind === "wording");
     yield "Those answers are now stale, and recording renews them. To review the change: tokentape diff";
   }
-  const copies = inState("written").map(({ from, folder }) =>
-    from === undefined ? from : `${from || "."} to ${folder || "."}`,
-  );
-  for (const copy of distinct(copies)) yield `tokentape: copied answers from ${copy}.`;
-  if (distinct(copies).length > 0) yield "`tokentape prune` finds the cassettes that no test uses any more.";
+  const copies = inState("written").filter(({ from }) => from !== undefined);
+  if (copies.length > 0) {
+    const sources = distinct(copies.map(({ from }) => from || "the top folder"));
+    const from = sources.length > NAMES_SHOWN ? plural(sources.length, "other folder") : sources.join(", ");
+    yield `tokentape: copied answers from ${from}, ${whereAmong(copies)}. To find the cassettes that no test uses any more: tokentape prune`;
+  }
   const [removed, refused, unwritten] = [inState("removed"), inState("refused"), inState("carried")];
   if (removed.length > 0)
     yield `tokentape: removed ${plural(removed.length, "take")} that nothing asks for any more, ${whereAmong(removed)}.`;

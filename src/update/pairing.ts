@@ -93,6 +93,8 @@ export interface Asker {
   readonly folder: string;
   /** Whether no other request of the test has had this turn's answer. */
   isFree(turn: Turn): boolean;
+  /** The folder that an earlier answer of this test was taken from. */
+  readonly former?: string | undefined;
   /** Whether a folder could be this test's under a former name. */
   mayHaveBeen(folder: string): boolean;
 }
@@ -104,12 +106,17 @@ export function pairInOwnFolder(asked: Asked, { store, folder, isFree }: Asker):
 /** Among the cassettes that all tests share, and then those of a test that was renamed. All must have been read. */
 export function pairElsewhere(
   asked: Asked,
-  { store, folder, isFree, mayHaveBeen }: Asker,
+  { store, folder, isFree, former, mayHaveBeen }: Asker,
 ): Pairing | undefined {
   const shared = folder
     ? choose(candidatesIn(Pool.of(store, ""), asked, isRewrite), store, isFree)
     : undefined;
   if (shared || (folder && Pool.of(store, folder).turns.length > 0)) return shared;
   const isFormer = (turn: Turn): boolean => turn.folder !== "" && mayHaveBeen(turn.folder);
-  return choose(candidatesIn(Pool.of(store), asked, isSlight, isFormer), store, isFree);
+  const inFormer = former ? candidatesIn(Pool.of(store, former), asked, isSlight) : [];
+  return choose(
+    inFormer.length > 0 ? inFormer : candidatesIn(Pool.of(store), asked, isSlight, isFormer),
+    store,
+    isFree,
+  );
 }

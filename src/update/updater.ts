@@ -127,8 +127,8 @@ export class Updater {
       store,
       folder,
       isFree: (turn) => !ledger.played.has(nameOf(turn)),
-      mayHaveBeen: (other) =>
-        folder && ledger.former ? other === ledger.former : !this.writer.usage.in(join(store.root, other)),
+      former: ledger.former,
+      mayHaveBeen: (other) => !this.writer.usage.in(join(store.root, other)),
     };
   }
 
@@ -178,7 +178,8 @@ export class Updater {
     const from = old.folder === folder ? undefined : old.folder;
     const described = call ? this.describer.describe(changes, call.redactorFrom(redactor)) : [];
     const note = { id: crypto.randomUUID(), state: "carried", folder, from, changes: described } as const;
-    ledger.former ??= from || undefined;
+    // Many tests may hold a request that has not changed, such as an embedding of their documents.
+    if (from && folder && changes.length > 0) ledger.former = from;
     ledger.steps.push({
       stored: turn.stored,
       old: { cassette: old.cassette, number: old.number, hash: old.hash },

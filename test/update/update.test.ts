@@ -402,12 +402,29 @@ describe("an update writes", () => {
       const before = app.files();
       expect(await app.update({ b: asks(system, "Hi").a })).toMatchObject({
         b: a,
-        summary: expect.stringContaining("from a to b"),
+        summary: expect.stringContaining("from a, in 1 test (b)"),
       });
       expect(app.files()).toMatchObject(before);
       expect(Object.keys(app.files()).map((name) => name[0])).toEqual(["a", "b"]);
     },
   );
+
+  test("renamed tests their own answers, though all begin with the same request", async () => {
+    const app = project(({ body: { messages } }) => messages[1].content);
+    const suite = (system, ...names) =>
+      Object.fromEntries(
+        names.map((name, index) => [
+          name,
+          (scope) => say(scope, system, "Hi").then(() => say(scope, system, `Question ${index}`)),
+        ]),
+      );
+    await app.record(suite("You help. Be brief.", "a", "b"));
+    await app.update(suite("You help. Be short.", "c", "d"));
+    expect(await app.replay(suite("You help. Be short.", "c", "d"))).toMatchObject({
+      c: "Question 0",
+      d: "Question 1",
+    });
+  });
 
   test.each(["ab", "ba"])(
     "no new test the answer of one that it resembles, in the order %s",
