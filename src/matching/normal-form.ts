@@ -1,6 +1,7 @@
 import { authorOf } from "../conversation/conversation.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
+import { STREAM_FIELD } from "../protocols/common/shared-fields.js";
 import type { ConversationLayout } from "../protocols/conversation-layout.js";
 import type { Operation } from "../protocols/operation.js";
 import { type Comparable, comparableOf } from "./comparable.js";
@@ -105,6 +106,6 @@ export class NormalForms {
 
 /** Whether a field says only whether the answer is streamed, or how. */
 export function isStreamSetting(path: Path, layout: ConversationLayout | undefined): boolean {
-  if (path[0] === "action" || (path[0] === "body" && path[1] === "stream")) return true;
+  if (path[0] === "action" || (path[0] === "body" && path[1] === STREAM_FIELD)) return true;
   return pathsOf(layout?.streamOptions).covering(path) !== undefined;
 }

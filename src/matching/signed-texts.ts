@@ -1,34 +1,47 @@
 import type { Framing } from "../core/framing.js";
 import { tryParse } from "../core/json.js";
+import type { Span } from "../core/pattern.js";
 import { AS_TEXT } from "../framing/text.js";
+import type { ConversationLayout } from "../protocols/conversation-layout.js";
 import { partsOf } from "../redaction/segments.js";
 
-/** What the frames of an answer hold in, or below, the fields that a provider signs. */
+/** What the frames of an answer hold in the blocks that a provider signs. */
 export class SignedTexts {
   /** All that each field has there, joined as a client joins deltas. */
   private readonly byField = new Map<string, string>();
+  private readonly whole = new Set<string>();
 
   constructor(
     frames: readonly Buffer[],
     framing: Framing | undefined,
-    private readonly fields: readonly string[],
+    private readonly layout: ConversationLayout | undefined,
   ) {
-    for (const frame of fields.length > 0 ? frames : []) {
+    const marks = [...(layout?.signed ?? []), ...(layout?.signedBy ?? [])].map((field) => `"${field}"`);
+    for (const frame of marks.length > 0 ? frames : []) {
       const text = (framing ?? AS_TEXT).textOf(frame) ?? "";
-      if (fields.some((field) => text.includes(`"${field}"`)))
+      if (marks.some((mark) => text.includes(mark)))
         partsOf(text, (start, end) => this.gather(tryParse(text.slice(start, end)), "", false));
     }
   }
 
-  has(text: string, field: string): boolean {
-    return this.byField.get(field)?.includes(text) === true;
+  /** The part of a text that is signed. Deltas may come in another field than the whole, or run on into the answer. */
+  spanIn(text: string, field: string): Span | undefined {
+    if (this.byField.size === 0) return undefined;
+    const joined = this.byField.get(field);
+    if (joined ? joined.includes(text) : this.whole.has(text)) return [0, text.length];
+    return joined && text.startsWith(joined) ? [0, joined.length] : undefined;
   }
 
   private gather(value: unknown, field: string, isSigned: boolean): void {
-    if (typeof value === "string" && isSigned)
+    if (typeof value === "string" && isSigned) {
       this.byField.set(field, (this.byField.get(field) ?? "") + value);
+      this.whole.add(value);
+    }
     if (typeof value !== "object" || value === null) return;
-    for (const [name, inner] of Object.entries(value))
-      this.gather(inner, Array.isArray(value) ? field : name, isSigned || this.fields.includes(name));
+    const { signed, signedBy = [] } = this.layout as ConversationLayout;
+    const entries = Object.entries(value);
+    const isBlock = isSigned || entries.some(([name, inner]) => inner && signedBy.includes(name));
+    for (const [name, inner] of entries)
+      this.gather(inner, Array.isArray(value) ? field : name, isBlock || signed.includes(name));
   }
 }

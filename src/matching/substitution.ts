@@ -6,13 +6,14 @@ import { matchesIn } from "../core/matches.js";
 import type { Span } from "../core/pattern.js";
 import { isValueOf, placeholdersIn, standInFor, valueFor } from "../core/placeholder.js";
 import type { HeaderMap } from "../core/reply.js";
+import { echoingObjects, JSON_TEXT_FIELD, MODEL_FIELD } from "../protocols/common/shared-fields.js";
 import { isJoined } from "../redaction/deltas.js";
 import { editEach } from "../redaction/each-frame.js";
 import { type Find, replaceInFrames } from "../redaction/frames.js";
 import { boundNumbers, replaceNumbers } from "../redaction/numbers.js";
 import { type Replacement, replaced } from "../redaction/segments.js";
 import { dayPattern } from "../surroundings/days.js";
-import { FolderEdits } from "../surroundings/folder-edits.js";
+import { FolderEdits, isLikeARoute } from "../surroundings/folder-edits.js";
 import { escaped, isAbsolutePath, mayMention, withForwardSlashes } from "../surroundings/folders.js";
 import { type Binding, isFolder } from "./binder.js";
 import { type IgnoredField, isSetupPart } from "./ignored-fields.js";
@@ -23,8 +24,6 @@ import { SignedTexts } from "./signed-texts.js";
 type Pair = readonly [recorded: string, sent: string];
 
 const ID_FIELD = /(?:^|[_.-])id$|[a-z]I[dD]$/;
-/** Fields whose text is JSON, in which a value needs that text's own escapes. */
-const JSON_FIELD = /^(?:arguments|partial_json)$/;
 const PLACEHOLDER_OPENING = "[REDACTED:";
 /** Without its bracket, which is in most frames and would slow the search down. */
 const OPENING_AS_TEXT = [Buffer.from(PLACEHOLDER_OPENING.slice(1))];
@@ -53,7 +52,7 @@ function pairsOfIgnored({ path, isDefault, recorded, sent }: IgnoredField): Pair
   if (placeholdersIn(recorded)[0]?.check && placeholdersIn(recorded)[0]?.text === recorded)
     return [[recorded, sent]];
   // The model never saw an incidental field.
-  return !isDefault && path.at(-1) !== "model" && recorded.length >= 8 && isDistinctive(recorded)
+  return !isDefault && path.at(-1) !== MODEL_FIELD && recorded.length >= 8 && isDistinctive(recorded)
     ? [[recorded, sent]]
     : [];
 }
@@ -128,7 +127,7 @@ export class Substitution {
     const [twofold] =
       this.paths.find(
         ([folder]) =>
-          folder.lastIndexOf("/") !== 0 &&
+          !isLikeARoute(folder) &&
           this.editedTexts.some((text) => mayMention(text, folder)) &&
           this.sent?.mentions(folder, own),
       ) ?? [];
@@ -187,17 +186,18 @@ export class Substitution {
         ? editEach(frames, framing, (text) => replaceNumbers(this.withEchoes(text), numbers))
         : frames;
     const layout = this.sent?.operation.codec?.conversation;
-    const signed = new SignedTexts(frames, framing, layout?.signed ?? []);
+    const signed = new SignedTexts(frames, framing, layout);
     let needsEarlier = false;
     const find: Find = (text, field) => {
-      const found = this.find(text, field, signed.has(text, field));
+      const found = this.find(text, field, signed.spanIn(text, field)?.[1]);
       needsEarlier ||= (found[0]?.start ?? LOOKBEHIND) < LOOKBEHIND && isJoined(field);
       return found;
     };
     return { frames: replaceInFrames(echoed, framing, find, layout?.streamed), needsEarlier };
   }
 
-  private find(text: string, field: string, isSigned = false): Replacement[] {
+  /** `signedEnd` is where the signed start of the text ends. */
+  private find(text: string, field: string, signedEnd = 0): Replacement[] {
     // Most of a stream's texts are short names and ids.
     if (text.length < this.shortest) return [];
     const secrets = placeholdersIn(text).map((placeholder): Replacement => {
@@ -207,25 +207,32 @@ export class Substitution {
       const isRaw =
         !isOwn &&
         !placeholder.spelling &&
-        JSON_FIELD.test(field) &&
+        JSON_TEXT_FIELD.test(field) &&
         /["\n\r\t]|\\(?!["\\/nrtu])/.test(value.replaceAll('\\"', ""));
       const written = isRaw ? JSON.stringify(value).slice(1, -1) : value;
       return {
         start: placeholder.index,
         end: placeholder.index + placeholder.text.length,
-        text: isSigned && !isValueOf(placeholder, value) ? standInFor(placeholder) : written,
+        text:
+          placeholder.index < signedEnd && !isValueOf(placeholder, value) ? standInFor(placeholder) : written,
       };
     });
-    if (isSigned || this.texts.size === 0) return secrets;
-    const folders = this.folders?.in(text, field) ?? [];
-    if (folders.length > 0) this.editedTexts.push(text);
-    const others = (this.pattern ? matchesIn(text, this.pattern) : []).map(
+    if (signedEnd === text.length || this.texts.size === 0) return secrets;
+    const unsigned = text.slice(signedEnd);
+    const folders = this.folders?.in(unsigned, field) ?? [];
+    if (folders.length > 0) this.editedTexts.push(unsigned);
+    const others = (this.pattern ? matchesIn(unsigned, this.pattern) : []).map(
       ({ 0: recorded, index: start }) => {
         return { start, end: start + recorded.length, text: this.texts.get(recorded) as string };
       },
     );
     let position = 0;
-    return [...secrets, ...folders, ...others]
+    const values = [...folders, ...others].map((one) => ({
+      ...one,
+      start: one.start + signedEnd,
+      end: one.end + signedEnd,
+    }));
+    return [...secrets, ...values]
       .sort((one, other) => one.start - other.start)
       .filter(({ start, end }) => {
         const isFree = start >= position;
@@ -249,16 +256,14 @@ export class Substitution {
     return edit(text) ?? text.replace(/[[{].*/g, (line) => edit(line) ?? line);
   }
 
-  /** The answers to a JSON-RPC batch come in any order, and a Responses event holds its `response`. */
   private echoIn(document: unknown): boolean {
-    const roots = Array.isArray(document) ? document : [document, isObject(document) && document.response];
-    const edits = roots.flatMap((root) =>
+    const edits = echoingObjects(document).flatMap((root) =>
       this.echoes.flatMap(({ path, recorded, sent }) => {
         const steps = path.slice(typeof path[1] === "number" ? 2 : 1);
         const name = steps.at(-1) as string;
-        const holder = steps.slice(0, -1).reduce((inner, step) => inner?.[step], root) as
-          | JsonObject
-          | undefined;
+        const holder = steps
+          .slice(0, -1)
+          .reduce<unknown>((inner, step) => (inner as JsonObject | undefined)?.[step], root);
         return isObject(holder) && Object.hasOwn(holder, name) && isDeepStrictEqual(holder[name], recorded)
           ? { holder, name, sent }
           : [];

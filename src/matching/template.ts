@@ -3,6 +3,7 @@ import { lazy } from "../core/lazy.js";
 import { matchesIn } from "../core/matches.js";
 import type { Span } from "../core/pattern.js";
 import { holdsPlaceholder, type Placeholder, placeholdersIn } from "../core/placeholder.js";
+import { MODEL_FIELD } from "../protocols/common/shared-fields.js";
 import {
   FOLDER_KINDS,
   type FolderKind,
@@ -40,7 +41,14 @@ export interface Mask {
 }
 
 /** A dated model name is another model, and not another day. */
-export const UNMASKED_FIELDS = new Set<unknown>(["provider", "method", "model", "bytes", "action", "format"]);
+export const UNMASKED_FIELDS = new Set<unknown>([
+  "provider",
+  "method",
+  MODEL_FIELD,
+  "bytes",
+  "action",
+  "format",
+]);
 
 /** Makes the templates of the cassettes that were recorded with the same folders. */
 export class Templates {

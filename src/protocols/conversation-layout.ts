@@ -24,6 +24,8 @@ export interface ConversationLayout {
   readonly streamOptions?: readonly string[];
   /** The names of the fields whose text a provider signs or encrypts, in a request or a response. */
   readonly signed: readonly string[];
+  /** The names of the fields that, where they are set, mark the whole object around them as signed reasoning. */
+  readonly signedBy?: readonly string[];
   /** The names of the only fields that a stream sends in pieces. Unset if its events say which belong together. */
   readonly streamed?: readonly string[];
   /** Who a message is from. Tool results are the client's. */

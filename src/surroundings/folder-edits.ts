@@ -20,12 +20,16 @@ const QUOTABLE = /^(?:[A-Za-z]:)?[\p{L}\p{N}_./\\@+ (),~=-]+$/u;
 const READS_AGAIN =
   /[$`#]|<<|(?<![\w./-])(?:eval|ssh|xargs|alias|watch|su|make|cmd|powershell|pwsh|\w{0,2}sh)\b|\/sh\b|\/bash\b/;
 /** The rest of a path after its folder, as far as it surely goes. */
-const TAIL = {
-  posix: /^(?:\/[^\s"'`<>|;,:()\\]*)*/,
-  windows: /^(?:(?:\\+|\/)(?=[^\s"'`\\])[^\s"'`<>|;,:()\\]*)*/,
-};
+function tailAfter(folder: string, rest: string): string {
+  // Where separators are doubled, a single backslash is an escape.
+  const separator = `/${isWindowsPath(folder) ? `|${/\\*/.exec(folder.slice(2))?.[0].replaceAll("\\", "\\\\") || "/"}` : ""}`;
+  const letter = String.raw`[^\s"'\x60<>|;,:()\\/]`;
+  const name = `${letter}+(?: ${letter}+(?=\\\\))?`;
+  return new RegExp(`^(?:(?:${separator})(?:${name}|(?= |$)))*`).exec(rest)?.[0] as string;
+}
 
-const hasOneName = (folder: string): boolean => folder.lastIndexOf("/") === 0;
+/** Whether routes and import aliases may start as a folder does. */
+export const isLikeARoute = (folder: string): boolean => /^(?:\/(?:app|src|api))?\/[^/]*$/.test(folder);
 
 export function shellQuoted(path: string): string {
   return `'${path.replaceAll("'", "'\\''")}'`;
@@ -74,7 +78,7 @@ export class FolderEdits {
   get isPlain(): boolean {
     return [...this.folders].every(
       ([recorded, sent]) =>
-        !hasOneName(recorded) && !isWindowsPath(recorded) && !isWindowsPath(sent) && PLAIN.test(sent),
+        !isLikeARoute(recorded) && !isWindowsPath(recorded) && !isWindowsPath(sent) && PLAIN.test(sent),
     );
   }
 
@@ -100,7 +104,9 @@ export class FolderEdits {
 
   /** As in `$(pwd)/srv/shop`, `${BACKUP}/srv/shop` or `~/srv/shop`. */
   private isPartOfAnother(text: string, start: number): boolean {
-    return text[start] === "/" && /[)}~]/.test(text.charAt(start - 1));
+    return (
+      text[start] === "/" && /[)}~*]$|\$\w+"$|\b[A-Z]:$/.test(text.slice(Math.max(0, start - 40), start))
+    );
   }
 
   private inJson(json: string): Replacement[] {
@@ -133,7 +139,7 @@ export class FolderEdits {
     const { text, start, end } = mention;
     const folder = this.folders.get(withForwardSlashes(found)) as string;
     const place = placeOf(mention);
-    const isMeant = !hasOneName(found) || isWindowsPath(found) || isFolderMeant(mention, place);
+    const isMeant = !isLikeARoute(found) || isWindowsPath(found) || isFolderMeant(mention, place);
     if (isMeant === false) return undefined;
     const written =
       isMeant && !(place.kind === "url" && isWindowsPath(found))
@@ -148,10 +154,7 @@ export class FolderEdits {
     }
     if (!isWindowsPath(found) && !isWindowsPath(folder)) return { start, end, text: written };
     const rest = text.slice(end);
-    const tail =
-      place.kind === "value"
-        ? rest
-        : (TAIL[isWindowsPath(found) ? "windows" : "posix"].exec(rest)?.[0] as string);
+    const tail = place.kind === "value" ? rest : tailAfter(found, rest);
     const separator = separatorFor(folder, found, place);
     const respell = (path: string): string => path.replace(/\\+|\//g, () => separator);
     return {

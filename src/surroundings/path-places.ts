@@ -16,13 +16,15 @@ export interface Mention {
 }
 
 const SHELL_FIELD = /^(?:(?:shell|bash)_?)?(?:commands?|cmd|script|shell|bash)(?:_?line)?$/i;
+/** A tool may hand such a field to a shell as it is. */
+const MAY_BE_SPLIT = /^(?:args?|argv|flags|options)$/i;
 const PATH_FIELD = /path|file|dir|folder|cwd|root|dest|source|target/i;
 const COMMAND =
   /^\s*(?:\$ )?(?:sudo )?(?:rm|rmdir|cp|mv|cd|ls|cat|mkdir|touch|chmod|chown|ln|find|tar|git|head|tail|node|python3?|pytest|npm) /;
 const SHELL_FENCE = /^(?:sh|bash|zsh|shell|console)\b/;
 const BEFORE_A_PATH =
   /(?:(?:^|[.!?>] )(?!Run|Exec)[A-Z][a-z]+|\b(?:in|to|at|from|is|of|and|or|not|under|into|inside|see|file|folder|directory|wrote|read|created|edited|updated|saved|deleted|removed)|(?:[Ff]ile|[Ff]older|[Dd]irectory|[Pp]ath|root|cwd|to):) $/;
-const SENTENCE = /^[\s*#>-]*(?:\d+\. )?(?:[A-Z](?![A-Z])|<|(?:cwd|path|file|folder): )/;
+const SENTENCE = /^[\s*#>-]*(?:\d+\. )?(?:[A-Z](?![A-Z])|[<`]|(?:cwd|path|file|folder): )/;
 /** Enough for any line that a person reads, and a bound on the work for each mention. */
 const REACH = 2000;
 
@@ -63,7 +65,7 @@ export function placeOf(mention: Mention): PathPlace {
   // Alone in a command's field, it may be a command, or one of a list of arguments that no shell reads.
   if (SHELL_FIELD.test(field))
     return isWhole ? { kind: "code" } : shell(text.slice(0, start), text.slice(end));
-  if (isWhole) return { kind: "value" };
+  if (isWhole) return { kind: MAY_BE_SPLIT.test(field) ? "code" : "value" };
   const fence = fenceAround(mention);
   if (fence && SHELL_FENCE.test(fence.before)) return shell(fence.before.replace(/^.*/, ""), fence.after);
   const inline = fence || before.split("`").length % 2 === 1 ? undefined : before.split("`").at(-1);
@@ -79,6 +81,9 @@ export function placeOf(mention: Mention): PathPlace {
 
 const ON_THE_WEB =
   /(?:\b(?:href|src|action|to|as|url|route|endpoint)["']?\s?[=:]\s?\{?\\?["'`]?|\b(?:url|fetch|redirect|push|navigate)\(["'`]?|\]\(|\b(?:GET|POST|PUT|PATCH|DELETE) )$/i;
+/** The line is about a site, or about another machine. */
+const MAY_BE_ELSEWHERE =
+  /\b(?:serve[sd]|routes?|urls?|endpoints?|browser|visit|mounted|docker|kubectl|ssh)\b/i;
 const SEARCHED_FOR = /\b(?:grep|rg|sed|awk|echo|printf|curl)(?: +-\S+)* +["']?$/;
 const OPENS_A_FILE = /\b(?:open|Path|chdir|listdir|(?:read|write)(?:File|dir)(?:Sync)?|read_csv)\(["'`]$/;
 const NAMES_A_FOLDER = /\b(?:in|into|under|inside|cwd|folder|directory)(?: is|:)?[ >]`?$/i;
@@ -92,6 +97,8 @@ export function isFolderMeant(mention: Mention, place: PathPlace): boolean | und
   if (place.kind === "url") return true;
   if (/[@~$%)\]}/]$/.test(before) || ON_THE_WEB.test(before)) return false;
   if (place.kind === "value" && ON_THE_WEB.test(`${mention.field}=`)) return false;
+  if (MAY_BE_ELSEWHERE.test(`${mention.field.replaceAll("_", " ")} ${before} ${after.replace(/^\S*/, "")}`))
+    return undefined;
   if (place.kind === "value" && isPathField(mention.field)) return true;
   if (place.kind === "shell") {
     const startsWord = place.quote ? before.endsWith(place.quote) : /(?:^|[\s=<>])$/.test(before);

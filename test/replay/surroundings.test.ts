@@ -6,7 +6,7 @@ import fc from "fast-check";
 import OpenAI from "openai";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { cassetteFiles, scratchFolder } from "../support/folders.js";
-import { answerOf, ask, chat, tapeFor } from "../support/http.js";
+import { answerOf, ask, chat, post, tapeFor } from "../support/http.js";
 import { answering, recording } from "../support/recording.js";
 import { chatStream, SSE } from "../support/upstream.js";
 import { MISS } from "./support.js";
@@ -32,10 +32,19 @@ async function callIn(sent, folder, input) {
   const send = async ({ url }, cwd = folder) => {
     const client = new OpenAI({ baseURL: `${url}/openai/v1`, apiKey: "test", maxRetries: 0 });
     const tools = [{ type: "function", function: { name: "act" } }];
-    const { choices } = await client.chat.completions
-      .stream(ask(`Working directory: ${cwd}`, { tools }))
-      .finalChatCompletion();
-    return JSON.parse(choices[0].message.tool_calls[0].function.arguments);
+    const body = ask(`Working directory: ${cwd}`, { tools });
+    const { choices } = await client.chat.completions.stream(body).finalChatCompletion();
+    const [{ id, function: call }] = choices[0].message.tool_calls;
+    // The next turn must match too, with the call as this client got it.
+    body.messages.push(
+      {
+        role: "assistant",
+        tool_calls: [{ id, type: "function", function: { name: "act", arguments: call.arguments } }],
+      },
+      { role: "tool", tool_call_id: id, content: `Done in ${cwd}${cwd.includes("\\") ? "\\" : "/"}src` },
+    );
+    await client.chat.completions.create(body);
+    return JSON.parse(call.arguments);
   };
   const { again } = await recorded("openai", { toolCalls: [{ name: "act", arguments: input }] }, send);
   return send(again, sent).catch((error) => {
@@ -103,6 +112,49 @@ test("a signed block keeps its day and its folder, and the next turn matches wit
   expect(text.text).toBe("See /ci/work/a.ts");
 });
 
+test.each([
+  [
+    "gemini",
+    "/v1beta/models/gemini-2.5-flash:streamGenerateContent?alt=sse",
+    (text) => ({
+      contents: [{ role: "user", parts: [{ text }] }],
+      generationConfig: { thinkingConfig: { includeThoughts: true } },
+    }),
+  ],
+  [
+    "openai",
+    "/v1/responses",
+    (input) => ({
+      model: "gpt-5",
+      input,
+      stream: true,
+      reasoning: { summary: "auto" },
+      store: false,
+      include: ["reasoning.encrypted_content"],
+    }),
+  ],
+  [
+    "bedrock",
+    "/model/anthropic.claude-sonnet-4-5-20250929-v1:0/converse",
+    (text) => ({
+      messages: [{ role: "user", content: [{ text }] }],
+      additionalModelRequestFields: { thinking: { type: "enabled", budget_tokens: 1024 } },
+    }),
+  ],
+])("%s's signed reasoning keeps its folder too", async (name, path, bodyOf) => {
+  const send = async (tape, folder = "/srv/shop") => {
+    await (
+      await post(`${tape.url}/${name}${path}`, bodyOf(`cwd: ${folder}`), {
+        headers: { "x-goog-api-key": "test" },
+      })
+    ).text();
+    return tape.requests[0].answer;
+  };
+  const reasoning = "I am in /srv/shop now.";
+  const { again } = await recorded(name, { reasoning, text: "See /srv/shop/a.ts" }, send);
+  expect(await send(again, "/ci/work")).toMatchObject({ reasoning, text: "See /ci/work/a.ts" });
+});
+
 describe("a folder", () => {
   test.each(["/ci/shop copy", "/ci/a&b", "/ci/$HOME", "/ci/shop (2)", "/ci/*"])(
     "%s is one word to the shell, or misses",
@@ -139,7 +191,8 @@ describe("a folder", () => {
       path: "/ci/w/app/page.tsx",
       content,
     });
-    expect(await callIn("/ci/w", "/app", { content: 'const next = "/app/settings";' })).toBeUndefined();
+    for (const unsure of ['const next = "/app/settings";', "It is served at /app/index.html"])
+      expect(await callIn("/ci/w", "/app", { content: unsure })).toBeUndefined();
   });
 
   test.each([
@@ -148,6 +201,8 @@ describe("a folder", () => {
     [String.raw`D:\a\repo`, String.raw`\src\a.ts`, String.raw`C:\Users\Ann Lee\repo`, String.raw`\src\a.ts`],
   ])("%s%s is a usable path in %s", async (folder, rest, sent, sentRest) => {
     expect(await callIn(sent, folder, { path: folder + rest })).toEqual({ path: sent + sentRest });
+    const { command } = await callIn(sent, folder, { command: `cat "${folder + rest}"` });
+    expect(command.replaceAll("\\", "/")).toBe(`cat "${sent + sentRest}"`.replaceAll("\\", "/"));
   });
 
   test.each([

@@ -13,6 +13,7 @@ export const geminiLayout: ConversationLayout = {
   incidental: ["labels"],
   streamOptions: ["query.alt"],
   signed: ["thoughtSignature"],
+  signedBy: ["thought"],
   streamed: ["text"],
   authorOf: ({ role }) => (role === "model" ? "model" : "client"),
   answeredCall(item) {

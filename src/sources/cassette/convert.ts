@@ -4,7 +4,8 @@ import { stringifyExact } from "../../core/json-text.js";
 import { JSON_TYPE, type Reply } from "../../core/reply.js";
 import type { Codec, EncodedEvent } from "../../protocols/codec.js";
 import { bareEvent } from "../../protocols/common/events.js";
-import { asObject, asString, parseObject } from "../../protocols/common/lenient.js";
+import { parseObject } from "../../protocols/common/lenient.js";
+import { errorMessageIn } from "../../protocols/common/shared-fields.js";
 import { errorReply } from "../../protocols/error-reply.js";
 import type { Call } from "../call.js";
 import { plainTokens } from "../token-counter.js";
@@ -15,9 +16,8 @@ const FIRST_EVENT_SHARE = 0.3;
 
 /** An error under HTTP 200 must become an event: an SDK would take bare JSON for an empty stream. */
 function eventsOf(body: JsonObject, { codecContext }: Call, codec: Codec): EncodedEvent[] {
-  const { error } = body;
-  if (!error) return [...codec.plainToStream(body, codecContext)];
-  const message = asString(error) ?? asString(asObject(error).message) ?? JSON.stringify(error);
+  const message = errorMessageIn(body);
+  if (message === undefined) return [...codec.plainToStream(body, codecContext)];
   return codec.reader(codecContext).endEarly({ kind: "error", message }).map(bareEvent);
 }
 

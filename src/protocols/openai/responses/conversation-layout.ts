@@ -16,6 +16,7 @@ export const responsesLayout: ConversationLayout = {
   incidental: INCIDENTAL,
   streamOptions: ["stream_options"],
   signed: ["encrypted_content"],
+  signedBy: ["encrypted_content"],
   authorOf(item) {
     if (item.role) return authorByRole(item);
     return isResult(item) || item.type === "mcp_approval_response" ? "client" : "model";
