@@ -3,7 +3,7 @@ import { stringifyExact } from "../core/json-text.js";
 import { lazy } from "../core/lazy.js";
 import { plural } from "../core/printable.js";
 import type { Tool } from "../core/prompt.js";
-import { QUESTION_FIELDS } from "../protocols/question-fields.js";
+import { QUESTION_FIELDS } from "../protocols/field-names.js";
 import { type FieldDifference, type FieldRole, openingLength, roleOfField } from "./fields.js";
 import type { Gist, GistMessage } from "./gist.js";
 import { changedShare } from "./words.js";

@@ -1,6 +1,6 @@
 import { authorOf } from "../conversation/conversation.js";
 import { asArray } from "../protocols/common/lenient.js";
-import { QUESTION_FIELDS } from "../protocols/question-fields.js";
+import { QUESTION_FIELDS } from "../protocols/field-names.js";
 import type { Gist } from "./gist.js";
 
 /** One place where two requests differ as they were written. */

@@ -2,6 +2,7 @@ import { tryParse } from "../core/json.js";
 import { decodeText } from "../core/json-text.js";
 import type { HeaderList, Sink } from "../core/sink.js";
 import { parseObject } from "../protocols/common/lenient.js";
+import { failureBody } from "../protocols/error-reply.js";
 import type { LineResult } from "../protocols/protocol.js";
 
 /** Collects the response to a request that has no connection of its own. */
@@ -22,7 +23,7 @@ export class InnerSink implements Sink {
     if (body !== undefined) return { status: this.status, body };
     return {
       status: Math.max(this.status, 500),
-      body: { error: { type: "server_error", message: "The request failed." } },
+      body: failureBody("The request failed."),
     };
   }
 

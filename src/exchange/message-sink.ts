@@ -4,6 +4,7 @@ import type { HeaderList } from "../core/sink.js";
 import type { SocketClient } from "../core/socket.js";
 import { framingOf } from "../framing/index.js";
 import { parseObject } from "../protocols/common/lenient.js";
+import { failureBody } from "../protocols/error-reply.js";
 import type { ResponseListener, SocketEmulation } from "../protocols/socket.js";
 import { InnerSink } from "./inner-sink.js";
 
@@ -49,7 +50,7 @@ export class MessageSink extends InnerSink {
     super.end(bytes);
     const { status, text, listener } = this;
     if (status >= 300) {
-      const body = parseObject(text) ?? { error: { type: "server_error", message: text } };
+      const body = parseObject(text) ?? failureBody(text);
       listener.refused(status, body, this.headers);
     } else if (!this.stream) listener.events([{ data: text }]);
     // Nothing else would tell the client that a truncated answer is over.

@@ -1,5 +1,5 @@
 export { applyFaults, checkFaults, needsSource, suits, withholdsAnswer } from "./apply.js";
 export type { Target } from "./kind.js";
-export { QUIRKS } from "./kinds/quirk.js";
+export { QUIRK_FORMATS } from "./kinds/quirk.js";
 export { reframeStyles } from "./kinds/reframe.js";
 export { type Fault, faultSchema, parseFaults } from "./schema.js";

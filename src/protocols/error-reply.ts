@@ -1,4 +1,5 @@
 import type { RefusalDetails } from "../core/errors.js";
+import type { JsonObject } from "../core/json.js";
 import { Random } from "../core/random.js";
 import { plainReply, type Reply } from "../core/reply.js";
 import type { Style } from "./protocol.js";
@@ -17,4 +18,9 @@ export function errorReply(
     ...headers,
     ...details.headers,
   });
+}
+
+/** For a line of a batch, or a response on a WebSocket, that broke off with no error of its own. */
+export function failureBody(message: string): JsonObject {
+  return { error: { type: "server_error", message } };
 }

@@ -17,6 +17,9 @@ export const BARE_PREFIXES: ReadonlyMap<string, string> = new Map([
   ["llm", avey.name],
 ]);
 
+export const BARE_PATH_ADVICE =
+  " A path with no provider is Leiolai's (/v1) or Avey's (/llm); for the others, begin it with /openai or /anthropic.";
+
 export const PROVIDER_NAME = /^(?!(?:s|v1|llm)$)[a-z][a-z0-9_-]{0,39}$/;
 
 export const providerNameSchema = z

@@ -5,16 +5,17 @@ import { isObject } from "../core/json.js";
 import { lazy } from "../core/lazy.js";
 import { Pattern } from "../core/pattern.js";
 import { promptText, summaryOf } from "../core/prompt-summary.js";
-import { FORMATS } from "../protocols/index.js";
+import { optionalFields } from "../core/validate.js";
+import { formatSchema } from "../protocols/index.js";
 import { providerNameSchema } from "../providers/index.js";
 import type { Call } from "../sources/call.js";
 import { type RuleRequest, ruleRequestOf } from "./rule-request.js";
 
-const regexSchema = lazy(() =>
+export const regexConditionSchema = lazy(() =>
   z
     .strictObject({
-      regex: z.string(),
-      flags: z.string().optional().describe("As in JavaScript: i ignores case."),
+      regex: z.string().describe("A regular expression, as in JavaScript."),
+      flags: z.string().optional().describe("Its flags: i ignores case. Default: none."),
     })
     .transform(({ regex, flags }, context) => {
       try {
@@ -27,7 +28,7 @@ const regexSchema = lazy(() =>
 );
 
 const text = lazy(() =>
-  z.union([z.string(), z.instanceof(RegExp), regexSchema()], {
+  z.union([z.string(), z.instanceof(RegExp), regexConditionSchema()], {
     error: "must be text, { regex }, or in code a RegExp",
   }),
 );
@@ -39,11 +40,11 @@ const bodyValue = lazy(() =>
 );
 
 export const conditionsSchema = lazy(() =>
-  z
-    .strictObject({
-      provider: providerNameSchema,
-      format: z.enum(FORMATS),
-      model: text().describe("The whole name."),
+  optionalFields(
+    z.strictObject({
+      provider: providerNameSchema.describe("The provider's name."),
+      format: formatSchema().describe("The format in which it asks for an answer."),
+      model: text().describe("The model's whole name."),
       prompt: text().describe("Part of the last text that the human wrote."),
       system: text().describe("Part of the system prompt."),
       tool: text().describe("The whole name of a tool on offer."),
@@ -54,15 +55,16 @@ export const conditionsSchema = lazy(() =>
         ),
       toolCallId: text().describe("The whole id of a call that the latest results answer."),
       turn: z.int().positive().describe("Which answer of the conversation is asked for, counted from 1."),
-      method: z.string().toUpperCase(),
+      method: z.string().toUpperCase().describe("The HTTP method."),
       path: text().describe("Part of the provider's own path."),
-      stream: z.boolean(),
+      stream: z.boolean().describe("Whether it asks for a stream."),
       headers: z.record(z.string(), text()).describe("The whole value of each of these headers."),
       body: z
         .record(z.string().min(1), bodyValue())
         .describe("The whole value at each of these paths, such as metadata.run or messages.*.role."),
-    })
-    .partial(),
+    }),
+    "any",
+  ),
 );
 
 export type Conditions = z.input<ReturnType<typeof conditionsSchema>>;
@@ -71,7 +73,7 @@ export type Predicate = (request: RuleRequest) => boolean;
 
 /** Text or a RegExp is short for `{ prompt }`. */
 export type When =
-  Conditions | string | RegExp | { readonly regex: string; readonly flags?: string } | Predicate;
+  Conditions | string | RegExp | z.input<ReturnType<typeof regexConditionSchema>> | Predicate;
 
 export function expandWhen(when: unknown): unknown {
   const isText = typeof when === "string" || when instanceof RegExp || (isObject(when) && "regex" in when);

@@ -1,4 +1,4 @@
-import { type Fault, QUIRKS, reframeStyles } from "../faults/index.js";
+import { type Fault, QUIRK_FORMATS, reframeStyles } from "../faults/index.js";
 import type { Outline } from "./outline.js";
 
 const SHORT_PAUSE_MS = 50;
@@ -146,7 +146,7 @@ export const PLANS: Record<Fault["type"], Plan> = {
   },
   quirk: {
     faults: ({ hasTools }) =>
-      (Object.keys(QUIRKS) as (keyof typeof QUIRKS)[])
+      (Object.keys(QUIRK_FORMATS) as (keyof typeof QUIRK_FORMATS)[])
         .filter((name) => hasTools || !name.includes("tool"))
         .map((name) => ({ type: "quirk", name })),
   },

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { frameOf, joinFrames } from "../../src/core/frame.js";
-import { applyFaults, QUIRKS } from "../../src/faults/index.js";
+import { applyFaults, QUIRK_FORMATS } from "../../src/faults/index.js";
 import { splitBody } from "../../src/framing/index.js";
 import { parseEvents, sse } from "../../src/framing/sse.js";
 import { openai as profile } from "../../src/providers/openai.js";
@@ -43,7 +43,7 @@ describe.skipIf(!hasCorpus)("on real streams", () => {
     }
     expect(read({ type: "error", message: "injected" }).error).toBe("injected");
     expect(read({ type: "reframe" }).choices).toEqual(clean.choices);
-    for (const name of Object.keys(QUIRKS)) {
+    for (const name of Object.keys(QUIRK_FORMATS)) {
       const quirked = read({ type: "quirk", name });
       expect(quirked.hasFired, name).toBe(quirked.text !== clean.text);
     }

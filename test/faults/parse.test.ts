@@ -9,7 +9,7 @@ import {
   faultSchema,
   needsSource,
   parseFaults,
-  QUIRKS,
+  QUIRK_FORMATS,
   withholdsAnswer,
 } from "../../src/faults/index.js";
 
@@ -160,7 +160,7 @@ describe("docs/faults.md", () => {
     for (const { type, ...options } of SHAPES) {
       for (const option of ["", ...Object.keys(options)]) expect(rowOf(type.value)).toContain(`\`${option}`);
     }
-    for (const [name, formats] of Object.entries(QUIRKS)) {
+    for (const [name, formats] of Object.entries(QUIRK_FORMATS)) {
       expect(rowOf(name)).toContain(
         `| ${name === "long-line" ? "any stream of JSON" : formats.join(", ")} |`,
       );
@@ -171,7 +171,7 @@ describe("docs/faults.md", () => {
     const named = page.match(/^A retry gets.*$/m)[0].match(/(?<=`)[a-z-]+(?=`)/g);
     const withholding = [
       ...BARE_TYPES.filter((type) => withholdsAnswer({ type })),
-      ...Object.keys(QUIRKS).filter((name) => withholdsAnswer({ type: "quirk", name })),
+      ...Object.keys(QUIRK_FORMATS).filter((name) => withholdsAnswer({ type: "quirk", name })),
     ];
     expect(withholding.sort()).toEqual(named.sort());
   });

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { tryParse } from "../../src/core/json.js";
-import { QUIRKS } from "../../src/faults/index.js";
+import { QUIRK_FORMATS } from "../../src/faults/index.js";
 import { startTape } from "../../src/index.js";
 import { ENDPOINTS } from "../support/targets.js";
 import { CHUNKS, call, endingOf, lastEntry, TEXT, textOf } from "./client.js";
@@ -176,9 +176,9 @@ const TOOL_QUIRKS = {
   },
 };
 
-describe.each(Object.keys(QUIRKS))("the quirk %s", (name) => {
+describe.each(Object.keys(QUIRK_FORMATS))("the quirk %s", (name) => {
   const fault = { type: "quirk", name };
-  const endpoints = ENDPOINTS.filter(({ format }) => QUIRKS[name].includes(format));
+  const endpoints = ENDPOINTS.filter(({ format }) => QUIRK_FORMATS[name].includes(format));
 
   test.each(endpoints)("on $provider $format", async (endpoint) => {
     const prompt = name in TOOL_QUIRKS ? "tools" : "Hello";

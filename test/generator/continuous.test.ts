@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { joinFrames } from "../../src/core/frame.js";
 import { Random } from "../../src/core/random.js";
 import { parseEvents } from "../../src/framing/sse.js";
-import { ContinuousSessions, continuousRoute } from "../../src/sources/emulated/continuous.js";
+import { continuousRoute } from "../../src/protocols/continuous.js";
+import { ContinuousSessions } from "../../src/sources/emulated/continuous.js";
 import { PROFILE, refusalOf } from "./support.js";
 
 const eventsOf = (chain) =>
@@ -50,7 +51,8 @@ function open({ sessions = new ContinuousSessions(), ...options } = {}) {
 const said = (events) => events.map(({ delta }) => delta ?? "").join("");
 
 test("routes come from the profile", () => {
-  const route = (path, method = "POST") => continuousRoute(PROFILE, method, `/v1/continuous/sessions${path}`);
+  const route = (path, method = "POST") =>
+    continuousRoute(PROFILE.continuous, method, `/v1/continuous/sessions${path}`);
   expect(route("")).toEqual({ action: "start" });
   expect(route("/a/context")).toEqual({ action: "context", id: "a" });
   expect(route("/a/stop")).toEqual({ action: "stop", id: "a" });

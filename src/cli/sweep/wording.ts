@@ -34,7 +34,7 @@ export function commandWording(flags: SweepFlags, command: readonly string[], re
   );
   return {
     noRequest:
-      "The program must take its URL from <NAME>_BASE_URL, such as OPENAI_BASE_URL, or from TOKENTAPE_URL.",
+      "The program must take its URL from its provider's variable, <NAME>_BASE_URL, or from TOKENTAPE_URL.",
     stray: "The program must make its requests anew in each run: turn off any cache that it keeps.",
     noResult: "The program must print what it made of the answer on standard output.",
     unsteady: "Leave out what changes with --ignore REGEXP.",

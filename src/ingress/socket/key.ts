@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { type KeyPlace, PROTOCOL_HEADER } from "../../core/socket.js";
+import { KEY_SUBPROTOCOL } from "../../protocols/field-names.js";
 import { apiKeyOf } from "../../sources/call.js";
 
-const KEY_PREFIX = /^openai-insecure-api-key\./;
 /** After one of these subprotocols, the next is a key. */
 const KEY_ANNOUNCEMENT = /^(?:token|bearer)$/i;
 const KEY_PARAMETER = /(?<=[?&])(api[-_]?key)=([^&]*)&?/i;
@@ -15,12 +15,12 @@ export function liftKey(request: IncomingMessage): { protocols: string[]; keyPla
   const { headers, url = "" } = request;
   const offered = headers[PROTOCOL_HEADER]?.match(/[^\s,]+/g) ?? [];
   const protocolAt = offered.findIndex(
-    (name, index) => KEY_PREFIX.test(name) || KEY_ANNOUNCEMENT.test(offered[index - 1] ?? ""),
+    (name, index) => KEY_SUBPROTOCOL.test(name) || KEY_ANNOUNCEMENT.test(offered[index - 1] ?? ""),
   );
   const protocols = offered.filter((_name, index) => index !== protocolAt);
   const holder = offered[protocolAt];
   if (holder) {
-    const prefix = KEY_PREFIX.exec(holder)?.[0] ?? "";
+    const prefix = KEY_SUBPROTOCOL.exec(holder)?.[0] ?? "";
     headers.authorization = `Bearer ${holder.slice(prefix.length)}`;
     return { protocols, keyPlace: { protocolAt, prefix } };
   }

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { ResponseView } from "../../inspection/views.js";
+import { OUTPUT_IN_EVENT } from "../../protocols/field-names.js";
 import { count, duration, indented } from "../figures.js";
 import { LongText } from "../parts/long-text.js";
 import { VirtualList } from "../parts/virtual-list.js";
@@ -8,9 +9,6 @@ import { type Line, linesOf } from "./lines.js";
 
 const LINE_HEIGHT = 26;
 const LINE_CHARACTERS = 400;
-/** The output lies deep in an event, past the edge of its line, so it is shown ahead of the raw text too. */
-const DELTA =
-  /"(?:content|delta|text|arguments|partial_json|thinking|reasoning\w*|refusal)": ?"((?:[^"\\]|\\.){1,40})/;
 
 interface Props {
   readonly response: ResponseView;
@@ -50,7 +48,8 @@ export function Frames({ response, selected, onSelect }: Props): VNode {
             <span class="clipped">
               {from && <b>{from === "client" ? "↑ client" : "↓ server"}</b>}
               {name && <b>{name}</b>}
-              {tokens > 0 && <mark dir="auto">{DELTA.exec(text)?.[1]}</mark>}
+              {/* The output lies deep in an event, past the edge of its line. */}
+              {tokens > 0 && <mark dir="auto">{OUTPUT_IN_EVENT.exec(text)?.[1]}</mark>}
               {withVisibleEnds(text.slice(0, LINE_CHARACTERS))}
             </span>
           </div>

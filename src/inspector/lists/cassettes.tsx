@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { CassetteList, CassetteRow } from "../../inspection/views.js";
 import { get } from "../api.js";
 import { CassettePane } from "../detail/cassette-pane.js";
+import { RECORDING_COMMANDS } from "../examples.js";
 import { counted } from "../figures.js";
 import { Notice } from "../parts/notice.js";
 import { usePlace } from "../place.js";
@@ -31,7 +32,7 @@ function NoCassettes({ folder }: { folder: string | undefined }): VNode {
       <img src="assets/icon.svg" alt="" width="56" height="56" />
       <h2>{folder ? `No cassettes in ${folder}` : "This server has no cassette folder"}</h2>
       <p>Record some while your app runs, or import those of another tool:</p>
-      <pre>{"tokentape record openai -- npm test\ntokentape import traffic.har"}</pre>
+      <pre>{RECORDING_COMMANDS}</pre>
     </main>
   );
 }

@@ -1,11 +1,10 @@
 import type { VNode } from "preact";
 import { get, SCOPE_URL } from "../api.js";
+import { sampleRequest } from "../examples.js";
 import { CopyButton } from "../parts/copy-button.js";
 import { useLoaded } from "../polling.js";
 
-const SAMPLE = `curl -N '${SCOPE_URL.replaceAll("'", "%27")}/openai/v1/chat/completions' \\
-  -H 'authorization: Bearer test' -H 'content-type: application/json' \\
-  -d '{"model":"gpt-4o","stream":true,"messages":[{"role":"user","content":"Hello"}]}'`;
+const SAMPLE = sampleRequest(SCOPE_URL);
 
 interface ScopeDescription {
   readonly url: string;

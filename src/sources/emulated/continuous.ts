@@ -1,39 +1,16 @@
 import type { Clock } from "../../core/clock.js";
 import { Refusal } from "../../core/errors.js";
-import { isObject, type JsonObject } from "../../core/json.js";
-import { textIn } from "../../core/prompt-summary.js";
+import type { JsonObject } from "../../core/json.js";
 import type { Random } from "../../core/random.js";
 import { plainReply, type Reply } from "../../core/reply.js";
 import { sse } from "../../framing/sse.js";
 import type { CannedReply } from "../../generator/canned-reply.js";
 import type { Pace } from "../../generator/pace.js";
+import { PROVISIONAL, readInput } from "../../protocols/continuous.js";
 import type { Profile } from "../../providers/profile.js";
 import { EndlessStream } from "./endless.js";
 
-/** The real protocol is unpublished, so every reply says that this one is a stand-in. */
-const PROVISIONAL = { "x-tokentape-provisional": "true" } as const;
 const MOST_UNREAD_CONTEXTS = 1000;
-
-export type ContinuousRoute = { action: "start" } | { action: "context" | "stop"; id: string };
-
-export function continuousRoute(profile: Profile, method: string, path: string): ContinuousRoute | undefined {
-  const { continuous } = profile;
-  if (!continuous || method !== "POST" || !path.startsWith(continuous.path)) return undefined;
-  if (path === continuous.path) return { action: "start" };
-  const [, id, suffix] = /^\/([^/]+)(\/.*)$/.exec(path.slice(continuous.path.length)) ?? [];
-  if (id === undefined) return undefined;
-  if (suffix === continuous.contextSuffix) return { action: "context", id };
-  return suffix === continuous.stopSuffix ? { action: "stop", id } : undefined;
-}
-
-function readInput({ input }: JsonObject): string {
-  const text = isObject(input) ? "" : textIn(input);
-  if (text.trim() !== "") return text;
-  throw new Refusal(400, "Invalid 'input': expected text, or an array of messages that hold some.", {
-    param: "input",
-    headers: PROVISIONAL,
-  });
-}
 
 interface SessionStart {
   readonly profile: Profile;

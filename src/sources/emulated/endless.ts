@@ -4,11 +4,11 @@ import type { JsonObject } from "../../core/json.js";
 import type { Random } from "../../core/random.js";
 import type { FrameChain } from "../../core/reply.js";
 import { estimateTokens } from "../../core/tokens.js";
-import { sse } from "../../framing/sse.js";
 import { asText, type CannedReply, splitReply } from "../../generator/canned-reply.js";
 import { type Pace, pacer } from "../../generator/pace.js";
 import { writeSentence } from "../../generator/prose.js";
 import { readTopic, type Topic } from "../../generator/topic.js";
+import { eventText, usageBody } from "../../protocols/continuous.js";
 import type { Profile } from "../../providers/profile.js";
 
 /** Whatever the pace, so that an endless stream cannot spin a core. */
@@ -22,10 +22,6 @@ interface EndlessOptions {
   readonly clock: Clock;
   readonly input: string;
   readonly canned: CannedReply | undefined;
-}
-
-function eventText(type: string, fields: JsonObject): string {
-  return sse.encode({ event: type, data: JSON.stringify({ type, ...fields }) });
 }
 
 /** The stream of one continuous session. Output is made only as the player asks for it. */
@@ -67,8 +63,7 @@ export class EndlessStream {
 
   /** Ends the stream, and returns its usage. */
   stop(): JsonObject {
-    const { inputTokens: input, outputTokens: output } = this;
-    const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };
+    const usage = usageBody(this.inputTokens, this.outputTokens);
     this.notices.push(eventText(this.options.events.stoppedEvent, { id: this.options.id, usage }));
     this.isOver = true;
     this.wake?.();

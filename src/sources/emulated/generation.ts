@@ -15,6 +15,7 @@ import { refuseMissing } from "../../protocols/common/validation.js";
 import type { Format } from "../../protocols/index.js";
 import { factsOf } from "../../protocols/models/facts.js";
 import { checkMode } from "../../providers/admission.js";
+import { BARE_PATH_ADVICE } from "../../providers/index.js";
 import type { Call } from "../call.js";
 import type { SourceScope } from "../source.js";
 import { linkTo } from "./downloads.js";
@@ -22,12 +23,10 @@ import { PromptCache } from "./prompt-cache.js";
 
 /** No model caches a shorter prompt. */
 const LEAST_CACHED = 512;
-const PREFIX_ADVICE =
-  " A path with no provider is Leiolai's (/v1) or Avey's (/llm); for the others, begin it with /openai or /anthropic.";
 
 export function checkCallModel({ profile, operation: { model, style, codec }, isBare }: Call): void {
   if (model !== undefined)
-    checkModel({ provider: profile, style, codec }, model, isBare ? PREFIX_ADVICE : "");
+    checkModel({ provider: profile, style, codec }, model, isBare ? BARE_PATH_ADVICE : "");
   // Where there is a codec, it says whether a request may leave its model out.
   else if (!codec || !profile.anyModel) refuseMissing("model");
 }

@@ -2,11 +2,12 @@ import { Refusal } from "../../core/errors.js";
 import { Random } from "../../core/random.js";
 import { embed } from "../../generator/embeddings.js";
 import type { Codec } from "../../protocols/codec.js";
+import { type ContinuousRoute, continuousRoute } from "../../protocols/continuous.js";
 import type { Handler } from "../../protocols/protocol.js";
 import { checkKey, checkMode } from "../../providers/admission.js";
 import type { Call } from "../call.js";
 import type { Source } from "../source.js";
-import { type ContinuousRoute, ContinuousSessions, continuousRoute } from "./continuous.js";
+import { ContinuousSessions } from "./continuous.js";
 import { type Emulation, opened, randomFor, sourceOf } from "./emulation.js";
 import { admitGeneration, checkCallModel, generate } from "./generation.js";
 import { Repeats } from "./repeats.js";
@@ -16,7 +17,7 @@ const PLAIN = { isStream: false, isLive: false };
 /** Whether a rule's text or tool calls have a meaning here. */
 export function takesCannedReply({ operation, profile, content }: Call): boolean {
   if (operation.codec) return true;
-  const action = continuousRoute(profile, content.stored.method, content.stored.path)?.action;
+  const action = continuousRoute(profile.continuous, content.stored.method, content.stored.path)?.action;
   return action === "start" || action === "context";
 }
 
@@ -102,7 +103,7 @@ export function emulatedSource(call: Call, emulation: Emulation): Source | undef
   const { endpoint, codec, action, style } = operation;
   const { method, path } = content.stored;
   if (emulation.canned && !takesCannedReply(call)) return writtenSource(call, emulation);
-  const route = endpoint ? undefined : continuousRoute(profile, method, path);
+  const route = endpoint ? undefined : continuousRoute(profile.continuous, method, path);
   // A rule may answer for a generic provider, but not on a path that a known one lacks.
   const isGenericRule = emulation.canned && codec && Object.keys(profile.routes).length === 0;
   if (!endpoint && !route && !isGenericRule) return undefined;

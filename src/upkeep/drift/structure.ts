@@ -3,6 +3,12 @@ import { streamOf } from "../../cassettes/stream.js";
 import { takeBody } from "../../cassettes/take.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import { asString, parseObject } from "../../protocols/common/lenient.js";
+import {
+  FINISH_FIELD,
+  FREE_FORM_FIELD,
+  HEARTBEAT_EVENT,
+  PADDING_FIELD,
+} from "../../protocols/field-names.js";
 import type { Operation } from "../../protocols/operation.js";
 
 export interface Field {
@@ -13,12 +19,6 @@ export interface Field {
   isOpened: boolean;
 }
 
-/** The model or the caller chooses the names inside these. */
-const FREE_FORM = /^(?:input|arguments|args|parsed|parameters|input_schema|schema|metadata|top_logprobs)$/;
-/** These pad a chunk, and come and go with its length. */
-const PADDING = /^(?:obfuscation|p)$/;
-const HEARTBEAT = /^(?:ping|keep[-_]?alive|heartbeat)$/;
-const FINISH_FIELD = /^(?:finish|stop|done|block)_?reason$/i;
 /** An event that is only a word in brackets. */
 const SENTINEL = /^\[[A-Z]+\]/;
 const PLAIN_BODY = "the body";
@@ -44,7 +44,7 @@ export class Structure {
       const data = parseObject(event.data);
       const own = SENTINEL.exec(event.data)?.[0] ?? asString(data?.type ?? data?.object);
       const type = [...new Set([event.event, own])].filter(Boolean).join("/") || "data";
-      if (!HEARTBEAT.test(event.event ?? own ?? "")) this.add(type, data);
+      if (!HEARTBEAT_EVENT.test(event.event ?? own ?? "")) this.add(type, data);
     }
   }
 
@@ -61,8 +61,8 @@ export class Structure {
       for (const [name, item] of Object.entries(object)) {
         const place = path ? `${path}.${name}` : name;
         if (FINISH_FIELD.test(name) && typeof item === "string" && item) this.finishes.add(item);
-        if (FREE_FORM.test(name)) note(place, path, item);
-        else if (!PADDING.test(name)) visit(place, path, item);
+        if (FREE_FORM_FIELD.test(name)) note(place, path, item);
+        else if (!PADDING_FIELD.test(name)) visit(place, path, item);
       }
     };
     const visit = (path: string, parent: string | undefined, value: unknown): void => {

@@ -2,6 +2,7 @@ import { hashOf } from "../../cassettes/request.js";
 import { TapeError } from "../../core/errors.js";
 import { hostsOf } from "../../ingress/fixed-hosts.js";
 import { type ProviderHost, providerOf } from "../../ingress/hosts.js";
+import { BASE_PATH } from "../../protocols/field-names.js";
 import { PROVIDER_NAME } from "../../providers/index.js";
 import type { Registry } from "../../providers/registry.js";
 
@@ -23,9 +24,6 @@ const URL_PARTS = /^(https?:\/\/)?(?:[^/?#]*@)?([^/?#]+)([^#]*)/i;
 /** VCR users filter a private host out, and leave something like `<OLLAMA_API_BASE>` in its place. */
 const PLACEHOLDER = /^[<{$%[]/;
 const FILLER_WORD = /^(?:api|www|base|url|uri|host|endpoint)$/;
-/** What an SDK's base URL holds of a path: all before a known endpoint, or else up to a version. Anthropic's adds /v1 itself. */
-const BASE_PATH =
-  /^.*?(?=\/(?:v1\/messages(?:\/count_tokens)?|chat\/completions|completions|responses|embeddings)$)|^.*?\/v\d+(?=\/)/;
 
 const isBelow = (path: string, prefix: string): boolean => `${path}/`.startsWith(`${prefix}/`);
 

@@ -1,25 +1,24 @@
 import { isObject, type JsonObject } from "../../core/json.js";
-import { itemsIn, objectsAt, type Quirk, rewriteEvents } from "./rewrite.js";
+import { itemsIn } from "./items.js";
+import { objectsAt, type Quirk } from "./quirk.js";
 
 export const toolNoIndex: Quirk = {
   description: "The fragments of a tool call have no index.",
   formats: ["chat"],
-  apply: (reply, injection) =>
-    rewriteEvents(reply, injection, (chunk) => {
-      for (const call of objectsAt(chunk.choices).flatMap(callsIn)) call.index = undefined;
-    }),
+  editor: () => (chunk) => {
+    for (const call of objectsAt(chunk.choices).flatMap(callsIn)) call.index = undefined;
+  },
 };
 
 export const toolBlankId: Quirk = {
   description: "The later fragments of a tool call have an empty id and name.",
   formats: ["chat"],
-  apply: (reply, injection) =>
-    rewriteEvents(reply, injection, (chunk) => {
-      for (const call of objectsAt(chunk.choices).flatMap(callsIn)) {
-        call.id ??= "";
-        if (isObject(call.function)) call.function.name ??= "";
-      }
-    }),
+  editor: () => (chunk) => {
+    for (const call of objectsAt(chunk.choices).flatMap(callsIn)) {
+      call.id ??= "";
+      if (isObject(call.function)) call.function.name ??= "";
+    }
+  },
 };
 
 /** Each call keeps half of its first fragment: that is unfinished for certain, with no need to read ahead. */
@@ -27,7 +26,7 @@ export const unfinishedToolArguments: Quirk = {
   description: "A tool call's arguments stop in mid-JSON, and the stream ends as usual.",
   formats: ["chat", "responses", "messages"],
   withholds: true,
-  apply(reply, injection) {
+  editor() {
     const kept = new Map<unknown, string>();
     const shorten = (call: unknown, holder: JsonObject, field: string, isFragment: boolean): void => {
       const text = holder[field];
@@ -36,7 +35,7 @@ export const unfinishedToolArguments: Quirk = {
       if (earlier === undefined) kept.set(call, firstHalf(text));
       holder[field] = isFragment && earlier !== undefined ? "" : kept.get(call);
     };
-    return rewriteEvents(reply, injection, (data) => {
+    return (data) => {
       for (const choice of objectsAt(data.choices)) {
         for (const { index, function: target } of callsIn(choice)) {
           if (isObject(target)) shorten(`${choice.index} ${index}`, target, "arguments", true);
@@ -46,7 +45,7 @@ export const unfinishedToolArguments: Quirk = {
       if (data.type === "response.function_call_arguments.delta") shorten(data.item_id, data, "delta", true);
       shorten(data.item_id, data, "arguments", false);
       for (const item of itemsIn(data)) shorten(item.id, item, "arguments", false);
-    });
+    };
   },
 };
 
