@@ -1,5 +1,6 @@
 import { runParts } from "./harness/report.js";
 import { holdUps } from "./speed/hold-ups.js";
+import { media } from "./speed/media.js";
 import { paced } from "./speed/paced.js";
 import { protocols } from "./speed/protocols.js";
 import { pytest } from "./speed/pytest.js";
@@ -13,6 +14,7 @@ await runParts({
   storage,
   pytest,
   protocols,
+  media,
   repeated,
   lookup,
   paced,
