@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import { audioOf } from "../../src/media/audio.js";
 import { imageOf } from "../../src/media/image.js";
 import { aimock } from "../harness/peers.js";
@@ -10,14 +11,23 @@ import { newFolder, writeFiles } from "../harness/workload.js";
 
 const SAID = "The weather in Oslo is cold today, with sleet in the afternoon and a clear night to follow.";
 const FOUND = `${SAID} ${SAID}`;
-const sound = (text: string, format: "mp3" | "pcm" | "wav"): Buffer => audioOf({ type: "audio", pieces: [text] }, format).bytes;
-const IMAGE = { b64Json: imageOf({ type: "image", pieces: [] }, { format: "png", width: 1024, height: 1024 }).bytes.toString("base64") };
+const sound = (text: string, format: "mp3" | "pcm" | "wav"): Buffer =>
+  audioOf({ type: "audio", pieces: [text] }, format).bytes;
+const IMAGE = {
+  b64Json: imageOf(
+    { type: "image", pieces: [] },
+    { format: "png", width: 1024, height: 1024 },
+  ).bytes.toString("base64"),
+};
+const PHOTO = randomBytes(1_500_000).toString("base64");
 const HEADERS = { "x-goog-api-key": "test", "anthropic-version": "2023-06-01" };
 
 /** The same length in every turn, so that the speech is too. */
 const numbered = (turn: number): string => `${SAID} ${String(turn).padStart(7, "0")}`;
-const json = (path: string, bodyOf: (text: string) => object) => (prefix: string, turn: number): Buffer =>
-  postBytes(prefix + path, bodyOf(numbered(turn)), HEADERS);
+const json =
+  (path: string, bodyOf: (text: string) => object) =>
+  (prefix: string, turn: number): Buffer =>
+    postBytes(prefix + path, bodyOf(numbered(turn)), HEADERS);
 
 function upload(path: string, fields: Record<string, string>, name: string, file: Buffer): Case["request"] {
   const field = (head: string): string => `--cut\r\ncontent-disposition: form-data; name=${head}\r\n\r\n`;
@@ -37,6 +47,8 @@ interface Case {
   request(prefix: string, turn: number): Buffer;
   /** aimock's fixture, with as much in it as we generate. */
   readonly response: object;
+  /** Our rule's reply, where the answer is not generated. */
+  readonly reply?: object;
   /** In the first answer. */
   readonly mark: string;
 }
@@ -49,24 +61,90 @@ const speak = (format: string): Case["request"] =>
   json("/v1/audio/speech", (input) => ({ model: "tts-1", voice: "alloy", input, response_format: format }));
 
 const CASES: Case[] = [
-  { name: "Speech, 7 s of MP3", provider: "openai", request: speak("mp3"), response: { audio: sound(numbered(0), "mp3").toString("base64") }, mark: "D" },
-  { name: "Speech, 7 s of WAV", provider: "openai", request: speak("wav"), response: { audio: sound(numbered(0), "wav").toString("base64"), format: "wav" }, mark: "WAVE" },
-  { name: "Transcription of 48 KB", provider: "openai", request: hear({ model: "whisper-1" }, SAID.slice(0, 15)), response: { transcription: { text: SAID.slice(0, 42) } }, mark: '"text"' },
-  { name: "Transcription of 580 KB, streamed", provider: "openai", request: hear({ model: "gpt-4o-transcribe", stream: "true" }, FOUND), response: { transcription: { text: FOUND } }, mark: "transcript.text.done" },
-  { name: "An image", provider: "openai", request: json("/v1/images/generations", (prompt) => ({ model: "gpt-image-1", prompt })), response: { image: IMAGE }, mark: "iVBOR" },
-  { name: "An edit", provider: "openai", request: upload("/v1/images/edits", { model: "gpt-image-1" }, '"image"; filename="a.png"', Buffer.from(IMAGE.b64Json, "base64")), response: { image: IMAGE }, mark: "iVBOR" },
-  { name: "Imagen", provider: "gemini", request: json("/v1beta/models/imagen-4:predict", (prompt) => ({ instances: [{ prompt }], parameters: { sampleCount: 1 } })), response: { image: IMAGE }, mark: "iVBOR" },
+  {
+    name: "Speech, 7 s of MP3",
+    provider: "openai",
+    request: speak("mp3"),
+    response: { audio: sound(numbered(0), "mp3").toString("base64") },
+    mark: "D",
+  },
+  {
+    name: "Speech, 7 s of WAV",
+    provider: "openai",
+    request: speak("wav"),
+    response: { audio: sound(numbered(0), "wav").toString("base64"), format: "wav" },
+    mark: "WAVE",
+  },
+  {
+    name: "Transcription of 48 KB",
+    provider: "openai",
+    request: hear({ model: "whisper-1" }, SAID.slice(0, 15)),
+    response: { transcription: { text: SAID.slice(0, 42) } },
+    mark: '"text"',
+  },
+  {
+    name: "Transcription of 580 KB, streamed",
+    provider: "openai",
+    request: hear({ model: "gpt-4o-transcribe", stream: "true" }, FOUND),
+    response: { transcription: { text: FOUND } },
+    mark: "transcript.text.done",
+  },
+  {
+    name: "An image",
+    provider: "openai",
+    request: json("/v1/images/generations", (prompt) => ({ model: "gpt-image-1", prompt })),
+    response: { image: IMAGE },
+    mark: "iVBOR",
+  },
+  {
+    name: "A rule's image of 1.5 MB",
+    provider: "openai",
+    request: json("/v1/images/generations", (prompt) => ({ model: "gpt-image-1", prompt })),
+    reply: { image: { $base64: PHOTO } },
+    response: { image: { b64Json: PHOTO } },
+    mark: PHOTO.slice(0, 20),
+  },
+  {
+    name: "An edit",
+    provider: "openai",
+    request: upload(
+      "/v1/images/edits",
+      { model: "gpt-image-1" },
+      '"image"; filename="a.png"',
+      Buffer.from(IMAGE.b64Json, "base64"),
+    ),
+    response: { image: IMAGE },
+    mark: "iVBOR",
+  },
+  {
+    name: "Imagen",
+    provider: "gemini",
+    request: json("/v1beta/models/imagen-4:predict", (prompt) => ({
+      instances: [{ prompt }],
+      parameters: { sampleCount: 1 },
+    })),
+    response: { image: IMAGE },
+    mark: "iVBOR",
+  },
   {
     name: "Gemini's speech",
     provider: "gemini",
-    request: gemini("gemini-2.5-flash-preview-tts:generateContent", { generationConfig: { responseModalities: ["AUDIO"] } }),
+    request: gemini("gemini-2.5-flash-preview-tts:generateContent", {
+      generationConfig: { responseModalities: ["AUDIO"] },
+    }),
     response: { audio: { b64Json: sound(numbered(0), "pcm").toString("base64"), contentType: "audio/L16" } },
     mark: "inlineData",
   },
   {
     name: "Web search in Responses, streamed",
     provider: "openai",
-    request: json("/v1/responses", (input) => ({ model: "gpt-4o", stream: true, store: false, input, tools: [{ type: "web_search" }] })),
+    request: json("/v1/responses", (input) => ({
+      model: "gpt-4o",
+      stream: true,
+      store: false,
+      input,
+      tools: [{ type: "web_search" }],
+    })),
     response: { content: FOUND, webSearches: ["weather Oslo"] },
     mark: "web_search_call",
   },
@@ -111,9 +189,19 @@ export async function media(): Promise<void> {
     "Media and hosted tools, generated here and a fixture in aimock, no request sent twice: requests a second (server CPU a request)",
     ...["Work", "tokentape", "aimock", "× aimock", "Target"],
   );
-  for (const one of CASES.filter(({ name }) => name.includes(process.env.BENCH_ONLY ?? ""))) {
-    const fixtures = writeFiles([one], ({ response }) => ["0.json", JSON.stringify({ fixtures: [{ match: {}, response, chunkSize: 5 }] })]);
-    const rates = await race([entrant(tokentape(newFolder()), `/${one.provider}`, one), entrant(aimock(fixtures), "", one)]);
+  for (const one of CASES) {
+    const fixtures = writeFiles([one], ({ response }) => [
+      "0.json",
+      JSON.stringify({ fixtures: [{ match: {}, response, chunkSize: 5 }] }),
+    ]);
+    const rates = await race([
+      entrant(
+        tokentape(newFolder(), { rules: one.reply ? [{ reply: one.reply }] : [] }),
+        `/${one.provider}`,
+        one,
+      ),
+      entrant(aimock(fixtures), "", one),
+    ]);
     const ratio = (rates[0]?.perSecond ?? 0) / (rates[1]?.perSecond ?? 0);
     row(one.name, ...rates.map(describeRate), figure(ratio), verdict("2×", ratio >= 2));
   }

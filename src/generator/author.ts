@@ -37,7 +37,7 @@ const ANY_OBJECT = {
 /** Makes up what the choices of one answer say. */
 export class Author {
   private readonly question: string;
-  private readonly topic: Topic;
+  private knownTopic: Topic | undefined;
   private budget: SchemaBudget | undefined;
   private said: Set<string> | undefined;
 
@@ -48,7 +48,11 @@ export class Author {
     private readonly cited?: readonly Citation[],
   ) {
     this.question = lastUserText(prompt);
-    this.topic = readTopic(this.question);
+  }
+
+  private get topic(): Topic {
+    this.knownTopic ??= readTopic(this.question);
+    return this.knownTopic;
   }
 
   reasoning(effort: string | undefined): string[] {
@@ -69,10 +73,11 @@ export class Author {
   }
 
   private draft(): Part[] {
-    const { prompt, topic, random } = this;
+    const { prompt, random } = this;
     if (prompt.readsAloud) return [{ type: "audio", pieces: splitPieces(this.question) }];
     if (prompt.transcribes) return [{ type: "text", pieces: writeHeard(prompt.transcribes.ms, random) }];
     if (prompt.outputs?.every((output) => output === "image")) return [this.image()];
+    const { topic } = this;
     if (prompt.prefill && (prompt.toolChoice === "auto" || prompt.toolChoice === "none")) {
       const rest = continuePrefill(prompt.prefill, {
         json: () => this.json() ?? this.sample(ANY_OBJECT, "", "data"),

@@ -135,7 +135,8 @@ export function citedText(pieces: readonly string[], given: CannedCitations | un
 }
 
 export function fileOf(given: WrittenBytes | undefined): MediaFile | undefined {
-  const bytes = given && bufferOf(given);
+  // A copy, since its encoded form is kept, and the caller may use its buffer again.
+  const bytes = given && Buffer.from(bufferOf(given));
   return bytes && { bytes, mediaType: mediaTypeOf(bytes) };
 }
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { LONGEST_WAIT_MS } from "../core/clock.js";
-import { type Frame, type FrameDraft, frameOf, packFrames } from "../core/frame.js";
+import { type Frame, type FrameDraft, packFrames } from "../core/frame.js";
 import type { Framing } from "../core/framing.js";
 import { lazy } from "../core/lazy.js";
 import type { Random } from "../core/random.js";
@@ -101,11 +101,13 @@ export function plainDuration(outputTokens: number, pace: Pace): number {
 export function pacedFile(bytes: Buffer, outputTokens: number, pace: Pace): Frame[] {
   const count = Math.max(Math.ceil(bytes.length / FILE_PIECE_BYTES), 1);
   const tokensBefore = (index: number): number => Math.floor((outputTokens * index) / count);
-  return Array.from({ length: count }, (_, index) =>
-    frameOf(
-      plainDuration(tokensBefore(index), pace),
-      bytes.subarray(index * FILE_PIECE_BYTES, (index + 1) * FILE_PIECE_BYTES),
-      { tokens: tokensBefore(index + 1) - tokensBefore(index) },
-    ),
-  );
+  return Array.from({ length: count }, (_, index) => ({
+    at: plainDuration(tokensBefore(index), pace),
+    source: bytes,
+    start: index * FILE_PIECE_BYTES,
+    end: Math.min((index + 1) * FILE_PIECE_BYTES, bytes.length),
+    isEvent: false,
+    tokens: tokensBefore(index + 1) - tokensBefore(index),
+    marker: undefined,
+  }));
 }

@@ -1,6 +1,7 @@
 // The tone repeats, so one frame of it does too, and no encoder is needed. Each frame here is the 41st of
 //   ffmpeg -f lavfi -i "aevalsrc=0.25*sin(2*PI*375*t):s=24000:d=3" OPTIONS
 import { crcOf } from "./crc.js";
+import { repeater } from "./repeated.js";
 import { SAMPLE_RATE } from "./tone.js";
 
 const frameOf = (base64: string): Buffer => Buffer.from(base64, "base64");
@@ -9,15 +10,19 @@ const framesIn = (ms: number, samples: number): number => Math.ceil((ms * SAMPLE
 /** `-c:a libmp3lame -b:a 32k -reservoir 0`. Zeros fill it up. */
 const MP3_FRAME = Buffer.concat([frameOf("//NExAAEiCoUAAX+IMI8IRWz4///////6f//////9iYgpqKZlxiYGA==")], 96);
 
+const mp3Frames = repeater(MP3_FRAME);
+
 export function mp3(ms: number): Buffer {
-  return Buffer.alloc(framesIn(ms, 576) * MP3_FRAME.length, MP3_FRAME);
+  return mp3Frames(framesIn(ms, 576) * MP3_FRAME.length);
 }
 
 /** `-c:a aac -b:a 32k -aac_coder fast -aac_tns 0 -aac_pns 0 -f adts` */
 const AAC_FRAME = frameOf("//FYQAa//AD+MQSWgLBeAsCQyVijHSRANAln/lwQ+Qn9m0n/Vm+WpL5DaYnNFo6KtSyeFL4=");
 
+const aacFrames = repeater(AAC_FRAME);
+
 export function aac(ms: number): Buffer {
-  return Buffer.alloc(framesIn(ms, 1024) * AAC_FRAME.length, AAC_FRAME);
+  return aacFrames(framesIn(ms, 1024) * AAC_FRAME.length);
 }
 
 /** `-sample_fmt s16 -c:a flac -frame_size 576 -compression_level 8`, less the frame's header and checksum. */

@@ -1,3 +1,5 @@
+import { repeater } from "./repeated.js";
+
 /** Samples a second, as the providers' voices have them. */
 export const SAMPLE_RATE = 24_000;
 /** Its period is a whole number of samples in a frame of every format, so one frame can be repeated. */
@@ -14,21 +16,19 @@ export function speakingMs(text: string, speed = 1): number {
   return Math.min(Math.max(ms, SHORTEST_MS), LONGEST_MS);
 }
 
-const loops = new Map<number, Buffer>();
+const loops = new Map<number, (length: number) => Buffer>();
 
 /** A fifth of a second, which holds whole periods at any usual rate. */
 function loopAt(rate: number): Buffer {
-  let loop = loops.get(rate);
-  if (!loop) {
-    loop = Buffer.alloc(2 * Math.ceil(rate / 5));
-    for (let index = 0; index < loop.length / 2; index++)
-      loop.writeInt16LE(Math.round(LOUDNESS * Math.sin((2 * Math.PI * PITCH_HZ * index) / rate)), 2 * index);
-    loops.set(rate, loop);
-  }
+  const loop = Buffer.alloc(2 * Math.ceil(rate / 5));
+  for (let index = 0; index < loop.length / 2; index++)
+    loop.writeInt16LE(Math.round(LOUDNESS * Math.sin((2 * Math.PI * PITCH_HZ * index) / rate)), 2 * index);
   return loop;
 }
 
 /** A steady tone, as 16-bit little-endian mono samples. */
 export function tone(ms: number, rate = SAMPLE_RATE): Buffer {
-  return Buffer.alloc(2 * Math.round((ms * rate) / 1000), loopAt(rate));
+  const repeat = loops.get(rate) ?? repeater(loopAt(rate));
+  loops.set(rate, repeat);
+  return repeat(2 * Math.round((ms * rate) / 1000));
 }

@@ -13,6 +13,8 @@ export interface CodecContext {
   readonly dialect: Dialect;
   /** The request's body, for what a response echoes and for `stream_options`. It may be invalid. */
   readonly request: JsonObject;
+  /** What to write in a plain body in place of a file's base64, which is put there afterwards. */
+  readonly inline?: (bytes: Buffer) => string;
   /** A URL at which the client can fetch a file of the answer. */
   readonly linkTo?: (file: Required<MediaFile>) => string;
   /** Adds to each chunk of a Chat or Completions stream. */

@@ -49,10 +49,14 @@ function canAnswer(reply: CheckedReply, { when }: Rule, call: Call): boolean {
   return !call.prompt || isMeantFor(reply, call.prompt, isMedia);
 }
 
-/** A rule that calls the same tools every time would keep an agent in its loop for ever. */
+/** A rule that calls the same tools, or pauses, every time would keep an agent in its loop for ever. */
 function wouldLoop({ reply, times }: Rule, { prompt }: Call): boolean {
   if (times !== undefined || typeof reply !== "object" || "http" in reply || !prompt) return false;
-  const calls = splitReply(reply).content?.filter((part) => part.type === "tool") ?? [];
+  const parts = splitReply(reply).content ?? [];
+  const waits =
+    reply.finish === "pause_turn" || parts.some((part) => part.type === "hosted" && part.needsApproval);
+  if (waits && prompt.resumed) return true;
+  const calls = parts.filter((part) => part.type === "tool");
   if (calls.length === 0) return false;
   return freshToolResults(prompt).some(
     ({ name }) => name === undefined || calls.some((call) => call.name === name),

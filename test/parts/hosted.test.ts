@@ -239,7 +239,7 @@ describe("the official SDKs", () => {
   });
 
   test("a paused turn goes on when it is sent back", async () => {
-    shared.tape.script([{ parts: [{ type: "web_search", query: "oslo" }], finish: "pause_turn" }]);
+    shared.tape.reply({ parts: [{ type: "web_search", query: "oslo" }], finish: "pause_turn" });
     const request = { ...CLAUDE_REQUEST, tools: [{ type: "web_search_20250305", name: "web_search" }] };
     const { content, stop_reason } = await messages()
       .stream({ ...request, messages: said(NEWS) })

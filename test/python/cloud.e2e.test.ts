@@ -8,6 +8,21 @@ const python = process.env.TOKENTAPE_TEST_PYTHON;
 test.for([
   ["google.genai", "google_smoke.py", ["gemini", "UNAVAILABLE", "vertex", "UNAVAILABLE", "vertex"]],
   ["openai", "azure_smoke.py", ["azure", "openai"]],
+  [
+    "openai, anthropic, google.genai",
+    "media_smoke.py",
+    [
+      "speech 2",
+      "transcription 2.0 True",
+      "transcript.text.done",
+      "image PNG",
+      "image_edit.partial_image image_edit.completed",
+      "mcp_list_tools web_search_call file_search_call code_interpreter_call image_generation_call mcp_call message",
+      "server_tool_use web_search_tool_result web_fetch_tool_result bash_code_execution_tool_result text",
+      "grounding 3",
+      "drawing image/png",
+    ],
+  ],
 ])(
   "Python's %s needs no settings under serve",
   { timeout: 60_000 },

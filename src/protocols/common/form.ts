@@ -1,11 +1,13 @@
 import type { JsonObject } from "../../core/json.js";
 import type { StoredPart, StoredRequest } from "../../core/request.js";
+import { durationMs } from "../../media/duration.js";
 
 /** A file of a form. As JSON it shows only its name and size. */
 export class FormFile {
   readonly filename: string;
   readonly size: number;
   readonly #part: StoredPart;
+  #durationMs: number | undefined;
 
   constructor(part: StoredPart) {
     this.#part = part;
@@ -15,6 +17,12 @@ export class FormFile {
 
   get bytes(): Buffer {
     return Buffer.from(this.#part.base64 ?? this.#part.text ?? "", this.#encoding);
+  }
+
+  /** If it is sound. */
+  get durationMs(): number {
+    this.#durationMs ??= Math.round(durationMs(this.bytes));
+    return this.#durationMs;
   }
 
   get #encoding(): BufferEncoding {

@@ -3,7 +3,7 @@ import type { Citation, HostedPart, MediaFile, Part, TextPart } from "../../core
 import type { StreamEvent } from "../../core/framing.js";
 import type { Tool } from "../../core/prompt.js";
 import { Random } from "../../core/random.js";
-import type { EncodedEvent } from "../codec.js";
+import type { CodecContext, EncodedEvent } from "../codec.js";
 import { asString } from "./lenient.js";
 import { piecesOf, wholeText } from "./pieces.js";
 
@@ -43,6 +43,10 @@ export function base64File(data: unknown, mediaType?: string): MediaFile {
       return Buffer.concat(piecesOf(data).map((piece) => Buffer.from(piece, "base64")));
     },
   };
+}
+
+export function base64In({ inline }: Pick<CodecContext, "inline">, bytes: Buffer): string {
+  return inline?.(bytes) ?? bytes.toString("base64");
 }
 
 /** Sound as base64, in up to `count` deltas. Each holds whole samples and no padding, so they can also be joined as text. */

@@ -4,9 +4,9 @@ import { stringifyExact } from "../../core/json-text.js";
 import { Random } from "../../core/random.js";
 import { parseObject } from "../common/lenient.js";
 import { Pieces } from "../common/pieces.js";
-import { fieldsOf } from "./fields.js";
 import { codeParts, groundingOf } from "./hosted.js";
-import { inlinePart } from "./media.js";
+
+import { type BodyContext, inlinePart } from "./media.js";
 import { resolvedModel, versionOf } from "./model-version.js";
 
 /** The two services that speak this format. Their answers differ in a few fields. */
@@ -51,7 +51,7 @@ export function usageOf({ input, output, reasoning, cacheRead }: Usage, service:
 }
 
 /** A call's arguments are an object, so a call whose JSON is broken cannot be sent. */
-function partsOf(part: Part, hasIds: boolean, variant: number, request: JsonObject): JsonObject[] {
+function partsOf(part: Part, hasIds: boolean, variant: number, context: BodyContext): JsonObject[] {
   switch (part.type) {
     case "reasoning":
       return part.pieces.length > 0 ? [{ text: new Pieces(part.pieces), thought: true }] : [];
@@ -59,7 +59,7 @@ function partsOf(part: Part, hasIds: boolean, variant: number, request: JsonObje
       return codeParts(part);
     case "image":
     case "audio":
-      return [inlinePart(part, variant, fieldsOf(request))];
+      return [inlinePart(part, variant, context)];
     case "tool": {
       const args = parseObject(part.pieces.join(""));
       return args ? [{ functionCall: { name: part.name, args, id: hasIds ? part.id : undefined } }] : [];
@@ -74,7 +74,7 @@ function candidateOf(
   index: number,
   { id, model }: Answer,
   service: Service,
-  request: JsonObject,
+  context: BodyContext,
 ): JsonObject {
   const version = versionOf(model);
   const isGemini = service === "gemini";
@@ -82,7 +82,7 @@ function candidateOf(
   const cited: (TextPart | undefined)[] = [];
   for (const part of choice.parts) {
     if (part.type === "text" && part.citations) cited[parts.length] = part;
-    parts.push(...partsOf(part, version >= 3, index, request));
+    parts.push(...partsOf(part, version >= 3, index, context));
   }
   const isGrounded = cited.length > 0 || choice.parts.some(({ type }) => type === "hosted");
   const calls = parts.filter(({ functionCall }) => functionCall);
@@ -101,10 +101,10 @@ function candidateOf(
   };
 }
 
-export function bodyOf(answer: Answer, service: Service, request: JsonObject = {}): JsonObject {
+export function bodyOf(answer: Answer, service: Service, context: BodyContext = { request: {} }): JsonObject {
   const { id, model, created, choices, usage } = answer;
   const body = {
-    candidates: choices.map((choice, index) => candidateOf(choice, index, answer, service, request)),
+    candidates: choices.map((choice, index) => candidateOf(choice, index, answer, service, context)),
     usageMetadata: usageOf(usage, service),
     modelVersion: resolvedModel(model),
     createTime: service === "vertex" ? new Date(created * 1000).toISOString() : undefined,

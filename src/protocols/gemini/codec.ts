@@ -32,10 +32,8 @@ export function codecFor(service: Service): Codec {
     carriesReasoning: () => true,
     validate: service === "gemini" ? validateWithSchemas : validate,
     readPrompt,
-    encodeStream: (answer, context) =>
-      streamBody(bodyOf(asRequested(answer, context), service, context.request)),
-    encodePlain: (answer, context) =>
-      formatBody(bodyOf(asRequested(answer, context), service, context.request)),
+    encodeStream: (answer, context) => streamBody(bodyOf(asRequested(answer, context), service, context)),
+    encodePlain: (answer, context) => formatBody(bodyOf(asRequested(answer, context), service, context)),
     reader: (context) => new GeminiReader(context, service),
     decodePlain,
     plainToStream: streamBody,

@@ -3,7 +3,7 @@ import type { JsonObject } from "../../core/json.js";
 import { type ImageSpec, imageOf } from "../../media/image.js";
 import { asString, objectsIn } from "../common/lenient.js";
 import { isBlocked, mediaCodec, partOfType, userTurn } from "../common/media-codec.js";
-import { base64File } from "../common/parts.js";
+import { base64File, base64In } from "../common/parts.js";
 import { fieldsOf, listOf, numberOf } from "./fields.js";
 import { IMAGEN_SIDES, readImageSpec } from "./media.js";
 
@@ -35,15 +35,15 @@ export const imagen = mediaCodec({
       choices: isCount(count) ? count : 1,
     };
   },
-  bodyOf(answer, { request }) {
+  bodyOf(answer, context) {
     // Images that are filtered are left out.
     if (isBlocked(answer)) return {};
     const files = answer.choices.map(({ parts }, index) =>
-      imageOf(partOfType(parts, "image"), specOf(request), index),
+      imageOf(partOfType(parts, "image"), specOf(context.request), index),
     );
     return {
       predictions: files.map(({ bytes, mediaType }) => ({
-        bytesBase64Encoded: bytes.toString("base64"),
+        bytesBase64Encoded: base64In(context, bytes),
         mimeType: mediaType,
       })),
     };

@@ -6,11 +6,14 @@ import { audioOf } from "../../media/audio.js";
 import { type ImageSpec, imageOf, sidesFor } from "../../media/image.js";
 import { SAMPLE_RATE } from "../../media/tone.js";
 import { readWav } from "../../media/wav.js";
+import type { CodecContext } from "../codec.js";
 import { asArray, asString } from "../common/lenient.js";
-import { base64File } from "../common/parts.js";
+import { base64File, base64In } from "../common/parts.js";
 import { quotable } from "../common/shape-wording.js";
 import { fieldsOf } from "./fields.js";
 import { invalidField } from "./style.js";
+
+export type BodyContext = Pick<CodecContext, "request" | "inline">;
 
 const OUTPUTS = ["text", "image", "audio"] as const;
 const SIDES = new Map<unknown, number>([
@@ -71,11 +74,8 @@ export function readImageSpec(config: unknown, path: string, known: Sides = GEMI
     : { format, ...sides };
 }
 
-export function inlinePart(
-  part: ImagePart | AudioPart,
-  variant: number,
-  { generationConfig }: JsonObject,
-): JsonObject {
+export function inlinePart(part: ImagePart | AudioPart, variant: number, context: BodyContext): JsonObject {
+  const { generationConfig } = fieldsOf(context.request);
   const { bytes, mediaType } =
     part.type === "audio"
       ? audioOf(part, "pcm")
@@ -86,7 +86,7 @@ export function inlinePart(
         );
   const rate = (part.file && readWav(part.file.bytes)?.rate) ?? SAMPLE_RATE;
   const mimeType = mediaType === "audio/pcm" ? `audio/L16;codec=pcm;rate=${rate}` : mediaType;
-  return { inlineData: { mimeType, data: bytes.toString("base64") } };
+  return { inlineData: { mimeType, data: base64In(context, bytes) } };
 }
 
 export function readInline(inlineData: unknown): Part[] {

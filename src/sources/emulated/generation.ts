@@ -1,4 +1,4 @@
-import type { Answer, MediaFile } from "../../core/answer.js";
+import type { Answer } from "../../core/answer.js";
 import type { Clock } from "../../core/clock.js";
 import { frameOf } from "../../core/frame.js";
 import type { Prompt } from "../../core/prompt.js";
@@ -9,7 +9,7 @@ import type { CannedReply } from "../../generator/canned-reply.js";
 import { composeAnswer } from "../../generator/compose.js";
 import { type Pace, paceAfter, pacedFile, pacedStream, plainDuration } from "../../generator/pace.js";
 import { checkModel, refusalsOf } from "../../protocols/admission.js";
-import type { Codec } from "../../protocols/codec.js";
+import type { Codec, CodecContext } from "../../protocols/codec.js";
 import { shownLimitHeaders } from "../../protocols/common/shown-limits.js";
 import { refuseMissing } from "../../protocols/common/validation.js";
 import type { Format } from "../../protocols/index.js";
@@ -19,6 +19,7 @@ import { BARE_PATH_ADVICE } from "../../providers/index.js";
 import type { Call } from "../call.js";
 import type { SourceScope } from "../source.js";
 import { linkTo } from "./downloads.js";
+import { InlineFiles } from "./inline-files.js";
 import { PromptCache } from "./prompt-cache.js";
 
 /** No model caches a shorter prompt. */
@@ -84,11 +85,19 @@ function answerTo(call: Call, codec: Codec, { canned, random, clock, scope, repe
   return { ...answer, usage: scope.resource(PromptCache).charge(answer.usage, prefixes, clock.now()) };
 }
 
+function plainBody(answer: Answer, call: Call, codec: Codec): string | Buffer {
+  if (!call.prompt?.outputs) return codec.encodePlain(answer, call.codecContext);
+  const files = new InlineFiles();
+  const context: CodecContext = {
+    ...call.codecContext,
+    inline: files.mark,
+    linkTo: (file) => linkTo(call, file),
+  };
+  return files.fill(codec.encodePlain(answer, context));
+}
+
 export function generate(call: Call, codec: Codec, generation: Generation): Reply {
-  const { profile } = call;
-  const codecContext = codec.isMedia
-    ? { ...call.codecContext, linkTo: (file: Required<MediaFile>) => linkTo(call, file) }
-    : call.codecContext;
+  const { profile, codecContext } = call;
   const { style, framing } = call.operation;
   const { random } = generation;
   const pace = paceAfter(call.inputTokens, generation.pace);
@@ -114,7 +123,7 @@ export function generate(call: Call, codec: Codec, generation: Generation): Repl
   const tokens = answer.usage.output;
   const frames = file
     ? pacedFile(file.bytes, tokens, pace)
-    : [frameOf(plainDuration(tokens, pace), codec.encodePlain(answer, codecContext), { tokens })];
+    : [frameOf(plainDuration(tokens, pace), plainBody(answer, call, codec), { tokens })];
   const headAt = frames[0]?.at ?? 0;
   return { status: 200, headers, headAt, body: { frames, ending: "finish" }, framing: undefined };
 }

@@ -9,7 +9,7 @@ import { namedEvent } from "../../common/events.js";
 import { FormFile, readForm } from "../../common/form.js";
 import { asString, objectsIn } from "../../common/lenient.js";
 import { isBlocked, mediaCodec, partOfType, tokenUsage, userTurn } from "../../common/media-codec.js";
-import { base64File, resultEvent } from "../../common/parts.js";
+import { base64File, base64In, resultEvent } from "../../common/parts.js";
 import { quotable } from "../../common/shape-wording.js";
 import { refuseMissing, reject, shapeCheck } from "../../common/validation.js";
 import type { Action } from "../../protocol.js";
@@ -59,7 +59,8 @@ function deliveryOf({ model, response_format: asked, stream }: JsonObject): {
   return { url: true, base64: !SIZES.has(model) };
 }
 
-function bodyOf(answer: Answer, { request, linkTo }: CodecContext): JsonObject {
+function bodyOf(answer: Answer, context: CodecContext): JsonObject {
+  const { request, linkTo } = context;
   if (isBlocked(answer)) {
     throw new Refusal(400, "Your request was rejected by the safety system.", {
       type: "image_generation_user_error",
@@ -73,7 +74,7 @@ function bodyOf(answer: Answer, { request, linkTo }: CodecContext): JsonObject {
   const data = files.map((file) => ({
     revised_prompt: request.model === "dall-e-3" ? request.prompt : undefined,
     url: delivery.url ? linkTo?.(file) : undefined,
-    b64_json: delivery.base64 ? file.bytes.toString("base64") : undefined,
+    b64_json: delivery.base64 ? base64In(context, file.bytes) : undefined,
   }));
   if (SIZES.has(request.model)) return { created, data };
   return {

@@ -1,6 +1,5 @@
 import type { Answer, MediaFile } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
-import { durationMs } from "../../../media/duration.js";
 import { mediaTypeOf } from "../../../media/media-type.js";
 import type { Checks } from "../../admission.js";
 import type { Codec, CodecContext, EncodedEvent } from "../../codec.js";
@@ -25,8 +24,7 @@ const LINKED_MS = 5000;
 
 const formatOf = (request: JsonObject): (typeof FORMATS)[number] =>
   oneOf(request.response_format ?? "json", FORMATS, "response_format");
-const lengthOf = ({ file }: JsonObject): number =>
-  file instanceof FormFile ? Math.round(durationMs(file.bytes)) : LINKED_MS;
+const lengthOf = ({ file }: JsonObject): number => (file instanceof FormFile ? file.durationMs : LINKED_MS);
 const isWhisper = ({ model }: JsonObject): boolean => /whisper/i.test(quotable(model));
 const piecesIn = ({ choices }: Answer): readonly string[] => choices[0]?.parts[0]?.pieces ?? [];
 
