@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { joinFrames } from "../../src/core/frame.js";
 import { Random } from "../../src/core/random.js";
 import { sse } from "../../src/framing/sse.js";
-import { pacedStream, paceSchema, plainDuration } from "../../src/generator/pace.js";
+import { paceAfter, pacedFile, pacedStream, paceSchema, plainDuration } from "../../src/generator/pace.js";
 
 const events = (...tokens) => tokens.map((count) => ({ data: "é", tokens: count }));
 
@@ -43,3 +43,15 @@ test.each([{ jitter: 2 }, { tokensPerSecond: 0 }, { firstTokenMs: -1 }, { speed:
     expect(paceSchema().safeParse(pace).success).toBe(false);
   },
 );
+
+test("a longer prompt makes the first token later, where the pace says how fast it is read", () => {
+  expect(paceAfter(5000, { firstTokenMs: 100 })).toEqual({ firstTokenMs: 100 });
+  expect(paceAfter(5000, { firstTokenMs: 100, promptTokensPerSecond: 10_000 }).firstTokenMs).toBe(600);
+});
+
+test("a file begins with the first token, and comes at the rate of its words", () => {
+  const bytes = Buffer.alloc(64 * 1024, "abc");
+  const frames = pacedFile(bytes, 60, {});
+  expect(frames.map(({ at, tokens }) => [at, tokens])).toEqual([300, 550, 800, 1050].map((at) => [at, 15]));
+  expect(joinFrames(frames).equals(bytes)).toBe(true);
+});
