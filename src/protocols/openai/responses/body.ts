@@ -15,7 +15,7 @@ export const AFTER_REASONING = "f1";
 export function usageOf({ input, output, reasoning, cacheRead = 0 }: Usage): JsonObject {
   return {
     input_tokens: input,
-    input_tokens_details: { cached_tokens: cacheRead },
+    input_tokens_details: { cache_write_tokens: 0, cached_tokens: cacheRead },
     output_tokens: output,
     output_tokens_details: { reasoning_tokens: reasoning },
     total_tokens: input + output,
