@@ -68,6 +68,7 @@ describe.skipIf(!hasCorpus)("real replies decode to their parts", () => {
       cites("quote"),
       8,
     ],
+    [/"citations":\[\{"start"|"type":"citation-start"/, cites("start"), 9],
     [/"webSearchQueries"/, calls(["web_search"]), 8],
     [/"urlMetadata"/, calls(["web_fetch"]), 4],
     [/"b64_json"|"audio_data"/, (part) => part.file?.bytes.length > 1000, 2],
