@@ -1,3 +1,4 @@
+import { fingerprint } from "../core/fingerprint.js";
 import { canonicalJson, formatPath, isObject } from "../core/json.js";
 import { stringifyExact } from "../core/json-text.js";
 import { lazy } from "../core/lazy.js";
@@ -141,7 +142,14 @@ function* valueChange(
 function fieldChange(noun: string, { path, recorded, sent }: FieldDifference): Omit<Change, "kind" | "size"> {
   const name = formatPath(path[0] === "body" && path.length > 1 ? path.slice(1) : path);
   const field = String(path.findLast((step) => typeof step === "string"));
-  return { subject: `the ${noun} \`${name}\``, before: asText(recorded), after: asText(sent), field };
+  // The bytes of a form's file would only garble a terminal.
+  const isFile = field === "bytes" && path.length > 2;
+  const [before, after] = [recorded, sent].map((value) =>
+    isFile && typeof value === "string"
+      ? `${plural(value.length, "byte")}, ${fingerprint(value).toString(16)}`
+      : asText(value),
+  );
+  return { subject: `the ${noun} \`${name}\``, before, after, field };
 }
 
 /** A setting with several differences, such as a schema, is one change. */
@@ -233,7 +241,7 @@ const endpointOf = ({ request: { method, provider, path } }: Gist): string => `$
 /** What changed, the gravest first. It is lazy, so that a search can stop once a recording is too far. */
 export function* changesBetween(before: Gist, after: Gist, tolerance: Tolerance): Generator<Change> {
   const [old, now] = [before.operation, after.operation];
-  if (old.codec && now.codec) {
+  if (old.codec && now.codec && !old.codec.isMedia && !now.codec.isMedia) {
     return yield* (old.format === now.format ? changesWithinFormat : changesAcrossFormats)(
       before,
       after,

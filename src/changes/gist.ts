@@ -89,7 +89,11 @@ function messagesOf(turns: readonly Turn[]): GistMessage[] {
 }
 
 /** A prompt has no attachment's data, so that is sought in the messages as they were sent. */
-function attachedTo({ codec, body }: Operation, turns: readonly Turn[]): string {
+function attachedTo(
+  { parts = [] }: StoredRequest,
+  { codec, body }: Operation,
+  turns: readonly Turn[],
+): string {
   const attachments = turns.flatMap(({ role, attachments = [] }) =>
     role === "assistant" ? [] : attachments,
   );
@@ -97,6 +101,7 @@ function attachedTo({ codec, body }: Operation, turns: readonly Turn[]): string 
   const layout = codec.conversation;
   const own = asArray(body[layout.messages]).filter((message) => authorOf(message, layout) !== "model");
   const data = [...stringsIn(own)].flatMap((text) => INLINE_DATA.exec(text)?.[1] ?? []);
+  for (const { filename, text, base64 } of parts) if (filename !== undefined) data.push(base64 ?? text ?? "");
   // Not every format gives the media type of inline data.
   const names = attachments.map(({ type, label = "" }) => (/^\w+\/[\w.+-]+$|^$/.test(label) ? type : label));
   return [...names, ...data.map((bytes) => `data ${fingerprint(bytes).toString(16)}`)].join("\n");
@@ -116,7 +121,7 @@ export function gistOf(request: StoredRequest, operation: Operation, whole?: Pro
     hasHistory: whole !== undefined,
     system: system ?? "",
     messages,
-    attached: attachedTo(operation, turns),
+    attached: attachedTo(request, operation, turns),
     conversationKey: fingerprint(prompt ? messages.map(({ text }) => text) : [request.path, operation.body]),
   };
 }

@@ -57,9 +57,14 @@ function formField(pair: string): [string, unknown] {
   return [unescapeName(name), value.length > 0 ? value.join("=") : null];
 }
 
-export function comparableOf(request: StoredRequest, { action, format, style }: Operation): Comparable {
+export function comparableOf(
+  request: StoredRequest,
+  { action, codec, format, style }: Operation,
+): Comparable {
   const { provider, method, path, upgrade, query, headers = {}, body, text, base64, parts } = request;
-  const suffix = format && action?.suffix && path.endsWith(action.suffix) ? action.suffix : undefined;
+  // Media of one format differ in what they do, as a translation does from a transcription.
+  const suffix =
+    format && !codec?.isMedia && action?.suffix && path.endsWith(action.suffix) ? action.suffix : undefined;
   const counts = ([name]: [string, unknown]): boolean =>
     !isSecretParameter(name) && name !== style.keyParameter;
   const isForm = text !== undefined && URL_ENCODED.test(text);

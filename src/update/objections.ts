@@ -5,7 +5,7 @@ import type { Gist } from "../changes/gist.js";
 import type { ToolPart } from "../core/answer.js";
 import { messageOf, Refusal } from "../core/errors.js";
 import { canonicalJson, tryParse } from "../core/json.js";
-import type { Prompt } from "../core/prompt.js";
+import { lastUserText, type Prompt } from "../core/prompt.js";
 import { estimateTokens } from "../core/tokens.js";
 import { SchemaBudget } from "../generator/schema/budget.js";
 import { conforms } from "../generator/schema/conforms.js";
@@ -106,7 +106,9 @@ export function objectionTo({
 }: Contrast<Turn>): string | undefined {
   const setup = changes().filter(({ kind }) => kind === "setup");
   const [old, now] = [before.prompt, after.prompt];
-  if (!old || !now) {
+  if (now?.readsAloud && old && lastUserText(old) !== lastUserText(now))
+    return "the recorded speech says other words";
+  if (!old || !now || after.operation.codec?.isMedia) {
     // A vector, a picture or a voice is what its model and settings made it.
     const change = after.operation.action && setup.find(({ part }) => part !== "provider");
     return change ? `the recorded answer depends on ${change.subject}` : undefined;

@@ -164,10 +164,21 @@ test("another recording misses, and an image recorded whole can be streamed", as
   await hear(tape, { file: recordingOf("call.wav", WAV.subarray(0, 9000)) });
   await (await openai(tape).audio.speech.create({ ...SPEECH, stream_format: "sse" })).text();
   await bytesOf(openai(tape).audio.speech.create({ ...SPEECH, voice: "echo" }));
-  expect(tape.requests.map(({ source }) => source)).toEqual([
-    "converted",
-    "generated",
-    "generated",
-    "generated",
-  ]);
+  await openai(tape).audio.translations.create({
+    model: "gpt-4o-transcribe",
+    file: recordingOf("call.wav", SHORT),
+  });
+  expect(tape.requests.map(({ source }) => source)).toEqual(["converted", ...Array(4).fill("generated")]);
+
+  // An update must not keep what was heard in other audio, or speech of other words.
+  const strict = await tapeFor({ cassettes });
+  await expect(hear(strict, { file: recordingOf("call.wav", WAV.subarray(0, 9000)) })).rejects.toThrow(
+    "an attachment changed",
+  );
+  await expect(
+    openai(strict).audio.speech.create({ ...SPEECH, input: `${FOUR_SECONDS} More.` }),
+  ).rejects.toThrow("says other words");
+  await expect(openai(strict).audio.speech.create({ ...SPEECH, voice: "echo" })).rejects.toThrow(
+    "depends on the setting `voice`",
+  );
 });

@@ -29,8 +29,9 @@ export const imagen = mediaCodec({
   },
   readPrompt(request) {
     const count = countOf(request);
+    const { prompt, image, referenceImages } = listOf(request.instances)[0] ?? {};
     return {
-      turns: [userTurn(listOf(request.instances)[0]?.prompt)],
+      turns: [userTurn(prompt, (image ?? referenceImages) ? { attachments: [{ type: "image" }] } : {})],
       outputs: ["image"],
       choices: isCount(count) ? count : 1,
     };

@@ -1,7 +1,6 @@
 // The files that generated answers link to.
 import { LRUCache } from "lru-cache";
 import type { MediaFile } from "../../core/answer.js";
-import { Refusal } from "../../core/errors.js";
 import { plainReply } from "../../core/reply.js";
 import { sha256 } from "../../core/sha256.js";
 import type { Call } from "../call.js";
@@ -25,9 +24,8 @@ export function linkTo({ base }: Call, file: Required<MediaFile>): string {
 
 /** The answer to a request for such a link. As at a provider's file host, it needs no key. */
 export function download({ content: { stored } }: Call): Source | undefined {
-  if (!stored.path.startsWith(FOLDER)) return undefined;
-  const file = files.get(stored.path);
-  if (!file) throw new Refusal(404, "This link has expired. Generate the file again.");
+  const file = stored.path.startsWith(FOLDER) ? files.get(stored.path) : undefined;
+  if (!file) return undefined;
   const open: Source["open"] = () => ({
     reply: plainReply(200, file.bytes, { "content-type": file.mediaType }),
   });
