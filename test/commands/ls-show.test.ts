@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { Progress } from "../../src/cli/progress.js";
 import { ask } from "../support/http.js";
 import { chatStream, JSON_TYPE } from "../support/upstream.js";
@@ -72,8 +72,9 @@ test("progress is silent for short work, and leaves a terminal clean", async () 
     (isTTY) => new Progress("checking", 3, { isTTY, write: (text) => (written[isTTY] += text) }),
   );
   for (const meter of meters) meter.step();
-  await new Promise((resolve) => setTimeout(resolve, 550));
+  const now = vi.spyOn(performance, "now").mockReturnValue(performance.now() + 550);
   for (const meter of meters) meter.step();
+  now.mockRestore();
   for (const meter of meters) meter.clear();
   expect(written).toEqual({ true: "\r\u001b[Kchecking 2/3\r\u001b[K", false: "checking 2/3\n" });
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { manualClock } from "../support/clock.js";
-import { post, readerOf, tapeFor } from "../support/http.js";
+import { caughtUp, post, readerOf, tapeFor } from "../support/http.js";
 import { said, sharedTape } from "../support/targets.js";
 import { DONE, exchange, refusalOf } from "../support/wire.js";
 
@@ -86,7 +86,7 @@ describe("silence", () => {
     const pending = post(`${tape.url}/llm/chat/completions`, { ...request, stream });
     const entry = await arrival;
     await vi.waitFor(() => expect(entry.source).toBe("generated"));
-    return { clock, pending, entry };
+    return { tape, clock, pending, entry };
   }
 
   test.each([
@@ -102,11 +102,13 @@ describe("silence", () => {
   });
 
   test("700 seconds without a byte end a stream", async () => {
-    const { clock, pending, entry } = await begin(800_000, { providers: { avey: { heartbeatMs: null } } });
+    const { tape, clock, pending, entry } = await begin(800_000, {
+      providers: { avey: { heartbeatMs: null } },
+    });
     const stream = readerOf(await pending);
     await stream.until("assistant");
     clock.advance(699_999);
-    await new Promise((resolve) => setTimeout(resolve, 20));
+    await caughtUp(tape);
     expect(entry.outcome).toBe("streaming");
     clock.advance(1);
     await expect(stream.until(undefined)).rejects.toThrow();

@@ -1,9 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { runCli } from "../support/cli.js";
 import { manualClock } from "../support/clock.js";
 import { readCassettes } from "../support/folders.js";
-import { post, readerOf } from "../support/http.js";
+import { caughtUp, post, readerOf } from "../support/http.js";
 import { recording } from "../support/recording.js";
 import { JSON_TYPE, SSE } from "../support/upstream.js";
 
@@ -31,8 +30,6 @@ async function open({ url }) {
   return reader;
 }
 
-const isHeld = (pending) => Promise.race([pending.then(() => false), sleep(80, true)]);
-
 test("a session replays with its causes in order, each in its own scope", async () => {
   const { tape, replay } = await recording(sessionProvider());
   const live = await open(tape);
@@ -46,7 +43,8 @@ test("a session replays with its causes in order, each in its own scope", async 
   const heard = reader.until("heard one");
   await push(server.scope(), "/talk/talk-42/push", { text: "one" });
   await push(server, "/talk/talk-42/push", { text: "never recorded" });
-  expect(await isHeld(heard)).toBe(true);
+  await caughtUp(server);
+  expect(server.requests[0].events).toBe(1);
   await push(server, "/talk/talk-42/push", { text: "one" });
   expect(await heard).not.toContain("bye");
   await push(server, "/push", { session: "talk-42", text: "end" });

@@ -1,9 +1,8 @@
 import { connect } from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { manualClock } from "../support/clock.js";
 import { cassetteOf, scratchFolder, writeFile } from "../support/folders.js";
-import { ask, post, readerOf, tapeFor } from "../support/http.js";
+import { ask, caughtUp, post, readerOf, tapeFor } from "../support/http.js";
 import { SSE } from "../support/upstream.js";
 
 const BODY = ask("Hi", { stream: true });
@@ -73,7 +72,8 @@ test("a reader that stalls is not written ahead of, and then gets everything", a
     `POST ${PATH} HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\ncontent-length: ${body.length}\r\n\r\n${body}`,
   );
   await vi.waitFor(() => expect(tape.requests[0].events).toBeGreaterThan(0), { timeout: 20_000 });
-  await sleep(200);
+  for (let written = 0; written < tape.requests[0].events; await caughtUp(tape))
+    written = tape.requests[0].events;
   expect(tape.requests[0].events).toBeLessThan(frames.length);
   socket.resume();
   expect(await tape.requests[0].ended).toMatchObject({ outcome: "completed", events: frames.length });

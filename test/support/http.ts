@@ -68,3 +68,8 @@ export function readerOf(response) {
     cancel: () => reader.cancel(),
   };
 }
+
+/** When this resolves, the server has done all that was due before it was called. */
+export async function caughtUp({ url }) {
+  await (await fetch(`${url}/_tokentape/health`)).text();
+}

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { manualClock } from "../support/clock.js";
 import { cassetteFiles, readCassettes, scratchFolder, writeFile } from "../support/folders.js";
-import { tapeFor } from "../support/http.js";
+import { caughtUp, tapeFor } from "../support/http.js";
 import { AUDIO, connect, converse, REALTIME, realtime, recorder, startProvider, urlOf } from "./support.js";
 
 const KEY = `sk-proj-${"Zx9Qw3Er7Ty1Ui5Op".repeat(3)}`;
@@ -87,7 +87,7 @@ describe("record and replay", () => {
     const client = await connect(urlOf(tape, "/paced"));
     const eventsAfter = async (milliseconds) => {
       clock.advance(milliseconds);
-      await sleep(30);
+      await caughtUp(tape);
       return tape.requests[0].events;
     };
     expect(await eventsAfter(60_000)).toBe(0);
