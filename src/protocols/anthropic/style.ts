@@ -1,6 +1,7 @@
 import { CREATED_BASE } from "../../core/answer.js";
 import { Refusal } from "../../core/errors.js";
 import type { HeaderMap } from "../../core/reply.js";
+import { isoTime } from "../common/time.js";
 import type { Style } from "../protocol.js";
 
 const TYPES: Record<number, string> = {
@@ -20,7 +21,7 @@ const RETRIED = new Set([408, 409, 429]);
 const LIMIT_NAMES = { requests: ["requests"], tokens: ["tokens", "input-tokens", "output-tokens"] };
 
 /** RFC 3339, in whole seconds. */
-const timestamp = (seconds: number): string => new Date(seconds * 1000).toISOString().replace(".000", "");
+const timestamp = (seconds: number): string => isoTime(seconds).replace(".000", "");
 
 export const anthropicStyle: Style = {
   keyHeader: "x-api-key",

@@ -75,6 +75,12 @@ export function fillerFor({ url, title }: Citation, length: number): string {
   return new Random(url ?? title ?? "").id(length);
 }
 
+/** Filler in the form of a signature on reasoning, which clients decode as base64. */
+export const signatureFor = (id: string, index: number): string => `Eq${new Random([id, index]).id(86)}`;
+
+/** The same in the form of encrypted content. */
+export const encryptedFor = (id: string): string => `gAAAAA${new Random(id).id(86)}`;
+
 export interface PlacedCitation extends Citation {
   readonly start: number;
   readonly end: number;

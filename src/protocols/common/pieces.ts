@@ -1,5 +1,6 @@
 import type { Citation, TextPart } from "../../core/answer.js";
 import type { JsonObject } from "../../core/json.js";
+import { parseObject } from "./lenient.js";
 
 /**
  * A string in a response body that remembers its deltas. It serialises as the whole string,
@@ -19,6 +20,13 @@ export class Pieces {
 
   toJSON(): unknown {
     return this.text;
+  }
+}
+
+/** A tool's `input`: JSON text on the stream, and an object in the body. One cut short is empty. */
+export class InputPieces extends Pieces {
+  override toJSON(): JsonObject {
+    return parseObject(this.list.join("")) ?? {};
   }
 }
 

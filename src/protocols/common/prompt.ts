@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../core/json.js";
-import type { Attachment, Prompt, Tool, Turn } from "../../core/prompt.js";
+import { stringifyExact } from "../../core/json-text.js";
+import type { Attachment, Prompt, Tool, ToolCall, Turn } from "../../core/prompt.js";
 import { asArray, asObject, asString, objectsIn } from "./lenient.js";
 
 /** The text of a message's content, which is a string or a list of parts. */
@@ -48,6 +49,29 @@ export function mediumOf(mediaType: unknown): Attachment["type"] {
   return (
     (["image", "audio", "video"] as const).find((name) => asString(mediaType)?.startsWith(name)) ?? "file"
   );
+}
+
+/** A call whose arguments are an object in the request. */
+export function toolCallOf(id: unknown, name: unknown, input: unknown): ToolCall {
+  return { id: asString(id) ?? "", name: asString(name) ?? "", arguments: stringifyExact(input ?? {}) };
+}
+
+/** A prompt that offers no tools and sets no limits. */
+export function barePrompt({ model, stream }: JsonObject, turns: readonly Turn[]): Prompt {
+  return {
+    model: asString(model) ?? "",
+    stream: stream === true,
+    turns,
+    fileBytes: 0,
+    tools: [],
+    toolChoice: "auto",
+    parallelToolCalls: true,
+    json: undefined,
+    maxTokens: undefined,
+    stop: [],
+    choices: 1,
+    effort: undefined,
+  };
 }
 
 export function roleOf(role: unknown): Turn["role"] {

@@ -1,9 +1,10 @@
 import type { Answer, Choice, Finish, Part, TextPart, Usage } from "../../core/answer.js";
 import type { JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
-import { Random } from "../../core/random.js";
 import { parseObject } from "../common/lenient.js";
+import { signatureFor } from "../common/parts.js";
 import { Pieces } from "../common/pieces.js";
+import { isoTime } from "../common/time.js";
 import { codeParts, groundingOf } from "./hosted.js";
 
 import { type BodyContext, inlinePart } from "./media.js";
@@ -88,8 +89,7 @@ function candidateOf(
   const calls = parts.filter(({ functionCall }) => functionCall);
   const isWhole = choice.finish === "stop" || choice.finish === "tool_calls";
   const signed = calls[0] ?? (version >= 3 && isWhole ? parts.at(-1) : undefined);
-  // Filler, in the base64 that clients decode.
-  if (signed && version >= 2.5) signed.thoughtSignature = `Eq${new Random([id, index]).id(86)}`;
+  if (signed && version >= 2.5) signed.thoughtSignature = signatureFor(id, index);
   const isMalformed = isWhole && calls.length < choice.parts.filter(({ type }) => type === "tool").length;
   return {
     content: contentOf(parts),
@@ -107,7 +107,7 @@ export function bodyOf(answer: Answer, service: Service, context: BodyContext = 
     candidates: choices.map((choice, index) => candidateOf(choice, index, answer, service, context)),
     usageMetadata: usageOf(usage, service),
     modelVersion: resolvedModel(model),
-    createTime: service === "vertex" ? new Date(created * 1000).toISOString() : undefined,
+    createTime: service === "vertex" ? isoTime(created) : undefined,
     responseId: id,
   };
   const [first] = choices;

@@ -2,7 +2,7 @@ import type { JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
 import type { Attachment, Prompt, Tool, Turn } from "../../core/prompt.js";
 import { asArray, asObject, asString } from "../common/lenient.js";
-import { contentText, mediumOf, readCount, readStop } from "../common/prompt.js";
+import { contentText, mediumOf, readCount, readStop, toolCallOf } from "../common/prompt.js";
 import { fieldsOf, listOf, numberOf } from "./fields.js";
 import { hostedTools } from "./hosted.js";
 import { readOutputs } from "./media.js";
@@ -48,9 +48,7 @@ function turnsOf(content: JsonObject): Turn[] {
   const results = parts.flatMap(({ functionResponse: result }) => (result ? resultTurn(result) : []));
   const toolCalls = parts.flatMap(({ functionCall: call }) => {
     const { id, name, args = {} } = asObject(call);
-    return call
-      ? { id: asString(id) ?? "", name: asString(name) ?? "", arguments: stringifyExact(args) }
-      : [];
+    return call ? toolCallOf(id, name, args) : [];
   });
   const attachments = parts.flatMap(attachmentOf);
   const text = contentText(parts.filter(({ thought }) => !thought));

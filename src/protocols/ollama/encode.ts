@@ -2,13 +2,12 @@ import type { Answer, Finish, Usage } from "../../core/answer.js";
 import type { JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
 import { estimateTokens } from "../../core/tokens.js";
-import { InputPieces } from "../anthropic/messages/blocks.js";
 import type { EncodedEvent } from "../codec.js";
 import { aroundSlots, deltaWriter, SLOT } from "../common/events.js";
 import { asObject } from "../common/lenient.js";
-import { deltasOf, Pieces } from "../common/pieces.js";
+import { deltasOf, InputPieces, Pieces } from "../common/pieces.js";
+import { isoTime } from "../common/time.js";
 import type { Layout, Output } from "./layout.js";
-import { timestamp } from "./style.js";
 
 /** Made up, so that the same answer is the same in every run. Clients divide by them. */
 const LOAD_NS = 30_000_000;
@@ -31,7 +30,7 @@ export function endingOf(finish: Finish, { input, output }: Usage): JsonObject {
 }
 
 export function headOf({ model, created }: Answer): JsonObject {
-  return { model, created_at: timestamp(created) };
+  return { model, created_at: isoTime(created) };
 }
 
 /** A refusal is text. The format has one choice. */

@@ -1,8 +1,7 @@
 import { isObject, type JsonObject } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
 import { type Prompt, type Turn, withToolNames } from "../../core/prompt.js";
 import { asArray, asObject, asString, objectsIn } from "../common/lenient.js";
-import { functionTool, readCount, readStop, roleOf } from "../common/prompt.js";
+import { barePrompt, functionTool, readCount, readStop, roleOf, toolCallOf } from "../common/prompt.js";
 
 function readTurn({
   role,
@@ -15,7 +14,7 @@ function readTurn({
 }: JsonObject): Turn {
   const toolCalls = objectsIn(tool_calls).map(({ id, function: call }) => {
     const { name, arguments: given } = asObject(call);
-    return { id: asString(id) ?? "", name: asString(name) ?? "", arguments: stringifyExact(given ?? {}) };
+    return toolCallOf(id, name, given);
   });
   const attachments = asArray(images).map(() => ({ type: "image" }) as const);
   return {
@@ -43,20 +42,14 @@ function readFormat(format: unknown): Prompt["json"] {
 export function readPrompt(request: JsonObject): Prompt {
   const options = asObject(request.options);
   return {
-    model: asString(request.model) ?? "",
-    stream: request.stream === true,
-    turns: withToolNames(messagesOf(request).map(readTurn)),
-    fileBytes: 0,
+    ...barePrompt(request, withToolNames(messagesOf(request).map(readTurn))),
     tools: objectsIn(request.tools).flatMap((tool, index) =>
       functionTool(tool.function, `tools[${index}].function.parameters`),
     ),
-    toolChoice: "auto",
-    parallelToolCalls: true,
     json: readFormat(request.format),
     // Zero or less is no limit.
     maxTokens: readCount(options.num_predict) || undefined,
     stop: readStop(options.stop),
-    choices: 1,
     effort:
       typeof request.think === "boolean" ? (request.think ? "medium" : "none") : asString(request.think),
   };

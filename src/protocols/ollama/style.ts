@@ -2,12 +2,11 @@ import { CREATED_BASE } from "../../core/answer.js";
 import { Refusal } from "../../core/errors.js";
 import { Random } from "../../core/random.js";
 import type { ShapeProblem } from "../common/shape-wording.js";
+import { isoTime } from "../common/time.js";
 import { openaiStyle } from "../openai/style.js";
 import type { Style } from "../protocol.js";
 
-export const timestamp = (seconds: number): string => new Date(seconds * 1000).toISOString();
-
-export const MODIFIED_AT = timestamp(CREATED_BASE);
+export const MODIFIED_AT = isoTime(CREATED_BASE);
 
 /** Every model is described as the same middle-sized one. */
 export const DETAILS = {

@@ -1,4 +1,5 @@
 // The formats that take a prompt and give back a text. Each is a few templates, which serve to write it and to read it.
+
 import type { Answer, Finish } from "../../core/answer.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import type { Prompt, Turn } from "../../core/prompt.js";
@@ -7,7 +8,7 @@ import { SLOT } from "../common/events.js";
 import { uuidFrom, withExtraFields } from "../common/extra-fields.js";
 import { asNumber, asString, errorMessage } from "../common/lenient.js";
 import { Pieces, textParts } from "../common/pieces.js";
-import { readCount, readStop } from "../common/prompt.js";
+import { barePrompt, readCount, readStop } from "../common/prompt.js";
 import { finishNamed, scriptedCodec } from "../common/scripted-codec.js";
 import { refuseMissing } from "../common/validation.js";
 import { SINGLE_PROMPT } from "../conversation-layout.js";
@@ -49,22 +50,13 @@ export function textCodec(format: TextFormat): Codec {
     const { system, prompt, limit, stop } = valuesIn(format.request, request);
     const instructions: Turn[] = typeof system === "string" ? [{ role: "system", text: system }] : [];
     return {
-      model: asString(request.model) ?? "",
-      stream: request.stream === true,
-      turns: [
+      ...barePrompt(request, [
         ...instructions,
         ...(format.history?.(request) ?? []),
         { role: "user", text: asString(prompt) ?? "" },
-      ],
-      fileBytes: 0,
-      tools: [],
-      toolChoice: "auto",
-      parallelToolCalls: true,
-      json: undefined,
+      ]),
       maxTokens: readCount(limit),
       stop: readStop(stop),
-      choices: 1,
-      effort: undefined,
     };
   }
 

@@ -3,7 +3,16 @@ import type { JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
 import type { Attachment, Prompt, Turn } from "../../core/prompt.js";
 import { asObject, asString, objectsIn } from "../common/lenient.js";
-import { contentText, functionTool, mediumOf, readCount, readStop, roleOf } from "../common/prompt.js";
+import {
+  barePrompt,
+  contentText,
+  functionTool,
+  mediumOf,
+  readCount,
+  readStop,
+  roleOf,
+  toolCallOf,
+} from "../common/prompt.js";
 import { anyObject, shapeCheck, textOrList } from "../common/validation.js";
 
 export const checkShape = shapeCheck(() =>
@@ -25,11 +34,9 @@ function resultTurn({ toolCallId, toolName, output }: JsonObject): Turn {
 function turnsOf({ role, content }: JsonObject): Turn[] {
   const parts = (type: string): JsonObject[] => objectsIn(content).filter((part) => part.type === type);
   if (role === "tool") return parts("tool-result").map(resultTurn);
-  const toolCalls = parts("tool-call").map(({ toolCallId, toolName, input }) => ({
-    id: asString(toolCallId) ?? "",
-    name: asString(toolName) ?? "",
-    arguments: stringifyExact(input ?? {}),
-  }));
+  const toolCalls = parts("tool-call").map(({ toolCallId, toolName, input }) =>
+    toolCallOf(toolCallId, toolName, input),
+  );
   const attachments = parts("file").map(
     ({ mediaType, filename }): Attachment => ({
       type: mediumOf(mediaType),
@@ -62,21 +69,16 @@ export function readPrompt(request: JsonObject): Prompt {
   const { type: format, schema } = asObject(request.responseFormat);
   const mode = choice === "none" || choice === "required" ? choice : "auto";
   return {
-    model: asString(request.model) ?? "",
-    stream: request.stream === true,
-    turns: objectsIn(request.prompt).flatMap(turnsOf),
-    fileBytes: 0,
+    ...barePrompt(request, objectsIn(request.prompt).flatMap(turnsOf)),
     tools: objectsIn(request.tools).flatMap((tool, index) =>
       tool.type === "function"
         ? functionTool({ ...tool, parameters: tool.inputSchema }, `tools[${index}].inputSchema`)
         : [],
     ),
     toolChoice: typeof toolName === "string" ? { name: toolName } : mode,
-    parallelToolCalls: true,
     json: format === "json" ? { schema: schema ?? undefined, param: "responseFormat.schema" } : undefined,
     maxTokens: readCount(request.maxOutputTokens),
     stop: readStop(request.stopSequences),
-    choices: 1,
     effort: readEffort(request),
   };
 }

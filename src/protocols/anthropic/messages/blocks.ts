@@ -1,27 +1,12 @@
 import type { Finish } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
-import { Random } from "../../../core/random.js";
-import { parseObject } from "../../common/lenient.js";
-import { Pieces } from "../../common/pieces.js";
-
-/** A tool's `input`: JSON text on the stream, and an object in the body. One cut short is empty. */
-export class InputPieces extends Pieces {
-  override toJSON(): JsonObject {
-    return parseObject(this.list.join("")) ?? {};
-  }
-}
 
 /** Whether a block's `input` is streamed: `tool_use`, `server_tool_use`, `mcp_tool_use`. */
 export function isToolUse(block: JsonObject): boolean {
   return typeof block.type === "string" && block.type.endsWith("tool_use");
 }
 
-/** Filler in the form of a thinking block's signature. */
-export function signatureFor(id: string, index: number): string {
-  return `Eq${new Random([id, index]).id(86)}`;
-}
-
-const STOP_REASONS: Record<Finish, string> = {
+export const STOP_REASONS: Record<Finish, string> = {
   stop: "end_turn",
   length: "max_tokens",
   tool_calls: "tool_use",

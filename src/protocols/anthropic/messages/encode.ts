@@ -5,9 +5,9 @@ import { stringifyExact } from "../../../core/json-text.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
 import { bareEvent, deltaWriter, namedEvent } from "../../common/events.js";
 import { asArray, asNumber, asObject, objectsIn } from "../../common/lenient.js";
-import { citedRuns, resultEvent } from "../../common/parts.js";
-import { deltasOf, Pieces } from "../../common/pieces.js";
-import { InputPieces, isToolUse, signatureFor, stopOf } from "./blocks.js";
+import { citedRuns, resultEvent, signatureFor } from "../../common/parts.js";
+import { deltasOf, InputPieces, Pieces } from "../../common/pieces.js";
+import { isToolUse, stopOf } from "./blocks.js";
 import { citationOf } from "./citations.js";
 import { hostedBlocks, hostedFields } from "./hosted.js";
 

@@ -5,10 +5,10 @@ import type { JsonObject } from "../../../core/json.js";
 import { stringifyExact } from "../../../core/json-text.js";
 import { asObject, asString, objectsIn, parseObject } from "../../common/lenient.js";
 import { fillerFor, readCall, readSource } from "../../common/parts.js";
-import { Pieces, wholeText } from "../../common/pieces.js";
+import { InputPieces, Pieces, wholeText } from "../../common/pieces.js";
 import { contentText } from "../../common/prompt.js";
 import { quotable } from "../../common/shape-wording.js";
-import { InputPieces } from "./blocks.js";
+import { isoTime } from "../../common/time.js";
 import { PYTHON_ONLY } from "./tools.js";
 
 /** By each tool's name in a block: its kind, and the one field of its input. */
@@ -44,7 +44,7 @@ function resultOf(part: HostedPart, name: string, created: number): unknown {
   return {
     type: "web_fetch_result",
     url: part.pieces.join(""),
-    retrieved_at: new Date(created * 1000).toISOString(),
+    retrieved_at: isoTime(created),
     content: {
       type: "document",
       source: { type: "text", media_type: "text/plain", data: output },
@@ -120,7 +120,7 @@ export function hostedFields(
 ): { container?: JsonObject; counts?: JsonObject } {
   if (calls.length === 0) return {};
   const countOf = (kind: string): number => calls.filter(({ tool }) => tool === kind).length;
-  const expires_at = new Date((created + 3600) * 1000).toISOString();
+  const expires_at = isoTime(created + 3600);
   return {
     container: countOf("code_execution") > 0 ? { id: `container_${id}`, expires_at } : undefined,
     counts: { web_search_requests: countOf("web_search"), web_fetch_requests: countOf("web_fetch") },

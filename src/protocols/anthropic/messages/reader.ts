@@ -3,9 +3,10 @@ import type { JsonObject } from "../../../core/json.js";
 import type { CodecContext, Decoded } from "../../codec.js";
 import { namedEvent } from "../../common/events.js";
 import { asNumber, asObject, asString, emptyRecord, errorMessage } from "../../common/lenient.js";
-import { appendPiece, settle } from "../../common/pieces.js";
+import { signatureFor } from "../../common/parts.js";
+import { appendPiece, InputPieces, settle } from "../../common/pieces.js";
 import { BaseReader, type EarlyFinish, type Failure } from "../../common/reader.js";
-import { InputPieces, signatureFor, stopOf } from "./blocks.js";
+import { stopOf } from "./blocks.js";
 import {
   blockDeltaEvent,
   blockStopEvent,

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { CREATED_BASE } from "../../../core/answer.js";
 import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
 import { jsonReply, plainReply } from "../../../core/reply.js";
@@ -8,6 +7,7 @@ import { BATCH_SECONDS, Batch, type BatchResult, jsonLines } from "../../common/
 import { Collection } from "../../common/stored/collection.js";
 import type { JobState } from "../../common/stored/job.js";
 import { pageOf } from "../../common/stored/page.js";
+import { timeAfter } from "../../common/time.js";
 import { anyObject, refuse, shapeCheck } from "../../common/validation.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 
@@ -27,8 +27,6 @@ interface StoredBatch {
 }
 
 class Batches extends Collection<StoredBatch> {}
-
-const secondsIn = (seconds: number): string => new Date((CREATED_BASE + seconds) * 1000).toISOString();
 
 function batchIn({ params: { id }, storage }: HandlerContext): StoredBatch {
   const stored = storage.resource(Batches).get(id);
@@ -56,11 +54,11 @@ function describe(
       canceled: allIf(state === "cancelled"),
       expired: 0,
     },
-    ended_at: isEnded ? secondsIn(BATCH_SECONDS) : null,
-    created_at: secondsIn(0),
-    expires_at: secondsIn(DAY_SECONDS),
+    ended_at: isEnded ? timeAfter(BATCH_SECONDS) : null,
+    created_at: timeAfter(0),
+    expires_at: timeAfter(DAY_SECONDS),
     archived_at: null,
-    cancel_initiated_at: batch.job.isCancelled ? secondsIn(0) : null,
+    cancel_initiated_at: batch.job.isCancelled ? timeAfter(0) : null,
     results_url: isEnded ? `${base}${path}/${id}/results` : null,
   };
 }

@@ -5,6 +5,7 @@ import { jsonReply } from "../../../core/reply.js";
 import { Collection } from "../../common/stored/collection.js";
 import { pageOf } from "../../common/stored/page.js";
 import { readUpload } from "../../common/stored/upload.js";
+import { isoTime } from "../../common/time.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 
 type FileMetadata = JsonObject & { readonly id: string };
@@ -24,7 +25,7 @@ const upload: Handler = (context) => async () => {
     type: "file",
     id: `file_${context.newId()}`,
     size_bytes: content.length,
-    created_at: new Date(CREATED_BASE * 1000).toISOString(),
+    created_at: isoTime(CREATED_BASE),
     filename,
     mime_type: mimeType,
     downloadable: false,

@@ -3,25 +3,18 @@ import type { StreamEvent } from "../../../core/framing.js";
 import { isObject, type JsonObject } from "../../../core/json.js";
 import { stringifyExact } from "../../../core/json-text.js";
 import { PADDING } from "../../../framing/eventstream.js";
-import { InputPieces, signatureFor } from "../../anthropic/messages/blocks.js";
+import { STOP_REASONS } from "../../anthropic/messages/blocks.js";
 import type { EncodedEvent } from "../../codec.js";
 import { bareEvent, deltaWriter, fieldsJson } from "../../common/events.js";
 import { asArray, asObject, objectsIn } from "../../common/lenient.js";
-import { deltasOf, Pieces, wholeText } from "../../common/pieces.js";
+import { signatureFor } from "../../common/parts.js";
+import { deltasOf, InputPieces, Pieces, wholeText } from "../../common/pieces.js";
 import { latencyFor } from "../latency.js";
 import { hostedBlocks, textBlocks } from "./hosted.js";
 
-const STOP_REASONS: Record<Finish, string> = {
-  stop: "end_turn",
-  length: "max_tokens",
-  tool_calls: "tool_use",
-  content_filter: "content_filtered",
-};
-
 export function stopReasonOf(finish: Finish, request: JsonObject = {}): string {
-  return finish === "content_filter" && request.guardrailConfig
-    ? "guardrail_intervened"
-    : STOP_REASONS[finish];
+  if (finish !== "content_filter") return STOP_REASONS[finish];
+  return request.guardrailConfig ? "guardrail_intervened" : "content_filtered";
 }
 
 function blocksOf(part: Part, id: string, index: number, request: JsonObject): JsonObject[] {

@@ -1,12 +1,12 @@
 // Citations, and the system tools that Bedrock runs for Nova's models.
+
 import type { Citation, HostedPart, Part, TextPart } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
 import { stringifyExact } from "../../../core/json-text.js";
 import type { CitableDocument, HostedTool, Tool } from "../../../core/prompt.js";
-import { InputPieces } from "../../anthropic/messages/blocks.js";
 import { asNumber, asObject, asString, objectsIn, parseObject } from "../../common/lenient.js";
 import { CHARACTERS, citedRuns, hostedTool, readCall, readSource } from "../../common/parts.js";
-import { Pieces, wholeText } from "../../common/pieces.js";
+import { InputPieces, Pieces, wholeText } from "../../common/pieces.js";
 import { contentText } from "../../common/prompt.js";
 
 /** By each tool's name: its kind, and the one field of its input. */

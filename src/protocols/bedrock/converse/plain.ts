@@ -1,6 +1,7 @@
 import type { Finish, Part, Usage } from "../../../core/answer.js";
 import { isObject, type JsonObject } from "../../../core/json.js";
 import { stringifyExact } from "../../../core/json-text.js";
+import { finishOf } from "../../anthropic/messages/blocks.js";
 import type { Decoded } from "../../codec.js";
 import { Allowance } from "../../common/allowance.js";
 import { asNumber, asObject, asString, objectsIn } from "../../common/lenient.js";
@@ -8,13 +9,7 @@ import { Pieces, textParts } from "../../common/pieces.js";
 import { contentOf, metadataOf, outputOf, stopReasonOf } from "./encode.js";
 import { citationsIn, citeLastText, readHostedCall } from "./hosted.js";
 
-const FINISHES = new Map<unknown, Finish>([
-  ["max_tokens", "length"],
-  ["model_context_window_exceeded", "length"],
-  ["tool_use", "tool_calls"],
-  ["content_filtered", "content_filter"],
-  ["guardrail_intervened", "content_filter"],
-]);
+const FILTERED: readonly unknown[] = ["content_filtered", "guardrail_intervened"];
 
 /** A call that the client must answer. The provider runs a `server_tool_use` itself. */
 export function callIn({ toolUse }: JsonObject): JsonObject | undefined {
@@ -58,7 +53,7 @@ function usageOf(usage: unknown): Usage | undefined {
 /** A response names neither itself nor its model. */
 export function decodePlain(body: JsonObject): Decoded {
   const finishReason = asString(body.stopReason);
-  const finish = finishReason ? (FINISHES.get(finishReason) ?? "stop") : undefined;
+  const finish = FILTERED.includes(finishReason) ? "content_filter" : finishOf(finishReason);
   return {
     id: undefined,
     model: undefined,

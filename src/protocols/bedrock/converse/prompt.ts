@@ -2,7 +2,7 @@ import { isObject, type JsonObject, tryParse } from "../../../core/json.js";
 import { stringifyExact } from "../../../core/json-text.js";
 import { type Attachment, type Prompt, type Tool, type Turn, withToolNames } from "../../../core/prompt.js";
 import { asArray, asObject, asString, objectsIn } from "../../common/lenient.js";
-import { contentText, readCount, readEffort, readStop, roleOf } from "../../common/prompt.js";
+import { contentText, readCount, readEffort, readStop, roleOf, toolCallOf } from "../../common/prompt.js";
 import { readDocuments, systemTools } from "./hosted.js";
 import { callIn, reasoningIn } from "./plain.js";
 
@@ -43,11 +43,7 @@ function readMessage({ role, content }: JsonObject): Turn[] {
     }),
   );
   const toolCalls = objectsIn(blocks.map(callIn)).map(({ toolUseId, name, input }) => {
-    return {
-      id: asString(toolUseId) ?? "",
-      name: asString(name) ?? "",
-      arguments: stringifyExact(input ?? {}),
-    };
+    return toolCallOf(toolUseId, name, input);
   });
   const thoughts = blocks.filter((block) => block.reasoningContent).map(reasoningIn);
   const turn: Turn = {

@@ -1,9 +1,9 @@
 import type { StreamEvent } from "../../../core/framing.js";
 import { isObject, type JsonObject } from "../../../core/json.js";
-import { InputPieces, signatureFor } from "../../anthropic/messages/blocks.js";
 import type { CodecContext, Decoded } from "../../codec.js";
 import { asArray, asNumber, asObject, asString } from "../../common/lenient.js";
-import { appendPiece, settle } from "../../common/pieces.js";
+import { signatureFor } from "../../common/parts.js";
+import { appendPiece, InputPieces, settle } from "../../common/pieces.js";
 import { BaseReader, type EarlyFinish, type Failure } from "../../common/reader.js";
 import { exceptionEvent, exceptionMessage } from "../exceptions.js";
 import { converseEvent, MESSAGE_START, metadataOf, outputOf, stopReasonOf } from "./encode.js";

@@ -1,13 +1,13 @@
 import type { Answer, Part } from "../../../core/answer.js";
 import { isObject, type JsonObject } from "../../../core/json.js";
 import { stringifyExact } from "../../../core/json-text.js";
-import { Random } from "../../../core/random.js";
-import { InputPieces } from "../../anthropic/messages/blocks.js";
 import type { Decoded } from "../../codec.js";
 import { SLOT } from "../../common/events.js";
 import { asNumber, asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
-import { Pieces, piecesOf, textParts } from "../../common/pieces.js";
+import { signatureFor } from "../../common/parts.js";
+import { InputPieces, Pieces, piecesOf, textParts } from "../../common/pieces.js";
 import { type Draft, finishNamed, listIn, type Step, scriptedCodec } from "../../common/scripted-codec.js";
+import { isoTime } from "../../common/time.js";
 import { readPrompt, validate } from "./request.js";
 
 const STATUSES = { stop: "completed", length: "incomplete", tool_calls: "requires_action" };
@@ -17,13 +17,13 @@ function stepOf(part: Part, id: string): JsonObject[] {
     return [{ id: part.id, type: "function_call", name: part.name, arguments: new InputPieces(part.pieces) }];
   const content = part.pieces.length > 0 ? [{ text: new Pieces(part.pieces), type: "text" }] : undefined;
   if (part.type === "reasoning")
-    return [{ signature: `Eq${new Random(id).id(86)}`, summary: content, type: "thought" }];
+    return [{ signature: signatureFor(id, 0), summary: content, type: "thought" }];
   return part.type === "hosted" ? [] : [{ content, type: "model_output" }];
 }
 
 function bodyOf({ id, model, created, choices, usage }: Answer, { agent }: JsonObject): JsonObject {
   const { parts = [], finish = "stop" } = choices[0] ?? {};
-  const time = new Date(created * 1000).toISOString().replace(".000", "");
+  const time = isoTime(created).replace(".000", "");
   return {
     id: `v1_${id}`,
     status: STATUSES[finish === "content_filter" ? "stop" : finish],

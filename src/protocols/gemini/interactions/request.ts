@@ -3,7 +3,15 @@ import type { JsonObject } from "../../../core/json.js";
 import { stringifyExact } from "../../../core/json-text.js";
 import { type Prompt, type Turn, withToolNames } from "../../../core/prompt.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";
-import { attachmentsIn, contentText, functionTool, readCount, readStop } from "../../common/prompt.js";
+import {
+  attachmentsIn,
+  barePrompt,
+  contentText,
+  functionTool,
+  readCount,
+  readStop,
+  toolCallOf,
+} from "../../common/prompt.js";
 
 export function validate({ model, agent, input }: JsonObject): void {
   if (typeof (model ?? agent) !== "string") throw new Refusal(400, "Provide a 'model' or an 'agent'.");
@@ -18,11 +26,7 @@ function turnOf(step: JsonObject): Turn {
     return { role: "tool", text, callId: asString(call_id), name: asString(name) };
   }
   if (type === "function_call") {
-    const call = {
-      id: asString(id) ?? "",
-      name: asString(name) ?? "",
-      arguments: stringifyExact(step.arguments ?? {}),
-    };
+    const call = toolCallOf(id, name, step.arguments);
     return { role: "assistant", text: "", toolCalls: [call] };
   }
   const isModel = type === "model_output" || type === "thought" || role === "model";
@@ -52,19 +56,17 @@ export function readPrompt(request: JsonObject): Prompt {
   const instructions: Turn[] = typeof system === "string" ? [{ role: "system", text: system }] : [];
   const { tool_choice: choice } = config;
   return {
-    model: asString(request.model ?? request.agent) ?? "",
-    stream: request.stream === true,
-    turns: withToolNames([...instructions, ...stepsIn(input).map(turnOf)]),
-    fileBytes: 0,
+    ...barePrompt(
+      { model: request.agent, ...request },
+      withToolNames([...instructions, ...stepsIn(input).map(turnOf)]),
+    ),
     tools: objectsIn(request.tools).flatMap((tool, index) =>
       tool.type === "function" ? functionTool(tool, `tools[${index}].parameters`) : [],
     ),
     toolChoice: choice === "any" ? "required" : choice === "none" ? choice : "auto",
-    parallelToolCalls: true,
     json: readJson(request),
     maxTokens: readCount(config.max_output_tokens),
     stop: readStop(config.stop_sequences),
-    choices: 1,
     effort: asString(config.thinking_level),
     hidesReasoning: config.thinking_summaries !== "auto",
   };

@@ -4,20 +4,12 @@ import type { JsonObject } from "../../../core/json.js";
 import { jsonReply } from "../../../core/reply.js";
 import { inputTokens } from "../../../core/tokens.js";
 import { asString } from "../../common/lenient.js";
+import { timeAfter } from "../../common/time.js";
 import type { Action, Handler } from "../../protocol.js";
 import type { Recalled, Storage } from "../../state.js";
 import { fieldsOf, listOf } from "../fields.js";
 import { readPrompt } from "../prompt.js";
-import {
-  collectionAt,
-  nameIn,
-  newName,
-  type Resource,
-  Resources,
-  resourceIn,
-  TIMES,
-  timeAfter,
-} from "./resources.js";
+import { collectionAt, nameIn, newName, type Resource, Resources, resourceIn, TIMES } from "./resources.js";
 
 /** What a request cannot have of its own if it names a cache. */
 const CACHED_SETUP = ["systemInstruction", "tools", "toolConfig"];

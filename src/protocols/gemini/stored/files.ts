@@ -6,17 +6,10 @@ import { LIMITS } from "../../../core/limits.js";
 import { jsonReply, plainReply, type Reply } from "../../../core/reply.js";
 import { asString, parseObject } from "../../common/lenient.js";
 import { Collection } from "../../common/stored/collection.js";
+import { timeAfter } from "../../common/time.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 import { fieldsOf } from "../fields.js";
-import {
-  collectionAt,
-  newName,
-  type Resource,
-  Resources,
-  resourceIn,
-  TIMES,
-  timeAfter,
-} from "./resources.js";
+import { collectionAt, newName, type Resource, Resources, resourceIn, TIMES } from "./resources.js";
 
 const KEPT_SECONDS = 48 * 3600;
 

@@ -1,9 +1,10 @@
 // Google keeps everything under a name that is also its path, and lists, gets and deletes all of it alike.
-import { CREATED_BASE } from "../../../core/answer.js";
+
 import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
 import { jsonReply } from "../../../core/reply.js";
 import { Collection } from "../../common/stored/collection.js";
+import { timeAfter } from "../../common/time.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 
 export interface Resource {
@@ -13,8 +14,6 @@ export interface Resource {
 }
 
 export class Resources extends Collection<Resource> {}
-
-export const timeAfter = (seconds: number): string => new Date((CREATED_BASE + seconds) * 1000).toISOString();
 
 export const TIMES = { createTime: timeAfter(0), updateTime: timeAfter(0) };
 

@@ -5,7 +5,7 @@ import type { Prompt } from "../../../core/prompt.js";
 import type { Checks } from "../../admission.js";
 import { fieldFinder } from "../../common/fields.js";
 import { asString } from "../../common/lenient.js";
-import { readCount, readStop } from "../../common/prompt.js";
+import { barePrompt, readCount, readStop } from "../../common/prompt.js";
 import { refuse, reject, shapeCheck } from "../../common/validation.js";
 import { factsOf, lacks } from "../../models/facts.js";
 import { checkLogitBias, checkStreamOptions, readChoices, samplingShape } from "../chunks/request.js";
@@ -62,17 +62,12 @@ function promptText(prompt: unknown): string {
 export function readPrompt(request: JsonObject): Prompt {
   const prompts = promptsOf(request);
   return {
-    model: asString(request.model) ?? "",
-    stream: request.stream === true,
-    turns: prompts.map((prompt) => ({ role: "user", text: promptText(prompt) })),
-    fileBytes: 0,
-    tools: [],
-    toolChoice: "auto",
-    parallelToolCalls: true,
-    json: undefined,
+    ...barePrompt(
+      request,
+      prompts.map((prompt) => ({ role: "user", text: promptText(prompt) })),
+    ),
     maxTokens: readCount(request.max_tokens),
     stop: readStop(request.stop),
     choices: Math.min(prompts.length * readChoices(request), MOST_COMPLETIONS),
-    effort: undefined,
   };
 }

@@ -1,7 +1,14 @@
 import type { JsonObject } from "../../../core/json.js";
 import type { Prompt, Turn } from "../../../core/prompt.js";
 import { asArray, asNumber, asString, objectsIn } from "../../common/lenient.js";
-import { applyToolChoice, attachmentsIn, functionTool, readCount, roleOf } from "../../common/prompt.js";
+import {
+  applyToolChoice,
+  attachmentsIn,
+  barePrompt,
+  functionTool,
+  readCount,
+  roleOf,
+} from "../../common/prompt.js";
 
 /** As OpenAI's guide to costs gives them. */
 export const MS_PER_TOKEN = { input: 100, output: 50 } as const;
@@ -35,18 +42,12 @@ export function readPrompt(request: JsonObject): Prompt {
     tool.type === "function" ? functionTool(tool, `tools[${index}].parameters`) : [],
   );
   return {
-    model: asString(request.model) ?? "",
+    ...barePrompt(request, [...instructionsOf(request), ...objectsIn(request.input).flatMap(turnsOf)]),
     stream: true,
-    turns: [...instructionsOf(request), ...objectsIn(request.input).flatMap(turnsOf)],
-    fileBytes: 0,
     addedTokens: spokenTokens(request),
     ...applyToolChoice(tools, request.tool_choice, ({ name }) => name),
     parallelToolCalls: request.parallel_tool_calls !== false,
-    json: undefined,
     maxTokens: readCount(request.max_output_tokens),
-    stop: [],
-    choices: 1,
-    effort: undefined,
     outputs: asArray(request.output_modalities).includes("audio") ? ["audio"] : undefined,
   };
 }

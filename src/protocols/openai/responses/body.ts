@@ -1,9 +1,9 @@
 import type { Answer, Finish, Part, Usage } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
-import { Random } from "../../../core/random.js";
 import type { CodecContext } from "../../codec.js";
 import { answerValues, withExtraFields } from "../../common/extra-fields.js";
 import { asArray, asObject, objectsIn } from "../../common/lenient.js";
+import { encryptedFor } from "../../common/parts.js";
 import { Pieces } from "../../common/pieces.js";
 import { annotationsOf } from "../annotations.js";
 import { logprobsOf } from "../logprobs.js";
@@ -57,7 +57,7 @@ function itemOf(
     return {
       id: `rs_${suffix}`,
       type: "reasoning",
-      encrypted_content: isEncrypted ? `gAAAAA${new Random(suffix).id(86)}` : undefined,
+      encrypted_content: isEncrypted ? encryptedFor(suffix) : undefined,
       summary: isShown && !isRaw ? [{ type: "summary_text", text }] : [],
       content: isRaw ? [{ type: "reasoning_text", text }] : undefined,
     };

@@ -1,8 +1,8 @@
 import { CREATED_BASE } from "../../../core/answer.js";
-import { Random } from "../../../core/random.js";
 import { jsonReply } from "../../../core/reply.js";
 import { inputTokens } from "../../../core/tokens.js";
 import { checkModel } from "../../admission.js";
+import { encryptedFor } from "../../common/parts.js";
 import { refuseMissing } from "../../common/validation.js";
 import type { Handler } from "../../protocol.js";
 import { usageOf } from "../responses/body.js";
@@ -32,7 +32,7 @@ export const compact: Handler = (context) => {
     const summary = {
       id: `cmp_${id}`,
       type: "compaction",
-      encrypted_content: `gAAAAA${new Random(id).id(86)}`,
+      encrypted_content: encryptedFor(id),
     };
     return jsonReply({
       id: `resp_${id}`,
