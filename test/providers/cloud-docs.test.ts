@@ -5,7 +5,7 @@ import { tapeFor } from "../support/http.js";
 
 const hasCurl = spawnSync("curl", ["--version"]).status === 0;
 
-test.skipIf(!hasCurl).each(["gemini", "vertex", "azure"])("%s's sample works", async (name) => {
+test.skipIf(!hasCurl).each(["gemini", "vertex", "azure", "hosts"])("%s's sample works", async (name) => {
   const tape = await tapeFor();
   await runPage(`docs/providers/${name}.md`, { env: { TOKENTAPE_URL: tape.url } });
   expect(tape.requests).toMatchObject([{ source: "generated", status: 200 }]);

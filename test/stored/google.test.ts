@@ -23,6 +23,12 @@ describe("files", () => {
     await expect(files.get(large)).rejects.toMatchObject({ status: 403 });
   });
 
+  test("need no key at the URL that an upload is given", async () => {
+    const started = await post(`${(await tapeFor()).url}/gemini/upload/v1beta/files`, { file: {} });
+    const response = await fetch(started.headers.get("x-goog-upload-url"), { method: "POST", body: "abc" });
+    expect((await response.json()).file.sizeBytes).toBe("3");
+  });
+
   test("are uploaded in one multipart body", async () => {
     const part = (type, text) => `--b\r\nContent-Type: ${type}\r\n\r\n${text}\r\n`;
     const body = `${part("application/json", '{"file":{"displayName":"n"}}')}${part("text/plain", "abc")}--b--`;

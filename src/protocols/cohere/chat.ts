@@ -152,6 +152,9 @@ function absorb(draft: Draft, { id, type, index, delta }: JsonObject): void {
   if (type === "content-start" || type === "tool-call-start")
     draft.unclosed = event(type.replace("start", "end"), asNumber(index));
   if (type === "content-end" || type === "tool-call-end") draft.unclosed = undefined;
+  // A stream sends nothing for a call with no arguments, where a plain body has an empty object.
+  const called = type === "tool-call-end" && objectsIn(message.tool_calls).at(-1)?.function;
+  if (isObject(called) && !wholeText(called.arguments)) called.arguments = "{}";
   if (type === "message-end") {
     Object.assign(draft.body, ending);
     draft.error = ending.finish_reason === "ERROR" ? (asString(error) ?? "unknown error") : undefined;

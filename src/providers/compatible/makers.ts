@@ -255,6 +255,16 @@ export const voyage = compatibleHost({
     "/contextualizedembeddings": "chunk_embeddings",
     "/rerank": "rerank",
   },
+  byModel: [
+    {
+      models: ["*multimodal*"],
+      dialect: {
+        embeddingFields: {
+          usage: { prompt_tokens: null, text_tokens: "{total_tokens}", image_pixels: 0, video_pixels: 0 },
+        },
+      },
+    },
+  ],
   style: "detail_error",
   dialect: {
     embeddingDimensions: 1024,

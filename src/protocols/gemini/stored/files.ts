@@ -53,7 +53,8 @@ const stillActive = (headers = {}): Reply =>
 function start({ body, headers, base, request, storage, newId }: HandlerContext): Reply {
   const file = { mimeType: headers["x-goog-upload-header-content-type"], ...fieldsOf(body.file) };
   const { id } = storage.resource(Uploads).add({ id: newId(), file, chunks: [], size: 0 });
-  const url = `${base}${request.path}?upload_id=${id}&upload_protocol=resumable`;
+  // The URL is its own credential: Python's client sends no key to it.
+  const url = `${base}${request.path}?upload_id=${id}&upload_protocol=resumable&key=upload`;
   return stillActive({ "x-goog-upload-url": url, location: url });
 }
 

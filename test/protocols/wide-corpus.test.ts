@@ -1,0 +1,58 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { splitBody } from "../../src/framing/index.js";
+import { Registry } from "../../src/providers/registry.js";
+import { corpusFolder, hasCorpus } from "../support/corpus.js";
+
+const registry = new Registry();
+const lines = hasCorpus
+  ? String(gunzipSync(readFileSync(join(corpusFolder, "wide.jsonl.gz"))))
+      .trim()
+      .split("\n")
+  : [];
+
+/** The real answers in the formats that the smaller corpus lacks. */
+const answers = lines
+  .map((line) => JSON.parse(line))
+  .filter(({ request: { path } }) =>
+    /\/v2\/chat|\/interactions|\/complete$|(?<!anthropic.*)\/invoke/.test(path),
+  )
+  .map(({ provider, request: { method, path, body }, response }) => ({
+    path,
+    response,
+    operation: registry.operationOf({ provider, method, path: path.split("?")[0], body: JSON.parse(body) }),
+  }))
+  .filter(({ operation }) => operation.codec && !operation.body.background);
+
+const saidIn = ({ choices: [{ parts, finish }] }) => [
+  finish,
+  ...["reasoning", "text", "tool"].map((type) =>
+    parts.flatMap((part) => (part.type === type ? part.pieces : [])).join(""),
+  ),
+];
+
+test.skipIf(!hasCorpus).each(answers)(
+  "$path is read whole, and converts without loss",
+  ({ operation, response }) => {
+    const { codec, body: request } = operation;
+    const context = { request, dialect: registry.get("bedrock").dialect };
+    const read = (events) => {
+      const reader = codec.reader(context);
+      for (const event of events) reader.push(event);
+      expect([reader.end, reader.violations()]).toEqual(["terminal", []]);
+      return reader;
+    };
+    const { framing } = operation;
+    const bytes = response.base64 ? Buffer.from(response.base64, "base64") : Buffer.from(response.body);
+    const plain = framing
+      ? read(splitBody(bytes, framing).flatMap((frame) => framing.decode(frame))).toPlain()
+      : JSON.parse(bytes);
+    const said = saidIn(codec.decodePlain(plain));
+    expect(said.slice(1).join("")).not.toBe("");
+    const again = read(codec.plainToStream(plain, context)).toPlain();
+    expect(saidIn(codec.decodePlain(again))).toEqual(said);
+    expect(again.message).toEqual(plain.message);
+  },
+);
