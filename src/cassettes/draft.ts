@@ -44,6 +44,8 @@ function firstOfChain(cassette: Cassette): string {
 export class FolderDraft {
   /** The paths that this edit has changed. */
   readonly touched = new Set<string>();
+  /** About how much this edit has added to each file. */
+  private readonly growth = new Map<string, number>();
   private readonly checked = new Set<string>();
 
   constructor(
@@ -92,7 +94,9 @@ export class FolderDraft {
     const path = beside && this.hasRoom(beside, content.request) ? beside : this.placeFor(content.request);
     const turns = this.turnsOf(path);
     const request = sharingWith(content.request, turns.at(-1)?.request);
-    return this.set(path, [...turns, this.packed({ ...content, request })]).at(-1) as Turn;
+    const stored = this.packed({ ...content, request });
+    this.growth.set(path, (this.growth.get(path) ?? 0) + JSON.stringify(stored.takes).length);
+    return this.set(path, [...turns, stored]).at(-1) as Turn;
   }
 
   /** Changes a turn where it stands. Takes that it keeps under a new request are stale from then on. */
@@ -141,6 +145,10 @@ export class FolderDraft {
       return this.packed({ ...content, request: earlier });
     });
     this.set(path, packed);
+  }
+
+  remarksOf(path: string): Remarks {
+    return this.edited.get(path) ?? this.onDisk(path) ?? {};
   }
 
   /** Changes what people have added at the top of a file. */
@@ -234,7 +242,8 @@ export class FolderDraft {
   }
 
   private hasRoom(path: string, request: StoredRequest): boolean {
-    const { isOutdated = false, size = 0 } = this.onDisk(path) ?? {};
+    const { isOutdated = false, size: saved = 0 } = this.onDisk(path) ?? {};
+    const size = saved + (this.growth.get(path) ?? 0);
     if (isOutdated) return false;
     return (
       size < FULL_FILE.bytes || size < FULL_FILE.bytes + FULL_FILE.requests * JSON.stringify(request).length

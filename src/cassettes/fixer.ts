@@ -3,11 +3,10 @@ import type { Redactor } from "../redaction/redactor.js";
 import { type Secret, summaryOf } from "../redaction/secrets.js";
 import type { FolderDraft } from "./draft.js";
 import { cassetteName, hintOf } from "./names.js";
-import type { Cassette } from "./reader.js";
 import { requestKey } from "./request.js";
 import type { StoredFrame, Take } from "./schema.js";
 import type { Turn } from "./turn.js";
-import { withoutSecrets } from "./without-secrets.js";
+import { leaksIn, withoutSecrets } from "./without-secrets.js";
 
 export interface Fixed {
   /** A new one, if the name was made from words that were redacted. */
@@ -26,9 +25,9 @@ export class Fixer {
   constructor(private readonly redactor: Redactor) {}
 
   /** A password that one file names may stand bare in another. */
-  survey({ turns }: Cassette): void {
-    for (const turn of turns)
-      for (const secret of withoutSecrets(turn.content(), this.redactor).secrets) this.secrets.push(secret);
+  survey(turns: readonly Turn[]): void {
+    for (const secret of leaksIn(turns, this.redactor).flatMap(({ secrets }) => secrets))
+      this.secrets.push(secret);
   }
 
   fix(draft: FolderDraft): Fixed[] {
@@ -61,10 +60,13 @@ export class Fixer {
   fixFile(path: string, draft: FolderDraft): Fixed | undefined {
     this.wiser ??= this.redactor.knowing(this.secrets);
     const turns = draft.turnsOf(path);
-    const cleaned = turns.map((turn) => withoutSecrets(turn.content(), this.wiser as Redactor));
-    if (cleaned.every(({ places }) => places.length === 0)) return undefined;
-    const contents = cleaned.map(({ cassette }, index) => {
-      const turn = turns[index] as Turn;
+    const { wiser } = this;
+    const { $schema, note: written } = draft.remarksOf(path);
+    const note = written && wiser.text(written);
+    if (note === written && leaksIn(turns, wiser).every(({ places }) => places.length === 0))
+      return undefined;
+    const cleaned = turns.map((turn) => withoutSecrets(turn, wiser));
+    const contents = cleaned.map(({ turn, content: cassette }) => {
       this.newKeys.set(turn.key(), requestKey(cassette.request));
       // Redacting a request does not make it another one.
       const renewed = (take: Take): Take => (turn.isStale(take) ? take : { ...take, requestHash: undefined });
@@ -77,6 +79,10 @@ export class Fixer {
       hintOf(path) && nameOf(turns[0] as Turn) !== nameOf(contents[0] as Pick<Turn, "request">);
     draft.rewrite(path, isRenamed ? [] : contents);
     const [moved] = isRenamed ? contents.map((content) => draft.add(content)) : [];
-    return { path: moved?.cassette ?? path, redacted: summaryOf(cleaned.flatMap(({ secrets }) => secrets)) };
+    if ($schema || note) draft.remark(moved?.cassette ?? path, { $schema, note });
+    return {
+      path: moved?.cassette ?? path,
+      redacted: summaryOf(cleaned.flatMap(({ secrets }) => secrets)) || "its note",
+    };
   }
 }

@@ -31,8 +31,6 @@ export interface TakeFacts {
   readonly isWhole: boolean;
   /** When each take that plays was recorded, in milliseconds since the epoch. 0 where it does not say. */
   readonly times: readonly number[];
-  /** Whether one of those is stale. */
-  readonly isStale: boolean;
 }
 
 export type Resolver = Pick<Registry, "operationOf">;
@@ -104,13 +102,9 @@ export class Turn {
   get facts(): TakeFacts {
     if (this.knownFacts) return this.knownFacts;
     const played = playedTakes(this.stored.takes);
-    const hasStale = (): boolean => played.some((take) => this.isStale(take));
     this.knownFacts = {
       isWhole: played[0]?.ending !== "cut",
       times: played.map(({ recordedAt }) => Date.parse(recordedAt ?? "") || 0),
-      get isStale() {
-        return hasStale();
-      },
     };
     return this.knownFacts;
   }
@@ -156,6 +150,9 @@ export class Turn {
   isStale({ requestHash: answered }: Pick<Take, "requestHash">): boolean {
     return answered !== undefined && answered !== this.hash;
   }
+
+  /** Among those that play. */
+  readonly hasStaleTake = (): boolean => playedTakes(this.stored.takes).some((take) => this.isStale(take));
 
   daysOfRecording(): string[] {
     const [first] = this.facts.times;

@@ -29,12 +29,14 @@ export function addCassetteCommands(program: Command, command: string[] | undefi
   define("check")
     .summary("find damaged files, secrets, duplicates and broken takes")
     .description("Find damaged files, secrets, duplicates and broken takes. Any finding gives exit status 1.")
-    .option("--fix", "redact the secrets that it finds, in place")
+    .option("--fix", "redact the secrets that it finds, and rewrite files of older formats")
+    .option("--fresh [AGE]", "also find stale takes and, with an age such as 90d, older ones")
     .addHelpText(
       "after",
       examples(
         "tokentape check",
         "tokentape check --fix",
+        "tokentape check --fresh 90d",
         "tokentape check --cassettes test/cassettes --json",
       ),
     )

@@ -25,6 +25,7 @@ function requestLine(entry: LogEntry, services: Services): string {
     plural(entry.events, "event"),
     formatDuration(entry.totalMs ?? 0),
     entry.outcome === "completed" ? "" : entry.outcome,
+    entry.stale ? "stale" : "",
     faults && `(${faults})`,
   ];
   return columns.filter(Boolean).join("  ");

@@ -18,7 +18,7 @@ export interface WorkspaceFlags extends Flags {
 }
 
 /** `path` is inside the cassette folder. `file` is as the user would type it. */
-type FolderEntry = { readonly path: string; readonly file: string } & (
+export type FolderEntry = { readonly path: string; readonly file: string } & (
   | { readonly cassette: Cassette; readonly problem?: undefined }
   | { readonly cassette?: undefined; readonly problem: string }
 );

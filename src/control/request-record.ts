@@ -75,6 +75,9 @@ export const requestRecordSchema = lazy(() =>
     tools: z.array(z.string()),
     toolResults: z.array(z.looseObject({ name: z.string().optional(), text: z.string() })),
     loosened: z.array(z.string()).describe("What was passed over or bound to make the cassette match."),
+    stale: z
+      .boolean()
+      .describe("The cassette has a take for it that answered an earlier form of the request."),
     answer: z
       .object({
         text: z.string(),

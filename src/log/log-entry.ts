@@ -58,6 +58,7 @@ export class LogEntry implements RequestRecord {
   slot: Slot<LogEntry> | undefined;
   private readonly startedAt = Date.now();
   private sent: Delivery[] | PackedDeliveries | undefined = [];
+  private isStale: Source["isStale"];
   private frameCount = 0;
   private countedTokens = 0;
   private firstTokenMs: number | undefined;
@@ -71,10 +72,15 @@ export class LogEntry implements RequestRecord {
     private readonly baseRedactor: Redactor,
   ) {}
 
-  noteSource({ name, file, loosened = [] }: Source): void {
+  noteSource({ name, file, loosened = [], isStale }: Source): void {
+    this.isStale = isStale;
     this.source = name;
     this.cassette = file;
     this.loosened = loosened;
+  }
+
+  get stale(): boolean {
+    return this.isStale?.() ?? false;
   }
 
   noteSent(at: number, { bytes, frameCount, events, tokens }: Batch): void {

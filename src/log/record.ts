@@ -37,6 +37,7 @@ export const RECORD_FIELDS = [
   "status",
   "cassette",
   "loosened",
+  "stale",
   "answer",
   "socket",
   "message",
@@ -64,6 +65,8 @@ export interface RequestRecord extends PromptSummary {
   readonly cassette: string | undefined;
   /** What was passed over or bound to make that cassette match. */
   readonly loosened: readonly string[];
+  /** Whether that cassette has a stale take for it: a real answer to an earlier form of the request. */
+  readonly stale: boolean;
   /** What the client could assemble from all that it was sent. Unset on a path of no known format. */
   readonly answer: LoggedAnswer | undefined;
   /** A WebSocket's messages in both directions, and its close, as a cassette holds them. */

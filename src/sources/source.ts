@@ -79,6 +79,8 @@ export interface Source {
   readonly file?: string;
   /** What was passed over or bound to make that cassette match, in words. */
   readonly loosened?: readonly string[];
+  /** Whether that cassette has a stale take for the request. Finding out takes a hash of all of it. */
+  readonly isStale?: () => boolean;
   open(playing: Playing): Opened | Promise<Opened>;
 }
 

@@ -262,7 +262,7 @@ describe.each([
       await commit(update(system, more));
       git("merge", "-q", "--no-edit", "prompt");
       const turns = await writer.edit("", (draft) => draft.turns());
-      expect(turns.map(({ request, facts }) => [request, facts.isStale])).toEqual(
+      expect(turns.map(({ request, hasStaleTake }) => [request, hasStaleTake()])).toEqual(
         [1, 3, 5].map((length) => [requestOf(edited, more, length), true]),
       );
     },

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { project } from "../commands/support.js";
 import { cassetteFiles, readCassettes } from "../support/folders.js";
-import { answerOf, ask, chat } from "../support/http.js";
+import { answerOf, ask, chat, tapeFor } from "../support/http.js";
 import { answering, recording } from "../support/recording.js";
 
 /** Two turns, of which the second sends the first's answer back. */
@@ -111,6 +111,10 @@ test("an edited request makes its takes stale, and recording renews just those",
   writeFileSync(path, readFileSync(path, "utf8").replace("brief", "kind"));
   expect((await json(["ls"])).data.map(({ stale }) => stale)).toEqual([true, true, false, false]);
   expect((await cli(["ls"])).stdout.match(/200 stale/g)).toHaveLength(2);
+
+  const replaying = await tapeFor({ cassettes });
+  await both("Be kind.")(replaying);
+  expect(replaying.requests.map(({ stale }) => stale)).toEqual([true, true, false, false]);
 
   expect(await run(cassettes, ["same", "new 2"], both("Be kind."))).toBe(2);
   expect(answersIn(cassettes)).toEqual(["same", "new 2", "other 1", "other 2"]);

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { cassetteName } from "../../src/cassettes/names.js";
 import { requestKey } from "../../src/cassettes/request.js";
+import { Turn } from "../../src/cassettes/turn.js";
 import { withoutSecrets } from "../../src/cassettes/without-secrets.js";
 import { eventStream } from "../../src/framing/eventstream.js";
 import { Redactor } from "../../src/redaction/redactor.js";
@@ -143,6 +144,87 @@ test("a folder that does not exist is an error", async () => {
   expect([status, stderr]).toEqual([2, "tokentape: there is no cassette folder casettes\n"]);
 });
 
+const placesIn = (cassette) =>
+  withoutSecrets(new Turn("", 1, cassette, { operationOf }), Redactor.create()).places;
+
+test("a call to a custom tool may have input that is not JSON", async () => {
+  const answerWith = (call) =>
+    takeOf(
+      JSON.stringify({
+        choices: [{ message: { tool_calls: [{ id: "c", ...call }] }, finish_reason: "tool_calls" }],
+      }),
+      { headers: JSON_TYPE },
+    );
+  const output = [{ type: "custom_tool_call", call_id: "c", name: "run", input: "print(1)" }];
+  const { json } = project({
+    "cassettes/chat.json": chatCassette(
+      ask("a"),
+      answerWith({ type: "custom", custom: { name: "run", input: "print(1)" } }),
+    ),
+    "cassettes/function.json": chatCassette(
+      ask("b"),
+      answerWith({ type: "function", function: { name: "run", arguments: "print(1)" } }),
+    ),
+    "cassettes/responses.json": {
+      version: 2,
+      request: { provider: "openai", method: "POST", path: "/v1/responses", body: { input: "c" } },
+      takes: [takeOf(JSON.stringify({ status: "completed", output }), { headers: JSON_TYPE })],
+    },
+  });
+  expect((await json(["check"])).data.findings.map(({ file }) => file)).toEqual([
+    join("cassettes", "function.json"),
+  ]);
+});
+
+test("--fresh finds stale takes, and with an age old ones, which pass without it", async () => {
+  const daysAgo = (days, fields = {}) =>
+    takeOf(chatStream("Hi"), {
+      recordedAt: new Date(Date.now() - days * 86_400_000).toISOString(),
+      ...fields,
+    });
+  const { json, run } = project({
+    "cassettes/new.json": cassetteText(chatCassette(ask("a"), daysAgo(89))),
+    "cassettes/old.json": cassetteText(chatCassette(ask("b"), daysAgo(91))),
+    "cassettes/stale.json": cassetteText(chatCassette(ask("c"), daysAgo(1, { requestHash: "another" }))),
+  });
+  const found = async (...flags) => {
+    const { status, data } = await json(["check", ...flags]);
+    return [status, ...data.findings.map(({ kind, message }) => `${kind}: ${message}`)];
+  };
+  const stale = "stale: takes[0]: it answered an earlier form of this request";
+  expect(await found()).toEqual([0]);
+  expect(await found("--fresh")).toEqual([1, stale]);
+  expect(await found("--fresh", "90d")).toEqual([1, "old: takes[0]: it was recorded 91 days ago", stale]);
+  expect(await run(["check", "--fresh", "90"])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("such as 90d"),
+  });
+});
+
+test("a secret in a conversation is named once, and --fix takes it out of every turn", async () => {
+  const messages = [`My key is ${SECRET}`, "Noted", "Go on", "Fine", "More"].map((content, index) => ({
+    role: index % 2 ? "assistant" : "user",
+    content,
+  }));
+  const bodies = [1, 3, 5].map((length) =>
+    ask("", { messages: messages.slice(0, length), ...(length === 3 && { user: "DB_PASSWORD=hunter2x" }) }),
+  );
+  const text = cassetteText(...bodies.map((body) => chatCassette(body, takeOf(chatStream("Hi")))));
+  const { json, cassettes } = project({ "cassettes/a.json": text.replace("{", `{"note": "${SECRET}",`) });
+  const places = (await json(["check"])).data.findings.map(
+    ({ file, message }) => `${file.slice(10)} ${message.split(" ")[5]}`,
+  );
+  expect(places).toEqual([
+    "a.json note",
+    "a.json#2 request.body.user",
+    "a.json#3 request.body.messages[0].content",
+  ]);
+  expect((await json(["check", "--fix", "--fresh"])).data.findings).toEqual([]);
+  expect(readFileSync(join(cassettes, "a.json"), "utf8")).not.toMatch(/Zx9Qw|hunter/);
+  const tape = await tapeFor({ cassettes });
+  for (const body of bodies) expect((await chat(tape, body)).status).toBe(200);
+});
+
 describe.skipIf(!hasCorpus)("on real traffic", () => {
   test("nothing is found in what the recorder wrote", async () => {
     let current = exchanges[0].response;
@@ -190,10 +272,8 @@ describe.skipIf(!hasCorpus)("on real traffic", () => {
     expect(breaches(frames.slice(0, firstEnd))).toContain("no terminal event");
     if (!exchange.tags.includes("no-done"))
       expect(breaches([frames.at(-1), ...frames.slice(0, -1)])).toContain("out of order");
-    const before = withoutSecrets({ ...cassette, operation: operationOf(request) }, Redactor.create()).places;
+    const before = placesIn(cassette);
     frames.splice(1, 0, [0, `: ${SECRET}\n\n`]);
-    expect(
-      withoutSecrets({ ...cassette, operation: operationOf(request) }, Redactor.create()).places,
-    ).toEqual([...before, "takes[0].frames[1]"]);
+    expect(placesIn(cassette)).toEqual([...before, "takes[0].frames[1]"]);
   });
 });

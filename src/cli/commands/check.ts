@@ -1,14 +1,44 @@
 import { Fixer } from "../../cassettes/fixer.js";
-import { folderOf } from "../../cassettes/turn.js";
-import { messageOf } from "../../core/errors.js";
+import { folderOf, partsOf, type Turn } from "../../cassettes/turn.js";
+import { messageOf, TapeError } from "../../core/errors.js";
+import { Groups } from "../../core/groups.js";
 import { plural } from "../../core/printable.js";
 import { Matcher } from "../../matching/matcher.js";
-import { Checker, type Finding } from "../../upkeep/check/checker.js";
-import { Workspace, type WorkspaceFlags } from "../workspace.js";
+import { Checker, type CheckerOptions, type Finding } from "../../upkeep/check/checker.js";
+import { type FolderEntry, Workspace, type WorkspaceFlags } from "../workspace.js";
 
 interface FixedFile {
   readonly file: string;
   readonly redacted: string;
+}
+
+interface CheckFlags extends WorkspaceFlags {
+  readonly fix?: boolean;
+  readonly fresh?: true | string;
+}
+
+const HOURS_IN = { h: 1, d: 24, w: 7 * 24 };
+
+/** The time before which a take is too old. */
+function oldestAllowed(age: string): number {
+  const [, count, unit] = /^(\d+)([hdw])$/.exec(age) ?? [];
+  if (!unit) throw new TapeError(`--fresh: "${age}" must be an age in hours, days or weeks, such as 90d`);
+  return Date.now() - Number(count) * HOURS_IN[unit as keyof typeof HOURS_IN] * 3_600_000;
+}
+
+/** The turns of each file. In the older formats a conversation has a file for each turn, so those come by folder. */
+function* conversationsIn(
+  entries: Iterable<FolderEntry>,
+  onEntry: (entry: FolderEntry) => void,
+): Generator<readonly Turn[]> {
+  const outdated = new Groups<string, Turn>();
+  for (const entry of entries) {
+    onEntry(entry);
+    const { turns = [], isOutdated } = entry.cassette ?? {};
+    if (!isOutdated) yield turns;
+    else for (const turn of turns) outdated.add(turn.folder, turn);
+  }
+  for (const turns of outdated.values()) yield [...turns];
 }
 
 /** A folder that cannot be written is named, and its secrets are then findings like any other. */
@@ -17,11 +47,11 @@ async function fixAll(workspace: Workspace): Promise<{ fixed: FixedFile[]; upgra
   const warn = (error: unknown): void => workspace.warn(messageOf(error));
   /** How many files of older formats each has. */
   const folders = new Map<string, number>();
-  for (const { path, cassette } of workspace.entries("reading")) {
-    if (!cassette) continue;
-    fixer.survey(cassette);
-    folders.set(folderOf(path), (folders.get(folderOf(path)) ?? 0) + Number(cassette.isOutdated));
-  }
+  const count = ({ path, cassette }: FolderEntry): void => {
+    if (cassette)
+      folders.set(folderOf(path), (folders.get(folderOf(path)) ?? 0) + Number(cassette.isOutdated));
+  };
+  for (const turns of conversationsIn(workspace.entries("reading"), count)) fixer.survey(turns);
   const fixed: FixedFile[] = [];
   let upgraded = 0;
   for (const [folder, outdated] of folders) {
@@ -34,31 +64,51 @@ async function fixAll(workspace: Workspace): Promise<{ fixed: FixedFile[]; upgra
   return { fixed, upgraded };
 }
 
-export function check(flags: WorkspaceFlags & { readonly fix?: boolean }): Promise<void> {
+function findAll(
+  workspace: Workspace,
+  fresh: CheckerOptions["fresh"],
+): { checked: number; findings: Finding[] } {
+  const { redactor, profiles, config } = workspace;
+  const label = (path: string): string => workspace.label(path);
+  const checker = new Checker({ redactor, profiles, matcher: new Matcher(config.match), label, fresh });
+  const findings: Finding[] = [];
+  let checked = 0;
+  const checkFile = ({ file, cassette, problem }: FolderEntry): void => {
+    checked++;
+    if (!cassette) findings.push({ file, kind: "damaged", message: problem });
+    else if (cassette.note && redactor.text(cassette.note) !== cassette.note)
+      findings.push({ file, kind: "secret", message: "text to redact is in note" });
+  };
+  for (const turns of conversationsIn(workspace.entries("checking"), checkFile))
+    for (const finding of checker.findings(turns)) findings.push(finding);
+  const fileOf = ({ file }: Finding): string => partsOf(file).cassette;
+  findings.sort((one, other) => Number(fileOf(one) > fileOf(other)) - Number(fileOf(one) < fileOf(other)));
+  return { checked, findings };
+}
+
+const ADVICE: Partial<Record<Finding["kind"], string>> = {
+  secret: "tokentape check --fix redacts the secrets.",
+  stale: "Recording renews the stale takes, and replays the others.",
+  old: "Recording with --overwrite renews the old takes.",
+};
+
+export function check(flags: CheckFlags): Promise<void> {
+  const fresh = typeof flags.fresh === "string" ? { since: oldestAllowed(flags.fresh) } : flags.fresh && {};
   return Workspace.run(flags, async (workspace) => {
     workspace.requireFolder();
     const { fixed, upgraded } = flags.fix ? await fixAll(workspace) : {};
-    const checker = new Checker(workspace.redactor, new Matcher(workspace.config.match), workspace.profiles);
-    const byFile: Finding[][] = [];
-    for (const { file, cassette, problem } of workspace.entries("checking")) {
-      byFile.push(
-        cassette
-          ? cassette.turns.flatMap((turn) => checker.findings(workspace.label(turn.path), turn))
-          : [{ file, kind: "damaged", message: problem }],
-      );
-    }
-    const findings = byFile.flat();
-    workspace.report({ checked: byFile.length, findings, fixed, upgraded }, () => [
+    const { checked, findings } = findAll(workspace, fresh);
+    const kinds = new Set(findings.map(({ kind }) => kind));
+    if (fixed) kinds.delete("secret");
+    workspace.report({ checked, findings, fixed, upgraded }, () => [
       ...(upgraded ? [`Rewrote ${plural(upgraded, "file")} of an older format.`] : []),
       ...(fixed ?? []).map(({ file, redacted }) => `${file}: redacted ${redacted}`),
       ...findings.map(({ file, kind, message }) => `${file}: ${kind}: ${message}`),
-      `Checked ${plural(byFile.length, "file")} in ${workspace.label()}: ${plural(findings.length, "finding")}.`,
+      `Checked ${plural(checked, "file")} in ${workspace.label()}: ${plural(findings.length, "finding")}.`,
       ...(fixed?.length
         ? ["Replace any credential that was ever committed: it is still in the history."]
         : []),
-      ...(!fixed && findings.some(({ kind }) => kind === "secret")
-        ? ["tokentape check --fix redacts the secrets."]
-        : []),
+      ...[...kinds].flatMap((kind) => ADVICE[kind] ?? []),
     ]);
     return findings.length === 0;
   });

@@ -36,7 +36,7 @@ export function ls(flags: WorkspaceFlags): Promise<void> {
         rows.push({
           file: workspace.label(turn.path),
           ...overviewOf(turn.content()),
-          stale: turn.facts.isStale,
+          stale: turn.hasStaleTake(),
         });
     }
     const stale = rows.filter((row) => row.stale).length;

@@ -178,7 +178,7 @@ function shownTurns(turns: readonly Turn[], fileOf: (turn: Turn) => string, work
   const redactors = new Map<Step, Redactor>();
   for (const chain of chainsOf(steps)) {
     const longest = (chain[0] as Step).turn;
-    const redactor = workspace.redactor.forRequest(longest.request, {});
+    const redactor = workspace.redactor.forRequest(longest.request, {}, longest.operation);
     for (const step of chain) redactors.set(step, redactor);
   }
   for (const step of steps.toSorted((one, other) => one.messages.length - other.messages.length)) {

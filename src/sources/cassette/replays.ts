@@ -100,6 +100,7 @@ export class Replays {
       isStream: isConverted ? call.operation.framing !== undefined : takes.some(({ reply }) => reply.framing),
       isLive: false,
       file: file.path,
+      isStale: file.hasStaleTake,
       loosened,
       open,
     };

@@ -153,5 +153,13 @@ export function replayedSession(context: SessionContext, fit: Fit): Source | und
   }
   const open = (playing: Playing): Opened => new ReplayedSession(offered, fit, context, playing).open();
   // It is live in that its end is not known until the client has had its say.
-  return { name: "cassette", isStream: true, isLive: true, file: file.path, loosened, open };
+  return {
+    name: "cassette",
+    isStream: true,
+    isLive: true,
+    file: file.path,
+    isStale: file.hasStaleTake,
+    loosened,
+    open,
+  };
 }

@@ -92,8 +92,8 @@ export function differencesIn(versions: Versions, context: Context): Differences
           : [],
       question: isBoth ? [] : linesOf(questionText),
       answer: isBoth && takesText(before) === takesText(after) ? [] : linesOf(answerText),
-      isStale: after?.facts.isStale === true,
-      wasStale: before?.facts.isStale === true,
+      isStale: after?.hasStaleTake() === true,
+      wasStale: before?.hasStaleTake() === true,
     };
     const { movedFrom, changes, answer, isStale, wasStale } = difference;
     return isBoth && !movedFrom && changes.length + answer.length === 0 && isStale === wasStale
