@@ -269,6 +269,19 @@ describe.each([
   );
 });
 
+test("two agents that are asked the same and take turns each state their prompt once", () => {
+  const asked = ["user", "assistant", "user"].map((role) => ({ role, content: role }));
+  const turnOf = (system, length) =>
+    cassetteOf({ messages: [{ role: "system", content: system }, ...asked.slice(0, length)] }, "ok");
+  const text = cassetteText(
+    turnOf("Billing", 1),
+    turnOf("Shipping", 1),
+    turnOf("Billing", 3),
+    turnOf("Shipping", 3),
+  );
+  expect(text.match(/Billing|Shipping/g)).toEqual(["Billing", "Shipping"]);
+});
+
 test("a very long conversation goes on in a next file, and each file stands alone", async () => {
   const cassettes = scratchFolder();
   const writer = new CassetteWriter(cassettes, new Registry());

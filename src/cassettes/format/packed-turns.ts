@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { splitConversation } from "../../conversation/conversation.js";
 import { messageOf, TapeError } from "../../core/errors.js";
 import { isObject, type JsonObject } from "../../core/json.js";
@@ -47,16 +48,17 @@ const sharedPlaces = (own: Base, other: Base): number[] =>
 
 /** The index of the earlier turn that has most of a turn's messages, and the places of those. */
 function closestTo(own: Base, earlier: readonly Base[]): { index: number; places: number[] } {
-  let best = { index: earlier.length - 1, places: [] as number[] };
+  let best = { index: earlier.length - 1, places: [] as number[], score: -1 };
   for (let index = earlier.length - 1; index >= Math.max(0, earlier.length - TURNS_SEARCHED); index--) {
     const other = earlier[index] as Base;
     if (Math.min(other.messages.length, own.messages.length) < best.places.length) continue;
     const places = sharedPlaces(own, other);
-    // A branch builds on the turn where it leaves the others, rather than on one of them.
+    // Of two agents that were asked the same, each builds on its own turn. A branch builds on where it leaves the others.
+    const isSameSetup = isDeepStrictEqual(other.setup, own.setup);
     const isWhole = places.length === other.messages.length;
-    if (places.length > best.places.length || (isWhole && places.length === best.places.length))
-      best = { index, places };
-    if (isWhole && places.length > 0) break;
+    const score = places.length * 4 + Number(isSameSetup) * 2 + Number(isWhole);
+    if (score > best.score) best = { index, places, score };
+    if (isWhole && isSameSetup && places.length > 0) break;
   }
   return best;
 }
