@@ -4,6 +4,7 @@ import { TapeError } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
 import { mentionedIn } from "../surroundings/surroundings.js";
+import type { PackedTake } from "./format/file-schema.js";
 import { packTake } from "./format/packed-take.js";
 import type { Remarks } from "./format/parsed.js";
 import { cassetteName, hintOf, partName } from "./names.js";
@@ -32,6 +33,14 @@ function sharingWith(request: StoredRequest, earlier: StoredRequest | undefined)
   };
   const fields = Object.entries(request.body).map(([name, value]) => [name, shared(value, other[name])]);
   return { ...request, body: Object.fromEntries(fields) };
+}
+
+function storedWith(
+  { request, recordedIn, note, lenient }: Omit<TurnContent, "takes">,
+  takes: readonly PackedTake[],
+): StoredTurn {
+  // A folder that was redacted in the request must not be given away here.
+  return { request, note, lenient, takes, recordedIn: recordedIn && mentionedIn(request, recordedIn) };
 }
 
 function firstOfChain(cassette: Cassette): string {
@@ -102,17 +111,21 @@ export class FolderDraft {
   /** Changes a turn where it stands. Takes that it keeps under a new request are stale from then on. */
   replace(turn: Turn, change: Partial<TurnContent>): Turn {
     const old = this.writable(turn);
-    const { request = old.request, takes = old.takes() } = change;
-    const content = { ...old.stored, ...change, request, takes };
+    const { request = old.request, takes } = change;
+    const content = { ...old.stored, ...change, request };
     // A name tells which providers have cassettes before any file is read.
     if (
       request.provider !== (hintOf(old.cassette)?.provider ?? request.provider) &&
       request !== old.request
     ) {
       this.remove(old);
-      return this.add(content);
+      return this.add({ ...content, takes: takes ?? old.takes() });
     }
-    const turns = this.turnsOf(old.cassette).map((other) => (other === old ? this.packed(content) : other));
+    const kept = (take: PackedTake): PackedTake => ({ ...take, requestHash: take.requestHash ?? old.hash });
+    const stored = takes
+      ? this.packed({ ...content, takes })
+      : storedWith(content, old.stored.takes.map(kept));
+    const turns = this.turnsOf(old.cassette).map((other) => (other === old ? stored : other));
     return this.set(old.cassette, turns)[old.number - 1] as Turn;
   }
 
@@ -197,22 +210,13 @@ export class FolderDraft {
     return this.current(turn) as Turn;
   }
 
-  private packed({ request, takes, recordedIn, note, lenient }: TurnContent): StoredTurn {
-    const hash = requestHash(request);
-    const stamped = ({ recordedAt, requestHash = hash, ...rest }: Take): Take => ({
-      recordedAt,
-      requestHash,
-      ...rest,
-    });
-    if (takes.length === 0) throw new TapeError("a turn needs a take");
-    // A folder that was redacted in the request must not be given away here.
-    return {
-      request,
-      note,
-      lenient,
-      recordedIn: recordedIn && mentionedIn(request, recordedIn),
-      takes: takes.map((take) => packTake(stamped(take))),
-    };
+  private packed(content: TurnContent): StoredTurn {
+    if (content.takes.length === 0) throw new TapeError("a turn needs a take");
+    const hash = requestHash(content.request);
+    return storedWith(
+      content,
+      content.takes.map((take) => packTake({ ...take, requestHash: take.requestHash ?? hash })),
+    );
   }
 
   private set(path: string, given: readonly (Turn | StoredTurn)[], remarks?: Remarks): readonly Turn[] {

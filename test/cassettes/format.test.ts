@@ -270,9 +270,10 @@ describe.each([
 });
 
 test("two agents that are asked the same and take turns each state their prompt once", () => {
-  const asked = ["user", "assistant", "user"].map((role) => ({ role, content: role }));
+  const asked = (agent) =>
+    ["user", "assistant", "user"].map((role, index) => ({ role, content: index ? agent[0] : "Hi" }));
   const turnOf = (system, length) =>
-    cassetteOf({ messages: [{ role: "system", content: system }, ...asked.slice(0, length)] }, "ok");
+    cassetteOf({ messages: [{ role: "system", content: system }, ...asked(system).slice(0, length)] }, "ok");
   const text = cassetteText(
     turnOf("Billing", 1),
     turnOf("Shipping", 1),

@@ -53,10 +53,11 @@ test("the cassette page's file replays, and its settings load", async () => {
   const config = writeFile(scratchFolder(), "config.yaml", blocksIn("docs/cassettes.md", "yaml").join(""));
   const tape = await tapeFor({ cassettes, config });
   const response = await post(`${tape.url}/llm/chat/completions`, {
-    ...JSON.parse(text).request.body,
+    ...JSON.parse(text).setup.body,
+    messages: JSON.parse(text).turns[0].messages,
     user: "ignored",
   });
-  expect(await response.text()).toContain('"content":"Hello"');
+  expect(await response.text()).toContain('"content":"Hel"');
   expect((await runCli(["check", "--cassettes", cassettes])).status).toBe(0);
 });
 

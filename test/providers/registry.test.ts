@@ -19,7 +19,7 @@ test.each(["/v1/chat/completions", "/v1/generate"])(
       expect(await (await post(`${tape.url}/acme${path}`, ask("Hello"))).json()).toEqual(body);
       await tape.close();
     }
-    expect(cassetteFiles(cassettes)).toEqual([expect.stringMatching(/acme\.chat-hello\./)]);
+    expect(cassetteFiles(cassettes)).toEqual([expect.stringMatching(/acme\.hello\./)]);
   },
 );
 

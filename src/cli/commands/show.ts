@@ -23,7 +23,9 @@ import type { Redactor } from "../../redaction/redactor.js";
 import { formatDuration } from "../terminal.js";
 import { Workspace, type WorkspaceFlags } from "../workspace.js";
 
-interface ShownTake extends TakeReading, Omit<Take, "frames" | "headersAt"> {
+interface ShownTake
+  extends Pick<TakeReading, "isStream" | "answer" | "timings" | "violations">,
+    Omit<Take, "frames" | "headersAt"> {
   /** The body itself, where no answer can be read from it. */
   readonly body: string | undefined;
   readonly stale?: boolean;
@@ -31,7 +33,8 @@ interface ShownTake extends TakeReading, Omit<Take, "frames" | "headersAt"> {
 
 const LABEL_WIDTH = 11;
 
-function shownTake(operation: Operation, take: Take, redactor: Redactor): ShownTake {
+function shownTake(operation: Operation, take: Take, given: Redactor): ShownTake {
+  const redactor = given.forResponse(take);
   const { frames, socket, headersAt: _, ...fields } = take;
   const reading = readTake(operation, take);
   let body: string | undefined;
@@ -46,7 +49,9 @@ function shownTake(operation: Operation, take: Take, redactor: Redactor): ShownT
     ...fields,
     socket: socket && redactedSession(socket, redactor),
     headers: redactor.headers(take.headers),
-    ...reading,
+    isStream: reading.isStream,
+    timings: reading.timings,
+    violations: reading.violations,
     answer,
     body,
   };
