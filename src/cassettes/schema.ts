@@ -84,6 +84,10 @@ export const takeSchema = z.strictObject({
     .optional()
     .describe("Of the request that it answered. It is stale if its turn now has another."),
   synthetic: z.boolean().optional().describe("Recorded from an emulator, and not from the provider."),
+  imported: z
+    .literal(true)
+    .optional()
+    .describe("From a tool that compared no bodies. The first update pairs it with a request by its order."),
   timing: z.literal("estimated").optional().describe("The frames' times were not measured."),
   baseUrl: z.string().optional().describe("The provider's own URL, where the response leads back to it."),
   saidWith: z

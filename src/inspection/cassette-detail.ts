@@ -44,7 +44,7 @@ export async function cassetteDetail(
   const { request, operation, takes, note } = cassette;
   const take = takeNumber === undefined ? firstPlayed(cassette) : takes[takeNumber - 1];
   if (!take) throw new Refusal(404, `There is no such take: the cassette has ${takes.length}.`);
-  const redactor = baseRedactor.forRequest(request, {});
+  const redactor = baseRedactor.forRequest(request, {}, operation);
   const { frames = [], headers, answer, firstOutputMs } = await readRecorded(cassette, take, redactor);
   const sender = {
     base,

@@ -91,7 +91,7 @@ export class CassetteLister {
   private read(file: Turn): Known {
     const { path } = file;
     const cassette = file.content();
-    const redactor = this.redactor.forRequest(cassette.request, {});
+    const redactor = this.redactor.forRequest(cassette.request, {}, file.operation);
     const facts = { ...linkTo(path, redactor), statuses: cassette.takes.map(({ status }) => status) };
     const digest = this.digester.digest(facts.id, posix.dirname(path), cassette, redactor);
     const views = cassette.takes.map((take) => takeView(facts.id, file, cassette.takes, take, redactor));

@@ -35,7 +35,7 @@ async function comparisonFor(entry: LogEntry, services: Services): Promise<Reque
     ...linkTo(turn.path, redactor),
     changes: describeChanges(changes(), redactor),
     bodies: {
-      recorded: sorted(redactor.forRequest(turn.request, {}).request(turn.request)),
+      recorded: sorted(redactor.forRequest(turn.request, {}, turn.operation).request(turn.request)),
       sent: sorted(redactor.request(call.content.stored)),
     },
   };

@@ -9,8 +9,10 @@ const BREAK = String.raw`(?:\r?\n|\\{1,4}[rn])`;
 /** What stands between the two in a list of { name, value }, in JSON, YAML or XML. */
 const VALUE_FIELD = String.raw`(?:,|${BREAK}| )(?:\s|${BREAK}){0,40}(?:${QUOTE})?value(?:${QUOTE})?`;
 /** A type, or a few words more: `password: str = …`, `the password for root is …`. */
-const ASIDE = String.raw`: ?\w{1,20}(?= = )| provided| (?:for|of|to)(?: [\w.@-]{1,30}){1,3}?(?=:| is )`;
-const SIGN = String.raw`=>|:=|:-|={1,3}|:(?!:)(?:${BREAK}{1,2}(?=\w{16}))?|>|\|\|?|\?\?|,|\b(?:is:?|or|to)(?= )`;
+const ASIDE = String.raw`: ?\w{1,20}(?= = )| provided| \([\w -]{1,30}\)(?=:)| (?:for|of|to)(?: [\w.@-]{1,30}){1,3}?(?=:| is | was )`;
+/** A value may stand alone on the line after its name, unless that line is a name too. */
+const NEXT_LINE = String.raw`(?: [>|]-?)?${BREAK}{1,2}(?=\w{16}|[ \t]{1,40}[^\s:\\]{4,200}(?:$|${BREAK}|\\*"))`;
+const SIGN = String.raw`=>|:=|:-|={1,3}|:(?!:)(?:${NEXT_LINE})?|\uff1a|>|\|\|?|\?\?|,|\((?=${QUOTE})|(?:(?<= )-|'s|\b(?:is:?|was|or|to))(?= )`;
 /** The rest of a name, what closes it, a sign or only a space, and perhaps the value's opening quote. */
 const ASSIGNMENT = new RegExp(
   String.raw`((?:${NAME_PART})[\w-]{0,40}(?![\w-]))(${QUOTE}[\])]?|\]|%5D|\*\*)?(?:${VALUE_FIELD}|${ASIDE})?([ \t]{0,40}(?:${SIGN})\*{0,2}[ \t]{0,40}|[ \t]{1,40})(${QUOTE})?`,
@@ -29,6 +31,7 @@ const SETTING = /(?:\b(?:ENV|ARG|setx?|setenv) [A-Z\d_]+|--[\w-]+)$/;
 const CALL_ARGUMENT = new RegExp(String.raw`\(\s*${QUOTE}[\w.-]+$`);
 const CLAUSE_END = /^(?:[.!]?(?:$|[\r\n"'&\\<])|\. | +[#|])/;
 const LINE_START = /(?:^|[\n"]|\\n)[ \t-]*[\w.-]+$/;
+const PASSPHRASE = /^[\w!@#]{2,30}(?: [a-z\d!]{2,30}){2,9}(?=$|[\r\n]|\\*"|\\+[rn])/;
 const NETRC = /\blogin \S+?(?:\s|\\+n)+password$/;
 const LONGEST_NAME = 80;
 const LONGEST_VALUE = 8192;
@@ -54,7 +57,10 @@ function quotedValue(rest: string, opening: string): string {
   return isRandom(rest) ? rest : "";
 }
 
-function bareValue(rest: string, label: Label, isParameter: boolean): string {
+/** `isLine` is set if the name opens its line, as in a file of settings, where a passphrase needs no quotes. */
+function bareValue(rest: string, label: Label, isParameter: boolean, isLine: boolean): string {
+  const [phrase] = isLine && label.kind === "password" ? (PASSPHRASE.exec(rest) ?? []) : [];
+  if (phrase && label.mayHold(phrase)) return phrase;
   if (label.kind === "cookie") return /^[^\r\n"'\\]*/.exec(rest)?.[0].trimEnd() ?? "";
   const [value = ""] = (BARE_VALUE.exec(rest)?.[0] ?? "").split(isParameter ? /[&#)]/ : NEXT_PAIR, 1);
   // Punctuation after it belongs to the sentence or the code around it.
@@ -79,11 +85,13 @@ function findingAt(text: string, match: RegExpExecArray): { found?: Finding | un
 
   const start = match.index + whole.length;
   const rest = text.slice(start, start + LONGEST_VALUE);
-  const value = opening ? quotedValue(rest, opening) : bareValue(rest, label, isParameter);
+  const value = opening
+    ? quotedValue(rest, opening)
+    : bareValue(rest, label, isParameter, /^[:=]$/.test(sign) && LINE_START.test(before));
   const { length } = value;
   const isSetting =
     isParameter || (spacedSign === "=" && isVariableName(name)) || (!sign && SETTING.test(before));
-  const isAssigned = /^(?:[:=>|]|is)/.test(sign);
+  const isAssigned = /^(?:[:=>|(\uff1a]|is|was|'s)/.test(sign);
   const isTelling =
     hasDigitAndLetter(value) ||
     isRandom(value) ||

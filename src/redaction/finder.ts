@@ -6,6 +6,7 @@ import { SIGNED_FIELD } from "../protocols/common/deltas.js";
 import { ACCOUNT_FIELD } from "../providers/key-shapes.js";
 import { findAssignments, labelled } from "./assignments.js";
 import { findInBase64 } from "./base64.js";
+import { findInColumns } from "./columns.js";
 import { type Finding, type Kind, merged } from "./kinds.js";
 import type { KnownValues } from "./known-values.js";
 import { labelOf } from "./names.js";
@@ -61,7 +62,8 @@ function findByRules(text: string, isError: boolean): Finding[] {
   if (text.length < SHORTEST_MATCH) return [];
   const cache = text.length > 200 && !isError ? searched() : undefined;
   const findings =
-    cache?.get(text) ?? findShapes(text, isError).concat(findByRuleSet(text), findAssignments(text));
+    cache?.get(text) ??
+    findShapes(text, isError).concat(findByRuleSet(text), findAssignments(text), findInColumns(text));
   cache?.set(text, findings);
   return findings;
 }

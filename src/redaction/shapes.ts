@@ -45,8 +45,14 @@ const COMMON: readonly Shape[] = [
   ["token", /:\/\/([\w-]{16,400})@/dg, isRandom],
   [
     "password",
-    /(?:mysql\w{0,9} [^\n]{0,200}?(?<= )-p|sshpass -p ?|(?:redis-cli [^\n]{0,200}?-a|docker login [^\n]{0,200}?-p|IDENTIFIED (?:WITH \w{1,40} )?BY) |curl [^\n]{0,200}?(?:-u|--user) \\*["']?[\w.@-]{1,99}:|auth ?= ?\(\\*["'][\w.@-]{1,99}\\*["'], ?(?=\\*["']))\\*["']?([^\s"'\\]{4,400})/dgi,
+    /(?:mysql\w{0,9} [^\n]{0,200}?(?<= )-p|sshpass -p ?|(?:redis-cli [^\n]{0,200}?-a|docker login [^\n]{0,200}?-p|IDENTIFIED (?:WITH \w{1,40} )?BY) |curl [^\n]{0,200}?(?:-u|--user) \\*["']?[\w.@-]{1,99}:|(?:auth ?= ?|(?:Basic|Digest)Auth|\.login)\(\\*["'][\w.@-]{1,99}\\*["'], ?(?=\\*["']))\\*["']?([^\s"'\\]{4,400})/dgi,
     (value) => !isExample(value) && !/^\d+$|^-|=/.test(value),
+  ],
+  [
+    "password",
+    // The word in other languages: German, Dutch, French, Spanish, Portuguese, Russian, Chinese, Japanese and Korean.
+    /(?:passwort|kennwort|wachtwoord|mot de passe|contrase\u00f1a|senha|\u043f\u0430\u0440\u043e\u043b\u044c|\u5bc6[\u7801\u78bc]|\u30d1\u30b9\u30ef\u30fc\u30c9|\ube44\ubc00\ubc88\ud638)(?: ?[:=\uff1a\u662f\u306f]| (?:ist|is|est|es|\u00e9) ) ?\\*["']?([!#-&(-[\]-~]{5,200}[\w!])/dgi,
+    (value) => /\d/.test(value) && looksSecret(value),
   ],
   [
     "private key",

@@ -13,7 +13,7 @@ import type { Call } from "../sources/call.js";
 import { type Cassettes, requestOf, sentRequestOf } from "../sources/look-up.js";
 import { requestToStore, surroundingsFor } from "./new-request.js";
 import { objectionTo } from "./objections.js";
-import type { Asked, Pairing } from "./pairing.js";
+import { type Asked, isImported, type Pairing } from "./pairing.js";
 import { takeFor } from "./translation.js";
 
 /** What an update can do for a request. */
@@ -41,15 +41,19 @@ export function askedBy(call: Call, match: MatchSettings | undefined, cassettes:
 }
 
 export function judge({ contrast, refusal: unclear }: Pairing, call: Call): Judgement {
-  const refusal = unclear ?? objectionTo(contrast);
-  if (refusal) return { contrast, remedy: "record", refusal };
   const { turn } = contrast;
+  // The test has been getting this answer to this request all along.
+  const isProven = isImported(turn);
+  const refusal = unclear ?? (isProven ? undefined : objectionTo(contrast));
+  if (refusal) return { contrast, remedy: "record", refusal };
   // In an API that we do not know, any field may be the question.
-  const remedy = kindOf(contrast.changes()) === "wording" || !call.operation.action ? "wording" : "update";
+  const isReworded = kindOf(contrast.changes()) === "wording" || !call.operation.action;
+  const remedy = isReworded && !isProven ? "wording" : "update";
   const [old, now] = [turn.operation, call.operation];
   const isSameWire =
     old.format === now.format && old.framing === now.framing && turn.request.provider === call.profile.name;
-  if (isSameWire || !now.codec) return { contrast, remedy, takes: undefined };
+  if (isSameWire || !now.codec || (isProven && turn.request.body === undefined))
+    return { contrast, remedy, takes: undefined };
   const takes = turn.playedTakes().map((take) => takeFor(take, turn, call));
   if (takes.every((take) => take !== undefined)) return { contrast, remedy, takes };
   return {
@@ -90,7 +94,11 @@ export function carry(
     // Each take goes on naming the request that it really answered, which makes it stale.
     takes:
       takes?.map(packTake) ??
-      old.stored.takes.map((take) => ({ ...take, requestHash: take.requestHash ?? old.hash })),
+      old.stored.takes.map((take) => ({
+        ...take,
+        imported: undefined,
+        requestHash: take.requestHash ?? old.hash,
+      })),
   });
   const agreement = agreementOf(turn);
   return agreement && fitOf(turn, agreement);

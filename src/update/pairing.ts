@@ -99,8 +99,27 @@ export interface Asker {
   mayHaveBeen(folder: string): boolean;
 }
 
+/** Whether its request is only what another tool noted, which compared no bodies and answered in order. */
+export const isImported = ({ stored }: Turn): boolean => stored.takes.some((take) => take.imported);
+
+/** What that tool would have answered with: the test's earliest unplayed recording for the same method and path. */
+function pairInOrder(asked: Asked, pool: Pool, isFree: Asker["isFree"]): Pairing | undefined {
+  const { provider, method, path } = asked.sent.request;
+  const isThere = ({ request }: Turn): boolean =>
+    request.provider === provider && request.method === method && request.path === path;
+  const timeOf = ({ facts }: Turn): number => facts.times[0] ?? 0;
+  const [first] = pool.turns
+    .filter((turn) => isImported(turn) && isThere(turn) && isFree(turn))
+    .sort((one, other) => timeOf(one) - timeOf(other));
+  return first && { contrast: new Contrast(first, asked) };
+}
+
 export function pairInOwnFolder(asked: Asked, { store, folder, isFree }: Asker): Pairing | undefined {
-  return choose(candidatesIn(Pool.of(store, folder), asked, isRewrite), store, isFree);
+  const pool = Pool.of(store, folder);
+  const nearest = choose(candidatesIn(pool, asked, isRewrite), store, isFree);
+  const turn = nearest?.refusal ? undefined : nearest?.contrast.turn;
+  if (!folder || (turn && (isFree(turn) || turn.stored.takes.length > 1))) return nearest;
+  return pairInOrder(asked, pool, isFree) ?? nearest;
 }
 
 /** Among the cassettes that all tests share, and then those of a test that was renamed. All must have been read. */

@@ -182,3 +182,40 @@ test("aimock's fixtures become rules, once", async () => {
     await after("again", { role: "assistant", content: "One" }, { role: "user", content: "again" }),
   ]).toEqual(["One", "Two"]);
 });
+
+test("one update gives each request the answer that it had by its order, whatever body was recorded", async () => {
+  const entry = (body, content) => ({
+    request: { method: "POST", uri: "https://api.openai.com/v1/chat/completions", body },
+    response: {
+      status: { code: 200 },
+      body: { string: JSON.stringify({ choices: [{ message: { content } }] }) },
+    },
+  });
+  const interactions = [
+    entry(null, "One"),
+    entry(null, "Two"),
+    entry('{"messages": [', "Three"),
+    entry(JSON.stringify(ask("Long ago")), "Four"),
+  ];
+  const { status, cwd } = await imported([], { "tests/test_a.json": { interactions } });
+  expect(status).toBe(0);
+  const run = async (options, ...questions) => {
+    const tape = await tapeFor({ cassettes: join(cwd, "cassettes"), strict: true, ...options });
+    const scope = tape.scope({ folder: "tests/test_a" });
+    const answers: string[] = [];
+    for (const question of questions) answers.push(await answerOf(chat(scope, ask(question))));
+    await scope.close({ passed: true });
+    await tape.close().catch(() => {});
+    return answers;
+  };
+  expect(await run({ env: { TOKENTAPE_UPDATE: "1" } }, "a", "b", "c", "d")).toEqual([
+    "One",
+    "Two",
+    "Three",
+    "Four",
+  ]);
+  expect(await run({}, "d", "c", "b", "a")).toEqual(["Four", "Three", "Two", "One"]);
+  expect(await run({ env: { TOKENTAPE_UPDATE: "1" } }, "Another question")).toEqual([
+    expect.stringContaining("no cassette"),
+  ]);
+});

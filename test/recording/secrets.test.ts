@@ -80,6 +80,11 @@ const SECRETS = [
   `{"user":"bob","password":"«correct horse battery»","token":"«${random(32)}»"}`,
   `client = Client(api_key="«${KEY}»")`,
   `password: str = "«hunter2»"`,
+  'db.setPassword("«s3cr3tPw»"); smtp.login("me@a.test", "«s3cr3tPw2»")',
+  "password: >-\n  «s3cr3tPw»\nuser: bob",
+  "db:\n  password: «correct horse battery staple»\n  port: 5432",
+  `API key (prod): «${random(32)}», and my password was «Summer.Rain24»`,
+  "Passwort: «Geheim123!» 密码：«abc123XYZ»",
 ];
 
 const DATA = [
@@ -121,6 +126,13 @@ describe("in a text, also inside JSON at any depth", () => {
   test.each(DATA)("nothing leaves %j", (text) => {
     for (const spelling of depths(text)) expect(redact(spelling)).toBe(spelling);
   });
+});
+
+test.each([
+  "user,password,role\nbob,«s3cr3tPw»,admin\nann,«Summer.Rain24»,guest",
+  "Keys:\n\n| app | API key |\n|---|---|\n| shop | «9f86d081884c7d659a2feaa0c55ad015» |\n\nThat, is all",
+])("a secret leaves its column in %j", (marked) => {
+  expect(redact(marked.replace(/[«»]/g, ""))).toBe(marked.replace(/«[^»]*»/g, "█"));
 });
 
 test("the recorder's own variables are secrets, unless they are ordinary words", () => {

@@ -45,6 +45,7 @@ function unfiltered({ headers, body }: Message): Message {
 
 export const cassetter: ImportFormat = {
   name: "cassetter",
+  playsInOrder: true,
   isPytests: true,
   entriesOf({ interactions, grpc_interactions: calls, ws_interactions: sessions }) {
     const { response } = asObject(asArray(interactions)[0]);

@@ -178,7 +178,7 @@ export class Collection {
 
   private tryToConvert(
     one: Numbered,
-    { name }: ImportFormat,
+    { name, playsInOrder }: ImportFormat,
     redactor: Redactor,
   ): RedactedExchange | undefined {
     const { exchange } = one;
@@ -196,6 +196,7 @@ export class Collection {
         place,
         redactor,
         this.options,
+        playsInOrder ? one.entry : undefined,
       );
       const [recordedBase, basePath] = [redactor.text(place.recordedBase), redactor.text(place.basePath)];
       const isNew = place.isNew === true && redactor.text(place.root ?? "") === place.root;

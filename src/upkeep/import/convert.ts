@@ -59,6 +59,7 @@ function requestOf(
   exchange: ForeignExchange,
   { provider, target }: Place,
   profiles: Registry,
+  unsaved: string | undefined,
 ): Resolved<{ request: StoredRequest }> {
   const { headers } = exchange.request;
   const method = exchange.method.toUpperCase();
@@ -73,8 +74,10 @@ function requestOf(
     bytes,
   });
   const operation = profiles.operationOf(stored);
-  if (bytes.length === 0 && (Number(headers["content-length"]) > 0 || operation.codec))
-    throw new TapeError("the request's body was not saved");
+  if (bytes.length === 0 && (Number(headers["content-length"]) > 0 || operation.codec)) {
+    if (!unsaved) throw new TapeError("the request's body was not saved");
+    return { request: { ...stored, text: unsaved }, operation };
+  }
   return { request: stored, operation };
 }
 
@@ -115,17 +118,30 @@ function rawTakeOf(exchange: ForeignExchange, operation: Operation): RawTake {
   };
 }
 
-/** A foreign exchange as it is stored, redacted. Throws a `TapeError` that says why it cannot be. */
+/**
+ * A foreign exchange as it is stored, redacted. Throws a `TapeError` that says why it cannot be.
+ * `entry` is its number in the file of a tool that answers in order. Such a one needs no request's body.
+ */
 export function convert(
   exchange: ForeignExchange,
   place: Place,
   redactor: Redactor,
   { timeToMake, profiles }: { readonly timeToMake: TimeToMake; readonly profiles: Registry },
+  entry: number | undefined,
 ): RedactedExchange {
   refuseFiltered(exchange.url);
   if (exchange.request.headers["content-type"]?.startsWith("application/grpc")) throw new TapeError(NO_GRPC);
-  const { request: sent, operation } = requestOf(exchange, place, profiles);
-  const raw = { ...rawTakeOf(exchange, operation), baseUrl: place.root };
+  const { request: sent, operation } = requestOf(
+    exchange,
+    place,
+    profiles,
+    entry === undefined ? undefined : `The body of entry ${entry} was not saved. An update fills it in.`,
+  );
+  const raw = {
+    ...rawTakeOf(exchange, operation),
+    baseUrl: place.root,
+    ...(entry !== undefined && { imported: true as const }),
+  };
   const redacted = redactExchange(sent, exchange.request.headers, raw, redactor, operation);
   const { request } = redacted;
   const take = paced(operation, redacted.take, exchange.times, timeToMake);

@@ -40,6 +40,8 @@ export type Imported = ForeignExchange | ForeignRule | Ignored;
 /** The files of one tool. */
 export interface ImportFormat {
   readonly name: string;
+  /** Set if it compares no bodies by default, so that a recorded request may be older than its test. */
+  readonly playsInOrder?: boolean;
   /** Whether its users' tests carry `@pytest.mark.vcr`. */
   readonly isPytests?: boolean;
   /** The entries, if the document is of this format. */

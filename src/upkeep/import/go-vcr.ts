@@ -20,6 +20,7 @@ function millisecondsOf(duration: unknown): number {
 
 export const goVcr: ImportFormat = {
   name: "go-vcr",
+  playsInOrder: true,
   // It has VCR.py's top level, but other fields below.
   entriesOf({ interactions }) {
     const { request, response } = asObject(asArray(interactions)[0]);

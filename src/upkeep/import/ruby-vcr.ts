@@ -31,6 +31,7 @@ function readMessage({ headers, body }: z.output<typeof messageSchema>): Message
 
 export const rubyVcr: ImportFormat = {
   name: "Ruby VCR",
+  playsInOrder: true,
   entriesOf: ({ http_interactions: entries }) => (Array.isArray(entries) ? entries : undefined),
   read(entry) {
     const { request, response, recorded_at: recordedAt } = validate(interactionSchema, entry, "");

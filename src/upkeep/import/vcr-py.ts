@@ -75,6 +75,7 @@ function readMessage(message: z.output<typeof messageSchema>): [Message, ...Mess
 
 export const vcrPy: ImportFormat = {
   name: "VCR.py",
+  playsInOrder: true,
   isPytests: true,
   entriesOf({ interactions, requests, responses }) {
     if (Array.isArray(interactions)) return interactions;
