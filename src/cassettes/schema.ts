@@ -64,6 +64,11 @@ export const socketSchema = z.strictObject({
   recordedIn: recordedInSchema
     .optional()
     .describe("The day and the folders that are variables in the client's messages."),
+  audio: z
+    .string()
+    .regex(/^\w+\.audio$/, "must be a file's name, such as 1a2b3c.audio")
+    .optional()
+    .describe("The file beside this one that holds the audio to which the messages refer."),
   protocol: z.string().optional().describe("The subprotocol that the server chose."),
   close: z
     .strictObject({ at: timeSchema, by: sideSchema, code: z.int().min(1000).max(4999), reason: z.string() })

@@ -1,8 +1,11 @@
 import { roundedMs } from "../core/clock.js";
 import { tryParse } from "../core/json.js";
+import type { Prompt } from "../core/prompt.js";
 import type { StoredRequest } from "../core/request.js";
 import { closureOf, type Side, type SocketMessage } from "../core/socket.js";
 import { messagesIn } from "../framing/websocket.js";
+import { asObject } from "../protocols/common/lenient.js";
+import type { Operation } from "../protocols/operation.js";
 import { redactBody } from "../redaction/body.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { mentionedIn } from "../surroundings/surroundings.js";
@@ -34,6 +37,24 @@ export function sessionOf(
     }
   }
   return { ...(protocol && { protocol }), ...(close && { close }), messages };
+}
+
+/** What messages say, in no particular format. Unset where their protocol is not known. */
+export function promptOfMessages(
+  messages: readonly SocketMessage[],
+  { action }: Operation,
+): Prompt | undefined {
+  return action?.socket?.readSession(
+    messages.map(({ from, data }) => ({ from, json: asObject(tryParse(data.toString())) })),
+  );
+}
+
+/** A whole session as one conversation. `operation` is that of its handshake. */
+export function promptOfSession(
+  { messages }: Pick<SocketSession, "messages">,
+  operation: Operation,
+): Prompt | undefined {
+  return promptOfMessages(messages.map(messageFrom), operation);
 }
 
 /** The client's texts as the body of one request, in which folders and days can be sought. */

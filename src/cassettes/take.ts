@@ -27,7 +27,7 @@ export interface RawTake extends Omit<Take, "headers" | "frames" | "socket"> {
   /** Whole frames for a stream, and both sides' for a WebSocket. For any other body, pieces as they came. */
   readonly pieces: readonly TimedBytes[];
   /** What a WebSocket's pieces do not tell. */
-  readonly session?: Pick<SocketSession, "run" | "recordedIn">;
+  readonly session?: Pick<SocketSession, "run" | "recordedIn" | "audio">;
   /** Requests that came in mid-stream, each after so many pieces. */
   readonly causes?: readonly { readonly after: number; readonly at: number; readonly cause: Cause }[];
 }

@@ -1,11 +1,24 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, realpath, rename, rm, rmdir, stat, writeFile } from "node:fs/promises";
+import {
+  appendFile,
+  chmod,
+  copyFile,
+  mkdir,
+  mkdtemp,
+  realpath,
+  rename,
+  rm,
+  rmdir,
+  stat,
+  writeFile,
+} from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
 import { type Adapter, Low } from "lowdb";
 import { codeOf, messageOf, TapeError } from "../core/errors.js";
 import { pathLabel } from "../core/files.js";
 import { LIMITS, megabytes } from "../core/limits.js";
+import { type AudioSpool, audioFilesOf } from "./audio-file.js";
 import { type Edited, FolderDraft } from "./draft.js";
 import { listFolder } from "./folder.js";
 import { formatCassette } from "./format/cassette-text.js";
@@ -88,6 +101,25 @@ export class CassetteWriter {
     });
   }
 
+  /** Puts a session's audio in a folder, and has its take stored. The audio goes again unless `store` gives an address. */
+  async withAudio(
+    folder: string,
+    spool: AudioSpool,
+    store: () => Promise<string | undefined>,
+  ): Promise<void> {
+    const path = join(await this.prepared(folder), spool.name);
+    let isStored = false;
+    try {
+      await copyFile(spool.path, path);
+      // In the temp folder it was private.
+      await chmod(path, 0o644);
+      await appendFile(path, "", { flush: true });
+      isStored = (await store()) !== undefined;
+    } finally {
+      if (!isStored) await rm(path, { force: true });
+    }
+  }
+
   /** Finds out before a paid call, and not after it. */
   async checkWritable(): Promise<void> {
     try {
@@ -104,15 +136,20 @@ export class CassetteWriter {
     await Promise.all(lockedFolders.map((folder) => withFolderLock(join(this.root, folder), async () => {})));
   }
 
+  private async prepared(folder: string): Promise<string> {
+    const absolute = join(this.root, folder);
+    await mkdir(this.root, { recursive: true });
+    await this.assertInside(absolute);
+    await mkdir(absolute, { recursive: true });
+    return absolute;
+  }
+
   private async drain(folder: string, queue: WaitingEdit[]): Promise<void> {
     this.waiting.set(folder, queue);
     while (queue.length > 0) {
       const batch = queue.splice(0);
       try {
-        const absolute = join(this.root, folder);
-        await mkdir(this.root, { recursive: true });
-        await this.assertInside(absolute);
-        await mkdir(absolute, { recursive: true });
+        const absolute = await this.prepared(folder);
         const endings = await withFolderLock(absolute, (assertHeld) => this.apply(folder, batch, assertHeld));
         for (const end of endings) end();
       } catch (error) {
@@ -154,7 +191,22 @@ export class CassetteWriter {
         failures.set(path, this.failure(path, error));
       }
     }
+    if (failures.size === 0) await this.dropUnusedAudio(folder, [...edited.values()]);
     return endings;
+  }
+
+  /** An audio file goes with the last take of the folder that names it. */
+  private async dropUnusedAudio(folder: string, edited: readonly Edited[]): Promise<void> {
+    const kept = new Set(audioFilesOf(edited.flatMap(({ turns }) => turns)));
+    const left = audioFilesOf(edited.flatMap(({ before }) => before?.turns ?? [])).filter(
+      (name) => !kept.has(name),
+    );
+    if (left.length === 0) return;
+    const { source } = this.reader;
+    const texts = source.list(folder).map((path) => source.read(path).text);
+    for (const name of left)
+      if (!texts.some((text) => text.includes(name)))
+        await rm(join(this.root, folder, name), { force: true });
   }
 
   private async write(path: string, content: Edited): Promise<void> {

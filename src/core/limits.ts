@@ -8,6 +8,7 @@ export const LIMITS = {
   formParts: 10_000,
   eventBytes: 16 * MB,
   captureBytes: 64 * MB,
+  audioBytes: 1024 * MB,
   cassetteBytes: 256 * MB,
   cassetteValues: 20_000_000,
   takeFrames: 5_000_000,

@@ -16,7 +16,11 @@ export type JobResult = { readonly value: unknown } | { readonly failure: string
 let worker: Worker | undefined;
 
 function startWorker(): Worker {
-  const started = new Worker(createRequire(import.meta.url).resolve("#worker"), { execArgv: [] });
+  const started = new Worker(createRequire(import.meta.url).resolve("#worker"), {
+    execArgv: [],
+    // Its garbage is short-lived, and by default V8 lets 48 MB of it gather.
+    resourceLimits: { maxYoungGenerationSizeMb: 6 },
+  });
   started.on("error", (error) => {
     process.emitWarning(error);
     worker = undefined;

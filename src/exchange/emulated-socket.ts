@@ -16,7 +16,13 @@ import {
 import { encodeMessage, encodeTexts } from "../framing/websocket.js";
 import { writeHeard } from "../generator/prose.js";
 import type { Policy } from "../protocols/admission.js";
-import type { Asked, Receiver, ResponseListener, SocketEmulation, SocketPeer } from "../protocols/socket.js";
+import type {
+  OpenAnswer,
+  Receiver,
+  ResponseListener,
+  SocketEmulation,
+  SocketPeer,
+} from "../protocols/socket.js";
 import type { Storage } from "../protocols/state.js";
 import { checkKey } from "../providers/admission.js";
 import type { Call } from "../sources/call.js";
@@ -137,7 +143,7 @@ export class EmulatedSocket implements SocketPeer {
     this.client.end(encodeMessage(closeMessage("server", code, reason)));
   }
 
-  ask(body: JsonObject | Refusal, listener: ResponseListener): Asked {
+  ask(body: JsonObject | Refusal, listener: ResponseListener): OpenAnswer {
     const { arrival, client, emulation, services } = this;
     if (client.isClosed) return { ended: Promise.resolve(), cancel() {} };
     const refusal = body instanceof Refusal ? body : undefined;

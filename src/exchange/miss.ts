@@ -11,7 +11,7 @@ import { upstreamOf } from "../providers/profile.js";
 import type { Settings } from "../scopes/settings.js";
 import type { Call } from "../sources/call.js";
 import { type Cassettes, sentRequestOf } from "../sources/look-up.js";
-import type { Explanation } from "../sources/source.js";
+import type { Explanation, SessionAccount } from "../sources/source.js";
 import type { Judgement } from "../update/carry.js";
 import type { Services } from "./services.js";
 
@@ -157,6 +157,29 @@ export async function explainMiss(
   };
   services.notes.missed(cause);
   return { message: [...sentences, ...(toUpdate ? [`${toUpdate}.`] : []), toRecord].join(" "), cause };
+}
+
+/** No update can mend a session, since its messages are not a request. */
+export function explainSessionMiss(
+  call: Call,
+  settings: Settings,
+  services: Services,
+  { sentences, suggestion, ...found }: SessionAccount,
+): Explanation {
+  const redactor = call.redactorFrom(services.redactor);
+  const toRecord = redactor.text(howToRecord(call, settings, services));
+  const cause: MissCause = {
+    id: crypto.randomUUID(),
+    request: redactor.text(describeCall(call)),
+    provider: call.profile.name,
+    folder: settings.folder,
+    ...found,
+    remedy: "record",
+    toRecord,
+    suggestion: suggestion && redactor.text(suggestion),
+  };
+  services.notes.missed(cause);
+  return { message: [...sentences, toRecord].join(" "), cause };
 }
 
 export function explainUnreadable(call: Call, problems: readonly string[]): Explanation {

@@ -48,9 +48,10 @@ export class OpenResponse implements PlayerObserver, Playing {
     services.totals.open++;
     scope.openResponses.pushNode(this.place);
     sink.onClose(() => this.close());
-    session?.client.onMessage((message) =>
-      this.sent({ bytes: encodeMessage(message), frameCount: 0, events: 0, tokens: 0 }),
-    );
+    session?.client.onMessage((message) => {
+      if (this.entry.deliveries)
+        this.sent({ bytes: encodeMessage(message), frameCount: 0, events: 0, tokens: 0 });
+    });
   }
 
   get signal(): AbortSignal {

@@ -3,16 +3,20 @@ import type { JsonObject } from "../core/json.js";
 import type { SocketClient } from "../core/socket.js";
 import { lookUp, recorderFor } from "../sources/look-up.js";
 import { liveSession } from "../sources/socket/live.js";
+import type { SessionContext } from "../sources/socket/recording.js";
 import { replayedSession } from "../sources/socket/replayed.js";
 import { answer } from "./answer.js";
 import type { Arrival } from "./arrival.js";
 import { callOn, EmulatedSocket, parseMessage } from "./emulated-socket.js";
+import { explainSessionMiss } from "./miss.js";
 import type { Services } from "./services.js";
 
 /** The whole session as one request, whose reply's events are the server's messages. */
 function answerWhole(arrival: Arrival, client: SocketClient, services: Services): Promise<void> {
   const { call, scope } = arrival;
-  const context = { call, scope, client, services };
+  const explain: SessionContext["explain"] = (account) =>
+    explainSessionMiss(call, scope.settings, services, account);
+  const context = { call, scope, client, services, explain };
   const session: Arrival["session"] = {
     client,
     replayed: (fit) => replayedSession(context, fit),

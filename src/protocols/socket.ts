@@ -2,7 +2,9 @@ import type { IncomingHttpHeaders } from "node:http";
 import type { Refusal } from "../core/errors.js";
 import type { StreamEvent } from "../core/framing.js";
 import type { JsonObject } from "../core/json.js";
+import type { Prompt } from "../core/prompt.js";
 import type { StoredRequest } from "../core/request.js";
+import type { Side } from "../core/socket.js";
 import type { Policy } from "./admission.js";
 import type { Storage } from "./state.js";
 
@@ -15,7 +17,7 @@ export interface ResponseListener {
   refused(status: number, body: JsonObject, headers: Readonly<Record<string, string>>): void;
 }
 
-export interface Asked {
+export interface OpenAnswer {
   readonly ended: Promise<void>;
   /** Interrupts the response, which has then had its turn in a script. The listener hears no more of it. */
   cancel(): void;
@@ -38,7 +40,7 @@ export interface SocketPeer {
   hear(body: JsonObject, ms: number): string;
   close(code: number, reason: string): void;
   /** Answers a streamed request like any other, with rules, faults, limits and a line in the log. */
-  ask(body: JsonObject | Refusal, listener: ResponseListener): Asked;
+  ask(body: JsonObject | Refusal, listener: ResponseListener): OpenAnswer;
 }
 
 /** Takes each message of the client, or why it is no JSON object. Resolves once it has been dealt with. */
@@ -56,12 +58,19 @@ export interface SocketEmulation {
   isLast(event: StreamEvent): boolean;
 }
 
+export interface JsonMessage {
+  readonly from: Side;
+  readonly json: JsonObject;
+}
+
 /** What is known of the messages on a WebSocket. */
 export interface SocketProtocol {
   /** Whether a server's message only tells of the session, and answers nothing. */
   isGreeting?(message: JsonObject): boolean;
+  /** What both sides have said, as one conversation. It never throws, whatever it is given. */
+  readSession(messages: readonly JsonMessage[]): Prompt;
   readonly emulation?: SocketEmulation;
 }
 
-/** On any WebSocket, a client may make up a new value of this field for each message. */
-export const MESSAGE_ID_FIELD = "event_id";
+/** On any WebSocket, these differ from run to run: a message's own id, and how much audio had been played. */
+export const INCIDENTAL_FIELDS = ["event_id", "audio_end_ms"];

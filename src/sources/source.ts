@@ -1,3 +1,4 @@
+import type { DescribedChange } from "../changes/description.js";
 import type { MissCause } from "../changes/miss-cause.js";
 import type { Refusal } from "../core/errors.js";
 import type { Batch } from "../core/frame.js";
@@ -54,6 +55,14 @@ export interface Playing {
 export interface Explanation {
   readonly message: string;
   readonly cause?: MissCause;
+}
+
+/** Why a session missed. Only `changes` is redacted. */
+export interface SessionAccount {
+  readonly sentences: readonly string[];
+  readonly nearest?: string | undefined;
+  readonly changes: readonly DescribedChange[];
+  readonly suggestion?: string | undefined;
 }
 
 export interface Opened {

@@ -36,6 +36,8 @@ function tryToPack(take: Take): PackedTake {
 
 /** A take as a file holds it. One that would not expand to the same bytes is kept as it came. */
 export function packTake(take: Take): PackedTake {
+  // Its audio far outweighs what that would save, and packing would hold other requests up.
+  if (take.socket?.audio) return take;
   const packed = tryToPack(take);
   if (faultInTake(packed)) return take;
   const { frames, socket } = expandTake(packed);

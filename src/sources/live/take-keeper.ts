@@ -160,7 +160,8 @@ export class TakeKeeper {
     return decision.isPlayable ? stored.path : undefined;
   }
 
-  private track<Result>(work: Promise<Result>): Promise<Result | undefined> {
+  /** `close` waits for it, and fails if it does. */
+  track<Result>(work: Promise<Result>): Promise<Result | undefined> {
     const write = work
       .catch((error: unknown) => {
         const message = this.redactor.text(messageOf(error));

@@ -1,49 +1,44 @@
+import type { AudioSpool } from "../../cassettes/audio-file.js";
+import type { SocketSession } from "../../cassettes/schema.js";
 import { saidByClient, sessionOf } from "../../cassettes/socket.js";
 import type { RawTake } from "../../cassettes/take.js";
 import type { Turn } from "../../cassettes/turn.js";
-import { messageOf } from "../../core/errors.js";
+import { yieldToRequests } from "../../core/slices.js";
 import { SWITCHING_PROTOCOLS } from "../../core/socket.js";
-import { messagesIn } from "../../framing/websocket.js";
 import type { Fit } from "../../matching/ranking.js";
 import { recordedInFor } from "../../surroundings/surroundings.js";
 import type { Recorder } from "../live/recorder.js";
 import { wholeTakes } from "../live/take-policy.js";
 import { type Cassettes, requestOf } from "../look-up.js";
 import type { Source } from "../source.js";
-import { MessageMatcher, Recording, type SessionContext } from "./recording.js";
+import { messageMatcherFor, Recording, recordingsIn, type SessionContext } from "./recording.js";
 import { relay } from "./relay.js";
+import { supersededBy } from "./superseded.js";
 import { shakeHands } from "./upstream.js";
 
 /** The takes of earlier runs that a session of this run has taken the place of. */
 const replaced = new WeakMap<Recorder, Set<string>>();
 
-/** The index of the take from an earlier run in which the client said the same, if there is one. */
+/** The index of the take from an earlier run that this session takes the place of, if there is one. */
 function takeToReplace(
-  raw: RawTake,
+  session: SocketSession | undefined,
   file: Turn,
   context: SessionContext,
   recorder: Recorder,
 ): number | undefined {
-  const { startedAt } = context.services.cassettes as Cassettes;
+  const { startedAt, store } = context.services.cassettes as Cassettes;
   const claimed = replaced.get(recorder) ?? new Set();
   replaced.set(recorder, claimed);
-  const isOpened = raw.status === SWITCHING_PROTOCOLS;
-  const said = (isOpened ? raw.pieces : [])
-    .flatMap(({ bytes }) => messagesIn(bytes))
-    .filter(({ from, type }) => from === "client" && type !== "close");
-  const index = wholeTakes(file.takes()).findIndex((take, place) => {
-    if (!take.socket) return true;
-    const isEarlier =
-      !(Date.parse(take.recordedAt ?? "") >= startedAt) && !claimed.has(`${place} ${file.path}`);
-    return (
-      isOpened &&
-      isEarlier &&
-      new Recording(file, place, take, take.socket).isRepeatedBy(said, new MessageMatcher(context))
-    );
-  });
+  const takes = wholeTakes(file.takes());
+  const earlier = recordingsIn(file, takes, store.root).filter(
+    ({ take, name }) => !(Date.parse(take.recordedAt ?? "") >= startedAt) && !claimed.has(name),
+  );
+  const now = session && earlier[0] && new Recording(file, -1, earlier[0].take, session, store.root);
+  const old = now && supersededBy(now, earlier, () => messageMatcherFor(context));
+  const index = old?.index ?? takes.findIndex(({ socket }) => !socket);
   // Under --overwrite no earlier take counts.
   if (index === -1 || !recorder.keeper.useOf(file, index)) return undefined;
-  claimed.add(`${index} ${file.path}`);
+  if (old) claimed.add(old.name);
   return index;
 }
 
@@ -60,29 +55,37 @@ export function liveSession(context: SessionContext, recorder: Recorder, fit: Fi
       `The WebSocket /${request.provider}${request.path} is relayed but not stored: ${reason}`,
     );
 
-  const keep = async (taken: RawTake): Promise<void> => {
-    const said = taken.status === SWITCHING_PROTOCOLS && saidByClient(sessionOf(taken.pieces).messages);
+  const keep = async (taken: RawTake, spool: AudioSpool | undefined): Promise<void> => {
+    await spool?.finish();
+    const audio = spool?.size ? { audio: spool.name } : undefined;
+    const session =
+      taken.status === SWITCHING_PROTOCOLS ? { ...sessionOf(taken.pieces), ...audio } : undefined;
     const run = new Date(startedAt).toISOString();
-    const raw = said ? { ...taken, session: { run, recordedIn: recordedInFor(said, here) } } : taken;
+    const raw = session
+      ? {
+          ...taken,
+          session: { run, recordedIn: recordedInFor(saidByClient(session.messages), here), ...audio },
+        }
+      : taken;
+    await yieldToRequests();
     // Another session may have changed it since this one opened.
     store.revision();
     const file =
       fit?.file.folder === folder
         ? store.turnsIn(folder).find(({ hash }) => hash === fit.file.hash)
         : undefined;
-    const askedAgain = file && takeToReplace(raw, file, context, recorder);
+    const askedAgain = file && takeToReplace(session, file, context, recorder);
     const place = { folder, file, askedAgain, recordedIn: recordedInFor(request, here) };
     const exchange = { request, requestBytes: 0, headers: call.headers, profile: call.profile, raw };
-    await recorder.keeper.keep(exchange, place, (reason) =>
-      notStored(`${reason} (--keep-failures would keep it)`),
-    );
+    const write = (): Promise<string | undefined> =>
+      recorder.keeper.keep(exchange, place, (reason) =>
+        notStored(`${reason} (--keep-failures would keep it)`),
+      );
+    await (spool && audio ? store.writer.withAudio(folder, spool, write) : write());
   };
-  const conclude = async (raw: RawTake | string): Promise<void> => {
+  const conclude = async (raw: RawTake | string, spool?: AudioSpool): Promise<void> => {
     if (typeof raw === "string") return notStored(raw);
-    await keep(raw).catch((error: unknown) => {
-      recorder.keeper.failures.push(messageOf(error));
-      notStored(messageOf(error));
-    });
+    await recorder.keeper.track(keep(raw, spool));
   };
   const open: Source["open"] = async (playing) => {
     const options = {

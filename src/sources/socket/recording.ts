@@ -1,23 +1,16 @@
-import { isDeepStrictEqual } from "node:util";
-import { parseRequest } from "../../cassettes/request.js";
+import { join } from "node:path";
+import { type CarriedAudio, RecordedAudio } from "../../cassettes/audio-file.js";
 import type { SocketSession, Take } from "../../cassettes/schema.js";
 import { messageFrom, type StoredMessage, saidByClient } from "../../cassettes/socket.js";
 import { Turn } from "../../cassettes/turn.js";
 import type { Clock } from "../../core/clock.js";
 import { lazy } from "../../core/lazy.js";
-import type { StoredRequest } from "../../core/request.js";
 import type { SocketClient, SocketMessage } from "../../core/socket.js";
-import type { IgnoredField } from "../../matching/ignored-fields.js";
-import type { Agreement, Matcher } from "../../matching/matcher.js";
-import { SentRequest } from "../../matching/sent-request.js";
-import { parseObject } from "../../protocols/common/lenient.js";
-import { type Operation, resolveOperation } from "../../protocols/operation.js";
-import { MESSAGE_ID_FIELD } from "../../protocols/socket.js";
-import { recordedInFor, type Surroundings } from "../../surroundings/surroundings.js";
+import { recordedInFor } from "../../surroundings/surroundings.js";
 import type { Call } from "../call.js";
 import type { Cassettes, Taping, TapingScope } from "../look-up.js";
-
-const FOLDERS_REMEMBERED = 20;
+import type { Explanation, SessionAccount } from "../source.js";
+import { asRequest, MessageMatcher, operationOfMessage } from "./message-matcher.js";
 
 /** What a source of a whole session works with. */
 export interface SessionContext {
@@ -25,77 +18,42 @@ export interface SessionContext {
   readonly scope: TapingScope;
   readonly client: SocketClient;
   readonly services: Taping & { readonly clock: Clock; readonly environment: NodeJS.ProcessEnv };
+  /** Adds what to do about a miss, and notes it for the run's summary. */
+  explain(account: SessionAccount): Explanation;
 }
 
-/** A message as a request to its socket's path, so that it is matched as one. */
-function asRequest({ provider, path }: StoredRequest, { type, data }: SocketMessage): StoredRequest {
-  const raw = { provider, method: type, target: path, contentType: undefined, bytes: data };
-  return parseRequest(raw).stored;
+export function messageMatcherFor({ call, scope, services }: SessionContext): MessageMatcher {
+  const { finder, here } = services.cassettes as Cassettes;
+  return new MessageMatcher(call, finder.matcherFor(scope.settings.match), here);
 }
 
-/** Where a socket's messages are the bodies of a format, they have its normal form. */
-function operationOfMessages(handshake: StoredRequest, operation: Operation): Operation {
-  if (!operation.action?.socket?.emulation?.mirrorsHttp) return operation;
-  return resolveOperation({ ...handshake, method: "POST", upgrade: undefined }, operation.routing);
+/** How much a client has sent. Its audio is one stream of bytes, which goes on beside its other messages. */
+export interface ClientProgress {
+  readonly messages: number;
+  readonly audioBytes: number;
 }
 
-/** How the messages of one socket are compared. */
-export class MessageMatcher {
-  readonly matcher: Matcher;
-  private readonly call: Call;
-  private here: Surroundings;
-
-  constructor({ call, scope, services }: SessionContext) {
-    const { finder, here } = services.cassettes as Cassettes;
-    this.matcher = finder.matcherFor(scope.settings.match);
-    this.call = call;
-    this.here = here;
-  }
-
-  /** Whether a client that was sent the one has heard just what the other would have told it. */
-  isSame([, , one]: StoredMessage, [, , other]: StoredMessage): boolean {
-    const isGreeting = (content: unknown): boolean =>
-      typeof content === "string" &&
-      this.call.operation.action?.socket?.isGreeting?.(parseObject(content) ?? {}) === true;
-    return isDeepStrictEqual(one, other) || (isGreeting(one) && isGreeting(other));
-  }
-
-  /** A working folder that one message states holds for the later ones too. */
-  sent(message: SocketMessage): SentRequest {
-    const { content, operation } = this.call;
-    const sent = new SentRequest(
-      asRequest(content.stored, message),
-      operationOfMessages(content.stored, operation),
-      this.here,
-    );
-    const known = (kind: "working" | "home"): string[] =>
-      [...new Set(sent.folders(kind))].slice(0, FOLDERS_REMEMBERED);
-    this.here = { ...this.here, working: known("working"), home: known("home") };
-    return sent;
-  }
-
-  compare(recorded: Turn | undefined, sent: SentRequest): Agreement | undefined {
-    const ids: IgnoredField[] = [];
-    const isByOrder = this.matcher.settings.by === "order";
-    const agreement =
-      recorded &&
-      this.matcher.compare(recorded, sent, (path, one, other) => {
-        const entry = String(path.at(-1));
-        if (entry !== MESSAGE_ID_FIELD || path.length !== 2) return isByOrder;
-        ids.push({ entry, isDefault: false, path: [...path], recorded: one, sent: other });
-        return true;
-      });
-    return agreement && { ...agreement, ignored: [...agreement.ignored, ...ids] };
-  }
+/** A message of the server, with what the client had sent by then, and when it had last sent anything. */
+export interface ServerMessage {
+  readonly message: StoredMessage;
+  readonly after: ClientProgress;
+  readonly since: number;
 }
+
+type Speech = CarriedAudio & { readonly message: SocketMessage; readonly start: number };
 
 /** One recorded session. */
 export class Recording {
-  /** Where each of the client's messages is among all. */
-  private readonly clientIndexes: readonly number[];
-  readonly fromClient: readonly StoredMessage[];
   readonly name: string;
-  readonly fromServer: readonly StoredMessage[];
+  readonly audio: RecordedAudio;
+  /** The client's messages that are not audio, each with how much audio came before it. */
+  readonly fromClient: { readonly message: StoredMessage; readonly audioBytes: number }[] = [];
+  readonly speech: Speech[] = [];
+  readonly fromServer: ServerMessage[] = [];
+  /** All that the client sent. */
+  readonly whole: ClientProgress;
+  /** When it last sent anything. */
+  readonly lastHeardAt: number;
   private readonly recordedIn = lazy(
     () => this.session.recordedIn ?? recordedInFor(saidByClient(this.session.messages)),
   );
@@ -106,42 +64,45 @@ export class Recording {
     readonly index: number,
     readonly take: Take,
     readonly session: SocketSession,
+    root: string,
   ) {
-    this.clientIndexes = session.messages.flatMap(([, from], position) =>
-      from === "client" ? position : [],
-    );
     this.name = `${index} ${file.path}`;
-    this.fromClient = session.messages.filter(([, from]) => from === "client");
-    this.fromServer = session.messages.filter(([, from]) => from === "server");
+    this.audio = new RecordedAudio(join(root, file.folder), session.audio);
+    let [after, since] = [{ messages: 0, audioBytes: 0 }, take.headersAt];
+    for (const stored of session.messages) {
+      if (stored[1] === "server") {
+        this.fromServer.push({ message: stored, after, since });
+        continue;
+      }
+      const { messages, audioBytes } = after;
+      const message = messageFrom(stored);
+      const speech = this.audio.in(message);
+      if (speech) this.speech.push({ ...speech, message, start: audioBytes });
+      else this.fromClient.push({ message: stored, audioBytes });
+      after = { messages: speech ? messages : messages + 1, audioBytes: audioBytes + (speech?.length ?? 0) };
+      [since] = stored;
+    }
+    this.whole = after;
+    this.lastHeardAt = since;
   }
 
-  /** How many messages the server sent before the client's that came after `count` others. */
-  sentBefore(count: number): number {
-    const index = this.clientIndexes[count];
-    return index === undefined ? this.fromServer.length : index - count;
-  }
-
-  /** The client's message that came after `count` others. */
+  /** The client's message that came after `count` others, audio aside. */
   expected(count: number): Turn | undefined {
-    const message = this.fromClient[count];
-    if (!message) return undefined;
-    const { cassette, number, operation } = this.file;
-    const request = asRequest(this.file.request, messageFrom(message));
-    const stored = { request, recordedIn: this.recordedIn(), takes: [this.take] };
-    return new Turn(cassette, number, stored, {
-      operationOf: () => operationOfMessages(this.file.request, operation),
-    });
+    const { message } = this.fromClient[count] ?? {};
+    return message && this.asTurn(messageFrom(message));
   }
 
-  /** Whether a session's client said just what this one's did. */
-  isRepeatedBy(messages: readonly SocketMessage[], matcher: MessageMatcher): boolean {
-    return (
-      messages.length === this.clientIndexes.length &&
-      messages.every((message, count) => matcher.compare(this.expected(count), matcher.sent(message)))
-    );
+  /** A message of its client, in the form that matching takes. */
+  asTurn(message: SocketMessage): Turn {
+    const { cassette, number, operation } = this.file;
+    const request = asRequest(this.file.request, message);
+    const stored = { request, recordedIn: this.recordedIn(), takes: [this.take] };
+    return new Turn(cassette, number, stored, { operationOf: () => operationOfMessage(request, operation) });
   }
 }
 
-export function recordingsIn(file: Turn, takes: readonly Take[]): Recording[] {
-  return takes.flatMap((take, index) => (take.socket ? new Recording(file, index, take, take.socket) : []));
+export function recordingsIn(file: Turn, takes: readonly Take[], root: string): Recording[] {
+  return takes.flatMap((take, index) =>
+    take.socket ? new Recording(file, index, take, take.socket, root) : [],
+  );
 }

@@ -1,9 +1,10 @@
 import type { IncomingMessage } from "node:http";
 import type { WebSocket } from "ws";
-import { isTransportHeader, type RawTake, selectHeaders, type TimedBytes } from "../../cassettes/take.js";
+import type { AudioSpool } from "../../cassettes/audio-file.js";
+import { isTransportHeader, type RawTake, selectHeaders } from "../../cassettes/take.js";
 import type { Clock } from "../../core/clock.js";
 import { frameOf } from "../../core/frame.js";
-import { LIMITS, megabytes } from "../../core/limits.js";
+import { LIMITS } from "../../core/limits.js";
 import { type HeaderMap, plainReply } from "../../core/reply.js";
 import {
   CLOSE_CODES,
@@ -17,6 +18,7 @@ import {
 import { encodeMessage, webSocket } from "../../framing/websocket.js";
 import { FrameQueue } from "../live/frame-queue.js";
 import type { Opened, Playing } from "../source.js";
+import { SessionCapture } from "./capture.js";
 import type { Handshake } from "./upstream.js";
 
 /** With more than this waiting for one side, the other is not read. */
@@ -24,20 +26,20 @@ const MOST_WAITING_BYTES = LIMITS.eventBytes;
 /** A provider gets this long to answer our close. */
 const CLOSING_MS = 1000;
 
-export interface RelayOptions {
+export interface SessionRelayOptions {
   readonly client: SocketClient;
   readonly playing: Playing;
   readonly clock: Clock;
   readonly recordedAt: string;
   /** Called at most once, with the take or with why there is none. The client sees the end only after it resolves. */
-  readonly conclude: (raw: RawTake | string) => Promise<void>;
+  readonly conclude: (raw: RawTake | string, spool?: AudioSpool) => Promise<void>;
 }
 
 const relayedHeaders = ({ headers }: IncomingMessage): HeaderMap =>
   selectHeaders(headers, (name) => !isTransportHeader(name));
 
 /** Passes on the HTTP response by which a provider turned a handshake down. */
-async function relayRefusal(response: IncomingMessage, options: RelayOptions): Promise<Opened> {
+async function relayRefusal(response: IncomingMessage, options: SessionRelayOptions): Promise<Opened> {
   const { clock, playing, recordedAt, conclude } = options;
   const { statusCode: status = 502, headers } = response;
   const at = clock.now() - playing.startedAt;
@@ -57,43 +59,37 @@ async function relayRefusal(response: IncomingMessage, options: RelayOptions): P
 }
 
 /** Passes a session's messages on in both directions, and captures them. */
-function relaySession({ response, protocol }: Handshake, upstream: WebSocket, options: RelayOptions): Opened {
+function relaySession(
+  { response, protocol }: Handshake,
+  upstream: WebSocket,
+  options: SessionRelayOptions,
+): Opened {
   const { client, clock, playing, recordedAt, conclude } = options;
   const elapsed = (): number => clock.now() - playing.startedAt;
   const headersAt = elapsed();
   const queue = new FrameQueue(() => upstream.resume());
 
-  let pieces: TimedBytes[] = [];
-  let size = 0;
+  const capture = new SessionCapture();
   let isOver = false;
 
-  const capture = (message: SocketMessage): TimedBytes => {
-    const piece = { at: elapsed(), bytes: encodeMessage(message) };
-    size += piece.bytes.length;
-    if (size <= LIMITS.captureBytes) pieces.push(piece);
-    else pieces = [];
-    return piece;
-  };
   const end = (ending: RawTake["ending"]): Promise<void> => {
     isOver = true;
     const headers = { ...response.headers, [PROTOCOL_HEADER]: protocol };
-    const stored = conclude(
-      size > LIMITS.captureBytes
-        ? `it is over ${megabytes(LIMITS.captureBytes)}`
-        : { recordedAt, status: SWITCHING_PROTOCOLS, headers, headersAt, ending, pieces },
-    );
+    const { excess, pieces, spool } = capture;
+    const raw = { recordedAt, status: SWITCHING_PROTOCOLS, headers, headersAt, ending, pieces };
+    const stored = conclude(excess ?? raw, spool).finally(() => spool.discard());
     client.holdClose(stored);
     return stored;
   };
   const toClient = (message: SocketMessage): void => {
-    const { at, bytes } = capture(message);
-    queue.push(frameOf(at, bytes, { isEvent: message.type !== "close" }));
+    capture.add(elapsed(), message);
+    queue.push(frameOf(elapsed(), encodeMessage(message), { isEvent: message.type !== "close" }));
     if (queue.waitingBytes > MOST_WAITING_BYTES) upstream.pause();
   };
 
   client.onMessage((message) => {
     if (isOver) return;
-    capture(message);
+    capture.add(elapsed(), message);
     deliver(message, upstream, () => client.resume());
     if (upstream.bufferedAmount > MOST_WAITING_BYTES) client.pause();
     if (message.type === "close") void end("finish");
@@ -107,12 +103,14 @@ function relaySession({ response, protocol }: Handshake, upstream: WebSocket, op
       const message = closeMessage("server", code, reason);
       const ending = code === CLOSE_CODES.broken ? "close" : "finish";
       queue.holdBack();
-      (ending === "finish" ? toClient : capture)(message);
+      if (ending === "finish") toClient(message);
+      else capture.add(elapsed(), message);
       void end(ending).then(() => queue.end(ending));
     });
   playing.signal.addEventListener("abort", () => {
     // A session that a fault has ended would replay that fault.
     if (!isOver && playing.signal.reason !== "fault") void end("finish");
+    else if (!isOver) void capture.spool.discard();
     isOver = true;
     upstream.resume();
     upstream.close(CLOSE_CODES.goingAway);
@@ -133,7 +131,7 @@ function relaySession({ response, protocol }: Handshake, upstream: WebSocket, op
   };
 }
 
-export function relay(handshake: Handshake, options: RelayOptions): Opened | Promise<Opened> {
+export function relay(handshake: Handshake, options: SessionRelayOptions): Opened | Promise<Opened> {
   const { response, socket } = handshake;
   return socket ? relaySession(handshake, socket, options) : relayRefusal(response, options);
 }

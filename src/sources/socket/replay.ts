@@ -1,5 +1,7 @@
-import { messageFrom, type StoredMessage } from "../../cassettes/socket.js";
+import { messageFrom } from "../../cassettes/socket.js";
 import { isTransportHeader, selectHeaders } from "../../cassettes/take.js";
+import type { Clock } from "../../core/clock.js";
+import { TapeError } from "../../core/errors.js";
 import { frameOf, markerFrame } from "../../core/frame.js";
 import {
   CLOSE_CODES,
@@ -10,57 +12,49 @@ import {
 } from "../../core/socket.js";
 import { encodeMessage, webSocket } from "../../framing/websocket.js";
 import type { Agreement } from "../../matching/matcher.js";
-import type { SentRequest } from "../../matching/sent-request.js";
+import { type AudioMessage, audioMessageOf, samplesOf } from "../../protocols/audio-message.js";
 import { FrameQueue } from "../live/frame-queue.js";
 import type { Opened } from "../source.js";
-import type { MessageMatcher, Recording } from "./recording.js";
-import { SessionValues } from "./session-values.js";
+import { AudioPace } from "./audio-pace.js";
+import { Follower } from "./follower.js";
+import type { MessageMatcher } from "./message-matcher.js";
+import type { Recording, ServerMessage } from "./recording.js";
+import type { SocketMiss } from "./session-miss.js";
 
-/** A recording that agrees with all that the client has sent so far. */
-interface Candidate {
-  readonly recording: Recording;
-  readonly values: SessionValues;
-}
-
-/** A message of the client that the session cannot go on from. */
-export interface SocketMiss {
-  /** How many came before it. */
-  readonly count: number;
-  readonly sent: SentRequest;
-  /** Those that agreed until then. The first was playing. */
-  readonly recordings: readonly Recording[];
-  /** Set if it fits a recording in which the client would have been sent something else by now. */
-  readonly fitting: Recording | undefined;
-}
+/** A client's audio may lag behind its other messages, but not for this long. */
+const LAG_MS = 1000;
 
 interface ReplayObserver {
   /** This recording answers from now on. Returns the way to give it back. */
   chose(recording: Recording): () => void;
   missed(miss: SocketMiss): void;
+  failed(error: unknown): void;
 }
 
-/** Plays the first of the recordings that agree with the client, up to its next message from the client. */
+/** Plays the first of the recordings that agree with the client, as far as what the client has sent allows. */
 export class SocketReplay {
   private readonly queue = new FrameQueue(() => {});
-  private received = 0;
-  /** How many of the server's messages have been queued. */
+  private readonly pace = new AudioPace();
+  private followers: readonly Follower[];
+  /** How many of the server's messages have been queued, and how many of those have been sent. */
   private given = 0;
-  private candidates: readonly Candidate[];
-  /** How many of the client's messages have had all their answers sent. */
-  private answered = -1;
+  private played = 0;
   /** The time of the last frame queued. The recorded client's own delays are left out of it. */
   private time: number;
+  /** Whether an answer has ended since the client last sent anything. */
+  private isAnswered = false;
   private isOver = false;
-  private isAllPlayed = false;
   private giveBack: () => void;
+  private stopWaiting: (() => void) | undefined;
 
   constructor(
     recordings: readonly Recording[],
     handshake: Agreement,
     private readonly matcher: MessageMatcher,
+    private readonly clock: Clock,
     private readonly observer: ReplayObserver,
   ) {
-    this.candidates = recordings.map((recording) => ({ recording, values: new SessionValues(handshake) }));
+    this.followers = recordings.map((recording) => new Follower(recording, handshake, matcher));
     const { recording } = this.playing;
     this.time = recording.take.headersAt;
     this.giveBack = observer.chose(recording);
@@ -70,7 +64,11 @@ export class SocketReplay {
     const { take, session } = this.playing.recording;
     const headers = selectHeaders(take.headers, (name) => !isTransportHeader(name));
     if (session.protocol) headers[PROTOCOL_HEADER] = session.protocol;
-    this.release(take.headersAt);
+    this.guarded(() => this.release(false));
+    const isComplete = (): boolean => {
+      const { recording, messages } = this.playing;
+      return this.played === recording.fromServer.length && messages === recording.whole.messages;
+    };
     return {
       reply: {
         status: SWITCHING_PROTOCOLS,
@@ -80,45 +78,37 @@ export class SocketReplay {
         framing: webSocket,
       },
       giveBack: () => this.giveBack(),
-      isComplete: () => this.isAllPlayed,
+      isComplete,
     };
   }
 
   receive(message: SocketMessage): void {
     if (this.isOver || message.type === "close") return;
-    const count = this.received++;
-    const sent = this.matcher.sent(message);
-    const before = this.playing.recording;
-    const agreeing = this.candidates.filter(({ recording, values }) => {
-      const agreement = this.matcher.compare(recording.expected(count), sent);
-      if (agreement) values.add(agreement);
-      return agreement;
+    this.stopWaiting?.();
+    this.isAnswered = false;
+    this.guarded(() => {
+      const audio = audioMessageOf(message);
+      if (audio) this.receiveAudio(message, audio);
+      else {
+        const sent = this.matcher.sent(message);
+        const { messages: count } = this.playing;
+        this.narrow((follower) => follower.takeMessage(sent), { kind: "message", count, message, sent });
+      }
+      if (!this.isOver) this.awaitPause();
     });
-    // Two sessions are never spliced: another takes over only if it would have sent the same so far.
-    const chosen = agreeing.findIndex(({ recording }) => this.couldHaveBegun(recording));
-    if (chosen === -1) {
-      const recordings = this.candidates.map(({ recording }) => recording);
-      this.isOver = true;
-      this.observer.missed({ count, sent, recordings, fitting: agreeing[0]?.recording });
-      return;
-    }
-    this.candidates = agreeing.slice(chosen);
-    const { recording } = this.playing;
-    if (recording !== before) {
-      this.giveBack();
-      this.giveBack = this.observer.chose(recording);
-    }
-    // The pause moves the start of what follows to the moment at which the player gets here.
-    this.queue.push(markerFrame(this.time, { pause: { ms: 0 } }));
-    this.release((recording.fromClient[count] as StoredMessage)[0]);
   }
 
-  /** The client's message that is waited for now, if every recording has one there and keeps answers back until it comes. */
-  get awaited(): { recording: Recording; count: number } | undefined {
-    const isHeld = ({ recording }: Candidate): boolean =>
-      recording.sentBefore(this.received) < recording.fromServer.length;
-    if (this.isOver || this.answered < this.received || !this.candidates.every(isHeld)) return undefined;
-    return { recording: this.playing.recording, count: this.received };
+  stop(): void {
+    this.isOver = true;
+    this.stopWaiting?.();
+  }
+
+  /** The recording that plays, if every one keeps answers back until the client sends more. */
+  get held(): Follower | undefined {
+    const isHeld = ({ recording }: Follower): boolean => this.given < recording.fromServer.length;
+    return !this.isOver && this.played === this.given && this.followers.every(isHeld)
+      ? this.playing
+      : undefined;
   }
 
   /** Ends the session with these, once all that is queued has been sent. */
@@ -127,53 +117,142 @@ export class SocketReplay {
     this.queue.end("finish");
   }
 
-  private get playing(): Candidate {
-    return this.candidates[0] as Candidate;
+  private get playing(): Follower {
+    return this.followers[0] as Follower;
+  }
+
+  private guarded(step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      if (error instanceof TapeError) this.miss({ kind: "unplayable", reason: error.message });
+      else this.observer.failed(error);
+    }
+  }
+
+  private receiveAudio(message: SocketMessage, audio: AudioMessage): void {
+    const samples = samplesOf(audio);
+    this.pace.note(samples.length, this.clock.now());
+    const { playing } = this;
+    const { audioBytes } = playing;
+    const formats = new Map(
+      this.followers.map((follower) => [follower, follower.otherFormat(message, audio)]),
+    );
+    const agrees = (follower: Follower): boolean => {
+      if (formats.get(follower)) return false;
+      if (!follower.takesAnyAudio) return follower.takeAudio(samples);
+      follower.skipAudio(samples.length, this.pace.isFile, this.given);
+      return true;
+    };
+    this.narrow(agrees, formats.get(playing) ?? { kind: "audio", audioBytes });
+  }
+
+  /** What a client has not sent shows only when it stops. */
+  private awaitPause(): void {
+    const { takesAnyAudio, lacksAudio, audioBytes } = this.playing;
+    const after = (ms: number, step: () => void): void => {
+      this.stopWaiting = this.clock.at(this.clock.now() + ms, () => this.guarded(step));
+    };
+    if (lacksAudio)
+      after(LAG_MS, () => this.narrow((one) => !one.lacksAudio, { kind: "short audio", audioBytes }));
+    else if (takesAnyAudio && this.pace.hasAudio && !this.isAnswered) {
+      after(this.pace.pauseMs, () => {
+        this.pace.reset();
+        for (const follower of this.followers) if (follower.takesAnyAudio) follower.endTurn(this.given);
+        this.release(true);
+      });
+    }
+  }
+
+  /** Keeps the recordings that agree, and goes on with the first of them. */
+  private narrow(agrees: (follower: Follower) => boolean, otherwise: SocketMiss["cause"]): void {
+    const before = this.playing.recording;
+    const agreeing = this.followers.filter(agrees);
+    // Two sessions are never spliced: another takes over only if it would have sent the same so far.
+    const chosen = agreeing.findIndex(({ recording }) => this.couldHaveBegun(recording));
+    if (chosen === -1) {
+      this.miss(agreeing[0] ? { kind: "spliced", fitting: agreeing[0].recording } : otherwise);
+      return;
+    }
+    this.followers = agreeing.slice(chosen);
+    const { recording } = this.playing;
+    if (recording !== before) {
+      this.giveBack();
+      this.giveBack = this.observer.chose(recording);
+    }
+    this.release(true);
+  }
+
+  private miss(cause: SocketMiss["cause"]): void {
+    this.stop();
+    this.observer.missed({ cause, recordings: this.followers.map(({ recording }) => recording) });
   }
 
   private couldHaveBegun(recording: Recording): boolean {
     const { recording: playing } = this.playing;
-    const isSame = (message: StoredMessage, index: number): boolean => {
+    const isSame = ({ message }: ServerMessage, index: number): boolean => {
       const other = recording.fromServer[index];
-      return other !== undefined && this.matcher.isSame(message, other);
+      return other !== undefined && this.matcher.isSame(message, other.message);
     };
     return recording === playing || playing.fromServer.slice(0, this.given).every(isSame);
   }
 
-  /** Queues what the server sent up to the client's next message, at its distance from the recorded time `since`. */
-  private release(since: number): void {
-    const { recording, values } = this.playing;
-    const { close } = recording.session;
-    const { received } = this;
-    // A client that does not wait for answers may have had its messages recorded among them in another order.
-    const due = recording.fromServer.slice(this.given, recording.sentBefore(received));
-    this.given += due.length;
-    const start = this.time;
-    const gapTo = (at: number): number => Math.max(0, start + at - since - this.time);
-    const recorded = due.map(messageFrom);
-    const bodies = recorded.map(({ data }) => data);
-    const bound = due.length > 0 ? values.substitution.inFrames(bodies, undefined) : [];
-    for (const [index, [at]] of due.entries())
-      this.push({ ...(recorded[index] as SocketMessage), data: bound[index] as Buffer }, gapTo(at));
-    const isLast = received === recording.fromClient.length;
-    const reached = (): void => {
-      this.answered = received;
-      this.isAllPlayed = isLast;
-    };
-    this.queue.push(markerFrame(this.time, { reached }));
-    if (!isLast) return;
+  /** Queues the server's messages that are due, each at its recorded distance from what came before it. */
+  private release(isAfterClient: boolean): void {
+    const { playing } = this;
+    const { fromServer, whole, audio } = playing.recording;
+    const first = this.given;
+    let end = first;
+    while (end < fromServer.length && playing.hasReached((fromServer[end] as ServerMessage).after)) end++;
+    const isLast = end === fromServer.length && playing.hasReached(whole);
+    if (end > first) {
+      const due = fromServer.slice(first, end);
+      const recorded = due.map(({ message }) => messageFrom(message));
+      const { substitution } = playing.values;
+      const bound = substitution.inFrames(
+        recorded.map(({ data }) => data),
+        undefined,
+      );
+      if (substitution.problem) throw new TapeError(substitution.problem);
+      // The pause moves the start of what follows to the moment at which the player gets here.
+      if (isAfterClient) this.queue.push(markerFrame(this.time, { pause: { ms: 0 } }));
+      for (const [index, { message, since }] of due.entries()) {
+        const restored = audio.restore({
+          ...(recorded[index] as SocketMessage),
+          data: bound[index] as Buffer,
+        });
+        this.push(restored, this.gapTo(message[0], since, first + index));
+      }
+      this.given = end;
+      this.isAnswered = playing.takesAnyAudio && due.some(({ message }) => this.matcher.endsAnswer(message));
+      if (this.isAnswered) this.pace.reset();
+      const reached = (): void => {
+        this.played = end;
+      };
+      this.queue.push(markerFrame(this.time, { reached }));
+    }
+    if (isLast) this.endAsRecorded(isAfterClient && end === first);
+  }
 
-    const { ending } = recording.take;
-    if (ending === "finish" && close?.by !== "server") return;
-    this.isOver = true;
-    const gap = gapTo(close?.at ?? 0);
+  private endAsRecorded(startsNow: boolean): void {
+    const { session, take, lastHeardAt } = this.playing.recording;
+    const { close } = session;
+    if (take.ending === "finish" && close?.by !== "server") return;
+    this.stop();
+    if (startsNow) this.queue.push(markerFrame(this.time, { pause: { ms: 0 } }));
+    const gap = this.gapTo(close?.at ?? 0, lastHeardAt, this.given);
     if (close?.by === "server" && close.code !== CLOSE_CODES.broken) {
       this.push(closeMessage("server", close.code, close.reason), gap);
       this.queue.end("finish");
     } else {
       this.queue.push(markerFrame(this.time + gap, {}));
-      this.queue.end(ending === "reset" ? "reset" : "close");
+      this.queue.end(take.ending === "reset" ? "reset" : "close");
     }
+  }
+
+  /** From the later of the client's last message and the server's one before `index`. */
+  private gapTo(at: number, since: number, index: number): number {
+    return Math.max(0, at - Math.max(since, this.playing.recording.fromServer[index - 1]?.message[0] ?? 0));
   }
 
   private push(message: SocketMessage, gap: number): void {

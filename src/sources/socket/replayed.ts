@@ -1,15 +1,14 @@
+import { messageFrom } from "../../cassettes/socket.js";
 import { usageReporter } from "../../cassettes/usage.js";
-import { describeChanges, listChanges } from "../../changes/description.js";
-import { gistOf } from "../../changes/gist.js";
-import { nearestOf, workingSuggestion } from "../../changes/nearest.js";
-import { plural } from "../../core/printable.js";
 import { CLOSE_CODES, closeMessage } from "../../core/socket.js";
 import type { Fit } from "../../matching/ranking.js";
 import type { Cassettes } from "../look-up.js";
 import { type Explanation, missing, type Opened, type Playing, type Source } from "../source.js";
 import { TakePositions } from "../take-positions.js";
-import { MessageMatcher, type Recording, recordingsIn, type SessionContext } from "./recording.js";
-import { type SocketMiss, SocketReplay } from "./replay.js";
+import type { MessageMatcher } from "./message-matcher.js";
+import { messageMatcherFor, type Recording, recordingsIn, type SessionContext } from "./recording.js";
+import { SocketReplay } from "./replay.js";
+import { accountOf, placeOf, type SocketMiss, socketOf } from "./session-miss.js";
 
 const EXCERPT_LENGTH = 100;
 
@@ -51,14 +50,15 @@ class ReplayedSession {
   ) {
     const played = context.scope.resource(Played);
     this.cassettes = context.services.cassettes as Cassettes;
-    this.matcher = new MessageMatcher(context);
-    this.replay = new SocketReplay(recordings, fit, this.matcher, {
+    this.matcher = messageMatcherFor(context);
+    this.replay = new SocketReplay(recordings, fit, this.matcher, context.services.clock, {
       chose({ name }) {
         const isFresh = !played.has(name);
         played.add(name);
         return () => isFresh && played.delete(name);
       },
       missed: (miss) => void this.endInMiss(miss).catch((error) => playing.failed(error)),
+      failed: (error) => playing.failed(error),
     });
   }
 
@@ -71,66 +71,38 @@ class ReplayedSession {
     const problem = (): string | undefined => this.problem();
     openReplays.add(problem);
     // A client that hangs up early has what it wanted, as with any stream.
-    playing.signal.addEventListener("abort", () => openReplays.delete(problem));
+    playing.signal.addEventListener("abort", () => {
+      openReplays.delete(problem);
+      replay.stop();
+    });
     client.onMessage((message) => {
       if (message.type === "close") openReplays.delete(problem);
-      try {
-        replay.receive(message);
-      } catch (error) {
-        playing.failed(error);
-      }
+      replay.receive(message);
     });
     return replay.open();
   }
 
-  private get socket(): string {
-    const { provider, path } = this.context.call.content.stored;
-    return `WebSocket /${provider}${path}`;
-  }
-
-  private placeOf({ file, index }: Recording): string {
-    return `session ${index + 1} of ${this.cassettes.store.label(file.path)}`;
-  }
-
   private problem(): string | undefined {
-    const { awaited } = this.replay;
+    const { held } = this.replay;
     // After a fault, a client has its reasons to say no more.
-    if (!awaited || this.playing.wasStruck) return undefined;
-    const { recording, count } = awaited;
-    const content = recording.fromClient[count]?.[2];
-    const start = typeof content === "string" ? this.playing.redactor.text(content) : "binary data";
-    return (
-      `The ${this.socket} still waits for message ${count + 1} from the client, which in ${this.placeOf(recording)} begins: ${start.slice(0, EXCERPT_LENGTH)}. ` +
-      "Send that message, close the WebSocket, or record again."
-    );
-  }
-
-  /** Not yet redacted. */
-  private async explain({ count, sent, recordings, fitting }: SocketMiss): Promise<Explanation> {
-    const playing = this.placeOf(recordings[0] as Recording);
-    if (fitting) {
-      const message = `tokentape cannot tell what to answer on the ${this.socket}. The client's messages fit ${this.placeOf(fitting)}, but it has already been sent other messages, from ${playing}. Record the test in its own folder.`;
-      return { message };
-    }
-    const expected = recordings.flatMap((recording) => recording.expected(count) ?? []);
-    const { call } = this.context;
-    const gist = gistOf(expected[0]?.request ?? call.content.stored, call.operation);
-    const contrast = (await nearestOf(expected, { sent, matcher: this.matcher.matcher, gist }))?.contrast;
-    const suggestion = contrast && workingSuggestion(contrast, expected);
-    const sentences = [
-      `tokentape has no recording of message ${count + 1} on the ${this.socket}.`,
-      contrast
-        ? `The nearest is in ${this.cassettes.store.label(contrast.turn.path)}, but ${listChanges(describeChanges(contrast.changes(), this.playing.redactor))}.`
-        : `In ${playing} the client sends only ${plural(count, "message")}.`,
-      ...(suggestion ? [`If that value cannot change the answer, set ${suggestion}.`] : []),
-      `To have it answered, record ${call.profile.name} again.`,
-    ];
-    return { message: sentences.join(" ") };
+    if (!held || this.playing.wasStruck) return undefined;
+    const { recording, messages, audioBytes } = held;
+    const [socket, place] = [socketOf(this.matcher), placeOf(recording, this.cassettes.store)];
+    const next = recording.fromClient[messages];
+    if (!next || audioBytes < next.audioBytes)
+      return `The ${socket} still waits for audio from the client, after ${audioBytes} of the ${recording.whole.audioBytes} bytes in ${place}. Send it, close the WebSocket, or record again.`;
+    const start = this.playing.redactor
+      .text(messageFrom(next.message).data.toString())
+      .slice(0, EXCERPT_LENGTH);
+    return `The ${socket} still waits for message ${messages + 1} from the client, which in ${place} begins: ${start}. Send that message, close the WebSocket, or record again.`;
   }
 
   private async endInMiss(miss: SocketMiss): Promise<void> {
     const { call, scope } = this.context;
-    const { status, message, details } = await this.playing.miss(this.explain(miss), scope.settings.strict);
+    const { playing, matcher, cassettes } = this;
+    const explained = async (): Promise<Explanation> =>
+      this.context.explain(accountOf(miss, matcher, cassettes.store, playing.redactor));
+    const { status, message, details } = await playing.miss(explained(), scope.settings.strict);
     const { body } = call.operation.style.error(status, message, details, "");
     this.replay.endWith([
       { from: "server", type: "text", data: Buffer.from(JSON.stringify({ type: "error", ...body })) },
@@ -144,7 +116,7 @@ export function replayedSession(context: SessionContext, fit: Fit): Source | und
   const { scope, client, services } = context;
   const { store } = services.cassettes as Cassettes;
   const { file, loosened } = fit;
-  const all = inPlayingOrder(recordingsIn(file, file.playedTakes()), scope.resource(Played));
+  const all = inPlayingOrder(recordingsIn(file, file.playedTakes(), store.root), scope.resource(Played));
   if (all.length === 0) return undefined;
   const offered = all.filter(({ session: { protocol } }) => !protocol || client.protocols.includes(protocol));
   if (offered.length === 0) {

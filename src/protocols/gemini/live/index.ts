@@ -7,6 +7,7 @@ import type { SocketProtocol } from "../../socket.js";
 import type { Service } from "../body.js";
 import { geminiLayout } from "../conversation-layout.js";
 import { encodeTurn } from "./encode.js";
+import { readSession } from "./history.js";
 import { isSpoken, LiveReader, readLivePrompt } from "./reader.js";
 import { LiveSession, requestIn } from "./session.js";
 
@@ -32,6 +33,7 @@ export function liveCodec(service: Service): Codec {
 export function liveActions(service: Service): Action[] {
   const socket: SocketProtocol = {
     isGreeting: ({ setupComplete }) => setupComplete !== undefined,
+    readSession,
     emulation: {
       open(peer) {
         const session = new LiveSession(peer, service);

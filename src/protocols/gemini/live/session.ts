@@ -18,7 +18,7 @@ import { LiveTurn, type TurnOwner } from "./turn.js";
 const MESSAGES = ["setup", "clientContent", "realtimeInput", "toolResponse"];
 const USUAL_RATE = 16_000;
 const HANDLES_KEPT = 1000;
-const SPEECH = { inlineData: { mimeType: "audio/pcm" } };
+export const SPEECH = { inlineData: { mimeType: "audio/pcm" } };
 
 /** The conversations that a later connection can take up. */
 class Handles {

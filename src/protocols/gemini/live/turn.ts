@@ -3,7 +3,7 @@ import type { JsonObject } from "../../../core/json.js";
 import { stringifyExact } from "../../../core/json-text.js";
 import { bytesPerMs } from "../../../media/voice.js";
 import { asObject, errorMessage, parseObject } from "../../common/lenient.js";
-import type { Asked, ResponseListener, SocketPeer } from "../../socket.js";
+import type { OpenAnswer, ResponseListener, SocketPeer } from "../../socket.js";
 import { VOICE } from "./encode.js";
 import { LiveReader } from "./reader.js";
 
@@ -20,7 +20,7 @@ export interface TurnOwner {
 /** One answer of the model, until the client can have played it. */
 export class LiveTurn implements ResponseListener {
   private readonly reader: LiveReader;
-  private readonly asked: Asked;
+  private readonly asked: OpenAnswer;
   private firstAudioAt: number | undefined;
   private stopWaiting: (() => void) | undefined;
 

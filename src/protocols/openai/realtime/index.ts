@@ -12,6 +12,7 @@ import { responsesLayout } from "../responses/conversation-layout.js";
 import { openaiStyle } from "../style.js";
 import { createClientSecret, settingsOfKey } from "./client-secrets.js";
 import { encodeStream } from "./encode.js";
+import { readSession } from "./history.js";
 import { readPrompt, spokenMs } from "./prompt.js";
 import { RealtimeReader } from "./reader.js";
 import { RealtimeSession } from "./session.js";
@@ -69,6 +70,7 @@ function open(peer: SocketPeer): Receiver {
 
 const socket: SocketProtocol = {
   isGreeting: ({ type }) => type === "session.created" || type === "session.updated",
+  readSession,
   emulation: { open, isLast: ({ data }) => LAST_EVENT.test(data) },
 };
 

@@ -8,7 +8,7 @@ import { appendPiece, piecesOf, settle } from "../../common/pieces.js";
 import { BaseReader, type EarlyFinish, type Failure } from "../../common/reader.js";
 import { MS_PER_TOKEN, readPrompt } from "./prompt.js";
 import { audioSettings, formatOf } from "./settings.js";
-import { type Outcome, outcomeOf, ResponseWriter, usageOf } from "./writer.js";
+import { outcomeOf, ResponseWriter, type StatusDetails, usageOf } from "./writer.js";
 
 const FINISHES = new Map<unknown, Finish>([
   ["max_output_tokens", "length"],
@@ -62,7 +62,7 @@ export class RealtimeReader extends BaseReader {
   }
 
   /** The events that end the response from here. `blankId` is for one that has not yet begun. */
-  endWith(outcome: Outcome | undefined, blankId?: string, error?: JsonObject): StreamEvent[] {
+  endWith(outcome: StatusDetails | undefined, blankId?: string, error?: JsonObject): StreamEvent[] {
     const { request } = this.context;
     const id = asString(this.response?.id) ?? `resp_${(blankId ?? this.blankAnswer().id).slice(0, 21)}`;
     const writer = new ResponseWriter(id, request, this.events);

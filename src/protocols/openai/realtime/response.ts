@@ -2,11 +2,11 @@ import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
 import { bytesPerMs } from "../../../media/voice.js";
 import { asObject, asString, parseObject } from "../../common/lenient.js";
-import type { Asked, ResponseListener, SocketPeer } from "../../socket.js";
+import type { OpenAnswer, ResponseListener, SocketPeer } from "../../socket.js";
 import type { Items } from "./items.js";
 import { RealtimeReader } from "./reader.js";
 import { audioSettings, formatOf } from "./settings.js";
-import type { Outcome } from "./writer.js";
+import type { StatusDetails } from "./writer.js";
 
 /** What a response needs of its session. */
 export interface ResponseOwner {
@@ -35,7 +35,7 @@ function rateLimitsIn(headers: Readonly<Record<string, string>>): JsonObject[] {
 export class RealtimeResponse implements ResponseListener {
   id: string | undefined;
   private readonly reader: RealtimeReader;
-  private readonly asked: Asked;
+  private readonly asked: OpenAnswer;
   private rateLimits: JsonObject[] = [];
   private isOver = false;
 
@@ -77,7 +77,7 @@ export class RealtimeResponse implements ResponseListener {
     this.end();
   }
 
-  private endWith(outcome: Outcome): void {
+  private endWith(outcome: StatusDetails): void {
     this.events(this.reader.endWith(outcome, this.owner.peer.newId()));
   }
 

@@ -6,9 +6,9 @@ import { spokenTokens } from "./prompt.js";
 import { audioSettings } from "./settings.js";
 
 /** Why a response ended, as its `status_details`. */
-export type Outcome = { readonly type: "cancelled" | "incomplete" | "failed" } & JsonObject;
+export type StatusDetails = { readonly type: "cancelled" | "incomplete" | "failed" } & JsonObject;
 
-export function outcomeOf(finish: Finish): Outcome | undefined {
+export function outcomeOf(finish: Finish): StatusDetails | undefined {
   if (finish === "length") return { type: "incomplete", reason: "max_output_tokens" };
   return finish === "content_filter" ? { type: "incomplete", reason: finish } : undefined;
 }
@@ -56,7 +56,7 @@ export class ResponseWriter {
     return this.event("response.created", { response: this.response("in_progress", null, [], null) });
   }
 
-  done(output: readonly JsonObject[], outcome: Outcome | undefined, usage: JsonObject): EncodedEvent {
+  done(output: readonly JsonObject[], outcome: StatusDetails | undefined, usage: JsonObject): EncodedEvent {
     const response = this.response(outcome?.type ?? "completed", outcome ?? null, output, usage);
     return this.event("response.done", { response });
   }
@@ -105,7 +105,7 @@ export class ResponseWriter {
 
   private response(
     status: string,
-    details: Outcome | null,
+    details: StatusDetails | null,
     output: readonly JsonObject[],
     usage: JsonObject | null,
   ): JsonObject {

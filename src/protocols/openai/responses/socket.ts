@@ -4,11 +4,13 @@ import { frameOf } from "../../../core/frame.js";
 import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
 import { stringifyExact } from "../../../core/json-text.js";
+import type { Prompt } from "../../../core/prompt.js";
 import { plainReply } from "../../../core/reply.js";
 import { sse } from "../../../framing/sse.js";
-import { asString, parseObject } from "../../common/lenient.js";
-import type { Receiver, ResponseListener, SocketPeer, SocketProtocol } from "../../socket.js";
+import { asArray, asObject, asString, parseObject } from "../../common/lenient.js";
+import type { JsonMessage, Receiver, ResponseListener, SocketPeer, SocketProtocol } from "../../socket.js";
 import { recall } from "../stored/recall.js";
+import { readPrompt } from "./prompt.js";
 
 const CREATE = "response.create";
 const LAST_EVENT = /^(?:response\.(?:completed|incomplete|failed)|error)$/;
@@ -81,8 +83,21 @@ function open(peer: SocketPeer): Receiver {
   };
 }
 
+/** The requests and their outputs, in the order in which they came. */
+function readSession(messages: readonly JsonMessage[]): Prompt {
+  let setup: JsonObject = {};
+  const input = messages.flatMap(({ json }) => {
+    if (json.type !== CREATE)
+      return LAST_EVENT.test(`${json.type}`) ? asArray(asObject(json.response).output) : [];
+    setup = json;
+    return typeof json.input === "string" ? { role: "user", content: json.input } : asArray(json.input);
+  });
+  return readPrompt({ ...setup, input });
+}
+
 /** The Responses API on a WebSocket. */
 export const responsesSocket: SocketProtocol = {
+  readSession,
   emulation: {
     open,
     mirrorsHttp: true,
