@@ -78,7 +78,11 @@ async function converse(url: string, { setup, turn, marks }: Case, session: numb
   socket.removeAllListeners().close();
 }
 
-async function measure(contender: Contender, prefix: string, one: Case): Promise<{ rate: number; cpuMs: number }> {
+async function measure(
+  contender: Contender,
+  prefix: string,
+  one: Case,
+): Promise<{ rate: number; cpuMs: number }> {
   const server = await start(contender);
   const url = `ws://127.0.0.1:${server.port}${prefix}${one.path}`;
   const [before, startedAt] = [await server.usage(), performance.now()];

@@ -26,6 +26,8 @@ export interface SocketClient extends Sink {
   /** The subprotocols that it offers, less one that holds its key. */
   readonly protocols: readonly string[];
   readonly keyPlace: KeyPlace | undefined;
+  /** `write`, for messages that are at hand as text. All of one tick leave together. */
+  send(texts: readonly string[], type: "text" | "binary"): void;
   /** A close is passed on only if the client was the first to close. */
   onMessage(listener: (message: SocketMessage) => void): void;
   /** Drops the listeners. New ones get this message and all later ones, once a 101 is given again. */

@@ -13,7 +13,7 @@ import {
   type SocketMessage,
   SWITCHING_PROTOCOLS,
 } from "../core/socket.js";
-import { encodeMessage, encodeTexts } from "../framing/websocket.js";
+import { encodeMessage } from "../framing/websocket.js";
 import { writeHeard } from "../generator/prose.js";
 import type { Policy } from "../protocols/admission.js";
 import type {
@@ -116,9 +116,9 @@ export class EmulatedSocket implements SocketPeer {
     return this.randomFor(kind).id();
   }
 
-  send(messages: readonly string[], type?: "text" | "binary"): void {
+  send(messages: readonly string[], type: "text" | "binary" = "text"): void {
     this.accept();
-    this.client.write(encodeTexts(messages, type));
+    this.client.send(messages, type);
   }
 
   noteInterruption(): void {

@@ -14,16 +14,11 @@ export function encodeMessage({ from, type, data }: SocketMessage): Buffer {
   return Buffer.concat([head, data]);
 }
 
-/** Messages from the server, in one buffer. */
-export function encodeTexts(texts: readonly string[], type: "text" | "binary" = "text"): Buffer {
-  const frames = Buffer.alloc(texts.reduce((size, text) => size + HEAD_BYTES + Buffer.byteLength(text), 0));
-  let at = 0;
-  for (const text of texts) {
-    frames[at + 1] = TYPES.indexOf(type);
-    const length = frames.write(text, at + HEAD_BYTES);
-    at = frames.writeUInt32BE(length, at + 2) + length;
-  }
-  return frames;
+function encodeText(text: string): Buffer {
+  const frame = Buffer.allocUnsafe(HEAD_BYTES + Buffer.byteLength(text));
+  frame.writeUInt16BE(0);
+  frame.writeUInt32BE(frame.write(text, HEAD_BYTES), 2);
+  return frame;
 }
 
 export function decodeMessage(frame: Buffer): SocketMessage {
@@ -40,15 +35,15 @@ class MessageSplitter extends BaseSplitter {
   }
 }
 
-const isEvent = (frame: Buffer): boolean => frame.length > 0 && decodeMessage(frame).type !== "close";
+const isEvent = (frame: Buffer): boolean => frame.length > 0 && TYPES[frame[1] as number] !== "close";
 
 export const webSocket: Framing = {
   name: "websocket",
   contentType: "application/websocket",
   splitter: () => new MessageSplitter(),
   isEvent,
-  decode: (frame) => (isEvent(frame) ? [{ data: decodeMessage(frame).data.toString() }] : []),
-  encode: ({ data }) => encodeTexts([data]),
+  decode: (frame) => (isEvent(frame) ? [{ data: frame.toString("utf8", HEAD_BYTES) }] : []),
+  encode: ({ data }) => encodeText(data),
   textOf: (frame) => AS_TEXT.textOf(decodeMessage(frame).data),
   withText: (frame, text) => encodeMessage({ ...decodeMessage(frame), data: Buffer.from(text) }),
 };

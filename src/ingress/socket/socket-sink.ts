@@ -121,6 +121,15 @@ export class SocketSink extends HttpSink implements SocketClient {
     return !socket.writableNeedDrain;
   }
 
+  send(texts: readonly string[], type: "text" | "binary"): void {
+    const { socket } = this.response.req;
+    if (!socket.writableCorked) {
+      socket.cork();
+      process.nextTick(() => socket.uncork());
+    }
+    for (const text of texts) this.open?.send(text, { binary: type === "binary" });
+  }
+
   override end(bytes: Buffer): void {
     if (!this.open) {
       if (super.isHeadSent) super.end(bytes);
@@ -140,6 +149,7 @@ export class SocketSink extends HttpSink implements SocketClient {
 
   override destroy(): void {
     this.isClosing = true;
+    this.response.req.socket.uncork();
     this.response.req.socket.destroy();
   }
 

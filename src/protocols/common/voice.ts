@@ -1,7 +1,10 @@
 // What the protocols of spoken sessions share.
+
+import type { JsonObject } from "../../core/json.js";
 import { yieldToRequests } from "../../core/slices.js";
 import type { Codec, Decoded } from "../codec.js";
 import type { Receiver } from "../socket.js";
+import { parseObject } from "./lenient.js";
 
 const NOTHING: Decoded = { id: undefined, model: undefined, choices: [], usage: undefined, error: undefined };
 
@@ -23,7 +26,18 @@ export function inOrder(receiver: Receiver): Receiver {
 export const letAnswerBegin = yieldToRequests;
 
 export function audioIn(base64: unknown): Buffer | undefined {
-  return typeof base64 === "string" && !/[^\w+/=\s-]/.test(base64)
-    ? Buffer.from(base64, "base64")
+  if (typeof base64 !== "string") return undefined;
+  const bytes = Buffer.from(base64, "base64");
+  // The decoder passes over what is not base64, so only a text that gives too few bytes need be looked at.
+  return bytes.length === Buffer.byteLength(base64, "base64") || !/[^\w+/=\s-]/.test(base64)
+    ? bytes
     : undefined;
+}
+
+/** An event that we wrote, parsed without its audio, which is nearly all of it. `opening` comes just before that. */
+export function parseAround(data: string, opening: string): { event: JsonObject; base64: string } {
+  const start = data.indexOf(opening) + opening.length;
+  const end = start < opening.length ? -1 : data.indexOf('"', start);
+  if (end < 0) return { event: parseObject(data) ?? {}, base64: "" };
+  return { event: parseObject(data.slice(0, start) + data.slice(end)) ?? {}, base64: data.slice(start, end) };
 }

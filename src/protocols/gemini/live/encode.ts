@@ -11,6 +11,8 @@ import type { Service } from "../body.js";
 
 export const VOICE = { rate: SAMPLE_RATE };
 const AUDIO_TYPE = `audio/pcm;rate=${SAMPLE_RATE}`;
+export const AUDIO_OPENING = `"inlineData":{"mimeType":"${AUDIO_TYPE}","data":"`;
+const WORDS = ',"outputTranscription":';
 const OPENING = '{"serverContent":{"modelTurn":{"role":"model","parts":[{';
 
 const eventOf = (message: JsonObject, tokens = 0): EncodedEvent => ({
@@ -54,14 +56,19 @@ function* contentEvents(part: Part, isSpoken: boolean): Generator<EncodedEvent> 
   const isSaid = part.type === "text" || part.type === "refusal";
   if (part.type === "audio" || (isSaid && isSpoken)) {
     for (const { words, audio } of voicePieces({ ...part, type: "audio" }, VOICE)) {
-      const sound = `"inlineData":{"mimeType":"${AUDIO_TYPE}","data":"${audio.toString("base64")}"}}]}`;
-      const transcript = words && `,"outputTranscription":{"text":${JSON.stringify(words)}}`;
+      const sound = `${AUDIO_OPENING}${audio.toString("base64")}"}}]}`;
+      const transcript = words && `${WORDS}{"text":${JSON.stringify(words)}}`;
       yield { data: `${OPENING}${sound}${transcript}}}`, tokens: estimateTokens(words) };
     }
   } else if (isSaid || part.type === "reasoning") {
     const delta = deltaWriter(`${OPENING}"text":`, `${isSaid ? "" : ',"thought":true'}}]}}}`);
     for (const piece of part.pieces) yield delta(piece);
   }
+}
+
+export function withoutWords(speech: string): string {
+  const start = speech.indexOf(WORDS);
+  return start < 0 ? speech : `${speech.slice(0, start)}}}`;
 }
 
 /** Calls come last, in one message. The turn then stays open until they are answered. */

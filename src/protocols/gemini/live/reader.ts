@@ -23,7 +23,6 @@ export function readLivePrompt(request: JsonObject): Prompt {
 
 /** Follows one turn of the model, up to its end or its tool calls. */
 export class LiveReader extends BaseReader {
-  audioBytes = 0;
   private readonly parts: (Part & { pieces: string[] })[] = [];
   private finish: Finish | undefined;
   private finishReason: string | undefined;
@@ -64,7 +63,6 @@ export class LiveReader extends BaseReader {
     for (const { text, thought, inlineData } of listOf(asObject(modelTurn).parts)) {
       if (inlineData) this.add("audio", "");
       else this.add(thought ? "reasoning" : "text", asString(text) ?? "");
-      this.audioBytes += Buffer.byteLength(asString(asObject(inlineData).data) ?? "", "base64");
     }
     if (outputTranscription) this.add("audio", asString(asObject(outputTranscription).text) ?? "");
     for (const { id, name, args = {} } of listOf(asObject(toolCall).functionCalls)) {

@@ -1,10 +1,10 @@
 import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
 import { bytesPerMs } from "../../../media/voice.js";
-import { asObject, errorMessage, parseObject } from "../../common/lenient.js";
+import { errorMessage } from "../../common/lenient.js";
+import { parseAround } from "../../common/voice.js";
 import type { OpenAnswer, ResponseListener, SocketPeer } from "../../socket.js";
-import { VOICE } from "./encode.js";
+import { AUDIO_OPENING, VOICE, withoutWords } from "./encode.js";
 import { LiveReader } from "./reader.js";
 
 /** What a turn needs of its session. */
@@ -21,6 +21,7 @@ export interface TurnOwner {
 export class LiveTurn implements ResponseListener {
   private readonly reader: LiveReader;
   private readonly asked: OpenAnswer;
+  private audioBytes = 0;
   private firstAudioAt: number | undefined;
   private stopWaiting: (() => void) | undefined;
 
@@ -43,14 +44,13 @@ export class LiveTurn implements ResponseListener {
     const { owner, reader } = this;
     const due: string[] = [];
     for (const { data } of events) {
-      const message = parseObject(data) ?? {};
-      const { outputTranscription, ...serverContent } = asObject(message.serverContent);
+      const { event: message, base64 } = parseAround(data, AUDIO_OPENING);
+      this.audioBytes += Buffer.byteLength(base64, "base64");
       const wasOver = reader.end !== undefined;
       reader.take(message);
-      if (reader.audioBytes > 0) this.firstAudioAt ??= owner.peer.storage.clock.now();
+      if (base64) this.firstAudioAt ??= owner.peer.storage.clock.now();
       if (wasOver || !reader.end) {
-        const isUnwanted = outputTranscription && !this.request.outputAudioTranscription;
-        due.push(isUnwanted ? stringifyExact({ ...message, serverContent }) : data);
+        due.push(base64 && !this.request.outputAudioTranscription ? withoutWords(data) : data);
         continue;
       }
       owner.send(due.splice(0));
@@ -76,7 +76,7 @@ export class LiveTurn implements ResponseListener {
       this.owner.send([message]);
       this.owner.completed();
     };
-    const playedAt = (this.firstAudioAt ?? 0) + this.reader.audioBytes / bytesPerMs(VOICE) / speed;
+    const playedAt = (this.firstAudioAt ?? 0) + this.audioBytes / bytesPerMs(VOICE) / speed;
     if (playedAt > clock.now()) this.stopWaiting = clock.at(playedAt, complete);
     else complete();
   }
