@@ -7,9 +7,11 @@ import {
   type ToolPart,
   type Usage,
 } from "../core/answer.js";
+import { Refusal } from "../core/errors.js";
 import { tryParse } from "../core/json.js";
 import type { Prompt } from "../core/prompt.js";
 import { Random } from "../core/random.js";
+import { LONGEST_MS, speakingMs } from "../media/tone.js";
 import type { Codec } from "../protocols/codec.js";
 import { asObject, asString } from "../protocols/common/lenient.js";
 import { factsOf } from "../protocols/models/facts.js";
@@ -23,6 +25,7 @@ import { answerTool } from "./tools.js";
 
 const CREATED_SPREAD = 30 * 24 * 3600;
 const BARE_ID_LENGTH = 9;
+const MOST_MEDIA_CHOICES = 10;
 const NO_LIMIT = Number.POSITIVE_INFINITY;
 
 interface AnswerRequest {
@@ -126,6 +129,17 @@ function writtenContent(request: AnswerRequest): readonly Part[] | undefined {
   return content && asForced(content, request);
 }
 
+/** One choice's files have a bounded size, but a hundred such would not fit in a response. */
+function checkMediaSize(made: readonly Choice[], { choices }: Prompt): void {
+  const spoken = made.flatMap(({ parts }) =>
+    parts.flatMap(({ type, pieces }) => (type === "audio" ? pieces : [])),
+  );
+  if (choices > MOST_MEDIA_CHOICES || (choices > 1 && speakingMs(spoken.join("")) >= LONGEST_MS)) {
+    const most = `${MOST_MEDIA_CHOICES} choices with images or audio, and ${LONGEST_MS / 60_000} minutes of audio in all`;
+    throw new Refusal(400, `tokentape makes at most ${most}.`);
+  }
+}
+
 function withoutThoughts(choice: Choice): Choice {
   return {
     ...choice,
@@ -172,6 +186,7 @@ export function composeAnswer(request: AnswerRequest): Answer {
     const pieces = thinking ? author().reasoning(thinking.effort) : carriesReasoning && given?.reasoning;
     if (pieces && pieces.length > 0) parts.unshift({ type: "reasoning", pieces });
     const choice = cutOff(parts, finish, limit, prompt.stop);
+    if (prompt.outputs) checkMediaSize([...choices, choice], prompt);
     choices.push(asked === "pause_turn" ? { ...choice, isPaused: true } : choice);
   }
   return {

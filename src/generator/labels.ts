@@ -7,8 +7,8 @@ const MOST_LABEL_WORDS = 3;
 const ONE_WORD = /\b(?:one|single|1)[ -]word\b/i;
 /** After any of these, the sentence goes on to list what may be answered. */
 const LEADS_TO_LIST =
-  /\b(?:(?:classify|categori[sz]e|label|rate|tag)\b[^.!?\n]*?(?:\b(?:as|into)\b|:|(?=[[(]))|(?:with|as|into|exactly|only|be|choose|pick|select|return|output|answer) one of\b|(?:answer|reply|respond|output|return|say)\b|(?:one|single|1)[ -]word\b|(?:labels|categories|classes|options|choices)(?: are\b|:))/gi;
-const BARE_VERB = /^(?:answer|reply|respond|output|return|say)$/i;
+  /\b(?:(?:classify|categori[sz]e|label|rate|tag)\b[^.!?\n]*?(?:\b(?:as|into)\b|:|(?=[[(]))|(?:with|as|into|exactly|only|be|choose|pick|select|return|output|answer) one of\b|(?:answer|response|reply) (?:must|should) be\b|(?:answer|reply|respond|output|return|say)\b|(?:one|single|1)[ -]word\b|(?:be|choose|pick|select) either\b|(?:choose|pick|select) (?:one|from|between)\b|(?:labels|categories|classes|options|choices)(?: are\b|:))/gi;
+const BARE_VERB = /^(?:answer|reply|respond|output|return|say|.* be)$/i;
 const LEAD_WORDS =
   /^(?:[\s:,([{\u2014\u2013-]|(?:with|using|in (?:one|a single|1) word|only|just|either|exactly|strictly|simply|(?:one|a single|1) word|the words?|one of|these|the following|following|labels|categories|classes|options|values|words)\b)+/i;
 /** Where a list ends, and the sentence goes on. */
@@ -22,6 +22,12 @@ const NOT_A_LABEL =
 const ALTERNATIVES =
   /((?:["'\u201c]?[\w\u00c0-\u1fff-]+["'\u201d]?, )*["'\u201c]?[\w\u00c0-\u1fff-]+["'\u201d]?,? or ["'\u201c]?[\w\u00c0-\u1fff-]+["'\u201d]?)\s*[?:.]/;
 const PAIR = /(?:^|[.?!:(]\s*)(yes ?(?:or|\/) ?no|true ?(?:or|\/) ?false)\s*(?:[?:.)]|$)/im;
+
+/** As in "Sentiment (positive/negative): …". */
+const BRACKETED = /\((\w+(?:\/\w+)+)\)\s*(?::|\?|$)/m;
+/** As in "Reply with the word PONG", or "Say only 'hello there'". */
+const ONLY_ANSWER =
+  /\b(?:say|reply|respond|answer)(?: with)?(?: (?:only|just|exactly|the word|with))+:? (?:["'\u201c]([\w !.-]{1,40})["'\u201d]|(\w{1,24}))\s*(?:[.!]|and nothing\b|$)/i;
 
 function labelsIn(list: string): string[] | undefined {
   const labels = list.split(SEPARATOR).map((label) => label.trim().replace(QUOTES, ""));
@@ -49,6 +55,12 @@ export function readLabels(text: string): string[] | undefined {
     if (labels && isChoice) return labels;
   }
   const found =
-    PAIR.exec(instruction) ?? (ONE_WORD.test(instruction) ? ALTERNATIVES.exec(instruction) : null);
-  return found ? labelsIn(found[1] as string) : undefined;
+    PAIR.exec(instruction) ??
+    BRACKETED.exec(instruction) ??
+    (ONE_WORD.test(instruction) ? ALTERNATIVES.exec(instruction) : null);
+  if (found) return labelsIn(found[1] as string);
+  const [phrase = "", quoted, word = ""] = ONLY_ANSWER.exec(instruction) ?? [];
+  // "Reply with only JSON" names a form, and no answer.
+  const isLiteral = /the word/i.test(phrase) || /^(?:ok(?:ay)?|yes|no|hi|hello|pong|done)$/i.test(word);
+  return quoted || isLiteral ? [quoted ?? word] : undefined;
 }

@@ -7,9 +7,9 @@ import { writeSentence } from "./prose.js";
 import { edges, inertLink, type Topic } from "./topic.js";
 
 const CUES = {
-  headings: /\b(?:(?:sub)?headings?|(?:with|use|using|markdown) headers|sections|outline)\b/i,
-  list: /\b(?:lists?|bullet(?:s|ed| points?)?|checklist|numbered|steps|step[- ]by[- ]step|top \d+)\b/i,
-  code: /(?<!(?:zip|postal|area|dress|status|error|promo|discount|country|qr|verification) )\bcode\b(?! of)|\bsnippets?\b|\b(?:write|show|give|create|implement)\b[^.?!\n]{0,40}\b(?:function|script|program|class|query|component)\b/i,
+  headings: /\b(?:(?:sub)?headings?|(?:with|use|using|markdown|h[1-6]) headers|sections|outline)\b/i,
+  list: /\b(?:lists?|bullet(?:s|ed| points?)?|checklist|numbered|steps|step[- ]by[- ]step|top \d+|\d+ (?:tips|ways|ideas|reasons|things))\b/i,
+  code: /\b(?:(?:python|javascript|typescript|java|rust|sql|bash|react|html|css) (?:example|one-liner|program|sample)s?|in (?:python|javascript|typescript|java|rust|golang|sql|bash|c\+\+|c#|ruby)|hello,? world in)(?!\w)|(?<!(?:zip|postal|area|dress|status|error|promo|discount|country|qr|verification) )\bcode\b(?! of)|\bsnippets?\b|\b(?:write|show|give|create|implement)\b[^.?!\n]{0,40}\b(?:function|script|program|class|query|component)\b/i,
   table: /(?<!(?:book|reserve) a )\btables?\b(?! for (?:two|\d))|\btabular\b/i,
   links: /\b(?:(?:hyper)?links?|urls?|references|further reading)\b/i,
 };

@@ -8,7 +8,7 @@ const LOUDNESS = 0x2000;
 const CHARS_PER_SECOND = 15;
 const SHORTEST_MS = 200;
 /** An hour of it is 170 MB, so a longer text gets no longer a tone. */
-const LONGEST_MS = 20 * 60_000;
+export const LONGEST_MS = 20 * 60_000;
 
 /** How long a text takes to say. */
 export function speakingMs(text: string, speed = 1): number {

@@ -40,6 +40,8 @@ export interface Outline extends Landmarks {
   readonly events: number;
   /** Whether a client can tell the stream's end from a break. */
   readonly hasTerminalEvent: boolean;
+  /** How many events come up to the terminal one. Some streams send `[DONE]` after it, too late for an error. */
+  readonly eventsToEnd: number;
   /** Whether a client can tell that an event is missing or out of place. */
   readonly isNumbered: boolean;
 }
@@ -79,7 +81,11 @@ export function outlineOf(entry: LogEntry): Outline {
   const frames = splitBody(body, framing);
   const events = frames.flatMap((frame) => framing?.decode(frame) ?? []);
   const follower = framing && entry.call.follow(framing);
-  for (const frame of frames) follower?.push(frame);
+  let eventsToEnd = 0;
+  for (const frame of frames) {
+    if (framing?.isEvent(frame) && (!follower?.end || framing.name === "websocket")) eventsToEnd++;
+    follower?.push(frame);
+  }
   return {
     ...landmarksOf(entry, events),
     profile: entry.call.profile,
@@ -94,6 +100,7 @@ export function outlineOf(entry: LogEntry): Outline {
     isJson: /json/i.test(String(contentType)),
     bytes: body.length,
     events: entry.events,
+    eventsToEnd,
     hasTerminalEvent: entry.format !== undefined || follower?.end === "terminal",
     isNumbered: events.slice(0, 2).some(isNumbered),
   };

@@ -86,9 +86,10 @@ export const PLANS: Record<Fault["type"], Plan> = {
   // Where an error is an HTTP 500, `status` tries it without the client's own backoff.
   error: {
     faults: (outline, wishes) =>
-      at(throughout, { type: "error" })(outline, wishes).filter(
-        (fault) => (fault as Placed).after !== 0 || !outline.profile.httpErrorBeforeFirstEvent,
-      ),
+      at(throughout, { type: "error" })(outline, wishes).filter((fault) => {
+        const { after = -1 } = fault as Placed;
+        return after === 0 ? !outline.profile.httpErrorBeforeFirstEvent : after < outline.eventsToEnd;
+      }),
     isDefault: ({ isStream }) => isStream,
   },
   filter: {

@@ -347,6 +347,17 @@ test.each([
   ["openai/v1/images/generations", { model: "gpt-image-1", prompt: "A cat", size: "99999x1" }, "size"],
   ["openai/v1/images/generations", { model: "dall-e-3", prompt: "A cat", size: "256x256" }, "'1792x1024'"],
   ["openai/v1/images/generations", { prompt: "A cat", n: { toString: 1 } }, "'n'"],
+  [
+    "openai/v1/chat/completions",
+    {
+      model: "gpt-audio",
+      messages: said("Write 20000 words"),
+      modalities: ["audio"],
+      audio: { format: "wav" },
+      n: 9,
+    },
+    "20 minutes",
+  ],
   ["openai/v1/images/edits", { prompt: "A cat" }, "'image'"],
   [
     "openai/v1/chat/completions",

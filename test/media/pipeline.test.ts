@@ -182,3 +182,14 @@ test("another recording misses, and an image recorded whole can be streamed", as
     "depends on the setting `voice`",
   );
 });
+
+test("a stream that sends [DONE] after its last event is judged in every run", async () => {
+  const events = [
+    { type: "transcript.text.delta", delta: "Hi" },
+    { type: "transcript.text.done", text: "Hi" },
+  ];
+  const body = `${events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("")}data: [DONE]\n\n`;
+  const tape = (await tapeFor()).reply({ http: { headers: { "content-type": "text/event-stream" }, body } });
+  const report = await tape.sweep(CALLS["streamed transcription"], { faults: ["error"] });
+  expect([report.runs.length, report.findings, report.unjudged]).toEqual([2, [], []]);
+});
