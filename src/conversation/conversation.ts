@@ -31,8 +31,3 @@ export function splitConversation(
   const opening = first === -1 ? all.length : first;
   return { setup: { ...body, [layout.messages]: all.slice(0, opening) }, messages: all.slice(opening) };
 }
-
-/** The body that was split, with its fields in their order. */
-export function joinConversation({ setup, messages }: Conversation, layout: ConversationLayout): JsonObject {
-  return { ...setup, [layout.messages]: [...(setup[layout.messages] as unknown[]), ...messages] };
-}

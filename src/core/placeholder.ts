@@ -1,7 +1,7 @@
 import { crc32 } from "node:zlib";
-import { LRUCache } from "lru-cache";
 import { isJsonNumber } from "./json-number.js";
 import { matchesIn } from "./matches.js";
+import { RecentMap } from "./recent-map.js";
 import { type Margins, type Spelled, type Spelling, spell, unspell } from "./spelling.js";
 import { valueCheck } from "./value-check.js";
 
@@ -177,10 +177,10 @@ function checkLength(kind: PlaceholderKind, { length }: string): number {
 /** Writes placeholders. A value whose check an earlier one has too gets as many more digits as tell them apart. */
 export class PlaceholderWriter {
   /** For each check that a value has or could be lengthened to, the whole CRC of the first such value. */
-  private holders: LRUCache<string, string> | undefined;
+  private holders: RecentMap<string, string> | undefined;
 
   write(kind: PlaceholderKind, value: string, margins?: Margins): string {
-    this.holders ??= new LRUCache({ maxSize: 200_000, sizeCalculation: () => 1 });
+    this.holders ??= new RecentMap(200_000);
     const whole = crcOf(value);
     let check = whole;
     for (let digits = whole.length - 1; digits >= checkLength(kind, value); digits--) {

@@ -1,5 +1,7 @@
+import type { Turn } from "../cassettes/turn.js";
 import { Refusal } from "../core/errors.js";
-import { type Lookup, NO_CASSETTE } from "../matching/finder.js";
+import type { Lookup } from "../matching/finder.js";
+import type { Fit } from "../matching/ranking.js";
 import { fixedReplyOf, type Rule } from "../scopes/rule.js";
 import { speedOf } from "../scopes/settings.js";
 import type { Call } from "../sources/call.js";
@@ -22,42 +24,52 @@ interface Question {
 
 /** Throws a `Refusal` where the provider would refuse. */
 export function whoAnswers(question: Question): Source {
-  const linked = download(question.arrival.call);
+  const { arrival, reply, lookup } = question;
+  const linked = download(arrival.call);
   if (linked) return linked;
-  const { action } = question.arrival.call.operation;
-  if (question.reply || action?.isTelemetry) return emulated(question) ?? miss(question, false);
-  return (
-    replayed(question) ?? live(question) ?? inDoubt(question) ?? converted(question) ?? unrecorded(question)
-  );
+  if (reply || arrival.call.operation.action?.isTelemetry) return emulated(question) ?? miss(question, false);
+  switch (lookup.kind) {
+    case "match":
+      return replayed(question, lookup) ?? live(question, lookup) ?? unrecorded(question);
+    case "convertible":
+      return live(question) ?? converted(question, lookup) ?? unrecorded(question);
+    case "none":
+      return live(question) ?? unrecorded(question);
+    case "disputed":
+      return live(question) ?? disputed(question, lookup.files);
+    case "unreadable":
+      return missing(async () => explainUnreadable(arrival.call, lookup.problems), true);
+  }
 }
 
-function replayed(question: Question): Source | undefined {
-  const {
-    arrival: { call, scope, session },
-    services,
-    lookup,
-  } = question;
-  if (lookup.kind !== "match") return undefined;
+function fromCassette(
+  { arrival: { call, scope }, services }: Question,
+  fit: Fit,
+  isConverted: boolean,
+): Source | undefined {
+  return services.cassettes?.replays.source(fit, call, scope, {
+    isConverted,
+    speed: speedOf(scope.settings),
+  });
+}
+
+function replayed(question: Question, fit: Fit): Source | undefined {
+  const { arrival, services } = question;
+  const { call, scope, session } = arrival;
   const recorder = recorderFor(call, scope, services);
   // A handshake does not tell which conversation is to come, so while recording every session goes live.
-  if (recorder && (session || !recorder.mayReplay(lookup.file, call, scope))) return undefined;
-  const source =
-    session?.replayed(lookup) ??
-    services.cassettes?.replays.source(lookup, call, scope, {
-      isConverted: false,
-      speed: speedOf(scope.settings),
-    });
+  if (recorder && (session || !recorder.mayReplay(fit.file, call, scope))) return undefined;
+  const source = session?.replayed(fit) ?? fromCassette(question, fit, false);
   // An answer that is not safe in this folder is recorded anew, beside the old one.
-  return recorder && source?.name === "miss" ? live({ ...question, lookup: NO_CASSETTE }) : source;
+  return recorder && source?.name === "miss" ? live(question) : source;
 }
 
-function live({ arrival, services, lookup }: Question): Source | undefined {
+function live({ arrival, services }: Question, match?: Fit): Source | undefined {
   const { call, scope, session } = arrival;
   const { cassettes } = services;
   const recorder = recorderFor(call, scope, services);
-  if (!recorder || !cassettes || lookup.kind === "unreadable") return undefined;
+  if (!recorder || !cassettes) return undefined;
   arrival.authorizeLive();
-  const match = lookup.kind === "match" ? lookup : undefined;
   if (session) return session.live(recorder, match);
   const request = requestOf(call, cassettes.finder.matcherFor(scope.settings.match));
   return recorder.source(call, {
@@ -72,38 +84,29 @@ function live({ arrival, services, lookup }: Question): Source | undefined {
   });
 }
 
+function disputed({ arrival: { call }, services }: Question, files: readonly Turn[]): Source {
+  for (const { path } of files) services.cassettes?.onNearMiss?.(path);
+  return missing(async () => explainDispute(call, files, services), true);
+}
+
+function converted(question: Question, fit: Fit): Source | undefined {
+  const isAllowed = !question.arrival.scope.settings.strict || fit.loosened.includes("order");
+  return isAllowed ? fromCassette(question, fit, true) : undefined;
+}
+
+/** Only where no provider is left to judge: some clients label any upload as JSON. */
 function refuseBadBody({ content, operation }: Call): void {
   if (content.problem && !operation.action?.takesAnyBody) throw new Refusal(400, content.problem);
-}
-
-/** A bad body is refused only now: some clients label any upload as JSON, so a live provider is left to judge. */
-function inDoubt({ arrival: { call }, services, lookup }: Question): Source | undefined {
-  const { content, operation } = call;
-  refuseBadBody(call);
-  if (lookup.kind === "unreadable")
-    return missing(async () => explainUnreadable(call, lookup.problems), true);
-  if (lookup.kind === "disputed") {
-    for (const { path } of lookup.files) services.cassettes?.onNearMiss?.(path);
-    return missing(async () => explainDispute(call, lookup.files, services), true);
-  }
-  if (operation.endpoint && operation.format && !content.json && !operation.action?.takesAnyBody)
-    throw new Refusal(400, "The body is not a valid JSON object.");
-  return undefined;
-}
-
-function converted({ arrival: { call, scope }, services, lookup }: Question): Source | undefined {
-  if (lookup.kind !== "convertible" || (scope.settings.strict && !lookup.loosened.includes("order")))
-    return undefined;
-  return services.cassettes?.replays.source(lookup, call, scope, {
-    isConverted: true,
-    speed: speedOf(scope.settings),
-  });
 }
 
 /** Tells `prune` which cassette the request probably meant, before the run can end. */
 function unrecorded(question: Question): Source {
   const { arrival, services } = question;
   const { settings } = arrival.scope;
+  const { content, operation } = arrival.call;
+  refuseBadBody(arrival.call);
+  if (operation.endpoint && operation.format && !content.json && !operation.action?.takesAnyBody)
+    throw new Refusal(400, "The body is not a valid JSON object.");
   const source = (settings.strict ? undefined : emulated(question)) ?? miss(question, settings.strict);
   const report = services.cassettes?.onNearMiss;
   if (!report) return source;

@@ -38,6 +38,11 @@ export function needsSource(faults: readonly Fault[]): boolean {
   return !faults.some((fault) => kindOf(fault).stage === "replace");
 }
 
+/** Whether a correct client still gets the whole answer, unchanged, if it waits. */
+export function isHarmless(fault: Fault): boolean {
+  return kindOf(fault).isHarmless === true;
+}
+
 export function withholdsAnswer(fault: Fault): boolean {
   return kindOf(fault).withholds?.(fault) ?? false;
 }

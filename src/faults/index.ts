@@ -1,4 +1,4 @@
-export { applyFaults, checkFaults, needsSource, suits, withholdsAnswer } from "./apply.js";
+export { applyFaults, checkFaults, isHarmless, needsSource, suits, withholdsAnswer } from "./apply.js";
 export type { Target } from "./kind.js";
 export { QUIRK_FORMATS } from "./kinds/quirk.js";
 export { reframeStyles } from "./kinds/reframe.js";

@@ -20,33 +20,18 @@ export class Totals {
   /** Misses that must fail a run: strict ones, and any while a cassette is unreadable. */
   misses = 0;
 
-  private last: Total | undefined;
-
   /** `provider` must come from a bounded set. */
   count(
     provider: string,
     { source = "miss", status = 0, outcome, events, totalMs = 0, fired }: LogEntry,
   ): void {
-    const total = this.totalFor({ provider, source, status, outcome });
+    const kind = `${provider} ${source} ${status} ${outcome}`;
+    const labels = { provider, source, status, outcome };
+    const total = this.byKind.get(kind) ?? { labels, requests: 0, events: 0, milliseconds: 0 };
+    this.byKind.set(kind, total);
     total.requests++;
     total.events += events;
     total.milliseconds += totalMs;
     for (const { fault } of fired) this.faults.set(fault.type, (this.faults.get(fault.type) ?? 0) + 1);
-  }
-
-  private totalFor(labels: Total["labels"]): Total {
-    const { provider, source, status, outcome } = labels;
-    const last = this.last?.labels;
-    // Requests come in runs of one kind, and comparing costs far less than building a key.
-    const isSame =
-      last?.provider === provider &&
-      last.source === source &&
-      last.status === status &&
-      last.outcome === outcome;
-    if (this.last && isSame) return this.last;
-    const kind = `${provider} ${source} ${status} ${outcome}`;
-    this.last = this.byKind.get(kind) ?? { labels, requests: 0, events: 0, milliseconds: 0 };
-    this.byKind.set(kind, this.last);
-    return this.last;
   }
 }

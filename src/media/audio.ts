@@ -1,6 +1,6 @@
 import type { AudioPart, MediaFile } from "../core/answer.js";
 import { aac, flac, mp3, opus } from "./compressed-tone.js";
-import { SAMPLE_RATE, speakingMs, tone } from "./tone.js";
+import { speakingMs, tone } from "./tone.js";
 import { readWav, wav } from "./wav.js";
 
 const MAKERS = {
@@ -22,9 +22,4 @@ export function audioOf({ pieces, file }: AudioPart, format: AudioFormat, speed 
   // A header among bare samples would be heard as a click.
   const samples = format === "pcm" && readWav(file.bytes)?.samples;
   return samples ? { mediaType, bytes: samples } : { ...file, mediaType: file.mediaType ?? mediaType };
-}
-
-/** How long bare samples last. */
-export function samplesMs(byteCount: number, rate = SAMPLE_RATE): number {
-  return (byteCount * 500) / rate;
 }

@@ -1,9 +1,9 @@
-import { LRUCache } from "lru-cache";
 import { TapeError } from "../core/errors.js";
 import { LIMITS } from "../core/limits.js";
 import { plural } from "../core/printable.js";
 import { freshToolResults } from "../core/prompt.js";
 import { Random } from "../core/random.js";
+import { RecentMap } from "../core/recent-map.js";
 import type { Fault } from "../faults/index.js";
 import { isMeantFor, splitReply } from "../generator/canned-reply.js";
 import type { Call } from "../sources/call.js";
@@ -71,7 +71,7 @@ export class Rulebook {
   private lastId = 0;
   private readonly uses = new WeakMap<ListedRule, RuleUses>();
   /** How often each request has come, so that a retry gets a new draw. */
-  private arrivals: LRUCache<string, number> | undefined;
+  private arrivals: RecentMap<string, number> | undefined;
 
   constructor(private readonly parent: () => Rulebook | undefined) {}
 
@@ -149,7 +149,7 @@ export class Rulebook {
 
     const reserve = (): (() => void) | undefined => {
       if (arrival !== undefined) {
-        this.arrivals ??= new LRUCache({ maxSize: REQUESTS_COUNTED, sizeCalculation: () => 1 });
+        this.arrivals ??= new RecentMap(REQUESTS_COUNTED);
         this.arrivals.set(call.content.key, arrival + 1);
       }
       let giveReplyBack: (() => void) | undefined;

@@ -1,5 +1,5 @@
-import { LRUCache } from "lru-cache";
 import type { Clock } from "../core/clock.js";
+import { RecentMap } from "../core/recent-map.js";
 
 /** In the order that they are checked. */
 export const COUNTERS = ["requests", "tokens", "concurrent"] as const;
@@ -52,13 +52,13 @@ const WINDOWS_KEPT = 10_000;
 /** One scope's rate windows: fixed ones, each opened by its first claim. */
 export class LocalWindows {
   /** Made on first use, as most scopes have no limit. */
-  private windows: LRUCache<string, Counts & { start: number }> | undefined;
+  private windows: RecentMap<string, Counts & { start: number }> | undefined;
 
   constructor(private readonly clock: Clock) {}
 
   /** In one step, adds the whole cost, or nothing if any counter would pass its limit. */
   take({ name, windowMs, cost, limit }: Claim): Denied | Granted {
-    this.windows ??= new LRUCache({ maxSize: WINDOWS_KEPT, sizeCalculation: () => 1 });
+    this.windows ??= new RecentMap(WINDOWS_KEPT);
     const used = this.windows.get(name) ?? { start: -Infinity, requests: 0, tokens: 0, concurrent: 0 };
     this.windows.set(name, used);
     const now = this.clock.now();

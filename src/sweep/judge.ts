@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../core/errors.js";
 import { shortened } from "../core/printable.js";
-import { isHarmless } from "../faults/harmless.js";
 import type { Fault } from "../faults/index.js";
+import { isHarmless } from "../faults/index.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Attempt } from "./attempt.js";
 import { differenceOf, PREVIEW_WIDTH } from "./difference.js";

@@ -1,13 +1,10 @@
-import { LRUCache } from "lru-cache";
+import { RecentMap } from "../../core/recent-map.js";
 
 const REQUESTS_COUNTED = 50_000;
 
 /** How often one scope has answered each request, so that a repeat gets a new id, and the same one in every run. */
 export class Repeats {
-  private readonly counts = new LRUCache<number, number>({
-    maxSize: REQUESTS_COUNTED,
-    sizeCalculation: () => 1,
-  });
+  private readonly counts = new RecentMap<number, number>(REQUESTS_COUNTED);
 
   /** `repeat` is 0 the first time. */
   count(fingerprint: number): { repeat: number; giveBack: () => void } {

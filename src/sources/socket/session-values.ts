@@ -1,4 +1,4 @@
-import { LRUCache } from "lru-cache";
+import { RecentMap } from "../../core/recent-map.js";
 import type { IgnoredField } from "../../matching/ignored-fields.js";
 import type { Agreement } from "../../matching/matcher.js";
 import { Substitution } from "../../matching/substitution.js";
@@ -9,10 +9,7 @@ const VALUES_REMEMBERED = 1000;
 
 /** What a client's messages have had in place of one recording's values. */
 export class SessionValues {
-  private readonly texts = new LRUCache<string, string>({
-    maxSize: VALUES_REMEMBERED,
-    sizeCalculation: () => 1,
-  });
+  private readonly texts = new RecentMap<string, string>(VALUES_REMEMBERED);
   private ignored: readonly IgnoredField[] = [];
 
   constructor(handshake: Agreement) {

@@ -1,7 +1,7 @@
-import { LRUCache } from "lru-cache";
 import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
 import { stringifyExact } from "../../../core/json-text.js";
+import { RecentMap } from "../../../core/recent-map.js";
 import { type Detection, SpeechDetector } from "../../../media/speech-detector.js";
 import { checkFields, checkModel } from "../../admission.js";
 import { asArray, asNumber, asObject, asString } from "../../common/lenient.js";
@@ -22,10 +22,7 @@ export const SPEECH = { inlineData: { mimeType: "audio/pcm" } };
 
 /** The conversations that a later connection can take up. */
 class Handles {
-  readonly known = new LRUCache<string, readonly JsonObject[]>({
-    maxSize: HANDLES_KEPT,
-    sizeCalculation: () => 1,
-  });
+  readonly known = new RecentMap<string, readonly JsonObject[]>(HANDLES_KEPT);
 }
 
 /** The request that a setup makes, with no conversation yet. */

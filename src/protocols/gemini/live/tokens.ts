@@ -1,6 +1,6 @@
-import { LRUCache } from "lru-cache";
 import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
+import { RecentMap } from "../../../core/recent-map.js";
 import { jsonReply } from "../../../core/reply.js";
 import { asNumber, asString } from "../../common/lenient.js";
 import type { Handler } from "../../protocol.js";
@@ -10,10 +10,7 @@ import { fieldsOf } from "../fields.js";
 const TOKENS_KEPT = 10_000;
 
 class AuthTokens {
-  readonly known = new LRUCache<string, { request: JsonObject; uses: number }>({
-    maxSize: TOKENS_KEPT,
-    sizeCalculation: () => 1,
-  });
+  readonly known = new RecentMap<string, { request: JsonObject; uses: number }>(TOKENS_KEPT);
 }
 
 export const createAuthToken: Handler =

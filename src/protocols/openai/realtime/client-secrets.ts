@@ -1,7 +1,7 @@
-import { LRUCache } from "lru-cache";
 import * as z from "zod";
 import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
+import { RecentMap } from "../../../core/recent-map.js";
 import { jsonReply } from "../../../core/reply.js";
 import { asNumber, asObject } from "../../common/lenient.js";
 import { shapeCheck } from "../../common/validation.js";
@@ -13,10 +13,7 @@ const USUAL_SECONDS = 600;
 const SECRETS_KEPT = 10_000;
 
 class ClientSecrets {
-  readonly known = new LRUCache<string, { settings: JsonObject; expiresAt: number }>({
-    maxSize: SECRETS_KEPT,
-    sizeCalculation: () => 1,
-  });
+  readonly known = new RecentMap<string, { settings: JsonObject; expiresAt: number }>(SECRETS_KEPT);
 }
 
 const checkExpiry = shapeCheck(() =>
