@@ -202,4 +202,4 @@ writeFileSync(
 );
 chmodSync("dist/cli.cjs", 0o755);
 // In a process of its own: V8 takes a cache only under the flags that it was made with.
-execFileSync(process.execPath, ["scripts/warm-up.cjs"], { stdio: ["ignore", "ignore", "inherit"] });
+execFileSync(process.execPath, ["scripts/warm-up.cjs"], { stdio: "pipe" });

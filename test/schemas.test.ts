@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
+import { pythonFields, pythonTypes } from "../scripts/python-types.js";
 import { cassetteSchema } from "../src/cassettes/format/file-schema.js";
 import { jsonSchemaOf } from "../src/core/json-schema.js";
 import { VERSION } from "../src/core/version.js";
@@ -20,6 +21,13 @@ test.each([
   await expect(`${JSON.stringify(jsonSchemaOf(schema), null, 2)}\n`).toMatchFileSnapshot(
     `../schemas/${name}.schema.json`,
   );
+});
+
+test.each([
+  ["types", pythonTypes],
+  ["fields", pythonFields],
+])("the Python client's %s are those of the schemas", async (name, write) => {
+  await expect(write()).toMatchFileSnapshot(`../clients/python/src/tokentape/${name}.py`);
 });
 
 test("another validator takes good files by the published schemas, and refuses bad ones", () => {

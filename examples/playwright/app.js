@@ -33,4 +33,8 @@ const server = createServer(async (request, response) => {
   if (request.method === "POST") response.setHeader("content-type", "text/plain").end(await answer(request));
   else response.setHeader("content-type", "text/html").end(PAGE);
 });
-server.listen(0, "127.0.0.1", () => console.log(`The app is at http://127.0.0.1:${server.address().port}`));
+server.listen(0, "127.0.0.1", () =>
+  console.log(
+    `The app is at http://127.0.0.1:${server.address().port}, and calls ${process.env.TOKENTAPE_URL}`,
+  ),
+);

@@ -10,7 +10,7 @@ export default defineConfig({
     // In your own project: npx tokentape serve ...
     command: "node ../../dist/cli.cjs serve --port 0 --strict --speed max --quiet -- node app.js",
     // Playwright puts each named group into the environment, in upper case.
-    wait: { stdout: /listening on (?<tokentape_url>\S+)\s+The app is at (?<playwright_test_base_url>\S+)\s/ },
+    wait: { stdout: /The app is at (?<playwright_test_base_url>\S+), and calls (?<tokentape_url>\S+)\s/ },
     gracefulShutdown: { signal: "SIGTERM", timeout: 5000 },
   },
   // Set CHROMIUM to use a browser that Playwright did not install.

@@ -1,4 +1,5 @@
 import { plural, shellWord } from "../core/printable.js";
+import { misplayedTakes, unplayedTakes } from "../scopes/exhaustive.js";
 import { appEnvironment } from "../server/app-environment.js";
 import type { TapeServer } from "../server/server.js";
 import { mergeNotes } from "../summary/notes.js";
@@ -44,6 +45,7 @@ export async function runServed(
     const status = await runCommand(command, environment, stdout);
     const { misses } = totals;
     const { problems, runFailures } = root;
+    if (status === 0) runFailures.push(...misplayedTakes(root), ...unplayedTakes(root));
     const passed = status === 0 && misses + runFailures.length === 0;
     await scopes.finish(root, passed);
     runFailures.push(...((await updater?.finish(passed)) ?? []));

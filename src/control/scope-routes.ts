@@ -5,9 +5,10 @@ import { folderName } from "../cassettes/names.js";
 import { Refusal } from "../core/errors.js";
 import { lazy } from "../core/lazy.js";
 import { validate } from "../core/validate.js";
-import { providerNames } from "../exchange/services.js";
+import { providerNames, type Services } from "../exchange/services.js";
 import { scopePath } from "../ingress/route.js";
 import { basePathOf, formatsOf } from "../providers/index.js";
+import { unplayedTakes } from "../scopes/exhaustive.js";
 import type { Scope } from "../scopes/scope.js";
 import { scopeSettingsSchema } from "../scopes/settings.js";
 import { settle, verdictOf } from "../scopes/verdict.js";
@@ -33,6 +34,33 @@ export const newScopeSchema = lazy(() =>
       .min(1)
       .optional()
       .describe("Other steps for that test. They name the folder if only that one holds cassettes."),
+  }),
+);
+
+type NewScope = z.output<ReturnType<typeof newScopeSchema>>;
+
+const handoverSchema = lazy(() =>
+  z.strictObject({
+    release: z
+      .array(z.string())
+      .optional()
+      .describe("Scopes beside this one to free, with no verdict and nothing written. Default: none."),
+    next: z
+      .unknown()
+      .optional()
+      .describe(
+        "A scope to open beside this one, as for POST /scopes. A bad one is passed over. Default: none.",
+      ),
+  }),
+);
+
+const handedOverSchema = lazy(() =>
+  z.object({
+    problems: z.array(z.string()).describe("Those of the verdict, less the unplayed takes."),
+    unplayed: z
+      .array(z.string())
+      .describe("What `exhaustive` will hold against the test, unless it goes on."),
+    next: z.string().optional().describe("The name of the scope that was opened."),
   }),
 );
 
@@ -65,6 +93,15 @@ function testFolder(test: string[], formerly: string[] | undefined, root: string
     return isFolder && readdirSync(path).some((name) => name.endsWith(".json"));
   };
   return folderOf(holdsCassettes(formerly) && !holdsCassettes(test) ? formerly : test);
+}
+
+function openScope(parent: Scope, given: NewScope, { scopes, cassettes }: Services): Scope {
+  const { name, test, formerly, ...settings } = given;
+  const folder = test && { folder: testFolder(test, formerly, cassettes?.store.root) };
+  const scope = scopes.lend(parent, { ...folder, ...settings }, name);
+  // Tests of several modules may share the folder that they had formerly.
+  if (test && scope.settings.folder === testFolder(test, undefined, undefined)) scope.claimFolder();
+  return scope;
 }
 
 export function describeScope(
@@ -103,15 +140,7 @@ export const SCOPE_ROUTES = [
     subject: "scope",
     result: scopeDescriptionSchema,
     creates: true,
-    handle(call) {
-      const { scopes, cassettes } = call.services;
-      const { name, test, formerly, ...settings } = call.body;
-      const folder = test && { folder: testFolder(test, formerly, cassettes?.store.root) };
-      const scope = scopes.lend(call.scope, { ...folder, ...settings }, name);
-      // Tests of several modules may share the folder that they had formerly.
-      if (test && scope.settings.folder === testFolder(test, undefined, undefined)) scope.claimFolder();
-      return describeScope(scope, call);
-    },
+    handle: (call) => describeScope(openScope(call.scope, call.body, call.services), call),
   }),
   route({
     at: "GET /scope",
@@ -162,6 +191,27 @@ export const SCOPE_ROUTES = [
     async handle({ scope, services }) {
       await settle(scope);
       return verdictOf(scope, (text) => services.redactor.text(text));
+    },
+  }),
+  route({
+    at: "POST /handover",
+    summary:
+      "A test runner's one call for each test: judge this scope, free earlier ones, and open the next.",
+    body: handoverSchema,
+    result: handedOverSchema,
+    async handle({ scope, services, body }) {
+      const { parent } = scope;
+      if (!parent) throw new Refusal(400, "Only a scope below /s/ can hand over.");
+      const redact = (text: string): string => services.redactor.text(text);
+      const released = [...parent.children].filter(({ name }) => body.release?.includes(name));
+      await Promise.all([settle(scope), ...released.map((one) => services.scopes.finish(one, false))]);
+      const unplayed = unplayedTakes(scope).map(redact);
+      const next = newScopeSchema().safeParse(body.next).data;
+      return {
+        problems: verdictOf(scope, redact).problems.filter((problem) => !unplayed.includes(problem)),
+        unplayed,
+        next: next && next.name === undefined ? openScope(parent, next, services).name : undefined,
+      };
     },
   }),
   route({

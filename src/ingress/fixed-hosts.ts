@@ -24,7 +24,6 @@ export class FixedHosts {
   constructor(
     profiles: () => readonly Profile[],
     private readonly recordedProviders: () => Iterable<string>,
-    private readonly allowHosts: readonly string[],
     private readonly notify: (message: string) => void,
   ) {
     this.providers = lazy(() => {
@@ -38,7 +37,8 @@ export class FixedHosts {
   }
 
   rulesFor(scope: Scope): HostRules {
-    return { hosts: this.providers(), strict: scope.settings.strict, allowHosts: this.allowHosts };
+    const { strict, allowHosts } = scope.settings;
+    return { hosts: this.providers(), strict, allowHosts };
   }
 
   /** Fails the scope's test and the run, since an app may swallow the refusal. */

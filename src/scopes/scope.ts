@@ -1,4 +1,5 @@
 import { Yallist } from "yallist";
+import type { CassetteStore } from "../cassettes/store.js";
 import type { MissCause } from "../changes/miss-cause.js";
 import type { Clock } from "../core/clock.js";
 import { TapeError } from "../core/errors.js";
@@ -9,6 +10,7 @@ import { genericProfile } from "../providers/generic.js";
 import { overrideProfile } from "../providers/index.js";
 import type { Profile } from "../providers/profile.js";
 import type { Resource, SourceScope } from "../sources/source.js";
+import { TakePositions } from "../sources/take-positions.js";
 import { FaultQueue } from "./fault-queue.js";
 import type { Rule } from "./rule.js";
 import { checkRule } from "./rule-check.js";
@@ -22,6 +24,8 @@ export interface ServerDefaults {
   readonly profiles: ReadonlyMap<string, Profile>;
   /** The providers that have cassettes. One needs no profile to be named in a rule. */
   readonly recordedProviders: () => Iterable<string>;
+  /** The cassettes, unless a scope is there to change them. */
+  readonly onlyReplayed: (mayRecord: boolean) => CassetteStore | undefined;
   readonly rules: readonly Rule[];
   readonly clock: Clock;
   readonly log: RequestLog;
@@ -49,6 +53,9 @@ export class Scope implements SourceScope {
   isJudgedApart = false;
   isClosed = false;
   hasPassed = false;
+  hasFailed = false;
+  /** For `exhaustive`: how many takes of each turn were begun before a reset, or in closed scopes below. */
+  readonly reachedEarlier = new Map<string, number>();
   private ownFolder: string | undefined;
   /** On the root scope: what fails the run of a command, beside its misses. */
   readonly runFailures: string[] = [];
@@ -172,7 +179,20 @@ export class Scope implements SourceScope {
     return [...this.kept.values()];
   }
 
+  /** Set where `exhaustive` judges what this scope plays. */
+  get judgedCassettes(): CassetteStore | undefined {
+    return this.settings.exhaustive ? this.defaults.onlyReplayed(this.settings.record) : undefined;
+  }
+
+  private noteReached(turn: string, count: number): void {
+    if (this.settings.exhaustive)
+      this.reachedEarlier.set(turn, Math.max(count, this.reachedEarlier.get(turn) ?? 0));
+    this.parent?.noteReached(turn, count);
+  }
+
   private freeResources(): void {
+    const positions = this.kept.get(TakePositions) as TakePositions | undefined;
+    for (const [turn] of positions?.plays() ?? []) this.noteReached(turn, positions?.reached(turn) ?? 0);
     for (const resource of this.kept.values()) resource.close?.();
     this.kept.clear();
   }

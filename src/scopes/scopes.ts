@@ -90,6 +90,7 @@ export class Scopes {
   async finish(scope: Scope, passed: boolean | undefined): Promise<void> {
     await settle(scope);
     if (passed === undefined) return this.close(scope);
+    scope.hasFailed = !passed;
     for (const child of scope.children) this.close(child);
     const actions = scope.awaitingPass.splice(0);
     this.close(scope);

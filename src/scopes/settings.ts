@@ -32,9 +32,34 @@ export const COMMON_SETTINGS = {
       .describe(
         "A limit for each key and provider, in place of the providers' own. null is no limit. Default: the providers' own.",
       ),
+  exhaustive: () =>
+    z
+      .boolean()
+      .describe(
+        "Whether a test fails that leaves one of its takes unplayed, plays one more often than it was recorded, or plays another test's. It is not judged while it records or updates. Default: false.",
+      ),
+  keepFailures: () =>
+    z
+      .boolean()
+      .describe(
+        "Whether record stores passing failures too, such as a 429, a 5xx or a broken stream. Default: false.",
+      ),
+  allowHosts: () =>
+    z
+      .array(
+        z
+          .string()
+          .regex(
+            /^(?:[\w*.-]+|\[[\d:a-fA-F]+\])(?::\d+)?$/,
+            "must be a host, such as example.com, *.example.com or example.com:8443",
+          ),
+      )
+      .describe(
+        "Hosts that the proxy and intercept() let through in a strict run. * stands for part of a name. A scope's add to the server's. Default: none.",
+      ),
 };
 
-/** Nothing here can name a host, or a file outside the cassette folder: it is also set over HTTP. */
+/** Nothing here can name an upstream, or a file outside the cassette folder: it is also set over HTTP. */
 export const scopeSettingsSchema = lazy(() =>
   objectOf(COMMON_SETTINGS).extend({
     folder: z
@@ -91,6 +116,9 @@ export const DEFAULT_SETTINGS: Settings = {
   pace: {},
   folder: "",
   record: true,
+  exhaustive: false,
+  keepFailures: false,
+  allowHosts: [],
 };
 
 export function mergeSettings<Base extends ScopeSettings>(base: Base, change: ScopeSettings): Base {
@@ -99,6 +127,9 @@ export function mergeSettings<Base extends ScopeSettings>(base: Base, change: Sc
     ...base,
     ...Object.fromEntries(given),
     pace: { ...base.pace, ...change.pace },
+    ...(change.allowHosts && {
+      allowHosts: [...new Set([...(base.allowHosts ?? []), ...change.allowHosts])],
+    }),
     ...(change.match && { match: { ...base.match, ...change.match } }),
   };
 }

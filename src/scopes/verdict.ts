@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { MissCause } from "../changes/miss-cause.js";
 import type { LogEntry } from "../log/log-entry.js";
+import { misplayedTakes, unplayedTakes } from "./exhaustive.js";
 import type { Scope } from "./scope.js";
 
 const POLL_MS = 5;
@@ -56,6 +57,8 @@ export function pendingProblems(scope: Scope): string[] {
     ...scope.faults.problems(),
     ...scope.rules.problems(),
     ...problemsOfResources(scope),
+    ...misplayedTakes(scope),
+    ...unplayedTakes(scope),
   ];
 }
 

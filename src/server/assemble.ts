@@ -18,7 +18,7 @@ import { upstreamOf } from "../providers/profile.js";
 import { Registry } from "../providers/registry.js";
 import { Redactor } from "../redaction/redactor.js";
 import { Scopes } from "../scopes/scopes.js";
-import { DEFAULT_SETTINGS, mergeSettings } from "../scopes/settings.js";
+import { COMMON_SETTINGS, DEFAULT_SETTINGS, mergeSettings } from "../scopes/settings.js";
 import { Replays } from "../sources/cassette/replays.js";
 import type { Recorder } from "../sources/live/recorder.js";
 import { OwnUrls } from "../sources/own-urls.js";
@@ -63,18 +63,7 @@ function updateModeOf({ TOKENTAPE_UPDATE: given = "" }: NodeJS.ProcessEnv): "set
 
 /** Wires the parts of one server together. */
 export async function assemble(options: ServerOptions): Promise<Services> {
-  const {
-    record = [],
-    environment,
-    clock = systemClock,
-    rules,
-    speed,
-    strict,
-    seed,
-    pace,
-    rateLimit,
-    match,
-  } = options;
+  const { record = [], environment, clock = systemClock, rules } = options;
   const profiles = profilesFor(options, record, environment);
   if (record.length > 0 && !options.cassettes) throw new TapeError("recording needs a cassette folder");
   const update = updateModeOf(environment);
@@ -83,7 +72,8 @@ export async function assemble(options: ServerOptions): Promise<Services> {
   const redactor = Redactor.create(options.redact, environment);
   const notify = (message: string): void => options.notify(redactor.text(message));
   const log = new RequestLog(redactor);
-  const settings = mergeSettings(DEFAULT_SETTINGS, { speed, strict, seed, pace, rateLimit, match });
+  const given = Object.entries(options).filter(([name]) => name in COMMON_SETTINGS || name === "match");
+  const settings = mergeSettings(DEFAULT_SETTINGS, Object.fromEntries(given));
   const matcher = new Matcher(settings.match);
   const hosts = lazy(() =>
     [...profiles.values()].flatMap(hostsOf).sort((one, other) => other.path.length - one.path.length),
@@ -94,8 +84,10 @@ export async function assemble(options: ServerOptions): Promise<Services> {
   const sharedWindows = options.redis
     ? new (await import("../scopes/redis/redis-windows.js")).RedisWindows(options.redis, notify)
     : undefined;
+  const onlyReplayed = (mayRecord: boolean): CassetteStore | undefined =>
+    update || (mayRecord && record.length > 0) ? undefined : store;
   const scopes = new Scopes(
-    { settings, profiles, recordedProviders, rules, clock, log, sharedWindows },
+    { settings, profiles, recordedProviders, onlyReplayed, rules, clock, log, sharedWindows },
     options.scopeIdleMs ?? DEFAULT_IDLE_MS,
   );
   const shared = {
@@ -116,10 +108,10 @@ export async function assemble(options: ServerOptions): Promise<Services> {
   const onUse = usageReporter(store.root, environment);
   let recorder: Recorder | undefined;
   if (record.length > 0) {
-    const { overwrite = false, keepFailures = false } = options;
+    const { overwrite = false } = options;
     const recording = await import("../sources/live/recorder.js");
     const context = { store, redactor, clock, environment, notify, onUse, ownUrls };
-    recorder = new recording.Recorder({ providers: record, overwrite, keepFailures, ...context });
+    recorder = new recording.Recorder({ providers: record, overwrite, ...context });
     await recorder.prepare().catch((error: unknown) => {
       store.close();
       throw error;

@@ -18,15 +18,6 @@ import { COMMON_SETTINGS } from "../scopes/settings.js";
 
 export const DEFAULT_PORT = 8273;
 
-function hostPatternSchema(): z.ZodString {
-  return z
-    .string()
-    .regex(
-      /^(?:[\w*.-]+|\[[\d:a-fA-F]+\])(?::\d+)?$/,
-      "must be a host, such as example.com, *.example.com or example.com:8443",
-    );
-}
-
 const SERVER_SETTINGS = {
   ...COMMON_SETTINGS,
   $schema: () => z.string().describe("Where an editor finds this file's schema. Default: none."),
@@ -57,12 +48,6 @@ const SERVER_SETTINGS = {
       .describe(
         "Whether record asks again for requests that have a cassette, and replaces their takes. Default: false.",
       ),
-  keepFailures: () =>
-    z
-      .boolean()
-      .describe(
-        "Whether record stores passing failures too, such as a 429, a 5xx or a broken stream. Default: false.",
-      ),
   match: () =>
     matchSchema().describe(
       "What counts when a request is matched with a cassette. Default: all that it means.",
@@ -76,12 +61,6 @@ const SERVER_SETTINGS = {
     z.array(z.url()).describe("Origins beyond localhost whose pages may call the server. Default: none."),
   proxy: () =>
     z.boolean().describe("Whether to be an HTTPS proxy too, for apps whose hosts are fixed. Default: false."),
-  allowHosts: () =>
-    z
-      .array(hostPatternSchema())
-      .describe(
-        "Hosts that the proxy and intercept() let through in a strict run. * stands for part of a name. Default: none.",
-      ),
   redis: () =>
     z
       .url({ protocol: /^rediss?$/, hostname: /./, error: "must be a URL such as redis://127.0.0.1:6379" })

@@ -52,21 +52,13 @@ async function shutDown(
 }
 
 export async function startServer(options: ServerOptions): Promise<TapeServer> {
-  const {
-    host = "127.0.0.1",
-    port = DEFAULT_PORT,
-    allowOrigins = [],
-    allowHosts = [],
-    environment,
-    notify,
-  } = options;
+  const { host = "127.0.0.1", port = DEFAULT_PORT, allowOrigins = [], environment, notify } = options;
   const token = environment.TOKENTAPE_TOKEN || undefined;
   const services = await assemble(options);
   const guard = new Guard(token, allowOrigins);
   const fixedHosts = new FixedHosts(
     () => profilesWithHosts(options, services),
     () => services.cassettes?.store.providers() ?? [],
-    allowHosts,
     notify,
   );
   const proxy: HostProxy | undefined = options.proxy

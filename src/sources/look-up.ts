@@ -42,6 +42,7 @@ export interface TapingScope extends SourceScope {
     readonly folder: string;
     readonly record: boolean;
     readonly strict: boolean;
+    readonly keepFailures: boolean;
     readonly match?: MatchSettings | undefined;
   };
 }

@@ -14,6 +14,16 @@ export class TakePositions {
     return position?.returned[0] ?? position?.next ?? 0;
   }
 
+  /** How many of its takes have been begun. */
+  reached(file: string): number {
+    return this.positions.get(file)?.next ?? 0;
+  }
+
+  /** How often each cassette has been played, less the takes that were given back. */
+  plays(): [file: string, count: number][] {
+    return Array.from(this.positions, ([file, { next, returned }]) => [file, next - returned.length]);
+  }
+
   reserve(file: string, takeCount: number): { index: number; giveBack: () => void } {
     const position = this.positions.get(file) ?? { next: 0, returned: [] };
     this.positions.set(file, position);

@@ -13,7 +13,7 @@ async function environmentOf(words, env) {
     env,
     cwd: scratchFolder(),
   });
-  return JSON.parse(stdout.split("\n")[1]);
+  return JSON.parse(stdout);
 }
 
 test("a command gets base URLs and placeholder keys, never the real ones", async () => {
@@ -119,7 +119,7 @@ test.each([
   for (const [name, content] of Object.entries(files)) writeFile(cwd, name, content);
   const { status, stderr } = await runCli(words, { cwd });
   expect(status).toBe(2);
-  expect(stderr).toMatch(/^tokentape: .*\n$/);
+  expect(stderr).toMatch(/^(?:tokentape is listening.*\n)?tokentape: .*\n$/);
   expect(stderr).toMatch(message);
 });
 

@@ -42,8 +42,8 @@ test.each([
   [["--yes"], undefined, true],
 ])("--delete %j with the answer %j deletes: %s", async (words, input, deletes) => {
   const { run, cassettes } = twoCassettes();
-  const { status, stdout } = await run(["prune", "--delete", ...words, "--", ...USES_A], { input });
-  expect(stdout).toMatch(/unused +cassettes.old.test.b\.json/);
+  const { status, stderr } = await run(["prune", "--delete", ...words, "--", ...USES_A], { input });
+  expect(stderr).toMatch(/unused +cassettes.old.test.b\.json/);
   expect([status, cassetteFiles(cassettes)]).toEqual(deletes ? [0, ["a.json"]] : [1, ALL]);
   expect(existsSync(join(cassettes, "old"))).toBe(!deletes);
 });
@@ -106,8 +106,8 @@ test("a turn that stays still replays once the earlier ones are gone", async () 
   expect(cassetteFiles(cassettes)).toHaveLength(1);
 
   const code = `await fetch(process.env.OPENAI_BASE_URL + "/chat/completions", { method: "POST", body: ${JSON.stringify(JSON.stringify(ask("", { messages })))} })`;
-  const { stdout } = await run(["prune", "--strict", "--delete", "--yes", "--", ...script(code)]);
-  expect(stdout).toContain("Deleted 1 turn.");
+  const { stdout, stderr } = await run(["prune", "--strict", "--delete", "--yes", "--", ...script(code)]);
+  expect([stdout, stderr]).toEqual(["", expect.stringContaining("Deleted 1 turn.")]);
   expect(readCassettes(cassettes)).toHaveLength(1);
   expect(await answerOf(chat(await tapeFor({ cassettes }), ask("", { messages })))).toBe("two");
 });

@@ -18,8 +18,5 @@ export async function servedLines(command, providers) {
     { env, cwd },
   );
   if (status !== 0) throw new Error(stderr);
-  return stdout
-    .trim()
-    .split("\n")
-    .filter((line) => !line.startsWith("tokentape"));
+  return stdout.trim().split("\n");
 }

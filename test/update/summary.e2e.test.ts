@@ -75,7 +75,7 @@ test("Playwright ends with one summary, though its server is a command too", asy
     globalSetup: "tokentape/summary",
     webServer: {
       command: "tokentape serve --port 0 --strict --quiet -- sleep 60",
-      wait: { stdout: /listening on (?<tokentape_url>\\S+)\\s/ },
+      wait: { stderr: /listening on (?<tokentape_url>\\S+)\\s/ },
       gracefulShutdown: { signal: "SIGTERM", timeout: 5000 },
     },
   };`;

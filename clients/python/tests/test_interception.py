@@ -1,4 +1,6 @@
 import asyncio
+import contextlib
+import http.client
 import json
 import os
 import subprocess
@@ -13,8 +15,6 @@ import openai
 import pytest
 import requests
 from google import genai
-
-from tokentape.hosts import destination
 
 URL = "https://api.acme.test/v1/chat/completions"
 BODY = {"model": "gpt-4o", "messages": [{"role": "user", "content": "Hi"}]}
@@ -43,6 +43,14 @@ def by_urllib():
         return response.read()
 
 
+def by_http_client():
+    connection = http.client.HTTPSConnection("api.acme.test")
+    connection.connect()
+    connection.request("POST", "/v1/chat/completions", json.dumps(BODY), HEADERS)
+    with contextlib.closing(connection):
+        return connection.getresponse().read()
+
+
 def by_boto3():
     keys = {"aws_access_key_id": "test", "aws_secret_access_key": "test"}
     client = boto3.client("bedrock-runtime", "us-east-1", endpoint_url="https://bedrock.acme.test", **keys)
@@ -69,6 +77,7 @@ CLIENTS = {
     "requests": lambda: SESSION.post(URL, json=BODY, headers=HEADERS).text,
     "aiohttp": lambda: asyncio.run(by_aiohttp()),
     "urllib": by_urllib,
+    "http.client": by_http_client,
     "boto3": by_boto3,
     "async genai": lambda: asyncio.run(by_async_genai()),
     "a thread": by_a_thread,
@@ -131,8 +140,8 @@ def test_a_strict_test_refuses_other_hosts_but_not_an_app_in_process(tape):
     ],
 )
 def test_where_a_url_goes(tape, url, path):
-    description = tape.configure(strict=True)._description
-    assert destination(description, url) == (path and tape.url + path)
+    routes = tape.configure(strict=True)._routes
+    assert routes.destination(url) == (path and tape.url + path)
 
 
 CHATLAS_APP = """

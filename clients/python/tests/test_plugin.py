@@ -1,3 +1,4 @@
+import re
 import socket
 import sys
 import time
@@ -166,3 +167,116 @@ def test_the_wheel_carries_the_inspector_and_metrics(tape_server):
 
     for path in ["", "assets/inspector.js", "metrics"]:
         assert requests.get(f"{tape_server.url}/_tokentape/{path}").status_code == 200
+
+
+def test_exhaustive(project, provider, recording):
+    suite = """
+        import pytest
+        from app import ask
+
+        pytestmark = pytest.mark.tape(exhaustive=True)
+
+        @pytest.fixture
+        def tidies():
+            yield
+            ask("Tidy")
+
+        def test_same(tidies): ask("Same")
+        def test_dropped(): {dropped}
+        def test_looped(): [ask("Loop") for _ in range({loops})]
+        def test_{name}(): ask("Mine")
+    """
+    project.makepyfile(suite.format(dropped='ask("Moderate")', loops=1, name="first"))
+    project.runpytest_subprocess(*recording).assert_outcomes(passed=4)
+    project.runpytest_subprocess().assert_outcomes(passed=4)
+    project.makepyfile(suite.format(dropped="pass", loops=50, name="renamed"))
+    result = project.runpytest_subprocess()
+    result.assert_outcomes(passed=1, failed=3)
+    result.stdout.fnmatch_lines(
+        ["*was never played.", "*played 50 times, and recorded once.", "*another test's*"]
+    )
+
+
+def test_keep_failures_on_the_marker(project, provider, recording):
+    provider.rule({"faults": [{"type": "status", "status": 401}]})
+    project.makepyfile("""
+        import pytest
+        from app import ask
+
+        cases = [pytest.param(k, marks=pytest.mark.tape(keep_failures=k)) for k in (True, False)]
+
+        @pytest.mark.parametrize("keeps", cases)
+        def test_refused(keeps):
+            with pytest.raises(Exception, match="401"):
+                ask(f"Hi {keeps}")
+    """)
+    result = project.runpytest_subprocess(*recording)
+    result.stdout.fnmatch_lines(["*False*: *keep_failures=True) or --tape-keep-failures would keep it*"])
+    project.runpytest_subprocess().assert_outcomes(passed=1, failed=1)
+    project.makepyfile(re.sub(r"\(keep_failures=k\)", "", next(project.path.glob("test_*.py")).read_text()))
+    project.runpytest_subprocess(*recording, "--tape-keep-failures")
+    project.runpytest_subprocess().assert_outcomes(passed=2)
+
+
+def test_a_replayed_test_costs_one_call_to_a_server_that_began_during_collection(project, recording):
+    project.makeconftest("""
+        from tokentape.control import Control
+        from tokentape.plugin import SESSION
+
+        calls, call = [], Control.call
+        Control.call = lambda *given: calls.append(given[3]) or call(*given)
+
+        def pytest_collection_finish(session):
+            print("early:", session.config.stash[SESSION].server is not None)
+
+        def pytest_unconfigure():
+            print("calls:", *calls)
+    """)
+    project.makepyfile("""
+        import pytest
+        from app import ask
+
+        @pytest.mark.tape
+        @pytest.mark.parametrize("number", range(3))
+        def test_one(number):
+            ask(f"Hi {number}")
+    """)
+    project.runpytest_subprocess(*recording).assert_outcomes(passed=3)
+    lines = ["*early: True", "calls: scope scopes handover handover handover"]
+    project.runpytest_subprocess().stdout.fnmatch_lines(lines)
+
+
+def test_a_failed_unittest_case_keeps_its_cassettes(project, recording):
+    suite = """
+        import pytest, unittest
+        from app import ask
+
+        @pytest.mark.tape
+        class Case(unittest.TestCase):
+            def test_one(self):
+                ask("{question}")
+                assert {passes}
+    """
+    for question, passes, files in [("Old", True, 1), ("New", False, 2), ("Newest", True, 1)]:
+        project.makepyfile(suite.format(question=question, passes=passes))
+        project.runpytest_subprocess(*recording)
+        assert len(list(project.path.glob("cassettes/*/*/*.json"))) == files
+
+
+def test_prune_changes_nothing_that_marked_tests_send(project, recording):
+    project.makepyfile("""
+        import os, pytest
+        from app import ask
+
+        # As LangChain does with stream_options.
+        QUESTION = "Other" if os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE") else "Hi"
+
+        @pytest.mark.tape
+        def test_one():
+            ask(QUESTION)
+    """)
+    project.runpytest_subprocess(*recording).assert_outcomes(passed=1)
+    result = project.run("tokentape", "prune", "--", "pytest")
+    assert result.ret == 0
+    result.stderr.fnmatch_lines(["1 turn used, 0 unused."])
+    assert "listening" not in result.stdout.str()

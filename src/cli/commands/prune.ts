@@ -7,7 +7,9 @@ import { type CassetteUse, readUsage, USAGE_VARIABLE } from "../../cassettes/usa
 import { messageOf, TapeError } from "../../core/errors.js";
 import { Groups } from "../../core/groups.js";
 import { plural } from "../../core/printable.js";
-import { startServer } from "../../server/server.js";
+import { PLACEHOLDER_KEY } from "../../providers/profile.js";
+import { appEnvironment } from "../../server/app-environment.js";
+import { startServer, type TapeServer } from "../../server/server.js";
 import { LaterTurns } from "../../upkeep/later-turns.js";
 import { FolderSnapshot } from "../../upkeep/prune/snapshot.js";
 import { confirm } from "../confirm.js";
@@ -26,7 +28,18 @@ interface Run extends CassetteUse {
   readonly status: number;
 }
 
-async function runAndWatch(command: readonly string[], { config, isJson }: Workspace): Promise<Run> {
+/**
+ * For a plugin that starts its own server: our variables as they were, since a base URL changes what some clients send.
+ * A key that was replaced stays replaced.
+ */
+function wayBack(server: TapeServer, cassettes: string): string {
+  const before = Object.entries(appEnvironment(server, server.services.scopes.root, process.env))
+    .filter(([name, value]) => process.env[name] === undefined || !value.includes(PLACEHOLDER_KEY))
+    .map(([name]) => [name, process.env[name] ?? null]);
+  return JSON.stringify({ url: server.url, cassettes, before: Object.fromEntries(before) });
+}
+
+async function runAndWatch(command: readonly string[], { config, isJson, root }: Workspace): Promise<Run> {
   const scratch = mkdtempSync(join(tmpdir(), "tokentape-"));
   const usageFile = join(scratch, "usage");
   const variables = { [USAGE_VARIABLE]: usageFile };
@@ -36,7 +49,8 @@ async function runAndWatch(command: readonly string[], { config, isJson }: Works
     const server = await startServer({ ...config, upstream: undefined, environment, notify: warn });
     tell(`tokentape is listening on ${server.url}`);
     if (!config.quiet) logRequests(server.services, tell);
-    const options = { quiet: config.quiet, variables, stdout: isJson ? process.stderr : undefined };
+    const hints = { ...variables, TOKENTAPE_PRUNE: wayBack(server, root) };
+    const options = { quiet: config.quiet, variables: hints, stdout: isJson ? process.stderr : undefined };
     const { status, misses } = await runServed(server, command, options).finally(server.close);
     const usage = readUsage(usageFile);
     return { status, ...usage, misses: misses + usage.misses };
@@ -118,6 +132,8 @@ export function prune(command: string[] | undefined, flags: PruneFlags): Promise
   // The usual port stays free for a server that the command starts itself.
   return Workspace.run({ port: "0", ...flags }, async (workspace) => {
     workspace.requireFolder();
+    // Standard output belongs to the command.
+    const note = (line: string): void => tell(workspace.redactor.text(line));
     const interruption = new AbortController();
     for (const signal of STOP_SIGNALS) process.on(signal, () => interruption.abort());
     const snapshot = new FolderSnapshot(workspace.root);
@@ -132,17 +148,16 @@ export function prune(command: string[] | undefined, flags: PruneFlags): Promise
 
     const unused = unusedIn(snapshot.deletable(), used, snapshot.among(run.nearlyUsed), workspace);
     const labels = (turns: Turn[]): string[] => turns.map(({ path }) => workspace.label(path));
-    for (const file of labels(unused)) workspace.say(`unused  ${file}`);
+    for (const file of labels(unused)) note(`unused  ${file}`);
     const hint = unused.length > 0 && !flags.delete ? " --delete deletes them." : "";
-    workspace.say(`${plural(used.size, "turn")} used, ${unused.length} unused.${hint}`);
+    note(`${plural(used.size, "turn")} used, ${unused.length} unused.${hint}`);
 
     const question = `Delete ${plural(unused.length, "turn")}?`;
     const mayDelete =
       flags.delete && unused.length > 0 && (flags.yes || (await confirm(question, interruption.signal)));
     const deleted = mayDelete ? await deleteAll(unused, snapshot, workspace) : [];
-    workspace.report({ used: used.size, unused: labels(unused), deleted: labels(deleted) }, () =>
-      flags.delete ? [`Deleted ${plural(deleted.length, "turn")}.`] : [],
-    );
+    if (flags.delete && !workspace.isJson) note(`Deleted ${plural(deleted.length, "turn")}.`);
+    workspace.report({ used: used.size, unused: labels(unused), deleted: labels(deleted) }, () => []);
     return deleted.length === unused.length;
   });
 }

@@ -52,9 +52,9 @@ export async function serve(flags: Flags, record: string[], command: string[] | 
   const upstream = record.length > 0 ? config.upstream : undefined;
   const server = await startServer({ ...config, upstream, record, environment: process.env, notify: warn });
   const { services } = server;
-  // Beyond its first line, standard output belongs to the command.
+  // Standard output belongs to the command.
   const print = command ? tell : say;
-  say(`tokentape is listening on ${server.url}`);
+  print(`tokentape is listening on ${server.url}`);
   describeRecording(server, print);
   if (!config.quiet && !command) describeServer(server, print);
   if (!config.quiet) logRequests(services, print);

@@ -27,8 +27,8 @@ export interface RecorderOptions extends KeeperOptions {
 }
 
 /** Where one scope's recordings go. */
-export interface ScopeTarget extends TakeTarget {
-  readonly scope: SourceScope;
+export interface ScopeTarget extends Omit<TakeTarget, "keepFailures"> {
+  readonly scope: SourceScope & { readonly settings: Pick<TakeTarget, "keepFailures"> };
   /** The request to store, where it has more than the call's own, such as the headers that count in a match. */
   readonly request?: StoredRequest;
 }
@@ -121,12 +121,13 @@ export class Recorder {
     target: ScopeTarget,
     playing: Playing,
   ): Promise<Opened> {
-    const { clock, keepFailures, ownUrls } = this.options;
+    const { clock, ownUrls } = this.options;
     const { content, operation, profile, headers } = call;
     const label = `${content.stored.method} /${profile.name}${content.stored.path}`;
     const tell = (message: string): void => this.tell(call, message);
     const notStored = (reason: string): void => tell(`${label} is relayed but not stored: ${reason}`);
     const { scope, request = content.stored } = target;
+    const { keepFailures } = scope.settings;
     const streams = scope.resource(LiveStreams);
     const retractCause = streams.fedBy(call)?.noteCause(this.causeOf(call, target));
 
@@ -138,7 +139,7 @@ export class Recorder {
         notStored(`a ${raw.status} is no answer to a plain request`);
       if (!raw || answersOnlyItsHeaders(raw.status)) return void retractCause?.();
       const exchange = { request, requestBytes: outbound.body.length, headers, profile, raw };
-      return this.keeper.keep(exchange, { ...target, askedAgain: claim.askedAgain }, (reason) =>
+      return this.keeper.keep(exchange, { ...target, keepFailures, askedAgain: claim.askedAgain }, (reason) =>
         tell(`${label} is not stored: ${reason} (--keep-failures would keep it)`),
       );
     };

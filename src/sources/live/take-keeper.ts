@@ -12,7 +12,7 @@ import { issuesCredential } from "./stand-ins.js";
 import { type Decision, decide, isFromThisRun, type TakePolicy, wholeTakes } from "./take-policy.js";
 import { errorIn } from "./take-quality.js";
 
-export interface KeeperOptions extends Omit<TakePolicy, "since"> {
+export interface KeeperOptions extends Pick<TakePolicy, "overwrite"> {
   readonly store: CassetteStore;
   readonly redactor: Redactor;
   readonly notify: (message: string) => void;
@@ -26,6 +26,7 @@ export type TakeUse = "replay" | "ask again";
 export interface TakeTarget {
   /** The scope's own. */
   readonly folder: string;
+  readonly keepFailures: boolean;
   /** The cassette that matches already. */
   readonly file: Turn | undefined;
   /** The index of the take that it is to replace, if it differs. */
@@ -48,8 +49,8 @@ export class TakeKeeper {
   private readonly knownUses = new WeakMap<Turn, readonly TakeUse[]>();
 
   constructor(private readonly options: KeeperOptions) {
-    const { overwrite, keepFailures, redactor } = options;
-    this.policy = { overwrite, keepFailures, since: Date.now() };
+    const { overwrite, redactor } = options;
+    this.policy = { overwrite, keepFailures: false, since: Date.now() };
     this.queue = new RedactionQueue(redactor);
     this.late = new LateSecrets(options);
   }
@@ -129,7 +130,7 @@ export class TakeKeeper {
     const { folder, file, askedAgain, recordedIn, asRecorded = (take) => take } = target;
     const isOwn = file && (folder === "" || file.folder === folder);
     const decideOn = (turn: Turn | undefined): Decision =>
-      decide(turn, exchange, operation, askedAgain, this.policy);
+      decide(turn, exchange, operation, askedAgain, { ...this.policy, keepFailures: target.keepFailures });
     let decision = decideOn(file);
     const change = (draft: FolderDraft): Turn | undefined => {
       const own = isOwn ? draft.current(file) : draft.find(exchange.request);

@@ -49,7 +49,7 @@ export class TakeOrder {
       ?.ended;
   }
 
-  claim(call: Call, scope: SourceScope, { folder, file }: TakeTarget): TakeClaim {
+  claim(call: Call, scope: SourceScope, { folder, file }: Pick<TakeTarget, "folder" | "file">): TakeClaim {
     const positions = scope.resource(TakePositions);
     const isAskedAgain = file && this.useOf(file, call, scope) === "ask again";
     let reserved = isAskedAgain ? positions.reserve(file.path, Infinity) : undefined;

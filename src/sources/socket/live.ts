@@ -46,7 +46,7 @@ function takeToReplace(
 export function liveSession(context: SessionContext, recorder: Recorder, fit: Fit | undefined): Source {
   const { call, scope, client, services } = context;
   const { store, finder, here, startedAt } = services.cassettes as Cassettes;
-  const { folder, match } = scope.settings;
+  const { folder, match, keepFailures } = scope.settings;
   const outbound = recorder.outboundOf(call);
   const request = requestOf(call, finder.matcherFor(match));
   const notStored = (reason: string): void =>
@@ -75,7 +75,7 @@ export function liveSession(context: SessionContext, recorder: Recorder, fit: Fi
         ? store.turnsIn(folder).find(({ hash }) => hash === fit.file.hash)
         : undefined;
     const askedAgain = file && takeToReplace(session, file, context, recorder);
-    const place = { folder, file, askedAgain, recordedIn: recordedInFor(request, here) };
+    const place = { folder, keepFailures, file, askedAgain, recordedIn: recordedInFor(request, here) };
     const exchange = { request, requestBytes: 0, headers: call.headers, profile: call.profile, raw };
     const write = (): Promise<string | undefined> =>
       recorder.keeper.keep(exchange, place, (reason) =>

@@ -1,49 +1,21 @@
-"""Hooks in the HTTP libraries. They are set on classes, so they serve clients that exist already."""
+"""Hooks in the HTTP libraries."""
 
 import atexit
-import copy
 import functools
 import inspect
 import os
+import socket
 import ssl
-import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from http.client import HTTPConnection
-from importlib.machinery import ModuleSpec
+from collections.abc import Callable
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
-
-class Redirect(NamedTuple):
-    """Where on the server a request is to go, and the headers that the server needs."""
-
-    url: str
-    headers: Mapping[str, str]
-
-    def with_headers(self, given: Any) -> list[tuple[Any, Any]]:
-        pairs = given.items() if hasattr(given, "items") else given or []
-        kept = [pair for pair in pairs if pair[0].lower() not in ("host", b"host", "proxy-authorization")]
-        return [*kept, *self.headers.items()]
-
+from .hooks import Method, wrap
+from .hosts import INTERCEPTED, Redirect, is_for_old_host, origin
 
 Router = Callable[[str], Redirect | None]
-Method = Callable[..., Any]
-
-
-def wrap(owner: type, name: str, hook: Method) -> None:
-    """Has `hook(original, self, ...)` stand in for a method, unless it does already."""
-    original = getattr(owner, name)
-    if getattr(original, "tokentape_hook", None) is original:
-        return
-
-    @functools.wraps(original)
-    def method(*args: Any, **kwargs: Any) -> Any:
-        return hook(original, *args, **kwargs)
-
-    method.tokentape_hook = method  # type: ignore[attr-defined]
-    setattr(owner, name, method)
 
 
 @functools.cache
@@ -97,9 +69,7 @@ def patch_urllib3(urllib3: Any, route: Router) -> None:
     """requests and boto3 send through it."""
 
     def urlopen(original: Method, pool: Any, method: str, url: str, *args: Any, **kwargs: Any) -> Any:
-        host = f"[{pool.host}]" if ":" in pool.host else pool.host
-        origin = f"{pool.scheme}://{host}:{pool.port or ''}"
-        to = route(origin + url if url.startswith("/") else url)
+        to = route(origin(pool.scheme, pool.host, pool.port) + url if url.startswith("/") else url)
         if not to:
             return original(pool, method, url, *args, **kwargs)
         parts = urlsplit(to.url)
@@ -120,64 +90,71 @@ def patch_aiohttp(aiohttp: Any, route: Router) -> None:
         to = route(str(url))
         if not to:
             return original(session, method, str_or_url, **kwargs)
-        kwargs.update(headers=to.with_headers(kwargs.get("headers")), proxy=None)
+        # Its session sees the server's URL, so cookies must fit that.
+        headers = [pair for pair in to.with_headers(kwargs.get("headers")) if pair[0] != INTERCEPTED]
+        kwargs.update(headers=headers, proxy=None)
         return original(session, method, type(url)(to.url, encoded=True), **kwargs)
 
     wrap(aiohttp.ClientSession, "_request", request)
 
 
-def patch_urllib(urllib: Any, route: Router) -> None:
-    def do_open(original: Method, handler: Any, connection: Any, request: Any, **kwargs: Any) -> Any:
-        to = route(request.full_url)
-        if not to:
-            return original(handler, connection, request, **kwargs)
-        headers = dict(to.with_headers(request.header_items()))
-        moved = urllib.Request(to.url, request.data, headers, method=request.get_method())
-        moved.timeout = request.timeout
-        return original(handler, HTTPConnection, moved)
+def patch_http_client(client: Any, route: Router) -> None:
+    """urllib sends through it."""
 
-    wrap(urllib.AbstractHTTPHandler, "do_open", do_open)
+    def move(connection: Any, target: str) -> Redirect | None:
+        """Joins the connection to the server, or parts it from the server, as this request needs."""
+        scheme = "https" if connection.default_port == 443 else "http"
+        host, port = connection._tunnel_host or connection.host, connection._tunnel_port or connection.port
+        to = route(origin(scheme, host, port) + target if target.startswith("/") else target)
+        server = urlsplit(to.url) if to else None
+        if server and (server.hostname, server.port) == (connection.host, connection.port):
+            to = server = None
+        if connection.sock and (to or getattr(connection, "_tokentape_moved", False)):
+            connection.sock.close()
+            connection.sock = None
+        connection._tokentape_moved = bool(to)
+        if server:
+            connection.sock = socket.create_connection(
+                (server.hostname, server.port or 80), connection.timeout
+            )
+            connection.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return to
+
+    def putrequest(
+        original: Method,
+        connection: Any,
+        method: str,
+        url: str,
+        skip_host: bool = False,
+        *args: Any,
+        **kwargs: Any,
+    ) -> None:
+        if not (to := move(connection, url or "/")):
+            return original(connection, method, url, skip_host, *args, **kwargs)  # type: ignore[no-any-return]
+        host = urlsplit(to.url).netloc
+        original(connection, method, to.url.removeprefix(f"http://{host}"), True, *args, **kwargs)
+        for name, value in {"Host": host, **to.headers}.items():
+            connection._output(f"{name}: {value}".encode())
+
+    def putheader(original: Method, connection: Any, header: Any, *values: Any) -> None:
+        if not (getattr(connection, "_tokentape_moved", False) and is_for_old_host(header)):
+            original(connection, header, *values)
+
+    def connect(original: Method, connection: Any) -> None:
+        # A request that has begun was let through already.
+        if connection._HTTPConnection__state != "Idle" or not move(connection, "/"):
+            original(connection)
+
+    wrap(client.HTTPConnection, "putrequest", putrequest)
+    wrap(client.HTTPConnection, "putheader", putheader)
+    wrap(client.HTTPConnection, "connect", connect)
+    wrap(client.HTTPSConnection, "connect", connect)
 
 
-PATCHES = {
+CLIENTS: dict[str, Callable[..., None]] = {
     "httpx": patch_httpx,
     "httpx2": patch_httpx,
     "urllib3": patch_urllib3,
     "aiohttp": patch_aiohttp,
-    "urllib.request": patch_urllib,
+    "http.client": patch_http_client,
 }
-
-
-class PatchOnImport:
-    """Patches a library that is first imported during a test. Importing them all ahead would be slow."""
-
-    def __init__(self, route: Router) -> None:
-        self.route = route
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if name not in PATCHES:
-            return None
-        specs = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
-        spec = next(filter(None, specs), None)
-        if spec and spec.loader:
-            # A loader may serve other modules too.
-            loader = spec.loader = copy.copy(spec.loader)
-            execute = loader.exec_module
-
-            def exec_module(module: ModuleType) -> None:
-                execute(module)
-                PATCHES[name](module, self.route)
-
-            loader.exec_module = exec_module  # type: ignore[method-assign]
-        return spec
-
-
-def patch_libraries(route: Router) -> None:
-    """Done for each test, since another mocking library may have put an original back."""
-    for name, patch in PATCHES.items():
-        if module := sys.modules.get(name):
-            patch(module, route)
-    if not any(isinstance(finder, PatchOnImport) for finder in sys.meta_path):
-        sys.meta_path.insert(0, PatchOnImport(route))

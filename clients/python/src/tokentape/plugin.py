@@ -1,7 +1,10 @@
-"""The fixtures, the marker and the options."""
+"""The fixtures, the marker and the hooks."""
 
+import atexit
+import inspect
 import os
 import re
+import sys
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -11,138 +14,87 @@ from typing import Any
 import pytest
 
 from . import run
-from .control import Control, TapeError
-from .server import Server
+from .errors import TapeError, for_pytest
+from .interception import Interception, late_calls, set_hooks
+from .naming import steps_of_fixture
+from .options import add_options, check_options
+from .owners import Owner, acting_for
+from .pruning import leave_prunes_server
+from .session import Session
 from .tape import Tape
 
-RECORD_HINT = "To record it, run pytest with --tape-record={provider}"
-UPDATE_HINT = {
-    "update": "run pytest with --tape-update",
-    "wording": "run pytest with --tape-update --tape-wording",
-}
 SECTION = "tokentape"
+NAMES_TAPE = re.compile(rb"\btape(?:_server)?\b")
 
 
 @dataclass
 class Running:
     tape: Tape
+    interception: Interception
     has_passed: bool = False
+    has_failed: bool = False
+    # Whether its verdict can still change, other than by a request that is intercepted.
+    is_open: bool = False
 
 
-RUNNING = pytest.StashKey[Running]()
-OWN_SERVER = pytest.StashKey[Server]()
+SESSION = pytest.StashKey[Session]()
 RUN_FILE = pytest.StashKey[Path]()
+# For each fixture's name, the marked tests that use it.
+MARKED_USERS = pytest.StashKey[dict[str, list[pytest.Item]]]()
+RUN_FAILURES = pytest.StashKey[list[str]]()
+RUNNING = pytest.StashKey[Running]()
+FOLLOWING = pytest.StashKey[pytest.Item | None]()
+HAS_TEARDOWN = pytest.StashKey[bool]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("tokentape")
-    group.addoption(
-        "--tape-record",
-        action="append",
-        metavar="PROVIDER",
-        help="let tests marked `tape` record from this provider; repeatable, or separated by commas",
-    )
-    group.addoption("--tape-overwrite", action="store_true", help="record anew what has a cassette already")
-    group.addoption("--tape-upstream", metavar="URL", help="where the one recorded provider is")
-    group.addoption(
-        "--tape-update",
-        action="store_true",
-        help="keep the recorded answers over a changed system prompt, tools, settings or model",
-    )
-    group.addoption(
-        "--tape-wording",
-        action="store_true",
-        help="with --tape-update, also over a change in the user's words or a tool's result",
-    )
-    parser.addini("tape_cassettes", "the cassette folder, from the rootdir (default: cassettes)")
-    parser.addini("tape_config", "tokentape's config file (default: tokentape.config.json or .yaml)")
+    add_options(parser)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    leave_prunes_server(early_config.rootpath)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "tape(**settings): replay this test's own cassettes, and fail on a miss"
     )
-    options = config.option
-    if not options.tape_record and (options.tape_overwrite or options.tape_upstream):
-        raise pytest.UsageError("--tape-overwrite and --tape-upstream need --tape-record=PROVIDER")
-    if options.tape_record and os.environ.get("TOKENTAPE_URL"):
-        raise pytest.UsageError(
-            "--tape-record cannot change the server at TOKENTAPE_URL; "
-            "unset that, or start the server with `tokentape record PROVIDER` and leave the option out"
-        )
+    check_options(config)
     stack = ExitStack()
     config.add_cleanup(stack.close)
-    if options.tape_update or options.tape_wording:
-        check_update(config)
+    config.stash[SESSION] = Session(config)
+    config.stash[RUN_FAILURES] = []
+    config.stash[MARKED_USERS] = {}
+    stack.callback(config.stash[SESSION].close)
+    if config.option.tape_update:
         patch = stack.enter_context(pytest.MonkeyPatch.context())
-        patch.setenv("TOKENTAPE_UPDATE", "wording" if options.tape_wording else "1")
+        patch.setenv("TOKENTAPE_UPDATE", "wording" if config.option.tape_wording else "1")
     # Else the summary is for the command around pytest, or for the controller of this worker.
     if not run.is_summarised():
         config.stash[RUN_FILE] = stack.enter_context(run.own_file())
 
 
-def check_update(config: pytest.Config) -> None:
-    if not config.option.tape_update:
-        raise pytest.UsageError("--tape-wording needs --tape-update")
-    if config.option.tape_record:
-        raise pytest.UsageError("--tape-update calls no provider, so it cannot go with --tape-record")
-    if os.environ.get("TOKENTAPE_URL"):
-        raise pytest.UsageError(
-            "--tape-update cannot change the server at TOKENTAPE_URL; "
-            "unset that, or start the server with TOKENTAPE_UPDATE=1 and leave the option out"
-        )
+def prepare(config: pytest.Config) -> None:
+    # Early, so that the guard knows the name behind each connection that is opened before a test.
+    set_hooks()
+    if not config.option.collectonly and not config.option.tape_record:
+        config.stash[SESSION].start_early()
 
 
-def server_arguments(config: pytest.Config) -> list[str]:
-    options = config.option
-    providers = re.findall(r"[^,\s]+", ",".join(options.tape_record or []))
-    flags = {
-        "cassettes": config.getini("tape_cassettes"),
-        "config": config.getini("tape_config"),
-        "upstream": options.tape_upstream,
-    }
-    return [
-        *(["record", *providers] if options.tape_record else ["serve"]),
-        *(["--overwrite"] if options.tape_overwrite else []),
-        *(f"--{name}={value}" for name, value in flags.items() if value),
-    ]
+def pytest_collectstart(collector: pytest.Collector) -> None:
+    """Importing a module takes longer than Node takes to start, so its text tells whether to start."""
+    if isinstance(collector, pytest.Module):
+        with suppress(OSError):
+            if NAMES_TAPE.search(collector.path.read_bytes()):
+                prepare(collector.config)
 
 
-def cassette_steps(request: pytest.FixtureRequest) -> dict[str, list[str]]:
-    """Named as `tokentape import` names the cassettes of pytest-recording, and else those of pytest-vcr."""
-    *folders, module = Path(os.path.relpath(request.path, request.config.rootpath)).with_suffix("").parts
-    title = f"{request.cls.__name__}.{request.node.name}" if request.cls else request.node.name
-    return {
-        "test": [*folders, module, re.sub(r"""[<>?%*:|"'/\\]""", "-", title)],
-        "formerly": [*folders, *title.split("/")],
-    }
-
-
-def scope_settings(request: pytest.FixtureRequest) -> dict[str, Any]:
-    markers = list(request.node.iter_markers("tape"))
-    if not markers:
-        return {"record": False}
-    settings: dict[str, Any] = {**cassette_steps(request), "strict": True}
-    if OWN_SERVER in request.config.stash:
-        settings.update(record=True, recordHint=RECORD_HINT, updateHint=UPDATE_HINT)
-    # The test's own marker comes first, and wins over its class's and module's.
-    for marker in reversed(markers):
-        if marker.args:
-            raise TapeError('pytest.mark.tape takes settings by name, such as folder="shared"')
-        settings.update(marker.kwargs)
-    return settings
-
-
-def placeholder_keys(scope: Tape) -> dict[str, str]:
-    """A client needs some key, and one that gets past the interception must not have the real one."""
-    # OpenAI's module-level client refuses to choose when it sees both its own key and Azure's.
-    uses_azure = os.environ.get("AZURE_OPENAI_ENDPOINT") or os.environ.get("AZURE_OPENAI_API_KEY")
-    unused = "OPENAI_API_KEY" if uses_azure else "AZURE_OPENAI_API_KEY"
-    return {
-        name: value
-        for name, value in scope.env.items()
-        if name.endswith(("_API_KEY", "_TOKEN", "AWS_CONFIG_FILE")) and (name != unused or name in os.environ)
-    }
+def pytest_collection_finish(session: pytest.Session) -> None:
+    for item in session.items:
+        if item.get_closest_marker("tape"):
+            for name in getattr(item, "fixturenames", ()):
+                session.config.stash[MARKED_USERS].setdefault(name, []).append(item)
 
 
 @contextmanager
@@ -154,77 +106,186 @@ def without_traceback() -> Iterator[None]:
 
 
 @pytest.fixture(scope="session")
-def tape_server(pytestconfig: pytest.Config) -> Iterator[Tape]:
+def tape_server(pytestconfig: pytest.Config) -> Tape:
     """The scope above every test's: that of TOKENTAPE_URL, or else of a server for this process."""
-    with without_traceback(), ExitStack() as stack:
-        url = os.environ.get("TOKENTAPE_URL", "").rstrip("/")
-        if not url:
-            server = Server(server_arguments(pytestconfig), pytestconfig.rootpath)
-            stack.callback(server.stop)
-            pytestconfig.stash[OWN_SERVER] = server
-            url = server.url
-        control = Control(url, os.environ.get("TOKENTAPE_TOKEN"))
-        stack.callback(control.close)
-        if pytestconfig.option.tape_record:
-            control.call(url, "PATCH", "settings", {"record": False})
-        yield Tape(control, control.call(url, "GET", "scope"))
-
-
-@pytest.fixture
-def tape(request: pytest.FixtureRequest, tape_server: Tape) -> Iterator[Tape]:
-    """This test's own scope, which also answers its requests to providers' hosts."""
     with without_traceback():
-        with tape_server.scope(**scope_settings(request)) as scope, pytest.MonkeyPatch.context() as patch:
-            running = request.node.stash[RUNNING] = Running(scope)
-            scope.intercept()
-            for name, value in placeholder_keys(scope).items():
-                patch.setenv(name, value)
-            yield scope
+        return pytestconfig.stash[SESSION].root
+
+
+def uses_tape(item: pytest.Item) -> bool:
+    return bool(item.get_closest_marker("tape")) or "tape" in getattr(item, "fixturenames", ())
+
+
+@contextmanager
+def own_scope(item: pytest.Item) -> Iterator[None]:
+    session = item.config.stash[SESSION]
+    with without_traceback():
+        scope = session.open(session.settings_of(item))
+        owner = Owner("test", f"the test {item.nodeid}", scope._routes)
+        running = item.stash[RUNNING] = Running(scope, scope.intercept())
+        with acting_for(owner), session.placeholder_keys(replaces=True):
+            yield
+            owner.has_ended = True
+        del item.stash[RUNNING]
+        is_over = running.has_passed and not running.is_open and not running.interception.is_used
+        if is_over and session.only_replays:
+            running.interception.stop()
+            session.release(scope)
+        else:
             scope.close(passed=running.has_passed)
-        del request.node.stash[RUNNING]
-        if server := request.config.stash.get(OWN_SERVER, None):
-            request.node.add_report_section("teardown", SECTION, server.notices())
-        if running.has_passed:
+        if session.server:
+            item.add_report_section("teardown", SECTION, session.server.notices())
+        if running.has_passed and scope._final_problems:
             scope.verify()
 
 
 @pytest.fixture(autouse=True)
-def _tape_marker(request: pytest.FixtureRequest) -> None:
-    if request.node.get_closest_marker("tape"):
-        request.getfixturevalue("tape")
+def _tape_scope(request: pytest.FixtureRequest) -> Iterator[ExitStack]:
+    """Ahead of the test's other fixtures, so that their requests are the test's."""
+    with ExitStack() as stack:
+        if uses_tape(request.node):
+            stack.enter_context(own_scope(request.node))
+        yield stack
+
+
+@pytest.fixture
+def tape(request: pytest.FixtureRequest, _tape_scope: ExitStack) -> Tape:
+    """This test's own scope, which also answers its requests to providers' hosts."""
+    if RUNNING not in request.node.stash:
+        _tape_scope.enter_context(own_scope(request.node))
+    running: Running = request.node.stash[RUNNING]
+    running.is_open = True
+    return running.tape
+
+
+def share_scope(fixturedef: pytest.FixtureDef[Any], request: Any) -> Generator[None, Any, Any]:
+    """Gives a fixture that marked tests share a scope, for its set-up and its teardown."""
+    session: Session = request.config.stash[SESSION]
+    with without_traceback():
+        scope = session.root.scope(**session.settings(request.node, steps_of_fixture(request)))
+    owner = Owner("fixture", f"the fixture {request.fixturename}", scope._routes)
+    failures_before, is_set_up, at_work = request.session.testsfailed, False, ExitStack()
+
+    def begin() -> None:
+        at_work.enter_context(acting_for(owner))
+        at_work.enter_context(scope.intercept())
+
+    def end() -> None:
+        at_work.close()
+        owner.has_ended = True
+        with without_traceback():
+            scope.close(passed=is_set_up and request.session.testsfailed == failures_before)
+            if is_set_up:
+                scope.verify()
+
+    # Finalizers run last to first, and the fixture's own come between these two.
+    fixturedef.addfinalizer(end)
+    try:
+        with at_work, session.placeholder_keys(replaces=False):
+            begin()
+            result = yield
+    except Exception:
+        with suppress(TapeError):
+            request._pyfuncitem.add_report_section("setup", SECTION, "\n".join(session.problems_of(scope)))
+        raise
+    finally:
+        fixturedef.addfinalizer(begin)
+    is_set_up = True
+    return result
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_fixture_setup(fixturedef: pytest.FixtureDef[Any], request: Any) -> Generator[None, Any, Any]:
+    function, item = inspect.unwrap(fixturedef.func), request._pyfuncitem
+    # pytest's own fixtures send nothing, but for those that it makes of `setup_class` and the like.
+    is_foreign = getattr(function, "__module__", "").startswith(("_pytest.", "tokentape."))
+    if is_foreign and not fixturedef.argname.startswith(("_xunit_", "_unittest_")):
+        return (yield)
+    if request.scope == "function":
+        yields = inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
+        if yields or "request" in fixturedef.argnames:
+            item.stash[HAS_TEARDOWN] = True
+        return (yield)
+    users = request.config.stash[MARKED_USERS].get(fixturedef.argname, ())
+    if item.get_closest_marker("tape") or any(request.node in user.listchain() for user in users):
+        return (yield from share_scope(fixturedef, request))
+    return (yield)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> None:
+    item.stash[FOLLOWING] = nextitem
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     """Judges the test as it returns, since a fixture can only give an error beside a pass."""
+    session = item.config.stash[SESSION]
     try:
         yield
     except (Exception, pytest.fail.Exception):
         if running := item.stash.get(RUNNING, None):
             with suppress(TapeError):
-                item.add_report_section("call", SECTION, "\n".join(running.tape.problems()))
+                item.add_report_section("call", SECTION, "\n".join(session.problems_of(running.tape)))
         raise
     if running := item.stash.get(RUNNING, None):
+        following = item.stash.get(FOLLOWING, None)
+        running.interception.is_used = False
         with without_traceback():
-            running.tape.verify()
-        running.has_passed = True
+            problems, unplayed = session.judge(
+                running.tape, following if following and uses_tape(following) else None
+            )
+            # A fixture's teardown may play them yet.
+            problems += [] if HAS_TEARDOWN in item.stash else unplayed
+            if problems:
+                raise TapeError("\n".join(problems))
+        running.is_open |= bool(unplayed)
+        running.has_passed = not running.has_failed
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    """A failure of `unittest`, or of a subtest, raises nothing in the hook above."""
+    report = yield
+    if not report.passed and RUNNING in item.stash:
+        item.stash[RUNNING].has_passed = False
+        item.stash[RUNNING].has_failed = True
+    return report
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    config = session.config
+    failures = getattr(config, "workeroutput", {})[SECTION] = config.stash[RUN_FAILURES]
+    failures += late_calls
+    late_calls.clear()
+    try:
+        config.stash[SESSION].close()
+    except TapeError as error:
+        failures.append(str(error))
+    if failures and session.exitstatus == pytest.ExitCode.OK:
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node: Any) -> None:
+    node.config.stash[RUN_FAILURES] += getattr(node, "workeroutput", {}).get(SECTION, [])
+
+
+@atexit.register
+def fail_for_last_calls() -> None:
+    """Python waits for a test's threads only after pytest has chosen its exit status."""
+    if late_calls:
+        sys.stdout.flush()
+        print(*dict.fromkeys(late_calls), sep="\n", file=sys.stderr, flush=True)
+        os._exit(1)
 
 
 def summary_of(config: pytest.Config, *, passed: bool) -> list[str]:
     """Under xdist this process has had no server yet, and otherwise its own has ended."""
     notes = run.read(config.stash[RUN_FILE], passed=passed) if RUN_FILE in config.stash else []
-    if not notes:
-        return []
     try:
-        with ExitStack() as stack:
-            url = os.environ.get("TOKENTAPE_URL", "").rstrip("/")
-            if not url:
-                server = Server(server_arguments(config), config.rootpath)
-                stack.callback(server.stop)
-                url = server.url
-            control = Control(url, os.environ.get("TOKENTAPE_TOKEN"))
-            stack.callback(control.close)
-            return list(control.call(url, "POST", "summary", notes))
+        return list(config.stash[SESSION].root._call("POST", "summary", notes)) if notes else []
     except TapeError as error:
         return [f"tokentape has no summary: {error}"]
 
@@ -236,7 +297,8 @@ def pytest_terminal_summary(terminalreporter: Any, exitstatus: int, config: pyte
         for report in terminalreporter.getreports("")
         for _, text in getattr(report, "get_sections", lambda _: [])(f"Captured {SECTION} teardown")
         for line in text.splitlines()
-    ] + summary_of(config, passed=exitstatus == 0)
-    if notices:
-        terminalreporter.section(SECTION)
-        terminalreporter.line("\n".join(notices))
+    ] + [for_pytest(line) for line in summary_of(config, passed=exitstatus == 0)]
+    failures = [f"The run fails: {failure}" for failure in dict.fromkeys(config.stash[RUN_FAILURES])]
+    if notices or failures:
+        terminalreporter.section(SECTION, red=bool(failures))
+        terminalreporter.line("\n".join(notices + failures))

@@ -6,10 +6,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 
-from .control import TapeError
+from .errors import TapeError, for_pytest
 
 LISTENING = "tokentape is listening on "
 
@@ -42,17 +43,25 @@ class Server:
                 )
             self._log = stack.enter_context(log.open(encoding="utf-8", errors="replace"))
             stack.enter_context(self._process)
-            assert self._process.stdout
-            lines = (line.decode(errors="replace").strip() for line in self._process.stdout)
-            announcement = next((line for line in lines if line.startswith(LISTENING)), None)
-            if not announcement:
-                raise TapeError(self.notices() or f"the server ended with status {self._process.wait()}")
-            self.url = announcement.removeprefix(LISTENING)
             self._resources = stack.pop_all()
+
+    @cached_property
+    def url(self) -> str:
+        """Waits until it listens."""
+        assert self._process.stdout
+        lines = (line.decode(errors="replace").strip() for line in self._process.stdout)
+        announcement = next((line for line in lines if line.startswith(LISTENING)), None)
+        if not announcement:
+            status = self._process.wait()
+            raise TapeError(self.notices() or f"the server ended with status {status}")
+        return announcement.removeprefix(LISTENING)
+
+    def has_ended(self) -> bool:
+        return self._process.poll() is not None
 
     def notices(self) -> str:
         """What the server has said since the last call, such as that a take was not stored."""
-        return self._log.read().strip()
+        return for_pytest(self._log.read().strip())
 
     def stop(self) -> None:
         """Waits for pending writes, and raises if one failed."""

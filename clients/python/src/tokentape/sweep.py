@@ -9,9 +9,14 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
-from .control import TapeError
+from .data import camel_case, respelt
+from .errors import TapeError
+from .fields import FAULT
+
+if TYPE_CHECKING:
+    from .types import Fault
 
 DEFAULT_CONCURRENCY = 16
 
@@ -24,7 +29,7 @@ class SweepOptions(TypedDict, total=False):
     deadline_ms: float
     give_up_ms: float
     concurrency: int
-    faults: Sequence[str | dict[str, Any]]
+    faults: "Sequence[Fault]"
     skip: Sequence[str]
     positions: Literal["telling", "every"]
     speed: float | Literal["max"]
@@ -88,11 +93,6 @@ def shown(result: object) -> object:
         return repr(result)
 
 
-def camel_case(name: str) -> str:
-    first, *others = name.split("_")
-    return first + "".join(word.title() for word in others)
-
-
 def read_baseline(file: Path, *, may_be_missing: bool) -> object:
     try:
         return json.loads(file.read_bytes())
@@ -118,6 +118,8 @@ class Sweep:
         concurrency = self.options.get("concurrency", DEFAULT_CONCURRENCY)
         given = {camel_case(name): value for name, value in self.options.items()}
         body = {**given, "concurrency": concurrency, "compare": True, "language": "python"}
+        if "faults" in body:
+            body["faults"] = respelt(body["faults"], FAULT)
         file, is_update = self.options.get("baseline"), self.options.get("update_baseline", False)
         if file is not None:
             body["baseline"] = read_baseline(Path(file), may_be_missing=is_update)

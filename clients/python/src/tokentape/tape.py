@@ -3,55 +3,28 @@
 from __future__ import annotations
 
 import inspect
-import re
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any
 
-from .control import Control, TapeError
-from .hosts import destination
+from . import fields
+from .control import Control
+from .data import as_record, as_reply, respelt
+from .errors import TapeError, for_pytest
+from .hosts import Routes
 from .interception import Interception, open_run
-from .patches import Redirect
 from .run import is_summarised, report
 from .sweep import Sweep, SweepOptions, SweepReport, in_thread
 
 if TYPE_CHECKING:
-    from typing_extensions import NotRequired, Unpack
+    from typing_extensions import Unpack
 
-Reply = str | Mapping[str, Any]
-Fault = str | Mapping[str, Any]
-When = str | re.Pattern[str] | Mapping[str, Any]
+    from .types import Aim, Fault, LoggedRequest, Reply, Rule, ScopeOptions, Settings, When
 
 
-class LoggedRequest(TypedDict):
-    """A request as it stood when the log was fetched."""
-
-    id: int
-    scope: str
-    provider: str
-    format: NotRequired[str]
-    request: dict[str, Any]
-    prompt: str
-    system: str
-    tools: list[str]
-    toolResults: list[dict[str, str]]
-    answer: NotRequired[dict[str, Any]]
-    source: NotRequired[str]
-    cassette: NotRequired[str]
-    status: NotRequired[int]
-    message: NotRequired[str]
-    loosened: list[str]
-    faults: list[dict[str, Any]]
-    unreached: list[dict[str, Any]]
-    events: int
-    tokens: int
-    timings: dict[str, Any]
-    outcome: Literal["streaming", "completed", "aborted", "faulted"]
-
-
-def given(**fields: object) -> dict[str, object]:
-    return {name: value for name, value in fields.items() if value is not None}
+def given(**named: object) -> dict[str, Any]:
+    return {name: value for name, value in named.items() if value is not None}
 
 
 async def awaited(result: Any) -> Any:
@@ -61,13 +34,16 @@ async def awaited(result: Any) -> Any:
 class Tape:
     """One scope's rules, faults, settings and log. The methods that set it up return it, so calls chain."""
 
-    def __init__(self, control: Control, description: dict[str, Any]) -> None:
-        self._control = control
-        self._description = description
+    def __init__(self, name: str, routes: Routes) -> None:
+        self._routes = routes
         self._interceptions: list[Interception] = []
         self._final_problems: list[str] | None = None
-        self.name: str = description["name"]
-        self.url: str = description["url"]
+        self.name = name
+        self.url = routes.url
+
+    @classmethod
+    def described(cls, control: Control, description: dict[str, Any]) -> Tape:
+        return cls(description["name"], Routes(control, description["url"], description))
 
     def __repr__(self) -> str:
         return f"<Tape {self.url}>"
@@ -88,27 +64,29 @@ class Tape:
 
     def reply(self, reply: Reply, *, when: When | None = None) -> Tape:
         """Answers every request that meets `when`."""
-        return self.rule(given(reply=reply, when=when))
+        return self._add(given(reply=reply, when=when))
 
     def script(self, steps: Sequence[Reply], *, when: When | None = None) -> Tape:
         """Answers with each of these replies once, in order."""
-        return self.rule(given(script=steps, when=when))
+        return self._add(given(script=steps, when=when))
 
     def fail(
-        self, fault: Fault | Sequence[Fault], when: When | None = None, *, nth: int | None = None
+        self, fault: Fault | Sequence[Fault], when: When | Aim | None = None, *, nth: int | None = None
     ) -> Tape:
         """Injects a fault, or several, into one request. Calls queue up, one request each."""
+        aim = respelt(when, fields.RULE["when"])
         if nth is not None:
-            when = {**(when if isinstance(when, Mapping) else given(prompt=when)), "nth": nth}
-        self._call("POST", "faults", given(fault=fault, when=when))
+            aim = {**(aim if isinstance(aim, Mapping) else given(prompt=aim)), "nth": nth}
+        self._call("POST", "faults", given(fault=respelt(fault, fields.FAULT), when=aim))
         return self
 
-    def rule(self, rule: Mapping[str, Any]) -> Tape:
-        self._call("POST", "rules", rule)
-        return self
+    def rule(self, rule: Rule) -> Tape:
+        """Adds a rule in its long form, which can have faults, a count and a chance."""
+        return self._add(dict(rule))
 
-    def configure(self, settings: Mapping[str, Any] | None = None, /, **named: Any) -> Tape:
-        return self._change("PATCH", "settings", {**(settings or {}), **named})
+    def configure(self, settings: Settings | None = None, /, **named: Unpack[Settings]) -> Tape:
+        """Changes settings for this scope, and the scopes below it."""
+        return self._change("PATCH", "settings", respelt({**(settings or {}), **named}, fields.SETTINGS))
 
     def reset(self) -> Tape:
         """Goes back to how the scope began, which also forgets its misses."""
@@ -117,19 +95,20 @@ class Tape:
     @property
     def requests(self) -> list[LoggedRequest]:
         """The log as it stands, oldest first."""
-        log: list[LoggedRequest] = self._call("GET", "requests")
+        log: list[LoggedRequest] = as_record(self._call("GET", "requests"), fields.LOGGED_REQUEST)
         return log
 
     def ended(self, request: LoggedRequest) -> LoggedRequest:
         """The same request, once its response has ended."""
-        ended: LoggedRequest = self._call("GET", f"requests/{request['id']}/ended")
+        path = f"requests/{request['id']}/ended"
+        ended: LoggedRequest = as_record(self._call("GET", path), fields.LOGGED_REQUEST)
         return ended
 
     def problems(self) -> list[str]:
         """Misses, faults that never struck and unused steps, here and in the scopes below."""
         if self._final_problems is not None:
             return self._final_problems
-        return list(self._call("GET", "verdict")["problems"])
+        return [for_pytest(problem) for problem in self._call("GET", "verdict")["problems"]]
 
     def verify(self) -> None:
         if problems := self.problems():
@@ -137,7 +116,7 @@ class Tape:
 
     def intercept(self) -> Interception:
         """Answers this process's requests to providers' hosts, until it is stopped or the scope closes."""
-        self._interceptions.append(Interception(self._redirect))
+        self._interceptions.append(Interception(self._routes))
         return self._interceptions[-1]
 
     def sweep(self, subject: Callable[[Tape], object], **options: Unpack[SweepOptions]) -> SweepReport:
@@ -164,9 +143,10 @@ class Tape:
             self._sweep, lambda scope: asyncio.run_coroutine_threadsafe(run(scope), loop), options
         )
 
-    def scope(self, **settings: Any) -> Tape:
+    def scope(self, **settings: Unpack[ScopeOptions]) -> Tape:
         """A scope below this one, with its rules and settings but not its `fail` calls."""
-        return Tape(self._control, self._call("POST", "scopes", settings))
+        opened = self._call("POST", "scopes", respelt(settings, fields.SETTINGS))
+        return Tape.described(self._routes.control, opened)
 
     def close(self, *, passed: bool | None = None) -> None:
         """Ends open streams, and frees the scope. Cassettes are updated only for a test that `passed`."""
@@ -174,7 +154,7 @@ class Tape:
         try:
             if self._final_problems is None:
                 verdict = self._call("DELETE", f"scope{query}")
-                self._final_problems = verdict["problems"]
+                self._final_problems = [for_pytest(problem) for problem in verdict["problems"]]
                 report(verdict)
         finally:
             self._stop_intercepting()
@@ -186,17 +166,28 @@ class Tape:
         self.close()
 
     def _call(self, method: str, path: str, body: object = None) -> Any:
-        return self._control.call(self.url, method, path, body)
+        return self._routes.control.call(self.url, method, path, body)
+
+    @property
+    def _description(self) -> Mapping[str, Any]:
+        """A scope that was opened ahead has made do with the root's."""
+        if self._routes.described["url"] != self.url:
+            self._routes.follow(self._call("GET", "scope"))
+        return self._routes.described
+
+    def _add(self, rule: dict[str, Any]) -> Tape:
+        if "reply" in rule:
+            rule["reply"] = as_reply(rule["reply"])
+        if isinstance(rule.get("script"), list | tuple):
+            rule["script"] = [as_reply(step) for step in rule["script"]]
+        self._call("POST", "rules", respelt(rule, fields.RULE))
+        return self
 
     def _change(self, method: str, path: str, body: object = None) -> Tape:
         self._call(method, path, body)
         # Settings decide the base URLs, and which hosts are refused.
-        self._description = self._call("GET", "scope")
+        self._routes.follow(self._call("GET", "scope"))
         return self
-
-    def _redirect(self, url: str) -> Redirect | None:
-        to = destination(self._description, url)
-        return Redirect(to, self._control.headers) if to else None
 
     def _stop_intercepting(self) -> None:
         for interception in self._interceptions:
@@ -205,9 +196,9 @@ class Tape:
     def _sweep(self, start: Callable[[Tape], Future[Any]], options: SweepOptions) -> SweepReport:
         @contextmanager
         def start_run(description: dict[str, Any]) -> Iterator[Future[Any]]:
-            scope = Tape(self._control, description)
+            scope = Tape.described(self._routes.control, description)
             try:
-                with open_run(scope._redirect):
+                with open_run(scope._routes):
                     yield start(scope)
             finally:
                 scope._stop_intercepting()
