@@ -13,6 +13,6 @@ test("docs/testing.md", { timeout: 120_000 }, async () => {
   const folder = await runPage("docs/testing.md", { env: { TOKENTAPE_UPSTREAM: `${provider.url}/avey` } });
   expect(provider.requests).toHaveLength(1);
   expect(cassetteFiles(join(folder, "cassettes"))).toEqual([
-    expect.stringMatching(/^recorded\.test\.js\/explains-angina-\w{8}\/avey\.chat-what-is-angina\./),
+    expect.stringMatching(/^recorded\.test\.js\/explains-angina-\w{8}\/avey\.what-is-angina\./),
   ]);
 });

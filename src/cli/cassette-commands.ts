@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { TapeError } from "../core/errors.js";
-import { examples, withFolderFlags, withServeFlags } from "./flags.js";
+import { withFolderFlags, withServeFlags } from "./flags.js";
 
 const JSON_FLAG = ["--json", "print the result as JSON, and nothing else on standard output"] as const;
 
@@ -16,14 +16,12 @@ export function addCassetteCommands(program: Command, command: string[] | undefi
   define("ls")
     .summary("list the cassettes")
     .description("List the cassettes: what was asked, and how the first take answers.")
-    .addHelpText("after", examples("tokentape ls", "tokentape ls --cassettes test/cassettes --json"))
     .action(async (flags) => (await import("./commands/ls.js")).ls(flags));
 
   define("show")
     .summary("print one cassette as a conversation")
     .description("Print one cassette as a conversation, with the timing of each take.")
     .argument("<FILE>", "a file, a folder or one turn (FILE#2), from here or from the cassette folder")
-    .addHelpText("after", examples("tokentape show cassettes/avey.hello.1a2b3c4d.json"))
     .action(async (file, flags) => (await import("./commands/show.js")).show(file, flags));
 
   define("check")
@@ -31,15 +29,6 @@ export function addCassetteCommands(program: Command, command: string[] | undefi
     .description("Find damaged files, secrets, duplicates and broken takes. Any finding gives exit status 1.")
     .option("--fix", "redact the secrets that it finds, and rewrite files of older formats")
     .option("--fresh [AGE]", "also find stale takes and, with an age such as 90d, older ones")
-    .addHelpText(
-      "after",
-      examples(
-        "tokentape check",
-        "tokentape check --fix",
-        "tokentape check --fresh 90d",
-        "tokentape check --cassettes test/cassettes --json",
-      ),
-    )
     .action(async (flags) => (await import("./commands/check.js")).check(flags));
 
   const prune = withServeFlags(program.command("prune"))
@@ -51,13 +40,6 @@ export function addCassetteCommands(program: Command, command: string[] | undefi
     .option("--delete", "delete them, after showing the list and asking")
     .option("--yes", "do not ask")
     .option(...JSON_FLAG)
-    .addHelpText(
-      "after",
-      examples(
-        "tokentape prune -- npx vitest run",
-        "tokentape prune --delete --strict --speed max -- pytest",
-      ),
-    )
     .action(async (flags) => (await import("./commands/prune.js")).prune(command, flags));
   for (const option of prune.options)
     if (option.long === "--port") option.description = "the port (default: any free one)";
@@ -72,10 +54,6 @@ export function addCassetteCommands(program: Command, command: string[] | undefi
     .option("--update", "store the new answer where the structure has changed")
     .option("--yes", "do not ask before sending")
     .option("--timeout <SECONDS>", "how long one answer may take", "600")
-    .addHelpText(
-      "after",
-      examples("tokentape drift avey", "tokentape drift groq --upstream https://api.groq.com/openai --yes"),
-    )
     .action(async (providers, flags) => (await import("./commands/drift.js")).drift(providers, flags));
 
   define("import")
@@ -88,6 +66,5 @@ export function addCassetteCommands(program: Command, command: string[] | undefi
       "--provider <NAME>",
       "whose WireMock's mappings are, as they name no host (default: told by each path)",
     )
-    .addHelpText("after", examples("tokentape import session.har", "tokentape import spec/vcr_cassettes"))
     .action(async (files, flags) => (await import("./commands/import.js")).importFiles(files, flags));
 }

@@ -21,11 +21,6 @@ export interface Flags {
   readonly keepFailures?: boolean;
 }
 
-/** The end of a command's help. */
-export function examples(...lines: string[]): string {
-  return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
-}
-
 export function withFolderFlags(command: Command): Command {
   return command
     .option("--cassettes <DIR>", "the cassette folder (default: ./cassettes)")

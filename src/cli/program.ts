@@ -2,7 +2,8 @@ import { Command } from "commander";
 import { TapeError } from "../core/errors.js";
 import { VERSION } from "../core/version.js";
 import { addCassetteCommands } from "./cassette-commands.js";
-import { examples, withFolderFlags, withServeFlags } from "./flags.js";
+import { EXAMPLES } from "./examples.js";
+import { withFolderFlags, withServeFlags } from "./flags.js";
 import { warn } from "./terminal.js";
 
 /** `command` is what follows `--`. Each action loads its own code, so that starting stays quick. */
@@ -19,30 +20,12 @@ export function buildProgram(command: string[] | undefined): Command {
             .trim()
             .replaceAll("\n", " "),
         ),
-    })
-    .addHelpText(
-      "after",
-      examples(
-        "tokentape serve                        fake every provider, offline",
-        "tokentape record avey -- npm test      record what the tests ask",
-        "tokentape serve --strict -- npm test   replay it, and fail on a miss",
-        "tokentape update -- npm test           keep the answers after a prompt has changed",
-      ),
-    );
+    });
 
   withServeFlags(program.command("serve"))
     .summary("answer from rules, cassettes and generated text")
     .description("Answer from rules, cassettes and generated text. No provider is ever called.")
     .usage("[options] [-- COMMAND...]")
-    .addHelpText(
-      "after",
-      examples(
-        "tokentape serve",
-        "tokentape serve --strict --speed max -- pytest",
-        "tokentape serve --strict --proxy -- python3 app.py",
-        `tokentape serve --fault '{"type":"error","after":3}'`,
-      ),
-    )
     .action(async (flags) => (await import("./commands/serve.js")).serve(flags, [], command));
 
   withServeFlags(program.command("record"))
@@ -51,18 +34,10 @@ export function buildProgram(command: string[] | undefined): Command {
       "Serve, but forward what has no cassette to these providers. The key is <NAME>_API_KEY, else the client's.",
     )
     .usage("PROVIDER... [options] [-- COMMAND...]")
-    .argument("<PROVIDER...>", "a built-in provider such as openai, or any new name with --upstream")
+    .argument("<PROVIDER...>", "a built-in provider, or any new name with --upstream")
     .option("--upstream <URL>", "where the provider is")
     .option("--overwrite", "record anew what has a cassette already")
     .option("--keep-failures", "also store 401, 403, 408, 429, 5xx and broken streams")
-    .addHelpText(
-      "after",
-      examples(
-        "tokentape record leiolai avey",
-        "tokentape record openai --overwrite -- npm test",
-        "tokentape record groq --upstream https://api.groq.com/openai",
-      ),
-    )
     .action(async (providers, flags) =>
       (await import("./commands/serve.js")).serve(flags, providers, command),
     );
@@ -78,7 +53,6 @@ export function buildProgram(command: string[] | undefined): Command {
     .option("--speed <N|max>", "1 is recorded time, max is no waiting (default: max)")
     .option("--proxy", "also be an HTTPS proxy, for apps whose hosts are fixed")
     .option("--quiet", "print no line for each request")
-    .addHelpText("after", examples("tokentape update -- npm test", "tokentape update --wording -- pytest"))
     .action(async (flags) => (await import("./commands/update.js")).update(flags, command));
 
   withFolderFlags(program.command("diff"))
@@ -87,7 +61,6 @@ export function buildProgram(command: string[] | undefined): Command {
     .argument("[GIT-REF]", "a commit, or BASE... for where this branch left BASE", "HEAD")
     .option("--markdown", "print Markdown, for a pull request")
     .option("--json", "print the result as JSON")
-    .addHelpText("after", examples("tokentape diff", "tokentape diff main... --markdown"))
     .action(async (ref, flags) => {
       if (command) throw new TapeError("diff runs no command, so nothing may follow --");
       return (await import("./commands/diff.js")).diff(ref, flags);
@@ -111,16 +84,10 @@ export function buildProgram(command: string[] | undefined): Command {
     .option("--json", "print the report as JSON")
     .option("--once <FAULT>", "no sweep: run it once with this fault, and show its own output")
     .option("--request <JSON>", "which request --once strikes (default: the first)")
-    .addHelpText(
-      "after",
-      examples(
-        "tokentape sweep -- python3 app.py",
-        "tokentape sweep --only truncate,error --every-event -- node app.js",
-        `tokentape sweep --once '{"type":"truncate","after":3}' -- node app.js`,
-      ),
-    )
     .action(async (flags) => (await import("./commands/sweep.js")).sweepCommand(flags, command));
 
   addCassetteCommands(program, command);
+  for (const one of [program, ...program.commands])
+    one.addHelpText("after", ["\nExamples:", ...(EXAMPLES[one.name()] ?? [])].join("\n  "));
   return program;
 }

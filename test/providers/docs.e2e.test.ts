@@ -1,11 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { cannedReplySchema } from "../../src/generator/canned-reply.js";
-import { dialectSchema } from "../../src/protocols/dialect.js";
-import { providerConfigSchema } from "../../src/providers/index.js";
-import { conditionsSchema } from "../../src/scopes/conditions.js";
-import { ruleSchema } from "../../src/scopes/rule.js";
 import { repository, runPage } from "../support/doc-examples.js";
 import { tapeFor } from "../support/http.js";
 
@@ -37,21 +31,4 @@ describe.skipIf(!hasCurl)("examples", () => {
   test.each(["leiolai", "avey"])("%s's samples are in the starter cassettes", async (name) => {
     expect(await follow(name, { cassettes: `${repository}cassettes` })).toEqual(new Set(["cassette"]));
   });
-});
-
-const unnamedIn = (page, names) => {
-  const guide = readFileSync(`${repository}docs/${page}.md`, "utf8");
-  return names.filter((name) => !guide.includes(`\`${name}\``));
-};
-
-test("the offline guide names every field of a profile", () => {
-  const dialect = Object.keys(dialectSchema().shape).map((name) => `dialect.${name}`);
-  expect(unnamedIn("offline", [...Object.keys(providerConfigSchema().shape), ...dialect])).toEqual([]);
-});
-
-test("the page on rules names every field of a rule and of a reply", () => {
-  const names = [ruleSchema(), conditionsSchema(), cannedReplySchema()].flatMap(({ shape }) =>
-    Object.keys(shape),
-  );
-  expect(unnamedIn("rules", names)).toEqual([]);
 });

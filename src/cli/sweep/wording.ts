@@ -2,6 +2,7 @@ import { basename, relative, sep } from "node:path";
 import { printable, shellWord } from "../../core/printable.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import type { Wording } from "../../sweep/wording.js";
+import { URL_VARIABLE_EXAMPLE } from "../examples.js";
 import type { SweepFlags } from "./flags.js";
 
 /** The flags that can change what a run does. */
@@ -33,8 +34,7 @@ export function commandWording(flags: SweepFlags, command: readonly string[], re
     [flags[name] ?? []].flat().flatMap((value) => [`--${name}`, value]),
   );
   return {
-    noRequest:
-      "The program must take its URL from its provider's variable, <NAME>_BASE_URL, or from TOKENTAPE_URL.",
+    noRequest: `The program must take its URL from <NAME>_BASE_URL, such as ${URL_VARIABLE_EXAMPLE}, or from TOKENTAPE_URL.`,
     stray: "The program must make its requests anew in each run: turn off any cache that it keeps.",
     noResult: "The program must print what it made of the answer on standard output.",
     unsteady: "Leave out what changes with --ignore REGEXP.",

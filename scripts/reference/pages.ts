@@ -1,0 +1,123 @@
+import type { Command } from "commander";
+import type * as z from "zod";
+import { cassetteSchema } from "../../src/cassettes/format/file-schema.js";
+import { EXAMPLES } from "../../src/cli/examples.js";
+import { buildProgram } from "../../src/cli/program.js";
+import { CONTROL_ROUTES } from "../../src/control/routes.js";
+import { jsonSchemaOf } from "../../src/core/json-schema.js";
+import { faultSchema, QUIRK_FORMATS } from "../../src/faults/index.js";
+import { FORMATS } from "../../src/protocols/index.js";
+import { QUIRKS, type QuirkName } from "../../src/protocols/quirks/index.js";
+import { aimSchema } from "../../src/scopes/fault-queue.js";
+import { ruleSchema } from "../../src/scopes/rule.js";
+import { scopeSettingsSchema } from "../../src/scopes/settings.js";
+import { configSchema } from "../../src/server/options.js";
+import { branchesOf, code, fieldTable, plainText, type Schema, sectionsBelow, table } from "./tables.js";
+
+const read = (schema: z.ZodType): Schema => jsonSchemaOf(schema) as Schema;
+
+function without(schema: Schema, ...names: string[]): Schema {
+  const fields = Object.entries(schema.properties ?? {}).filter(([name]) => !names.includes(name));
+  return { ...schema, properties: Object.fromEntries(fields) };
+}
+
+function* options(): Generator<string> {
+  const [config, scope] = [read(configSchema()), read(scopeSettingsSchema())];
+  const seen = new Set<string>();
+  yield "# Options";
+  yield "## The server";
+  yield "These are the keys of a config file, and the options of `startTape`. Rules and faults have [a page](rules.md) [each](faults.md).";
+  yield fieldTable(config);
+  yield "## A scope";
+  yield "These are given to `tape.scope`, `tape.configure` and `PATCH settings`. What a scope does not set, it has from the scope above.";
+  yield fieldTable(scope);
+  yield "## Their parts";
+  yield* sectionsBelow(without(config, "rules", "faults"), "", seen);
+  yield* sectionsBelow(without(scope, "providers"), "", seen);
+}
+
+function* rules(): Generator<string> {
+  const rule = read(ruleSchema());
+  yield "# Rules";
+  yield "A rule is given to `tape.rule`, or listed under `rules` in a config file. `tape.reply` and `tape.script` take its parts.";
+  yield fieldTable(rule);
+  yield "## Their parts";
+  yield* sectionsBelow(without(rule, "faults"), "", new Set());
+}
+
+function* faults(): Generator<string> {
+  yield "# Faults";
+  yield 'A fault is an object with a `type`, such as `{ "type": "stall", "ms": 500 }`. The type alone is short for its defaults.';
+  yield "`tape.fail` aims it with [a rule's conditions](rules.md#when), and with these two:";
+  yield fieldTable(read(aimSchema()));
+  for (const kind of branchesOf(read(faultSchema()))) {
+    const type = kind.properties?.type?.const;
+    yield* [`## ${code(type)}`, plainText(kind.description ?? "")];
+    if (type !== "quirk") yield fieldTable(kind);
+    else {
+      const rows = (Object.keys(QUIRKS) as QuirkName[]).map((name) => {
+        const formats = QUIRK_FORMATS[name];
+        return [
+          code(name),
+          plainText(QUIRKS[name].description),
+          formats.length === FORMATS.length ? "all" : formats.join(", "),
+        ];
+      });
+      yield table(["`name`", "What happens", "Formats"], rows);
+    }
+  }
+}
+
+function* commandSection(command: Command): Generator<string> {
+  const help = command.createHelp();
+  const rows = [
+    ...help
+      .visibleArguments(command)
+      .map((one) => [code(help.argumentTerm(one)), help.argumentDescription(one)]),
+    ...help.visibleOptions(command).map((one) => [code(help.optionTerm(one)), help.optionDescription(one)]),
+  ].filter(([term]) => !term?.includes("--help"));
+  yield* [`## ${code(command.name())}`, code(help.commandUsage(command)), plainText(command.description())];
+  yield table(
+    ["Option", "Meaning"],
+    rows.map(([term = "", meaning = ""]) => [term, plainText(meaning)]),
+  );
+  yield ["```text", ...(EXAMPLES[command.name()] ?? []), "```"].join("\n");
+}
+
+function* commands(): Generator<string> {
+  yield "# Commands";
+  for (const command of buildProgram(undefined).commands) yield* commandSection(command);
+}
+
+function* controlApi(): Generator<string> {
+  const fieldsOf = (schema: z.ZodType | undefined): string =>
+    Object.keys((schema && branchesOf(read(schema))[0]?.properties) ?? {})
+      .map(code)
+      .join(", ");
+  yield "# The control API";
+  yield "Each path is below `/_tokentape`, or below `/s/NAME/_tokentape` for a scope. Bodies are JSON, and `GET /openapi.json` describes them in full.";
+  const rows = CONTROL_ROUTES.map(({ at, summary, query, body }) => [
+    code(at),
+    plainText(summary),
+    fieldsOf(body?.() ?? query?.()),
+  ]);
+  yield table(["Call", "What it does", "Body or query"], rows);
+}
+
+function* cassetteFile(): Generator<string> {
+  const cassette = read(cassetteSchema());
+  yield "# The cassette file";
+  yield "These are the fields of format 3. [The JSON Schema](../../schemas/cassette.schema.json) has their exact types.";
+  yield fieldTable(cassette);
+  yield* sectionsBelow(cassette, "", new Set());
+}
+
+const PAGES = { options, rules, faults, commands, "control-api": controlApi, "cassette-file": cassetteFile };
+
+/** The generated pages of docs/reference, by their names. */
+export function referencePages(): [name: string, text: string][] {
+  return Object.entries(PAGES).map(([name, blocksOf]) => {
+    const blocks = ["<!-- Generated from the code by `npm run generate`. -->", ...blocksOf()];
+    return [name, `${blocks.filter(Boolean).join("\n\n")}\n`];
+  });
+}
