@@ -5,7 +5,7 @@ import { lazy } from "../core/lazy.js";
 import { plural } from "../core/printable.js";
 import type { Tool } from "../core/prompt.js";
 import { QUESTION_FIELDS } from "../protocols/field-names.js";
-import { type FieldDifference, type FieldRole, openingLength, roleOfField } from "./fields.js";
+import { type FieldDifference, type FieldRole, roleOfField } from "./fields.js";
 import type { Gist, GistMessage } from "./gist.js";
 import { changedShare } from "./words.js";
 
@@ -209,21 +209,22 @@ function* changesWithinFormat(before: Gist, after: Gist, tolerance: Tolerance): 
   const fieldsOf = (role: FieldRole): FieldDifference[] =>
     tolerance.fields().filter((_field, index) => roles()[index] === role);
   /** A gist knows nothing of ignored fields, and leaves some others out. */
-  function* part(role: FieldRole, changes: Iterable<Change>, kind?: ChangeKind): Generator<Change> {
+  function* part(role: FieldRole, changes: Iterable<Change>, kind: ChangeKind): Generator<Change> {
     if (tolerance.ignoresFields && fieldsOf(role).length === 0) return;
-    let isExplained = false;
+    const found: Change[] = [];
     for (const change of changes) {
-      isExplained = true;
+      found.push(change);
       yield change;
     }
-    const [first] = isExplained || !kind ? [] : fieldsOf(role);
-    if (kind && first)
-      yield { ...fieldChange("field", first), kind, size: kind === "setup" ? SMALL : WORDING_SIZE };
+    if (found.some((change) => kind === "setup" || change.kind !== "setup")) return;
+    // An instruction among the messages explains only its own text.
+    const first = fieldsOf(role).find(
+      ({ sent }) => typeof sent !== "string" || !found.some((change) => change.after?.includes(sent)),
+    );
+    if (first) yield { ...fieldChange("field", first), kind, size: kind === "setup" ? SMALL : WORDING_SIZE };
   }
 
-  // Where instructions were added or removed, every later message has another index.
-  const isAligned = openingLength(before) === openingLength(after);
-  yield* part("messages", messageChanges(before, after, tolerance), isAligned ? "wording" : undefined);
+  yield* part("messages", messageChanges(before, after, tolerance), "wording");
   for (const field of fieldsOf("question")) yield questionChange(field, after);
   yield* valueChange("the provider", before.request.provider, after.request.provider, "provider");
   const isModelInPath = fieldsOf("endpoint").length > 0 && before.operation.model !== after.operation.model;

@@ -1,8 +1,9 @@
 import { lazy } from "../core/lazy.js";
 import type { Matcher, Recorded } from "../matching/matcher.js";
 import type { SentRequest } from "../matching/sent-request.js";
+import { asArray } from "../protocols/common/lenient.js";
 import { type Change, changesBetween, distanceOf, type Tolerance } from "./changes.js";
-import type { FieldDifference } from "./fields.js";
+import { type FieldDifference, openingLength } from "./fields.js";
 import { type Gist, gistOf } from "./gist.js";
 import { Variables } from "./variables.js";
 
@@ -37,13 +38,37 @@ export class Contrast<Turn extends Recorded = Recorded> implements Tolerance {
 
   readonly fits = (recorded: string, sent: string): boolean => this.variables.fits(recorded, sent);
 
-  readonly fields = lazy(() => {
-    const found: FieldDifference[] = [];
-    const { matcher, sent } = this.unmatched;
-    matcher.compare(this.turn, sent, (path, ...[recorded, sent]) => {
-      return found.push({ path: [...path], recorded, sent }) < MOST_FIELDS;
+  readonly fields = lazy((): FieldDifference[] => {
+    const { turn, before, unmatched } = this;
+    const { gist } = unmatched;
+    const list = gist.operation.codec?.conversation.messages;
+    const shifted = (fields: FieldDifference[], by: number): FieldDifference[] =>
+      fields.map(({ path, ...values }) => {
+        const isMessage = path[0] === "body" && path[1] === list && typeof path[2] === "number";
+        return { ...values, path: isMessage ? path.with(2, (path[2] as number) + by) : path };
+      });
+    const all = this.differencesFrom(turn);
+    const [old, now] = [openingLength(before), openingLength(gist)];
+    if (!list || before.operation.format !== gist.operation.format) return all;
+    // Ignored instructions are not compared, and then a path counts only the other messages.
+    if (unmatched.matcher.settings.ignore?.includes("system")) return shifted(all, Math.max(old, now));
+    if (old === now) return all;
+    // Where instructions were added or removed, every later message has another index.
+    const [recorded, sent] = [turn.operation.body[list], gist.operation.body[list]];
+    const instructions = {
+      path: ["body", list, 0],
+      recorded: asArray(recorded).slice(0, old),
+      sent: asArray(sent).slice(0, now),
+    };
+    const body = { ...turn.operation.body, [list]: [...instructions.sent, ...asArray(recorded).slice(old)] };
+    const aligned = this.differencesFrom({
+      isLenient: turn.isLenient,
+      recordedIn: turn.recordedIn,
+      daysOfRecording: () => turn.daysOfRecording(),
+      request: { ...turn.request, body },
+      operation: { ...turn.operation, body },
     });
-    return found;
+    return [instructions, ...shifted(aligned, Math.max(0, old - now))];
   });
 
   /** Another folder, day or secret is no change, and does not show in one. */
@@ -65,5 +90,16 @@ export class Contrast<Turn extends Recorded = Recorded> implements Tolerance {
 
   distance(limit?: number): number {
     return distanceOf(changesBetween(this.before, this.unmatched.gist, this), limit);
+  }
+
+  private differencesFrom(recorded: Recorded): FieldDifference[] {
+    const found: FieldDifference[] = [];
+    const { matcher, sent } = this.unmatched;
+    matcher.compare(
+      recorded,
+      sent,
+      (path, ...[recorded, sent]) => found.push({ path: [...path], recorded, sent }) < MOST_FIELDS,
+    );
+    return found;
   }
 }

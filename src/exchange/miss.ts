@@ -60,16 +60,19 @@ function howToRecord(
 }
 
 function howToUpdate(
-  remedy: MissCause["remedy"],
-  { updateHint }: Settings,
+  judgement: Judgement | undefined,
+  { updateHint, folder }: Settings,
   { notes }: Services,
 ): string | undefined {
-  if (remedy === "record") return undefined;
+  if (!judgement || judgement.remedy === "record") return undefined;
+  const { remedy, contrast } = judgement;
   const [flag, value] = remedy === "wording" ? ["--wording ", "wording"] : ["", "1"];
   const how = notes.again
     ? `run tokentape update ${flag}${notes.again}`
     : `run it with TOKENTAPE_UPDATE=${value}`;
-  const condition = remedy === "wording" ? "If the new words ask the same, to" : "To";
+  const isAnothers = folder !== "" && ![folder, ""].includes(contrast.turn.folder);
+  const plain = isAnothers ? "If the test was renamed, to" : "To";
+  const condition = remedy === "wording" ? "If the new words ask the same, to" : plain;
   return `${condition} keep the recorded answer, with no key, ${updateHint?.[remedy] ?? how}`;
 }
 
@@ -140,7 +143,7 @@ export async function explainMiss(
     );
   }
   const meant = nearest?.isNear ? nearest.contrast.turn : undefined;
-  const toUpdate = howToUpdate(remedy, settings, services);
+  const toUpdate = howToUpdate(judgement, settings, services);
   const toRecord = redactor.text(howToRecord(call, settings, services));
   const cause: MissCause = {
     id: crypto.randomUUID(),

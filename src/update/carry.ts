@@ -103,3 +103,13 @@ export function carry(
   const agreement = agreementOf(turn);
   return agreement && fitOf(turn, agreement);
 }
+
+/** An imported turn that has matched is an ordinary one from then on. */
+export function proven({ cassette, number, stored }: Turn, profiles: Registry): Turn {
+  return new Turn(
+    cassette,
+    number,
+    { ...stored, takes: stored.takes.map((take) => ({ ...take, imported: undefined })) },
+    profiles,
+  );
+}

@@ -52,6 +52,10 @@ function candidatesIn(
     const found = contrastsOf(asked, pool[list](gist, accepts));
     if (withHistory)
       found.push(...contrastsOf(withHistory, pool[list](withHistory.gist, accepts).filter(isAcross)));
+    for (const [turn, whole] of pool.continuing(gist)) {
+      const contrast = new Contrast(turn, asked, whole);
+      if (accepts?.(turn) !== false && contrast.isWithin(allows)) found.push(contrast);
+    }
     return found.sort((one, other) => distanceOf(one.changes()) - distanceOf(other.changes()));
   };
   const same = pool.isSmall ? [] : among("same");

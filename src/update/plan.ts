@@ -7,6 +7,8 @@ export interface Step {
   readonly stored: StoredTurn;
   /** The turn whose answer it has. */
   readonly old: { readonly cassette: string; readonly number: number; readonly hash: string };
+  /** Set where its takes are not just the old turn's. */
+  readonly hasNewTakes: boolean;
   readonly note: UpdateNote;
 }
 
@@ -30,16 +32,17 @@ export function applySteps(
   const current = new Map<Step, Turn | undefined>();
   for (const step of steps) {
     const { old, note } = step;
-    const mayReplace = note.from === undefined && !isNeeded(old.hash);
+    const mayReplace = note.from === undefined && (note.changes.length === 0 || !isNeeded(old.hash));
     const same = mayReplace ? draft.turnsOf(old.cassette).filter(({ hash }) => hash === old.hash) : [];
     current.set(step, same.find(({ number }) => number === old.number) ?? same[0]);
   }
   // In the order of their files, so that each conversation still reads from top to bottom.
   for (const step of steps.toSorted((one, other) => one.old.number - other.old.number)) {
-    const content = new Turn(step.old.cassette, step.old.number, step.stored, profiles).content();
+    const turn = new Turn(step.old.cassette, step.old.number, step.stored, profiles);
+    const { request, recordedIn } = step.stored;
     const old = current.get(step);
-    if (old) draft.replace(old, content);
-    else draft.add(content);
+    if (old) draft.replace(old, step.hasNewTakes ? turn.content() : { request, recordedIn });
+    else draft.add(turn.content());
   }
 }
 

@@ -6,6 +6,7 @@ import { changedShare } from "../changes/words.js";
 import { Groups } from "../core/groups.js";
 import { lazy } from "../core/lazy.js";
 import { stringsIn } from "../core/strings-in.js";
+import { withHistories } from "./history.js";
 
 /** No more recordings than this are compared with a request in full. */
 const SHORTLIST = 16;
@@ -18,6 +19,7 @@ const textsOf = ({ prompt, system, messages, request }: Gist): string[] =>
 export class Pool {
   private readonly byConversation = lazy(() => this.groupedBy(({ conversationKey }) => conversationKey));
   private readonly byLength = lazy(() => this.groupedBy(({ messages }) => messages.length));
+  private readonly histories = lazy(() => withHistories(this.turns));
   private readonly texts = new Map<Turn, string[]>();
 
   constructor(readonly turns: readonly Turn[]) {}
@@ -44,6 +46,17 @@ export class Pool {
   /** Those with as many messages. */
   alike(gist: Gist, accepts: (turn: Turn) => boolean = () => true): Turn[] {
     return this.nearest(this.byLength().of(gist.messages.length).filter(accepts), gist);
+  }
+
+  /** Those of another format that have as many messages, with the ones that they only name. */
+  continuing({ messages, operation, conversationKey }: Gist): [Turn, Gist][] {
+    const all = this.histories().filter(
+      ([turn, whole]) =>
+        turn.operation.format !== operation.format && whole.messages.length === messages.length,
+    );
+    return all.length <= SHORTLIST
+      ? all
+      : all.filter(([, whole]) => whole.conversationKey === conversationKey);
   }
 
   private nearest(turns: Turn[], gist: Gist): Turn[] {

@@ -11,8 +11,15 @@ import type { Scope } from "../scopes/scope.js";
 import type { Call } from "../sources/call.js";
 import { type Cassettes, lookUp, type Taping } from "../sources/look-up.js";
 import type { RunNotes } from "../summary/run-notes.js";
-import { askedBy, carry, type Judgement, judge } from "./carry.js";
-import { type Asked, type Asker, type Pairing, pairElsewhere, pairInOwnFolder } from "./pairing.js";
+import { askedBy, carry, type Judgement, judge, proven } from "./carry.js";
+import {
+  type Asked,
+  type Asker,
+  isImported,
+  type Pairing,
+  pairElsewhere,
+  pairInOwnFolder,
+} from "./pairing.js";
 import type { Plan, Step } from "./plan.js";
 import { PlanWriter } from "./plan-writer.js";
 import { Pool } from "./pool.js";
@@ -146,6 +153,8 @@ export class Updater {
     ledger.played.set(nameOf(turn), turn);
     // With a copy of its own, a test does not break when the other is updated or deleted.
     if (folder && turn.folder && turn.folder !== folder) this.plan(turn, turn, [], scope);
+    else if (turn.folder === folder && isImported(turn))
+      this.plan(turn, proven(turn, this.options.profiles), [], scope);
     else if (turn.folder === folder || !turn.folder) this.noteUse(turn.folder, turn);
   }
 
@@ -182,6 +191,7 @@ export class Updater {
     if (from && folder && changes.length > 0) ledger.former = from;
     ledger.steps.push({
       stored: turn.stored,
+      hasNewTakes: isImported(old) || turn.stored.takes[0]?.frames !== old.stored.takes[0]?.frames,
       old: { cassette: old.cassette, number: old.number, hash: old.hash },
       note,
     });

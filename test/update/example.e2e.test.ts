@@ -45,6 +45,8 @@ test("a one-word change fails with one summary, and an update mends it in a smal
     "kept the recorded answers to 54 changed requests",
   );
   await run("vitest run; tokentape check");
+  await run("tokentape check --fresh", 1);
+  expect((await run("tokentape ls")).stdout).toContain("stale");
   expect((await run("git status --porcelain cassettes")).stdout).toMatch(/^(?: M .*\n){27}$/);
   for (const row of (await run("git diff --numstat cassettes")).stdout.trim().split("\n"))
     expect(row).toMatch(row.includes("a-customer") ? /^2\t2\t/ : /^1\t1\t/);

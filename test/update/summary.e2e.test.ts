@@ -17,7 +17,7 @@ const ASK = `async function ask(url, question) {
   if (!response.ok) throw new Error("no answer");
 }`;
 const SUMMARY =
-  /tokentape: 4 requests had no cassette\.\n {2}The system prompt changed at line 2, in 4 \w+:\n {4}- Be brief\.\n {4}\+ Be short\.\n(?:To keep .*\n)?To record it.*\n$/;
+  /tokentape: 4 requests had no cassette\.\n {2}The system prompt changed at line 2, in 4 \w+:\n {4}- Be brief\.\n {4}\+ Be short\.\nTo keep .*\nTo record it.*\n$/;
 
 /** Two files of two tests each, whose system prompt has changed. */
 function suite(extension, prelude, testOf) {
@@ -47,6 +47,15 @@ async function expectOneSummary(script, folder) {
   return stderr;
 }
 
+async function expectUpdate(script, folder) {
+  const { status, stderr } = await runShell(script, folder, { TOKENTAPE_UPDATE: "1" });
+  expect([status, stderr.match(/kept the recorded answers to \d+/g)], stderr).toEqual([
+    0,
+    ["kept the recorded answers to 4"],
+  ]);
+  expect((await runShell(script, folder)).status).toBe(0);
+}
+
 test("Vitest ends with one summary, by its config or under the command, and else has one for each file", async () => {
   const folder = vitestSuite();
   const { stderr } = await runShell("vitest run", folder);
@@ -59,14 +68,12 @@ test("Vitest ends with one summary, by its config or under the command, and else
 test("Jest ends with one summary", async () => {
   const folder = suite(
     "test.cjs",
-    'const { startTape } = require("tokentape");',
-    (question) => `test(${question}, async () => {
-      const tape = await startTape({ cassettes: "cassettes" });
-      await ask(tape.baseURL("openai"), ${question}).finally(() => tape.close());
-    });`,
+    'const tape = require("tokentape/jest").useTape({ cassettes: "cassettes" });',
+    (question) => withFixture(question).replace("{ tape }", ""),
   );
   writeFile(folder, "jest.config.json", { globalSetup: "tokentape/summary", testMatch: ["**/*.test.cjs"] });
   await expectOneSummary("jest --maxWorkers 2", folder);
+  await expectUpdate("jest --maxWorkers 2", folder);
 });
 
 test("Playwright ends with one summary, though its server is a command too", async () => {
@@ -80,7 +87,9 @@ test("Playwright ends with one summary, though its server is a command too", asy
     },
   };`;
   writeFile(folder, "playwright.config.js", config);
-  await expectOneSummary(`node ${join(repository, "node_modules/@playwright/test/cli.js")} test`, folder);
+  const script = `node ${join(repository, "node_modules/@playwright/test/cli.js")} test`;
+  await expectOneSummary(script, folder);
+  await expectUpdate(script, folder);
 });
 
 test("the command explains a cause once, and names itself in the ways on", async () => {

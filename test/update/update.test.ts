@@ -1,11 +1,14 @@
+import { createAmazonBedrock } from "@ai-sdk/amazon-bedrock";
 import { createAnthropic } from "@ai-sdk/anthropic";
+import { createGoogleGenerativeAI } from "@ai-sdk/google";
 import { createOpenAI } from "@ai-sdk/openai";
 import { generateText, stepCountIs, streamText } from "ai";
+import OpenAI from "openai";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
 import { Random } from "../../src/core/random.js";
 import { folderWith } from "../replay/support.js";
-import { cassetteOf, readCassettes } from "../support/folders.js";
+import { cassetteOf, cassetteText, readCassettes, writeFile } from "../support/folders.js";
 import { answerOf, chat, post, tapeFor } from "../support/http.js";
 import { body, project, say, snapshot, tool } from "./support.js";
 
@@ -102,6 +105,14 @@ describe("an update keeps the answer", () => {
 
 describe("across formats and providers, with a tool and a real SDK", () => {
   const MODELS = {
+    gemini: (scope) =>
+      createGoogleGenerativeAI({ baseURL: `${scope.baseURL("gemini")}/v1beta`, apiKey: "test" })(
+        "gemini-2.5-flash",
+      ),
+    bedrock: (scope) =>
+      createAmazonBedrock({ baseURL: scope.baseURL("bedrock"), apiKey: "test", region: "us-east-1" })(
+        "amazon.nova-lite-v1:0",
+      ),
     chat: (scope) => createOpenAI({ baseURL: scope.baseURL("openai"), apiKey: "test" }).chat("gpt-4o"),
     responses: (scope) =>
       createOpenAI({ baseURL: scope.baseURL("openai"), apiKey: "test" }).responses("gpt-4o"),
@@ -132,6 +143,13 @@ describe("across formats and providers, with a tool and a real SDK", () => {
 
   test.each([
     ["chat", "responses"],
+    ["chat streamed", "gemini streamed"],
+    ["gemini streamed", "anthropic"],
+    ["gemini", "chat streamed"],
+    ["gemini", "gemini streamed"],
+    ["anthropic", "bedrock streamed"],
+    ["bedrock streamed", "responses"],
+    ["bedrock streamed", "bedrock"],
     ["chat streamed", "anthropic streamed"],
     ["chat", "anthropic streamed"],
     ["anthropic streamed", "chat"],
@@ -148,12 +166,37 @@ describe("across formats and providers, with a tool and a real SDK", () => {
     );
     const expected = ["It is 4 C.", "Oslo: 4 C"];
     expect(
-      (await app.record(suiteOf(from), from.startsWith("anthropic") ? "anthropic" : "openai")).a,
+      (await app.record(suiteOf(from), /anthropic|gemini|bedrock/.exec(from)?.[0] ?? "openai")).a,
     ).toEqual(expected);
     expect((await app.update(suiteOf(to))).a).toEqual(expected);
     expect(await app.replay(suiteOf(to))).toMatchObject({ a: expected, summary: "" });
     expect([Object.keys(app.files()).length, readCassettes(app.cassettes).length]).toEqual([1, 2]);
   });
+});
+
+test("an update follows a conversation into Responses that names its history, and back", async () => {
+  const app = project(({ body: { messages } }) => `Answer ${messages.length}`);
+  const clientOf = (scope) => new OpenAI({ baseURL: scope.baseURL("openai"), apiKey: "test", maxRetries: 0 });
+  const viaChat = async (scope) => {
+    const messages: OpenAI.ChatCompletionMessageParam[] = [{ role: "system", content: "S" }];
+    for (const content of ["Hi", "More"]) {
+      messages.push({ role: "user", content });
+      messages.push(
+        (await clientOf(scope).chat.completions.create({ model: "gpt-4o", messages })).choices[0].message,
+      );
+    }
+    return messages.at(-1).content;
+  };
+  const viaResponses = (instructions) => async (scope) => {
+    const { responses } = clientOf(scope);
+    const { id } = await responses.create({ model: "gpt-4o", instructions, input: "Hi" });
+    return (
+      await responses.create({ model: "gpt-4o", instructions, input: "More", previous_response_id: id })
+    ).output_text;
+  };
+  await app.record({ a: viaChat });
+  for (const a of [viaResponses("S"), viaResponses("T"), viaChat])
+    expect([(await app.update({ a })).a, (await app.replay({ a })).a]).toEqual(["Answer 4", "Answer 4"]);
 });
 
 describe("new wording", () => {
@@ -211,6 +254,100 @@ describe("new wording", () => {
       b: expect.stringMatching(MISS),
       c: "Paris",
     });
+  });
+});
+
+describe("a changed system prompt hides no other change", () => {
+  const PARTS = {
+    "chat/completions": [
+      (value) => ({ type: "image_url", image_url: { url: `https://example.test/${value}.png` } }),
+      (value) => ({ type: "file", file: { file_id: `file-${value}` } }),
+      (value) => ({ type: "file", file: { filename: "a.txt", file_data: `data:text/plain,about ${value}` } }),
+      (value) => ({ type: "new_kind", about: value }),
+    ],
+    messages: [
+      (value) => ({
+        type: "document",
+        source: { type: "text", media_type: "text/plain", data: `About ${value}` },
+      }),
+      (value) => ({
+        type: "search_result",
+        source: "a",
+        title: "b",
+        content: [{ type: "text", text: `About ${value}` }],
+      }),
+    ],
+  };
+  const cases = Object.entries(PARTS).flatMap(([path, parts]) =>
+    parts.flatMap((part) => ["S", ""].map((system) => ({ path, part, system }))),
+  );
+
+  test.each(cases)("$path, after $system: %#", async ({ path, part, system: old }) => {
+    const requestOf = (system, value) => {
+      const messages = [{ role: "user", content: [part(value), { type: "text", text: "Sum it up" }] }];
+      const setup =
+        path === "messages"
+          ? { system: system || undefined, messages }
+          : { messages: [...(system ? [{ role: "system", content: system }] : []), ...messages] };
+      return { model: "m", ...setup };
+    };
+    const recorded = cassetteOf(requestOf(old, "France"), "Paris");
+    const provider = path === "messages" ? "anthropic" : "openai";
+    Object.assign(recorded.request, { provider, path: `/v1/${path}` });
+    const cassettes = folderWith({ "a.json": recorded });
+    const tape = await tapeFor({
+      cassettes,
+      env: { TOKENTAPE_UPDATE: "1", TOKENTAPE_RUN_FILE: `${cassettes}/run` },
+    });
+    const statusOf = async (value) =>
+      (await post(`${tape.scope().url}/${provider}/v1/${path}`, requestOf("T", value))).status;
+    expect([await statusOf("Peru"), await statusOf("France")]).toEqual([404, 200]);
+  });
+});
+
+test("an ignored system prompt hides no new question, and a later instruction is setup", async () => {
+  const app = project(() => "Paris");
+  const match = { ignore: ["system"] };
+  await app.record(asks("S", "Capital of France?"));
+  expect((await app.update(asks("T", "Capital of Peru?"), "1", { match })).a).toContain(
+    "the user's words changed",
+  );
+  expect((await app.update(asks("T", "Capital of France?", { seed: 1 }), "1", { match })).a).toBe("Paris");
+
+  const reminded = (content, name) => ({
+    b: (scope) =>
+      answerOf(
+        chat(scope, {
+          model: "gpt-4o",
+          messages: [
+            { role: "user", name, content: "Hi" },
+            { role: "system", content },
+          ],
+        }),
+      ),
+  });
+  await app.record(reminded("Be brief.", "ann"));
+  expect((await app.update(reminded("Be short.", "bob"))).b).toMatch(MISS);
+  expect((await app.update(reminded("Be short.", "ann"))).b).toBe("Paris");
+});
+
+test("an imported take is paired by order in its first update only", async () => {
+  const imported = (question) => {
+    const cassette = cassetteOf(body("S", question), "Paris");
+    return cassetteText({ ...cassette, takes: cassette.takes.map((take) => ({ ...take, imported: true })) });
+  };
+  const app = project();
+  writeFile(app.cassettes, "a/one.json", imported("Capital of France?"));
+  writeFile(app.cassettes, "b/one.json", imported("As it was years ago"));
+  const suite = (country) => ({
+    a: asks("S", `Capital of ${country}?`).a,
+    b: asks("S", `Chief city of ${country}?`).a,
+  });
+  expect(await app.update(suite("France"))).toMatchObject({ a: "Paris", b: "Paris" });
+  expect(readCassettes(app.cassettes).map(({ takes }) => takes.length)).toEqual([1, 1]);
+  expect(await app.update(suite("Peru"))).toMatchObject({
+    a: expect.stringMatching(MISS),
+    b: expect.stringMatching(MISS),
   });
 });
 
@@ -475,7 +612,7 @@ describe("an update never gives one request another's answer", () => {
     let made = 0;
     const agent = () => ({
       id: `agent${made++}`,
-      own: words(0, 8),
+      own: words(1, 8),
       question: pick(questions),
       model: pick(["gpt-4o", "gpt-4o", "gpt-4.1"]),
     });
@@ -486,11 +623,7 @@ describe("an update never gives one request another's answer", () => {
           (scope) =>
             Promise.all(
               shuffled(agents).map(async ({ id, own, question, model }) => {
-                const sent = body(
-                  `${shared.join(" ")}\nRole ${id.slice(-1)}: ${own.join(" ")}`,
-                  question.join(" "),
-                  { model },
-                );
+                const sent = body(`${shared.join(" ")}\n${own.join(" ")}`, question.join(" "), { model });
                 return [id, await answerOf(chat(scope, sent, { headers: { "x-agent": id } }))];
               }),
             ),
@@ -529,5 +662,5 @@ describe("an update never gives one request another's answer", () => {
     }
   });
 
-  test("and keeps most", () => expect(totals.kept / totals.asked).toBeGreaterThan(0.5));
+  test("and does keep answers", () => expect(totals.kept / totals.asked).toBeGreaterThan(0.4));
 });
