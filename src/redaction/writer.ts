@@ -7,7 +7,7 @@ import { isRandom } from "./values.js";
 /** It is the same everywhere, so that a value has one placeholder in every turn and every run. */
 const SALT = "7a9e";
 /** A slow check takes about 5 ms, and a user's pattern can match thousands of times in one request. */
-const MOST_SLOW_CHECKS = 200;
+const MOST_SLOW_CHECKS = 50;
 /** In seconds since the epoch: the year 2100. */
 const NEVER = 4_102_444_800;
 

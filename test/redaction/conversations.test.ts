@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { GoogleGenAI } from "@google/genai";
 import fc from "fast-check";
 import OpenAI from "openai";
 import { describe, expect, test } from "vitest";
 import { runCli } from "../support/cli.js";
-import { cassetteFiles, scratchFolder, writeFile } from "../support/folders.js";
+import { cassetteFiles, cassetteOf, scratchFolder, writeFile } from "../support/folders.js";
 import { answerOf, ask, chat, post, tapeFor } from "../support/http.js";
 import { answering, recording } from "../support/recording.js";
 import { chatStream, JSON_TYPE, SSE, startUpstream } from "../support/upstream.js";
@@ -229,6 +229,16 @@ test.for([
     expect(await runCli(["check", "--cassettes", cassettes])).toMatchObject({ status: 0 });
   },
 );
+
+test("check finds what an earlier release stored, and passes what a model made up", async () => {
+  const cassettes = scratchFolder();
+  const prompts = ["DATABASE_PASS=k8Hw2pLq", `API key: ${HEX}`, 'pass: "hunter2x"', "password: Summer.Rain24", "WITH PASSWORD 'tiger9'"];
+  for (const [index, prompt] of prompts.entries()) writeFile(cassettes, `${index}.json`, cassetteOf(ask(prompt), "ok"));
+  writeFile(cassettes, "made-up.json", cassetteOf(ask("Write a test"), 'password: "Test1234!"'));
+  const { findings } = JSON.parse((await runCli(["check", "--json", "--cassettes", cassettes])).stdout);
+  const files = findings.filter(({ kind }) => kind === "secret").map(({ file }) => basename(file));
+  expect(files).toEqual(prompts.map((_prompt, index) => `${index}.json`));
+});
 
 test("patterns from the config file and from the call add up", async () => {
   const config = writeFile(scratchFolder(), "tokentape.config.json", { redact: ["patient-\\d+"] });

@@ -18,12 +18,14 @@ const messageSchema = z.object({
 
 const interactionSchema = z.object({
   request: messageSchema.extend({ method: z.string(), uri: z.string() }),
-  response: messageSchema.extend({ status: z.number() }),
+  response: messageSchema.extend({ status: z.coerce.number() }),
   recorded_at: z.string().nullish(),
 });
 
 function readMessage({ headers, body, body_type, body_content }: z.output<typeof messageSchema>): Message {
   const type = body?.type ?? body_type;
+  if (type && type !== "none" && body_content === undefined && !(body && "content" in body))
+    throw new TapeError(`a body of the type ${type} has no content`);
   const text =
     body_content ?? (type === "json" ? jsonTextOf(body?.content, true) : String(body?.content ?? ""));
   return {

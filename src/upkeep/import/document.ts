@@ -77,7 +77,8 @@ async function parseText(text: string): Promise<unknown> {
 async function parseToml(text: string): Promise<unknown> {
   const { parse, TomlError } = await import("smol-toml");
   try {
-    return parse(text);
+    // A checkout on Windows must not change a stream that is held as a text of many lines.
+    return parse(text.replaceAll("\r\n", "\n"));
   } catch (error) {
     // Its message quotes the text.
     throw new TapeError(`not valid TOML${error instanceof TomlError ? `: line ${error.line}` : ""}`);
