@@ -220,9 +220,12 @@ test("one update gives each request the answer that it had by its order, whateve
   ]);
 });
 
-test.for(["cassetter.toml", "go-vcr.yaml"])("%s gives the same stream with a byte order mark and CRLF", async (name) => {
-  const saved = `\uFEFF${readFileSync(join(SAMPLES, name), "utf8").replaceAll("\n", "\r\n")}`;
-  using _interception = (await (await imported([], { [`tests/${name}`]: saved })).serve()).intercept();
-  const stream = await (await post(`${RECORDED}/v1/chat/completions`, ask("Hi", { stream: true }))).text();
-  expect(stream).toMatch(/^[^\r]*data: \[DONE\]\n\n$/);
-});
+test.for(["cassetter.toml", "go-vcr.yaml"])(
+  "%s gives the same stream with a byte order mark and CRLF",
+  async (name) => {
+    const saved = `\uFEFF${readFileSync(join(SAMPLES, name), "utf8").replaceAll("\n", "\r\n")}`;
+    using _interception = (await (await imported([], { [`tests/${name}`]: saved })).serve()).intercept();
+    const stream = await (await post(`${RECORDED}/v1/chat/completions`, ask("Hi", { stream: true }))).text();
+    expect(stream).toMatch(/^[^\r]*data: \[DONE\]\n\n$/);
+  },
+);

@@ -232,8 +232,15 @@ test.for([
 
 test("check finds what an earlier release stored, and passes what a model made up", async () => {
   const cassettes = scratchFolder();
-  const prompts = ["DATABASE_PASS=k8Hw2pLq", `API key: ${HEX}`, 'pass: "hunter2x"', "password: Summer.Rain24", "WITH PASSWORD 'tiger9'"];
-  for (const [index, prompt] of prompts.entries()) writeFile(cassettes, `${index}.json`, cassetteOf(ask(prompt), "ok"));
+  const prompts = [
+    "DATABASE_PASS=k8Hw2pLq",
+    `API key: ${HEX}`,
+    'pass: "hunter2x"',
+    "password: Summer.Rain24",
+    "WITH PASSWORD 'tiger9'",
+  ];
+  for (const [index, prompt] of prompts.entries())
+    writeFile(cassettes, `${index}.json`, cassetteOf(ask(prompt), "ok"));
   writeFile(cassettes, "made-up.json", cassetteOf(ask("Write a test"), 'password: "Test1234!"'));
   const { findings } = JSON.parse((await runCli(["check", "--json", "--cassettes", cassettes])).stdout);
   const files = findings.filter(({ kind }) => kind === "secret").map(({ file }) => basename(file));

@@ -86,7 +86,9 @@ test("an id_token replays as a JWT with its claims, which the client can send on
 
 test("a cookie is fitted to a base URL, and is left as it was for an intercepted client", async () => {
   const cookie = "lang=en; Domain=openai.com; Path=/v1; Secure; HttpOnly";
-  const { tape, replay } = await recording((response) => response.writeHead(204, { "set-cookie": cookie }).end());
+  const { tape, replay } = await recording((response) =>
+    response.writeHead(204, { "set-cookie": cookie }).end(),
+  );
   const cookieAt = async (base) => (await post(`${base}/v1/login`, {})).headers.get("set-cookie");
   expect(await cookieAt(`${tape.url}/openai`)).toBe("lang=en; Path=/openai/v1; HttpOnly");
   using _interception = (await replay({ strict: true })).intercept();

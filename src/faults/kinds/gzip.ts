@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from "node:http";
 import * as z from "zod";
 import { type Marker, markerFrame } from "../../core/frame.js";
 import { mapFrames, prepend } from "../chains.js";
@@ -5,6 +6,9 @@ import { wholeFault } from "../kind.js";
 
 const ACCEPTS_GZIP = /(?:\bgzip|\*)(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))/i;
 const NEXT_WRITE: Marker = { pause: { ms: 0, heartbeats: false } };
+
+export const acceptsGzip = (headers: IncomingHttpHeaders = {}): boolean =>
+  ACCEPTS_GZIP.test(headers["accept-encoding"] ?? "");
 
 export const gzip = wholeFault({
   schema: () =>
@@ -17,7 +21,7 @@ export const gzip = wholeFault({
   isHarmless: true,
   apply(reply, { reached, headers }) {
     // No provider sends it to a client that does not ask for it.
-    if (!ACCEPTS_GZIP.test(headers?.["accept-encoding"] ?? "")) return reply;
+    if (!acceptsGzip(headers)) return reply;
     // A live body that is still encoded is one that could not be read.
     if (reply.headers["content-encoding"] || reply.status === 204 || reply.status === 304) return reply;
     const apart = mapFrames(reply.body, (frame) =>
