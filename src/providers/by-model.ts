@@ -1,3 +1,4 @@
+import type { Operation } from "../protocols/operation.js";
 import type { Profile } from "./profile.js";
 
 /** No model's name is longer. A bound keeps a pattern with many `*` quick. */
@@ -23,10 +24,11 @@ function variantsOf(profile: Profile): Variant[] {
 }
 
 /** The profile as the first entry of `byModel` that names this model changes it. */
-export function profileForModel(profile: Profile, model: string | undefined): Profile {
+export function profileForModel(profile: Profile, { model, params }: Operation): Profile {
   if (model === undefined || profile.byModel.length === 0) return profile;
   const known = variants.get(profile) ?? variantsOf(profile);
   variants.set(profile, known);
-  const name = model.slice(0, LONGEST_NAME);
+  // A router's path may name the cloud that is to serve the model, as a suffix on its name does.
+  const name = (params.cloud ? `${model}:${params.cloud}` : model).slice(0, LONGEST_NAME);
   return known.find(({ pattern }) => pattern.test(name))?.profile ?? profile;
 }

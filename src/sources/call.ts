@@ -48,7 +48,7 @@ export class Call {
     readonly base = "",
   ) {
     this.operation = content.operationUnder(profile);
-    this.profile = profileForModel(profile, this.operation.model);
+    this.profile = profileForModel(profile, this.operation);
   }
 
   get shape(): NormalRequest {

@@ -66,7 +66,7 @@ test("a batch is answered by the rules, from a list or from a file", async () =>
   const inline = await batches.get(await batches.create({ model, src: [request] }));
   expect(inline.state).toBe("JOB_STATE_SUCCEEDED");
   expect(inline.dest.inlinedResponses[0].response.candidates[0].content.parts[0].text).toBe("Sleet");
-  const { name } = await files.upload(fileOf(JSON.stringify({ key: "first", request })));
+  const { name } = await files.upload(fileOf(`\ufeff${JSON.stringify({ key: "first", request })}\r\n\r\n`));
   const { dest } = await batches.get(await batches.create({ model, src: name }));
   const results = await fetch(`${tape.url}/gemini/download/v1beta/${dest.fileName}:download?key=k`);
   expect(await results.json()).toMatchObject({ key: "first", response: { modelVersion: model } });
@@ -81,4 +81,21 @@ test("an interaction goes on from the one before it, and can be fetched", async 
   expect((await interactions.get(id)).steps.at(-1).content[0].text).toContain("Sleet");
   await interactions.delete(id);
   await expect(interactions.get(id)).rejects.toThrow(/not found/);
+});
+
+test("a batch's file with a broken line is refused", async () => {
+  const { batches, files } = await client();
+  const { name } = await files.upload(fileOf('{"request":{}}\n{"request"'));
+  await expect(batches.create({ model, src: name })).rejects.toThrow(/Line 2/);
+});
+
+test("a file search store takes documents, uploaded or imported", async () => {
+  const { fileSearchStores: stores, files, operations } = await client();
+  const { name } = await stores.create({ config: { displayName: "Notes" } });
+  const operation = await stores.uploadToFileSearchStore({ fileSearchStoreName: name, ...fileOf("abc") });
+  expect((await operations.get({ operation })).done).toBe(true);
+  await stores.importFile({ fileSearchStoreName: name, fileName: (await files.upload(fileOf("a"))).name });
+  const documents = await collect(await stores.documents.list({ parent: name }));
+  expect(documents.map(({ sizeBytes }) => sizeBytes)).toEqual(["1", "3"]);
+  expect(await collect(await stores.list())).toMatchObject([{ displayName: "Notes" }]);
 });

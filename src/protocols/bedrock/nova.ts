@@ -1,17 +1,22 @@
 // Nova's own format is Converse's, with each event's name in its data.
 import type { JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
+import { PADDING } from "../../framing/eventstream.js";
 import type { Codec } from "../codec.js";
+import { fieldsJson } from "../common/events.js";
 import { asObject, parseObject } from "../common/lenient.js";
 import { type Envelope, onInvoke } from "./carriage.js";
 import { bodyOf } from "./converse/encode.js";
 import { converseCodec } from "./converse/index.js";
 
+/** Each of Converse's events ends with this. Here the chunk around an event has the padding. */
+const PADDED_END = `,${fieldsJson(PADDING)}}`;
+
 const ENVELOPE: Envelope = {
   seal(event) {
-    const { p: _padding, ...fields } = parseObject(event.data) ?? {};
-    const data = event.event === "metadata" ? { ...fields, metrics: {}, trace: {} } : fields;
-    return { ...event, data: stringifyExact({ [String(event.event)]: data }) };
+    const fields = event.data.slice(0, -PADDED_END.length);
+    const extras = event.event === "metadata" ? ',"trace":{}' : "";
+    return { ...event, data: `{"${event.event}":${fields}${extras}}}` };
   },
   open(event) {
     const [name, fields] = Object.entries(parseObject(event.data) ?? {})[0] ?? [];

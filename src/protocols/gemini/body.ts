@@ -34,7 +34,11 @@ export function contentOf(parts: readonly JsonObject[]): JsonObject {
 export const textTokens = (tokenCount: number): JsonObject[] => [{ modality: "TEXT", tokenCount }];
 
 /** As in all protobuf JSON, a count of zero is left out. */
-export function usageOf({ input, output, reasoning, cacheRead }: Usage, service: Service): JsonObject {
+export function usageOf(
+  { input, output, reasoning, cacheRead }: Usage,
+  service: Service,
+  model = "",
+): JsonObject {
   const said = output - reasoning || undefined;
   const isVertex = service === "vertex";
   return {
@@ -45,7 +49,7 @@ export function usageOf({ input, output, reasoning, cacheRead }: Usage, service:
     trafficType: isVertex ? "ON_DEMAND" : undefined,
     promptTokensDetails: textTokens(input),
     cacheTokensDetails: cacheRead ? textTokens(cacheRead) : undefined,
-    candidatesTokensDetails: isVertex && said ? textTokens(said) : undefined,
+    candidatesTokensDetails: (isVertex || versionOf(model) < 2.5) && said ? textTokens(said) : undefined,
     thoughtsTokenCount: reasoning || undefined,
     serviceTier: isVertex ? undefined : "standard",
   };
@@ -105,7 +109,7 @@ export function bodyOf(answer: Answer, service: Service, context: BodyContext = 
   const { id, model, created, choices, usage } = answer;
   const body = {
     candidates: choices.map((choice, index) => candidateOf(choice, index, answer, service, context)),
-    usageMetadata: usageOf(usage, service),
+    usageMetadata: usageOf(usage, service, model),
     modelVersion: resolvedModel(model),
     createTime: service === "vertex" ? isoTime(created) : undefined,
     responseId: id,

@@ -16,6 +16,7 @@ import { createAuthToken } from "./live/tokens.js";
 import { BATCHES, createBatch } from "./stored/batches.js";
 import { CACHES, recall } from "./stored/caches.js";
 import { FILES } from "./stored/files.js";
+import { SEARCH_STORES } from "./stored/search-stores.js";
 import { googleSse } from "./stream.js";
 import { geminiStyle, vertexStyle } from "./style.js";
 
@@ -60,7 +61,7 @@ export const geminiProtocol = {
       method("batchEmbedContents", { handle: batchEmbedContents }),
       method("batchGenerateContent", { handle: createBatch }),
     ],
-    gemini_files: FILES,
+    gemini_files: [...FILES, ...SEARCH_STORES],
     gemini_batches: BATCHES,
     cached_contents: CACHES,
     interactions: INTERACTIONS,

@@ -96,7 +96,10 @@ export function textCodec(format: TextFormat): Codec {
     hiddenFinishes: finishes.content_filter ? [] : ["content_filter"],
     carriesReasoning: () => false,
     nameField: format.nameField ?? "",
-    validate: (request) => typeof request[promptField] === "string" || refuseMissing(promptField),
+    validate: (request) =>
+      typeof request[promptField] === "string" ||
+      format.history?.(request).length ||
+      refuseMissing(promptField),
     readPrompt,
     bodyOf,
     decodePlain,

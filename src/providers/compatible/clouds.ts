@@ -65,6 +65,20 @@ export const cerebras = compatibleHost({
   dialect: CEREBRAS_CHAT,
 });
 
+const TOGETHER_CHAT = {
+  chatWholeCalls: false,
+  chatUsage: "finish",
+  chatReasoningField: "reasoning",
+  chatFields: {
+    id: "{bareId}",
+    prompt: [],
+    service_tier: null,
+    system_fingerprint: null,
+    "choices[]": { seed: 1, message: { ...PLAIN_MESSAGE, ...NUMBERED_CALLS, "tool_calls?": [] } },
+    usage: { ...PLAIN_USAGE, cached_tokens: "{cachedTokens}" },
+  },
+} as const;
+
 export const together = compatibleHost({
   name: "together",
   url: "https://api.together.xyz/v1",
@@ -80,16 +94,7 @@ export const together = compatibleHost({
   byModel: [reasoners(OPEN_REASONERS)],
   style: "bare_model_list",
   dialect: {
-    chatUsage: "finish",
-    chatReasoningField: "reasoning",
-    chatFields: {
-      id: "{bareId}",
-      prompt: [],
-      service_tier: null,
-      system_fingerprint: null,
-      "choices[]": { seed: 1, message: { ...PLAIN_MESSAGE, ...NUMBERED_CALLS, "tool_calls?": [] } },
-      usage: { ...PLAIN_USAGE, cached_tokens: "{cachedTokens}" },
-    },
+    ...TOGETHER_CHAT,
     embeddingDimensions: 1024,
     rerankFields: { object: "rerank", model: "{model}", usage: TOKEN_COUNT },
     modelFields: { type: "chat" },
@@ -116,7 +121,11 @@ export const huggingface = compatibleHost({
   },
   keys: [{ variable: "HF_TOKEN" }],
   models: ["meta-llama/Llama-3.1-8B-Instruct", "openai/gpt-oss-120b"],
-  byModel: [{ models: ["*:groq"], dialect: GROQ_CHAT }, reasoners(OPEN_REASONERS)],
+  byModel: [
+    { models: ["*:groq"], dialect: GROQ_CHAT },
+    { models: ["*:together"], dialect: TOGETHER_CHAT },
+    reasoners(OPEN_REASONERS),
+  ],
   dialect: {
     ...CEREBRAS_CHAT,
     ...OPEN_RESPONSES,

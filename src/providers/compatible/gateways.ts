@@ -63,13 +63,13 @@ export const openrouter = compatibleHost({
     streamComment: "OPENROUTER PROCESSING",
     chatFields: {
       ...SERVED_BY,
+      ...FINGERPRINT,
       id: "gen-{created}-{bareId}",
       "choices[]": { ...NATIVE_FINISH, message: { annotations: null, ...NUMBERED_CALLS } },
       usage: USAGE,
     },
     chatChunkFields: {
       ...SERVED_BY,
-      system_fingerprint: null,
       "choices[]": { ...NATIVE_FINISH, logprobs: null, delta: { role: "assistant" } },
     },
     chatErrorFields: {

@@ -41,9 +41,9 @@ export function metadataOf({ input, output, cacheRead, cacheWrite }: Usage): Jso
     metrics: { latencyMs: latencyFor(output) },
     usage: {
       cacheReadInputTokenCount: cacheRead ?? 0,
-      cacheReadInputTokens: cacheRead,
+      cacheReadInputTokens: cacheRead ?? 0,
       cacheWriteInputTokenCount: cacheWrite ?? 0,
-      cacheWriteInputTokens: cacheWrite,
+      cacheWriteInputTokens: cacheWrite ?? 0,
       inputTokens: input - (cacheRead ?? 0) - (cacheWrite ?? 0),
       outputTokens: output,
       serverToolUsage: {},

@@ -1,4 +1,5 @@
 import { Refusal } from "../../../core/errors.js";
+import { joinFrames } from "../../../core/frame.js";
 import type { JsonObject } from "../../../core/json.js";
 import { jsonReply } from "../../../core/reply.js";
 import { asString, objectsIn } from "../../common/lenient.js";
@@ -25,7 +26,8 @@ function recall(body: JsonObject, storage: Storage): Recalled {
     remember(source, { requestBytes }) {
       if (body.store === false) return { reply: source };
       const reply = new KeptReply(source, () => {});
-      const id = asString(reply.plainBody(interactionsCodec).id);
+      // The id comes first, and most interactions are never read again.
+      const id = /"id":\s*"([^"]+)"/.exec(String(joinFrames(source.body.frames.slice(0, 1))))?.[1];
       if (id) kept.add({ id, input, body: () => reply.plainBody(interactionsCodec) }, requestBytes);
       return { reply: reply.reply };
     },

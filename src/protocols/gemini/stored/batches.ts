@@ -1,7 +1,8 @@
 import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
+import { decodeText } from "../../../core/json-text.js";
 import { jsonReply } from "../../../core/reply.js";
-import { asObject, asString, objectsIn, parseObject } from "../../common/lenient.js";
+import { asObject, asString, parseObject } from "../../common/lenient.js";
 import { Batch, jsonLines } from "../../common/stored/batch.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 import { fieldsOf, listOf } from "../fields.js";
@@ -13,8 +14,12 @@ const STATES = { pending: "PENDING", running: "RUNNING", done: "SUCCEEDED", canc
 
 function entriesOf({ fileName, requests }: JsonObject, context: HandlerContext): JsonObject[] {
   if (typeof fileName !== "string") return listOf(asObject(requests).requests);
-  const lines = String(resourceIn<GoogleFile>(context, fileName).content).split("\n");
-  return objectsIn(lines.map(parseObject));
+  const lines = decodeText(resourceIn<GoogleFile>(context, fileName).content).split("\n");
+  return lines.flatMap<JsonObject>((line, index) => {
+    const entry = parseObject(line);
+    if (entry || line.trim() === "") return entry ?? [];
+    throw new Refusal(400, `Line ${index + 1} of the batch's file is not a JSON object.`);
+  });
 }
 
 export const createBatch: Handler = (context) => {

@@ -1,9 +1,9 @@
-import { createHash } from "node:crypto";
 import { getMultipartBoundary, parseMultipart } from "@remix-run/multipart-parser";
 import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
 import { LIMITS } from "../../../core/limits.js";
-import { jsonReply, plainReply, type Reply } from "../../../core/reply.js";
+import { plainReply, type Reply } from "../../../core/reply.js";
+import { sha256 } from "../../../core/sha256.js";
 import { asString, parseObject } from "../../common/lenient.js";
 import { Collection } from "../../common/stored/collection.js";
 import { timeAfter } from "../../common/time.js";
@@ -28,7 +28,7 @@ export function addFile(context: HandlerContext, given: JsonObject, content: Buf
     sizeBytes: String(content.length),
     ...TIMES,
     expirationTime: timeAfter(KEPT_SECONDS),
-    sha256Hash: btoa(createHash("sha256").update(content).digest("hex")),
+    sha256Hash: btoa(sha256(content)),
     uri: `https://generativelanguage.googleapis.com/v1beta/${id}`,
     state: "ACTIVE",
     source: given.source ?? "UPLOADED",
@@ -38,10 +38,11 @@ export function addFile(context: HandlerContext, given: JsonObject, content: Buf
   return file;
 }
 
-function uploaded(context: HandlerContext, given: JsonObject, content: Buffer): Reply {
-  const reply = jsonReply({ file: addFile(context, given, content).describe() });
-  return { ...reply, headers: { ...reply.headers, "x-goog-upload-status": "final" } };
-}
+/** Stores what has been uploaded, and describes it. */
+type Keeper = (context: HandlerContext, given: JsonObject, content: Buffer) => JsonObject;
+
+/** Answers the request that ends an upload. */
+type Finish = (given: JsonObject, content: Buffer) => Reply;
 
 const stillActive = (headers = {}): Reply =>
   plainReply(200, "", {
@@ -51,14 +52,14 @@ const stillActive = (headers = {}): Reply =>
   });
 
 function start({ body, headers, base, request, storage, newId }: HandlerContext): Reply {
-  const file = { mimeType: headers["x-goog-upload-header-content-type"], ...fieldsOf(body.file) };
+  const file = { mimeType: headers["x-goog-upload-header-content-type"], ...fieldsOf(body.file ?? body) };
   const { id } = storage.resource(Uploads).add({ id: newId(), file, chunks: [], size: 0 });
   // The URL is its own credential: Python's client sends no key to it.
   const url = `${base}${request.path}?upload_id=${id}&upload_protocol=resumable&key=upload`;
   return stillActive({ "x-goog-upload-url": url, location: url });
 }
 
-function addChunk(context: HandlerContext, id: string): Reply {
+function addChunk(context: HandlerContext, id: string, finish: Finish): Reply {
   const { storage, headers, bytes } = context;
   const uploads = storage.resource(Uploads);
   const upload = uploads.get(id);
@@ -74,29 +75,34 @@ function addChunk(context: HandlerContext, id: string): Reply {
   uploads.add(upload, upload.size);
   if (headers["x-goog-upload-command"] === "upload") return stillActive();
   uploads.delete(id);
-  return uploaded(context, upload.file, Buffer.concat(upload.chunks));
+  return finish(upload.file, Buffer.concat(upload.chunks));
 }
 
 /** The description and the content, as the two parts of one body. */
-function uploadWhole(context: HandlerContext, boundary: string): Reply {
+function uploadWhole(context: HandlerContext, boundary: string, finish: Finish): Reply {
   const limits = { boundary, maxFileSize: LIMITS.requestBytes };
   try {
     const [head, data] = parseMultipart(context.bytes, limits);
     const given = { mimeType: data?.mediaType, ...fieldsOf(parseObject(head?.text ?? "")?.file) };
-    return uploaded(context, given, Buffer.from((data ?? head)?.bytes ?? []));
+    return finish(given, Buffer.from((data ?? head)?.bytes ?? []));
   } catch {
     throw new Refusal(400, "The body is not valid multipart.");
   }
 }
 
-const upload: Handler = (context) => () => {
-  const { upload_id, uploadType } = context.request.query ?? {};
-  const mimeType = context.headers["content-type"];
-  if (upload_id) return addChunk(context, String(upload_id));
-  if (uploadType === "media") return uploaded(context, { mimeType }, context.bytes);
-  const boundary = getMultipartBoundary(mimeType ?? "");
-  return boundary ? uploadWhole(context, boundary) : start(context);
-};
+export function uploadTo(path: string, keep: Keeper): Action[] {
+  const handle: Handler = (context) => () => {
+    const finish: Finish = (given, content) =>
+      plainReply(200, JSON.stringify(keep(context, given, content)), { "x-goog-upload-status": "final" });
+    const { upload_id, uploadType } = context.request.query ?? {};
+    const mimeType = context.headers["content-type"];
+    if (upload_id) return addChunk(context, String(upload_id), finish);
+    if (uploadType === "media") return finish({ mimeType }, context.bytes);
+    const boundary = getMultipartBoundary(mimeType ?? "");
+    return boundary ? uploadWhole(context, boundary, finish) : start(context);
+  };
+  return ["POST", "PUT"].map((method) => ({ method, suffix: `upload/${path}`, handle, takesAnyBody: true }));
+}
 
 const download: Handler = (context) => {
   const { content } = resourceIn<GoogleFile>(context);
@@ -105,12 +111,7 @@ const download: Handler = (context) => {
 
 /** Their route is the root. */
 export const FILES: readonly Action[] = [
-  ...["POST", "PUT"].map((method) => ({
-    method,
-    suffix: "upload/{version}/files",
-    handle: upload,
-    takesAnyBody: true,
-  })),
+  ...uploadTo("{version}/files", (...upload) => ({ file: addFile(...upload).describe() })),
   ...["", "download/"].map((prefix) => ({
     method: "GET",
     suffix: `${prefix}{version}/files/{id}:download`,

@@ -36,7 +36,9 @@ function list(field: string): Handler {
   return (context) => async () => {
     const { pageSize, pageToken } = context.request.query ?? {};
     const prefix = `${nameIn(context)}/`;
-    const all = context.storage.resource(Resources).all.filter(({ id }) => id.startsWith(prefix));
+    const all = context.storage
+      .resource(Resources)
+      .all.filter(({ id }) => id.startsWith(prefix) && !id.includes("/", prefix.length));
     // A client that deletes as it lists sends the name of something that is gone, and all before it is gone too.
     const start = all.findIndex(({ id }) => id === pageToken) + 1;
     const page = all.slice(start, start + (Number(pageSize) > 0 ? Number(pageSize) : USUAL_PAGE));

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import * as z from "zod";
 import type { JsonObject } from "../../../core/json.js";
+import { decodeText } from "../../../core/json-text.js";
 import { asArray, asNumber, asObject, objectsIn } from "../../common/lenient.js";
 import { rankTexts } from "../../common/relevance.js";
 import { anyObject, shapeCheck } from "../../common/validation.js";
@@ -25,7 +26,7 @@ const checkShape = shapeCheck(() =>
 
 /** A file that is not plain text, such as a PDF, is known by its name. */
 export function textOf({ file: { content, filename } }: IndexedFile): string {
-  return isUtf8(content) && !filename.endsWith(".pdf") ? content.toString() : filename;
+  return isUtf8(content) && !filename.endsWith(".pdf") ? decodeText(content) : filename;
 }
 
 function passes(attributes: JsonObject, { type, key, value, filters }: JsonObject): boolean {
