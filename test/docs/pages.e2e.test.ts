@@ -38,7 +38,7 @@ test("the recording guide works, with another tokentape standing in for the prov
       .replace(/tokentape record (\w+)(?: --upstream \S+)?/, `tokentape record $1 ${upstream}`)
       .replace(/tokentape (serve|record)/, "tokentape $1 --port 0");
   await runPage("docs/recording.md", {
-    env: { OPENAI_API_KEY: "test", GROQ_API_KEY: "test" },
+    env: { OPENAI_API_KEY: "test", FIREWORKS_API_KEY: "test" },
     adapt: onLoopback,
   });
   expect(provider.requests.map(({ request, status }) => `${request.path} ${status}`)).toEqual([
