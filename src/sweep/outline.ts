@@ -1,6 +1,7 @@
 import type { Finish } from "../core/answer.js";
 import type { Framing, StreamEvent } from "../core/framing.js";
 import { SWITCHING_PROTOCOLS } from "../core/socket.js";
+import { acceptsGzip } from "../faults/index.js";
 import { framingOf, splitBody } from "../framing/index.js";
 import { bodyOf } from "../log/deliveries.js";
 import type { LogEntry } from "../log/log-entry.js";
@@ -35,6 +36,7 @@ export interface Outline extends Landmarks {
   readonly isSocket: boolean;
   readonly framing: Framing | undefined;
   readonly hasCrlf: boolean;
+  readonly acceptsGzip: boolean;
   readonly isJson: boolean;
   readonly bytes: number;
   readonly events: number;
@@ -96,6 +98,7 @@ export function outlineOf(entry: LogEntry): Outline {
     isStream,
     isSocket: entry.status === SWITCHING_PROTOCOLS || entry.connection !== undefined,
     framing,
+    acceptsGzip: acceptsGzip(entry.call.headers),
     hasCrlf: body.includes("\r\n"),
     isJson: /json/i.test(String(contentType)),
     bytes: body.length,

@@ -138,7 +138,7 @@ export const PLANS: Record<Fault["type"], Plan> = {
   coalesce: {
     faults: ({ isStream, hasTerminalEvent }) => (isStream && hasTerminalEvent ? [{ type: "coalesce" }] : []),
   },
-  gzip: { faults: () => [{ type: "gzip" }] },
+  gzip: { faults: ({ acceptsGzip }) => (acceptsGzip ? [{ type: "gzip" }] : []) },
   reframe: {
     faults: ({ framing, hasCrlf }) =>
       reframeStyles(framing)
