@@ -3,6 +3,7 @@ import type { JsonObject } from "../core/json.js";
 import type { StoredPart, StoredRequest } from "../core/request.js";
 import type { Operation } from "../protocols/operation.js";
 import { isSecretParameter } from "../redaction/secrets.js";
+import { withoutRandomName } from "../surroundings/folders.js";
 
 /** A request with one spelling for its path, its query and a form, and without its key. */
 export interface Comparable {
@@ -47,7 +48,9 @@ function fieldsOf(entries: readonly (readonly [string, unknown])[]): JsonObject 
 function partField({ name, filename, text, base64 }: StoredPart): [string, unknown] {
   return [
     name,
-    filename === undefined && text !== undefined ? text : { filename, text, bytes: latin1(base64) },
+    filename === undefined && text !== undefined
+      ? text
+      : { filename: filename && withoutRandomName(filename), text, bytes: latin1(base64) },
   ];
 }
 
@@ -66,7 +69,7 @@ export function comparableOf(
   const suffix =
     format && !codec?.isMedia && action?.suffix && path.endsWith(action.suffix) ? action.suffix : undefined;
   const counts = ([name]: [string, unknown]): boolean =>
-    !isSecretParameter(name) && name !== style.keyParameter;
+    !isSecretParameter(name) && !style.uncountedParameters?.includes(name);
   const isForm = text !== undefined && URL_ENCODED.test(text);
   const fields = parts?.map(partField) ?? (isForm ? text.split("&").map(formField) : undefined);
   return {

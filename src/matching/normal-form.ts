@@ -1,8 +1,8 @@
 import { authorOf } from "../conversation/conversation.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
-import { STREAM_FIELD } from "../protocols/common/shared-fields.js";
 import type { ConversationLayout } from "../protocols/conversation-layout.js";
+import { STREAM_FIELD } from "../protocols/field-names.js";
 import type { Operation } from "../protocols/operation.js";
 import { type Comparable, comparableOf } from "./comparable.js";
 import { IgnoredPaths, type Path } from "./ignore.js";

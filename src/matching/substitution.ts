@@ -6,7 +6,7 @@ import { matchesIn } from "../core/matches.js";
 import type { Span } from "../core/pattern.js";
 import { isValueOf, placeholdersIn, standInFor, valueFor } from "../core/placeholder.js";
 import type { HeaderMap } from "../core/reply.js";
-import { echoingObjects, JSON_TEXT_FIELD, MODEL_FIELD } from "../protocols/common/shared-fields.js";
+import { echoingObjects, JSON_TEXT_FIELD, MODEL_FIELD } from "../protocols/field-names.js";
 import { isJoined } from "../redaction/deltas.js";
 import { editEach } from "../redaction/each-frame.js";
 import { type Find, replaceInFrames } from "../redaction/frames.js";

@@ -3,7 +3,7 @@ import { lazy } from "../core/lazy.js";
 import { matchesIn } from "../core/matches.js";
 import type { Span } from "../core/pattern.js";
 import { holdsPlaceholder, type Placeholder, placeholdersIn } from "../core/placeholder.js";
-import { MODEL_FIELD } from "../protocols/common/shared-fields.js";
+import { MODEL_FIELD } from "../protocols/field-names.js";
 import {
   FOLDER_KINDS,
   type FolderKind,

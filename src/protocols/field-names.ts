@@ -1,4 +1,6 @@
 // What the formats' fields are for, by their names alone, for code that reads a body with no codec.
+import { isObject, type JsonObject } from "../core/json.js";
+import { asObject, asString } from "./common/lenient.js";
 
 /**
  * The fields, in any API that we know, that say what is asked and not how to answer it, besides a format's
@@ -45,3 +47,15 @@ export const KEY_SUBPROTOCOL = /^openai-insecure-api-key\./;
 /** What an SDK's base URL holds of a path: all before a known endpoint, or else up to a version. Anthropic's adds /v1 itself. */
 export const BASE_PATH =
   /^.*?(?=\/(?:v1\/messages(?:\/count_tokens)?|chat\/completions|completions|responses|embeddings)$)|^.*?\/v\d+(?=\/)/;
+export const MODEL_FIELD = "model";
+export const STREAM_FIELD = "stream";
+
+/** The objects in which a frame may repeat a request's fields: each answer of a batch, or an event's whole response. */
+export function echoingObjects(document: unknown): JsonObject[] {
+  return (Array.isArray(document) ? document : [document, asObject(document).response]).filter(isObject);
+}
+
+/** What a body says went wrong, if it reports an error. */
+export function errorMessageIn({ error }: JsonObject): string | undefined {
+  return error ? (asString(error) ?? asString(asObject(error).message) ?? JSON.stringify(error)) : undefined;
+}

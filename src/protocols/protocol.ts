@@ -24,8 +24,8 @@ export interface RateWindow {
 export interface Style {
   /** Where its clients send their key. */
   readonly keyHeader: string;
-  /** The query parameter in which they may send it instead. */
-  readonly keyParameter?: string;
+  /** The query parameters that say nothing of what is asked, such as one that carries the key. */
+  readonly uncountedParameters?: readonly string[];
   /** The fields that cannot change a model's answer, where no codec says which those are. */
   readonly incidental?: readonly string[];
   readonly overloadedStatus: number;

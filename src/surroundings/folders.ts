@@ -103,6 +103,11 @@ export function hasToolsName(path: string): boolean {
   return toolsName().test(path) && !/^tmp[a-z_]{8}\b/.test(nameOf(path));
 }
 
+/** An uploaded temp file's name, without the part that differs in each run. */
+export function withoutRandomName(filename: string): string {
+  return toolsName().test(`/${filename}`) ? filename.replace(/^\.?tmp\.?\w+/, "tmp") : filename;
+}
+
 /** Node's mkdtemp adds six characters to a prefix, Python's eight, and Go's digits to a test's name. */
 const RANDOM_ENDS = [/[A-Za-z0-9]{6}$/, /[a-z0-9_]{8}$/, /(?<=^Test\w*\D)\d{6,10}$/];
 

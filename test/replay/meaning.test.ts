@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { ask, chat, post } from "../support/http.js";
+import { answerOf, ask, chat, post } from "../support/http.js";
 import { answering, recording } from "../support/recording.js";
 import { chatStream, SSE } from "../support/upstream.js";
 import { MISS } from "./support.js";
@@ -63,6 +63,7 @@ test.each([
   ],
   ["spacing in arguments", CHAT, called("ab"), called("ab", "ab", '{"b": 2, "a": 1}')],
   ["additions to the last result", MESSAGES, reminded("a", "b"), reminded("b", "a")],
+  ["empty instructions", RESPONSES, { input: "Hi" }, { input: "Hi", instructions: "" }],
   ["CRLF", CHAT, { messages: [user("a\nb")] }, { messages: [user("a\r\nb")] }],
   ["renamed ids", CHAT, called("ab"), called("xy")],
   ["swapped ids", CHAT, called("ab"), called("ba")],
@@ -210,4 +211,18 @@ test("by order, a stream answers a plain request and the reverse, also when stri
   expect(await (await chat(again, ask("Else", { stream: true }))).text()).toMatch(
     /^data: .*"two".*\[DONE\]/s,
   );
+});
+
+test("an upload's temp name does not count, and its content does", async () => {
+  const upload = ({ url }, name, content) => {
+    const body = new FormData();
+    body.set("file", new Blob([content]), name);
+    return answerOf(fetch(`${url}/openai/v1/files`, { method: "POST", body }));
+  };
+  const { tape, replay } = await recording(answering("found"));
+  await upload(tape, "tmp0_oud_qc.jsonl", "a");
+  const again = await replay({ strict: true });
+  expect(await upload(again, "tmpx7_k2m9q.jsonl", "a")).toBe("found");
+  expect(await upload(again, "tmpx7_k2m9q.jsonl", "b")).toMatch(MISS);
+  expect(await upload(again, "orders.jsonl", "a")).toMatch(MISS);
 });

@@ -25,6 +25,8 @@ const timestamp = (seconds: number): string => isoTime(seconds).replace(".000", 
 
 export const anthropicStyle: Style = {
   keyHeader: "x-api-key",
+  // The SDKs add it to the calls of their beta namespace. A header says which features are meant.
+  uncountedParameters: ["beta"],
   overloadedStatus: 529,
   requestIdHeaders: (id) => ({ "request-id": `req_${id}` }),
   error(status, message, details, id) {

@@ -39,7 +39,7 @@ export function unknownName(name: string, path?: string, reason = "Cannot find f
 
 export const geminiStyle: Style = {
   keyHeader: "x-goog-api-key",
-  keyParameter: "key",
+  uncountedParameters: ["key"],
   overloadedStatus: 503,
   requestIdHeaders: () => ({}),
   rateLimitHeaders: () => ({}),

@@ -64,7 +64,7 @@ export const normalForm: (body: JsonObject) => JsonObject = objectOf({
   fields: {
     system: (value) => text(value) || undefined,
     messages: eachOf((value) => withAdditionsApart(message(value))),
-    tools: eachOf(objectOf({ defaults: { type: "custom" } })),
+    tools: eachOf(objectOf({ defaults: { type: "custom", description: "" } })),
     tool_choice: objectOf({ defaults: { disable_parallel_tool_use: false } }),
   },
 });

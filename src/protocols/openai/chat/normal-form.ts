@@ -45,7 +45,9 @@ export const normalForm: (body: JsonObject) => JsonObject = objectOf({
   fields: {
     ...SAMPLING_FIELDS,
     messages: eachOf(message),
-    tools: eachOf(objectOf({ fields: { function: objectOf({ defaults: { strict: false } }) } })),
+    tools: eachOf(
+      objectOf({ fields: { function: objectOf({ defaults: { strict: false, description: "" } }) } }),
+    ),
     response_format: withoutNulls,
   },
 });

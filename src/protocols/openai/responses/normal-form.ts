@@ -24,6 +24,7 @@ const input: Respell = (value) => {
 export const normalForm: (body: JsonObject) => JsonObject = objectOf({
   defaults: {
     stream: false,
+    instructions: "",
     stream_options: {},
     temperature: 1,
     top_p: 1,
@@ -40,7 +41,7 @@ export const normalForm: (body: JsonObject) => JsonObject = objectOf({
   },
   fields: {
     input,
-    tools: eachOf(withoutNulls),
+    tools: eachOf(objectOf({ defaults: { description: "" } })),
     reasoning: withoutNulls,
     text: objectOf({ defaults: { format: { type: "text" } } }),
     conversation: (value) => (isObject(value) ? value.id : value),
