@@ -5,6 +5,11 @@ import { AS_TEXT } from "../framing/text.js";
 import type { ConversationLayout } from "../protocols/conversation-layout.js";
 import { partsOf } from "../redaction/segments.js";
 
+/** A frame with a signed block has one of these in it. */
+export function signedMarks(layout: ConversationLayout | undefined): string[] {
+  return [...(layout?.signed ?? []), ...(layout?.signedBy ?? [])].map((field) => `"${field}"`);
+}
+
 /** What the frames of an answer hold in the blocks that a provider signs. */
 export class SignedTexts {
   /** All that each field has there, joined as a client joins deltas. */
@@ -16,7 +21,7 @@ export class SignedTexts {
     framing: Framing | undefined,
     private readonly layout: ConversationLayout | undefined,
   ) {
-    const marks = [...(layout?.signed ?? []), ...(layout?.signedBy ?? [])].map((field) => `"${field}"`);
+    const marks = signedMarks(layout);
     for (const frame of marks.length > 0 ? frames : []) {
       const text = (framing ?? AS_TEXT).textOf(frame) ?? "";
       if (marks.some((mark) => text.includes(mark)))

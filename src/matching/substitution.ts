@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Move } from "../cassettes/format/moved-take.js";
 import type { Framing } from "../core/framing.js";
 import { isObject, type JsonObject, mapStrings } from "../core/json.js";
 import { parseJson, stringifyExact } from "../core/json-text.js";
@@ -7,7 +8,7 @@ import type { Span } from "../core/pattern.js";
 import { isValueOf, placeholdersIn, standInFor, valueFor } from "../core/placeholder.js";
 import type { HeaderMap } from "../core/reply.js";
 import { echoingObjects, JSON_TEXT_FIELD, MODEL_FIELD } from "../protocols/field-names.js";
-import { isJoined } from "../redaction/deltas.js";
+import { isJoined, replaceAcross } from "../redaction/deltas.js";
 import { editEach } from "../redaction/each-frame.js";
 import { type Find, replaceInFrames } from "../redaction/frames.js";
 import { boundNumbers, replaceNumbers } from "../redaction/numbers.js";
@@ -19,7 +20,7 @@ import { type Binding, isFolder } from "./binder.js";
 import { type IgnoredField, isSetupPart } from "./ignored-fields.js";
 import type { Agreement } from "./matcher.js";
 import type { SentRequest } from "./sent-request.js";
-import { SignedTexts } from "./signed-texts.js";
+import { SignedTexts, signedMarks } from "./signed-texts.js";
 
 type Pair = readonly [recorded: string, sent: string];
 
@@ -118,6 +119,17 @@ export class Substitution {
     const echoes = this.echoes.map((echo) => ({ ...echo, recorded: echo.sent, sent: echo.recorded }));
     const reversed = new Substitution(new Map(), echoes, undefined);
     return echoes.length > 0 ? editEach(frames, framing, (text) => reversed.withEchoes(text)) : frames;
+  }
+
+  /** Set if all that it does is to change folders, each of which is written the same in any place. */
+  get move(): Move | undefined {
+    if (!this.folders?.isPlain || this.texts.size > this.paths.length || this.echoes.length > 0)
+      return undefined;
+    return {
+      folders: this.paths.map(([recorded]) => recorded),
+      marks: signedMarks(this.sent?.operation.codec?.conversation),
+      edit: (pieces) => replaceAcross(pieces, (text) => this.find(text, "")),
+    };
   }
 
   /** Why what it has been put into is not fit to be sent, if it is not. */

@@ -50,7 +50,7 @@ test("the recording guide works, with another tokentape standing in for the prov
 test("the cassette page's file replays, and its settings load", async () => {
   const [text] = blocksIn("docs/cassettes.md", "json");
   const cassettes = dirname(writeFile(scratchFolder(), "hi.json", text));
-  const config = writeFile(scratchFolder(), "config.yaml", blocksIn("docs/cassettes.md", "yaml").join(""));
+  const config = writeFile(scratchFolder(), "config.yaml", blocksIn("docs/matching.md", "yaml").join(""));
   const tape = await tapeFor({ cassettes, config });
   const response = await post(`${tape.url}/llm/chat/completions`, {
     ...JSON.parse(text).setup.body,

@@ -8,7 +8,7 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { cassetteFiles, scratchFolder } from "../support/folders.js";
 import { answerOf, ask, chat, post, tapeFor } from "../support/http.js";
 import { answering, recording } from "../support/recording.js";
-import { chatStream, SSE } from "../support/upstream.js";
+import { chatStream, chunk, SSE } from "../support/upstream.js";
 import { MISS } from "./support.js";
 
 const say = (tape, text) => answerOf(chat(tape, ask(text)));
@@ -219,6 +219,44 @@ describe("a folder", () => {
       expect(await say(again, `Read ${parent}/${other}`)).toMatch(MISS);
   });
 });
+
+test("a folder is put into any stream the same way at its first replay and at a later one", async () => {
+  const piece = fc.constantFrom(
+    "/srv/shop",
+    "/srv",
+    "/sh",
+    "op",
+    "/",
+    "ping",
+    "/a.ts",
+    " see ",
+    " and ",
+    "\n",
+    '"',
+  );
+  const pieces = fc.array(piece, { minLength: 3, maxLength: 12 });
+  const streams = fc.sample(fc.tuple(pieces, fc.nat(20), fc.nat(3)), { seed: 5, numRuns: 80 });
+  const { tape, replay } = await recording((response, { json }) => {
+    const [texts, odd, form] = streams[json.seed];
+    const events = [" I ", ...texts, " end"].slice(form === 0 ? 1 : 0).map((text, at) => {
+      const event = chunk(text, at === odd ? "stop" : null);
+      return form === 1 ? event.replace('"index":0', `"index":${at % 2}`) : event;
+    });
+    response.writeHead(200, SSE).end(`${events.join("")}data: [DONE]\n\n`);
+  });
+  const send = async (server, folder, seed) =>
+    (await chat(server, ask(`cwd: ${folder}`, { seed, stream: true }))).text();
+  await Promise.all(streams.map((_stream, seed) => send(tape, "/srv/shop", seed)));
+  const again = await replay({ speed: "max" });
+  const bodies = await Promise.all(
+    streams.map(async (_stream, seed) => [
+      await send(again, "/ci/work", seed),
+      await send(again, "/ci/work", seed),
+    ]),
+  );
+  for (const [first, later] of bodies) expect(first).toBe(later);
+  expect(bodies.filter(([first]) => first.includes("/ci/work")).length).toBeGreaterThan(10);
+}, 60_000);
 
 test("a replay of a random conversation is the live answer, with only its folder changed, or a miss", async () => {
   const [then, now] = ["2027-01-04", "2027-03-10"];

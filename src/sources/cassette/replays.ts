@@ -1,6 +1,8 @@
 import { LRUCache } from "lru-cache";
+import { movedTake } from "../../cassettes/format/moved-take.js";
+import { expandTake } from "../../cassettes/format/packed-take.js";
 import type { CassetteStore } from "../../cassettes/store.js";
-import type { Turn } from "../../cassettes/turn.js";
+import { playedTakes, type Turn } from "../../cassettes/turn.js";
 import type { Clock } from "../../core/clock.js";
 import type { Fit } from "../../matching/ranking.js";
 import { Substitution } from "../../matching/substitution.js";
@@ -113,18 +115,36 @@ export class Replays {
     let bound = earlier ? undefined : this.bound.get(fit);
     if (!bound) {
       const substitution = Substitution.of(fit, earlier?.entries());
-      let problem: string | undefined;
-      const takes = this.takesOf(fit.file, call).map((take) => {
-        const own = substitution.forTake(take.saidWith);
-        const edited = take.with(own);
-        problem ??= own.problem;
-        return edited;
-      });
-      bound = { takes, texts: substitution.texts, problem };
+      bound = this.moved(fit.file, call, substitution) ?? this.edited(fit.file, call, substitution);
       if (call.content.isShared && !earlier) this.bound.set(fit, bound);
     }
     for (const [recorded, sent] of bound.texts) scope.resource(BoundValues).texts.set(recorded, sent);
     return bound;
+  }
+
+  /** For a turn's first replay, where only folders differ. */
+  private moved(file: Turn, { operation }: Call, substitution: Substitution): BoundTakes | undefined {
+    const move = this.used.has(file) ? undefined : substitution.move;
+    const packed = move && playedTakes(file.stored.takes).map((take) => movedTake(take, move));
+    if (!packed?.every((take) => take !== undefined)) return undefined;
+    this.options.onUse(file.path);
+    this.used.add(file);
+    const standIns = Substitution.of({ bindings: [], ignored: [], isReordered: false });
+    const takes = packed.map((take) =>
+      PreparedTake.of(expandTake(take), operation, file.request.method).with(standIns),
+    );
+    return { takes, texts: substitution.texts, problem: substitution.problem };
+  }
+
+  private edited(file: Turn, call: Call, substitution: Substitution): BoundTakes {
+    let problem: string | undefined;
+    const takes = this.takesOf(file, call).map((take) => {
+      const own = substitution.forTake(take.saidWith);
+      const edited = take.with(own);
+      problem ??= own.problem;
+      return edited;
+    });
+    return { takes, texts: substitution.texts, problem };
   }
 
   private takesOf(file: Turn, { operation }: Call): readonly PreparedTake[] {
