@@ -3,12 +3,12 @@ import type { CassetteStore } from "../cassettes/store.js";
 import type { Turn } from "../cassettes/turn.js";
 import type { StoredRequest } from "../core/request.js";
 import { Candidates } from "./candidates.js";
-import { ExactRequests } from "./exact-requests.js";
 import type { Path } from "./ignore.js";
-import { Matcher, type MatchSettings } from "./matcher.js";
+import { type Agreement, Matcher, type MatchSettings } from "./matcher.js";
 import { isStreamSetting } from "./normal-form.js";
 import { answersDisagree, bestOf, type Fit, fitOf, inPlayingOrder } from "./ranking.js";
 import type { SentRequest } from "./sent-request.js";
+import { WrittenRequests } from "./written-requests.js";
 
 /** A request to look up, and who asks. */
 export interface Query {
@@ -47,7 +47,7 @@ export class Finder {
   private readonly sharedMatchers = new LRUCache<string, Matcher>({
     max: SETTINGS_REMEMBERED,
   });
-  private readonly exact = new ExactRequests<Turn>();
+  private readonly written = new WrittenRequests<Turn>();
   private readonly indexes = new LRUCache<Matcher, Candidates<Turn>>({
     max: SETTINGS_REMEMBERED,
     dispose: (index) => this.store.listeners.delete(index),
@@ -57,8 +57,8 @@ export class Finder {
     private readonly store: CassetteStore,
     private readonly defaultMatcher = new Matcher(),
   ) {
-    for (const turn of store.known()) this.exact.add(turn);
-    store.listeners.add(this.exact);
+    for (const turn of store.known()) this.written.add(turn);
+    store.listeners.add(this.written);
   }
 
   matcherFor(settings: MatchSettings | undefined): Matcher {
@@ -86,7 +86,7 @@ export class Finder {
     if (folder) {
       if (store.isSlowToRead(folder)) return this.findExact(query, folder) ?? store.scan();
       const turns = store.turnsIn(folder);
-      const exact = this.chooseExact(this.exact.of(query.request), query, folder);
+      const exact = this.chooseAsWritten(query, folder);
       if (exact) return exact;
       const files = turns.length > FEW_TURNS ? this.candidatesFor(query) : turns;
       if (files instanceof Promise) return files;
@@ -97,7 +97,7 @@ export class Finder {
       if (own.kind === "match" && own.file.facts.isWhole) return this.unlessDamaged(own, query);
     }
     if (!store.isScanned) return this.findExact(query) ?? store.scan();
-    const exact = this.chooseExact(this.exact.of(query.request), query);
+    const exact = this.chooseAsWritten(query);
     if (exact) return exact;
     const files = this.candidatesFor(query);
     return files instanceof Promise ? files : this.unlessDamaged(this.choose(files, query), query);
@@ -109,17 +109,29 @@ export class Finder {
 
   /** An exact match that is not named for another request outranks all that the store has not read. */
   private findExact(query: Query, within?: string): Lookup | undefined {
-    const named = this.store.exactTurns(query.request, query.key);
-    return this.chooseExact(named, query, within);
+    const exact = { bindings: [], ignored: [], isReordered: false, sent: query.sent };
+    return this.chooseWhole(this.store.exactTurns(query.request, query.key), query, within, () => exact);
   }
 
-  /** An exact match with a whole take outranks all others, so no other need be compared. */
-  private chooseExact(turns: readonly Turn[], query: Query, within?: string): Lookup | undefined {
-    const fits = turns
-      .filter(({ folder, facts }) => (within ?? folder) === folder && facts.isWhole)
-      .map((turn) => fitOf(turn, { bindings: [], ignored: [], isReordered: false, sent: query.sent }))
-      .filter(query.accepts);
-    const lookup = this.amongMatches(fits, query);
+  /** A turn that is written as the request is outranks all others, so no other need be compared. */
+  private chooseAsWritten(query: Query, within?: string): Lookup | undefined {
+    const { matcher, sent } = query;
+    return this.chooseWhole(this.written.alike(sent.request), query, within, (turn) =>
+      matcher.compareAsWritten(turn, sent),
+    );
+  }
+
+  private chooseWhole(
+    turns: readonly Turn[],
+    query: Query,
+    within: string | undefined,
+    compare: (turn: Turn) => Agreement | undefined,
+  ): Lookup | undefined {
+    const fits = turns.flatMap((turn) => {
+      const agreement = (within ?? turn.folder) === turn.folder && turn.facts.isWhole && compare(turn);
+      return agreement ? fitOf(turn, agreement) : [];
+    });
+    const lookup = this.amongMatches(fits.filter(query.accepts), query);
     return lookup?.kind === "match" ? this.unlessDamaged(lookup, query) : undefined;
   }
 

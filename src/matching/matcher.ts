@@ -15,6 +15,7 @@ import { NormalForms } from "./normal-form.js";
 import { NormalRequest } from "./normal-request.js";
 import type { SentRequest } from "./sent-request.js";
 import { type Mask, Templates } from "./template.js";
+import { isSameJson } from "./written-requests.js";
 
 export const matchSchema = lazy(() =>
   z.strictObject({
@@ -123,6 +124,23 @@ export class Matcher {
     }
     const { isReordered, hasRenamedCalls } = comparison;
     return { bindings: [...binder.bindings.values()], ignored, isReordered, hasRenamedCalls, sent };
+  }
+
+  /** Only for a request that is written as the recorded one is, and differs at most in its folders. */
+  compareAsWritten(recorded: Recorded, sent: SentRequest): Agreement | undefined {
+    let binder: Binder | undefined;
+    const fits = (one: string, other: string): boolean => {
+      if (!one.includes("/")) return false;
+      binder ??= this.binderFor(recorded, sent);
+      const templates = this.templatesOf(recorded);
+      if (binder.moves && templates.isMoved(one, other, binder.moves)) return true;
+      const { size } = binder.bindings;
+      // A text that states a folder binds it. Any other variable is left to `compare`.
+      const isBound = binder.bind(templates.of(one, ""), other) === true && binder.bindings.size > size;
+      return isBound && binder.moves?.folders.size === binder.bindings.size;
+    };
+    if (!isSameJson(recorded.request, sent.request, fits)) return undefined;
+    return { bindings: [...(binder?.bindings.values() ?? [])], ignored: [], isReordered: false, sent };
   }
 
   binderFor(recorded: Recorded, sent: SentRequest): Binder {

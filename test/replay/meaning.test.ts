@@ -217,7 +217,9 @@ test("an upload's temp name does not count, and its content does", async () => {
   const upload = ({ url }, name, content) => {
     const body = new FormData();
     body.set("file", new Blob([content]), name);
-    return answerOf(fetch(`${url}/openai/v1/files`, { method: "POST", body, headers: { authorization: "Bearer test" } }));
+    return answerOf(
+      fetch(`${url}/openai/v1/files`, { method: "POST", body, headers: { authorization: "Bearer test" } }),
+    );
   };
   const { tape, replay } = await recording(answering("found"));
   await upload(tape, "tmp0_oud_qc.jsonl", "a");
