@@ -123,13 +123,14 @@ export class Player {
       const from = this.position;
       const { whole } = this;
       const to = whole?.frameCount ?? this.endOfBatch(now);
-      const isLast = to === chain.frames.length && !chain.next && chain.ending === "finish";
+      const isLast = !chain.next && chain.ending === "finish" && this.onlyMarkersFrom(to, now);
       if (to > from || isLast) {
         this.position = to;
         const batch = whole ?? batchOf(chain.frames, from, to);
         const { bytes } = batch;
         this.options.observer.sent(batch);
         if (isLast) {
+          for (let index = to; index < chain.frames.length; index++) chain.frames[index]?.marker?.reached?.();
           this.options.observer.ended("finish");
           this.sink.end(this.gzip?.encode(bytes, true) ?? bytes);
           return;
@@ -155,6 +156,19 @@ export class Player {
       }
       this.load(next);
     }
+  }
+
+  /**
+   * Whether nothing is left to write or wait for. The response must then end with its last bytes: a client that
+   * knows their length may use the connection again at once, and a scope that closes would cut it off.
+   */
+  private onlyMarkersFrom(position: number, now: number): boolean {
+    const { frames } = this.chain;
+    for (let index = position; index < frames.length; index++) {
+      const { start, end, at, marker } = frames[index] as Frame;
+      if (end > start || marker?.pause?.ms || this.dueAt(at) > now) return false;
+    }
+    return true;
   }
 
   private endOfBatch(now: number): number {
