@@ -25,6 +25,11 @@ export type TapeTest = TestType<
   PlaywrightWorkerArgs & PlaywrightWorkerOptions
 >;
 
+/** The server's own command is the app, and not the tests. */
+const UPDATE_HINT = {
+  update: "run the server and the tests with TOKENTAPE_UPDATE=1",
+  wording: "run the server and the tests with TOKENTAPE_UPDATE=wording",
+};
 const NO_URL = /^$/;
 
 /** An app forwards the header itself, and OpenTelemetry forwards baggage for it. */
@@ -41,7 +46,7 @@ export function tapeTest({ url, token, ...settings }: TapeTestOptions = {}): Tap
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
     tape: async ({}, use, testInfo): Promise<void> => {
       const server = await connectTape(url, { token });
-      const tape = await server.scope({ test: testInfo.titlePath, ...settings });
+      const tape = await server.scope({ test: testInfo.titlePath, updateHint: UPDATE_HINT, ...settings });
       await use(tape);
       await tape.close({ passed: testInfo.status === "passed" });
       if (testInfo.status !== "skipped") await tape.verify();

@@ -81,14 +81,14 @@ test("Playwright ends with one summary, though its server is a command too", asy
   const config = `export default {
     globalSetup: "tokentape/summary",
     webServer: {
-      command: "tokentape serve --port 0 --strict --quiet -- sleep 60",
+      command: "tokentape serve --port 0 --strict --quiet -- sleep 600",
       wait: { stderr: /listening on (?<tokentape_url>\\S+)\\s/ },
       gracefulShutdown: { signal: "SIGTERM", timeout: 5000 },
     },
   };`;
   writeFile(folder, "playwright.config.js", config);
   const script = `node ${join(repository, "node_modules/@playwright/test/cli.js")} test`;
-  await expectOneSummary(script, folder);
+  expect(await expectOneSummary(script, folder)).toContain("TOKENTAPE_UPDATE=1");
   await expectUpdate(script, folder);
 });
 
