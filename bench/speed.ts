@@ -8,6 +8,7 @@ import { recording } from "./speed/recording.js";
 import { lookup, repeated } from "./speed/repeated.js";
 import { startup } from "./speed/startup.js";
 import { storage, suites } from "./speed/suites.js";
+import { voice } from "./speed/voice.js";
 
 await runParts({
   suites,
@@ -15,6 +16,7 @@ await runParts({
   pytest,
   protocols,
   media,
+  voice,
   repeated,
   lookup,
   paced,

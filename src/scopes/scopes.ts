@@ -1,8 +1,8 @@
-import { LRUCache } from "lru-cache";
 import { folderName } from "../cassettes/names.js";
 import { messageOf, Refusal, TapeError } from "../core/errors.js";
 import { LIMITS } from "../core/limits.js";
 import { Random } from "../core/random.js";
+import { RecentMap } from "../core/recent-map.js";
 import { Scope, type ServerDefaults } from "./scope.js";
 import type { ScopeSettings } from "./settings.js";
 import { pendingProblems, settle } from "./verdict.js";
@@ -15,10 +15,7 @@ export class Scopes {
   readonly root: Scope;
   private readonly byName = new Map<string, Scope>();
   private readonly expiring = new Set<Scope>();
-  private readonly freed = new LRUCache<string, true>({
-    maxSize: FREED_NAMES_KEPT,
-    sizeCalculation: () => 1,
-  });
+  private readonly freed = new RecentMap<string, true>(FREED_NAMES_KEPT);
   /** Begins every name that we make up, so that a closed one is known without being remembered. */
   private readonly ownPrefix = `t${new Random(Math.random()).id(8)}-`;
   private made = 0;

@@ -233,3 +233,17 @@ test.each([
   });
   expect(message).toMatch(/the user's words.*France.*Spain.*To record it/);
 });
+
+test("so has a miss on the Responses API's WebSocket", async () => {
+  const ask = async (tape, input) => {
+    const client = await realtimeClient(tape, undefined, urlOf(tape, "/v1/responses"));
+    client.send("response.create", { model: "gpt-4o", input });
+    await client.until("response.completed").catch(() => {});
+    await client.close();
+  };
+  const { tape, replay } = await recording(["Paris."]);
+  await ask(tape, "The capital of France?");
+  const server = await replay();
+  await ask(server, "The capital of Spain?");
+  expect(server.requests[0].miss.changes).toMatchObject([{ title: "the user's words changed" }]);
+});

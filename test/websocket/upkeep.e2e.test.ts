@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { randomBytes } from "node:crypto";
+import { readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runPage, runShell, userProject } from "../support/doc-examples.js";
@@ -15,7 +16,10 @@ test("the commands read, check, skip and prune sessions", async () => {
   const project = userProject();
   const { tape, cassettes } = await recorder({ cassettes: join(project, "cassettes") });
   await converse(urlOf(tape));
-  await converse(urlOf(tape, "/v1/unused"));
+  const unused = await connect(urlOf(tape, "/v1/unused"));
+  unused.send(randomBytes(400_000));
+  await unused.until(2);
+  await unused.close();
   await tape.close();
   const [used] = cassetteFiles(cassettes);
   const run = async (command) => {
@@ -34,13 +38,18 @@ test("the commands read, check, skip and prune sessions", async () => {
   expect(await run("check")).toMatch(/socket\.messages[\s\S]*exit 1/);
   expect(await run("check --fix")).toContain("exit 0");
 
+  const audio = readdirSync(cassettes).find((name) => name.endsWith(".audio"));
+  renameSync(join(cassettes, audio), join(project, audio));
+  expect(await run("check")).toMatch(new RegExp(`${audio}.*missing[^]*exit 1`));
+  renameSync(join(project, audio), join(cassettes, audio));
+
   const app = `import WebSocket from "ws";
     const socket = new WebSocket(process.env.OPENAI_BASE_URL + "/realtime?model=gpt-realtime");
     socket.on("message", () => socket.close());`;
   writeFile(project, "app.js", app);
   const served = "tokentape serve --port 0 --strict -- node app.js";
   expect(await run(`prune --delete --yes -- ${served}`)).toContain("exit 0");
-  expect(cassetteFiles(cassettes)).toEqual([used]);
+  expect(readdirSync(cassettes)).toEqual([used]);
 });
 
 test("the inspector shows both directions, with no secret", async () => {

@@ -1,3 +1,6 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { audioFilesOf } from "../../cassettes/audio-file.js";
 import { Fixer } from "../../cassettes/fixer.js";
 import { folderOf, partsOf, type Turn } from "../../cassettes/turn.js";
 import { messageOf, TapeError } from "../../core/errors.js";
@@ -78,6 +81,14 @@ function findAll(
     if (!cassette) findings.push({ file, kind: "damaged", message: problem });
     else if (cassette.note && redactor.text(cassette.note) !== cassette.note)
       findings.push({ file, kind: "secret", message: "text to redact is in note" });
+    for (const name of audioFilesOf(cassette?.turns ?? [])) {
+      if (!existsSync(join(workspace.root, cassette?.turns[0]?.folder ?? "", name)))
+        findings.push({
+          file,
+          kind: "damaged",
+          message: `${name}, which holds a session's audio, is missing`,
+        });
+    }
   };
   for (const turns of conversationsIn(workspace.entries("checking"), checkFile))
     for (const finding of checker.findings(turns)) findings.push(finding);
