@@ -40,7 +40,7 @@ async function parseText(text: string, path: string): Promise<unknown> {
 /** Puts the bytes of each `{ $file }` in its place. Only a config file may name one: no client can have a file read. */
 function withFiles(value: unknown, configPath: string): unknown {
   if (Array.isArray(value)) return value.map((item) => withFiles(item, configPath));
-  if (!isObject(value)) return value;
+  if (!isObject(value) || ArrayBuffer.isView(value)) return value;
   const fields = Object.entries(value);
   if (fields.length !== 1 || typeof value.$file !== "string")
     return Object.fromEntries(fields.map(([name, item]) => [name, withFiles(item, configPath)]));

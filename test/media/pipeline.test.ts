@@ -193,3 +193,8 @@ test("a stream that sends [DONE] after its last event is judged in every run", a
   const report = await tape.sweep(CALLS["streamed transcription"], { faults: ["error"] });
   expect([report.runs.length, report.findings, report.unjudged]).toEqual([2, [], []]);
 });
+
+test("YAML's own bytes will do for a file", async () => {
+  const config = writeFile(scratchFolder(), "config.yaml", "rules:\n  - reply: { audio: !!binary aGk= }\n");
+  expect(await CALLS.speech(await tapeFor({ config }))).toBe("aGk=");
+});
