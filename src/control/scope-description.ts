@@ -22,6 +22,7 @@ export const scopeDescriptionSchema = lazy(() =>
     hostRules: hostRulesSchema().describe(
       "The hosts that an interception answers, and those that it refuses.",
     ),
+    exhaustive: z.boolean().describe("Whether its verdict counts the takes that it plays."),
     env: z.record(z.string(), z.string()).describe("The variables that point a child process at the scope."),
   }),
 );

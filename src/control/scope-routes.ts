@@ -46,11 +46,9 @@ const handoverSchema = lazy(() =>
       .optional()
       .describe("Scopes beside this one to free, with no verdict and nothing written. Default: none."),
     next: z
-      .unknown()
+      .array(z.unknown())
       .optional()
-      .describe(
-        "A scope to open beside this one, as for POST /scopes. A bad one is passed over. Default: none.",
-      ),
+      .describe("Scopes to open beside this one, as for POST /scopes. Default: none."),
   }),
 );
 
@@ -60,7 +58,9 @@ const handedOverSchema = lazy(() =>
     unplayed: z
       .array(z.string())
       .describe("What `exhaustive` will hold against the test, unless it goes on."),
-    next: z.string().optional().describe("The name of the scope that was opened."),
+    next: z
+      .array(z.string().nullable())
+      .describe("The name of each scope that was opened. A bad one has null."),
   }),
 );
 
@@ -119,6 +119,7 @@ export function describeScope(
     url,
     baseURLs: Object.fromEntries(baseURLs),
     hostRules: fixedHosts.rulesFor(scope),
+    exhaustive: scope.settings.exhaustive,
     env: environmentOf(scope, serverUrl),
   };
 }
@@ -195,8 +196,7 @@ export const SCOPE_ROUTES = [
   }),
   route({
     at: "POST /handover",
-    summary:
-      "A test runner's one call for each test: judge this scope, free earlier ones, and open the next.",
+    summary: "For a test runner, in one call: judge this scope, free earlier ones, and open the next ones.",
     body: handoverSchema,
     result: handedOverSchema,
     async handle({ scope, services, body }) {
@@ -206,11 +206,13 @@ export const SCOPE_ROUTES = [
       const released = [...parent.children].filter(({ name }) => body.release?.includes(name));
       await Promise.all([settle(scope), ...released.map((one) => services.scopes.finish(one, false))]);
       const unplayed = unplayedTakes(scope).map(redact);
-      const next = newScopeSchema().safeParse(body.next).data;
+      const next = (body.next ?? []).map((given) => newScopeSchema().safeParse(given).data);
       return {
         problems: verdictOf(scope, redact).problems.filter((problem) => !unplayed.includes(problem)),
         unplayed,
-        next: next && next.name === undefined ? openScope(parent, next, services).name : undefined,
+        next: next.map((one) =>
+          one && one.name === undefined ? openScope(parent, one, services).name : null,
+        ),
       };
     },
   }),

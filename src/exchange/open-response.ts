@@ -2,6 +2,7 @@ import { Node } from "yallist";
 import { reportMiss } from "../cassettes/usage.js";
 import { Refusal, refusalOf } from "../core/errors.js";
 import { type Batch, bytesOf } from "../core/frame.js";
+import { INTERCEPTED_HEADER } from "../core/host-names.js";
 import type { Ending, Reply } from "../core/reply.js";
 import { mapFrames, sizeOf } from "../faults/chains.js";
 import { applyFaults, type Fault, isHarmless, withholdsAnswer } from "../faults/index.js";
@@ -192,6 +193,9 @@ export class OpenResponse implements PlayerObserver, Playing {
       whole: reply === this.opened?.reply ? this.opened.whole : undefined,
       observer: this,
     });
+    // Nothing in this exchange can fail a test now, so a plugin need not ask for the verdict.
+    if (source === "cassette" && call.headers[INTERCEPTED_HEADER] && this.player.isOneWrite)
+      headers["x-tokentape-settled"] = "1";
     this.player.start();
   }
 

@@ -72,6 +72,12 @@ export class Player {
     this.whole = whole && this.speed === Infinity && whole.bytes.length <= BATCH_BYTES ? whole : undefined;
   }
 
+  /** Whether it is a recording, untouched by any fault, that goes out in one write. */
+  get isOneWrite(): boolean {
+    const { body } = this.reply;
+    return this.whole !== undefined && !body.next && body.ending === "finish";
+  }
+
   start(): void {
     const due = this.dueAt(this.reply.headAt);
     if (due <= this.origin || due <= this.options.clock.now()) this.playHead(0);

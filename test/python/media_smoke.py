@@ -1,4 +1,4 @@
-"""Reads media and hosted tools with the providers' Python SDKs, which check each response against their types."""
+"""Reads media and hosted tools with the official Python SDKs, which check each response against its type."""
 
 import io
 import urllib.request
@@ -12,7 +12,9 @@ from google.genai import types
 NEWS = "What is the latest news on Oslo? Calculate 2 * 3, draw it, and check our policy files in the wiki."
 client = openai.OpenAI(_strict_response_validation=True)
 
-speech = client.audio.speech.create(model="tts-1", voice="alloy", input="x" * 30, response_format="wav").read()
+speech = client.audio.speech.create(
+    model="tts-1", voice="alloy", input="x" * 30, response_format="wav"
+).read()
 with wave.open(io.BytesIO(speech)) as sound:
     print("speech", sound.getnframes() // sound.getframerate())
 file = ("call.wav", speech)
@@ -26,7 +28,9 @@ links = client.images.generate(model="dall-e-3", prompt="A cat").data or []
 with urllib.request.urlopen(links[0].url or "") as download:
     image = download.read()
 print("image", image[1:4].decode())
-edits = client.images.edit(model="gpt-image-1", prompt="A hat", image=("a.png", image), stream=True, partial_images=1)
+edits = client.images.edit(
+    model="gpt-image-1", prompt="A hat", image=("a.png", image), stream=True, partial_images=1
+)
 print(*(event.type for event in edits))
 
 with client.responses.stream(
@@ -37,7 +41,12 @@ with client.responses.stream(
         {"type": "file_search", "vector_store_ids": ["vs_1"]},
         {"type": "code_interpreter", "container": {"type": "auto"}},
         {"type": "image_generation", "partial_images": 1},
-        {"type": "mcp", "server_label": "wiki", "server_url": "https://wiki.invalid", "require_approval": "never"},
+        {
+            "type": "mcp",
+            "server_label": "wiki",
+            "server_url": "https://wiki.invalid",
+            "require_approval": "never",
+        },
     ],
 ) as stream:
     print(*(item.type for item in stream.get_final_response().output))
@@ -56,7 +65,9 @@ with anthropic.Anthropic(_strict_response_validation=True).messages.stream(
 
 google = genai.Client()
 config = types.GenerateContentConfig(tools=[types.Tool(google_search=types.GoogleSearch())])
-candidates = google.models.generate_content(model="gemini-2.5-flash", contents=NEWS, config=config).candidates or []
+candidates = (
+    google.models.generate_content(model="gemini-2.5-flash", contents=NEWS, config=config).candidates or []
+)
 grounding = candidates[0].grounding_metadata
 print("grounding", grounding and len(grounding.grounding_chunks or []))
 parts = google.models.generate_content(model="gemini-2.5-flash-image", contents="A cat").parts or []

@@ -204,7 +204,7 @@ def test_wider_fixtures_record_once_into_folders_of_their_own(empty_project, out
     assert {"test_wide/fixture.account", "test_wide/TestShop.setup_class"} < folders
     assert len(folders) == len(provider.requests) - 2 == 9
 
-    empty_project.runpytest_subprocess("--tape-exhaustive").assert_outcomes(passed=6)
+    empty_project.runpytest_subprocess("--tape-exhaustive", "-W", "error").assert_outcomes(passed=6)
     empty_project.runpytest_subprocess("-p", "xdist.plugin", "-n2").assert_outcomes(passed=6)
     assert outside == []
 

@@ -218,7 +218,7 @@ def test_keep_failures_on_the_marker(project, provider, recording):
     project.runpytest_subprocess().assert_outcomes(passed=2)
 
 
-def test_a_replayed_test_costs_one_call_to_a_server_that_began_during_collection(project, recording):
+def test_replayed_tests_share_one_call_to_a_server_that_began_during_collection(project, recording):
     project.makeconftest("""
         from tokentape.control import Control
         from tokentape.plugin import SESSION
@@ -242,7 +242,7 @@ def test_a_replayed_test_costs_one_call_to_a_server_that_began_during_collection
             ask(f"Hi {number}")
     """)
     project.runpytest_subprocess(*recording).assert_outcomes(passed=3)
-    lines = ["*early: True", "calls: scope scopes handover handover handover"]
+    lines = ["*early: True", "calls: scope scopes handover"]
     project.runpytest_subprocess().stdout.fnmatch_lines(lines)
 
 
@@ -280,3 +280,24 @@ def test_prune_changes_nothing_that_marked_tests_send(project, recording):
     assert result.ret == 0
     result.stderr.fnmatch_lines(["1 turn used, 0 unused."])
     assert "listening" not in result.stdout.str()
+
+
+def test_a_miss_or_a_refusal_among_replays_still_gets_its_verdict(project, recording):
+    suite = """
+        import contextlib, pytest, socket
+        from app import ask
+
+        EXTRAS = [None, None, lambda: ask("New"), None, lambda: socket.create_connection(("a.test", 1)), None]
+
+        @pytest.mark.tape
+        @pytest.mark.parametrize("number", range(6))
+        def test_one(number):
+            ask("Hi")
+            with contextlib.suppress(Exception):
+                {extra}
+            ask("Bye")
+    """
+    project.makepyfile(suite.format(extra="pass"))
+    project.runpytest_subprocess(*recording).assert_outcomes(passed=6)
+    project.makepyfile(suite.format(extra="EXTRAS[number]()"))
+    project.runpytest_subprocess().assert_outcomes(passed=4, failed=2)

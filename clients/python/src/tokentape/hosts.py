@@ -2,23 +2,28 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import SplitResult, quote, urlsplit
 
 from .control import Control
 
 LOOPBACK = re.compile(r"(::ffff:)?127(\.\d{1,3}){3}|::1?|(0\.0\.0\.0)?|([\w-]+\.)*localhost")
 INTERCEPTED = "x-tokentape-intercepted"
+SETTLED = "x-tokentape-settled"
 USUAL_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
 
 
-class Redirect(NamedTuple):
+@dataclass(frozen=True)
+class Redirect:
     """Where on the server a request is to go, and the headers that the server needs."""
 
     url: str
     headers: Mapping[str, str]
+    # To be called if the response says that nothing in it can fail the test.
+    settle: Callable[[], object] = field(compare=False)
 
     def with_headers(self, given: Any) -> list[tuple[Any, Any]]:
         pairs = given.items() if hasattr(given, "items") else given or []
@@ -66,16 +71,20 @@ class Routes:
         self._server = Address(urlsplit(url)).with_port
         # Providers' hosts at which a request to some other path was let through, and needs its connection.
         self._passed: set[str] = set()
+        # The requests and connections that only a verdict can tell about.
+        self.unsettled: set[object] = set()
         self.follow(described, **rules)
 
     def follow(self, described: Mapping[str, Any], **rules: Any) -> None:
         self.described, self.rules = described, {**described["hostRules"], **rules}
 
     def redirect(self, url: str) -> Redirect | None:
-        to = self.destination(url)
+        if not (to := self.destination(url)):
+            return None
+        self.unsettled.add(request := object())
         # With this, the server leaves the cookies and URLs in a reply as the provider wrote them.
         added = {} if to == url else {INTERCEPTED: "1"}
-        return Redirect(to, {**self.control.headers, **added}) if to else None
+        return Redirect(to, {**self.control.headers, **added}, lambda: self.unsettled.discard(request))
 
     def destination(self, url: str) -> str | None:
         """The URL on the server that answers or refuses a request. None lets it pass."""
@@ -111,6 +120,7 @@ class Routes:
         return any(matches(pattern, name) for pattern in self.rules["allowHosts"] for name in names)
 
     def _refusal(self, address: Address) -> str:
+        self.unsettled.add(address.host)
         return f"{self.url}/_tokentape/proxy/refusals?host={quote(address.host)}"
 
     def _base_url_variables(self) -> list[tuple[Address, str]]:

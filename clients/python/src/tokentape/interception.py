@@ -44,7 +44,6 @@ def decide(choose: Callable[[Routes], Choice | None], host: str) -> Choice | Non
             raise TapeError("a thread that belongs to no run of the sweep made a request; pass concurrency=1")
         return runs[0]
     for interception in _interceptions[-1:]:
-        interception.is_used = True
         return choose(interception.routes)
     return choose(owner.routes) if owner else None
 
@@ -91,7 +90,6 @@ class Interception:
     def __init__(self, routes: Routes) -> None:
         set_hooks()
         self.routes = routes
-        self.is_used = False
         _interceptions.append(self)
 
     def stop(self) -> None:

@@ -1,5 +1,6 @@
 """The cassette folders of tests and fixtures, and the settings that their markers give."""
 
+import functools
 import os
 import re
 from pathlib import Path
@@ -14,9 +15,19 @@ from .fields import SETTINGS
 Node = pytest.Item | pytest.Collector
 
 
+@functools.cache
+def steps_between(root: Path, path: Path) -> tuple[str, ...]:
+    return Path(os.path.relpath(path, root)).parts
+
+
 def path_steps(node: Node) -> list[str]:
-    path = Path(os.path.relpath(node.path, node.config.rootpath))
-    return list((path if isinstance(node, pytest.Directory | pytest.Session) else path.with_suffix("")).parts)
+    steps = list(steps_between(node.config.rootpath, node.path))
+    is_folder = isinstance(node, pytest.Directory | pytest.Session)
+    return steps if is_folder else [*steps[:-1], node.path.stem]
+
+
+def uses_tape(item: pytest.Item) -> bool:
+    return bool(item.get_closest_marker("tape")) or "tape" in getattr(item, "fixturenames", ())
 
 
 def titled(node: Node, name: str) -> str:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -40,7 +40,9 @@ def acting_for(owner: Owner | None) -> Iterator[None]:
         yield
     finally:
         setattr(thread, ATTRIBUTE, before)
-        _owner.reset(token)
+        # An async test that asks for `tape` by name has entered this in a context that is gone.
+        with suppress(ValueError):
+            _owner.reset(token)
 
 
 def hand_over(to: Owner | None) -> None:

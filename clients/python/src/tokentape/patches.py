@@ -8,12 +8,13 @@ import socket
 import ssl
 import threading
 from collections.abc import Callable
+from contextlib import closing
 from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
 from .hooks import Method, wrap
-from .hosts import INTERCEPTED, Redirect, is_for_old_host, origin
+from .hosts import INTERCEPTED, SETTLED, Redirect, is_for_old_host, origin
 
 Router = Callable[[str], Redirect | None]
 
@@ -50,19 +51,34 @@ def patch_httpx(httpx: Any, route: Router) -> None:
         """A connection cannot outlive its event loop."""
         return unkept(httpx.AsyncHTTPTransport)
 
-    def send(direct: Callable[[], Any], original: Method, transport: Any, request: Any) -> Any:
-        to = route(str(request.url))
-        if not to:
-            return original(transport, request)
+    def moved(request: Any, to: Redirect) -> Any:
         headers = [("host", urlsplit(to.url).netloc), *to.with_headers(request.headers.raw)]
-        moved = httpx.Request(
+        return httpx.Request(
             request.method, to.url, headers=headers, stream=request.stream, extensions=request.extensions
         )
-        # The client's own transport may lead to a proxy.
-        return original(direct(), moved)
 
-    wrap(httpx.HTTPTransport, "handle_request", functools.partial(send, sync_transport))
-    wrap(httpx.AsyncHTTPTransport, "handle_async_request", functools.partial(send, async_transport))
+    def send(original: Method, transport: Any, request: Any) -> Any:
+        if not (to := route(str(request.url))):
+            return original(transport, request)
+        # The client's own transport may lead to a proxy.
+        response = original(sync_transport(), moved(request, to))
+        if SETTLED in response.headers:
+            # An SDK stops reading at the last event, which would cost the connection.
+            with closing(response.stream) as stream:
+                response.stream = httpx.ByteStream(b"".join(stream))
+            to.settle()
+        return response
+
+    async def send_async(original: Method, transport: Any, request: Any) -> Any:
+        if not (to := route(str(request.url))):
+            return await original(transport, request)
+        response = await original(async_transport(), moved(request, to))
+        if SETTLED in response.headers:
+            to.settle()
+        return response
+
+    wrap(httpx.HTTPTransport, "handle_request", send)
+    wrap(httpx.AsyncHTTPTransport, "handle_async_request", send_async)
 
 
 def patch_urllib3(urllib3: Any, route: Router) -> None:

@@ -16,7 +16,7 @@ import pytest
 from . import run
 from .errors import TapeError, for_pytest
 from .interception import Interception, late_calls, set_hooks
-from .naming import steps_of_fixture
+from .naming import steps_of_fixture, uses_tape
 from .options import add_options, check_options
 from .owners import Owner, acting_for
 from .pruning import leave_prunes_server
@@ -24,6 +24,7 @@ from .session import Session
 from .tape import Tape
 
 SECTION = "tokentape"
+SCOPES_AHEAD = 25
 NAMES_TAPE = re.compile(rb"\btape(?:_server)?\b")
 
 
@@ -44,6 +45,7 @@ MARKED_USERS = pytest.StashKey[dict[str, list[pytest.Item]]]()
 RUN_FAILURES = pytest.StashKey[list[str]]()
 RUNNING = pytest.StashKey[Running]()
 FOLLOWING = pytest.StashKey[pytest.Item | None]()
+PLACE = pytest.StashKey[int]()
 HAS_TEARDOWN = pytest.StashKey[bool]()
 
 
@@ -82,16 +84,23 @@ def prepare(config: pytest.Config) -> None:
         config.stash[SESSION].start_early()
 
 
+def is_set_up_for_tapes(config: pytest.Config) -> bool:
+    names = ["cassettes", "tokentape.config.json", "tokentape.config.yaml"]
+    is_named = config.getini("tape_cassettes") or config.getini("tape_config")
+    return bool(is_named) or any((config.rootpath / name).exists() for name in names)
+
+
 def pytest_collectstart(collector: pytest.Collector) -> None:
-    """Importing a module takes longer than Node takes to start, so its text tells whether to start."""
-    if isinstance(collector, pytest.Module):
+    """Importing a module takes longer than Node takes to start, so this guesses whether it will need us."""
+    if isinstance(collector, pytest.Module) and not collector.config.stash[SESSION].server:
         with suppress(OSError):
-            if NAMES_TAPE.search(collector.path.read_bytes()):
+            if is_set_up_for_tapes(collector.config) or NAMES_TAPE.search(collector.path.read_bytes()):
                 prepare(collector.config)
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
-    for item in session.items:
+    for place, item in enumerate(session.items):
+        item.stash[PLACE] = place
         if item.get_closest_marker("tape"):
             for name in getattr(item, "fixturenames", ()):
                 session.config.stash[MARKED_USERS].setdefault(name, []).append(item)
@@ -112,22 +121,18 @@ def tape_server(pytestconfig: pytest.Config) -> Tape:
         return pytestconfig.stash[SESSION].root
 
 
-def uses_tape(item: pytest.Item) -> bool:
-    return bool(item.get_closest_marker("tape")) or "tape" in getattr(item, "fixturenames", ())
-
-
 @contextmanager
 def own_scope(item: pytest.Item) -> Iterator[None]:
     session = item.config.stash[SESSION]
     with without_traceback():
-        scope = session.open(session.settings_of(item))
+        scope = session.open(item)
         owner = Owner("test", f"the test {item.nodeid}", scope._routes)
         running = item.stash[RUNNING] = Running(scope, scope.intercept())
         with acting_for(owner), session.placeholder_keys(replaces=True):
             yield
             owner.has_ended = True
         del item.stash[RUNNING]
-        is_over = running.has_passed and not running.is_open and not running.interception.is_used
+        is_over = running.has_passed and not running.is_open and not scope._routes.unsettled
         if is_over and session.only_replays:
             running.interception.stop()
             session.release(scope)
@@ -158,7 +163,7 @@ def tape(request: pytest.FixtureRequest, _tape_scope: ExitStack) -> Tape:
     return running.tape
 
 
-def share_scope(fixturedef: pytest.FixtureDef[Any], request: Any) -> Generator[None, Any, Any]:
+def share_scope(fixturedef: Any, request: Any) -> Generator[None, Any, Any]:
     """Gives a fixture that marked tests share a scope, for its set-up and its teardown."""
     session: Session = request.config.stash[SESSION]
     with without_traceback():
@@ -195,7 +200,7 @@ def share_scope(fixturedef: pytest.FixtureDef[Any], request: Any) -> Generator[N
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_fixture_setup(fixturedef: pytest.FixtureDef[Any], request: Any) -> Generator[None, Any, Any]:
+def pytest_fixture_setup(fixturedef: Any, request: Any) -> Generator[None, Any, Any]:
     function, item = inspect.unwrap(fixturedef.func), request._pyfuncitem
     # pytest's own fixtures send nothing, but for those that it makes of `setup_class` and the like.
     is_foreign = getattr(function, "__module__", "").startswith(("_pytest.", "tokentape."))
@@ -217,6 +222,14 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
     item.stash[FOLLOWING] = nextitem
 
 
+def tests_after(item: pytest.Item) -> list[pytest.Item]:
+    """An xdist worker knows only its next one."""
+    if not (following := item.stash.get(FOLLOWING, None)):
+        return []
+    place = None if hasattr(item.config, "workerinput") else following.stash.get(PLACE, None)
+    return [following] if place is None else item.session.items[place : place + SCOPES_AHEAD]
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     """Judges the test as it returns, since a fixture can only give an error beside a pass."""
@@ -229,12 +242,11 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
                 item.add_report_section("call", SECTION, "\n".join(session.problems_of(running.tape)))
         raise
     if running := item.stash.get(RUNNING, None):
-        following = item.stash.get(FOLLOWING, None)
-        running.interception.is_used = False
+        problems: list[str] = []
+        unplayed: list[str] = []
         with without_traceback():
-            problems, unplayed = session.judge(
-                running.tape, following if following and uses_tape(following) else None
-            )
+            if running.is_open or session.needs_call(running.tape, item, item.stash.get(FOLLOWING, None)):
+                problems, unplayed = session.judge(running.tape, tests_after(item))
             # A fixture's teardown may play them yet.
             problems += [] if HAS_TEARDOWN in item.stash else unplayed
             if problems:
@@ -247,6 +259,8 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     """A failure of `unittest`, or of a subtest, raises nothing in the hook above."""
     report = yield
+    if report.when == "teardown":
+        item.config.stash[SESSION].pass_over(item)
     if not report.passed and RUNNING in item.stash:
         item.stash[RUNNING].has_passed = False
         item.stash[RUNNING].has_failed = True

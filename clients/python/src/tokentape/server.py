@@ -56,9 +56,6 @@ class Server:
             raise TapeError(self.notices() or f"the server ended with status {status}")
         return announcement.removeprefix(LISTENING)
 
-    def has_ended(self) -> bool:
-        return self._process.poll() is not None
-
     def notices(self) -> str:
         """What the server has said since the last call, such as that a take was not stored."""
         return for_pytest(self._log.read().strip())
