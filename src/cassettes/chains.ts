@@ -7,10 +7,10 @@ import type { Turn } from "./turn.js";
 /** Each turn repeats its history. So that work need not, this finds the turns whose messages a longer one has too. */
 
 /** A turn, and the longest one of its conversation before it. */
-export interface Step {
+export interface ChainStep {
   readonly turn: Turn;
   readonly messages: readonly unknown[];
-  readonly earlier: Step | undefined;
+  readonly earlier: ChainStep | undefined;
 }
 
 /** How many of the turns that open alike are tried. Missing one only costs time. */
@@ -23,7 +23,7 @@ export function promptFrom({ operation: { codec } }: Turn, messages: readonly un
 }
 
 /** A client may move a cache mark from one message to the next. */
-function carriesOn(turn: Turn, messages: readonly unknown[], earlier: Step): boolean {
+function carriesOn(turn: Turn, messages: readonly unknown[], earlier: ChainStep): boolean {
   if (earlier.messages.length >= messages.length) return false;
   const saysTheSame = (message: unknown, index: number): boolean =>
     isSameValue(message, messages[index]) ||
@@ -33,9 +33,9 @@ function carriesOn(turn: Turn, messages: readonly unknown[], earlier: Step): boo
 }
 
 /** A step for each turn, in the order given. */
-export function stepsOf(turns: readonly Turn[]): Step[] {
-  const byOpening = new Map<string, Step[]>();
-  const steps = new Map<Turn, Step>();
+export function stepsOf(turns: readonly Turn[]): ChainStep[] {
+  const byOpening = new Map<string, ChainStep[]>();
+  const steps = new Map<Turn, ChainStep>();
   const byLength = turns
     .map((turn) => ({ turn, messages: turn.conversation()?.messages ?? [] }))
     .sort((one, other) => one.messages.length - other.messages.length);
@@ -48,16 +48,16 @@ export function stepsOf(turns: readonly Turn[]): Step[] {
     if (messages.length > 0) alike.push(step);
     byOpening.set(opening, alike);
   }
-  return turns.map((turn) => steps.get(turn) as Step);
+  return turns.map((turn) => steps.get(turn) as ChainStep);
 }
 
 /** The steps in groups, each a longest turn and then those before it that no other group has. */
-export function chainsOf(steps: readonly Step[]): Step[][] {
-  const taken = new Set<Step>();
+export function chainsOf(steps: readonly ChainStep[]): ChainStep[][] {
+  const taken = new Set<ChainStep>();
   const longestFirst = steps.toSorted((one, other) => other.messages.length - one.messages.length);
   return longestFirst.flatMap((last) => {
-    const chain: Step[] = [];
-    for (let step: Step | undefined = last; step && !taken.has(step); step = step.earlier) {
+    const chain: ChainStep[] = [];
+    for (let step: ChainStep | undefined = last; step && !taken.has(step); step = step.earlier) {
       taken.add(step);
       chain.push(step);
     }

@@ -22,19 +22,19 @@ export interface Cassette extends Remarks {
 /** A file is sound, but one that it needs is gone or has changed. */
 export class Orphan extends TapeError {}
 
-interface Entry {
+interface ReadFile {
   readonly stamp: string | undefined;
   readonly size: number;
   readonly parsed: ParsedCassette | TapeError;
   cassette?: Cassette | TapeError;
 }
 
-const needOf = ({ parsed }: Entry): Need | undefined =>
+const needOf = ({ parsed }: ReadFile): Need | undefined =>
   parsed instanceof TapeError ? undefined : parsed.needs;
 
 /** Reads cassettes, and remembers them until told to forget. Its errors do not name the file. */
 export class CassetteReader {
-  private readonly entries = new Map<string, Entry>();
+  private readonly entries = new Map<string, ReadFile>();
   /** The files whose reading depended on a file, or on all of a folder, whose key ends in a slash. */
   private readonly dependents = new Groups<string, string>();
 
@@ -45,7 +45,7 @@ export class CassetteReader {
 
   tryRead(path: string): Cassette | TapeError {
     // Back to the first file that is known, and then forward, as a chain may be too long to recurse through.
-    const chain: [string, Entry][] = [];
+    const chain: [string, ReadFile][] = [];
     for (let next: string | undefined = path; next; ) {
       const entry = this.entryOf(next);
       if (entry.cassette) break;
@@ -61,7 +61,7 @@ export class CassetteReader {
   /** Forgets a file if it has changed, or one that it needs has. `checked` are known to be current. */
   refresh(path: string, checked = new Set<string>()): void {
     for (let next: string | undefined = path; next && !checked.has(next); ) {
-      const { stamp, cassette }: Partial<Entry> = this.entries.get(next) ?? {};
+      const { stamp, cassette }: Partial<ReadFile> = this.entries.get(next) ?? {};
       checked.add(next);
       if (cassette instanceof TapeError || stamp !== this.source.stampOf(next)) this.forget(next);
       next = cassette instanceof TapeError ? undefined : cassette?.earlier?.path;
@@ -82,7 +82,7 @@ export class CassetteReader {
     return [...outdated];
   }
 
-  private entryOf(path: string): Entry {
+  private entryOf(path: string): ReadFile {
     let entry = this.entries.get(path);
     if (entry) return entry;
     try {
@@ -97,7 +97,7 @@ export class CassetteReader {
     return entry;
   }
 
-  private completed(path: string, { parsed, size }: Entry): Cassette | TapeError {
+  private completed(path: string, { parsed, size }: ReadFile): Cassette | TapeError {
     if (parsed instanceof TapeError) return parsed;
     const { $schema, note, isOutdated, needs } = parsed;
     const cassetteOf = (stored: readonly StoredTurn[], earlier?: Cassette): Cassette => {

@@ -12,7 +12,7 @@ export interface CassetteUse {
   readonly misses: number;
 }
 
-type Entry = { used: string } | { near: string } | { miss: true };
+type UsageLine = { used: string } | { near: string } | { miss: true };
 
 /** A test may give its server an environment of its own, and its cassettes must not look unused for that. */
 function usageFile(environment: NodeJS.ProcessEnv): string | undefined {
@@ -20,7 +20,7 @@ function usageFile(environment: NodeJS.ProcessEnv): string | undefined {
 }
 
 /** One JSON value a line. It is written at once, since a test process may just exit. */
-function report(entry: Entry, file: string | undefined): void {
+function report(entry: UsageLine, file: string | undefined): void {
   if (file) appendFileSync(file, `${JSON.stringify(entry)}\n`);
 }
 
@@ -45,7 +45,7 @@ export function reportMiss(): void {
 
 export function readUsage(file: string): CassetteUse {
   const lines = readFileSync(file, "utf8").split("\n").filter(Boolean);
-  const entries = lines.map((line) => JSON.parse(line) as Entry);
+  const entries = lines.map((line) => JSON.parse(line) as UsageLine);
   return {
     used: entries.flatMap((entry) => ("used" in entry ? entry.used : [])),
     nearlyUsed: entries.flatMap((entry) => ("near" in entry ? entry.near : [])),

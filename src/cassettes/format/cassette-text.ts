@@ -43,7 +43,7 @@ export function parseCassette(saved: string): ParsedCassette {
       `version: ${version} is newer than this tokentape reads (${CASSETTE_VERSION}); upgrade tokentape`,
     );
   }
-  if (version !== CASSETTE_VERSION) return parseOldFormat(data);
+  if (version !== CASSETTE_VERSION && !(isObject(data) && "turns" in data)) return parseOldFormat(data);
   const file = validate(cassetteSchema(), data, "");
   return { $schema: file.$schema, note: file.note, isOutdated: false, turns: unpackTurns(file) };
 }

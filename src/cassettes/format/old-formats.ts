@@ -29,7 +29,7 @@ const oldSchema = lazy(() => {
 });
 
 type Continues = NonNullable<z.infer<ReturnType<typeof oldSchema>>["continues"]>;
-type Range = readonly [from: number, to: number];
+type SharedRange = readonly [from: number, to: number];
 
 /** The turns of a conversation hold the same objects, so each is hashed once. */
 const checksums = new WeakMap<object, number>();
@@ -52,7 +52,7 @@ function hashOfShared(shares: Continues["shares"], earlier: JsonObject): string 
   return crc32(values.map(checksumOf).join()).toString(16).padStart(8, "0");
 }
 
-function joinLists(own: unknown, ranges: readonly Range[], earlier: unknown): unknown[] | undefined {
+function joinLists(own: unknown, ranges: readonly SharedRange[], earlier: unknown): unknown[] | undefined {
   if (!Array.isArray(own) || !Array.isArray(earlier)) return undefined;
   const items: unknown[] = [];
   let used = 0;

@@ -5,7 +5,7 @@ import type { PackedTake } from "./file-schema.js";
 import { packRows } from "./runs.js";
 import { numbersIn } from "./series.js";
 import { expandRows, faultIn, textOfValue, type Value } from "./templates.js";
-import type { Said } from "./texts.js";
+import type { AnswerTexts } from "./texts.js";
 
 /** A short event's checksums may happen to be UTF-8. */
 function asBinary([at, content]: StoredFrame): StoredFrame {
@@ -70,6 +70,6 @@ export function faultInTake(take: PackedTake): string | undefined {
   );
 }
 
-export function saidIn({ values = {} }: PackedTake): Said {
+export function saidIn({ values = {} }: PackedTake): AnswerTexts {
   return new Map(Object.entries<Value>(values).map(([name, value]) => [name, textOfValue(value)]));
 }

@@ -5,8 +5,8 @@ import {
   holeFor,
   outsideHoles,
   type PackedRow,
-  type Row,
   spelled,
+  type TimedRow,
   type Value,
 } from "./templates.js";
 import { linesOf } from "./texts.js";
@@ -14,7 +14,7 @@ import { linesOf } from "./texts.js";
 /** Finds what differs between the events of a stream. It knows JSON, and no provider's format. */
 
 /** A value in an event's JSON. */
-interface Slot {
+interface EventField {
   readonly start: number;
   readonly end: number;
   /** Its field's name, and which of the event's fields of that name it is. */
@@ -27,18 +27,18 @@ interface Slot {
 }
 
 interface ReadRow {
-  readonly row: Row;
-  readonly slots: readonly Slot[];
+  readonly row: TimedRow;
+  readonly slots: readonly EventField[];
   /** All but the slots. */
   readonly shape: string;
 }
 
 /** The slots of one field in neighbouring events. */
 interface Chain {
-  readonly slots: Slot[];
+  readonly slots: EventField[];
   /** Those that differ from a neighbour of the same shape, or that are in a run with such. */
-  readonly varying: Set<Slot>;
-  run: Slot[];
+  readonly varying: Set<EventField>;
+  run: EventField[];
   last: ReadRow;
   lastIndex: number;
 }
@@ -61,15 +61,15 @@ const SHORTEST_START = 60;
 /** A ping or two may come between the deltas of one text. */
 const WIDEST_GAP = 3;
 
-const contentOf = (row: Row): unknown => row.at(-1);
-const isProse = ({ text, field }: Slot): boolean => field !== PADDING && /[\s\P{ASCII}]/u.test(text);
+const contentOf = (row: TimedRow): unknown => row.at(-1);
+const isProse = ({ text, field }: EventField): boolean => field !== PADDING && /[\s\P{ASCII}]/u.test(text);
 
-function isReadable(row: Row): boolean {
+function isReadable(row: TimedRow): boolean {
   const content = contentOf(row);
   return typeof content === "string" && content.length <= LARGEST_FRAME && fitsSeries(row[0]);
 }
 
-function escapesIn(rows: readonly Row[]): string | undefined {
+function escapesIn(rows: readonly TimedRow[]): string | undefined {
   const units = new Set<string>();
   for (const row of rows) {
     const content = contentOf(row) as string;
@@ -80,9 +80,9 @@ function escapesIn(rows: readonly Row[]): string | undefined {
   return [...units].sort().join("") || undefined;
 }
 
-function readRow(row: Row, escapes: string | undefined): ReadRow {
+function readRow(row: TimedRow, escapes: string | undefined): ReadRow {
   const content = contentOf(row) as string;
-  const slots: Slot[] = [];
+  const slots: EventField[] = [];
   const counts = new Map<string, number>();
   let shape = row.length > 2 ? String(row[1]) : "";
   let position = 0;
@@ -133,7 +133,7 @@ function chainsIn(rows: readonly ReadRow[]): Chain[] {
 }
 
 /** Prose goes on in events of another shape, such as the last, which has the finish reason too. */
-function piecesIn({ slots, varying }: Chain): readonly Slot[] {
+function piecesIn({ slots, varying }: Chain): readonly EventField[] {
   const said = slots.filter(({ text }) => text !== "");
   const isOneText = said.some(isProse) && said.some(({ text }) => text !== said[0]?.text);
   if (!isOneText) return [...varying];
@@ -147,11 +147,11 @@ class Values {
   private readonly namesByText = new Map<string, string>();
   private readonly counts = new Map<string, number>();
 
-  addPieces(slots: readonly Slot[]): void {
+  addPieces(slots: readonly EventField[]): void {
     const numbers = slots.map(({ text, isNumber }) =>
       isNumber && /^(?:0|[1-9]\d*)$/.test(text) ? Number(text) : -1,
     );
-    const name = this.nameFor(slots[0] as Slot);
+    const name = this.nameFor(slots[0] as EventField);
     for (const slot of slots) slot.hole = name;
     if (numbers.every(fitsSeries)) return void this.byName.set(name, { numbers: steppedSeries(numbers) });
     const texts = slots.map(({ text }) => text);
@@ -165,7 +165,7 @@ class Values {
     return holeFor(`*${name}`);
   }
 
-  addWhole(slot: Slot): void {
+  addWhole(slot: EventField): void {
     const isKnown = this.namesByText.has(slot.text);
     const isWorthIt = slot.text.length >= SHORTEST_PROSE || slot.end - slot.start > slot.text.length;
     if (!isProse(slot) || !(isKnown || isWorthIt)) return;
@@ -178,7 +178,7 @@ class Values {
     this.namesByText.set(text, name);
   }
 
-  private nameFor({ field }: Pick<Slot, "field">): string {
+  private nameFor({ field }: Pick<EventField, "field">): string {
     const count = (this.counts.get(field) ?? 0) + 1;
     this.counts.set(field, count);
     return count > 1 || field === "__proto__" ? `${field} ${count}` : field;
@@ -213,14 +213,14 @@ function commonStart(templates: readonly string[]): string {
 }
 
 /** The rows as templates, and the values that fill them. A row that nothing can be taken out of stays as it is. */
-export function packRows(rows: readonly Row[]): Filling & { readonly rows: PackedRow[] } {
+export function packRows(rows: readonly TimedRow[]): Filling & { readonly rows: PackedRow[] } {
   const escapes = escapesIn(rows.filter(isReadable));
   const read = rows.map((row) => (isReadable(row) ? readRow(row, escapes) : { row, slots: [], shape: "" }));
   const values = new Values();
   for (const pieces of chainsIn(read).map(piecesIn)) if (pieces.length > 0) values.addPieces(pieces);
   for (const { slots } of read) for (const slot of slots) if (!slot.hole) values.addWhole(slot);
 
-  const runs: { row: Row; template: string | undefined; times: number[] }[] = [];
+  const runs: { row: TimedRow; template: string | undefined; times: number[] }[] = [];
   for (const one of read) {
     const { row } = one;
     const template = templateOf(one);

@@ -2,7 +2,7 @@ import { LIMITS, megabytes } from "../../core/limits.js";
 import { numbersIn, seriesLength } from "./series.js";
 
 /** A frame or a socket's message: its time, for a message its sender, and its content. */
-export type Row = readonly [at: number, ...rest: unknown[]];
+export type TimedRow = readonly [at: number, ...rest: unknown[]];
 /** A row whose time is a series is a template, and stands for one row at each of those times. */
 export type PackedRow = readonly [at: number | string, ...rest: unknown[]];
 
@@ -57,12 +57,12 @@ const wholeOf = (value: Value, escapes: string | undefined): string =>
   "raw" in value ? value.raw : spelled(textOfValue(value), escapes);
 
 /** The rows that were packed. `faultIn` must have passed them. */
-export function expandRows(rows: readonly PackedRow[], { values = {}, escapes }: Filling): Row[] {
+export function expandRows(rows: readonly PackedRow[], { values = {}, escapes }: Filling): TimedRow[] {
   const pieces = new Map<string, Iterator<string, undefined>>();
-  const expanded: Row[] = [];
+  const expanded: TimedRow[] = [];
   for (const row of rows) {
     if (typeof row[0] === "number") {
-      expanded.push(row as Row);
+      expanded.push(row as TimedRow);
       continue;
     }
     const parts = (row.at(-1) as string).split(HOLE);

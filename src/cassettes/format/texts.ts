@@ -11,7 +11,7 @@ const MOST_LINES = 20_000;
 const SHORTEST_ECHO = 40;
 
 /** The texts of the answer that a turn follows, by name. */
-export type Said = ReadonlyMap<string, string>;
+export type AnswerTexts = ReadonlyMap<string, string>;
 
 /** A text's lines, if it has several. */
 export function linesOf(text: string): string[] | undefined {
@@ -19,7 +19,7 @@ export function linesOf(text: string): string[] | undefined {
   return lines && lines.length <= MOST_LINES ? lines : undefined;
 }
 
-function packText(text: string, said: Said | undefined, shortest: number): unknown {
+function packText(text: string, said: AnswerTexts | undefined, shortest: number): unknown {
   if (text.length < shortest) return text;
   if (said && text.length >= SHORTEST_ECHO)
     for (const [name, whole] of said) if (whole === text) return { $said: name };
@@ -28,7 +28,7 @@ function packText(text: string, said: Said | undefined, shortest: number): unkno
 }
 
 /** A text below `shortest` stays on its line. */
-export function packTexts(value: unknown, said?: Said, shortest = 0): unknown {
+export function packTexts(value: unknown, said?: AnswerTexts, shortest = 0): unknown {
   if (typeof value === "string") return packText(value, said, shortest);
   if (Array.isArray(value)) return value.map((item) => packTexts(item, said, shortest));
   if (!isObject(value)) return value;
@@ -40,7 +40,7 @@ export function packTexts(value: unknown, said?: Said, shortest = 0): unknown {
   );
 }
 
-function markedText({ $lines, $said }: JsonObject, said: (() => Said) | undefined): string {
+function markedText({ $lines, $said }: JsonObject, said: (() => AnswerTexts) | undefined): string {
   if ($lines !== undefined) {
     if (Array.isArray($lines) && $lines.every((line) => typeof line === "string")) return $lines.join("\n");
     throw new TapeError("$lines must be a list of texts");
@@ -51,7 +51,7 @@ function markedText({ $lines, $said }: JsonObject, said: (() => Said) | undefine
 }
 
 /** Undoes `packTexts` in place, as a copy would double the cost of reading a file. */
-export function unpackTexts(value: unknown, said?: () => Said, depth = 0): unknown {
+export function unpackTexts(value: unknown, said?: () => AnswerTexts, depth = 0): unknown {
   if (typeof value !== "object" || value === null) return value;
   if (depth > LIMITS.jsonDepth) throw new TapeError(`it is nested more than ${LIMITS.jsonDepth} levels deep`);
   if (Array.isArray(value)) {

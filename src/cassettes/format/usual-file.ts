@@ -7,31 +7,31 @@ import { CASSETTE_VERSION, type CassetteFile } from "./file-schema.js";
  * It accepts nothing that the schema refuses. Any other file, right or wrong, is left to the schema.
  */
 
-type Test = (value: unknown) => boolean;
+type ShapeTest = (value: unknown) => boolean;
 
-const isText: Test = (value) => typeof value === "string";
-const isTime: Test = (value) => typeof value === "number" && value >= 0 && value < Infinity;
-const isAny: Test = () => true;
+const isText: ShapeTest = (value) => typeof value === "string";
+const isTime: ShapeTest = (value) => typeof value === "number" && value >= 0 && value < Infinity;
+const isAny: ShapeTest = () => true;
 
 const matching =
-  (pattern: RegExp): Test =>
+  (pattern: RegExp): ShapeTest =>
   (value) =>
     typeof value === "string" && pattern.test(value);
 
 const listOf =
-  (test: Test, least = 0): Test =>
+  (test: ShapeTest, least = 0): ShapeTest =>
   (value) =>
     Array.isArray(value) && value.length >= least && value.every(test);
 
 const recordOf =
-  (isName: Test, test: Test): Test =>
+  (isName: ShapeTest, test: ShapeTest): ShapeTest =>
   (value) => {
     if (!isObject(value)) return false;
     for (const name in value) if (name === "__proto__" || !isName(name) || !test(value[name])) return false;
     return true;
   };
 
-function objectOf(required: Record<string, Test>, optional: Record<string, Test> = {}): Test {
+function objectOf(required: Record<string, ShapeTest>, optional: Record<string, ShapeTest> = {}): ShapeTest {
   const tests = new Map(Object.entries({ ...required, ...optional }));
   const names = Object.keys(required);
   return (value) => {

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { chainsOf, type Step, stepsOf } from "../../cassettes/chains.js";
+import { type ChainStep, chainsOf, stepsOf } from "../../cassettes/chains.js";
 import { type AnswerPart, conversationOf, readTake, type TakeReading } from "../../cassettes/overview.js";
 import { type Cassette, CassetteReader, readCassette } from "../../cassettes/reader.js";
 import { targetOf } from "../../cassettes/request.js";
@@ -163,7 +163,7 @@ interface Shown {
 }
 
 /** The request without the messages of the turn before, and without the setup that is the same. */
-function addedRequest({ turn, messages, earlier }: Step): StoredRequest {
+function addedRequest({ turn, messages, earlier }: ChainStep): StoredRequest {
   const field = turn.operation.codec?.conversation.messages;
   if (!earlier || !field) return turn.request;
   const before = earlier.turn.request.body as JsonObject;
@@ -179,10 +179,10 @@ function addedRequest({ turn, messages, earlier }: Step): StoredRequest {
 /** Each turn with only what it adds to its conversation. `fileOf` names it. */
 function shownTurns(turns: readonly Turn[], fileOf: (turn: Turn) => string, workspace: Workspace): Shown[] {
   const steps = stepsOf(turns);
-  const shown = new Map<Step, Shown>();
-  const redactors = new Map<Step, Redactor>();
+  const shown = new Map<ChainStep, Shown>();
+  const redactors = new Map<ChainStep, Redactor>();
   for (const chain of chainsOf(steps)) {
-    const longest = (chain[0] as Step).turn;
+    const longest = (chain[0] as ChainStep).turn;
     const redactor = workspace.redactor.forRequest(longest.request, {}, longest.operation);
     for (const step of chain) redactors.set(step, redactor);
   }
