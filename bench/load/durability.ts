@@ -191,7 +191,7 @@ async function fullDisk(upstream: Running): Promise<void> {
   try {
     const server = await startRecorder(folder, upstream);
     for (let index = 0; index < 10; index++) assert(await isFinished(server, index % 5));
-    for (let index = 0; index < 40; index++) await isFinished(server, index % 8);
+    for (let index = 0; index < 300; index++) await isFinished(server, index % 8);
     assert.equal(await server.stop("SIGTERM"), 1);
     report("A disk that fills up (the run exits with 1)", folder, [0, 1, 2, 3, 4]);
   } finally {
