@@ -12,6 +12,24 @@ const CHECKSUMS_REMEMBERED = 50_000;
 /** Requests differ most at their ends, and equal checksums prove nothing anyway. */
 const CHECKED_BYTES = 32 * 1024;
 
+/** The content of bytes that keep coming, which remembers what is worked out from it. */
+class RepeatedContent extends RequestContent {
+  private readonly derived = new Map<string, { inputs: readonly unknown[]; value: unknown }>();
+
+  override derive<Value>(
+    name: string,
+    inputs: readonly unknown[],
+    make: () => Value,
+    isLasting?: (value: Value) => boolean,
+  ): Value {
+    const known = this.derived.get(name);
+    if (known?.inputs.every((input, index) => input === inputs[index])) return known.value as Value;
+    const value = make();
+    if (isLasting?.(value) ?? true) this.derived.set(name, { inputs, value });
+    return value;
+  }
+}
+
 /** Spares a load test from parsing and matching the same bytes again. A request that is sent once is not kept. */
 export class ContentCache {
   private readonly parser = new ItemParser();
@@ -37,7 +55,12 @@ export class ContentCache {
       this.seen.add(checksum);
       return new RequestContent(raw, parseRequest(raw, this.parser), this.matcher);
     }
-    const content = new RequestContent(raw, parseRequest(raw, this.parser), this.matcher, true);
+    // Its bytes are kept in one piece, to be compared.
+    const content = new RepeatedContent(
+      raw,
+      { ...parseRequest(raw, this.parser), parts: undefined },
+      this.matcher,
+    );
     this.known.set(checksum, content);
     return content;
   }

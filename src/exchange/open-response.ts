@@ -111,9 +111,11 @@ export class OpenResponse implements PlayerObserver, Playing {
   sent(batch: Batch): void {
     const { entry } = this;
     entry.noteSent(this.elapsed, batch);
-    // The frames of a cassette that is played again and again are held anyway.
-    const isHeld = entry.tokensByFrame !== undefined && entry.call.content.isShared;
-    if (entry.deliveries) this.services.log.charge(entry, DELIVERY_BYTES + (isHeld ? 0 : batch.bytes.length));
+    if (entry.deliveries)
+      this.services.log.charge(
+        entry,
+        DELIVERY_BYTES + (this.opened?.isKept && entry.tokensByFrame ? 0 : batch.bytes.length),
+      );
   }
 
   ended(how: Ending | "timeout"): void {
@@ -239,6 +241,6 @@ export class OpenResponse implements PlayerObserver, Playing {
     services.totals.count(services.profiles.has(entry.provider) ? entry.provider : "other", entry);
     for (const listener of services.listeners) listener(entry, scope);
     const framing = outcome === "completed" ? this.opened?.reply.framing : undefined;
-    if (framing && entry.tokensByFrame && !entry.call.content.isShared) services.log.pack(entry, framing);
+    if (framing && entry.tokensByFrame && !this.opened?.isKept) services.log.pack(entry, framing);
   }
 }

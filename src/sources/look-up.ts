@@ -4,7 +4,7 @@ import { lazy } from "../core/lazy.js";
 import { holdsPlaceholder } from "../core/placeholder.js";
 import type { StoredRequest } from "../core/request.js";
 import { yieldToRequests } from "../core/slices.js";
-import { type Finder, type Lookup, NO_CASSETTE, type Query } from "../matching/finder.js";
+import { type Finder, type Lookup, NO_CASSETTE } from "../matching/finder.js";
 import { isSetupPart } from "../matching/ignored-fields.js";
 import type { Matcher, MatchSettings } from "../matching/matcher.js";
 import type { Fit } from "../matching/ranking.js";
@@ -93,31 +93,24 @@ function tryLookUp(call: Call, scope: TapingScope, services: Taping): Lookup | P
   const recorder = recorderFor(call, scope, services);
   const pending = recorder?.pendingFor(call, scope, folder);
   if (pending) return pending;
-  const last = recorder ? undefined : content.lastLookup;
-  const isAsBefore =
-    last?.folder === folder && last.matcher === matcher && last.revision === cassettes.store.revision();
-  if (isAsBefore) return last.lookup;
-  const query: Query = {
-    sent: sentRequestOf(call, matcher, cassettes),
-    key: matcher.headers.length > 0 ? lazy(() => requestKey(requestOf(call, matcher))) : () => content.key,
-    request: requestOf(call, matcher),
-    matcher,
-    folder,
-    played: (path) => scope.resource(TakePositions).next(path),
-    isRecording: recorder !== undefined,
-    accepts: (fit) => !recorder || mayBorrow(fit, folder, recorder, cassettes),
-  };
-  const lookup = cassettes.finder.find(query);
-  if (lookup instanceof Promise) return lookup;
-  if (
-    content.isShared &&
-    lookup.kind === "match" &&
-    lookup.isSettled &&
-    !recorder &&
-    matcher.headers.length === 0
-  )
-    content.lastLookup = { revision: cassettes.store.revision(), folder, matcher, lookup };
-  return lookup;
+  const find = (): Lookup | Promise<void> =>
+    cassettes.finder.find({
+      sent: sentRequestOf(call, matcher, cassettes),
+      key: matcher.headers.length > 0 ? lazy(() => requestKey(requestOf(call, matcher))) : () => content.key,
+      request: requestOf(call, matcher),
+      matcher,
+      folder,
+      played: (path) => scope.resource(TakePositions).next(path),
+      isRecording: recorder !== undefined,
+      accepts: (fit) => !recorder || mayBorrow(fit, folder, recorder, cassettes),
+    });
+  if (recorder || matcher.headers.length > 0) return find();
+  return content.derive(
+    "lookup",
+    [folder, matcher, cassettes.store.revision()],
+    find,
+    (found) => "isSettled" in found && found.isSettled,
+  );
 }
 
 /**

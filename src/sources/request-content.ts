@@ -2,19 +2,10 @@ import { type ParsedRequest, type RawRequest, requestKey } from "../cassettes/re
 import type { SharedJson } from "../core/item-parser.js";
 import type { JsonObject } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
-import type { Lookup } from "../matching/finder.js";
 import type { Matcher } from "../matching/matcher.js";
 import type { NormalRequest } from "../matching/normal-request.js";
 import { type Operation, resolveOperation } from "../protocols/operation.js";
 import type { Profile } from "../providers/profile.js";
-
-/** A lookup, and all that it depended on. */
-export interface PastLookup {
-  readonly revision: number;
-  readonly folder: string;
-  readonly matcher: Matcher;
-  readonly lookup: Lookup;
-}
 
 /** The log keeps each request, and the turns of a conversation would hold the same bytes again and again. */
 class RequestInParts implements RawRequest {
@@ -46,8 +37,6 @@ export class RequestContent {
   readonly raw: RawRequest;
   /** Of the body, in bytes. */
   readonly size: number;
-  lastLookup: PastLookup | undefined;
-  private resolved: { readonly profile: Profile; readonly operation: Operation } | undefined;
   private knownKey: string | undefined;
   private knownShape: NormalRequest | undefined;
 
@@ -55,21 +44,29 @@ export class RequestContent {
     raw: RawRequest,
     parsed: ParsedRequest,
     private readonly matcher: Matcher,
-    /** Whether it is kept for later calls. */
-    readonly isShared = false,
   ) {
-    this.raw = parsed.parts && !isShared ? new RequestInParts(raw, parsed.parts) : raw;
+    this.raw = parsed.parts ? new RequestInParts(raw, parsed.parts) : raw;
     this.size = raw.bytes.length;
     this.stored = parsed.stored;
     this.json = parsed.json;
     this.problem = parsed.problem;
   }
 
+  /**
+   * Works something out. Where the same bytes come again and again, that is done once for as long as its `inputs`
+   * stay the same, provided that `isLasting` says so of the result.
+   */
+  derive<Value>(
+    _name: string,
+    _inputs: readonly unknown[],
+    make: () => Value,
+    _isLasting?: (value: Value) => boolean,
+  ): Value {
+    return make();
+  }
+
   operationUnder(profile: Profile): Operation {
-    if (this.resolved?.profile === profile) return this.resolved.operation;
-    const operation = resolveOperation(this.stored, profile, this.json);
-    if (this.isShared) this.resolved = { profile, operation };
-    return operation;
+    return this.derive("operation", [profile], () => resolveOperation(this.stored, profile, this.json));
   }
 
   get key(): string {

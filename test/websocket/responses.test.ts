@@ -148,12 +148,13 @@ describe("beside a recorded session", () => {
   });
 });
 
-test("an unrelated rule does not keep a session from being recorded", async () => {
+test("an unrelated rule does not keep a session from being recorded, or replayed", async () => {
   const emulator = await tapeFor();
   const { tape, replay } = await recorder({}, { url: `${emulator.url}/openai` });
   tape.reply({ provider: "anthropic" }, "Ruled.");
   const live = await socketOf(tape)({});
   const again = await replay();
+  again.reply({ provider: "anthropic" }, "Ruled.");
   expect(await socketOf(again)({})).toEqual(live);
   expect(again.requests).toMatchObject([{ source: "cassette", status: 101 }]);
 });

@@ -80,6 +80,7 @@ function tokenCounter(bytes: Buffer, frameCount: number, framing: Framing | unde
 
 /** A take as bytes, which every response that plays it can share. */
 export class PreparedTake {
+  plays = 0;
   readonly whole: Batch | undefined;
   readonly tokensByFrame: TokenCounter;
   private counted: readonly Frame[] | undefined;

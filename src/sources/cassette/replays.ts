@@ -4,6 +4,7 @@ import { expandTake } from "../../cassettes/format/packed-take.js";
 import type { CassetteStore } from "../../cassettes/store.js";
 import { playedTakes, type Turn } from "../../cassettes/turn.js";
 import type { Clock } from "../../core/clock.js";
+import { RecentMap } from "../../core/recent-map.js";
 import type { Fit } from "../../matching/ranking.js";
 import { Substitution } from "../../matching/substitution.js";
 import type { Call } from "../call.js";
@@ -30,7 +31,7 @@ const VALUES_REMEMBERED = 1000;
 
 /** What a scope's requests have bound. A turn whose history the provider holds does not send those values again. */
 class BoundValues {
-  readonly texts = new LRUCache<string, string>({ maxSize: VALUES_REMEMBERED, sizeCalculation: () => 1 });
+  readonly texts = new RecentMap<string, string>(VALUES_REMEMBERED);
 }
 
 /** A turn's takes, with one request's values in them. */
@@ -55,7 +56,6 @@ export class Replays {
     sizeCalculation: (takes) => takes.reduce((sum, take) => sum + take.size, 1),
   });
   /** A request that is sent again has the same fit. */
-  private readonly bound = new WeakMap<Fit, BoundTakes>();
   private overlaps = { revision: -1, byFolder: new Map<string, Overlaps>() };
 
   constructor(private readonly options: ReplayOptions) {}
@@ -88,7 +88,11 @@ export class Replays {
       const take = takes[index] as PreparedTake;
       this.releaseHeld(file, scope.resource(HeldStreams));
       const { reply, whole, tokensByFrame } = play(take, playing);
-      const opened = ownUrls.leadBack({ reply, whole, tokensByFrame, giveBack }, call, take.baseUrl);
+      const opened = ownUrls.leadBack(
+        { reply, whole, tokensByFrame, giveBack, isKept: take.plays++ > 0 },
+        call,
+        take.baseUrl,
+      );
       const overlaps = this.overlapsIn(file.folder);
       const overlapped = take.holds.length === 0 && overlaps?.of(file, index);
       const wait =
@@ -112,12 +116,11 @@ export class Replays {
     const { codec, body } = call.operation;
     const hasStoredHistory = codec?.conversation.storedHistory?.some((field) => body[field]);
     const earlier = hasStoredHistory ? scope.resource(BoundValues).texts : undefined;
-    let bound = earlier ? undefined : this.bound.get(fit);
-    if (!bound) {
+    const make = (): BoundTakes => {
       const substitution = Substitution.of(fit, earlier?.entries());
-      bound = this.moved(fit.file, call, substitution) ?? this.edited(fit.file, call, substitution);
-      if (call.content.isShared && !earlier) this.bound.set(fit, bound);
-    }
+      return this.moved(fit.file, call, substitution) ?? this.edited(fit.file, call, substitution);
+    };
+    const bound = earlier ? make() : call.content.derive("takes", [fit], make);
     for (const [recorded, sent] of bound.texts) scope.resource(BoundValues).texts.set(recorded, sent);
     return bound;
   }
