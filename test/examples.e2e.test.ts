@@ -77,7 +77,7 @@ describe.skipIf(!python)("Python", () => {
       const again = await runShell(line, repository);
       expect(again.status).toBe(0);
       expect(JSON.stringify(again.stdout)).toContain(
-        /^gave …?(.*?)(?:(?: in line \d+)?, not .*)?$/.exec(summary)[1],
+        /^gave (?:"?…)?(.*?)(?:(?: in line \d+)?, not .*)?$/.exec(summary)[1],
       );
     }
   });

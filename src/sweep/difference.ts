@@ -44,8 +44,9 @@ export function differenceOf(one: unknown, other: unknown, redactor: Redactor): 
   let shared = 0;
   while (shared < text.length && text[shared] === otherText[shared]) shared++;
   const isCut = Math.max(text.length, otherText.length) > PREVIEW_WIDTH && shared > CONTEXT;
+  const opening = text.startsWith('"') ? '"' : "";
   const excerpt = (whole: string): string =>
-    shortened(isCut ? `…${whole.slice(shared - CONTEXT)}` : whole, PREVIEW_WIDTH);
+    shortened(isCut ? `${opening}…${whole.slice(shared - CONTEXT)}` : whole, PREVIEW_WIDTH);
   const line = text.slice(0, shared).split("\\n").length;
   const where =
     (path.length ? ` at ${redactor.text(formatPath(path))}` : "") +

@@ -42,6 +42,13 @@ describe("show", () => {
     expect(stdout).toContain("headers 100 ms, first token 120 ms, total 150 ms, 5 events");
   });
 
+  test("prints the cassettes in a folder's subfolders too", async () => {
+    const { run } = project({ "cassettes/file/test/a.json": hello });
+    expect((await run(["show", "cassettes"])).stdout).toMatch(
+      /^cassettes\/file\/test\/a\.json\n.*Say hello/s,
+    );
+  });
+
   test("prints the body where it knows no format", async () => {
     const request = { provider: "other", method: "GET", path: "/v1/models" };
     const takes = [takeOf('{"data":[]}', { headers: JSON_TYPE })];

@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type ChainStep, chainsOf, stepsOf } from "../../cassettes/chains.js";
+import { listFolder } from "../../cassettes/folder.js";
 import { type AnswerPart, conversationOf, readTake, type TakeReading } from "../../cassettes/overview.js";
 import { type Cassette, CassetteReader, readCassette } from "../../cassettes/reader.js";
 import { targetOf } from "../../cassettes/request.js";
@@ -222,12 +223,12 @@ function* linesOf(all: readonly Shown[], { profiles }: Workspace): Generator<str
   }
 }
 
-/** Those of the cassettes directly in a folder, in the order of recording. */
+/** Those of the cassettes in a folder and below it, in the order of recording. */
 function turnsIn(folder: string, workspace: Workspace, problems: string[]): Turn[] {
   const reader = new CassetteReader(folderSource(folder), workspace.profiles);
   const timeOf = ({ turns: [turn] }: Cassette): number => turn?.facts.times[0] ?? 0;
-  const paths = reader.source.list("");
-  if (paths.length === 0) throw new TapeError(`there are no cassettes directly in ${folder}`);
+  const paths = listFolder(folder).files.sort();
+  if (paths.length === 0) throw new TapeError(`there are no cassettes in ${folder}`);
   const cassettes = paths.flatMap((path) => {
     const cassette = reader.tryRead(path);
     if (!(cassette instanceof TapeError)) return cassette;
