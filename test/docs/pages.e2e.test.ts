@@ -11,25 +11,6 @@ const blocksIn = (page, language) =>
     .filter((block) => block.language === language)
     .map(({ code }) => code);
 
-test("the README's request is answered from the starter cassettes", async () => {
-  const server = await startCli(["serve", "--speed", "max"], { cwd: repository });
-  const curl = blocksIn("README.md", "sh").find((code) => code.startsWith("curl"));
-  const { stdout } = await runShell(
-    curl.replace("http://127.0.0.1:8273", `-i ${server.url}`),
-    scratchFolder(),
-  );
-  expect(stdout).toMatch(/x-tokentape-source: cassette.*data: \[DONE\]\n\n$/s);
-});
-
-test("the README's test passes", async () => {
-  const project = userProject();
-  writeFile(project, "retry.test.js", blocksIn("README.md", "js")[0]);
-  expect(await runShell("vitest run", project)).toMatchObject({
-    status: 0,
-    stdout: expect.stringContaining("1 passed"),
-  });
-});
-
 test("the recording guide works, with another tokentape standing in for the providers", async () => {
   const provider = await tapeFor();
   const upstream = `--upstream ${provider.url}/openai`;

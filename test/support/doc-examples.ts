@@ -5,10 +5,11 @@ import { delimiter, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { expect } from "vitest";
-import { cleanEnv, cliPath } from "./cli.js";
+import { cleanEnv, cliPath, startCli } from "./cli.js";
 import { scratchFolder, writeFile } from "./folders.js";
 
 export const repository = fileURLToPath(new URL("../..", import.meta.url));
+const USUAL_URL = "http://127.0.0.1:8273";
 
 /** The fenced blocks of a page, such as `docs/sweep.md`: `{ language, tags, code }`. Tags follow the language. */
 export function codeBlocks(page) {
@@ -50,25 +51,35 @@ export async function runShell(script, cwd, env = {}) {
   return { status, stdout, stderr };
 }
 
+/** Matches output as a page shows it: `…` stands for any text, and where it `varies`, a number for any number. */
+function patternOf(shown, varies) {
+  const literal = shown.trimEnd().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return new RegExp((varies ? literal.replace(/\d+/g, "\\d+") : literal).replace(/^…\n|…/gm, "[^]*?"));
+}
+
 /**
  * Follows a page from top to bottom, as a reader would. Returns the project's folder.
  * - A block that begins with a comment that names a file, such as `// app.js`, is saved under that name.
  * - An `sh` block is run, as `adapt` rewrites it. It must exit with 0, or as its tag `exit=1` says.
- * - A block tagged `output` must be part of what the last `sh` block printed.
+ * - One tagged `server` is left running on a free port, which later blocks get in place of the usual one.
+ * - A block tagged `output` must be part of what the last `sh` block printed. See `patternOf`.
  * - A block tagged `skip` is left out. Any other block fails the test, so that none goes unchecked.
  */
 export async function runPage(page, { env = {}, folder = userProject(), adapt = (code) => code } = {}) {
   let printed = "";
+  let url = USUAL_URL;
   for (const { language, tags, code } of codeBlocks(page)) {
     const file = /^(?:\/\/|#) ([\w./-]+\.\w+)\n/.exec(code)?.[1];
     if (tags.includes("skip")) continue;
     if (file) {
       writeFile(folder, file, code);
     } else if (tags.includes("output")) {
-      expect(printed).toContain(code.trimEnd());
+      expect(printed).toMatch(patternOf(code, tags.includes("varies")));
+    } else if (tags.includes("server")) {
+      ({ url } = await startCli(code.replace("npx tokentape", "").trim().split(" "), { cwd: folder }));
     } else {
       expect(language, `${page} has a block that is neither run nor saved:\n${code}`).toBe("sh");
-      const { status, stdout, stderr } = await runShell(adapt(code), folder, env);
+      const { status, stdout, stderr } = await runShell(adapt(code.replaceAll(USUAL_URL, url)), folder, env);
       const wanted = Number(tags.find((tag) => tag.startsWith("exit="))?.slice("exit=".length) ?? 0);
       expect(status, `${code}\n${stdout}${stderr}`).toBe(wanted);
       printed = stdout;

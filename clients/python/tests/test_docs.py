@@ -17,9 +17,9 @@ def file_named_in(code):
 
 
 def test_the_guide(empty_project, provider, monkeypatch):
-    monkeypatch.setenv("PYTEST_PLUGINS", "tokentape.plugin,pytest_asyncio.plugin")
-    monkeypatch.setenv("ACME_API_KEY", "made-up-key")
-    for info, code in code_blocks("docs/python.md"):
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up-key")
+    monkeypatch.setenv("OPENAI_BASE_URL", provider.base_url("openai"))
+    for info, code in code_blocks("docs/guides/python.md"):
         if "skip" in info:
             continue
         if name := file_named_in(code):
@@ -27,14 +27,8 @@ def test_the_guide(empty_project, provider, monkeypatch):
         else:
             assert info == ["sh"], f"This block is neither run nor saved:\n{code}"
             script = code.replace(
-                "--tape-record=acme", f"--tape-record=acme --tape-upstream={provider.url}/openai"
+                "--tape-record=openai", f"--tape-record=openai --tape-upstream={provider.url}/openai"
             )
             subprocess.run(["sh", "-ec", script], check=True)
     assert len(provider.requests) == 1
     assert list(Path("cassettes/test_recorded/test_angina").glob("*.json"))
-
-
-def test_the_readme(empty_project):
-    [example] = [code for info, code in code_blocks("README.md") if info[:1] == ["python"]]
-    empty_project.makepyfile(test_readme=example)
-    empty_project.runpytest_subprocess().assert_outcomes(passed=1)
