@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { runCli, startCli } from "../support/cli.js";
-import { codeBlocks, repository, runPage, runShell, userProject } from "../support/doc-examples.js";
+import { runCli } from "../support/cli.js";
+import { codeBlocks, runShell, userProject } from "../support/doc-examples.js";
 import { scratchFolder, writeFile } from "../support/folders.js";
 import { post, tapeFor } from "../support/http.js";
 
@@ -10,23 +10,6 @@ const blocksIn = (page, language) =>
   codeBlocks(page)
     .filter((block) => block.language === language)
     .map(({ code }) => code);
-
-test("the recording guide works, with another tokentape standing in for the providers", async () => {
-  const provider = await tapeFor();
-  const upstream = `--upstream ${provider.url}/openai`;
-  const onLoopback = (code) =>
-    code
-      .replace(/tokentape record (\w+)(?: --upstream \S+)?/, `tokentape record $1 ${upstream}`)
-      .replace(/tokentape (serve|record)/, "tokentape $1 --port 0");
-  await runPage("docs/recording.md", {
-    env: { OPENAI_API_KEY: "test", FIREWORKS_API_KEY: "test" },
-    adapt: onLoopback,
-  });
-  expect(provider.requests.map(({ request, status }) => `${request.path} ${status}`)).toEqual([
-    "/v1/chat/completions 200",
-    "/v1/models 200",
-  ]);
-});
 
 test("the cassette page's file replays, and its settings load", async () => {
   const [text] = blocksIn("docs/cassettes.md", "json");

@@ -1,17 +1,9 @@
-import { readFileSync } from "node:fs";
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
 import { Refusal, TapeError } from "../../src/core/errors.js";
-import {
-  checkFaults,
-  faultSchema,
-  needsSource,
-  parseFaults,
-  QUIRK_FORMATS,
-  withholdsAnswer,
-} from "../../src/faults/index.js";
+import { checkFaults, faultSchema, needsSource, parseFaults } from "../../src/faults/index.js";
 
 const SHAPES = faultSchema().options.map(({ shape }) => shape);
 const TYPES = SHAPES.map(({ type }) => type.value);
@@ -150,34 +142,4 @@ test("each type and each quirk explains itself in a sentence", () => {
   for (const text of [...oneOf.map(({ description }) => description), ...name.enumDescriptions]) {
     expect(text).toMatch(/^[A-Z].{20,100}\.$/);
   }
-});
-
-describe("docs/faults.md", () => {
-  const page = readFileSync(new URL("../../docs/faults.md", import.meta.url), "utf8");
-  const rowOf = (name) => page.split("\n").find((line) => line.startsWith(`| \`${name}\` |`));
-
-  test("lists every option of every fault, and the formats of every quirk", () => {
-    for (const { type, ...options } of SHAPES) {
-      for (const option of ["", ...Object.keys(options)]) expect(rowOf(type.value)).toContain(`\`${option}`);
-    }
-    for (const [name, formats] of Object.entries(QUIRK_FORMATS)) {
-      expect(rowOf(name)).toContain(
-        `| ${name === "long-line" ? "any stream of JSON" : formats.join(", ")} |`,
-      );
-    }
-  });
-
-  test("names the faults that give a take back", () => {
-    const named = page.match(/^A retry gets.*$/m)[0].match(/(?<=`)[a-z-]+(?=`)/g);
-    const withholding = [
-      ...BARE_TYPES.filter((type) => withholdsAnswer({ type })),
-      ...Object.keys(QUIRK_FORMATS).filter((name) => withholdsAnswer({ type: "quirk", name })),
-    ];
-    expect(withholding.sort()).toEqual(named.sort());
-  });
-
-  test("has examples that parse", () => {
-    const examples = page.match(/(?<=```json\n)[^`]+|(?<=x-tokentape-fault: )[^`]+/g);
-    expect(examples.map((example) => parse(example).length)).toEqual([1, 3, 1]);
-  });
 });

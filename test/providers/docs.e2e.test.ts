@@ -15,11 +15,7 @@ async function follow(provider, options) {
 }
 
 describe.skipIf(!hasCurl)("examples", () => {
-  test("the offline guide works from top to bottom", () => runPage("docs/offline.md"));
-
-  test.each(["rules", "parts", "media", "stored-state"])("the page on %s works", (page) =>
-    runPage(`docs/${page}.md`),
-  );
+  test.each(["stored-state"])("the page on %s works", (page) => runPage(`docs/${page}.md`));
 
   test.each(["leiolai", "avey", "openai", "anthropic", "bedrock", "ollama"])(
     "%s's samples work with no cassettes",

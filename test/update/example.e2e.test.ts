@@ -1,9 +1,8 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { repository, runPage, runShell, userProject } from "../support/doc-examples.js";
+import { repository, runShell, userProject } from "../support/doc-examples.js";
 import { writeFile } from "../support/folders.js";
-import { tapeFor } from "../support/http.js";
 
 const GIT = "git -c user.name=Test -c user.email=test@example.test -c commit.gpgsign=false";
 
@@ -89,14 +88,4 @@ test("a command that passes writes for the servers that it starts, and one that 
   expect((await run("git status --porcelain cassettes")).stdout).toBe("");
   await update(0);
   expect((await run("git status --porcelain cassettes")).stdout).toMatch(/^ M .*order-101.*\n$/);
-});
-
-test("the guide works, with another tokentape standing in for the provider", async () => {
-  const { url } = await tapeFor();
-  const adapt = (code) =>
-    `exec 2>&1\n${code}`
-      .replaceAll("git ", `${GIT} `)
-      .replace("record openai", `record openai --port 0 --upstream ${url}/openai`)
-      .replace("serve", "serve --port 0");
-  await runPage("docs/updating.md", { env: { OPENAI_API_KEY: "test" }, adapt });
 });

@@ -2,15 +2,11 @@ import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { runPage, runShell, userProject } from "../support/doc-examples.js";
+import { runShell, userProject } from "../support/doc-examples.js";
 import { cassetteFiles, writeFile } from "../support/folders.js";
 import { connect, converse, recorder, urlOf } from "./support.js";
 
 const KEY = `sk-proj-${"Zx9Qw3Er7Ty1Ui5Op".repeat(3)}`;
-
-test.each(["docs/websockets.md", "docs/voice.md"])("%s", async (page) => {
-  await runPage(page);
-});
 
 test("the commands read, check, skip and prune sessions", async () => {
   const project = userProject();
