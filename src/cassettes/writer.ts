@@ -1,18 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import {
-  appendFile,
-  chmod,
-  copyFile,
-  mkdir,
-  mkdtemp,
-  realpath,
-  rename,
-  rm,
-  rmdir,
-  stat,
-  writeFile,
-} from "node:fs/promises";
+import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
+import { appendFile, chmod, copyFile, mkdtemp, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
 import { type Adapter, Low } from "lowdb";
 import { codeOf, messageOf, TapeError } from "../core/errors.js";
@@ -42,8 +30,8 @@ function atomicAdapter(path: string): Adapter<Edited> {
       if (bytes.length > LIMITS.cassetteBytes)
         throw new Error(`it would be over ${megabytes(LIMITS.cassetteBytes)}`);
       const temporary = join(dirname(path), HALF_WRITTEN_PREFIX + randomUUID());
-      const target = edited.before ? await realpath(path) : path;
-      const mode = edited.before && (await stat(target)).mode;
+      const target = edited.before ? realpathSync.native(path) : path;
+      const mode = edited.before && statSync(target).mode;
       try {
         await writeFile(temporary, bytes, { flush: true, mode });
         await rename(temporary, target);
@@ -107,7 +95,7 @@ export class CassetteWriter {
     spool: AudioSpool,
     store: () => Promise<string | undefined>,
   ): Promise<void> {
-    const path = join(await this.prepared(folder), spool.name);
+    const path = join(this.prepared(folder), spool.name);
     let isStored = false;
     try {
       await copyFile(spool.path, path);
@@ -136,11 +124,11 @@ export class CassetteWriter {
     await Promise.all(lockedFolders.map((folder) => withFolderLock(join(this.root, folder), async () => {})));
   }
 
-  private async prepared(folder: string): Promise<string> {
+  private prepared(folder: string): string {
     const absolute = join(this.root, folder);
-    await mkdir(this.root, { recursive: true });
-    await this.assertInside(absolute);
-    await mkdir(absolute, { recursive: true });
+    mkdirSync(this.root, { recursive: true });
+    this.assertInside(absolute);
+    mkdirSync(absolute, { recursive: true });
     return absolute;
   }
 
@@ -149,7 +137,7 @@ export class CassetteWriter {
     while (queue.length > 0) {
       const batch = queue.splice(0);
       try {
-        const absolute = await this.prepared(folder);
+        const absolute = this.prepared(folder);
         const endings = await withFolderLock(absolute, (assertHeld) => this.apply(folder, batch, assertHeld));
         for (const end of endings) end();
       } catch (error) {
@@ -213,7 +201,7 @@ export class CassetteWriter {
     const absolute = join(this.root, path);
     if (content.turns.length === 0) await rm(absolute, { force: true });
     else {
-      if (content.before) await this.assertInside(absolute);
+      if (content.before) this.assertInside(absolute);
       await new Low(atomicAdapter(absolute), content).write();
     }
     this.reader.forget(path);
@@ -231,8 +219,8 @@ export class CassetteWriter {
   }
 
   /** A link inside the cassette folder must not carry a change outside it. */
-  private async assertInside(path: string): Promise<void> {
-    const [root, target] = await Promise.all([realpath(this.root), realpath(nearestExisting(path))]);
+  private assertInside(path: string): void {
+    const [root, target] = [realpathSync.native(this.root), realpathSync.native(nearestExisting(path))];
     if (!(target + sep).startsWith(root + sep))
       throw new TapeError(`cannot write ${path}: it is outside the cassette folder`);
   }
