@@ -79,7 +79,7 @@ function* updateLines(updates: readonly UpdateNote[]): Generator<string> {
   const stale = inState("written").filter(({ changes }) => changes.length > 0);
   if (stale.length > 0) {
     yield `tokentape: kept the recorded answers to ${plural(stale.length, "changed request")}.`;
-    yield* causeLines(stale, ({ kind }) => kind === "wording");
+    yield* causeLines(stale, ({ kind }) => kind !== "setup");
     yield "Those answers are now stale, and recording renews them. To review the change: tokentape diff";
   }
   const copies = inState("written").filter(({ from }) => from !== undefined);

@@ -40,19 +40,18 @@ export function askedBy(call: Call, match: MatchSettings | undefined, cassettes:
   };
 }
 
-export function judge({ contrast, refusal: unclear }: Pairing, call: Call): Judgement {
+export function judge({ contrast, refusal: unclear, isByOrder }: Pairing, call: Call): Judgement {
   const { turn } = contrast;
-  // The test has been getting this answer to this request all along.
-  const isProven = isImported(turn);
-  const refusal = unclear ?? (isProven ? undefined : objectionTo(contrast));
-  if (refusal) return { contrast, remedy: "record", refusal };
+  const refusal = unclear ?? objectionTo(contrast);
+  // Under the other tool the test may have had this answer all along. Only a person can say that it did.
+  if (refusal && (unclear || !isImported(turn))) return { contrast, remedy: "record", refusal };
   // In an API that we do not know, any field may be the question.
   const isReworded = kindOf(contrast.changes()) === "wording" || !call.operation.action;
-  const remedy = isReworded && !isProven ? "wording" : "update";
+  const remedy = isReworded || isByOrder || refusal ? "wording" : "update";
   const [old, now] = [turn.operation, call.operation];
   const isSameWire =
     old.format === now.format && old.framing === now.framing && turn.request.provider === call.profile.name;
-  if (isSameWire || !now.codec || (isProven && turn.request.body === undefined))
+  if (isSameWire || !now.codec || (isByOrder && turn.request.body === undefined))
     return { contrast, remedy, takes: undefined };
   const takes = turn.playedTakes().map((take) => takeFor(take, turn, call));
   if (takes.every((take) => take !== undefined)) return { contrast, remedy, takes };
@@ -92,13 +91,11 @@ export function carry(
     request,
     recordedIn: surroundingsFor(request, old.recordedIn, cassettes.here),
     // Each take goes on naming the request that it really answered, which makes it stale.
-    takes:
-      takes?.map(packTake) ??
-      old.stored.takes.map((take) => ({
-        ...take,
-        imported: undefined,
-        requestHash: take.requestHash ?? old.hash,
-      })),
+    takes: (takes?.map(packTake) ?? old.stored.takes).map((take) => ({
+      ...take,
+      imported: undefined,
+      requestHash: take.requestHash ?? old.hash,
+    })),
   });
   const agreement = agreementOf(turn);
   return agreement && fitOf(turn, agreement);

@@ -11,6 +11,8 @@ import { isClearlyOf } from "./rivals.js";
 export interface Pairing {
   readonly contrast: Contrast<Turn>;
   readonly refusal?: string | undefined;
+  /** Set if nothing but its place among the test's requests speaks for it. */
+  readonly isByOrder?: boolean;
 }
 
 /** A request that matched nothing. `withHistory` is the same with the messages that it only names. */
@@ -115,7 +117,7 @@ function pairInOrder(asked: Asked, pool: Pool, isFree: Asker["isFree"]): Pairing
   const [first] = pool.turns
     .filter((turn) => isImported(turn) && isThere(turn) && isFree(turn))
     .sort((one, other) => timeOf(one) - timeOf(other));
-  return first && { contrast: new Contrast(first, asked) };
+  return first && { contrast: new Contrast(first, asked), isByOrder: true };
 }
 
 export function pairInOwnFolder(asked: Asked, { store, folder, isFree }: Asker): Pairing | undefined {

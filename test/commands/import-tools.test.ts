@@ -208,14 +208,15 @@ test("one update gives each request the answer that it had by its order, whateve
     await tape.close().catch(() => {});
     return answers;
   };
-  expect(await run({ env: { TOKENTAPE_UPDATE: "1" } }, "a", "b", "c", "d")).toEqual([
+  expect(await run({ env: { TOKENTAPE_UPDATE: "1" } }, "a")).toEqual([expect.stringContaining("wording")]);
+  expect(await run({ env: { TOKENTAPE_UPDATE: "wording" } }, "a", "b", "c", "d")).toEqual([
     "One",
     "Two",
     "Three",
     "Four",
   ]);
   expect(await run({}, "d", "c", "b", "a")).toEqual(["Four", "Three", "Two", "One"]);
-  expect(await run({ env: { TOKENTAPE_UPDATE: "1" } }, "Another question")).toEqual([
+  expect(await run({ env: { TOKENTAPE_UPDATE: "wording" } }, "Another question")).toEqual([
     expect.stringContaining("no cassette"),
   ]);
 });

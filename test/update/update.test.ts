@@ -331,7 +331,7 @@ test("an ignored system prompt hides no new question, and a later instruction is
   expect((await app.update(reminded("Be short.", "ann"))).b).toBe("Paris");
 });
 
-test("an imported take is paired by order in its first update only", async () => {
+test("an imported take is paired by order only with its wording reviewed, and only once", async () => {
   const imported = (question) => {
     const cassette = cassetteOf(body("S", question), "Paris");
     return cassetteText({ ...cassette, takes: cassette.takes.map((take) => ({ ...take, imported: true })) });
@@ -343,12 +343,15 @@ test("an imported take is paired by order in its first update only", async () =>
     a: asks("S", `Capital of ${country}?`).a,
     b: asks("S", `Chief city of ${country}?`).a,
   });
-  expect(await app.update(suite("France"))).toMatchObject({ a: "Paris", b: "Paris" });
-  expect(readCassettes(app.cassettes).map(({ takes }) => takes.length)).toEqual([1, 1]);
-  expect(await app.update(suite("Peru"))).toMatchObject({
-    a: expect.stringMatching(MISS),
-    b: expect.stringMatching(MISS),
+  const missed = { a: expect.stringMatching(MISS), b: expect.stringMatching(MISS) };
+  expect(await app.update(suite("Peru"))).toMatchObject(missed);
+  expect(await app.update(suite("France"), "wording")).toMatchObject({
+    a: "Paris",
+    b: "Paris",
+    summary: expect.stringContaining("- As it was years ago\n    + Chief city of France?"),
   });
+  expect(readCassettes(app.cassettes).map(({ takes }) => takes.length)).toEqual([1, 1]);
+  expect((await app.update({ b: asks("S", "Something else").a }, "wording")).b).toMatch(MISS);
 });
 
 describe("an update refuses, with the reason,", () => {

@@ -92,10 +92,12 @@ function* linesOf(
 const AFTER_PYTEST = [
   "Change @pytest.mark.vcr to @pytest.mark.tape, without its arguments.",
   "Run pytest --tape-update once. It keeps the answers of requests that have changed since they were recorded.",
+  "If some still miss, add --tape-wording. It gives each the answer that it had by its order, and shows what it asks now.",
 ];
 const AFTER_OTHERS = [
   "Take the other tool out of your tests, and run them with tokentape serve --strict -- COMMAND.",
   "If requests have changed since they were recorded, run tokentape update -- COMMAND once.",
+  "If some still miss, add --wording. It gives each the answer that it had by its order, and shows what it asks now.",
 ];
 
 /** Writes what a replay needs into the config file. */
