@@ -94,7 +94,10 @@ export class NormalForms {
     const rest = this.parts.length > 0 ? { ...kept.body } : kept.body;
     for (const part of this.parts)
       setAside.push({ entry: part, isDefault: false, path: [part], value: takePart(part, rest, layout) });
-    const body = layout.normalForm?.(rest) ?? rest;
+    const maker = layout.makersDefaults;
+    const isMakers = maker?.providers.includes(request.provider) && maker.models.test(operation.model ?? "");
+    const own = maker && isMakers ? maker.without(rest) : rest;
+    const body = layout.normalForm?.(own) ?? own;
     const messages = body[layout.messages];
     return {
       value: { ...kept, headers, body },

@@ -34,6 +34,12 @@ export interface ConversationLayout {
   answeredCall(item: JsonObject): unknown;
   /** The body with one spelling for all that means the same. It never throws, and never changes `body`. */
   normalForm?(body: JsonObject): JsonObject;
+  /** The defaults of the format's maker, which hold for its own models on these providers. Other hosts have their own. */
+  readonly makersDefaults?: {
+    readonly providers: readonly string[];
+    readonly models: RegExp;
+    readonly without: (body: JsonObject) => JsonObject;
+  };
 }
 
 /** For the formats whose messages have the usual roles. */

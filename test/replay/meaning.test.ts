@@ -124,6 +124,24 @@ test.each([
   ]);
 });
 
+test.each([
+  ["openai", CHAT, "gpt-4o", { temperature: 1, top_p: 1, parallel_tool_calls: true }, /found/],
+  ["anthropic", MESSAGES, "claude-haiku-4-5", { temperature: 1 }, /found/],
+  ["openai", CHAT, "Qwen/Qwen3-8B", { temperature: 1 }, MISS],
+  ["openai", RESPONSES, "gpt-oss-20b", { top_p: 1 }, MISS],
+  ["mistral", CHAT, "gpt-4o", { temperature: 1 }, MISS],
+  ["anthropic", MESSAGES, "kimi-k2", { temperature: 1 }, MISS],
+])(
+  "a maker's default holds only for its own models: %s %s %s",
+  async (provider, path, model, set, answer) => {
+    const { tape, replay } = await recording(answering("found"), { record: provider });
+    const sendTo = async ({ url }, fields) =>
+      (await post(`${url}/${provider}${path}`, { model, ...hi, ...fields })).text();
+    await sendTo(tape, {});
+    expect(await sendTo(await replay({ strict: true }), set)).toMatch(answer);
+  },
+);
+
 describe.each([
   [
     CHAT,

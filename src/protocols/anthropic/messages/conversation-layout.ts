@@ -1,3 +1,4 @@
+import { objectOf } from "../../common/spelling.js";
 import { authorByRole, type ConversationLayout } from "../../conversation-layout.js";
 import { normalForm } from "./normal-form.js";
 
@@ -12,4 +13,9 @@ export const messagesLayout: ConversationLayout = {
   authorOf: authorByRole,
   answeredCall: (item) => item.tool_use_id,
   normalForm,
+  makersDefaults: {
+    providers: ["anthropic", "bedrock", "vertex", "azure"],
+    models: /claude/,
+    without: objectOf({ defaults: { temperature: 1 } }),
+  },
 };

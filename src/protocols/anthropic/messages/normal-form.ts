@@ -54,7 +54,6 @@ const message = objectOf({ fields: { content: contentOf(block, "text") } });
 export const normalForm: (body: JsonObject) => JsonObject = objectOf({
   defaults: {
     stream: false,
-    temperature: 1,
     system: [],
     stop_sequences: [],
     tools: [],

@@ -1,4 +1,5 @@
 import { authorByRole, type ConversationLayout } from "../../conversation-layout.js";
+import { OPENAI_DEFAULTS } from "../defaults.js";
 import { INCIDENTAL } from "../incidental.js";
 import { normalForm } from "./normal-form.js";
 
@@ -10,6 +11,7 @@ export const chatLayout: ConversationLayout = {
   resultIds: ["messages.*.tool_call_id"],
   jsonTexts: ["arguments"],
   incidental: INCIDENTAL,
+  makersDefaults: OPENAI_DEFAULTS,
   streamOptions: ["stream_options"],
   // Gateways pass on the signed reasoning of other formats in these.
   signed: ["reasoning_details", "thinking_blocks", "thought_signature"],

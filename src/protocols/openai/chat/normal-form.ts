@@ -12,16 +12,12 @@ const message = objectOf({
   },
 });
 
-/** What Chat shares with Completions. These are the defaults that OpenAI documents. */
+/** What Chat shares with Completions. Every host has these defaults. */
 export const SAMPLING_DEFAULTS = {
   stream: false,
-  temperature: 1,
-  top_p: 1,
   stream_options: {},
   n: 1,
   stop: [],
-  frequency_penalty: 0,
-  presence_penalty: 0,
   logit_bias: {},
 };
 
@@ -36,7 +32,6 @@ export const normalForm: (body: JsonObject) => JsonObject = objectOf({
     logprobs: false,
     tools: [],
     tool_choice: "auto",
-    parallel_tool_calls: true,
     response_format: { type: "text" },
     modalities: ["text"],
     service_tier: "auto",

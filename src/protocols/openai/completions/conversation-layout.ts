@@ -1,11 +1,13 @@
 import { objectOf } from "../../common/spelling.js";
 import { type ConversationLayout, SINGLE_PROMPT } from "../../conversation-layout.js";
 import { SAMPLING_DEFAULTS, SAMPLING_FIELDS } from "../chat/normal-form.js";
+import { OPENAI_DEFAULTS } from "../defaults.js";
 import { INCIDENTAL } from "../incidental.js";
 
 export const completionsLayout: ConversationLayout = {
   ...SINGLE_PROMPT,
   incidental: INCIDENTAL,
+  makersDefaults: OPENAI_DEFAULTS,
   streamOptions: ["stream_options"],
   normalForm: objectOf({
     defaults: { ...SAMPLING_DEFAULTS, best_of: 1, echo: false },

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../../core/json.js";
 import { authorByRole, type ConversationLayout } from "../../conversation-layout.js";
+import { OPENAI_DEFAULTS } from "../defaults.js";
 import { INCIDENTAL } from "../incidental.js";
 import { normalForm } from "./normal-form.js";
 
@@ -14,6 +15,7 @@ export const responsesLayout: ConversationLayout = {
   resultIds: ["input.*.call_id"],
   jsonTexts: ["arguments"],
   incidental: INCIDENTAL,
+  makersDefaults: OPENAI_DEFAULTS,
   streamOptions: ["stream_options"],
   signed: ["encrypted_content"],
   signedBy: ["encrypted_content"],
