@@ -19,7 +19,7 @@ export type { SweepOptions } from "./sweep/options.js";
 export type { SweepOutcome, SweepReport, SweepRun, UnjudgedRun } from "./sweep/report.js";
 export type { ConnectOptions, Tape, TapeOptions };
 
-/** The library's interface on a server that is already running. Default: the one that `TOKENTAPE_URL` names. */
+/** Connects to a server that is already running. Default: the one that `TOKENTAPE_URL` names. */
 export async function connectTape(url?: string, options?: ConnectOptions): Promise<RemoteScope> {
   return (await import("./api/library.js")).connect(url, options);
 }

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type * as z from "zod";
 import { cassetteSchema } from "../../src/cassettes/format/file-schema.js";
 import { EXAMPLES } from "../../src/cli/examples.js";
+import { NOTES } from "../../src/cli/notes.js";
 import { buildProgram } from "../../src/cli/program.js";
 import { CONTROL_ROUTES } from "../../src/control/routes.js";
 import { jsonSchemaOf } from "../../src/core/json-schema.js";
@@ -12,6 +13,9 @@ import { aimSchema } from "../../src/scopes/fault-queue.js";
 import { ruleSchema } from "../../src/scopes/rule.js";
 import { scopeSettingsSchema } from "../../src/scopes/settings.js";
 import { configSchema } from "../../src/server/options.js";
+import { library } from "./library.js";
+import { limits } from "./limits.js";
+import { providers } from "./providers.js";
 import { branchesOf, code, fieldTable, plainText, type Schema, sectionsBelow, table } from "./tables.js";
 
 const read = (schema: z.ZodType): Schema => jsonSchemaOf(schema) as Schema;
@@ -26,7 +30,7 @@ function* options(): Generator<string> {
   const seen = new Set<string>();
   yield "# Options";
   yield "## The server";
-  yield "These are the keys of a config file, and the options of `startTape`. Rules and faults have [a page](rules.md) [each](faults.md).";
+  yield "These are the keys of a config file, and the options of `startTape`. [Rules](rules.md) and [faults](faults.md) have pages of their own. An editor can check a config file against `node_modules/tokentape/schemas/config.schema.json`.";
   yield fieldTable(config);
   yield "## A scope";
   yield "These are given to `tape.scope`, `tape.configure` and `PATCH settings`. What a scope does not set, it has from the scope above.";
@@ -81,11 +85,13 @@ function* commandSection(command: Command): Generator<string> {
     ["Option", "Meaning"],
     rows.map(([term = "", meaning = ""]) => [term, plainText(meaning)]),
   );
+  yield* (NOTES[command.name()] ?? []).map(plainText);
   yield ["```text", ...(EXAMPLES[command.name()] ?? []), "```"].join("\n");
 }
 
 function* commands(): Generator<string> {
   yield "# Commands";
+  yield* (NOTES.tokentape ?? []).map(plainText);
   for (const command of buildProgram(undefined).commands) yield* commandSection(command);
 }
 
@@ -107,12 +113,22 @@ function* controlApi(): Generator<string> {
 function* cassetteFile(): Generator<string> {
   const cassette = read(cassetteSchema());
   yield "# The cassette file";
-  yield "These are the fields of format 3. [The JSON Schema](../../schemas/cassette.schema.json) has their exact types.";
+  yield "These are the fields of format 3. [Cassettes](cassettes.md) has an example, and [the JSON Schema](../../schemas/cassette.schema.json) has their exact types.";
   yield fieldTable(cassette);
   yield* sectionsBelow(cassette, "", new Set());
 }
 
-const PAGES = { options, rules, faults, commands, "control-api": controlApi, "cassette-file": cassetteFile };
+const PAGES = {
+  options,
+  rules,
+  faults,
+  commands,
+  "control-api": controlApi,
+  "cassette-file": cassetteFile,
+  providers,
+  limits,
+  library,
+};
 
 /** The generated pages of docs/reference, by their names. */
 export function referencePages(): [name: string, text: string][] {

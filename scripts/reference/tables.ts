@@ -1,7 +1,7 @@
 /** The part of JSON Schema that our schemas use. */
 export interface Schema {
   readonly $ref?: string;
-  readonly type?: string;
+  readonly type?: string | readonly string[];
   readonly description?: string;
   readonly const?: unknown;
   readonly enum?: readonly unknown[];
@@ -15,7 +15,13 @@ export interface Schema {
 }
 
 const MOST_CHOICES_LISTED = 12;
-const TYPE_WORDS: Record<string, string> = { string: "text", boolean: "`true`, `false`", null: "`null`" };
+const TYPE_WORDS: Record<string, string> = {
+  array: "list",
+  object: "map",
+  string: "text",
+  boolean: "`true`, `false`",
+  null: "`null`",
+};
 
 export const code = (text: unknown): string => `\`${text}\``;
 
@@ -24,10 +30,18 @@ export function plainText(text: string): string {
   return text.replace(/`[^`]*`|[*<_]/g, (found) => (found.length > 1 ? found : `\\${found}`));
 }
 
+/** A description's meaning, and the default that it ends with. */
+export function splitDefault(description: string): [meaning: string, fallback: string] {
+  const [meaning = "", fallback = ""] = plainText(description).split(/\s*Default: /);
+  return [meaning, fallback.replace(/\.$/, "")];
+}
+
+/** A column in which no row has anything is left out. */
 export function table(head: readonly string[], rows: readonly (readonly string[])[]): string {
+  const columns = [...head.keys()].filter((column) => rows.some((row) => row[column]));
   const line = (cells: readonly string[]): string =>
-    `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
-  return [line(head), `|${"---|".repeat(head.length)}`, ...rows.map(line)].join("\n");
+    `| ${columns.map((column) => cells[column]?.replaceAll("|", "\\|")).join(" | ")} |`;
+  return [line(head), `|${"---|".repeat(columns.length)}`, ...rows.map(line)].join("\n");
 }
 
 export function branchesOf(schema: Schema): Schema[] {
@@ -51,7 +65,7 @@ function typeOf(schema: Schema): string {
       return Object.keys(properties).length > 2
         ? "object"
         : code(`{ ${Object.keys(properties).join(", ")} }`);
-    return type === "array" ? "list" : type === "object" ? "map" : (TYPE_WORDS[type] ?? type);
+    return [type].flat().map((one) => TYPE_WORDS[one] ?? one);
   });
   return words.includes("any JSON") ? "any JSON" : [...new Set(words)].join(", ");
 }
@@ -68,13 +82,8 @@ export function objectsIn(schema: Schema): Schema[] {
 export function fieldTable({ properties = {}, required = [] }: Schema): string {
   const fields = Object.entries(properties).filter(([name, field]) => name !== "type" || !("const" in field));
   const rows = fields.map(([name, field]) => {
-    const [meaning = "", fallback = ""] = plainText(field.description ?? "").split(/\s*Default: /);
-    return [
-      code(name),
-      typeOf(field),
-      meaning,
-      required.includes(name) ? "required" : fallback.replace(/\.$/, ""),
-    ];
+    const [meaning, fallback] = splitDefault(field.description ?? "");
+    return [code(name), typeOf(field), meaning, required.includes(name) ? "required" : fallback];
   });
   return rows.length > 0 ? table(["Field", "Takes", "Meaning", "Default"], rows) : "";
 }

@@ -9,20 +9,35 @@ const headerValue = z.string().regex(/^[\t\x20-\x7e\x80-\xff]*$/, "cannot be sen
 const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "is not a header name");
 
 const partSchema = z.strictObject({
-  name: z.string(),
-  filename: z.string().optional(),
-  text: z.string().optional(),
-  base64: base64.optional(),
+  name: z.string().describe("The field's name."),
+  filename: z.string().optional().describe("An uploaded file's name."),
+  text: z.string().optional().describe("Its content, if that is text."),
+  base64: base64.optional().describe("Any other content."),
 });
 
 export const requestSchema = z.strictObject({
-  provider: providerNameSchema,
-  method: z.string().regex(/^[A-Z-]+$/, "must be an upper-case HTTP method"),
-  path: z.string().regex(/^\/[^?]*$/, "must start with /, and leave the query to the field query"),
-  query: z.record(z.string(), z.union([z.string(), z.array(z.string())])).optional(),
-  headers: z.record(headerName, z.string()).optional().describe("Those that match.headers named."),
+  provider: providerNameSchema.describe("The provider's name, as in the URL."),
+  method: z
+    .string()
+    .regex(/^[A-Z-]+$/, "must be an upper-case HTTP method")
+    .describe("The HTTP method."),
+  path: z
+    .string()
+    .regex(/^\/[^?]*$/, "must start with /, and leave the query to the field query")
+    .describe("The provider's own path, with no query."),
+  query: z
+    .record(z.string(), z.union([z.string(), z.array(z.string())]))
+    .optional()
+    .describe("Each parameter's value, or its list of values."),
+  headers: z
+    .record(headerName, z.string())
+    .optional()
+    .describe("Only the request headers that match.headers named."),
   upgrade: z.literal("websocket").optional().describe("The request opens a WebSocket."),
-  body: z.unknown().optional().describe("A JSON body, by value."),
+  body: z
+    .unknown()
+    .optional()
+    .describe('A JSON body, by value. An integer too long for a double is { "$integer": "…" }.'),
   text: z.string().optional().describe("A body of any other text."),
   base64: base64.optional().describe("A body that is not UTF-8."),
   parts: z.array(partSchema).optional().describe("A multipart body."),
@@ -53,10 +68,10 @@ const folders = z.array(z.string().min(2));
 
 export const recordedInSchema = z.strictObject({
   day: z.string().optional().describe("The local date, as 2027-01-31."),
-  working: folders.optional(),
-  home: folders.optional(),
+  working: folders.optional().describe("The working folders."),
+  home: folders.optional().describe("The home folders."),
   temp: folders.optional().describe("Folders with random names."),
-  tempRoot: folders.optional(),
+  tempRoot: folders.optional().describe("The system's temp folders."),
 });
 
 export const socketSchema = z.strictObject({
@@ -71,7 +86,12 @@ export const socketSchema = z.strictObject({
     .describe("The file beside this one that holds the audio to which the messages refer."),
   protocol: z.string().optional().describe("The subprotocol that the server chose."),
   close: z
-    .strictObject({ at: timeSchema, by: sideSchema, code: z.int().min(1000).max(4999), reason: z.string() })
+    .strictObject({
+      at: timeSchema,
+      by: sideSchema.describe("Who closed it."),
+      code: z.int().min(1000).max(4999).describe("The close code."),
+      reason: z.string().describe("The reason that they gave."),
+    })
     .optional()
     .describe("Who closed it first. The code is 1005 if they gave none, and 1006 if the connection broke."),
   messages: z
@@ -83,17 +103,18 @@ export const takeSchema = z.strictObject({
   recordedAt: z
     .string()
     .refine((text) => !Number.isNaN(Date.parse(text)), "must be a date and time")
-    .optional(),
+    .optional()
+    .describe("When the request was sent."),
   requestHash: z
     .string()
     .optional()
-    .describe("Of the request that it answered. It is stale if its turn now has another."),
+    .describe("The hash of the request that it answered. The take is stale if its turn now has another."),
   synthetic: z.boolean().optional().describe("Recorded from an emulator, and not from the provider."),
   imported: z
     .literal(true)
     .optional()
     .describe("From a tool that compared no bodies. The first update pairs it with a request by its order."),
-  timing: z.literal("estimated").optional().describe("The frames' times were not measured."),
+  timing: z.literal("estimated").optional().describe("The frames' times were made up on import."),
   baseUrl: z.string().optional().describe("The provider's own URL, where the response leads back to it."),
   saidWith: z
     .record(z.string(), z.string())
@@ -101,9 +122,13 @@ export const takeSchema = z.strictObject({
     .describe(
       "For each folder or masked value of its turn's request, the one that this take's own request had.",
     ),
-  status: z.int().min(101).max(999),
-  headers: z.record(headerName, z.union([headerValue, z.array(headerValue)])),
-  headersAt: timeSchema,
+  status: z.int().min(101).max(999).describe("The HTTP status."),
+  headers: z
+    .record(headerName, z.union([headerValue, z.array(headerValue)]))
+    .describe(
+      "The response's headers, less those of the connection, the edge network and the account. content-length is derived on replay, except for HEAD.",
+    ),
+  headersAt: timeSchema.describe("When the headers came. Every time is in milliseconds since the request."),
   ending: z
     .enum(["finish", "close", "reset", "cut", "open"])
     .describe(

@@ -8,6 +8,7 @@ export interface MissCause {
   readonly id: string;
   /** As `POST /openai/v1/chat/completions`. */
   readonly request: string;
+  /** The provider's name. */
   readonly provider: string;
   /** The scope's own folder, inside the cassette folder. It is "" for a scope that has none. */
   readonly folder: string;

@@ -31,7 +31,7 @@ export function addCassetteCommands(program: Command, command: string[] | undefi
     .option("--fresh [AGE]", "also find stale takes and, with an age such as 90d, older ones")
     .action(async (flags) => (await import("./commands/check.js")).check(flags));
 
-  const prune = withServeFlags(program.command("prune"))
+  withServeFlags(program.command("prune"), { port: "0" })
     .summary("list or delete the cassettes that a run does not use")
     .description(
       "Run a command as serve does, and list the cassettes that it did not use. Servers that it starts itself count too.",
@@ -41,8 +41,6 @@ export function addCassetteCommands(program: Command, command: string[] | undefi
     .option("--yes", "do not ask")
     .option(...JSON_FLAG)
     .action(async (flags) => (await import("./commands/prune.js")).prune(command, flags));
-  for (const option of prune.options)
-    if (option.long === "--port") option.description = "the port (default: any free one)";
 
   define("drift")
     .summary("ask the live provider again, and report changes of structure")

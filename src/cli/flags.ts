@@ -24,15 +24,19 @@ export interface Flags {
 export function withFolderFlags(command: Command): Command {
   return command
     .option("--cassettes <DIR>", "the cassette folder (default: ./cassettes)")
-    .option("--config <FILE>", "the config file (default: tokentape.config.json or .yaml)");
+    .option(
+      "--config <FILE>",
+      "the config file, over which flags win (default: tokentape.config.json or .yaml)",
+    );
 }
 
-export function withServeFlags(command: Command): Command {
+/** The defaults are only shown in the help: a config file comes before them. */
+export function withServeFlags(command: Command, { port = `${DEFAULT_PORT}`, speed = "1" } = {}): Command {
   const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   return withFolderFlags(command)
-    .option("--port <N>", `the port, or 0 for any free one (default: ${DEFAULT_PORT})`)
+    .option("--port <N>", `the port, or 0 for any free one (default: ${port})`)
     .option("--host <H>", "the address to bind (default: 127.0.0.1)")
-    .option("--speed <N|max>", "1 is recorded time, max is no waiting (default: 1)")
+    .option("--speed <N|max>", `1 is recorded time, max is no waiting (default: ${speed})`)
     .option("--strict", "answer 404 where there is no rule or cassette")
     .option("--proxy", "also be an HTTPS proxy, for apps whose hosts are fixed")
     .option("--redis <URL>", "share rate limits with other replicas through this Redis")

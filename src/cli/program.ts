@@ -4,7 +4,10 @@ import { VERSION } from "../core/version.js";
 import { addCassetteCommands } from "./cassette-commands.js";
 import { EXAMPLES } from "./examples.js";
 import { withFolderFlags, withServeFlags } from "./flags.js";
+import { NOTES } from "./notes.js";
 import { warn } from "./terminal.js";
+
+const HELP_COLUMNS = 80;
 
 /** `command` is what follows `--`. Each action loads its own code, so that starting stays quick. */
 export function buildProgram(command: string[] | undefined): Command {
@@ -66,10 +69,10 @@ export function buildProgram(command: string[] | undefined): Command {
       return (await import("./commands/diff.js")).diff(ref, flags);
     });
 
-  withServeFlags(program.command("sweep"))
+  withServeFlags(program.command("sweep"), { port: "0", speed: "max" })
     .summary("run a program under every fault, and report those it mishandles")
     .description(
-      "Run a program twice cleanly, then once under each fault, and compare its exit status and standard output. Exits with 1 if it hung or printed a wrong result, and with 2 if it cannot be swept. Unlike serve, it takes a free port and speed max unless told.",
+      "Run a program twice cleanly, then once under each fault, and compare its exit status and standard output. Exits with 1 if it hung or printed a wrong result, and with 2 if it cannot be swept.",
     )
     .usage("[options] -- COMMAND...")
     .option("--deadline-ms <MS>", "how much longer than a clean run counts as hung (default: 10000)")
@@ -87,7 +90,12 @@ export function buildProgram(command: string[] | undefined): Command {
     .action(async (flags) => (await import("./commands/sweep.js")).sweepCommand(flags, command));
 
   addCassetteCommands(program, command);
-  for (const one of [program, ...program.commands])
-    one.addHelpText("after", ["\nExamples:", ...(EXAMPLES[one.name()] ?? [])].join("\n  "));
+  for (const one of [program, ...program.commands]) one.addHelpText("after", () => endOfHelp(one));
   return program;
+}
+
+function endOfHelp(command: Command): string {
+  const help = command.createHelp();
+  const notes = (NOTES[command.name()] ?? []).map((note) => `\n${help.boxWrap(note, HELP_COLUMNS)}\n`);
+  return notes.join("") + ["\nExamples:", ...(EXAMPLES[command.name()] ?? [])].join("\n  ");
 }

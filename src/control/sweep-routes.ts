@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import * as z from "zod";
 import { Refusal } from "../core/errors.js";
+import { LIMITS } from "../core/limits.js";
 import {
   RemoteError,
   type RemoteResult,
@@ -11,8 +12,6 @@ import {
 import type { SweepReport } from "../sweep/report.js";
 import { type ControlCall, route } from "./control-route.js";
 import { describeScope } from "./scope-routes.js";
-
-const MOST_SWEEPS = 100;
 
 /** The sweeps of one scope that are under way. */
 class Sweeps extends Map<string, RemoteSweep> {
@@ -50,8 +49,11 @@ export const SWEEP_ROUTES = [
     creates: true,
     handle({ scope, services, body }) {
       const sweeps = scope.resource(Sweeps);
-      if (sweeps.size >= MOST_SWEEPS)
-        throw new Refusal(400, `A scope holds at most ${MOST_SWEEPS} sweeps. Delete those that are done.`);
+      if (sweeps.size >= LIMITS.sweepsPerScope)
+        throw new Refusal(
+          400,
+          `A scope holds at most ${LIMITS.sweepsPerScope} sweeps. Delete those that are done.`,
+        );
       const id = ++sweeps.lastId;
       sweeps.set(String(id), new RemoteSweep(scope, services, body));
       return { id };

@@ -4,11 +4,12 @@ import * as z from "zod";
 import { messageOf, TapeError } from "./errors.js";
 import { lazy } from "./lazy.js";
 import { loadLibrary } from "./libraries.js";
+import { LIMITS } from "./limits.js";
 
 export type Span = [start: number, end: number];
 
 /** Far more than any search needs whose time grows only with the text, even on a busy machine. */
-const timeFor = (text: string): number => Math.ceil(250 + text.length / 2000);
+const timeFor = (text: string): number => Math.ceil(LIMITS.patternMs + text.length / 2000);
 
 const sandbox = lazy((): [Script, Context] => [new Script("work()"), createContext()]);
 

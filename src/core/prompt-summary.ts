@@ -5,6 +5,7 @@ import { freshToolResults, lastUserText, type Prompt, systemText } from "./promp
 export interface PromptSummary {
   /** The last text that the human wrote. */
   readonly prompt: string;
+  /** The system prompt. */
   readonly system: string;
   /** The names of the tools on offer. */
   readonly tools: readonly string[];

@@ -1,6 +1,6 @@
+import { LIMITS } from "../core/limits.js";
 import { edges } from "./topic.js";
 
-const MOST_WORDS = 20_000;
 export const NUMERALS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
 const LENGTH = new RegExp(
   String.raw`\b(\d[\d,]{0,8}|single|${NUMERALS.join("|")})[ -](word|token|sentence|paragraph)s?\b(?! (?:left|remaining|used|of context))`,
@@ -19,6 +19,9 @@ export function readLength(text: string): Length | undefined {
   const amount = (match[1] as string).toLowerCase();
   const unit = (match[2] as string).toLowerCase() as Length["unit"] | "token";
   const count = Number(amount.replaceAll(",", "")) || NUMERALS.indexOf(amount) + 1 || 1;
-  if (unit === "token") return { unit: "word", count: Math.min(Math.ceil(count / 2), MOST_WORDS) };
-  return { unit, count: Math.min(count, { word: MOST_WORDS, sentence: 1500, paragraph: 400 }[unit]) };
+  if (unit === "token") return { unit: "word", count: Math.min(Math.ceil(count / 2), LIMITS.generatedWords) };
+  return {
+    unit,
+    count: Math.min(count, { word: LIMITS.generatedWords, sentence: 1500, paragraph: 400 }[unit]),
+  };
 }

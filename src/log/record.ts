@@ -13,11 +13,15 @@ export type Outcome = (typeof OUTCOMES)[number];
 
 /** An answer's first choice, the same in every format. */
 export interface LoggedAnswer {
+  /** The answer's text, or the transcript of its speech. */
   readonly text: string;
+  /** The reasoning that was sent. */
   readonly reasoning: string;
+  /** A refusal that came in place of an answer. */
   readonly refusal: string;
-  /** `arguments` is JSON text, as far as it came. */
+  /** Each has an `id`, a `name` and `arguments`, which is JSON text as far as it came. */
   readonly toolCalls: readonly { readonly id: string; readonly name: string; readonly arguments: string }[];
+  /** Why it ended. Unset if it never said. */
   readonly finish: Finish | undefined;
   /** The message of an error in the stream. */
   readonly error: string | undefined;
@@ -52,14 +56,19 @@ export const RECORD_FIELDS = [
 
 /** One request and how it went, with secrets redacted. */
 export interface RequestRecord extends PromptSummary {
+  /** Its number on this server. */
   readonly id: number;
-  /** "" for the server's own. */
+  /** Its scope's name, which is "" for the server's own. */
   readonly scope: string;
+  /** The provider's name. */
   readonly provider: string;
+  /** The format in which it asked. Unset on a path of no known format. */
   readonly format: Format | undefined;
+  /** What was asked: the `method`, `path`, `headers` and `body`. */
   readonly request: Omit<StoredRequest, "headers"> & { readonly headers: HeaderMap };
+  /** Who answered: `rule`, `cassette`, `live`, `converted`, `generated` or `miss`. */
   readonly source: SourceName | undefined;
-  /** Unset until the head is sent. */
+  /** The HTTP status. Unset until the head is sent. */
   readonly status: number | undefined;
   /** The file that answered, inside the cassette folder. */
   readonly cassette: string | undefined;
@@ -79,15 +88,17 @@ export interface RequestRecord extends PromptSummary {
   readonly faults: readonly Fault[];
   /** The faults whose position the response never came to. */
   readonly unreached: readonly Fault[];
-  /** Delivered so far. */
+  /** The events that were delivered so far. */
   readonly events: number;
+  /** The output tokens that were delivered so far. */
   readonly tokens: number;
-  /** The durations count from the request, in milliseconds. */
+  /** `startedAt`, and then `headersMs`, `firstTokenMs` and `totalMs`, which count from the request. */
   readonly timings: {
     readonly startedAt: string;
     readonly headersMs: number | undefined;
     readonly firstTokenMs: number | undefined;
     readonly totalMs: number | undefined;
   };
+  /** `streaming`, `completed`, `aborted` if the client left, or `faulted` if a fault, the read timeout or a recorded break ended or changed it. */
   readonly outcome: Outcome;
 }

@@ -6,13 +6,21 @@ import type { Call } from "../sources/call.js";
 
 /** What a `when` or `reply` function is given. */
 export interface RuleRequest extends PromptSummary {
+  /** The provider's name. */
   readonly provider: string;
+  /** The format in which it asks. Unset on a path of no known format. */
   readonly format: Format | undefined;
+  /** The HTTP method. */
   readonly method: string;
+  /** The provider's own path. */
   readonly path: string;
+  /** The headers, as they came. */
   readonly headers: IncomingHttpHeaders;
+  /** A copy of the JSON body. */
   readonly body: JsonObject;
+  /** The model that the body or the path names. */
   readonly model: string;
+  /** Whether it asks for a stream. */
   readonly stream: boolean;
 }
 

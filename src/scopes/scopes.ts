@@ -7,7 +7,6 @@ import { Scope, type ServerDefaults } from "./scope.js";
 import type { ScopeSettings } from "./settings.js";
 import { pendingProblems, settle } from "./verdict.js";
 
-const LONGEST_NAME = 200;
 const FREED_NAMES_KEPT = 100_000;
 
 /** Every scope, by name. Those named over HTTP are freed when idle; those that the library holds are not. */
@@ -121,8 +120,8 @@ export class Scopes {
   }
 
   private create(name: string, parent: Scope, settings: ScopeSettings): Scope {
-    if (name.length > LONGEST_NAME)
-      throw new Refusal(400, `A scope's name has at most ${LONGEST_NAME} characters.`);
+    if (name.length > LIMITS.scopeName)
+      throw new Refusal(400, `A scope's name has at most ${LIMITS.scopeName} characters.`);
     if (this.byName.size >= LIMITS.scopes) {
       const message = `There are ${LIMITS.scopes} scopes, which is the limit. Close the ones that are done.`;
       throw new Refusal(503, message, { headers: { "x-should-retry": "false" } });

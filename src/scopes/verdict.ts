@@ -12,7 +12,9 @@ const FAULT_POLLS = 100;
 
 /** Whether a test should pass, whatever the code under test made of what it was sent. */
 export interface Verdict {
+  /** Whether there is no problem. */
   readonly ok: boolean;
+  /** Each miss, fault that never struck and unused step, in words. */
   readonly problems: readonly string[];
   /** The cause of each miss among the problems. Unset if there is none. */
   readonly misses?: readonly MissCause[];

@@ -6,6 +6,7 @@ const OUTCOMES = ["recovered", "raised", "wrong", "hung"] as const;
 export type SweepOutcome = (typeof OUTCOMES)[number];
 
 interface Tried {
+  /** The fault that was tried. */
   readonly fault: Fault;
   /** Which request it struck: its place in `report.requests`, from 1. */
   readonly request: number;
@@ -15,7 +16,9 @@ interface Tried {
   readonly isKnown?: boolean;
 }
 
+/** One run of the code under one fault. */
 export interface SweepRun<Result = unknown> extends Tried {
+  /** `recovered`, `raised`, `wrong` or `hung`. */
   readonly outcome: SweepOutcome;
   /** True if it is `wrong` or `hung`, or `raised` under a harmless fault. */
   readonly isFinding: boolean;
@@ -29,6 +32,7 @@ export interface SweepRun<Result = unknown> extends Tried {
 
 /** A run that says nothing about the code. */
 export interface UnjudgedRun extends Tried {
+  /** Why it could not be judged. */
   readonly reason: string;
   /** How to get it judged. */
   readonly advice: string;
@@ -53,17 +57,21 @@ type ReportParts<Result> = Pick<
   "expected" | "expectedInShort" | "requests" | "runs" | "unjudged"
 >;
 
+/** What `tape.sweep` found. */
 export class SweepReport<Result = unknown> {
   /** False if there is a finding, or an unjudged run, that the baseline does not accept. */
   readonly ok: boolean;
-  /** Those that the baseline does not accept. */
+  /** The findings that the baseline does not accept. */
   readonly findings: readonly SweepRun<Result>[];
-  /** The result of a clean run, and the same on one short line. */
+  /** The result of a clean run. */
   readonly expected: Result;
+  /** That result on one short line. */
   readonly expectedInShort: string;
   /** The requests of a clean run, in words. */
   readonly requests: readonly string[];
+  /** Every run that was judged. */
   readonly runs: readonly SweepRun<Result>[];
+  /** The runs that say nothing about the code. */
   readonly unjudged: readonly UnjudgedRun[];
 
   constructor(parts: ReportParts<Result>) {
@@ -97,6 +105,7 @@ export class SweepReport<Result = unknown> {
     return { request: this.requests[request - 1] ?? "", fault, outcome: outcome ?? "unjudged" };
   }
 
+  /** The report as people read it. */
   toString(): string {
     const counts = OUTCOMES.map(
       (outcome) => `${this.runs.filter((run) => run.outcome === outcome).length} ${outcome}`,
@@ -132,7 +141,7 @@ export class SweepReport<Result = unknown> {
     return [...head, ...sections].map(printable).join("\n");
   }
 
-  /** Results and errors can be anything, so only their summaries are in it. */
+  /** The report as data. Results and errors can be anything, so only their summaries are in it. */
   toJSON(): object {
     const { ok, requests, unjudged } = this;
     return { ok, requests, runs: this.runs.map(({ result, error, ...run }) => run), unjudged };

@@ -1,4 +1,5 @@
 import { TapeError } from "../core/errors.js";
+import { LIMITS } from "../core/limits.js";
 import { type Fault, suits } from "../faults/index.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { Aim } from "../scopes/fault-queue.js";
@@ -8,7 +9,6 @@ import { type Outline, outlineOf } from "./outline.js";
 import { PLANS } from "./plans.js";
 import { aimAt } from "./targets.js";
 
-const MOST_TRIALS = 50_000;
 const HEARTBEAT_MS = 10;
 
 /** One fault, and the one request that it strikes. */
@@ -53,9 +53,9 @@ export function planTrials(
     const { provider, events } = entry;
     const target = { aim: aimAt(entry, first, second), request: index + 1, provider, events };
     for (const fault of faultsFor(outlineOf(entry), choices)) trials.push({ fault, ...target });
-    if (trials.length > MOST_TRIALS)
+    if (trials.length > LIMITS.sweepRuns)
       throw new TapeError(
-        `cannot sweep: it would take over ${MOST_TRIALS} runs; choose fewer faults or positions`,
+        `cannot sweep: it would take over ${LIMITS.sweepRuns} runs; choose fewer faults or positions`,
       );
   }
   if (trials.length === 0)

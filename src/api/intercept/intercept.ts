@@ -19,6 +19,7 @@ export interface InterceptTarget extends Pick<Claim, "url" | "token" | "rules"> 
 
 /** Lasts until it is stopped, or its scope is closed. */
 export interface Interception {
+  /** Ends it, as `using` does too. */
   stop(): void;
   [Symbol.dispose](): void;
 }

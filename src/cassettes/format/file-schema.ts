@@ -23,7 +23,9 @@ const timesSchema = lazy(() =>
 const valueSchema = lazy(() =>
   z.union([
     z.strictObject({
-      text: z.union([z.string(), z.array(z.string())]).describe("The whole text, or its lines."),
+      text: z
+        .union([z.string(), z.array(z.string())])
+        .describe("The whole text, or its lines. It is sent escaped as in JSON."),
       cuts: z
         .string()
         .optional()
@@ -38,11 +40,25 @@ const packedTakeSchema = lazy(() =>
   takeSchema.extend({
     framing: z.literal("eventstream").optional().describe("Each frame of text stands for a binary event."),
     escapes: z.string().optional().describe("The characters of the values that are sent as \\u escapes."),
-    values: z.record(z.string(), valueSchema()).optional().describe("What fills the {{holes}} in templates."),
+    values: z
+      .record(z.string(), valueSchema())
+      .optional()
+      .describe(
+        "What fills the templates. {{name}} takes the next piece of a value, {{*name}} all of it, and {{}} is two opening braces.",
+      ),
     socket: socketSchema
-      .extend({ messages: z.array(z.tuple([timesSchema(), sideSchema, contentSchema])) })
-      .optional(),
-    frames: z.array(z.tuple([timesSchema(), frameContentSchema])),
+      .extend({
+        messages: z
+          .array(z.tuple([timesSchema(), sideSchema, contentSchema]))
+          .describe('Each is a time, "client" or "server", and text or { base64 }.'),
+      })
+      .optional()
+      .describe("A WebSocket session, after status 101."),
+    frames: z
+      .array(z.tuple([timesSchema(), frameContentSchema]))
+      .describe(
+        'Each is a time, and then text, { base64 } for bytes, or { waitFor } for a request to wait for. One whose time is a text is a template, sent at each of those times: "310 +12.5*3" is 310, and then three steps of 12.5.',
+      ),
   }),
 );
 
@@ -56,7 +72,7 @@ const setupSchema = lazy(() =>
       .boolean()
       .optional()
       .describe(
-        "It is matched as if it lay at the top of the cassette folder, and a key in the query never counts.",
+        "It came from format 1, so it is matched as if it lay at the top of the cassette folder, and a key in the query never counts.",
       ),
     messagesIn: z.string().optional().describe("The list in the body to which the turns add their messages."),
   }),
@@ -70,7 +86,7 @@ const turnSchema = lazy(() =>
       .min(0)
       .optional()
       .describe(
-        "The number of the earlier turn that it builds on, or 0 for none. By default, the one before it.",
+        "The number of the earlier turn that it builds on, from 1, or 0 for the setup alone. Default: the one before it.",
       ),
     setup: setupSchema()
       .partial()
@@ -80,24 +96,38 @@ const turnSchema = lazy(() =>
       .array(z.string())
       .optional()
       .describe("The fields that only that turn has, such as body.tools."),
-    keeps: z.int().min(0).optional().describe("How many of that turn's messages it has. By default, all."),
+    keeps: z.int().min(0).optional().describe("How many of that turn's messages it has. Default: all."),
     changes: z
       .record(z.string().regex(/^(?:0|[1-9]\d*)$/, "must be an index"), z.unknown())
       .optional()
-      .describe("Those of them that differ here, by their index."),
-    messages: z.array(z.unknown()).optional().describe("The messages that it adds."),
-    takes: z.array(packedTakeSchema()).min(1),
+      .describe("Those of them that differ here, by their index, as when a cache mark has moved."),
+    messages: z
+      .array(z.unknown())
+      .optional()
+      .describe(
+        'The messages that it adds. { "$lines" } is a text of several lines, and { "$said": "content" } is that value of the turn before. A real field of either name gets one more $.',
+      ),
+    takes: z
+      .array(packedTakeSchema())
+      .min(1)
+      .describe("Its recorded responses, in the order in which they play."),
   }),
 );
 
 export const cassetteSchema = lazy(() =>
   z
     .strictObject({
-      $schema: z.string().optional(),
-      version: z.literal(CASSETTE_VERSION),
+      $schema: z
+        .string()
+        .optional()
+        .describe("For editors: the path to tokentape's schemas/cassette.schema.json."),
+      version: z.literal(CASSETTE_VERSION).describe("The format."),
       note: z.string().optional().describe("Free text, for people."),
       setup: setupSchema().describe("The request, without the messages that its turns add."),
-      turns: z.array(turnSchema()).min(1),
+      turns: z
+        .array(turnSchema())
+        .min(1)
+        .describe("Each is one request, written as its changes from an earlier turn."),
     })
     .meta({ title: "tokentape cassette" }),
 );

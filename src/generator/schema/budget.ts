@@ -1,7 +1,7 @@
 import { createContext, Script } from "node:vm";
 import { codeOf } from "../../core/errors.js";
+import { LIMITS } from "../../core/limits.js";
 
-const MOST_STEPS = 1_000_000;
 const MOST_PATTERN_MS = 1000;
 
 /** A schema that is given up on. The message follows "it". */
@@ -11,7 +11,7 @@ let timer: { script: Script; context: { work?: unknown } } | undefined;
 
 /** The work that one answer may spend on its schemas, however many choices and calls it has. */
 export class SchemaBudget {
-  private steps = MOST_STEPS;
+  private steps = LIMITS.schemaSteps;
   private patternMs = MOST_PATTERN_MS;
 
   spend(steps = 1): void {

@@ -11,7 +11,8 @@ const read: NonNullable<Action["read"]> = (body, { deployment }) =>
   deployment ? { ...body, model: deployment } : body;
 
 function deployed(folder: string, actions: readonly Action[]): Action[] {
-  return actions.map(({ usualPath, ...action }) => ({
+  const below = actions.filter(({ suffix }) => suffix);
+  return below.map(({ usualPath, ...action }) => ({
     ...action,
     suffix: folder + action.suffix,
     read: (body, params, request) => read(action.read?.(body, params, request) ?? body, params, request),

@@ -1,18 +1,19 @@
 // The files that generated answers link to.
+
 import { LRUCache } from "lru-cache";
 import type { MediaFile } from "../../core/answer.js";
+import { LIMITS } from "../../core/limits.js";
 import { plainReply } from "../../core/reply.js";
 import { sha256 } from "../../core/sha256.js";
 import type { Call } from "../call.js";
 import type { Source } from "../source.js";
 
 const FOLDER = "/generated-files/";
-const KEPT_BYTES = 128 * 1024 * 1024;
 const NAME_CHARS = 32;
 
 /** A file is named by its content, so all scopes can share them. */
 const files = new LRUCache<string, Required<MediaFile>>({
-  maxSize: KEPT_BYTES,
+  maxSize: LIMITS.linkedFileBytes,
   sizeCalculation: ({ bytes }) => bytes.length + NAME_CHARS,
 });
 

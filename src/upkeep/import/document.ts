@@ -19,8 +19,6 @@ import { parseYamlData } from "./yaml-data.js";
 
 const FORMATS: readonly ImportFormat[] = [har, goVcr, cassetter, vcrPy, rubyVcr, wireMock, aimock];
 const JSON_LIMITS = { jsonDepth: LIMITS.jsonDepth, jsonValues: LIMITS.jsonValues * 20 };
-/** Parsing YAML takes many times its size in memory. */
-const YAML_BYTES = LIMITS.cassetteBytes / 8;
 /** Without one of these, a text is not worth parsing as YAML, and a syntax error would mislead. */
 const TOP_LEVEL_KEY = /\b(?:log|(?:http_)?interactions|requests)["']? ?:/;
 const TOML_TABLE = /^\[\[interactions\]\]/m;
@@ -64,7 +62,8 @@ async function parseText(text: string): Promise<unknown> {
     );
   try {
     if (isJson) return parseJson(text, JSON_LIMITS).exact;
-    if (text.length > YAML_BYTES) throw new RangeError(`it is over ${megabytes(YAML_BYTES)} of YAML`);
+    if (text.length > LIMITS.yamlBytes)
+      throw new RangeError(`it is over ${megabytes(LIMITS.yamlBytes)} of YAML`);
     return parseYamlData(text);
   } catch (error) {
     if (error instanceof RangeError) throw new TapeError(`past a limit: ${error.message}`);

@@ -4,10 +4,6 @@ import { exactInteger, stringifyExact } from "../../core/json-text.js";
 import { LIMITS } from "../../core/limits.js";
 import { decodeStrictly } from "./exchange.js";
 
-/** Aliases may make the data this much larger than its text, in characters and values. */
-const MOST_ALIASED = 16 * 1024 * 1024;
-/** The parser keeps some hundred bytes for each word, sign and line break. */
-const MOST_TOKENS = 5_000_000;
 const TOO_DEEP = `it is nested more than ${LIMITS.jsonDepth} levels deep`;
 /** libyaml can put the quote that closes a text in the first column, which YAML 1.2 forbids. */
 const UNINDENTED_QUOTE = /\n\n'(?=\n|$)/g;
@@ -73,7 +69,7 @@ class DataReader {
     if (!anchor) throw new Error(`the alias *${name} follows no whole anchor`);
     this.size += anchor.size;
     this.aliased += anchor.size;
-    if (this.aliased > MOST_ALIASED) throw new RangeError("its aliases expand too far");
+    if (this.aliased > LIMITS.yamlAliasBytes) throw new RangeError("its aliases expand too far");
     return anchor.value;
   }
 
@@ -118,7 +114,8 @@ function survey(text: string): void {
     else if (token === "-" || token === "?") openedInLine++;
     else if (token === "\n") openedInLine = 0;
     if (depth + openedInLine > LIMITS.jsonDepth) throw new RangeError(TOO_DEEP);
-    if (++tokens > MOST_TOKENS) throw new RangeError(`it holds more than ${MOST_TOKENS} YAML tokens`);
+    if (++tokens > LIMITS.yamlTokens)
+      throw new RangeError(`it holds more than ${LIMITS.yamlTokens} YAML tokens`);
   }
 }
 

@@ -872,19 +872,26 @@ class LoggedRecordedIn(TypedDict, total=False):
     day: str
     "The local date, as 2027-01-31."
     working: list[str]
+    "The working folders."
     home: list[str]
+    "The home folders."
     temp: list[str]
     "Folders with random names."
     temp_root: list[str]
+    "The system's temp folders."
     tempRoot: list[str]
+    "The system's temp folders."
 
 
 class LoggedClose(TypedDict, total=False):
     at: Required[float]
     "Milliseconds since the request was sent."
     by: Required[Literal["client", "server"]]
+    "Who closed it."
     code: Required[int]
+    "The close code."
     reason: Required[str]
+    "The reason that they gave."
 
 
 class LoggedSocket(TypedDict, total=False):
