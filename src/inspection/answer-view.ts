@@ -1,6 +1,6 @@
 import type { AnswerPart, AssembledAnswer } from "../cassettes/overview.js";
 import type { RecordedStream } from "../cassettes/stream.js";
-import { asString, parseObject } from "../protocols/common/lenient.js";
+import { deltaIn } from "../protocols/common/deltas.js";
 import type { AnswerView, PartView } from "./views.js";
 
 /** The end of a text, where it is a long run of letters and digits, as a key is. */
@@ -23,10 +23,9 @@ export function answerView({ id, choices, usage, error }: AssembledAnswer): Answ
   return { id, choices: shown, usage, error };
 }
 
-/** Streams of no known format mostly carry their text in a field of this name. */
 export function joinedDeltas({ framing, frames }: RecordedStream): AnswerView | undefined {
   const events = frames.flatMap(({ bytes }) => framing.decode(bytes));
-  const text = events.map(({ data }) => asString(parseObject(data)?.delta) ?? "").join("");
+  const text = events.map(({ data }) => deltaIn(data) ?? "").join("");
   return text ? { choices: [{ parts: [{ type: "text", text }] }], isGuessed: true } : undefined;
 }
 

@@ -8,6 +8,7 @@ import { Refusal, TapeError } from "../core/errors.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { ListedCassette } from "./cassette-list.js";
 import { positionOf } from "./conversation/links.js";
+import { speechIn } from "./media-view.js";
 import { readRequest } from "./reading-thread.js";
 import { readRecorded, takeView } from "./recorded-attempt.js";
 import { rowOf } from "./rows.js";
@@ -52,13 +53,17 @@ export async function cassetteDetail(
     key: { header: operation.style.keyHeader },
     notes: takes.length > 1 ? ["Takes play in order, so the command may get another than this one."] : [],
   };
+  const others = otherFrames(take, redactor);
+  const view = takeView(row.id, turn, takes, take, redactor);
   return {
-    row: { ...row, ...rowOf(link.digest, takeView(row.id, turn, takes, take, redactor), positionOf(link)) },
+    row: { ...row, ...rowOf(link.digest, view, positionOf(link)) },
     take: takes.indexOf(take) + 1,
     request: await readRequest(request, operation, redactor, sender),
     response: {
-      ...{ headers, answer, firstOutputMs },
-      frames: [...otherFrames(take, redactor), ...frames].sort((one, other) => one.at - other.at),
+      ...{ headers, firstOutputMs },
+      answer: take.socket ? view.answer : answer,
+      speech: speechIn(others),
+      frames: [...others, ...frames].sort((one, other) => one.at - other.at),
       headersMs: take.headersAt,
       strikes: [],
     },

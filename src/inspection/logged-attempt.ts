@@ -42,7 +42,7 @@ export function attemptOf(entry: LogEntry, answer: AnswerView | undefined): Atte
   return {
     view: {
       ...{ id: String(id), source, status, events, tokens, startedAt, firstTokenMs, totalMs, answer },
-      marks: [endOf(entry, answer), ...earlyFinishes(answer)],
+      marks: [endOf(entry, answer), ...earlyFinishes(answer), ...(entry.stale ? ["stale"] : [])],
       tokensPerSecond: tokensPerSecond({ tokens, firstTokenMs }, elapsedOf(entry)),
       faults: entry.faults,
     },

@@ -2,11 +2,13 @@ import type { MediaFile } from "../core/answer.js";
 import { stringsIn } from "../core/strings-in.js";
 import { mediaTypeOf } from "../media/media-type.js";
 import { wav } from "../media/wav.js";
+import { audioMessageOf, samplesOf } from "../protocols/audio-message.js";
 import type { DecodedChoice } from "../protocols/codec.js";
-import type { AnswerView } from "./views.js";
+import type { AnswerView, FrameView } from "./views.js";
 
 const INLINE_DATA = /^(?:data:[^,]{0,200},)?([\w+/=-]{64,})$/;
 const BARE_SAMPLES = /^audio\/(?:pcm(?:16)?|l16)(?:;|$)/i;
+const TELEPHONE_FORMAT = /"(?:audio\/pcm[ua]|g711\w+)"/;
 
 /** The type comes from the bytes alone, so that a file cannot pass for something that runs, such as SVG. */
 function dataUrl(bytes: Buffer): string | undefined {
@@ -37,4 +39,15 @@ export function withMedia(answer: AnswerView, decoded: readonly DecodedChoice[])
     }),
   }));
   return { ...answer, choices };
+}
+
+/** All the speech in a WebSocket's frames from the server, if it is bare samples that stand in the frames themselves. */
+export function speechIn(frames: readonly FrameView[]): string | undefined {
+  const texts = frames.flatMap(({ from, text }) => (from === "client" ? [] : text));
+  if (texts.some((text) => TELEPHONE_FORMAT.test(text))) return undefined;
+  const samples = texts.flatMap((text) => {
+    const audio = audioMessageOf({ from: "server", type: "text", data: Buffer.from(text) });
+    return audio && !audio.payload.includes("<") ? samplesOf(audio) : [];
+  });
+  return samples.length > 0 ? dataUrl(wav(Buffer.concat(samples))) : undefined;
 }

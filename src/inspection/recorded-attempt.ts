@@ -9,6 +9,7 @@ import type { Attempt } from "./conversation/digest.js";
 import { readResponse } from "./reading-thread.js";
 import type { Reading } from "./response-view.js";
 import { earlyFinishes, tokensPerSecond } from "./rows.js";
+import { sessionView } from "./socket-view.js";
 import type { AnswerView, AttemptView } from "./views.js";
 
 const BREAKAGES: Record<string, Attempt["breakage"]> = {
@@ -48,7 +49,7 @@ export function takeView(
 ): AttemptView {
   const { isStream, timings, answer: assembled } = readTake(turn.operation, take);
   const { events, tokens, firstTokenMs, totalMs } = timings;
-  const plain = answerView(assembled);
+  const plain = take.socket ? sessionView(take.socket, turn.operation) : answerView(assembled);
   const answer = redactor
     .knowing(take.ending === "finish" ? [] : keysSoFar(plain))
     .value(plain) as typeof plain;

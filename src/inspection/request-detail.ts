@@ -78,13 +78,13 @@ export async function requestDetail(
     type: fault.type,
     json: JSON.stringify(faults[index]),
   }));
-  const { headers, frames, answer, firstOutputMs } = await readEntry(entry, true);
+  const { headers, frames, answer, speech, firstOutputMs } = await readEntry(entry, true);
   const hasClientLeft = !entry.ending && entry.outcome !== "streaming" && entry.outcome !== "completed";
   return {
     row,
     request: await readRequest(call.content.stored, call.operation, redactor, senderOf(entry, base)),
     response: {
-      ...{ headers, answer, firstOutputMs },
+      ...{ headers, answer, speech, firstOutputMs },
       frames: deliveries && frames,
       headersMs: entry.timings.headersMs,
       cutShortBy: entry.ending === "timeout" ? "read timeout" : hasClientLeft ? "client left" : undefined,

@@ -6,13 +6,14 @@ import type { Framing } from "../core/framing.js";
 import type { StoredRequest } from "../core/request.js";
 import { framingOf } from "../framing/index.js";
 import { AS_TEXT } from "../framing/text.js";
+import { webSocket } from "../framing/websocket.js";
 import type { Decoded } from "../protocols/codec.js";
 import { type Operation, type Routing, resolveOperation } from "../protocols/operation.js";
 import { Redactor } from "../redaction/redactor.js";
 import { answerView, joinedDeltas, keysSoFar } from "./answer-view.js";
-import { withMedia } from "./media-view.js";
+import { speechIn, withMedia } from "./media-view.js";
 import { contentText } from "./request-view.js";
-import { socketFrames } from "./socket-view.js";
+import { sessionView, socketFrames } from "./socket-view.js";
 import type { AnswerView, FrameView, ResponseView } from "./views.js";
 
 /** A response as it was written or stored: not redacted, and in pieces that need not be frames. */
@@ -20,7 +21,8 @@ export interface Seen extends Pick<RawTake, "status" | "headers" | "pieces"> {
   readonly isWhole: boolean;
 }
 
-export interface Reading extends Pick<ResponseView, "headers" | "frames" | "answer" | "firstOutputMs"> {
+export interface Reading
+  extends Pick<ResponseView, "headers" | "frames" | "answer" | "speech" | "firstOutputMs"> {
   readonly status: number;
   /** The pieces in which the first choice's text came. */
   readonly deltas?: readonly string[] | undefined;
@@ -66,14 +68,16 @@ function responseView(
   withFrames: boolean,
 ): Reading {
   const redactor = requestRedactor.forResponse(seen);
+  const framing = framingOf(seen, operation.framing);
   const raw: RawTake = {
     ...seen,
-    pieces: wholeFrames(seen, framingOf(seen, operation.framing)),
+    pieces: wholeFrames(seen, framing),
     headersAt: 0,
     ending: "finish",
   };
   const read = (using: Redactor): { take: Take; answer?: AnswerView; decoded?: Decoded } => {
     const take = buildTake(raw, using, operation);
+    if (take.socket) return { take, answer: sessionView(take.socket, operation) };
     const unknownStream = !operation.codec && streamOf(operation, take);
     if (unknownStream) return { take, answer: joinedDeltas(unknownStream) };
     const { answer, decoded } = readTake(operation, take);
@@ -95,6 +99,7 @@ function responseView(
     status: seen.status,
     headers: redactor.headers(seen.headers),
     frames,
+    speech: frames && framing === webSocket ? speechIn(frames) : undefined,
     firstOutputMs: frames?.find(isOutput)?.at,
     answer: shown && withMedia(shown, choices),
     deltas: choices[0]?.parts.flatMap(({ type, pieces }) => (type === "text" ? pieces : [])),

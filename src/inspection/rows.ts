@@ -10,7 +10,8 @@ function preview(text: string): string {
   return text.slice(0, PREVIEW_CHARACTERS).toWellFormed();
 }
 
-function answerLine({ error, choices: [choice] }: AnswerView): string {
+function answerLine({ error, session, choices: [choice] }: AnswerView): string {
+  if (session) return session.findLast(({ role, text }) => role === "assistant" && text)?.text ?? "";
   const parts = choice?.parts ?? [];
   const calls = parts.flatMap(({ type, name, text }) => (type === "tool" ? `${name}(${preview(text)})` : []));
   return error ?? (calls.join(", ") || (parts.findLast(({ text }) => text.trim())?.text ?? ""));
@@ -23,7 +24,9 @@ export function rowOf(digest: Digest, attempt: AttemptView, position: Position):
     method: digest.method,
     path: preview(digest.path),
     model: preview(digest.model),
-    prompt: preview(digest.prompt),
+    prompt: preview(
+      digest.prompt || (answer?.session?.find(({ role, text }) => role === "user" && text)?.text ?? ""),
+    ),
     answer: answer ? preview(answerLine(answer)) : "",
     ...{ status, marks, events, tokens, firstTokenMs, tokensPerSecond, totalMs },
     ...position,

@@ -116,6 +116,10 @@ const answerView = z.object({
   ),
   usage: z.object({ input: z.number(), output: z.number() }).optional(),
   error: optionalText,
+  session: z
+    .array(messageView)
+    .optional()
+    .describe("On a WebSocket that is one request: all that both sides said."),
   isGuessed: z.boolean().optional().describe("Joined from the deltas of a stream of no known format."),
 });
 
@@ -124,6 +128,7 @@ const faultView = z.looseObject({ type: z.string() });
 const responseView = z.object({
   headers,
   headersMs: optionalNumber,
+  speech: mediaUrl.optional().describe("What the server said on a WebSocket."),
   firstOutputMs: optionalNumber,
   frames: z.array(frameView).optional().describe("Absent once the log has let them go."),
   answer: answerView.optional(),

@@ -9,3 +9,4 @@ import "./page/lists.js";
 import "./page/looks.js";
 import "./page/misses.js";
 import "./page/requests.js";
+import "./page/sockets.js";

@@ -87,7 +87,7 @@ export class Digester {
       : [
           this.share(request, () => ({
             role: "request",
-            text: bodyText(redactor.request(request), redactor),
+            text: request.upgrade ? "A WebSocket opens." : bodyText(redactor.request(request), redactor),
           })),
         ];
     const messages = all.filter(({ view }) => view.role !== "system");

@@ -36,7 +36,15 @@ export async function search(
         ]),
         finishReason,
       ]);
-      return [status, marks, source, faults, choices, answer?.error];
+      return [
+        status,
+        marks,
+        source,
+        faults,
+        choices,
+        answer?.error,
+        answer?.session?.map((one) => ({ ...one, role: "" })),
+      ];
     });
     const found = new Set([
       ...wordsIn([`${method} /${provider}${path}`, model, tools, results, factsOf(digest)]),

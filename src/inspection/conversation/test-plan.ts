@@ -32,24 +32,30 @@ function faultsOf({ view: { faults, status = 200, answer, events }, breakage }: 
   return breakage ? [{ type: breakage, after }] : [];
 }
 
-/** The answers that a request's history holds. */
-function answersIn({ messages }: Digest): AnswerView[] {
+/** The answers that a request's history, or a session, holds. */
+function answersIn(messages: readonly MessageView[]): AnswerView[] {
   const runs: MessageView[][] = [];
-  for (const [index, { view }] of messages.entries()) {
+  for (const [index, view] of messages.entries()) {
     if (view.role !== "assistant") continue;
-    if (messages[index - 1]?.view.role !== "assistant") runs.push([]);
+    if (messages[index - 1]?.role !== "assistant") runs.push([]);
     runs.at(-1)?.push(view);
   }
-  return runs.map((run) => ({ choices: [{ parts: run.flatMap(partsOf) }] }));
+  return runs.map((run) => ({
+    choices: [{ parts: run.flatMap(partsOf).filter(({ type, text }) => type !== "text" || text) }],
+  }));
 }
 
-function notesOn({ view: { marks, answer }, isRefused }: Attempt): string[] {
+function notesOn({ view: { marks, answer, faults }, isRefused }: Attempt): string[] {
   const notes = [
     isRefused && "has no step, since tokentape had no answer for it or refused it",
     marks.includes("streaming") && "is still open, so its step is not whole",
+    answer?.session &&
+      answer.isGuessed &&
+      "is a WebSocket that tokentape cannot emulate, so only its cassette can repeat it",
+    answer?.session && faults.length > 0 && "is a whole session, whose faults are left out",
     ...(answer ? lossesOf(answer) : []),
   ];
-  return notes.filter((note) => note !== false);
+  return notes.filter((note) => typeof note === "string");
 }
 
 function playFirst(step: unknown, { scripts }: TestPlan): void {
@@ -59,6 +65,12 @@ function playFirst(step: unknown, { scripts }: TestPlan): void {
 
 /** Puts an attempt ahead of those that the plan has. */
 async function planFirst(attempt: Attempt, nth: number, plan: TestPlan): Promise<void> {
+  const { session, isGuessed } = attempt.view.answer ?? {};
+  if (session) {
+    // Under a rule the session is emulated, and each of the model's turns takes a step.
+    for (const answer of isGuessed ? [] : answersIn(session).reverse()) playFirst(replyOf(answer), plan);
+    return;
+  }
   const faults = faultsOf(attempt);
   const isReplaced = !needsSource(faults as Fault[]);
   const step = isReplaced ? "" : stepOf(await attempt.response(), faults.length > 0);
@@ -80,7 +92,7 @@ export async function planTest(
   mayLackStart: boolean,
 ): Promise<TestPlan> {
   const { when, hasRivals } = conditionFor(own, all);
-  const lost = mayLackStart ? answersIn(own[0] as Digest) : [];
+  const lost = mayLackStart ? answersIn(own[0]?.messages.map(({ view }) => view) ?? []) : [];
   const plan: TestPlan = { when, scripts: [], failures: [], notes: [] };
   const attempts = own.flatMap((digest) => digest.attempts);
   // From the end, since a step that a fault withholds goes to the request after it.

@@ -23,6 +23,7 @@ export interface Current extends Omit<AttemptView, "faults"> {
   readonly body: string;
   /** The images and sounds that its request holds. */
   readonly media: readonly string[];
+  readonly speech: string | undefined;
 }
 
 interface Shared {
@@ -81,7 +82,13 @@ function Attempt({ listed, retry, current, hrefOf }: Shared & { listed: AttemptV
         ))}
         <span>{facts.filter(Boolean).join(" · ")}</span>
       </p>
+      {answer?.session && <Messages messages={answer.session} />}
       {answer && <Answer answer={answer} isOpen={marks.includes("streaming")} />}
+      {isCurrent && current.speech && (
+        <Block kind="audio" label="speech">
+          <Media url={current.speech} label="The speech" />
+        </Block>
+      )}
       {!answer && body && <Block kind="text" label="response" text={body} isCode />}
     </>
   );

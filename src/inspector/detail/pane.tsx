@@ -65,7 +65,15 @@ function viewsOf(props: Props, frame: number, showFrame: (index: number) => void
   const { row, take, request, response, conversation, hrefOf, comparison } = props;
   const { answer, frames = [] } = response;
   const body = answer ? "" : frames.map(({ text }) => text).join("");
-  const current = { ...row, id: String(row.id), take, answer, body, media: request.media };
+  const current = {
+    ...row,
+    id: String(row.id),
+    take,
+    answer,
+    body,
+    media: request.media,
+    speech: response.speech,
+  };
   const asSent = (
     <div class="conversation">
       <Messages messages={request.messages} />

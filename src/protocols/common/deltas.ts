@@ -1,4 +1,5 @@
 // What the formats' streams have in common, for the code that edits a text across deltas with no codec.
+import { asString, parseObject } from "./lenient.js";
 
 /** These repeat, or are filler: joined across frames they mean nothing. */
 export const NEVER_JOINED =
@@ -18,4 +19,9 @@ export function placeOf(frame: string): string {
   // Gemini may leave out an index of 0.
   while (indexes.at(-1) === "0") indexes.pop();
   return `${EVENT_TYPE.exec(frame)?.[1]} ${indexes}`;
+}
+
+/** Streams of no known format mostly carry their text in a field of this name. */
+export function deltaIn(event: string): string | undefined {
+  return asString(parseObject(event)?.delta);
 }
