@@ -1,3 +1,5 @@
+import { isAscii } from "node:buffer";
+
 /** A wait in real time, whatever the speed. It shifts every later frame. */
 export interface Pause {
   /** `Infinity` never ends. Zero only separates two writes. */
@@ -69,6 +71,15 @@ export interface FrameDraft {
   readonly tokens: number;
 }
 
+/** For a text of one byte a character, V8 answers this without reading it. */
+const BEYOND_LATIN1 = /[\u0100-\uffff]/;
+
+/** A text's bytes if it is all ASCII. It is copied as it is, which is several times as fast as encoding it. */
+export function asciiBytes(text: string): Buffer | undefined {
+  const bytes = BEYOND_LATIN1.test(text) ? undefined : Buffer.from(text, "latin1");
+  return bytes && isAscii(bytes) ? bytes : undefined;
+}
+
 /** The contents in one buffer, and where each ends. */
 export function joinContents(contents: readonly (Buffer | string)[]): { source: Buffer; ends: number[] } {
   let end = 0;
@@ -77,9 +88,8 @@ export function joinContents(contents: readonly (Buffer | string)[]): { source: 
     return { source: Buffer.concat(pieces), ends: pieces.map(({ length }) => (end += length)) };
   }
   // One call encodes it all, and for ASCII the lengths are known.
-  const whole = contents.join("");
-  if (Buffer.byteLength(whole) === whole.length)
-    return { source: Buffer.from(whole, "latin1"), ends: contents.map(({ length }) => (end += length)) };
+  const source = asciiBytes(contents.join(""));
+  if (source) return { source, ends: contents.map(({ length }) => (end += length)) };
   // Two halves of a surrogate pair must not become one character.
   const texts = contents.map((text) => text.toWellFormed());
   return { source: Buffer.from(texts.join("")), ends: texts.map((text) => (end += Buffer.byteLength(text))) };

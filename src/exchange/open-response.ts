@@ -240,7 +240,15 @@ export class OpenResponse implements PlayerObserver, Playing {
     services.totals.open--;
     services.totals.count(services.profiles.has(entry.provider) ? entry.provider : "other", entry);
     for (const listener of services.listeners) listener(entry, scope);
-    const framing = outcome === "completed" ? this.opened?.reply.framing : undefined;
-    if (framing && entry.tokensByFrame && !this.opened?.isKept) services.log.pack(entry, framing);
+    const { opened } = this;
+    // What has edited the body has also dropped `whole`.
+    if (
+      outcome === "completed" &&
+      opened?.whole &&
+      opened.bytesAgain &&
+      opened.reply.framing &&
+      !opened.isKept
+    )
+      services.log.dropBytes(entry, opened.bytesAgain, opened.reply.framing);
   }
 }

@@ -15,18 +15,15 @@ import type { Call } from "../sources/call.js";
 import type { Source, SourceName } from "../sources/source.js";
 import { streamTokens } from "../sources/token-counter.js";
 import { answerIn } from "./answer.js";
-import { bodyOf, type Delivery, PackedDeliveries } from "./deliveries.js";
+import { bodyOf, type Delivery, ReplayedDeliveries } from "./deliveries.js";
 import { type LoggedAnswer, type Outcome, RECORD_FIELDS, type RequestRecord } from "./record.js";
 import type { Slot } from "./slot.js";
-
-/** Less is not worth packing, and more would hold other requests up. */
-const PACKED_BYTES = { least: 8 * 1024, most: 2 * 1024 * 1024 };
 
 const rounded = (milliseconds: number | undefined): number | undefined =>
   milliseconds === undefined ? undefined : roundedMs(milliseconds);
 
-function tokensIn(packed: PackedDeliveries, call: Call, framing: Framing): () => readonly number[] {
-  return lazy(() => streamTokens(call, bodyOf(packed.unpack()), framing));
+function tokensIn(bytes: () => Buffer, call: Call, framing: Framing): () => readonly number[] {
+  return lazy(() => streamTokens(call, bytes(), framing));
 }
 
 /** Noting is cheap, as it is on every request's path. Redacting and counting wait until someone reads. */
@@ -57,7 +54,7 @@ export class LogEntry implements RequestRecord {
   /** Unset once it has left the log. */
   slot: Slot<LogEntry> | undefined;
   private readonly startedAt = Date.now();
-  private sent: Delivery[] | PackedDeliveries | undefined = [];
+  private sent: Delivery[] | ReplayedDeliveries | undefined = [];
   private isStale: Source["isStale"];
   private frameCount = 0;
   private countedTokens = 0;
@@ -100,7 +97,7 @@ export class LogEntry implements RequestRecord {
 
   /** What was sent, not redacted. Dropped if the log runs out of room while the response is open. */
   get deliveries(): readonly Delivery[] | undefined {
-    return this.sent instanceof PackedDeliveries ? this.sent.unpack() : this.sent;
+    return this.sent instanceof ReplayedDeliveries ? this.sent.restore() : this.sent;
   }
 
   dropDeliveries(): void {
@@ -109,15 +106,12 @@ export class LogEntry implements RequestRecord {
   }
 
   /** For a take that was played whole, and that nothing else holds. Returns how many bytes that frees. */
-  pack(framing: Framing): number {
+  dropBytes(bytesAgain: () => Buffer, framing: Framing): number {
     const { sent, call } = this;
     if (!Array.isArray(sent)) return 0;
-    const size = sent.reduce((sum, { bytes }) => sum + bytes.length, 0);
-    if (size < PACKED_BYTES.least || size > PACKED_BYTES.most) return 0;
-    const packed = new PackedDeliveries(sent);
-    this.sent = packed;
-    this.tokensByFrame = tokensIn(packed, call, framing);
-    return size - packed.size;
+    this.sent = new ReplayedDeliveries(sent, bytesAgain);
+    this.tokensByFrame = tokensIn(bytesAgain, call, framing);
+    return sent.reduce((sum, { bytes }) => sum + bytes.length, 0);
   }
 
   get ended(): Promise<LogEntry> {

@@ -10,7 +10,6 @@ import { EntryList, type Slot } from "./slot.js";
 const ENTRY_BYTES = 2048;
 /** A body is held as bytes, and again as values. */
 const BODY_COPIES = 2;
-const UNPACKED_BYTES = 1024 * 1024;
 const LONG_RESPONSE_BYTES = 128 * 1024;
 /** The most that one request, or all open responses, may count for, so that they cannot push out everyone else's. */
 const LARGEST_SHARE = LIMITS.logBytes / 4;
@@ -67,9 +66,9 @@ export class RequestLog {
     if (slot) this.openBytes -= slot.bytes;
   }
 
-  /** Compresses what was sent of a stream that has ended. A log whose scopes get closed stays too small to need it. */
-  pack(entry: LogEntry, framing: Framing): void {
-    if (entry.slot && this.bytes > UNPACKED_BYTES) this.count(entry.slot, -entry.pack(framing));
+  /** Keeps, of a replayed stream that has ended, only the way to make it again. */
+  dropBytes(entry: LogEntry, bytesAgain: () => Buffer, framing: Framing): void {
+    if (entry.slot) this.count(entry.slot, -entry.dropBytes(bytesAgain, framing));
   }
 
   clear(own: ScopeLog): void {

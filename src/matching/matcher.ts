@@ -66,9 +66,9 @@ export interface Agreement {
   readonly bindings: readonly Binding[];
   readonly ignored: readonly IgnoredField[];
   readonly isReordered: boolean;
-  readonly hasRenamedCalls?: boolean;
+  readonly hasRenamedCalls?: boolean | undefined;
   /** The request that the values come from. */
-  readonly sent?: SentRequest;
+  readonly sent?: SentRequest | undefined;
 }
 
 export const READY_MADE_MASKS = new Map([

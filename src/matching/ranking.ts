@@ -28,18 +28,24 @@ function looseningOf({ variable, value }: Binding): { name: string; isDefault: b
 }
 
 export function fitOf(file: Turn, agreement: Agreement): Fit {
-  const loosenings = [
-    ...agreement.bindings.flatMap(looseningOf),
-    ...agreement.ignored.map(({ entry, isDefault }) => ({ name: entry, isDefault })),
-    ...(agreement.isReordered ? [{ name: "order of tool results", isDefault: true }] : []),
-    ...(agreement.hasRenamedCalls ? [{ name: "ids of tool calls", isDefault: true }] : []),
-  ];
-  const byName = new Map(loosenings.map(({ name, isDefault }) => [name, isDefault]));
+  const { bindings, ignored, isReordered, hasRenamedCalls, sent } = agreement;
+  const byName = new Map<string, boolean>();
+  for (const binding of bindings)
+    for (const { name, isDefault } of looseningOf(binding)) byName.set(name, isDefault);
+  for (const { entry, isDefault } of ignored) byName.set(entry, isDefault);
+  if (isReordered) byName.set("order of tool results", true);
+  if (hasRenamedCalls) byName.set("ids of tool calls", true);
+  let byDefault = 0;
+  for (const isDefault of byName.values()) if (isDefault) byDefault++;
   return {
-    ...agreement,
+    bindings,
+    ignored,
+    isReordered,
+    hasRenamedCalls,
+    sent,
     file,
     loosened: [...byName.keys()],
-    byDefault: [...byName.values()].filter(Boolean).length,
+    byDefault,
   };
 }
 

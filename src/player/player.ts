@@ -129,14 +129,15 @@ export class Player {
       const from = this.position;
       const { whole } = this;
       const to = whole?.frameCount ?? this.endOfBatch(now);
-      const isLast = !chain.next && chain.ending === "finish" && this.onlyMarkersFrom(to, now);
+      const isLast =
+        !chain.next && chain.ending === "finish" && (whole !== undefined || this.onlyMarkersFrom(to, now));
       if (to > from || isLast) {
         this.position = to;
         const batch = whole ?? batchOf(chain.frames, from, to);
         const { bytes } = batch;
         this.options.observer.sent(batch);
         if (isLast) {
-          for (let index = to; index < chain.frames.length; index++) chain.frames[index]?.marker?.reached?.();
+          if (!whole) for (const frame of chain.frames.slice(to)) frame.marker?.reached?.();
           this.options.observer.ended("finish");
           this.sink.end(this.gzip?.encode(bytes, true) ?? bytes);
           return;

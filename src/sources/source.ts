@@ -73,6 +73,8 @@ export interface Opened {
   readonly isResumable?: boolean;
   /** Set where the frames are a cassette's own: shared, and with no token counts until someone asks. */
   readonly tokensByFrame?: () => readonly number[];
+  /** Makes the bytes of `whole` again, so that the log need not keep them. */
+  readonly bytesAgain?: (() => Buffer) | undefined;
   /** Those frames are played again and again, so whoever else holds them costs no memory. */
   readonly isKept?: boolean;
   /** The whole body as one write, where it is made once for many responses. */

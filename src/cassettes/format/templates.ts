@@ -22,6 +22,8 @@ export interface Filling {
 const HOLE = /\{\{(\*?[\w $-]*)\}\}/;
 /** Whether JSON may write a text in another way than as it is. */
 const NEEDS_ESCAPE = /["\\\p{Cc}\p{Cs}\u{10000}-\u{10ffff}]/u;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: JSON escapes them
+const MAY_NEED_ESCAPE = /["\\\0-\x1f\ud800-\udfff]/g;
 
 export const holeFor = (name: string): string => `{{${name}}}`;
 export const outsideHoles = (text: string): string => text.replaceAll("{{", holeFor(""));
@@ -45,49 +47,136 @@ function piecesOf(value: Value, escapes: string | undefined): string[] {
   if ("numbers" in value) return numbersIn(value.numbers).map(String);
   if ("raw" in value) return [value.raw];
   const text = textOfValue(value);
-  let end = 0;
-  return numbersIn(value.cuts || "0").map((length, index, cuts) => {
-    const start = end;
-    end = index === cuts.length - 1 ? text.length : end + length;
-    return spelled(text.slice(start, end), escapes);
-  });
+  const cuts = numbersIn(value.cuts || "0");
+  const pieces: string[] = [];
+  // Only the few pieces with such a character need spelling.
+  const nextOdd = (from: number): number => {
+    MAY_NEED_ESCAPE.lastIndex = from;
+    return MAY_NEED_ESCAPE.test(text) ? MAY_NEED_ESCAPE.lastIndex - 1 : text.length;
+  };
+  let odd = nextOdd(0);
+  for (let index = 0, start = 0; index < cuts.length; index++) {
+    const end = index === cuts.length - 1 ? text.length : start + (cuts[index] as number);
+    const piece = text.slice(start, end);
+    pieces.push(escapes || odd < end ? spelled(piece, escapes) : piece);
+    if (odd < end) odd = nextOdd(end);
+    start = end;
+  }
+  return pieces;
 }
 
 const wholeOf = (value: Value, escapes: string | undefined): string =>
   "raw" in value ? value.raw : spelled(textOfValue(value), escapes);
 
+/** A row's template, with what is the same in each of its frames put in. */
+interface Template {
+  start: string;
+  readonly holes: { readonly name: string; after: string }[];
+}
+
+function templateOf(text: string, { values = {}, escapes }: Filling): Template {
+  const parts = text.split(HOLE);
+  const template: Template = { start: parts[0] as string, holes: [] };
+  for (let index = 1; index < parts.length; index += 2) {
+    const name = parts[index] as string;
+    const after = parts[index + 1] as string;
+    if (name !== "" && name[0] !== "*") {
+      template.holes.push({ name, after });
+      continue;
+    }
+    const fixed = (name === "" ? "{{" : wholeOf(values[name.slice(1)] as Value, escapes)) + after;
+    const last = template.holes.at(-1);
+    if (last) last.after += fixed;
+    else template.start += fixed;
+  }
+  return template;
+}
+
+/** Hands out the pieces of a take's values, each once. */
+class Pieces {
+  private readonly byName = new Map<string, { readonly all: readonly string[]; used: number }>();
+
+  constructor(private readonly filling: Filling) {}
+
+  /** For so many frames: what stands from a template's first hole to its last. */
+  between({ holes }: Template, count: number): string[] {
+    const middles: string[] = [];
+    const sources = holes.map(({ name }) => this.of(name));
+    for (let frame = 0; frame < count; frame++) {
+      let middle = "";
+      for (let index = 0; index < sources.length; index++) {
+        const source = sources[index] as (typeof sources)[number];
+        if (index > 0) middle += holes[index - 1]?.after;
+        middle += source.all[source.used++] ?? "";
+      }
+      middles.push(middle);
+    }
+    return middles;
+  }
+
+  private of(name: string): { readonly all: readonly string[]; used: number } {
+    const { values = {}, escapes } = this.filling;
+    const pieces = this.byName.get(name) ?? { all: piecesOf(values[name] as Value, escapes), used: 0 };
+    this.byName.set(name, pieces);
+    return pieces;
+  }
+}
+
+export const timesOf = (row: PackedRow): number[] =>
+  typeof row[0] === "number" ? [row[0]] : numbersIn(row[0]);
+
 /** The rows that were packed. `faultIn` must have passed them. */
-export function expandRows(rows: readonly PackedRow[], { values = {}, escapes }: Filling): TimedRow[] {
-  const pieces = new Map<string, Iterator<string, undefined>>();
+export function expandRows(rows: readonly PackedRow[], filling: Filling): TimedRow[] {
+  const pieces = new Pieces(filling);
   const expanded: TimedRow[] = [];
   for (const row of rows) {
     if (typeof row[0] === "number") {
       expanded.push(row as TimedRow);
       continue;
     }
-    const parts = (row.at(-1) as string).split(HOLE);
-    // What is the same in each of its frames is put in once.
-    let start = parts[0] as string;
-    const holes: { readonly pieces: Iterator<string, undefined>; after: string }[] = [];
-    for (let index = 1; index < parts.length; index += 2) {
-      const [hole, after] = [parts[index] as string, parts[index + 1] as string];
-      if (hole !== "" && hole[0] !== "*") {
-        if (!pieces.has(hole)) pieces.set(hole, piecesOf(values[hole] as Value, escapes).values());
-        holes.push({ pieces: pieces.get(hole) as Iterator<string, undefined>, after });
-        continue;
-      }
-      const fixed = (hole === "" ? "{{" : wholeOf(values[hole.slice(1)] as Value, escapes)) + after;
-      const last = holes.at(-1);
-      if (last) last.after += fixed;
-      else start += fixed;
-    }
-    for (const at of numbersIn(row[0])) {
-      let content = start;
-      for (const hole of holes) content += (hole.pieces.next().value ?? "") + hole.after;
+    const template = templateOf(row.at(-1) as string, filling);
+    const end = template.holes.at(-1)?.after ?? "";
+    const times = numbersIn(row[0]);
+    pieces.between(template, times.length).forEach((middle, index) => {
+      const [at, content] = [times[index] as number, template.start + middle + end];
       expanded.push(row.length === 2 ? [at, content] : [at, row[1], content]);
-    }
+    });
   }
   return expanded;
+}
+
+/**
+ * The contents of those rows as one text, made with no row or text for each frame. `isFit` judges each template once,
+ * with a NUL for each piece: a piece has no line break. `undefined` if it turns one down, or one is no text.
+ */
+export function joinRows(
+  rows: readonly PackedRow[],
+  filling: Filling,
+  isFit: (content: string) => boolean,
+): { text: string; count: number } | undefined {
+  const pieces = new Pieces(filling);
+  let text = "";
+  let count = 0;
+  for (const row of rows) {
+    const times = row[0];
+    const content = row[1];
+    if (typeof content !== "string") return undefined;
+    const template = typeof times === "number" ? { start: content, holes: [] } : templateOf(content, filling);
+    let outline = template.start;
+    for (const { name, after } of template.holes) {
+      if ("raw" in (filling.values?.[name] ?? {})) return undefined;
+      outline += `\0${after}`;
+    }
+    if (!isFit(outline)) return undefined;
+    const frames = typeof times === "number" ? 1 : seriesLength(times);
+    const end = template.holes.at(-1)?.after ?? "";
+    text +=
+      frames === 1 && outline === template.start
+        ? outline
+        : template.start + pieces.between(template, frames).join(end + template.start) + end;
+    count += frames;
+  }
+  return { text, count };
 }
 
 const lengthOf = (value: Value): number =>

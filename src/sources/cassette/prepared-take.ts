@@ -1,6 +1,10 @@
+import type { PackedTake } from "../../cassettes/format/file-schema.js";
+import { expandTake } from "../../cassettes/format/packed-take.js";
+import { joinRows, timesOf } from "../../cassettes/format/templates.js";
 import type { Cause, Take } from "../../cassettes/schema.js";
 import { frameBytes, isTransportHeader, selectHeaders } from "../../cassettes/take.js";
 import {
+  asciiBytes,
   type Batch,
   batchOf,
   bytesOf,
@@ -8,11 +12,10 @@ import {
   frameOf,
   joinContents,
   joinFrames,
-  packFrames,
   withBytes,
 } from "../../core/frame.js";
 import type { Framing } from "../../core/framing.js";
-import type { Ending, Reply } from "../../core/reply.js";
+import type { Ending, FrameChain, Reply } from "../../core/reply.js";
 import { framingOf } from "../../framing/index.js";
 import { isPlainEvent } from "../../framing/sse.js";
 import type { Substitution } from "../../matching/substitution.js";
@@ -36,15 +39,6 @@ const NEIGHBOURS = { before: 2, after: 16 };
 /** A stream is cut anew, since a line edited by hand may hold two events, or half of one. */
 function layOut(take: Take, framing: Framing | undefined): { frames: Frame[]; holds: Hold[] } {
   const contents = take.frames.map((frame) => (typeof frame[1] === "string" ? frame[1] : frameBytes(frame)));
-  if (framing?.name === "sse" && contents.every(isPlainEvent)) {
-    const drafts = take.frames.map((frame) => ({
-      at: frame[0],
-      content: frame[1] as string,
-      isEvent: true,
-      tokens: 0,
-    }));
-    return { frames: packFrames(drafts), holds: [] };
-  }
   const { source, ends } = joinContents(contents);
   const cuts = framing ? [...framing.splitter().frameEnds(source), source.length] : ends;
   const frames: Frame[] = [];
@@ -65,53 +59,131 @@ function layOut(take: Take, framing: Framing | undefined): { frames: Frame[]; ho
   return { frames, holds };
 }
 
-type TokenCounter = (call: Call) => readonly number[];
-
-/** Counts when it is first asked. The log keeps it, so it holds the bytes alone, and cuts them into frames again. */
-function tokenCounter(bytes: Buffer, frameCount: number, framing: Framing | undefined): TokenCounter {
-  let tokens: number[] | undefined;
-  return (call) => {
-    tokens ??= framing
-      ? streamTokens(call, bytes, framing)
-      : Array<number>(frameCount).fill(0).fill(plainTokens(call, bytes.toString()), -1);
-    return tokens;
-  };
+/** A stream of plain events as one write. It is cut into frames only if it is paced, edited or broken. */
+function inOneWrite(
+  take: PackedTake,
+  framing: Framing | undefined,
+): { body: FrameChain; whole: Batch } | undefined {
+  if (framing?.name !== "sse" || take.ending !== "finish" || take.framing) return undefined;
+  const joined = joinRows(take.frames, take, isPlainEvent);
+  if (!joined) return undefined;
+  const source = asciiBytes(joined.text) ?? Buffer.from(joined.text);
+  const whole = { bytes: source, frameCount: joined.count, events: joined.count, tokens: 0 };
+  return { body: new UncutStream(take, source), whole };
 }
+
+/** A class, since V8 keeps what an object literal's getter holds until a full collection. */
+class UncutStream {
+  readonly ending = "finish";
+  private cut: Frame[] | undefined;
+
+  constructor(
+    private readonly take: PackedTake,
+    private readonly source: Buffer,
+  ) {}
+
+  get frames(): readonly Frame[] {
+    if (this.cut) return this.cut;
+    const { source } = this;
+    const text = source.toString("latin1");
+    let end = 0;
+    this.cut = this.take.frames.flatMap(timesOf).map((at) => {
+      const start = end;
+      end = text.indexOf("\n\n", start) + 2;
+      return { at, source, start, end, isEvent: true, tokens: 0, marker: undefined };
+    });
+    return this.cut;
+  }
+}
+
+type Remake = () => PreparedTake;
+
+// These stand apart so that they hold nothing but their arguments, as the log keeps them.
+const remakeOf =
+  (take: PackedTake, operation: Operation, method: string): Remake =>
+  () =>
+    PreparedTake.of(take, operation, method);
+const remakeWith =
+  (remake: Remake, substitution: Substitution): Remake =>
+  () =>
+    remake().with(substitution);
+const bytesFrom = (remake: Remake) => (): Buffer => remake().bytes;
 
 /** A take as bytes, which every response that plays it can share. */
 export class PreparedTake {
   plays = 0;
-  readonly whole: Batch | undefined;
-  readonly tokensByFrame: TokenCounter;
+  private tokens: readonly number[] | undefined;
   private counted: readonly Frame[] | undefined;
 
   private constructor(
     readonly reply: Reply,
     readonly ending: Ending,
     readonly holds: readonly Hold[],
-    readonly baseUrl: string | undefined,
-    readonly saidWith?: Take["saidWith"],
-  ) {
-    this.whole = ending === "finish" ? batchOf(reply.body.frames) : undefined;
-    const { frames } = reply.body;
-    this.tokensByFrame = tokenCounter(this.whole?.bytes ?? joinFrames(frames), frames.length, reply.framing);
-  }
+    private readonly packed: PackedTake,
+    private readonly remake: Remake,
+    readonly whole = ending === "finish" ? batchOf(reply.body.frames) : undefined,
+  ) {}
 
-  static of(take: Take, operation: Operation, method: string): PreparedTake {
+  static of(take: PackedTake, operation: Operation, method: string): PreparedTake {
     const isKept = (name: string): boolean =>
       !isTransportHeader(name) || (method === "HEAD" && name === "content-length");
+    const { status, headersAt: headAt } = take;
     const headers = selectHeaders(take.headers, isKept);
-    const framing = framingOf({ status: take.status, headers }, operation.framing);
+    const framing = framingOf({ status, headers }, operation.framing);
+    const remake = remakeOf(take, operation, method);
+    const joined = inOneWrite(take, framing);
+    if (joined)
+      return new PreparedTake(
+        { status, headers, headAt, body: joined.body, framing },
+        "finish",
+        [],
+        take,
+        remake,
+        joined.whole,
+      );
     // A cut take must never look like a success.
     const ending: Ending = take.ending === "cut" ? "close" : take.ending === "open" ? "hang" : take.ending;
-    const { frames, holds } = layOut(take, framing);
-    const reply = { status: take.status, headers, headAt: take.headersAt, body: { frames, ending }, framing };
-    return new PreparedTake(reply, ending, holds, take.baseUrl, take.saidWith);
+    const { frames, holds } = layOut(expandTake(take), framing);
+    return new PreparedTake(
+      { status, headers, headAt, body: { frames, ending }, framing },
+      ending,
+      holds,
+      take,
+      remake,
+    );
+  }
+
+  get baseUrl(): string | undefined {
+    return this.packed.baseUrl;
+  }
+
+  get saidWith(): Take["saidWith"] {
+    return this.packed.saidWith;
+  }
+
+  get bytes(): Buffer {
+    return this.whole?.bytes ?? joinFrames(this.reply.body.frames);
+  }
+
+  /** Makes its bytes again, and holds none of them meanwhile. */
+  get bytesAgain(): () => Buffer {
+    return bytesFrom(this.remake);
   }
 
   get size(): number {
-    const { frames } = this.reply.body;
-    return (frames.at(-1)?.end ?? 0) + frames.length * FRAME_BYTES;
+    return this.bytes.length + this.frameCount * FRAME_BYTES;
+  }
+
+  private get frameCount(): number {
+    return this.whole?.frameCount ?? this.reply.body.frames.length;
+  }
+
+  tokensByFrame(call: Call): readonly number[] {
+    const { framing } = this.reply;
+    this.tokens ??= framing
+      ? streamTokens(call, this.bytes, framing)
+      : Array<number>(this.frameCount).fill(0).fill(plainTokens(call, this.bytes.toString()), -1);
+    return this.tokens;
   }
 
   /** With a client's own values in place of the recorded ones. */
@@ -119,20 +191,19 @@ export class PreparedTake {
     const { reply, ending } = this;
     const headers = substitution.inHeaders(reply.headers);
     const frames = this.framesWith(substitution);
-    if (headers === reply.headers && frames === reply.body.frames) return this;
-    return new PreparedTake(
-      { ...reply, headers, body: { frames, ending } },
-      ending,
-      this.holds,
-      this.baseUrl,
-    );
+    if (headers === reply.headers && !frames) return this;
+    const body = frames ? { frames, ending } : reply.body;
+    const remake = remakeWith(this.remake, substitution);
+    return new PreparedTake({ ...reply, headers, body }, ending, this.holds, this.packed, remake);
   }
 
-  private framesWith(substitution: Substitution): readonly Frame[] {
+  /** `undefined` if none changes. */
+  private framesWith(substitution: Substitution): readonly Frame[] | undefined {
     const { framing, body } = this.reply;
-    const bytes = this.whole?.bytes ?? joinFrames(body.frames);
-    const [from, to] = substitution.reachIn(bytes, framing) ?? [];
-    if (from === undefined || to === undefined) return body.frames;
+    const { bytes } = this;
+    const reach = substitution.reachIn(bytes, framing);
+    if (!reach) return undefined;
+    const [from, to] = reach;
     // A plain body's pieces can end anywhere.
     const frames = framing ? body.frames : [frameOf(body.frames.at(-1)?.at ?? 0, bytes)];
     const last = frames.findLastIndex(({ start }) => start < to) + NEIGHBOURS.after;
@@ -146,7 +217,7 @@ export class PreparedTake {
     const { first, before, after } = editFrom(
       Math.max(0, frames.findIndex(({ end }) => end > from) - NEIGHBOURS.before),
     );
-    if (after.every((edited, index) => edited === before[index])) return body.frames;
+    if (after.every((edited, index) => edited === before[index])) return undefined;
     const edited = [...frames];
     after.forEach((bytes, index) => {
       if (bytes !== before[index]) edited[first + index] = withBytes(frames[first + index] as Frame, bytes);

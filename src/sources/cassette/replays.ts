@@ -1,6 +1,5 @@
 import { LRUCache } from "lru-cache";
 import { movedTake } from "../../cassettes/format/moved-take.js";
-import { expandTake } from "../../cassettes/format/packed-take.js";
 import type { CassetteStore } from "../../cassettes/store.js";
 import { playedTakes, type Turn } from "../../cassettes/turn.js";
 import type { Clock } from "../../core/clock.js";
@@ -75,7 +74,8 @@ export class Replays {
         return {
           reply: take.reply,
           whole: take.whole,
-          tokensByFrame: take.tokensByFrame.bind(undefined, call),
+          tokensByFrame: take.tokensByFrame.bind(take, call),
+          bytesAgain: take.bytesAgain,
         };
       const context = { file: store.label(file.path), signal: playing.signal, scope, clock, notify };
       const body = scope
@@ -87,9 +87,9 @@ export class Replays {
       const { index, giveBack } = scope.resource(TakePositions).reserve(file.path, takes.length);
       const take = takes[index] as PreparedTake;
       this.releaseHeld(file, scope.resource(HeldStreams));
-      const { reply, whole, tokensByFrame } = play(take, playing);
+      const { reply, whole, tokensByFrame, bytesAgain } = play(take, playing);
       const opened = ownUrls.leadBack(
-        { reply, whole, tokensByFrame, giveBack, isKept: take.plays++ > 0 },
+        { reply, whole, tokensByFrame, bytesAgain, giveBack, isKept: take.plays++ > 0 },
         call,
         take.baseUrl,
       );
@@ -133,9 +133,7 @@ export class Replays {
     this.options.onUse(file.path);
     this.used.add(file);
     const standIns = Substitution.of({ bindings: [], ignored: [], isReordered: false });
-    const takes = packed.map((take) =>
-      PreparedTake.of(expandTake(take), operation, file.request.method).with(standIns),
-    );
+    const takes = packed.map((take) => PreparedTake.of(take, operation, file.request.method).with(standIns));
     return { takes, texts: substitution.texts, problem: substitution.problem };
   }
 
@@ -154,7 +152,9 @@ export class Replays {
     const { onUse } = this.options;
     const known = this.prepared.get(file);
     if (known) return known;
-    const takes = file.playedTakes().map((take) => PreparedTake.of(take, operation, file.request.method));
+    const takes = playedTakes(file.stored.takes).map((take) =>
+      PreparedTake.of(take, operation, file.request.method),
+    );
     if (this.used.has(file)) this.prepared.set(file, takes);
     else onUse(file.path);
     this.used.add(file);
