@@ -4,6 +4,7 @@ import { cassetteSchema } from "../../src/cassettes/format/file-schema.js";
 import { EXAMPLES } from "../../src/cli/examples.js";
 import { NOTES } from "../../src/cli/notes.js";
 import { buildProgram } from "../../src/cli/program.js";
+import { HEALTH } from "../../src/control/openapi.js";
 import { CONTROL_ROUTES } from "../../src/control/routes.js";
 import { jsonSchemaOf } from "../../src/core/json-schema.js";
 import { faultSchema, QUIRK_FORMATS } from "../../src/faults/index.js";
@@ -96,18 +97,35 @@ function* commands(): Generator<string> {
 }
 
 function* controlApi(): Generator<string> {
-  const fieldsOf = (schema: z.ZodType | undefined): string =>
-    Object.keys((schema && branchesOf(read(schema))[0]?.properties) ?? {})
-      .map(code)
-      .join(", ");
+  const listedElsewhere = [scopeSettingsSchema(), ruleSchema()].flatMap((schema) =>
+    Object.keys(read(schema).properties ?? {}),
+  );
+  const calls = [HEALTH, ...CONTROL_ROUTES].map(({ at, summary, query, body }) => {
+    const schema = body?.() ?? query?.();
+    return { at, summary, fields: (schema && branchesOf(read(schema))[0]?.properties) ?? {} };
+  });
   yield "# The control API";
-  yield "Each path is below `/_tokentape`, or below `/s/NAME/_tokentape` for a scope. Bodies are JSON, and `GET /openapi.json` describes them in full.";
-  const rows = CONTROL_ROUTES.map(({ at, summary, query, body }) => [
-    code(at),
-    plainText(summary),
-    fieldsOf(body?.() ?? query?.()),
-  ]);
-  yield table(["Call", "What it does", "Body or query"], rows);
+  yield "Each path is below `/_tokentape`, or below `/s/NAME/_tokentape` for a scope. Bodies are JSON, and `GET /openapi.json` describes them in full. [The server](server.md#scopes) has an example, and says who may call.";
+  yield table(
+    ["Call", "What it does", "Body or query"],
+    calls.map(({ at, summary, fields }) => [
+      code(at),
+      plainText(summary),
+      Object.keys(fields).map(code).join(", "),
+    ]),
+  );
+  yield "## Fields";
+  yield "Most fields are [a scope's settings](options.md#a-scope), those of [a rule](rules.md) or [a sweep's options](library.md#sweepoptions), and the log's entries are [logged requests](library.md#loggedrequest). These are the others.";
+  yield table(
+    ["Call", "Field", "Meaning"],
+    calls.flatMap(({ at, fields }) =>
+      Object.entries(fields).flatMap(([name, { description }]) =>
+        description && !listedElsewhere.includes(name)
+          ? [[code(at), code(name), plainText(description)]]
+          : [],
+      ),
+    ),
+  );
 }
 
 function* cassetteFile(): Generator<string> {

@@ -12,7 +12,7 @@ import { scopeDescriptionSchema } from "./scope-description.js";
 import { newScopeSchema, verdictSchema } from "./scope-routes.js";
 
 /** The listener answers it, before the control API is loaded. */
-const HEALTH: Omit<ControlRoute, "handle"> = {
+export const HEALTH: Omit<ControlRoute, "handle"> = {
   at: "GET /health",
   summary: "Whether the server is up. It never needs the token.",
   result: () => z.looseObject({}),
