@@ -36,7 +36,7 @@ export const COMMON_SETTINGS = {
     z
       .boolean()
       .describe(
-        "Whether a test fails that leaves one of its takes unplayed, plays one more often than it was recorded, or plays another test's. It is not judged while it records or updates. Default: false.",
+        "Whether a test fails that leaves one of its takes unplayed, plays one more often than it was recorded, or plays another test's. Any test may play the cassettes at the top of the folder. It is not judged while it records or updates. Default: false.",
       ),
   keepFailures: () =>
     z
@@ -55,7 +55,7 @@ export const COMMON_SETTINGS = {
           ),
       )
       .describe(
-        "Hosts that the proxy and intercept() let through in a strict run. * stands for part of a name. A scope's add to the server's. Default: none.",
+        "Hosts that the proxy and intercept() let through in a strict run. * stands for part of a name, and no port for every port. A scope's add to the server's. Default: none.",
       ),
 };
 

@@ -17,15 +17,15 @@ export type Comparison<Result> = (
 ) => boolean | Promise<boolean>;
 
 export interface SweepOptions<Result = unknown> {
-  /** Whether a run's result is as good as the clean one. Default: deep equality. */
+  /** Whether a run's result is as good as the clean one. Its third argument's `isHarmless` says that the whole answer arrived. Default: deep equality. */
   readonly compare?: Comparison<Result>;
-  /** How much longer than a clean run a run may take before it is `hung`. Default: 10 s. */
+  /** How much longer than a clean run a run may take before it is `hung`. Such a run is tried once more, so that a busy moment makes no finding. Default: 10 s. */
   readonly deadlineMs?: number;
   /** How soon the code should give up on a response that has stopped. Only with this are endless stalls tried. Default: none is. */
   readonly giveUpMs?: number;
   /** How many runs are open at once. Default: 16. */
   readonly concurrency?: number;
-  /** Tries only these. A type is tried at each position, and an object exactly as it is. Default: all. */
+  /** Tries only these. A type is tried at each position, and an object exactly as it is. Default: all that a client could detect. */
   readonly faults?: readonly FaultInput[];
   /** The types to leave out. Default: none. */
   readonly skip?: readonly Fault["type"][];
@@ -35,7 +35,7 @@ export interface SweepOptions<Result = unknown> {
   readonly speed?: number | "max";
   /** A file of known findings. They are accepted, and only new ones make the report fail. Default: none. */
   readonly baseline?: string | undefined;
-  /** Writes this sweep's findings into that file. Default: false. */
+  /** Writes this sweep's findings into that file, and keeps any `note` that you have added to one. Default: false. */
   readonly updateBaseline?: boolean | undefined;
   /** Called once the runs are planned, and as each one ends. Default: none. */
   readonly onProgress?: (progress: { done: number; total: number; findings: number }) => void;

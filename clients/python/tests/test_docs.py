@@ -32,3 +32,48 @@ def test_the_guide(empty_project, provider, monkeypatch):
             subprocess.run(["sh", "-ec", script], check=True)
     assert len(provider.requests) == 1
     assert list(Path("cassettes/test_recorded/test_angina").glob("*.json"))
+
+
+AFTER_VCRPY = """
+import openai
+import pytest
+from app import ask
+
+
+@pytest.mark.tape(exhaustive=True, match={"ignore": ["seed"]})
+def test_hello(tape, pytestconfig):
+    assert ask("Say hello, please") == "Hello!"
+    [sent] = [entry["request"] for entry in tape.requests]
+    assert sent["body"]["messages"] == [{"role": "user", "content": "Say hello, please"}]
+    assert (sent["path"], sent["headers"]["content-type"]) == ("/v1/chat/completions", "application/json")
+    assert pytestconfig.getoption("tape_record") is None
+
+
+@pytest.mark.tape(record=False)
+def test_an_error(tape):
+    tape.reply({"http": {"status": 400}})
+    with pytest.raises(openai.BadRequestError):
+        ask("Hi")
+"""
+
+APP = """
+from openai import OpenAI
+
+
+def ask(content):
+    messages = [{"role": "user", "content": content}]
+    return OpenAI().chat.completions.create(model="gpt-4o", messages=messages).choices[0].message.content
+"""
+
+
+def test_the_steps_from_vcrpy(empty_project, provider, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", provider.base_url("openai"))
+    [recording] = [code for info, code in code_blocks("docs/guides/importing.md") if info == ["yaml"]]
+    empty_project.makefile(".yaml", **{"tests/cassettes/test_chat/test_hello": recording})
+    empty_project.makepyfile(app=APP, **{"tests/test_chat": AFTER_VCRPY})
+
+    subprocess.run(["tokentape", "import", "tests"], check=True)
+    assert empty_project.runpytest_subprocess().ret == 1
+    empty_project.runpytest_subprocess("--tape-update").assert_outcomes(passed=2)
+    empty_project.runpytest_subprocess().assert_outcomes(passed=2)
+    assert provider.requests == []
