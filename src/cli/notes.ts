@@ -7,6 +7,21 @@ export const NOTES: Readonly<Record<string, readonly string[]>> = {
     "The first line of output holds the URL. With a COMMAND, all that tokentape prints goes to standard error. Ctrl-C and SIGTERM finish pending writes.",
     "The exit status is the COMMAND's. If that is 0, it is 1 after a failed write, or when a strict run missed, refused a host or left a stream waiting.",
   ],
+  record: [
+    "A recorded error or login is asked again. A take is on disk before its client sees it end, and several recorders can share a folder. A 206, 304 or 416 is never stored, since a plain request would match it too.",
+    "If a request names an id that an open stream announced, as in a session that takes input in mid-stream, a replay holds the stream at that point until the request comes again.",
+  ],
+  update: [
+    "A test's cassettes are written only if it passes. The fixtures say whether it did, `scope.close({ passed })` says so under `startTape`, and otherwise the COMMAND's exit status decides. A test that shares a cassette with others gets its own copy.",
+    "An answer is refused if it breaks the new tools, schema, tool choice, stop sequences or token limit, if it is media or an error from other settings, or if its citations or hosted tools would have to change format. It is also refused if it belongs to another request or test of the run.",
+  ],
+  diff: [
+    "A..B and A...B compare two commits, as in git. Ids, times and the file's format are left out. The exit status is 0 whether or not anything changed, and 1 if a changed file cannot be read.",
+  ],
+  sweep: [
+    "The COMMAND gets no standard input: to give it some, use sh -c 'app < input.txt'. When a run ends or hangs, its whole process group is killed (on Windows, only the program). It cannot be swept if a clean run fails, misses, makes no request, prints nothing or differs from the other.",
+    "After a fault, a request that repeats or follows a step of the clean run gets that step's clean answer, whatever nudge was added. A run that goes on with a damaged answer or tool call is `wrong`, even if it then fails.",
+  ],
   ls: [
     "Each turn has a row. `~` marks an estimated time, and `stale` a take that answered an earlier form of its request. An unreadable file gives exit status 1.",
   ],

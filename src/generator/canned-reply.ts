@@ -28,7 +28,12 @@ export const cannedFieldsSchema = lazy(() =>
       chunks: z
         .array(z.string())
         .describe("The text, as the exact deltas to send. Default: a token or two each."),
-      json: z.unknown().refine(isWritable, NOT_JSON).describe("A value to send as JSON text, or as the arguments of a tool that the request forces. It is not checked against the request's schema, so it can be wrong on purpose. Default: none."),
+      json: z
+        .unknown()
+        .refine(isWritable, NOT_JSON)
+        .describe(
+          "A value to send as JSON text, or as the arguments of a tool that the request forces. It is not checked against the request's schema, so it can be wrong on purpose. Default: none.",
+        ),
       citations: citationsSchema(),
       reasoning: z
         .string()
@@ -37,9 +42,15 @@ export const cannedFieldsSchema = lazy(() =>
       toolCalls: z
         .array(toolCallSchema())
         .min(1)
-        .describe("Calls for the client to answer, after any text. Unless its rule has `times`, it stops matching once one of their results is in the request, so that an agent's loop ends. Default: none."),
-      image: bytesSchema().describe("The file to send where an image is asked for, as it stands, whatever the format asked for. Default: one colour."),
-      audio: bytesSchema().describe("The file to send where speech is asked for, as it stands. A voice session takes 16-bit mono WAV, or bare samples. Default: a tone."),
+        .describe(
+          "Calls for the client to answer, after any text. Unless its rule has `times`, it stops matching once one of their results is in the request, so that an agent's loop ends. Default: none.",
+        ),
+      image: bytesSchema().describe(
+        "The file to send where an image is asked for, as it stands, whatever the format asked for. Default: one colour.",
+      ),
+      audio: bytesSchema().describe(
+        "The file to send where speech is asked for, as it stands. A voice session takes 16-bit mono WAV, or bare samples. Default: a tone.",
+      ),
       transcript: z.string().describe("What a transcription or translation hears. Default: generated."),
       parts: z
         .array(z.union([z.string(), partSchema()]))

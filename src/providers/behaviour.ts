@@ -55,7 +55,9 @@ const reasoningSchema = lazy(() =>
 const OWN = "the provider's own";
 
 const dialectChangeSchema = lazy(() =>
-  optionalFields(dialectSchema(), OWN).describe("How its responses differ from those of the format's maker. In a merge patch, null removes a field, a key that ends in [] patches each item of a list, one that ends in ? is only a default, and {name} in a text stands for that field."),
+  optionalFields(dialectSchema(), OWN).describe(
+    "How its responses differ from those of the format's maker. In a merge patch, null removes a field, a key that ends in [] patches each item of a list, one that ends in ? is only a default, and {name} in a text stands for that field.",
+  ),
 );
 
 /** How a provider behaves. None of it names a host or a file, so any scope may change it. */

@@ -45,7 +45,9 @@ export const conditionsSchema = lazy(() =>
       provider: providerNameSchema.describe("The provider's name."),
       format: formatSchema().describe("The format in which it asks for an answer."),
       model: text().describe("The model's whole name."),
-      prompt: text().describe("Part of the last text that the human wrote, which is never a tool's result. For embeddings and media it is the input, or the name of the file to transcribe."),
+      prompt: text().describe(
+        "Part of the last text that the human wrote, which is never a tool's result. For embeddings and media it is the input, or the name of the file to transcribe.",
+      ),
       system: text().describe("Part of the system prompt."),
       tool: text().describe("The whole name of a tool on offer."),
       toolResult: z
@@ -61,7 +63,9 @@ export const conditionsSchema = lazy(() =>
       headers: z.record(z.string(), text()).describe("The whole value of each of these headers."),
       body: z
         .record(z.string().min(1), bodyValue())
-        .describe("The whole value at each of these paths, such as metadata.run, messages.*.role or messages[-1].role."),
+        .describe(
+          "The whole value at each of these paths, such as metadata.run, messages.*.role or messages[-1].role.",
+        ),
     }),
     "any",
   ),

@@ -39,11 +39,18 @@ export const ruleSchema = lazy(() => {
     .strictObject({
       when: z
         .union([z.string(), conditionsSchema()])
-        .describe("Which requests it applies to: all of its conditions must hold, and case counts. Text is short for { prompt }. In the library it may be a RegExp or a function. Default: all."),
+        .describe(
+          "Which requests it applies to: all of its conditions must hold, and case counts. Text is short for { prompt }. In the library it may be a RegExp or a function. Default: all.",
+        ),
       reply: reply.describe(
         "The answer to give. Text is short for { text }, and in the library it may be a function of the request. The provider's checks, output limits and stop sequences still apply. Default: the request is answered as usual.",
       ),
-      script: z.array(reply).min(1).describe("Replies that are each used once, in order. A step waits for its own kind of request, and a refused request takes none. After the last, requests go on to other rules and cassettes. Default: none."),
+      script: z
+        .array(reply)
+        .min(1)
+        .describe(
+          "Replies that are each used once, in order. A step waits for its own kind of request, and a refused request takes none. After the last, requests go on to other rules and cassettes. Default: none.",
+        ),
       faults: writtenFaultsSchema().describe(
         "Faults to inject, each an object or just its type. They add up from every rule that matches. Default: none.",
       ),

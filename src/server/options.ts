@@ -56,15 +56,23 @@ const SERVER_SETTINGS = {
   providers: () =>
     z
       .record(providerNameSchema, providerConfigSchema())
-      .describe("Changes to built-in providers, and new ones, by name. routes, dialect, modes and continuous merge with the provider's own, other values replace them, and null turns one off. Default: none."),
+      .describe(
+        "Changes to built-in providers, and new ones, by name. routes, dialect, modes and continuous merge with the provider's own, other values replace them, and null turns one off. Default: none.",
+      ),
   allowOrigins: () =>
     z.array(z.url()).describe("Origins beyond localhost whose pages may call the server. Default: none."),
   proxy: () =>
-    z.boolean().describe("Whether to be an HTTPS proxy too, for apps whose hosts are fixed. A command then gets HTTPS_PROXY, and the run's certificate in SSL_CERT_FILE, NODE_EXTRA_CA_CERTS and the like. The proxy's user name may name a scope, as tokentape-scope-NAME. Default: false."),
+    z
+      .boolean()
+      .describe(
+        "Whether to be an HTTPS proxy too, for apps whose hosts are fixed. A command then gets HTTPS_PROXY, and the run's certificate in SSL_CERT_FILE, NODE_EXTRA_CA_CERTS and the like. The proxy's user name may name a scope, as tokentape-scope-NAME. Default: false.",
+      ),
   redis: () =>
     z
       .url({ protocol: /^rediss?$/, hostname: /./, error: "must be a URL such as redis://127.0.0.1:6379" })
-      .describe("The Redis through which replicas share their rate limits, as redis://[[user]:password@]host[:port][/database], or rediss:// for TLS. It holds only counts, under hashed keys that begin with tokentape: and expire. Default: none."),
+      .describe(
+        "The Redis through which replicas share their rate limits, as redis://[[user]:password@]host[:port][/database], or rediss:// for TLS. It holds only counts, under hashed keys that begin with tokentape: and expire. Default: none.",
+      ),
   scopeIdleMs: () => z.number().positive().describe("How long an unused scope lasts. Default: 30 minutes."),
 };
 

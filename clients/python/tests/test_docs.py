@@ -73,7 +73,7 @@ def test_the_steps_from_vcrpy(empty_project, provider, monkeypatch):
     empty_project.makepyfile(app=APP, **{"tests/test_chat": AFTER_VCRPY})
 
     subprocess.run(["tokentape", "import", "tests"], check=True)
-    assert empty_project.runpytest_subprocess().ret == 1
-    empty_project.runpytest_subprocess("--tape-update").assert_outcomes(passed=2)
+    assert empty_project.runpytest_subprocess("--tape-update").ret == 1
+    empty_project.runpytest_subprocess("--tape-update", "--tape-wording").assert_outcomes(passed=2)
     empty_project.runpytest_subprocess().assert_outcomes(passed=2)
     assert provider.requests == []

@@ -20,7 +20,9 @@ export const httpReplySchema = lazy(() =>
           ),
       })
       .partial()
-      .describe("A whole response, for any path, with none of the provider's checks. With a stream's content type it is cut into events, which faults count."),
+      .describe(
+        "A whole response, for any path, with none of the provider's checks. With a stream's content type it is cut into events, which faults count.",
+      ),
   }),
 );
 

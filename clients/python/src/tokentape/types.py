@@ -318,7 +318,7 @@ class CannedReply(TypedDict, total=False):
     chunks: Sequence[str]
     "The text, as the exact deltas to send. Default: a token or two each."
     json: Any
-    "A value to send as JSON text. Default: none."
+    "A value to send as JSON text, or as the arguments of a tool that the request forces. It is not checked against the request's schema, so it can be wrong on purpose. Default: none."
     citations: Sequence[Citation]
     "The sources that the text cites. Default: none."
     reasoning: str
@@ -326,13 +326,13 @@ class CannedReply(TypedDict, total=False):
     refusal: str
     "A refusal, in place of an answer. Default: none."
     tool_calls: Sequence[ToolCall]
-    "Calls for the client to answer, after any text. Default: none."
+    "Calls for the client to answer, after any text. Unless its rule has `times`, it stops matching once one of their results is in the request, so that an agent's loop ends. Default: none."
     toolCalls: Sequence[ToolCall]
-    "Calls for the client to answer, after any text. Default: none."
+    "Calls for the client to answer, after any text. Unless its rule has `times`, it stops matching once one of their results is in the request, so that an agent's loop ends. Default: none."
     image: bytes
-    "The file to send where an image is asked for. Default: one colour."
+    "The file to send where an image is asked for, as it stands, whatever the format asked for. Default: one colour."
     audio: bytes
-    "The file to send where speech is asked for. Default: a tone."
+    "The file to send where speech is asked for, as it stands. A voice session takes 16-bit mono WAV, or bare samples. Default: a tone."
     transcript: str
     "What a transcription or translation hears. Default: generated."
     parts: Sequence[str | TextPart | ReasoningPart | ToolCallPart | WebSearchPart | FileSearchPart | WebFetchPart | CodeExecutionPart | McpPart | ImagePart | AudioPart]
@@ -354,7 +354,7 @@ class Http(TypedDict, total=False):
 
 class HttpReply(TypedDict, total=False):
     http: Required[Http]
-    "A whole response, for any path."
+    "A whole response, for any path, with none of the provider's checks. With a stream's content type it is cut into events, which faults count."
 
 
 class Regex(TypedDict, total=False):
@@ -372,7 +372,7 @@ class Conditions(TypedDict, total=False):
     model: str | Pattern[str] | Regex
     "The model's whole name. Default: any."
     prompt: str | Pattern[str] | Regex
-    "Part of the last text that the human wrote. Default: any."
+    "Part of the last text that the human wrote, which is never a tool's result. For embeddings and media it is the input, or the name of the file to transcribe. Default: any."
     system: str | Pattern[str] | Regex
     "Part of the system prompt. Default: any."
     tool: str | Pattern[str] | Regex
@@ -396,7 +396,7 @@ class Conditions(TypedDict, total=False):
     headers: Mapping[str, str | Pattern[str] | Regex]
     "The whole value of each of these headers. Default: any."
     body: Mapping[str, Any] | Model
-    "The whole value at each of these paths, such as metadata.run or messages.*.role. Default: any."
+    "The whole value at each of these paths, such as metadata.run, messages.*.role or messages[-1].role. Default: any."
 
 
 class Aim(TypedDict, total=False):
@@ -407,7 +407,7 @@ class Aim(TypedDict, total=False):
     model: str | Pattern[str] | Regex
     "The model's whole name. Default: any."
     prompt: str | Pattern[str] | Regex
-    "Part of the last text that the human wrote. Default: any."
+    "Part of the last text that the human wrote, which is never a tool's result. For embeddings and media it is the input, or the name of the file to transcribe. Default: any."
     system: str | Pattern[str] | Regex
     "Part of the system prompt. Default: any."
     tool: str | Pattern[str] | Regex
@@ -431,7 +431,7 @@ class Aim(TypedDict, total=False):
     headers: Mapping[str, str | Pattern[str] | Regex]
     "The whole value of each of these headers. Default: any."
     body: Mapping[str, Any] | Model
-    "The whole value at each of these paths, such as metadata.run or messages.*.role. Default: any."
+    "The whole value at each of these paths, such as metadata.run, messages.*.role or messages[-1].role. Default: any."
     nth: int
     "Which of the matching requests from now on, from 1. Default: the next one that the fault can work on."
     fingerprint: str
@@ -617,7 +617,7 @@ class ByModel(TypedDict, total=False):
     reasoning: Literal["always", "by-default", "on-request", "never"]
     "When generated answers begin with reasoning. by-default: unless the request turns it off. never also leaves out a rule's. Default: the provider's own."
     dialect: Dialect
-    "How its responses differ from those of the format's maker. Default: the provider's own."
+    "How its responses differ from those of the format's maker. In a merge patch, null removes a field, a key that ends in [] patches each item of a list, one that ends in ? is only a default, and {name} in a text stands for that field. Default: the provider's own."
 
 
 class ShownLimits(TypedDict, total=False):
@@ -691,7 +691,7 @@ class Provider(TypedDict, total=False):
     requireKey: bool
     "Whether a request with no key gets a 401. Default: the provider's own."
     dialect: Dialect
-    "How its responses differ from those of the format's maker. Default: the provider's own."
+    "How its responses differ from those of the format's maker. In a merge patch, null removes a field, a key that ends in [] patches each item of a list, one that ends in ? is only a default, and {name} in a text stands for that field. Default: the provider's own."
     style: Literal["openai", "anthropic", "gemini", "vertex", "azure", "bedrock", "ollama", "flat_error", "text_error", "detail_error", "status_error", "bare_model_list", "cohere"]
     "Whose error bodies, headers and model list to copy. Default: the provider's own."
     reasoning: Literal["always", "by-default", "on-request", "never"]
@@ -766,15 +766,15 @@ class Settings(TypedDict, total=False):
     rateLimit: RateLimit | None
     "A limit for each key and provider, in place of the providers' own. null is no limit. Default: the providers' own."
     exhaustive: bool
-    "Whether a test fails that leaves one of its takes unplayed, plays one more often than it was recorded, or plays another test's. It is not judged while it records or updates. Default: false."
+    "Whether a test fails that leaves one of its takes unplayed, plays one more often than it was recorded, or plays another test's. Any test may play the cassettes at the top of the folder. It is not judged while it records or updates. Default: false."
     keep_failures: bool
     "Whether record stores passing failures too, such as a 429, a 5xx or a broken stream. Default: false."
     keepFailures: bool
     "Whether record stores passing failures too, such as a 429, a 5xx or a broken stream. Default: false."
     allow_hosts: Sequence[str]
-    "Hosts that the proxy and intercept() let through in a strict run. * stands for part of a name. A scope's add to the server's. Default: none."
+    "Hosts that the proxy and intercept() let through in a strict run. * stands for part of a name, and no port for every port. A scope's add to the server's. Default: none."
     allowHosts: Sequence[str]
-    "Hosts that the proxy and intercept() let through in a strict run. * stands for part of a name. A scope's add to the server's. Default: none."
+    "Hosts that the proxy and intercept() let through in a strict run. * stands for part of a name, and no port for every port. A scope's add to the server's. Default: none."
     folder: str
     "The subfolder that this scope records into, and looks in first. Default: its test's folder, or else one named after the scope."
     record: bool
@@ -807,15 +807,15 @@ class ScopeOptions(TypedDict, total=False):
     rateLimit: RateLimit | None
     "A limit for each key and provider, in place of the providers' own. null is no limit. Default: the providers' own."
     exhaustive: bool
-    "Whether a test fails that leaves one of its takes unplayed, plays one more often than it was recorded, or plays another test's. It is not judged while it records or updates. Default: false."
+    "Whether a test fails that leaves one of its takes unplayed, plays one more often than it was recorded, or plays another test's. Any test may play the cassettes at the top of the folder. It is not judged while it records or updates. Default: false."
     keep_failures: bool
     "Whether record stores passing failures too, such as a 429, a 5xx or a broken stream. Default: false."
     keepFailures: bool
     "Whether record stores passing failures too, such as a 429, a 5xx or a broken stream. Default: false."
     allow_hosts: Sequence[str]
-    "Hosts that the proxy and intercept() let through in a strict run. * stands for part of a name. A scope's add to the server's. Default: none."
+    "Hosts that the proxy and intercept() let through in a strict run. * stands for part of a name, and no port for every port. A scope's add to the server's. Default: none."
     allowHosts: Sequence[str]
-    "Hosts that the proxy and intercept() let through in a strict run. * stands for part of a name. A scope's add to the server's. Default: none."
+    "Hosts that the proxy and intercept() let through in a strict run. * stands for part of a name, and no port for every port. A scope's add to the server's. Default: none."
     folder: str
     "The subfolder that this scope records into, and looks in first. Default: its test's folder, or else one named after the scope."
     record: bool

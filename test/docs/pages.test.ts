@@ -2,9 +2,10 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 
+const inDocs = readdirSync("docs", { recursive: true }).map((name) => join("docs", name));
+const pages = ["README.md", "examples/README.md", ...inDocs.filter((name) => name.endsWith(".md"))];
+
 test("every link between pages leads to a file and a heading", () => {
-  const inDocs = readdirSync("docs", { recursive: true }).map((name) => join("docs", name));
-  const pages = ["README.md", "examples/README.md", ...inDocs.filter((name) => name.endsWith(".md"))];
   const anchorsOf = (page) =>
     [...readFileSync(page, "utf8").matchAll(/^#+ (.*)/gm)].map(([, title]) =>
       title
