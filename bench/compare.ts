@@ -1,7 +1,16 @@
 import type { RequestListener } from "node:http";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { exchanges } from "../test/support/corpus.js";
-import { aimock, aimockWith, talkback, wiremock, wiremockWith } from "./harness/peers.js";
+import {
+  aimock,
+  aimockWith,
+  mockServer,
+  mockServerWith,
+  talkback,
+  wiremock,
+  wiremockWith,
+} from "./harness/peers.js";
 import { figure, row, runParts, table } from "./harness/report.js";
 import { type Contender, type Running, recorder, tokentape, withServer } from "./harness/servers.js";
 import { withUpstream } from "./harness/upstream.js";
@@ -11,6 +20,11 @@ import { newFolder, requestOf, stubOf, stubsIn, writeCassettes } from "./harness
 /** Each tool as a recorder in front of `upstream`, and then as a player of what it stored. */
 function recordersAndPlayers(upstream: string): (Contender | undefined)[][] {
   const [ours, fixtures, tapes, root] = [newFolder(), newFolder(), newFolder(), newFolder()];
+  const expectations = join(newFolder(), "recorded.json");
+  const persisting = [
+    "persistRecordedExpectations=true",
+    `persistedRecordedExpectationsPath=${expectations}`,
+  ];
   return [
     [recorder(ours, upstream, { keepFailures: true }), tokentape(ours, { speed: 1, strict: true })],
     [
@@ -19,6 +33,10 @@ function recordersAndPlayers(upstream: string): (Contender | undefined)[][] {
     ],
     [talkback(tapes, upstream), talkback(tapes)],
     [wiremock(root, "--proxy-all", upstream, "--record-mappings"), wiremock(root)],
+    [
+      mockServer("--proxy-to", upstream, ...persisting.map((setting) => `-Dmockserver.${setting}`)),
+      mockServer("--init", expectations),
+    ],
   ];
 }
 
@@ -32,7 +50,9 @@ function roundTrips<Result>(
     for (const [recorder, player] of recordersAndPlayers(url)) {
       if (!recorder || !player) continue;
       // Some tools write their files after the response.
-      const recording = await withServer(recorder, (server) => use(server).finally(() => sleep(200)));
+      const recording = await withServer(recorder, (server) =>
+        use(server).finally(() => sleep(recorder.program ? 1000 : 200)),
+      );
       results.push({ recording, replay: await withServer(player, use) });
     }
     return results;
@@ -47,25 +67,43 @@ async function realStreams(): Promise<void> {
   const same: number[] = [];
   const errorsKept: number[] = [];
   const failed = streams.filter(({ tags }) => tags.includes("in-stream-error"));
+  // A tool may take two requests that end alike for the same, so those go to separate servers.
+  const rounds: (typeof streams)[] = [];
+  const counts = new Map<string, number>();
   for (const exchange of streams) {
-    const { request, response } = exchange;
+    const { messages, input } = exchange.request.body as { messages?: unknown; input?: unknown };
+    const last = JSON.stringify([messages ?? input].flat().at(-1));
+    const round = counts.get(last) ?? 0;
+    counts.set(last, round + 1);
+    rounds[round] = [...(rounds[round] ?? []), exchange];
+  }
+  for (const round of rounds) {
+    let response = round[0]?.response as (typeof streams)[number]["response"];
     const results = await roundTrips(
       (_request, outgoing) => outgoing.writeHead(response.status, response.headers).end(response.body),
       async ({ url, prefix }) => {
         const headers = { "content-type": "application/json", authorization: "Bearer test" };
-        return (
-          await fetch(url + prefix + request.path, {
+        const texts: string[] = [];
+        for (const exchange of round) {
+          const { path, body } = exchange.request;
+          response = exchange.response;
+          const answer = await fetch(url + prefix + path, {
             method: "POST",
             headers,
-            body: JSON.stringify(request.body),
-          })
-        ).text();
+            body: JSON.stringify(body),
+          });
+          texts.push(await answer.text());
+        }
+        return texts;
       },
     );
-    results.forEach(({ replay }, index) => {
-      same[index] = (same[index] ?? 0) + Number(replay === response.body);
-      errorsKept[index] =
-        (errorsKept[index] ?? 0) + Number(failed.includes(exchange) && /^data: .*"error"/m.test(replay));
+    results.forEach(({ replay }, tool) => {
+      round.forEach((exchange, index) => {
+        const text = replay[index] as string;
+        same[tool] = (same[tool] ?? 0) + Number(text === exchange.response.body);
+        errorsKept[tool] =
+          (errorsKept[tool] ?? 0) + Number(failed.includes(exchange) && /^data: .*"error"/m.test(text));
+      });
     });
   }
   row(
@@ -127,18 +165,25 @@ async function emulation(): Promise<void> {
   ];
   await compare(
     "A prompt with no fixture",
-    [...scripted, wiremockWith(stubsIn(workload))],
+    [...scripted, wiremockWith(stubsIn(workload)), mockServerWith(stubsIn(workload))],
     requestOf(workload, 1),
     (_text, status) => `status ${status}`,
   );
   const limited = { ...requestOf(workload, 0), stream: false, max_tokens: 5 };
-  await compare("A scripted reply under `max_tokens: 5`", [...scripted, undefined], limited, (text) => {
-    const [{ message, finish_reason }] = JSON.parse(text).choices;
-    return `${message.content.length} characters, \`${finish_reason}\``;
-  });
+  const plain = mockServerWith(stubsIn(workload).map((stub) => ({ ...stub, body: limited })));
+  await compare(
+    "A scripted reply under `max_tokens: 5`",
+    [...scripted, undefined, plain],
+    limited,
+    (text) => {
+      const [{ message, finish_reason }] = JSON.parse(text).choices;
+      return `${message.content.length} characters, \`${finish_reason}\``;
+    },
+  );
   const breaking = [
     tokentape(writeCassettes(workload), { faults: [{ type: "disconnect", after: 3 }] }),
     aimockWith(stubsIn(workload), { truncateAfterChunks: 3 }),
+    undefined,
     undefined,
     undefined,
   ];
@@ -149,7 +194,7 @@ async function emulation(): Promise<void> {
 
 await runParts({
   async rivals() {
-    table("What each tool did", "Trial", "tokentape", "aimock", "talkback", "WireMock");
-    for (const trial of [realStreams, timing, emulation]) await trial();
+    table("What each tool did", "Trial", "tokentape", "aimock", "talkback", "WireMock", "MockServer");
+    for (const trial of [emulation, timing, realStreams]) await trial();
   },
 });

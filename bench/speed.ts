@@ -7,13 +7,18 @@ import { pytest } from "./speed/pytest.js";
 import { recording } from "./speed/recording.js";
 import { lookup, repeated } from "./speed/repeated.js";
 import { startup } from "./speed/startup.js";
-import { storage, suites } from "./speed/suites.js";
+import { oldFormat, storage, suites } from "./speed/suites.js";
+import { sweep } from "./speed/sweep.js";
+import { upkeep } from "./speed/upkeep.js";
 import { voice } from "./speed/voice.js";
 
 await runParts({
   suites,
   storage,
+  "old-format": oldFormat,
   pytest,
+  upkeep,
+  sweep,
   protocols,
   media,
   voice,

@@ -63,6 +63,8 @@ process.argv.splice(
   "-e",
   client,
 );
+// V8 takes a cache only under the flags that it was made with, and the command changes one once it has started.
+require("node:v8").setFlagsFromString = () => {};
 const { makeCache } = require("../dist/cli.cjs");
 
 process.on("exit", () => {

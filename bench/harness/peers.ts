@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { lazy } from "../../src/core/lazy.js";
 import { type Contender, inProject } from "./servers.js";
@@ -45,24 +45,66 @@ export function talkbackWith(stubs: Iterable<Stub>): Contender {
   return talkback(writeFiles(stubs, fileOf));
 }
 
-const WIREMOCK = { group: "org.wiremock", artifact: "wiremock-standalone", version: "3.13.2" };
+/** Fetched by Maven on first use. Empty where it cannot run. */
+function jarOf(group: string, artifact: string, version: string, classifier?: string): () => string {
+  return lazy(() => {
+    const folder = inProject("node_modules/.cache/bench");
+    const jar = join(folder, `${artifact}-${version}${classifier ? `-${classifier}` : ""}.jar`);
+    const name = `${group}:${artifact}:${version}${classifier ? `:jar:${classifier}` : ""}`;
+    const fetching = ["dependency:copy", `-Dartifact=${name}`, `-DoutputDirectory=${folder}`];
+    if (!existsSync(jar)) spawnSync("mvn", fetching, { cwd: newFolder() });
+    if (existsSync(jar) && existsSync("/proc/self/stat") && spawnSync("java", ["-version"]).status === 0)
+      return jar;
+    console.error(`${artifact} is left out: it needs Java, Maven and Linux.`);
+    return "";
+  });
+}
 
-/** Fetched by Maven on first use. */
-const wiremockJar = lazy((): string => {
-  const { group, artifact, version } = WIREMOCK;
-  const folder = inProject("node_modules/.cache/bench");
-  const jar = join(folder, `${artifact}-${version}.jar`);
-  const fetching = [
-    "dependency:copy",
-    `-Dartifact=${group}:${artifact}:${version}`,
-    `-DoutputDirectory=${folder}`,
+const wiremockJar = jarOf("org.wiremock", "wiremock-standalone", "3.13.2");
+const mockServerJar = jarOf("org.mock-server", "mockserver-netty", "9.4.0", "jar-with-dependencies");
+
+/** It stays on loopback, and forwards only where it is told to. `undefined` where it cannot run. */
+export function mockServer(...flags: string[]): Contender | undefined {
+  const jar = mockServerJar();
+  const settings = [
+    "localBoundIP=127.0.0.1",
+    "dashboardAnalyticsEnabled=false",
+    "attemptToProxyIfNoMatchingExpectation=false",
+  ].map((setting) => `-Dmockserver.${setting}`);
+  const words = (port: string): string[] => [
+    ...settings,
+    "-jar",
+    jar,
+    "run",
+    "-l",
+    "WARN",
+    "-p",
+    port,
+    ...flags,
   ];
-  if (!existsSync(jar)) spawnSync("mvn", fetching, { cwd: newFolder() });
-  if (existsSync(jar) && existsSync("/proc/self/stat") && spawnSync("java", ["-version"]).status === 0)
-    return jar;
-  console.error("WireMock is left out: it needs Java, Maven and Linux.");
-  return "";
-});
+  return jar ? { name: "MockServer", prefix: "", program: "java", words } : undefined;
+}
+
+/** With its own LLM action, which looks for the last message's mark. `extra` goes into every action. */
+export function mockServerWith(stubs: Iterable<Stub>, extra: object = {}): Contender | undefined {
+  const expectations = Array.from(stubs, ({ body, last, text, toolCalls }) => ({
+    priority: (body.messages as unknown[]).length,
+    httpRequest: {
+      method: "POST",
+      path: PATH,
+      body: { type: "STRING", string: Object.values(last)[0], subString: true },
+    },
+    httpLlmResponse: {
+      provider: "OPENAI",
+      model: body.model,
+      completion: { text, streaming: body.stream, ...(toolCalls.length > 0 && { toolCalls }) },
+      ...extra,
+    },
+  }));
+  const file = join(newFolder(), "expectations.json");
+  writeFileSync(file, JSON.stringify(expectations));
+  return mockServer("--init", file);
+}
 
 /** `undefined` where it cannot run. */
 export function wiremock(root: string, ...flags: string[]): Contender | undefined {

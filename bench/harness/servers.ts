@@ -5,7 +5,7 @@ import { type AddressInfo, connect, createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { newFolder } from "./workload.js";
+import { newFolder, type Workload, writeFirstFormat } from "./workload.js";
 
 export const inProject = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const CLI = inProject("dist/cli.cjs");
@@ -43,9 +43,13 @@ export function withFlags(contender: Contender, ...flags: string[]): Contender {
 }
 
 /** The same, run by the baseline. */
-export function baseline(ours: Contender): Contender | undefined {
-  if (!BASELINE) return undefined;
-  return { ...ours, name: "baseline", words: (port) => ours.words(port).with(0, BASELINE) };
+export function asBaseline(ours: Contender): Contender {
+  return { ...ours, name: "baseline", words: (port) => ours.words(port).with(0, BASELINE as string) };
+}
+
+/** The baseline, if there is one, with a workload's cassettes in a format that it reads. */
+export function baseline(workload: Workload, config?: object): Contender | undefined {
+  return BASELINE ? asBaseline(tokentape(writeFirstFormat(workload), config)) : undefined;
 }
 
 export interface Usage {

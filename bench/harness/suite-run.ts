@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import type { RequestListener } from "node:http";
 import { type Place, type Suite, turnsOf } from "./agent.js";
-import { type Running, recorder, start } from "./servers.js";
+import { type Contender, type Running, recorder, start } from "./servers.js";
 import { answerText } from "./throughput.js";
 import { withUpstream } from "./upstream.js";
 import { requestBytes, textOf, Wire } from "./wire.js";
@@ -24,7 +24,11 @@ export async function runSuite({ port, prefix }: Running, stubs: Iterable<Stub>)
 }
 
 /** Records a suite with `tokentape record`, and gives the cassette folder. */
-export function recordSuite(suite: Suite, place: Place): Promise<string> {
+export function recordSuite(
+  suite: Suite,
+  place: Place,
+  runBy = (ours: Contender): Contender => ours,
+): Promise<string> {
   const asked: Stub[] = [];
   const provider: RequestListener = async (request, response) => {
     await once(request.resume(), "end");
@@ -33,7 +37,7 @@ export function recordSuite(suite: Suite, place: Place): Promise<string> {
   };
   return withUpstream(provider, async (url) => {
     const folder = newFolder();
-    const server = await start(recorder(folder, url));
+    const server = await start(runBy(recorder(folder, url)));
     const record = async (_: unknown, client: number): Promise<void> => {
       const wire = new Wire(server.port);
       for (let number = client; number < suite.conversations; number += RECORDING_CLIENTS) {

@@ -117,8 +117,9 @@ export class Wire {
     this.status = Number(head.slice(9, 12));
     this.isChunked = length === undefined;
     this.left = Number(length ?? 0);
+    if (length === "0") this.finish(true);
     // The line end before the first chunk's size is left, as it is before every other.
-    return this.isChunked ? end + 2 : end + 4;
+    return length === undefined ? end + 2 : end + 4;
   }
 
   private readChunkSize(bytes: Buffer, at: number): number {

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { formatCassette } from "../../src/cassettes/format/cassette-text.js";
 import { packTake } from "../../src/cassettes/format/packed-take.js";
 import { cassetteName } from "../../src/cassettes/names.js";
+import { requestKey } from "../../src/cassettes/request.js";
 import { Turn, type TurnContent } from "../../src/cassettes/turn.js";
 import type { Answer, Part } from "../../src/core/answer.js";
 import type { JsonObject } from "../../src/core/json.js";
@@ -126,4 +127,15 @@ export function fileFor(content: TurnContent): [string, string] {
 
 export function writeCassettes(workload: Workload, stubs: Iterable<Stub> = stubsIn(workload)): string {
   return writeFiles(stubs, (stub) => fileFor(cassetteFor(stub, workload.gapMs)));
+}
+
+/** In format 1, which every release reads. */
+export function writeFirstFormat(workload: Workload): string {
+  return writeFiles(stubsIn(workload), (stub) => {
+    const content = cassetteFor(stub, workload.gapMs);
+    return [
+      `openai.question.${requestKey(content.request)}.json`,
+      JSON.stringify({ version: 1, ...content }),
+    ];
+  });
 }

@@ -15,7 +15,11 @@ export async function paced(): Promise<void> {
     "Drift, first to last event",
   );
   const ours = tokentape(writeCassettes(PACED), { speed: 1 });
-  for (const contender of [ours, baseline(ours), aimockWith(stubsIn(PACED), { latency: PACED.gapMs })]) {
+  for (const contender of [
+    ours,
+    baseline(PACED, { speed: 1 }),
+    aimockWith(stubsIn(PACED), { latency: PACED.gapMs }),
+  ]) {
     if (!contender) continue;
     const runs = await withServer(contender, async (server) => {
       const results: [middle: number, p99: number, drift: number][] = [];

@@ -3,7 +3,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { overWebSocket, throughProxy } from "../harness/clients.js";
 import { aimockWith } from "../harness/peers.js";
 import { figure, row, table, verdict } from "../harness/report.js";
-import { type Contender, recorder, start, tokentape, withFlags, withServer } from "../harness/servers.js";
+import {
+  asBaseline,
+  BASELINE,
+  type Contender,
+  recorder,
+  start,
+  tokentape,
+  withFlags,
+  withServer,
+} from "../harness/servers.js";
 import { describeRate, type Entrant, race, type Traffic } from "../harness/throughput.js";
 import { postBytes, type Received, textOf } from "../harness/wire.js";
 import { markOf, newFolder, PATH, piecesOf, questionOf, stubsIn } from "../harness/workload.js";
@@ -64,12 +73,17 @@ function checker(ending: string, indexOf = (turn: number): number => turn % STEP
   };
 }
 
-async function compare(name: string, ours: Entrant, theirs?: Entrant): Promise<void> {
-  const [own, other] = await race([ours, theirs]);
+async function compare(name: string, ours: Entrant, theirs?: Entrant, withBaseline = false): Promise<void> {
+  const [own, other, before] = await race([
+    ours,
+    theirs,
+    withBaseline ? { ...ours, contender: asBaseline(ours.contender) } : undefined,
+  ]);
   const ratio = own && other && own.perSecond / other.perSecond;
   row(
     name,
     describeRate(own),
+    describeRate(before),
     describeRate(other),
     ratio ? `${figure(ratio)} (${verdict("2×", ratio >= 2)})` : "",
   );
@@ -158,7 +172,7 @@ async function webSockets(ours: Contender, theirs: Contender): Promise<void> {
 export async function protocols(): Promise<void> {
   table(
     "A rule's reply of 151 deltas, no request sent twice: requests a second (server CPU a request)",
-    ...["Protocol", "tokentape", "aimock", "× aimock"],
+    ...["Protocol", "tokentape", "baseline", "aimock", "× aimock"],
   );
   const ours = tokentape(newFolder(), { rules });
   const theirs = aimockWith(stubsIn(WORKLOAD));
@@ -168,7 +182,7 @@ export async function protocols(): Promise<void> {
         postBytes(prefix + path, bodyOf(askedIn(turn)), HEADERS[provider]);
       return { contender, traffic: { request, check: checker(ending) } };
     };
-    await compare(name, entrant(ours, `/${provider}`), entrant(theirs, ""));
+    await compare(name, entrant(ours, `/${provider}`), entrant(theirs, ""), BASELINE !== undefined);
   }
   await scripts();
   await proxy();

@@ -53,7 +53,7 @@ export async function repeated(): Promise<void> {
     const stubs = stubsIn(workload);
     const ours = tokentape(writeCassettes(workload), { strict: true });
     const peers = [aimockWith(stubs), talkbackWith(stubs), wiremockWith(stubs)];
-    const contenders = [ours, baseline(ours), ...peers, floorWith(stubs, "prepared")];
+    const contenders = [ours, baseline(workload, { strict: true }), ...peers, floorWith(stubs, "prepared")];
     const rates = await race(contenders.map((contender) => contender && cycling(contender, workload)));
     const [own = 0, before = 0, ...others] = rates.map((rate) => rate?.perSecond ?? 0);
     row(

@@ -50,7 +50,7 @@ export async function startup(): Promise<void> {
     const eager = count === 10 ? [talkbackWith(stubs), floorWith(stubs, "prepared")] : [undefined, undefined];
     await compare(
       `Spawn to first answer, ${figure(count)} cassettes`,
-      [ours, baseline(ours), aimockWith(stubs), ...eager],
+      [ours, baseline(workload), aimockWith(stubs), ...eager],
       (contender) => firstAnswer(contender, workload),
     );
   }

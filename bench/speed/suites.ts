@@ -2,9 +2,16 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Random } from "../../src/core/random.js";
 import { type Place, type Suite, stubsOf } from "../harness/agent.js";
-import { aimockWith, floorWith, talkbackWith, wiremockWith } from "../harness/peers.js";
+import { aimockWith, floorWith, mockServerWith, talkbackWith, wiremockWith } from "../harness/peers.js";
 import { figure, inMegabytes, inMs, median, row, table, verdict } from "../harness/report.js";
-import { type Contender, tokentape, type Usage, withServer } from "../harness/servers.js";
+import {
+  asBaseline,
+  BASELINE,
+  type Contender,
+  tokentape,
+  type Usage,
+  withServer,
+} from "../harness/servers.js";
 import { recordSuite, runSuite } from "../harness/suite-run.js";
 import type { Stub } from "../harness/workload.js";
 
@@ -62,6 +69,7 @@ export async function suites(): Promise<void> {
       "aimock",
       "talkback",
       "WireMock",
+      "MockServer",
       "node:http",
       "Share of the fastest peer's CPU",
       "Memory",
@@ -73,14 +81,17 @@ export async function suites(): Promise<void> {
     const [own, aimock] = (await usagesOf([ours, aimockWith(stubs)], stubs)) as [Usage, Usage];
     // They are given the requests as they are replayed, so a variable changes nothing for them.
     const others =
-      places === NOWHERE ? [talkbackWith(stubs), wiremockWith(stubs), floorWith(stubs, "parses")] : [];
+      places === NOWHERE
+        ? [talkbackWith(stubs), wiremockWith(stubs), mockServerWith(stubs), floorWith(stubs, "parses")]
+        : [];
     const usages: (Usage | undefined)[] = [];
     for (const other of others) usages.push(other && (await usageOf(other, stubs)));
-    const [talkback, wiremock, floor] = usages;
-    const share = own.cpuMs / Math.min(...[aimock, talkback, wiremock].map((one) => one?.cpuMs ?? Infinity));
+    const [talkback, wiremock, mockServer, floor] = usages;
+    const share =
+      own.cpuMs / Math.min(...[aimock, talkback, wiremock, mockServer].map((one) => one?.cpuMs ?? Infinity));
     row(
       name,
-      ...[own, aimock, talkback, wiremock, floor].map((usage) => usage && describe(usage)),
+      ...[own, aimock, talkback, wiremock, mockServer, floor].map((usage) => usage && describe(usage)),
       `${share.toFixed(2)} (${verdict("half", share <= 0.5)})`,
       verdict("within aimock's", own.peakRss <= aimock.peakRss),
     );
@@ -108,4 +119,13 @@ export async function storage(): Promise<void> {
     `${inMegabytes(stored)}, ${figure(times)}× their sum (${verdict("2×", times <= 2)})`,
     `${inMegabytes(peakRss)} (${verdict("150 MB", peakRss < 150 * 2 ** 20)})`,
   );
+}
+
+/** Needs a baseline to record with. */
+export async function oldFormat(): Promise<void> {
+  if (!BASELINE) return;
+  table("300 conversations of 3 turns that the baseline recorded", "tokentape", "baseline", "aimock");
+  const stubs = [...stubsOf(MANY, {})];
+  const ours = tokentape(await recordSuite(MANY, {}, asBaseline), { strict: true });
+  row(...(await usagesOf([ours, asBaseline(ours), aimockWith(stubs)], stubs)).map(describe));
 }

@@ -10,7 +10,6 @@ import {
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { lock } from "proper-lockfile";
 import { codeOf } from "../core/errors.js";
 import { lazy } from "../core/lazy.js";
 import { LOCK_NAME } from "./folder.js";
@@ -54,6 +53,8 @@ function clearIfDead(folder: string): void {
 }
 
 async function acquire(folder: string, onCompromised: (error: Error) => void): Promise<() => Promise<void>> {
+  // A replay writes nothing, and the library would be an eighth of its start.
+  const { lock } = await import("proper-lockfile");
   for (let tries = 1; ; tries++) {
     try {
       return await lock(folder, { ...LOCK_OPTIONS, lockfilePath: join(folder, LOCK_NAME), onCompromised });

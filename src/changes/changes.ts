@@ -4,6 +4,7 @@ import { stringifyExact } from "../core/json-text.js";
 import { lazy } from "../core/lazy.js";
 import { plural } from "../core/printable.js";
 import type { Tool } from "../core/prompt.js";
+import { isSameJson } from "../matching/written-requests.js";
 import { QUESTION_FIELDS } from "../protocols/field-names.js";
 import { type FieldDifference, type FieldRole, roleOfField } from "./fields.js";
 import type { Gist, GistMessage } from "./gist.js";
@@ -123,7 +124,10 @@ function* toolChanges(before: Gist, after: Gist, { fits }: Tolerance): Generator
   const [old, now] = [byName(before), byName(after)];
   const names = new Set([...old.keys(), ...now.keys()]);
   for (const name of names) {
-    const [one, other] = [old.get(name), now.get(name)].map((tool) => tool && toolText(tool));
+    const tools = [old.get(name), now.get(name)];
+    // Nearly all are as they were, and need not be written out.
+    if (tools[0] && tools[1] && isSameJson(tools[0], tools[1], () => false)) continue;
+    const [one, other] = tools.map((tool) => tool && toolText(tool));
     if (one && other && (one === other || fits(one, other))) continue;
     const size = (one && other ? 0.1 : 0.3) / Math.max(names.size, 3);
     yield { kind: "setup", part: "tools", subject: `the tool \`${name}\``, before: one, after: other, size };

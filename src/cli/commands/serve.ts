@@ -8,6 +8,7 @@ import { startServer, type TapeServer } from "../../server/server.js";
 import { credentialOf, credentialVariables } from "../../sources/live/credentials.js";
 import { summarise, withoutMisses } from "../../summary/summary.js";
 import { configFrom, type Flags } from "../flags.js";
+import { optimiseLater } from "../optimiser.js";
 import { logRequests } from "../request-lines.js";
 import { STOP_SIGNALS } from "../signals.js";
 import { say, tell, warn } from "../terminal.js";
@@ -58,6 +59,9 @@ export async function serve(flags: Flags, record: string[], command: string[] | 
   describeRecording(server, print);
   if (!config.quiet && !command) describeServer(server, print);
   if (!config.quiet) logRequests(services, print);
+
+  // A recorder times what it relays, so it is better off fast than thrifty.
+  if (!services.recorder) optimiseLater(services);
 
   let status = 2;
   try {
