@@ -7,7 +7,14 @@ import { buildProgram } from "../../src/cli/program.js";
 import { HEALTH } from "../../src/control/openapi.js";
 import { CONTROL_ROUTES } from "../../src/control/routes.js";
 import { jsonSchemaOf } from "../../src/core/json-schema.js";
-import { faultSchema, QUIRK_FORMATS } from "../../src/faults/index.js";
+import {
+  type Fault,
+  faultSchema,
+  isHarmless,
+  QUIRK_FORMATS,
+  suits,
+  withholdsAnswer,
+} from "../../src/faults/index.js";
 import { FORMATS } from "../../src/protocols/index.js";
 import { QUIRKS, type QuirkName } from "../../src/protocols/quirks/index.js";
 import { aimSchema } from "../../src/scopes/fault-queue.js";
@@ -50,11 +57,32 @@ function* rules(): Generator<string> {
   yield* sectionsBelow(without(rule, "faults"), "", new Set());
 }
 
+function faultTraits(): string {
+  const plain = { format: "chat", isStream: false, isLive: false } as const;
+  const socket = { ...plain, isStream: true, isSocket: true };
+  const rows = branchesOf(read(faultSchema()))
+    .map((kind) => ({ type: kind.properties?.type?.const }) as Fault)
+    .filter(({ type }) => type !== "quirk")
+    .map((fault) => [
+      code(fault.type),
+      ...[suits([fault], plain), suits([fault], socket), isHarmless(fault), withholdsAnswer(fault)].map(
+        (holds) => (holds ? "yes" : "no"),
+      ),
+    ]);
+  return table(
+    ["Type", "On a plain reply", "On a WebSocket", "Harmless", "A retry gets the same take"],
+    rows,
+  );
+}
+
 function* faults(): Generator<string> {
   yield "# Faults";
   yield 'A fault is an object with a `type`, such as `{ "type": "stall", "ms": 500 }`. The type alone is short for its defaults.';
   yield "`tape.fail` aims it with [a rule's conditions](rules.md#when), and with these two:";
   yield fieldTable(read(aimSchema()));
+  yield "A queued fault waits for a request that it can work on. In a rule, a flag or a header, it gets any other request a 400. One that would change nothing, such as one past the end, is logged as `unreached`. Under a harmless fault the whole answer still arrives.";
+  yield faultTraits();
+  yield "Several faults apply in this order: `status`, quirks, those with an `after` from the start of the body, `reframe`, `coalesce`, `split` and `gzip`. Each counts the events that the client really gets.";
   for (const kind of branchesOf(read(faultSchema()))) {
     const type = kind.properties?.type?.const;
     yield* [`## ${code(type)}`, plainText(kind.description ?? "")];
