@@ -49,11 +49,14 @@ function roundTrips<Result>(
     const results = [];
     for (const [recorder, player] of recordersAndPlayers(url)) {
       if (!recorder || !player) continue;
-      // Some tools write their files after the response.
-      const recording = await withServer(recorder, (server) =>
-        use(server).finally(() => sleep(recorder.program ? 1000 : 200)),
-      );
-      results.push({ recording, replay: await withServer(player, use) });
+      let port = 0;
+      const recording = await withServer(recorder, (server) => {
+        port = server.port;
+        // Some tools write their files after the response.
+        return use(server).finally(() => sleep(recorder.program ? 3000 : 200));
+      });
+      // MockServer matches the Host header that it recorded.
+      results.push({ recording, replay: await withServer({ ...player, port }, use) });
     }
     return results;
   });

@@ -21,6 +21,8 @@ export interface Contender {
   readonly prefix: string;
   /** Node, unless it is given. */
   readonly program?: string;
+  /** A free one, unless it is given. */
+  readonly port?: number;
   readonly words: (port: string) => string[];
 }
 
@@ -111,7 +113,7 @@ function usageInProc({ pid }: ChildProcess): Usage {
 
 /** `nodeFlags` of `[]` starts it exactly as a user would, with no way to ask for its usage. */
 export async function start(contender: Contender, nodeFlags?: string[]): Promise<Running> {
-  const port = await freePort();
+  const port = contender.port ?? (await freePort());
   const { program = process.execPath } = contender;
   const isProbed = !contender.program && nodeFlags?.length !== 0;
   const flags = isProbed ? ["--require", inProject("bench/harness/probe.cjs"), ...(nodeFlags ?? [])] : [];

@@ -55,6 +55,33 @@ function usageSoFar(usage: JsonObject, said: number): JsonObject {
   return withOutput(usage, Math.min(said, asNumber(usage.candidatesTokenCount) ?? 0));
 }
 
+/** Writes `usageSoFar` as JSON. Only its counts differ from one delta to the next, so the rest is written once. */
+function usageWriter(usage: JsonObject): (said: number) => string {
+  const most = asNumber(usage.candidatesTokenCount) ?? 0;
+  const opening = JSON.stringify(usageSoFar(usage, 0));
+  if (usage.trafficType || most === 0) return () => opening;
+  const whole = withOutput(usage, most);
+  const others = (whole.totalTokenCount as number) - most;
+  const slotted: JsonObject = {
+    ...whole,
+    candidatesTokenCount: SLOT,
+    totalTokenCount: SLOT,
+    candidatesTokensDetails:
+      whole.candidatesTokensDetails &&
+      objectsIn(whole.candidatesTokensDetails).map((one) => ({ ...one, tokenCount: SLOT })),
+  };
+  const texts = aroundSlots(slotted);
+  const totalAt = texts.findIndex((text) => text.endsWith('"totalTokenCount":'));
+  return (said) => {
+    if (said === 0) return opening;
+    const count = Math.min(said, most);
+    let json = texts[0] as string;
+    for (let index = 1; index < texts.length; index++)
+      json += (index - 1 === totalAt ? others + count : count) + (texts[index] as string);
+    return json;
+  };
+}
+
 /** Its text, if a part is one of the many that hold a piece of the answer and nothing else. */
 function plainPieceOf(part: JsonObject = {}): string | undefined {
   for (const name in part) if (name !== "text" && part[name] !== undefined) return undefined;
@@ -78,6 +105,7 @@ export function* streamBody(body: JsonObject): Generator<EncodedEvent> {
   });
   const isUsageLast = Object.keys(body).indexOf("usageMetadata") > Object.keys(body).indexOf("candidates");
   const delta = deltaWriter(before, between);
+  const usageJson = usageWriter(asObject(usage));
   for (let step = 0; step < length; step++) {
     const piece = isUsageLast && step < length - 1 ? plainPieceOf(sole?.groups[step]?.[0]) : undefined;
     if (piece !== undefined) {
@@ -85,7 +113,7 @@ export function* streamBody(body: JsonObject): Generator<EncodedEvent> {
       said += event.tokens;
       yield {
         event: undefined,
-        data: event.data + JSON.stringify(usageSoFar(asObject(usage), said)) + after,
+        data: event.data + usageJson(said) + after,
         isOneLine: true,
         tokens: event.tokens,
       };
