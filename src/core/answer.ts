@@ -111,3 +111,8 @@ export interface Usage {
   readonly output: number;
   readonly reasoning: number;
 }
+
+/** The pieces of those parts that have one of these types, in order. */
+export function piecesOfType(parts: readonly Part[], ...types: Part["type"][]): string[] {
+  return parts.flatMap(({ type, pieces }) => (types.includes(type) ? pieces : []));
+}

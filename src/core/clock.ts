@@ -29,3 +29,11 @@ export function goDuration(milliseconds: number): string {
   const minutes = Math.floor(milliseconds / 60_000);
   return `${minutes ? `${minutes}m` : ""}${(milliseconds % 60_000) / 1000}s`;
 }
+
+const UNIT_MS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+
+/** Go writes a duration as `1m2.5s` or `488µs`. Less than a millisecond counts as none. */
+export function readGoDuration(text: string): number {
+  const parts = [...text.matchAll(/([\d.]+)(ms|[hms])/g)];
+  return parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * (UNIT_MS[unit] ?? 0), 0);
+}

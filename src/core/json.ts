@@ -36,10 +36,7 @@ export function mapStrings(
 ): unknown {
   if (typeof value === "string") return replace(value, key);
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, replace, key));
-  if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([name, item]) => [name, mapStrings(item, replace, name)]),
-  );
+  return isObject(value) ? mapValues(value, (item, name) => mapStrings(item, replace, name)) : value;
 }
 
 /** `["messages", 0, "role"]` as `messages[0].role`. */
@@ -47,4 +44,12 @@ export function formatPath(path: readonly PropertyKey[]): string {
   return path
     .map((step, index) => (typeof step === "number" ? `[${step}]` : `${index ? "." : ""}${String(step)}`))
     .join("");
+}
+
+/** A copy of an object with each field's value replaced. */
+export function mapValues<From, To>(
+  object: Readonly<Record<string, From>>,
+  map: (value: From, name: string) => To,
+): Record<string, To> {
+  return Object.fromEntries(Object.entries(object).map(([name, value]) => [name, map(value, name)]));
 }

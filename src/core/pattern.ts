@@ -14,7 +14,7 @@ const timeFor = (text: string): number => Math.ceil(LIMITS.patternMs + text.leng
 const sandbox = lazy((): [Script, Context] => [new Script("work()"), createContext()]);
 
 /** Only a script can be stopped in the middle of a search. */
-function within<Result>(ms: number, work: () => Result): Result {
+export function within<Result>(ms: number, work: () => Result): Result {
   const [script, context] = sandbox();
   return script.runInContext(Object.assign(context, { work }), { timeout: ms });
 }

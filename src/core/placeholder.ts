@@ -1,7 +1,6 @@
 import { crc32 } from "node:zlib";
 import { isJsonNumber } from "./json-number.js";
 import { matchesIn } from "./matches.js";
-import { RecentMap } from "./recent-map.js";
 import { type Margins, type Spelled, type Spelling, spell, unspell } from "./spelling.js";
 import { valueCheck } from "./value-check.js";
 
@@ -166,34 +165,4 @@ function checkInNumber(digits: string): string | undefined {
 
 function crcOf(value: string): string {
   return crc32(value).toString(16).padStart(8, "0");
-}
-
-/** A shorter value gets fewer digits, so that many guesses at it fit equally well. */
-function checkLength(kind: PlaceholderKind, { length }: string): number {
-  if (length < (kind === "credential" ? 20 : 6)) return 2;
-  return Math.min(6, Math.max(3, Math.ceil(length / 5)));
-}
-
-/** Writes placeholders. A value whose check an earlier one has too gets as many more digits as tell them apart. */
-export class PlaceholderWriter {
-  /** For each check that a value has or could be lengthened to, the whole CRC of the first such value. */
-  private holders: RecentMap<string, string> | undefined;
-
-  write(kind: PlaceholderKind, value: string, margins?: Margins): string {
-    this.holders ??= new RecentMap(200_000);
-    const whole = crcOf(value);
-    let check = whole;
-    for (let digits = whole.length - 1; digits >= checkLength(kind, value); digits--) {
-      const shorter = whole.slice(0, digits);
-      if ((this.holders.get(shorter) ?? whole) !== whole) break;
-      this.holders.set(shorter, whole);
-      check = shorter;
-    }
-    const form = /\s/.test(value)
-      ? "-text"
-      : kind === "credential" && !margins && isJsonNumber(value)
-        ? "-number"
-        : "";
-    return `${OPENING}:${kind}${form}${margins ? `-b64.${margins.join(".")}` : ""}:${check}]`;
-  }
 }

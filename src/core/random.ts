@@ -33,6 +33,14 @@ export class Random {
     return min + Math.floor(this.next() * (max - min + 1));
   }
 
+  uuid(): string {
+    return `${this.hex(8)}-${this.hex(4)}-4${this.hex(3)}-a${this.hex(3)}-${this.hex(12)}`;
+  }
+
+  hex(length: number): string {
+    return Array.from({ length }, () => this.integer(0, 15).toString(16)).join("");
+  }
+
   pick<Item>(items: readonly Item[]): Item {
     return items[this.integer(0, items.length - 1)] as Item;
   }

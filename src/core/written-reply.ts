@@ -20,10 +20,11 @@ export const headersSchema = lazy(() =>
   }),
 );
 
-function isSerialisable(value: unknown): boolean {
+export const NOT_JSON = "cannot be written as JSON";
+
+export function isWritable(value: unknown): boolean {
   try {
-    stringifyExact(value);
-    return true;
+    return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? 0 : item)) !== undefined;
   } catch {
     return false;
   }
@@ -34,7 +35,7 @@ export const bodySchema = lazy(() =>
     .union([z.string(), z.record(z.string(), z.unknown()), z.array(z.unknown())], {
       error: "expected a string, an object or an array",
     })
-    .refine(isSerialisable, "cannot be written as JSON"),
+    .refine(isWritable, NOT_JSON),
 );
 
 export function lowerCased(headers: HeaderMap = {}): HeaderMap {

@@ -77,6 +77,26 @@ export const after = lazy(() =>
     ),
 );
 
+type SchemaOf<Type extends string, Shape> = z.ZodObject<{ type: z.ZodLiteral<Type> } & Shape, z.core.$strict>;
+
+/** The schema of the fault called `type`, with its own `fields`, if it has any. */
+export function wholeSchema<const Type extends string, Shape extends z.ZodRawShape = Record<never, never>>(
+  type: Type,
+  meaning: string,
+  fields = {} as Shape,
+): SchemaOf<Type, Shape> {
+  return z.strictObject({ type: z.literal(type), ...fields }).describe(meaning);
+}
+
+/** The same for a placed fault, which also has `after`. */
+export function placedSchema<const Type extends string, Shape extends z.ZodRawShape = Record<never, never>>(
+  type: Type,
+  meaning: string,
+  fields = {} as Shape,
+): SchemaOf<Type, { after: ReturnType<typeof after> } & Shape> {
+  return wholeSchema(type, meaning, { after: after(), ...fields });
+}
+
 export const duration = lazy(() => z.number().min(0).max(LONGEST_WAIT_MS));
 
 export function always(): boolean {

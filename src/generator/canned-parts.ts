@@ -3,18 +3,9 @@ import type { Citation, HostedPart, MediaFile, Part, TextPart, ToolPart } from "
 import { stringifyExact } from "../core/json-text.js";
 import { lazy } from "../core/lazy.js";
 import { bufferOf, bytesSchema, type WrittenBytes } from "../core/written-bytes.js";
+import { isWritable, NOT_JSON } from "../core/written-reply.js";
 import { mediaTypeOf } from "../media/media-type.js";
 import { splitPieces } from "./pieces.js";
-
-export const NOT_JSON = "cannot be written as JSON";
-
-export function isWritable(value: unknown): boolean {
-  try {
-    return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? 0 : item)) !== undefined;
-  } catch {
-    return false;
-  }
-}
 
 const optionalText = (meaning: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(meaning);
 

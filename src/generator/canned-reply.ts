@@ -4,14 +4,13 @@ import { stringifyExact } from "../core/json-text.js";
 import { lazy } from "../core/lazy.js";
 import type { Prompt } from "../core/prompt.js";
 import { bytesSchema } from "../core/written-bytes.js";
+import { isWritable, NOT_JSON } from "../core/written-reply.js";
 import {
   type CannedCitations,
   callPart,
   citationsSchema,
   citedText,
   fileOf,
-  isWritable,
-  NOT_JSON,
   partSchema,
   partsOf,
   toolCallSchema,

@@ -4,6 +4,7 @@ import {
   CREATED_BASE,
   type HostedPart,
   type Part,
+  piecesOfType,
   type ToolPart,
   type Usage,
 } from "../core/answer.js";
@@ -131,9 +132,7 @@ function writtenContent(request: AnswerRequest): readonly Part[] | undefined {
 
 /** One choice's files have a bounded size, but a hundred such would not fit in a response. */
 function checkMediaSize(made: readonly Choice[], { choices }: Prompt): void {
-  const spoken = made.flatMap(({ parts }) =>
-    parts.flatMap(({ type, pieces }) => (type === "audio" ? pieces : [])),
-  );
+  const spoken = made.flatMap(({ parts }) => piecesOfType(parts, "audio"));
   if (choices > MOST_MEDIA_CHOICES || (choices > 1 && speakingMs(spoken.join("")) >= LONGEST_MS)) {
     const most = `${MOST_MEDIA_CHOICES} choices with images or audio, and ${LONGEST_MS / 60_000} minutes of audio in all`;
     throw new Refusal(400, `tokentape makes at most ${most}.`);

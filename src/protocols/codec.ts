@@ -37,12 +37,12 @@ export interface DecodedChoice {
 
 /** What a client could assemble from a response so far. */
 export interface Decoded {
-  readonly id: string | undefined;
-  readonly model: string | undefined;
+  readonly id?: string | undefined;
+  readonly model?: string | undefined;
   readonly choices: readonly DecodedChoice[];
-  readonly usage: Usage | undefined;
+  readonly usage?: Usage | undefined;
   /** The message of an in-stream error. */
-  readonly error: string | undefined;
+  readonly error?: string | undefined;
 }
 
 export interface CachePrefix {

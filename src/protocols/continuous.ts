@@ -36,7 +36,3 @@ export function readInput({ input }: JsonObject): string {
 export function eventText(type: string, fields: { id?: string; delta?: string; usage?: JsonObject }): string {
   return sse.encode({ event: type, data: JSON.stringify({ type, ...fields }) });
 }
-
-export function usageBody(input: number, output: number): JsonObject {
-  return { input_tokens: input, output_tokens: output, total_tokens: input + output };
-}

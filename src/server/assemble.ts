@@ -112,7 +112,7 @@ export async function assemble(options: ServerOptions): Promise<Services> {
     const recording = await import("../sources/live/recorder.js");
     const context = { store, redactor, clock, environment, notify, onUse, ownUrls };
     recorder = new recording.Recorder({ providers: record, overwrite, ...context });
-    await recorder.prepare().catch((error: unknown) => {
+    await recorder.keeper.prepare().catch((error: unknown) => {
       store.close();
       throw error;
     });

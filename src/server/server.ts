@@ -46,7 +46,7 @@ async function shutDown(
   ]);
   cassettes?.store.close();
   if (unwritten.length > 0) throw new TapeError(unwritten.join("\n"));
-  const failures = recorder?.failures ?? [];
+  const failures = recorder?.keeper.failures ?? [];
   if (failures.length > 0)
     throw new TapeError(`${failures.length} of the takes could not be written: ${failures[0]}`);
 }

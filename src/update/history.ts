@@ -1,6 +1,7 @@
 import type { Turn } from "../cassettes/turn.js";
 import { recordedGist } from "../changes/contrast.js";
 import { type Gist, gistOf } from "../changes/gist.js";
+import { piecesOfType } from "../core/answer.js";
 import type { Turn as Message } from "../core/prompt.js";
 import type { Decoded } from "../protocols/codec.js";
 import { answerOf } from "./answers.js";
@@ -12,7 +13,7 @@ function messageOf({ choices: [choice] }: Decoded): Message {
   const parts = choice?.parts ?? [];
   return {
     role: "assistant",
-    text: parts.flatMap(({ type, pieces }) => (type === "text" ? pieces : [])).join(""),
+    text: piecesOfType(parts, "text").join(""),
     toolCalls: parts.flatMap((part) =>
       part.type === "tool" ? { ...part, arguments: part.pieces.join("") } : [],
     ),

@@ -3,6 +3,7 @@ import type { Turn } from "../cassettes/turn.js";
 import type { Contrast } from "../changes/contrast.js";
 import type { Gist } from "../changes/gist.js";
 import type { ToolPart } from "../core/answer.js";
+import { piecesOfType } from "../core/answer.js";
 import { messageOf, Refusal } from "../core/errors.js";
 import { canonicalJson, tryParse } from "../core/json.js";
 import { lastUserText, type Prompt } from "../core/prompt.js";
@@ -49,7 +50,7 @@ function* againstCalls(calls: readonly ToolPart[], old: Prompt, now: Prompt): Ge
 
 function* againstChoice({ parts, finish }: DecodedChoice, old: Prompt, now: Prompt): Generator<string> {
   const calls = parts.filter((part) => part.type === "tool");
-  const text = parts.flatMap(({ type, pieces }) => (type === "text" ? pieces : [])).join("");
+  const text = piecesOfType(parts, "text").join("");
   yield* againstCalls(calls, old, now);
   const isAnswer = calls.length === 0 && !parts.some(({ type }) => type === "refusal");
   if (now.json && isAnswer && (!old.json || hasChanged(old.json.schema, now.json.schema))) {

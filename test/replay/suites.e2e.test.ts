@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { PlaceholderWriter } from "../../src/core/placeholder.js";
 import { Candidates } from "../../src/matching/candidates.js";
 import { Matcher, matchSchema } from "../../src/matching/matcher.js";
 import { SentRequest } from "../../src/matching/sent-request.js";
+import { PlaceholderWriter } from "../../src/redaction/writer.js";
 import { recordedInFor, surroundingsOf } from "../../src/surroundings/surroundings.js";
 import { answerOf, ask, chat } from "../support/http.js";
 import { operationOf } from "../support/operations.js";

@@ -80,6 +80,7 @@ export async function serve(flags: Flags, record: string[], command: string[] | 
   }
   // Under a command, nothing is left.
   for (const line of summarise([withoutMisses(services.notes.take())])) tell(line);
-  if (services.recorder && !config.quiet) print(`Stored ${plural(services.recorder.takesWritten, "take")}.`);
+  if (services.recorder && !config.quiet)
+    print(`Stored ${plural(services.recorder.keeper.takesWritten, "take")}.`);
   process.exitCode = status;
 }

@@ -1,13 +1,13 @@
-import * as z from "zod";
 import { markerFrame } from "../../core/frame.js";
 import { gather, markersOf } from "../chains.js";
-import { wholeFault } from "../kind.js";
+import { wholeFault, wholeSchema } from "../kind.js";
 
 export const coalesce = wholeFault({
   schema: () =>
-    z
-      .strictObject({ type: z.literal("coalesce") })
-      .describe("Holds the whole body back and sends it in one write, as a buffering proxy does."),
+    wholeSchema(
+      "coalesce",
+      "Holds the whole body back and sends it in one write, as a buffering proxy does.",
+    ),
   stage: "buffering",
   isHarmless: true,
   apply: (reply, { reached }) => ({

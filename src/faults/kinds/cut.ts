@@ -1,16 +1,12 @@
-import * as z from "zod";
 import { bytesOf, type Frame, markerFrame } from "../../core/frame.js";
 import type { Framing } from "../../core/framing.js";
 import { editNextEvents, headOf } from "../chains.js";
 import { endShort } from "../endings.js";
-import { after, always, placedFault } from "../kind.js";
+import { always, placedFault, placedSchema } from "../kind.js";
 import { editFrom } from "../position.js";
 
 export const cut = placedFault({
-  schema: () =>
-    z
-      .strictObject({ type: z.literal("cut"), after: after() })
-      .describe("Ends the body in the middle of an event."),
+  schema: () => placedSchema("cut", "Ends the body in the middle of an event."),
   role: "end",
   withholds: always,
   apply(reply, injection) {

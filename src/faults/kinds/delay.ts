@@ -1,16 +1,12 @@
-import * as z from "zod";
-import { duration, wholeFault } from "../kind.js";
+import { duration, wholeFault, wholeSchema } from "../kind.js";
 
 const DEFAULT_MS = 1000;
 
 export const delay = wholeFault({
   schema: () =>
-    z
-      .strictObject({
-        type: z.literal("delay"),
-        ms: duration().optional().describe(`How late, in real time. Default: ${DEFAULT_MS}.`),
-      })
-      .describe("Waits before sending the headers."),
+    wholeSchema("delay", "Waits before sending the headers.", {
+      ms: duration().optional().describe(`How late, in real time. Default: ${DEFAULT_MS}.`),
+    }),
   stage: "head",
   isHarmless: true,
   apply: (reply, { reached }, { ms = DEFAULT_MS }) => ({

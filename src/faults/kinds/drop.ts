@@ -1,14 +1,10 @@
-import * as z from "zod";
 import { markerFrame } from "../../core/frame.js";
 import { markersOf } from "../chains.js";
 import { replaceEvents } from "../events.js";
-import { after, always, needsStream, placedFault } from "../kind.js";
+import { always, needsStream, placedFault, placedSchema } from "../kind.js";
 
 export const drop = placedFault({
-  schema: () =>
-    z
-      .strictObject({ type: z.literal("drop"), after: after() })
-      .describe("Leaves out one event of the stream."),
+  schema: () => placedSchema("drop", "Leaves out one event of the stream."),
   role: "edit",
   withholds: always,
   objection: needsStream,

@@ -1,14 +1,14 @@
 import * as z from "zod";
 import { errorReply } from "../../protocols/error-reply.js";
 import { endStream } from "../endings.js";
-import { after, always, placedFault } from "../kind.js";
+import { always, placedFault, placedSchema } from "../kind.js";
 
 export const error = placedFault({
   schema: () =>
-    z
-      .strictObject({
-        type: z.literal("error"),
-        after: after(),
+    placedSchema(
+      "error",
+      "Fails the stream with the provider's own error event. A plain reply becomes an HTTP 500.",
+      {
         message: z
           .string()
           .optional()
@@ -23,8 +23,8 @@ export const error = placedFault({
           .min(1)
           .optional()
           .describe("The error's `code`, such as rate_limit_exceeded. Default: the provider's usual one."),
-      })
-      .describe("Fails the stream with the provider's own error event. A plain reply becomes an HTTP 500."),
+      },
+    ),
   role: "end",
   withholds: always,
   apply(reply, injection, { message = injection.profile.streamErrorMessage, errorType, code }) {

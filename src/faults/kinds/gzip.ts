@@ -1,8 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
-import * as z from "zod";
 import { type Marker, markerFrame } from "../../core/frame.js";
 import { mapFrames, prepend } from "../chains.js";
-import { wholeFault } from "../kind.js";
+import { wholeFault, wholeSchema } from "../kind.js";
 
 const ACCEPTS_GZIP = /(?:\bgzip|\*)(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))/i;
 const NEXT_WRITE: Marker = { pause: { ms: 0, heartbeats: false } };
@@ -12,11 +11,10 @@ export const acceptsGzip = (headers: IncomingHttpHeaders = {}): boolean =>
 
 export const gzip = wholeFault({
   schema: () =>
-    z
-      .strictObject({ type: z.literal("gzip") })
-      .describe(
-        "Compresses the body with gzip, and flushes it after each event, if the request accepts gzip.",
-      ),
+    wholeSchema(
+      "gzip",
+      "Compresses the body with gzip, and flushes it after each event, if the request accepts gzip.",
+    ),
   stage: "framing",
   isHarmless: true,
   apply(reply, { reached, headers }) {

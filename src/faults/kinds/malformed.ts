@@ -1,20 +1,16 @@
-import * as z from "zod";
 import { bytesOf, type Frame, frameOf, markerFrame } from "../../core/frame.js";
 import type { Framing } from "../../core/framing.js";
 import { tryParse } from "../../core/json.js";
 import { prepend } from "../chains.js";
 import { replaceEvents, withData } from "../events.js";
-import { after, always, placedFault } from "../kind.js";
+import { always, placedFault, placedSchema } from "../kind.js";
 import { editFrom } from "../position.js";
 
 /** JSON allows this byte nowhere, in or out of a string. */
 const STRAY_BYTE = "\u0000";
 
 export const malformed = placedFault({
-  schema: () =>
-    z
-      .strictObject({ type: z.literal("malformed"), after: after() })
-      .describe("Breaks the JSON of one event, and then carries on."),
+  schema: () => placedSchema("malformed", "Breaks the JSON of one event, and then carries on."),
   role: "edit",
   withholds: always,
   apply(reply, { position, reached }) {

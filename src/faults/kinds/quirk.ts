@@ -11,7 +11,7 @@ import type { Quirk } from "../../protocols/quirks/quirk.js";
 import { mapFrames, reportOnce } from "../chains.js";
 import { endStream } from "../endings.js";
 import { withData } from "../events.js";
-import { type Injection, needsStream, wholeFault } from "../kind.js";
+import { type Injection, needsStream, wholeFault, wholeSchema } from "../kind.js";
 import { followerFor, Locator } from "../position.js";
 
 /** The formats that each quirk applies to. */
@@ -21,15 +21,12 @@ export const QUIRK_FORMATS = Object.fromEntries(
 
 export const quirk = wholeFault({
   schema: () =>
-    z
-      .strictObject({
-        type: z.literal("quirk"),
-        name: z.enum(Object.keys(QUIRKS) as QuirkName[]).meta({
-          description: "Which deviation.",
-          enumDescriptions: Object.values(QUIRKS).map(({ description }) => description),
-        }),
-      })
-      .describe("Departs from the format in a way that real providers and gateways do."),
+    wholeSchema("quirk", "Departs from the format in a way that real providers and gateways do.", {
+      name: z.enum(Object.keys(QUIRKS) as QuirkName[]).meta({
+        description: "Which deviation.",
+        enumDescriptions: Object.values(QUIRKS).map(({ description }) => description),
+      }),
+    }),
   stage: "content",
   withholds: ({ name }) => QUIRKS[name].withholds === true,
   objection(target, { name }) {

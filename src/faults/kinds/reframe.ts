@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Framing } from "../../core/framing.js";
 import { latin1Of, mapFrames, reportOnce, withContent } from "../chains.js";
-import { needsStream, wholeFault } from "../kind.js";
+import { needsStream, wholeFault, wholeSchema } from "../kind.js";
 
 /** A byte order mark must stay first. */
 const START = /^(?:\xEF\xBB\xBF)?/;
@@ -25,15 +25,12 @@ export function reframeStyles(framing: Pick<Framing, "name"> | undefined): Refra
 
 export const reframe = wholeFault({
   schema: () =>
-    z
-      .strictObject({
-        type: z.literal("reframe"),
-        style: z
-          .enum(Object.keys(STYLES) as ReframeStyle[])
-          .optional()
-          .describe("The one thing to change. Default: all that the framing allows, together."),
-      })
-      .describe("Sends the same events with other legal line ends, comments or ids."),
+    wholeSchema("reframe", "Sends the same events with other legal line ends, comments or ids.", {
+      style: z
+        .enum(Object.keys(STYLES) as ReframeStyle[])
+        .optional()
+        .describe("The one thing to change. Default: all that the framing allows, together."),
+    }),
   stage: "framing",
   isHarmless: true,
   objection: needsStream,

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { type Frame, type Marker, markerFrame } from "../../core/frame.js";
 import type { FrameChain } from "../../core/reply.js";
 import { continueWith, headOf, prepend, sizeOf, tailOf } from "../chains.js";
-import { wholeFault } from "../kind.js";
+import { wholeFault, wholeSchema } from "../kind.js";
 
 const DEFAULT_BYTES = 16;
 const PIECES_PER_BATCH = 256;
@@ -12,16 +12,13 @@ const NEXT_READ: Marker = { pause: { ms: 1, heartbeats: false } };
 
 export const split = wholeFault({
   schema: () =>
-    z
-      .strictObject({
-        type: z.literal("split"),
-        bytes: z
-          .int()
-          .positive()
-          .optional()
-          .describe(`The size of a write. Default: ${DEFAULT_BYTES}, and a cut in each non-ASCII character.`),
-      })
-      .describe("Sends the same bytes in small separate writes, even inside a character."),
+    wholeSchema("split", "Sends the same bytes in small separate writes, even inside a character.", {
+      bytes: z
+        .int()
+        .positive()
+        .optional()
+        .describe(`The size of a write. Default: ${DEFAULT_BYTES}, and a cut in each non-ASCII character.`),
+    }),
   stage: "packets",
   isHarmless: true,
   apply: (reply, { reached }, { bytes }) => ({

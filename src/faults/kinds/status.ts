@@ -5,7 +5,7 @@ import type { HeaderMap, Reply } from "../../core/reply.js";
 import { bodySchema, headersSchema, lowerCased, writtenReply } from "../../core/written-reply.js";
 import { errorReply } from "../../protocols/error-reply.js";
 import type { Style } from "../../protocols/protocol.js";
-import { always, duration, wholeFault } from "../kind.js";
+import { always, duration, wholeFault, wholeSchema } from "../kind.js";
 
 const BODILESS = [204, 205, 304];
 
@@ -32,32 +32,29 @@ const GATEWAY_PAGES: Record<number, string> = {
 
 export const status = wholeFault({
   schema: () =>
-    z
-      .strictObject({
-        type: z.literal("status"),
-        status: z
-          .int()
-          .min(200)
-          .max(599)
-          .refine((code) => !BODILESS.includes(code), `${BODILESS.join(", ")} cannot carry an error`)
-          .optional()
-          .describe("The HTTP status. Default: 500."),
-        retryAfterMs: duration()
-          .optional()
-          .describe("Sets retry-after-ms, and retry-after in whole seconds. Default: neither is sent."),
-        message: z
-          .string()
-          .optional()
-          .describe("What the error says. Default: the usual message for the status."),
-        code: z
-          .string()
-          .min(1)
-          .optional()
-          .describe("The error's `code`, such as content_filter. Default: the usual one for the status."),
-        body: bodySchema().optional().describe("Text or JSON to send. Default: the provider's own error."),
-        headers: headersSchema().optional().describe("Headers to add or replace. Default: none."),
-      })
-      .describe("Answers with an HTTP error, such as a 429, in place of the reply."),
+    wholeSchema("status", "Answers with an HTTP error, such as a 429, in place of the reply.", {
+      status: z
+        .int()
+        .min(200)
+        .max(599)
+        .refine((code) => !BODILESS.includes(code), `${BODILESS.join(", ")} cannot carry an error`)
+        .optional()
+        .describe("The HTTP status. Default: 500."),
+      retryAfterMs: duration()
+        .optional()
+        .describe("Sets retry-after-ms, and retry-after in whole seconds. Default: neither is sent."),
+      message: z
+        .string()
+        .optional()
+        .describe("What the error says. Default: the usual message for the status."),
+      code: z
+        .string()
+        .min(1)
+        .optional()
+        .describe("The error's `code`, such as content_filter. Default: the usual one for the status."),
+      body: bodySchema().optional().describe("Text or JSON to send. Default: the provider's own error."),
+      headers: headersSchema().optional().describe("Headers to add or replace. Default: none."),
+    }),
   stage: "replace",
   withholds: always,
   apply(

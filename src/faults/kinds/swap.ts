@@ -1,14 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import * as z from "zod";
 import { bytesOf, type Frame, markerFrame } from "../../core/frame.js";
 import { replaceEvents } from "../events.js";
-import { after, needsStream, placedFault } from "../kind.js";
+import { needsStream, placedFault, placedSchema } from "../kind.js";
 
 export const swap = placedFault({
-  schema: () =>
-    z
-      .strictObject({ type: z.literal("swap"), after: after() })
-      .describe("Sends two neighbouring events in the wrong order."),
+  schema: () => placedSchema("swap", "Sends two neighbouring events in the wrong order."),
   role: "edit",
   objection: needsStream,
   apply: (reply, { position, reached }) =>

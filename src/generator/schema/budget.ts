@@ -1,13 +1,11 @@
-import { createContext, Script } from "node:vm";
 import { codeOf } from "../../core/errors.js";
 import { LIMITS } from "../../core/limits.js";
+import { within } from "../../core/pattern.js";
 
 const MOST_PATTERN_MS = 1000;
 
 /** A schema that is given up on. The message follows "it". */
 export class SchemaFault extends Error {}
-
-let timer: { script: Script; context: { work?: unknown } } | undefined;
 
 /** The work that one answer may spend on its schemas, however many choices and calls it has. */
 export class SchemaBudget {
@@ -21,16 +19,13 @@ export class SchemaBudget {
 
   /** A regular expression can backtrack for years, and only a `vm` timeout can interrupt it. */
   timed<Result>(work: () => Result): Result {
-    timer ??= { script: new Script("work()"), context: createContext() };
     const start = performance.now();
-    timer.context.work = work;
     try {
-      return timer.script.runInContext(timer.context, { timeout: Math.max(Math.ceil(this.patternMs), 1) });
+      return within(Math.max(Math.ceil(this.patternMs), 1), work);
     } catch (error) {
       if (codeOf(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
       throw new SchemaFault("has a pattern that takes too long to match");
     } finally {
-      timer.context.work = undefined;
       this.patternMs -= performance.now() - start;
     }
   }

@@ -10,8 +10,6 @@ export interface StringFormat {
 
 const digits = (random: Random, min: number, max: number): string =>
   String(random.integer(min, max)).padStart(2, "0");
-const hex = (random: Random, length: number): string =>
-  Array.from({ length }, () => random.integer(0, 15).toString(16)).join("");
 const date = (random: Random): string =>
   `${random.integer(2024, 2026)}-${digits(random, 1, 12)}-${digits(random, 1, 28)}`;
 const time = (random: Random): string => `${digits(random, 0, 23)}:${digits(random, 0, 59)}:00Z`;
@@ -35,8 +33,7 @@ const uri: StringFormat = {
 const uriReference: StringFormat = { shape: /^[\w\-.~:/?#@!$&'()*+,;=%]*$/, sample: (_, word) => `/${word}` };
 const uuid: StringFormat = {
   shape: /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i,
-  sample: (random) =>
-    `${hex(random, 8)}-${hex(random, 4)}-4${hex(random, 3)}-a${hex(random, 3)}-${hex(random, 12)}`,
+  sample: (random) => random.uuid(),
 };
 const base64: StringFormat = {
   shape: { test: (text) => Buffer.from(text, "base64").toString("base64") === text },

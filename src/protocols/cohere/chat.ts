@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from "../../core/json.js";
 import type { Decoded } from "../codec.js";
 import { SLOT } from "../common/events.js";
 import { uuidFrom } from "../common/extra-fields.js";
-import { asNumber, asObject, asString, objectsIn } from "../common/lenient.js";
+import { asNumber, asObject, asString, nonEmpty, objectsIn } from "../common/lenient.js";
 import { CHARACTERS, placedCitations, readSource } from "../common/parts.js";
 import { deltasOf, Pieces, textParts, wholeText } from "../common/pieces.js";
 import { type Draft, finishNamed, listIn, type Step, scriptedCodec } from "../common/scripted-codec.js";
@@ -34,8 +34,6 @@ function citationsOf(part: TextPart, content_index: number, request: JsonObject)
   });
 }
 
-const orNothing = <Item>(list: Item[]): Item[] | undefined => (list.length > 0 ? list : undefined);
-
 function bodyOf({ id, choices, usage }: Answer, request: JsonObject): JsonObject {
   const { parts = [], finish = "stop", stopSequence } = choices[0] ?? {};
   const said = parts.filter((part): part is TextPart => /text|reasoning|refusal/.test(part.type));
@@ -45,21 +43,21 @@ function bodyOf({ id, choices, usage }: Answer, request: JsonObject): JsonObject
     id: uuidFrom(id),
     message: {
       role: "assistant",
-      content: orNothing(
+      content: nonEmpty(
         said.map(({ type, pieces }) => {
           const field = type === "reasoning" ? "thinking" : "text";
           return { type: field, [field]: new Pieces(pieces) };
         }),
       ),
       tool_plan: calls[0] && said.length === 0 ? `I will use the ${calls[0].name} tool.` : undefined,
-      tool_calls: orNothing(
+      tool_calls: nonEmpty(
         calls.map(({ id, name, pieces }) => ({
           id,
           type: "function",
           function: { name, arguments: new Pieces(pieces) },
         })),
       ),
-      citations: orNothing(said.flatMap((part, index) => citationsOf(part, index, request))),
+      citations: nonEmpty(said.flatMap((part, index) => citationsOf(part, index, request))),
     },
     finish_reason:
       stopSequence !== undefined ? "STOP_SEQUENCE" : FINISHES[finish === "content_filter" ? "stop" : finish],
@@ -105,7 +103,6 @@ function decodePlain({ id, message, finish_reason, usage }: JsonObject): Decoded
   };
   return {
     id: asString(id),
-    model: undefined,
     choices: isObject(message) ? [choice] : [],
     usage: usageOf(asObject(usage)),
     error: asString(message),

@@ -1,5 +1,5 @@
 import type { Part } from "../../core/answer.js";
-import { isObject, type JsonObject } from "../../core/json.js";
+import { isObject, type JsonObject, mapValues } from "../../core/json.js";
 import { asNumber } from "./lenient.js";
 
 /** A share of an answer's characters, spent from its start. */
@@ -41,13 +41,9 @@ export function scaledUsage({ usage }: JsonObject, field: string, keep: number):
   const scaled: JsonObject = { ...usage, [field]: after };
   if (typeof usage.total_tokens === "number") scaled.total_tokens = usage.total_tokens - before + after;
   const details = usage[`${field}_details`];
-  if (isObject(details)) {
-    scaled[`${field}_details`] = Object.fromEntries(
-      Object.entries(details).map(([name, count]) => [
-        name,
-        typeof count === "number" ? Math.min(count, after) : count,
-      ]),
+  if (isObject(details))
+    scaled[`${field}_details`] = mapValues(details, (count) =>
+      typeof count === "number" ? Math.min(count, after) : count,
     );
-  }
   return { usage: scaled };
 }

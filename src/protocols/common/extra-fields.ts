@@ -63,10 +63,7 @@ export function withExtraFields(
   return patch ? (merged(body, patch, [values()]) as JsonObject) : body;
 }
 
-export function uuidFrom(id: string): string {
-  const random = new Random(id);
-  return "xxxxxxxx-xxxx-4xxx-axxx-xxxxxxxxxxxx".replace(/x/g, () => random.integer(0, 15).toString(16));
-}
+export const uuidFrom = (id: string): string => new Random(id).uuid();
 
 /** What a patch can say of an answer, beside the fields of its body. */
 export function answerValues(id: string, { input, output, reasoning, cacheRead = 0 }: Usage): JsonObject {

@@ -47,3 +47,8 @@ export function errorMessage(error: unknown): string | undefined {
   if (!error) return undefined;
   return asString(error) ?? asString(asObject(error).message) ?? "unknown error";
 }
+
+/** For a field that is left out where its list is empty. */
+export function nonEmpty<Item>(list: Item[]): Item[] | undefined {
+  return list.length > 0 ? list : undefined;
+}

@@ -1,5 +1,5 @@
 // What the formats share that make or read a file: speech, transcription and images.
-import type { Answer, Part, Usage } from "../../core/answer.js";
+import type { Answer, Part } from "../../core/answer.js";
 import type { StreamEvent } from "../../core/framing.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import type { Prompt, Turn } from "../../core/prompt.js";
@@ -7,6 +7,7 @@ import type { Codec, CodecContext, Decoded, EncodedEvent } from "../codec.js";
 import { SINGLE_PROMPT } from "../conversation-layout.js";
 import { asNumber, asString, emptyRecord, errorMessage } from "./lenient.js";
 import { settle } from "./pieces.js";
+import { barePrompt } from "./prompt.js";
 import { BaseReader, type Failure } from "./reader.js";
 
 export interface MediaFormat extends Pick<Codec, "format" | "validate" | "encodeFile" | "decodeFile"> {
@@ -31,21 +32,11 @@ export function userTurn(text: unknown, more?: Partial<Turn>): Turn {
   return { role: "user", text: asString(text) ?? "", ...more };
 }
 
-export function systemTurns(text: unknown): Turn[] {
-  return typeof text === "string" && text ? [{ role: "system", text }] : [];
-}
-
-export function tokenUsage({ input, output }: Usage): JsonObject {
-  return { input_tokens: input, output_tokens: output, total_tokens: input + output };
-}
-
 export function wholeAnswer(choices: readonly Part[][], { usage, error }: JsonObject = {}): Decoded {
   const [input, output] = isObject(usage)
     ? [asNumber(usage.input_tokens), asNumber(usage.output_tokens)]
     : [];
   return {
-    id: undefined,
-    model: undefined,
     choices: choices.map((parts) => ({ parts, finish: "stop" })),
     usage: output === undefined ? undefined : { input: input ?? 0, output, reasoning: 0 },
     error: errorMessage(error),
@@ -53,6 +44,7 @@ export function wholeAnswer(choices: readonly Part[][], { usage, error }: JsonOb
 }
 
 class MediaReader extends BaseReader {
+  protected override readonly lacking = "the event that completes it is missing";
   private readonly body = emptyRecord();
   private finished = 0;
 
@@ -88,10 +80,6 @@ class MediaReader extends BaseReader {
     this.hasEnded = true;
   }
 
-  protected missingEnd(): string | undefined {
-    return this.hasEnded ? undefined : "the event that completes it is missing";
-  }
-
   protected failureEvents({ message, errorType = "server_error", code }: Failure): StreamEvent[] {
     const error = { message, type: errorType, param: null, code: code ?? null };
     return [{ data: JSON.stringify({ type: "error", error }) }];
@@ -104,17 +92,9 @@ class MediaReader extends BaseReader {
 
 export function mediaCodec(format: MediaFormat): Codec {
   const readPrompt = (request: JsonObject): Prompt => ({
-    model: asString(request.model) ?? "",
-    stream: request.stream === true,
-    fileBytes: 0,
-    tools: [],
+    ...barePrompt(request, []),
     toolChoice: "none",
     parallelToolCalls: false,
-    json: undefined,
-    maxTokens: undefined,
-    stop: [],
-    choices: 1,
-    effort: undefined,
     ...format.readPrompt(request),
   });
   const plainToStream: Codec["plainToStream"] = (body, { request }) =>

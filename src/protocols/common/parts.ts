@@ -1,5 +1,5 @@
 // What the codecs share in writing and reading citations, hosted calls and files.
-import type { Citation, HostedPart, MediaFile, Part, TextPart } from "../../core/answer.js";
+import type { Citation, HostedPart, MediaFile, Part, TextPart, ToolPart } from "../../core/answer.js";
 import type { StreamEvent } from "../../core/framing.js";
 import type { Tool } from "../../core/prompt.js";
 import { Random } from "../../core/random.js";
@@ -133,3 +133,14 @@ export const UTF8_BYTES: TextUnit = {
   offsetOf: (text, index) => Buffer.byteLength(text.slice(0, index)),
   indexOf: (text, offset) => Buffer.from(text).subarray(0, offset).toString().length,
 };
+
+/** A call that a response holds. `input` is its text, whole or in pieces. */
+export function readToolPart(id: unknown, name: unknown, input: unknown, isFreeform = false): ToolPart {
+  const part: ToolPart = {
+    type: "tool",
+    id: asString(id) ?? "",
+    name: asString(name) ?? "",
+    pieces: [...piecesOf(input)],
+  };
+  return isFreeform ? { ...part, kind: "freeform" } : part;
+}

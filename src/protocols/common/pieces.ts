@@ -1,5 +1,6 @@
 import type { Citation, TextPart } from "../../core/answer.js";
 import type { JsonObject } from "../../core/json.js";
+import { stringifyExact } from "../../core/json-text.js";
 import { parseObject } from "./lenient.js";
 
 /**
@@ -75,4 +76,9 @@ export function textParts(
 /** A copy of a body as ordinary JSON, with every `Pieces` joined. */
 export function settle(body: JsonObject): JsonObject {
   return JSON.parse(JSON.stringify(body));
+}
+
+/** A call's input as JSON text, where the format holds it as an object. */
+export function jsonPieces(input: unknown): Pieces {
+  return input instanceof Pieces ? input : new Pieces([stringifyExact(input ?? {})]);
 }

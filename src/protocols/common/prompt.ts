@@ -154,3 +154,12 @@ export function readStop(stop: unknown): string[] {
 export function readCount(value: unknown): number | undefined {
   return Number.isInteger(value) && (value as number) >= 0 ? (value as number) : undefined;
 }
+
+export function systemTurns(text: unknown): Turn[] {
+  return typeof text === "string" && text ? [{ role: "system", text }] : [];
+}
+
+/** A call that a request repeats, in a format that holds its input as text. */
+export function textCallOf(id: unknown, name: unknown, input: unknown): ToolCall {
+  return { id: asString(id) ?? "", name: asString(name) ?? "", arguments: asString(input) ?? "" };
+}

@@ -18,6 +18,8 @@ export abstract class BaseReader implements StreamReader {
   protected error: string | undefined;
   /** Whether the event has come after which no other may. */
   protected hasEnded = false;
+  /** What a stream that has not ended lacks, in the format's words. */
+  protected readonly lacking: string = "the terminal event is missing";
   private readonly found = new Set<string>();
   private outputTokens = 0;
   private reasoningTokens = 0;
@@ -33,7 +35,9 @@ export abstract class BaseReader implements StreamReader {
   protected abstract failureEvents(failure: Failure): StreamEvent[];
   protected abstract finishEvents(finish: EarlyFinish): StreamEvent[];
   /** What a stream that stopped here, with no error, would lack. */
-  protected abstract missingEnd(): string | undefined;
+  protected missingEnd(): string | undefined {
+    return this.hasEnded ? undefined : this.lacking;
+  }
 
   /** Only Chat and Completions end with `[DONE]`. Elsewhere gateways add it, and clients ignore it. */
   protected readDone(): void {}
@@ -75,20 +79,7 @@ export abstract class BaseReader implements StreamReader {
     if (this.error !== undefined) return violations;
     const missing = this.missingEnd();
     if (missing) return [...violations, `no terminal event: ${missing}`];
-    for (const { parts, finish } of this.decoded().choices) {
-      if (finish === "length" || finish === "content_filter") continue;
-      for (const part of parts) {
-        // Some providers send no arguments at all to a tool that takes none.
-        if (
-          part.type === "tool" &&
-          part.kind !== "freeform" &&
-          tryParse(part.pieces.join("") || "{}") === undefined
-        ) {
-          violations.push(`the arguments of the call to ${JSON.stringify(part.name)} are not JSON`);
-        }
-      }
-    }
-    return violations.slice(0, MOST_VIOLATIONS);
+    return [...violations, ...brokenCalls(this.decoded())].slice(0, MOST_VIOLATIONS);
   }
 
   protected flag(violation: string): void {
@@ -115,4 +106,14 @@ export abstract class BaseReader implements StreamReader {
     const id = new Random(JSON.stringify(this.context.request)).id();
     return { id, model: this.prompt().model, created: 0, choices: [], usage: this.estimatedUsage() };
   }
+}
+
+/** The calls of a finished answer whose arguments are not JSON. One that was cut short may be broken. */
+export function brokenCalls({ choices }: Decoded): string[] {
+  // Some providers send no arguments at all to a tool that takes none.
+  return choices
+    .filter(({ finish }) => finish !== "length" && finish !== "content_filter")
+    .flatMap(({ parts }) => parts.filter((part) => part.type === "tool"))
+    .filter(({ kind, pieces }) => kind !== "freeform" && tryParse(pieces.join("") || "{}") === undefined)
+    .map(({ name }) => `the arguments of the call to ${JSON.stringify(name)} are not JSON`);
 }

@@ -59,6 +59,7 @@ function* streamOf(format: ScriptedFormat, body: JsonObject): Generator<EncodedE
 }
 
 class ScriptedReader extends BaseReader {
+  protected override readonly lacking = "no event says why the answer ends";
   private hasStarted = false;
   private readonly draft: Draft = {
     body: {},
@@ -88,10 +89,6 @@ class ScriptedReader extends BaseReader {
     this.format.absorb(this.draft, event);
     this.error ??= this.draft.error;
     this.hasEnded = this.draft.isWhole === true;
-  }
-
-  protected missingEnd(): string | undefined {
-    return this.hasEnded ? undefined : "no event says why the answer ends";
   }
 
   protected failureEvents(failure: Failure): StreamEvent[] {

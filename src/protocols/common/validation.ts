@@ -3,7 +3,7 @@ import { Refusal } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import { lazy } from "../../core/lazy.js";
 import { firstProblem } from "../../core/validate.js";
-import { openaiRefusal, type ShapeProblem } from "./shape-wording.js";
+import { openaiRefusal, quotable, type ShapeProblem } from "./shape-wording.js";
 
 export const MOST_CHOICES = 128;
 
@@ -76,4 +76,14 @@ export function foreignTypes(types: string, own: string): Record<string, z.ZodRa
 
 export function checkToolOffered(name: unknown, offered: readonly unknown[], param: string): void {
   if (!offered.includes(name)) refuse(param, `no tool named ${JSON.stringify(name)} is in 'tools'`);
+}
+
+/** Refuses a value that is not one of these, as OpenAI words that. */
+export function oneOf<Value extends string>(given: unknown, values: readonly Value[], param: string): Value {
+  if (values.includes(given as Value)) return given as Value;
+  refuseChoice(given, values.map((value) => `'${value}'`).join(", "), param);
+}
+
+export function refuseChoice(given: unknown, supported: string, param: string): never {
+  reject(`Invalid value: '${quotable(given)}'. Supported values are: ${supported}.`, param, "invalid_value");
 }

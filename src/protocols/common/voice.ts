@@ -2,16 +2,14 @@
 
 import type { JsonObject } from "../../core/json.js";
 import { yieldToRequests } from "../../core/slices.js";
-import type { Codec, Decoded } from "../codec.js";
+import type { Codec } from "../codec.js";
 import type { Receiver } from "../socket.js";
 import { parseObject } from "./lenient.js";
-
-const NOTHING: Decoded = { id: undefined, model: undefined, choices: [], usage: undefined, error: undefined };
 
 /** For a format that has only streams. Its action asks for one in every request. */
 export const STREAM_ONLY = {
   encodePlain: () => "{}",
-  decodePlain: () => NOTHING,
+  decodePlain: () => ({ choices: [] }),
   plainToStream: () => [],
   endPlainEarly: (body) => body,
 } satisfies Partial<Codec>;

@@ -2,7 +2,7 @@
 import type { Citation, HostedPart, Part, TextPart } from "../../core/answer.js";
 import type { JsonObject } from "../../core/json.js";
 import type { HostedTool, Tool } from "../../core/prompt.js";
-import { asArray, asNumber, asObject, asString, objectsIn } from "../common/lenient.js";
+import { asArray, asNumber, asObject, asString, nonEmpty, objectsIn } from "../common/lenient.js";
 import { hostedTool, placedCitations, readCall, readSource, UTF8_BYTES } from "../common/parts.js";
 import { wholeText } from "../common/pieces.js";
 import { listOf } from "./fields.js";
@@ -85,18 +85,17 @@ export function groundingOf(parts: readonly Part[], texts: readonly (TextPart | 
       retrievedUrl: pieces.join(""),
       urlRetrievalStatus: RETRIEVAL + (error === undefined ? "SUCCESS" : "ERROR"),
     }));
-  const listed = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
   const grounding = {
-    searchEntryPoint: listed(queries) && {
+    searchEntryPoint: nonEmpty(queries) && {
       renderedContent: `<div class="container">${escapeHtml(queries.join(", "))}</div>`,
     },
-    groundingChunks: listed(Array.from(chunks.values(), ({ chunk }) => chunk)),
-    groundingSupports: listed(supports),
-    webSearchQueries: listed(queries),
+    groundingChunks: nonEmpty(Array.from(chunks.values(), ({ chunk }) => chunk)),
+    groundingSupports: nonEmpty(supports),
+    webSearchQueries: nonEmpty(queries),
   };
   return {
     groundingMetadata: chunks.size + queries.length > 0 ? grounding : undefined,
-    urlContextMetadata: listed(urlMetadata) && { urlMetadata },
+    urlContextMetadata: nonEmpty(urlMetadata) && { urlMetadata },
   };
 }
 

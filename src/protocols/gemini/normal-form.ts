@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../core/json.js";
+import { isObject, type JsonObject, mapValues } from "../../core/json.js";
 import { asList, eachOf, objectOf, type Respell, type Spelling } from "../common/spelling.js";
 import { fieldsOf, numberOf } from "./fields.js";
 
@@ -20,10 +20,7 @@ const schema: Respell = messageOf({
     type: (type) => (typeof type === "string" ? type.toUpperCase() : type),
     items: (value) => schema(value),
     anyOf: eachOf((value) => schema(value)),
-    properties: (value) =>
-      isObject(value)
-        ? Object.fromEntries(Object.entries(value).map(([name, one]) => [name, schema(one)]))
-        : value,
+    properties: (value) => (isObject(value) ? mapValues(value, schema) : value),
   },
 });
 

@@ -68,7 +68,7 @@ export class GeminiReader extends BaseReader {
     }
   }
 
-  protected missingEnd(): string | undefined {
+  protected override missingEnd(): string | undefined {
     const drafts = [...this.drafts.values()];
     const isComplete =
       drafts.length > 0 &&

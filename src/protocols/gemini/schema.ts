@@ -1,5 +1,5 @@
 // `parameters` and `responseSchema` are Google's subset of OpenAPI, and not JSON Schema.
-import { isObject, type JsonObject } from "../../core/json.js";
+import { isObject, type JsonObject, mapStrings, mapValues } from "../../core/json.js";
 import { asArray, asObject } from "../common/lenient.js";
 import { fieldsOf, numberOf } from "./fields.js";
 
@@ -11,18 +11,10 @@ const UNKNOWN_KEYWORDS =
   `$schema $id $defs $ref definitions additionalProperties patternProperties propertyNames const
   examples exclusiveMinimum exclusiveMaximum multipleOf uniqueItems`.split(/\s+/);
 
-function mapValues(value: unknown, map: (item: unknown) => unknown): JsonObject {
-  return Object.fromEntries(Object.entries(asObject(value)).map(([name, item]) => [name, map(item)]));
-}
-
 /** A JSON Schema may name its types in capitals too, as Gemini CLI does. */
-export function withPlainTypes(schema: unknown, key = ""): unknown {
-  if (Array.isArray(schema)) return schema.map((item) => withPlainTypes(item, key));
-  if (typeof schema === "string")
-    return key === "type" && TYPES.includes(schema.toLowerCase()) ? schema.toLowerCase() : schema;
-  if (!isObject(schema)) return schema;
-  return Object.fromEntries(
-    Object.entries(schema).map(([name, inner]) => [name, withPlainTypes(inner, name)]),
+export function withPlainTypes(schema: unknown): unknown {
+  return mapStrings(schema, (text, key) =>
+    key === "type" && TYPES.includes(text.toLowerCase()) ? text.toLowerCase() : text,
   );
 }
 
@@ -34,10 +26,10 @@ export function toJsonSchema(given: unknown): unknown {
   const typeName = typeof type === "number" ? TYPES[type - 1] : type;
   if (typeName && typeName !== "TYPE_UNSPECIFIED")
     schema.type = typeof typeName === "string" ? typeName.toLowerCase() : typeName;
-  if (properties) schema.properties = mapValues(properties, toJsonSchema);
+  if (properties) schema.properties = mapValues(asObject(properties), toJsonSchema);
   if (items) schema.items = toJsonSchema(items);
   if (anyOf) schema.anyOf = asArray(anyOf).map(toJsonSchema);
-  if (defs) schema.$defs = mapValues(defs, toJsonSchema);
+  if (defs) schema.$defs = mapValues(asObject(defs), toJsonSchema);
   if (typeof ref === "string") schema.$ref = ref.replace("#/defs/", "#/$defs/");
   // The values of an enum are always written as strings.
   if (schema.enum && (schema.type === "integer" || schema.type === "number")) {

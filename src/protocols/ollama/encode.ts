@@ -1,11 +1,12 @@
-import type { Answer, Finish, Usage } from "../../core/answer.js";
+import type { Answer, Finish, Part, Usage } from "../../core/answer.js";
+import { piecesOfType } from "../../core/answer.js";
 import type { JsonObject } from "../../core/json.js";
 import { stringifyExact } from "../../core/json-text.js";
 import { estimateTokens } from "../../core/tokens.js";
 import type { EncodedEvent } from "../codec.js";
 import { aroundSlots, deltaWriter, SLOT } from "../common/events.js";
 import { asObject } from "../common/lenient.js";
-import { deltasOf, InputPieces, Pieces } from "../common/pieces.js";
+import { deltasOf, InputPieces, jsonPieces, Pieces } from "../common/pieces.js";
 import { isoTime } from "../common/time.js";
 import type { Layout, Output } from "./layout.js";
 
@@ -36,8 +37,7 @@ export function headOf({ model, created }: Answer): JsonObject {
 /** A refusal is text. The format has one choice. */
 export function bodyOf(layout: Layout, answer: Answer): JsonObject {
   const { parts = [], finish = "stop" } = answer.choices[0] ?? {};
-  const joined = (...types: string[]): Pieces =>
-    new Pieces(parts.flatMap(({ type, pieces }) => (types.includes(type) ? pieces : [])));
+  const joined = (...types: Part["type"][]): Pieces => new Pieces(piecesOfType(parts, ...types));
   const thinking = joined("reasoning");
   const calls = parts
     .filter((part) => part.type === "tool")
@@ -55,8 +55,7 @@ export function bodyOf(layout: Layout, answer: Answer): JsonObject {
 
 /** A call's arguments as JSON text, in the pieces that they were made in. */
 export function argumentsOf(call: JsonObject): readonly string[] {
-  const given = asObject(call.function).arguments;
-  return given instanceof Pieces ? given.list : [stringifyExact(given ?? {})];
+  return jsonPieces(asObject(call.function).arguments).list;
 }
 
 /** Each call comes whole, on a line of its own. */

@@ -3,15 +3,15 @@ import type { JsonObject } from "../../core/json.js";
 import type { Decoded } from "../codec.js";
 import { Allowance } from "../common/allowance.js";
 import { asNumber, asObject, asString, errorMessage } from "../common/lenient.js";
-import { textParts, wholeText } from "../common/pieces.js";
+import { readToolPart } from "../common/parts.js";
+import { jsonPieces, textParts, wholeText } from "../common/pieces.js";
 import { argumentsOf, endingOf } from "./encode.js";
 import type { Layout, Output } from "./layout.js";
 
 function partsOf({ text, thinking, calls = [] }: Output): Part[] {
-  const tools = calls.map((call): Part => {
-    const name = asString(asObject(call.function).name) ?? "";
-    return { type: "tool", id: asString(call.id) ?? "", name, pieces: argumentsOf(call) };
-  });
+  const tools = calls.map(({ id, function: call }) =>
+    readToolPart(id, asObject(call).name, jsonPieces(asObject(call).arguments)),
+  );
   return [...textParts("reasoning", thinking), ...textParts("text", text), ...tools];
 }
 
@@ -30,7 +30,6 @@ export function decodePlain(layout: Layout, body: JsonObject): Decoded {
   };
   const count = asNumber(body.eval_count);
   return {
-    id: undefined,
     model: asString(body.model),
     choices: output.text === undefined ? [] : [choice],
     usage:

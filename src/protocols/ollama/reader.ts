@@ -10,6 +10,7 @@ import { decodePlain } from "./plain.js";
 import { readPrompt } from "./prompt.js";
 
 export class LineReader extends BaseReader {
+  protected override readonly lacking = 'no line has "done": true';
   private last: JsonObject | undefined;
   private readonly said: JsonObject = {};
   private readonly calls: JsonObject[] = [];
@@ -45,10 +46,6 @@ export class LineReader extends BaseReader {
     }
     this.last = line;
     this.hasEnded = line.done === true;
-  }
-
-  protected missingEnd(): string | undefined {
-    return this.hasEnded ? undefined : 'no line has "done": true';
   }
 
   protected failureEvents({ message }: Failure): StreamEvent[] {

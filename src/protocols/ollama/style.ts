@@ -24,11 +24,6 @@ export function shapeRefusal({ field, issue }: ShapeProblem): Refusal {
   return new Refusal(400, `${field}: ${issue.message}`);
 }
 
-function digestOf(model: string): string {
-  const random = new Random(model);
-  return Array.from({ length: 64 }, () => random.integer(0, 15).toString(16)).join("");
-}
-
 export const ollamaStyle: Style = {
   keyHeader: "authorization",
   overloadedStatus: 503,
@@ -41,7 +36,7 @@ export const ollamaStyle: Style = {
     model: name,
     modified_at: MODIFIED_AT,
     size: 2_000_000_000,
-    digest: digestOf(name),
+    digest: new Random(name).hex(64),
     details: DETAILS,
   }),
   listModels: (models) => ({ models }),

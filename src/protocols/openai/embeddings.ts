@@ -1,5 +1,4 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { Refusal } from "../../core/errors.js";
 import { frameOf } from "../../core/frame.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import { Random } from "../../core/random.js";
@@ -10,6 +9,7 @@ import { fieldsJson } from "../common/events.js";
 import { answerValues, withExtraFields } from "../common/extra-fields.js";
 import { documentText } from "../common/relevance.js";
 import { shownLimitHeaders } from "../common/shown-limits.js";
+import { refuse } from "../common/validation.js";
 import { VECTOR_TYPES, type VectorType, vectorBase64, vectorNumbers } from "../common/vectors.js";
 import type { Handler } from "../protocol.js";
 
@@ -27,10 +27,6 @@ const NUMBERS_PER_BATCH = 25_000;
 
 type Input = string | number[];
 
-function invalid(param: string, problem: string): Refusal {
-  return new Refusal(400, `Invalid '${param}': ${problem}.`, { param });
-}
-
 function isTokenList(value: unknown): value is number[] {
   return Array.isArray(value) && value.every((token) => Number.isSafeInteger(token) && token >= 0);
 }
@@ -44,19 +40,19 @@ function readInputs(request: JsonObject, { lenient }: Policy): Input[] {
   const most = lenient ? MOST_LENIENT.tokensEach : MOST_TOKENS_EACH;
   const isBatch = Array.isArray(given) && !isTokenList(given);
   const inputs: unknown[] = isBatch ? given : [given];
-  if (inputs.length > MOST_INPUTS) throw invalid("input", `an array may hold at most ${MOST_INPUTS} inputs`);
+  if (inputs.length > MOST_INPUTS) refuse("input", `an array may hold at most ${MOST_INPUTS} inputs`);
   return inputs.map((item, index) => {
     // An input with images counts by its texts and links.
     const input = lenient && isObject(item) ? documentText(item).slice(0, MOST_TOKENS_EACH) : item;
     const param = isBatch ? `input[${index}]` : "input";
     if (typeof input !== "string" && !isTokenList(input)) {
-      throw invalid(param, "expected a string or an array of tokens");
+      refuse(param, "expected a string or an array of tokens");
     }
     if (Array.isArray(input) !== Array.isArray(inputs[0]))
-      throw invalid(param, "strings and token arrays cannot be mixed");
-    if (input.length === 0) throw invalid(param, "it cannot be empty");
+      refuse(param, "strings and token arrays cannot be mixed");
+    if (input.length === 0) refuse(param, "it cannot be empty");
     if (tokensIn(input) > most) {
-      throw invalid(param, `the maximum context length is ${most} tokens, but it has ${tokensIn(input)}`);
+      refuse(param, `the maximum context length is ${most} tokens, but it has ${tokensIn(input)}`);
     }
     return input;
   });
@@ -66,28 +62,28 @@ function readDimensions(request: JsonObject, model: string, { lenient, dialect }
   const given = request.dimensions ?? (lenient ? request.output_dimension : undefined);
   const usual = model.endsWith("text-embedding-3-large") ? MOST_DIMENSIONS : USUAL_DIMENSIONS;
   if (given === undefined || given === null) return dialect.embeddingDimensions ?? usual;
-  if (model === "text-embedding-ada-002") throw invalid("dimensions", "this model does not support it");
+  if (model === "text-embedding-ada-002") refuse("dimensions", "this model does not support it");
   const ownMost = model === "text-embedding-3-small" ? USUAL_DIMENSIONS : MOST_DIMENSIONS;
   const most = lenient ? MOST_LENIENT.dimensions : ownMost;
   if (typeof given === "number" && Number.isInteger(given) && given >= 1 && given <= most) return given;
-  throw invalid("dimensions", `expected an integer from 1 to ${most}`);
+  refuse("dimensions", `expected an integer from 1 to ${most}`);
 }
 
 /** Compatible hosts also quantize, as `output_dtype` or the end of `encoding_format` says. */
 function readEncoding(request: JsonObject, { lenient, dialect }: Policy): (vector: Float32Array) => unknown {
   const encoding = String(request.encoding_format ?? dialect.embeddingEncoding);
   const [form, suffix] = lenient ? encoding.split("_") : [encoding];
-  if (form !== "float" && form !== "base64") throw invalid("encoding_format", "expected 'float' or 'base64'");
+  if (form !== "float" && form !== "base64") refuse("encoding_format", "expected 'float' or 'base64'");
   const type = (suffix ?? ((lenient && request.output_dtype) || "float")) as VectorType;
   if (!VECTOR_TYPES.includes(type))
-    throw invalid(suffix ? "encoding_format" : "output_dtype", `expected one of ${VECTOR_TYPES.join(", ")}`);
+    refuse(suffix ? "encoding_format" : "output_dtype", `expected one of ${VECTOR_TYPES.join(", ")}`);
   return (vector) => (form === "base64" ? vectorBase64 : vectorNumbers)(vector, type);
 }
 
 export const embeddings: Handler = (context) => {
   const { body: request, embed, provider, style } = context;
   const { model } = request;
-  if (typeof model !== "string" || model === "") throw invalid("model", "expected the name of a model");
+  if (typeof model !== "string" || model === "") refuse("model", "expected the name of a model");
   checkModel(context, model);
   checkFields(context, request, FIELDS);
   const inputs = readInputs(request, provider);
@@ -95,7 +91,7 @@ export const embeddings: Handler = (context) => {
   const encode = readEncoding(request, provider);
   const tokens = inputs.reduce((sum, input) => sum + tokensIn(input), 0);
   if (tokens > MOST_TOKENS_IN_ALL) {
-    throw invalid("input", `a request may hold at most ${MOST_TOKENS_IN_ALL} tokens, but it has ${tokens}`);
+    refuse("input", `a request may hold at most ${MOST_TOKENS_IN_ALL} tokens, but it has ${tokens}`);
   }
   const describe = (input: Input, index: number): string =>
     JSON.stringify({ object: "embedding", index, embedding: encode(embed(input, dimensions)) });

@@ -1,6 +1,7 @@
 // The formats that take a prompt and give back a text. Each is a few templates, which serve to write it and to read it.
 
 import type { Answer, Finish } from "../../core/answer.js";
+import { piecesOfType } from "../../core/answer.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import type { Prompt, Turn } from "../../core/prompt.js";
 import type { Codec, Decoded } from "../codec.js";
@@ -61,9 +62,7 @@ export function textCodec(format: TextFormat): Codec {
   }
 
   function bodyOf({ id, model, choices: [choice], usage }: Answer, request: JsonObject): JsonObject {
-    const text = new Pieces(
-      choice?.parts.flatMap(({ type, pieces }) => (type === "text" ? pieces : [])) ?? [],
-    );
+    const text = new Pieces(piecesOfType(choice?.parts ?? [], "text"));
     const reason = finishes[choice?.finish ?? "stop"] ?? finishes.stop;
     return fill(plain, {
       ...usage,

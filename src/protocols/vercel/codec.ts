@@ -4,7 +4,8 @@ import type { JsonObject } from "../../core/json.js";
 import type { Decoded } from "../codec.js";
 import { SLOT } from "../common/events.js";
 import { asNumber, asObject, asString, errorMessage, objectsIn } from "../common/lenient.js";
-import { Pieces, piecesOf, textParts } from "../common/pieces.js";
+import { readToolPart } from "../common/parts.js";
+import { Pieces, textParts } from "../common/pieces.js";
 import { type Draft, finishNamed, listIn, type Step, scriptedCodec } from "../common/scripted-codec.js";
 import { authorByRole } from "../conversation-layout.js";
 import { checkShape, readPrompt } from "./request.js";
@@ -51,15 +52,7 @@ function bodyOf({ id, model, choices, usage }: Answer, { version }: JsonObject):
 
 function partsOf({ type, text, toolCallId, toolName, input, providerExecuted }: JsonObject): Part[] {
   if (type === "text" || type === "reasoning") return textParts(type, text);
-  if (type !== "tool-call" || providerExecuted) return [];
-  return [
-    {
-      type: "tool",
-      id: asString(toolCallId) ?? "",
-      name: asString(toolName) ?? "",
-      pieces: [...piecesOf(input)],
-    },
-  ];
+  return type === "tool-call" && !providerExecuted ? [readToolPart(toolCallId, toolName, input)] : [];
 }
 
 function usageOf({ inputTokens, outputTokens, reasoningTokens }: JsonObject): Usage | undefined {

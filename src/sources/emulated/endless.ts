@@ -8,7 +8,8 @@ import { asText, type CannedReply, splitReply } from "../../generator/canned-rep
 import { type Pace, pacer } from "../../generator/pace.js";
 import { writeSentence } from "../../generator/prose.js";
 import { readTopic, type Topic } from "../../generator/topic.js";
-import { eventText, usageBody } from "../../protocols/continuous.js";
+import { tokenUsage } from "../../protocols/common/usage.js";
+import { eventText } from "../../protocols/continuous.js";
 import type { Profile } from "../../providers/profile.js";
 
 /** Whatever the pace, so that an endless stream cannot spin a core. */
@@ -63,7 +64,7 @@ export class EndlessStream {
 
   /** Ends the stream, and returns its usage. */
   stop(): JsonObject {
-    const usage = usageBody(this.inputTokens, this.outputTokens);
+    const usage = tokenUsage({ input: this.inputTokens, output: this.outputTokens });
     this.notices.push(eventText(this.options.events.stoppedEvent, { id: this.options.id, usage }));
     this.isOver = true;
     this.wake?.();

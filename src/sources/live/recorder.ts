@@ -48,18 +48,6 @@ export class Recorder {
     this.order = new TakeOrder(this.keeper);
   }
 
-  get failures(): readonly string[] {
-    return this.keeper.failures;
-  }
-
-  get takesWritten(): number {
-    return this.keeper.takesWritten;
-  }
-
-  prepare(): Promise<void> {
-    return this.keeper.prepare();
-  }
-
   records(provider: string): boolean {
     return this.options.providers.includes(provider);
   }

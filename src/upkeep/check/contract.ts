@@ -7,6 +7,7 @@ import { tryParse } from "../../core/json.js";
 import { decodeText } from "../../core/json-text.js";
 import { framingOf } from "../../framing/index.js";
 import { Substitution } from "../../matching/substitution.js";
+import { brokenCalls } from "../../protocols/common/reader.js";
 import type { Operation } from "../../protocols/operation.js";
 import type { Profile } from "../../providers/profile.js";
 
@@ -45,14 +46,7 @@ function plainBreaches(operation: Operation, take: Take): string[] {
   const text = decodeText(takeBody(take));
   const mayBeEmpty = !operation.codec;
   if (tryParse(text) === undefined && !(text === "" && mayBeEmpty)) return ["the body is not valid JSON"];
-  return readTake(operation, take)
-    .answer.choices.filter(({ finish }) => finish !== "length" && finish !== "content_filter")
-    .flatMap(({ parts }) => parts.filter((part) => part.type === "tool"))
-    .filter(
-      (call) =>
-        !("kind" in call && call.kind === "freeform") && tryParse(call.arguments || "{}") === undefined,
-    )
-    .map(({ name }) => `the arguments of the call to ${JSON.stringify(name)} are not JSON`);
+  return brokenCalls(readTake(operation, take).decoded);
 }
 
 /** As a client gets it. Arguments that hold a redacted number are not JSON until then. */

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { readGoDuration } from "../../core/clock.js";
 import { validate } from "../../core/validate.js";
 import { asArray, asObject } from "../../protocols/common/lenient.js";
 import { contentSchema, headerMapSchema, type ImportFormat } from "./exchange.js";
@@ -10,14 +11,6 @@ const interactionSchema = z.object({
   response: messageSchema.extend({ code: z.coerce.number(), duration: z.unknown().optional() }),
 });
 
-const UNIT_MS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
-
-/** Go writes a duration as `1m2.5s` or `488µs`. Less than a millisecond counts as none. */
-function millisecondsOf(duration: unknown): number {
-  const parts = String(duration).matchAll(/([\d.]+)(ms|[hms])/g);
-  return [...parts].reduce((sum, [, count, unit = ""]) => sum + Number(count) * (UNIT_MS[unit] ?? 0), 0);
-}
-
 export const goVcr: ImportFormat = {
   name: "go-vcr",
   playsInOrder: true,
@@ -28,7 +21,7 @@ export const goVcr: ImportFormat = {
   },
   read(entry) {
     const { request, response } = validate(interactionSchema, entry, "");
-    const total = millisecondsOf(response.duration);
+    const total = readGoDuration(String(response.duration));
     return {
       method: request.method,
       url: request.url,

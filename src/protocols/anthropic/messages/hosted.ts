@@ -2,10 +2,9 @@
 
 import type { HostedPart } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
 import { asObject, asString, objectsIn, parseObject } from "../../common/lenient.js";
 import { fillerFor, readCall, readSource } from "../../common/parts.js";
-import { InputPieces, Pieces, wholeText } from "../../common/pieces.js";
+import { InputPieces, jsonPieces } from "../../common/pieces.js";
 import { contentText } from "../../common/prompt.js";
 import { quotable } from "../../common/shape-wording.js";
 import { isoTime } from "../../common/time.js";
@@ -102,7 +101,7 @@ export function readHostedBlock(
 ): HostedPart | undefined {
   const { type, id, input } = block;
   if (type !== "server_tool_use" && type !== "mcp_tool_use") return undefined;
-  const json = input instanceof Pieces ? wholeText(input) : stringifyExact(input ?? {});
+  const json = jsonPieces(input).text;
   const result = readResult(results?.get(id) ?? {});
   const name = asString(block.name);
   if (type === "mcp_tool_use")

@@ -1,10 +1,10 @@
 import type { Finish, Part, Usage } from "../../../core/answer.js";
 import { isObject, type JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
 import type { Decoded } from "../../codec.js";
 import { Allowance, scaledUsage } from "../../common/allowance.js";
 import { asNumber, asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
-import { Pieces, textParts } from "../../common/pieces.js";
+import { readToolPart } from "../../common/parts.js";
+import { jsonPieces, textParts } from "../../common/pieces.js";
 import { finishOf, stopOf } from "./blocks.js";
 import { citationsIn } from "./citations.js";
 import { readHostedBlock } from "./hosted.js";
@@ -13,8 +13,7 @@ function partsOf(block: JsonObject, results?: ReadonlyMap<unknown, JsonObject>):
   if (block.type === "text") return textParts("text", block.text, citationsIn(block));
   if (block.type === "thinking") return textParts("reasoning", block.thinking);
   if (block.type !== "tool_use") return [readHostedBlock(block, results) ?? []].flat();
-  const pieces = block.input instanceof Pieces ? [...block.input.list] : [stringifyExact(block.input ?? {})];
-  return [{ type: "tool", id: asString(block.id) ?? "", name: asString(block.name) ?? "", pieces }];
+  return [readToolPart(block.id, block.name, jsonPieces(block.input))];
 }
 
 function usageOf(usage: unknown): Usage | undefined {
@@ -56,10 +55,8 @@ function trimBlock(block: JsonObject, allowance: Allowance): JsonObject | undefi
 
 export function endPlainEarly(body: JsonObject, finish: Finish, keep: number): JsonObject {
   const blocks = objectsIn(body.content);
-  const allowance = new Allowance(
-    blocks.flatMap((block) => partsOf(block)),
-    keep,
-  );
+  const parts = blocks.flatMap((block) => partsOf(block));
+  const allowance = new Allowance(parts, keep);
   const content = allowance.takeEach(blocks, (block) => trimBlock(block, allowance));
   return { ...body, content, ...stopOf(finish), ...scaledUsage(body, "output_tokens", keep) };
 }

@@ -1,5 +1,4 @@
 import type { JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
 import { type Prompt, type ToolCall, type Turn, withToolNames } from "../../../core/prompt.js";
 import { textFileBytes } from "../../common/files.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";
@@ -10,6 +9,8 @@ import {
   readJsonFormat,
   readStop,
   roleOf,
+  systemTurns,
+  toolCallOf,
 } from "../../common/prompt.js";
 import { readDocuments } from "./citations.js";
 import { readHostedBlock } from "./hosted.js";
@@ -20,8 +21,7 @@ const TOOL_INSTRUCTION_TOKENS = 500;
 const FORMAT_INSTRUCTION_TOKENS = 125;
 
 function readTurns(request: JsonObject): Turn[] {
-  const system = contentText(request.system);
-  const turns: Turn[] = system ? [{ role: "system", text: system }] : [];
+  const turns = systemTurns(contentText(request.system));
   for (const message of objectsIn(request.messages)) {
     const toolCalls: ToolCall[] = [];
     const turnsBefore = turns.length;
@@ -36,8 +36,7 @@ function readTurns(request: JsonObject): Turn[] {
           isError: block.is_error === true || undefined,
         });
       } else if (block.type === "tool_use") {
-        const json = stringifyExact(block.input ?? {});
-        toolCalls.push({ id: asString(block.id) ?? "", name: asString(block.name) ?? "", arguments: json });
+        toolCalls.push(toolCallOf(block.id, block.name, block.input));
       } else if (block.type === "thinking" || block.type === "redacted_thinking") {
         reasoning = (reasoning ?? "") + (asString(block.thinking) ?? "");
       }

@@ -24,6 +24,7 @@ interface OpenBlock {
 }
 
 export class MessagesReader extends BaseReader {
+  protected override readonly lacking = "message_stop is missing";
   private message: JsonObject | undefined;
   private readonly usage = emptyRecord();
   private readonly blocks: JsonObject[] = [];
@@ -75,10 +76,6 @@ export class MessagesReader extends BaseReader {
 
   protected override isAside({ type }: JsonObject): boolean {
     return type === "ping";
-  }
-
-  protected missingEnd(): string | undefined {
-    return this.hasEnded ? undefined : "message_stop is missing";
   }
 
   protected failureEvents({ message, errorType = "overloaded_error" }: Failure): StreamEvent[] {

@@ -4,11 +4,11 @@ import type { JsonObject } from "../../../core/json.js";
 import { jsonReply, plainReply } from "../../../core/reply.js";
 import { objectsIn } from "../../common/lenient.js";
 import { BATCH_SECONDS, Batch, type BatchResult, jsonLines } from "../../common/stored/batch.js";
-import { Collection } from "../../common/stored/collection.js";
+import { about, Collection, deleting, finderIn } from "../../common/stored/collection.js";
 import type { JobState } from "../../common/stored/job.js";
 import { pageOf } from "../../common/stored/page.js";
 import { timeAfter } from "../../common/time.js";
-import { anyObject, refuse, shapeCheck } from "../../common/validation.js";
+import { anyObject, refuse, reject, shapeCheck } from "../../common/validation.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 
 const DAY_SECONDS = 86_400;
@@ -28,11 +28,7 @@ interface StoredBatch {
 
 class Batches extends Collection<StoredBatch> {}
 
-function batchIn({ params: { id }, storage }: HandlerContext): StoredBatch {
-  const stored = storage.resource(Batches).get(id);
-  if (!stored) throw new Refusal(404, `Message batch not found: ${id}`);
-  return stored;
-}
+const batchIn = finderIn(Batches, (id) => new Refusal(404, `Message batch not found: ${id}`));
 
 function describe(
   { id, path, batch }: StoredBatch,
@@ -69,14 +65,8 @@ async function polled(stored: StoredBatch, { base }: HandlerContext): Promise<Js
 }
 
 const create: Handler = (context) => {
-  const {
-    body,
-    bytes,
-    request: { path },
-    storage,
-    base,
-    newId,
-  } = context;
+  const { body, bytes, storage, base, newId } = context;
+  const { path } = context.request;
   checkShape(body);
   const lines = objectsIn(body.requests).map(({ custom_id, params }) => ({
     customId: custom_id as string,
@@ -91,11 +81,6 @@ const create: Handler = (context) => {
   };
 };
 
-const retrieve: Handler = (context) => {
-  const stored = batchIn(context);
-  return async () => jsonReply(await polled(stored, context));
-};
-
 const list: Handler = (context) => async () => {
   const shown = await Promise.all(
     context.storage.resource(Batches).all.map((stored) => polled(stored, context)),
@@ -103,19 +88,15 @@ const list: Handler = (context) => async () => {
   return jsonReply(pageOf(shown, context.request));
 };
 
-const cancel: Handler = (context) => {
-  const stored = batchIn(context);
-  return () => {
-    if (stored.batch.job.cancel() === "done")
-      throw new Refusal(400, `Batch ${stored.id} cannot be canceled, as it has already ended.`);
-    return jsonReply({ ...describe(stored, context.base, "running"), processing_status: "canceling" });
-  };
-};
+const cancel = about(batchIn, (stored, { base }) => {
+  if (stored.batch.job.cancel() === "done")
+    reject(`Batch ${stored.id} cannot be canceled, as it has already ended.`);
+  return { ...describe(stored, base, "running"), processing_status: "canceling" };
+});
 
 function endedBatchIn(context: HandlerContext): StoredBatch {
   const stored = batchIn(context);
-  if (stored.batch.job.poll() === "running")
-    throw new Refusal(400, `Batch ${stored.id} is still processing.`);
+  if (stored.batch.job.poll() === "running") reject(`Batch ${stored.id} is still processing.`);
   return stored;
 }
 
@@ -135,20 +116,16 @@ const results: Handler = (context) => {
   };
 };
 
-const remove: Handler = (context) => {
-  const { id } = endedBatchIn(context);
-  return () => {
-    context.storage.resource(Batches).delete(id);
-    return jsonReply({ id, type: "message_batch_deleted" });
-  };
-};
-
 /** Its route is that of Messages, and one step more. */
 export const BATCHES: readonly Action[] = [
   { method: "POST", handle: create },
   { method: "GET", handle: list },
-  { method: "GET", suffix: "/{id}", handle: retrieve },
+  { method: "GET", suffix: "/{id}", handle: about(batchIn, polled) },
   { method: "GET", suffix: "/{id}/results", handle: results },
   { method: "POST", suffix: "/{id}/cancel", handle: cancel, takesAnyBody: true },
-  { method: "DELETE", suffix: "/{id}", handle: remove },
+  {
+    method: "DELETE",
+    suffix: "/{id}",
+    handle: deleting(Batches, endedBatchIn, { type: "message_batch_deleted" }),
+  },
 ];

@@ -2,11 +2,10 @@
 
 import type { Citation, HostedPart, Part, TextPart } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
 import type { CitableDocument, HostedTool, Tool } from "../../../core/prompt.js";
 import { asNumber, asObject, asString, objectsIn, parseObject } from "../../common/lenient.js";
 import { CHARACTERS, citedRuns, hostedTool, readCall, readSource } from "../../common/parts.js";
-import { InputPieces, Pieces, wholeText } from "../../common/pieces.js";
+import { InputPieces, jsonPieces, Pieces } from "../../common/pieces.js";
 import { contentText } from "../../common/prompt.js";
 
 /** By each tool's name: its kind, and the one field of its input. */
@@ -60,7 +59,7 @@ export function readHostedCall(
   const { stdOut, stdErr } = asObject(objectsIn(content)[0]?.json);
   const result =
     status === "error" ? { error: asString(stdErr) ?? contentText(content) } : { output: asString(stdOut) };
-  const json = input instanceof Pieces ? wholeText(input) : stringifyExact(input ?? {});
+  const json = jsonPieces(input).text;
   const known = SYSTEM_TOOLS.get(name);
   if (!known) return readCall("other", toolUseId, json, { name: asString(name), ...result });
   return readCall(known.tool, toolUseId, parseObject(json)?.[known.field], result);

@@ -1,11 +1,11 @@
 import type { Finish, Part, Usage } from "../../../core/answer.js";
 import { isObject, type JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
 import { finishOf } from "../../anthropic/messages/blocks.js";
 import type { Decoded } from "../../codec.js";
 import { Allowance } from "../../common/allowance.js";
 import { asNumber, asObject, asString, objectsIn } from "../../common/lenient.js";
-import { Pieces, textParts } from "../../common/pieces.js";
+import { readToolPart } from "../../common/parts.js";
+import { jsonPieces, textParts } from "../../common/pieces.js";
 import { contentOf, metadataOf, outputOf, stopReasonOf } from "./encode.js";
 import { citationsIn, citeLastText, readHostedCall } from "./hosted.js";
 
@@ -22,10 +22,7 @@ export function reasoningIn({ reasoningContent }: JsonObject): JsonObject {
 
 function partsOf(block: JsonObject, blocks: readonly JsonObject[] = []): Part[] {
   const call = callIn(block);
-  if (call) {
-    const pieces = call.input instanceof Pieces ? [...call.input.list] : [stringifyExact(call.input ?? {})];
-    return [{ type: "tool", id: asString(call.toolUseId) ?? "", name: asString(call.name) ?? "", pieces }];
-  }
+  if (call) return [readToolPart(call.toolUseId, call.name, jsonPieces(call.input))];
   if (block.toolUse) return [readHostedCall(asObject(block.toolUse), blocks)];
   if (block.reasoningContent) return textParts("reasoning", reasoningIn(block).text);
   const texts = block.citationsContent ? objectsIn(asObject(block.citationsContent).content) : [block];
@@ -55,8 +52,6 @@ export function decodePlain(body: JsonObject): Decoded {
   const finishReason = asString(body.stopReason);
   const finish = FILTERED.includes(finishReason) ? "content_filter" : finishOf(finishReason);
   return {
-    id: undefined,
-    model: undefined,
     choices: body.output ? [{ parts: allParts(contentOf(body)), finish, finishReason }] : [],
     usage: usageOf(body.usage),
     error: body.output ? undefined : asString(body.message),

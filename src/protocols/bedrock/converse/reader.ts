@@ -85,7 +85,7 @@ export class ConverseReader extends BaseReader {
     this.hasEnded = this.stop !== undefined && this.metadata !== undefined;
   }
 
-  protected missingEnd(): string | undefined {
+  protected override missingEnd(): string | undefined {
     return this.hasEnded ? undefined : `${this.stop ? "metadata" : "messageStop"} is missing`;
   }
 

@@ -1,5 +1,9 @@
 import { LRUCache } from "lru-cache";
+import type { Refusal } from "../../../core/errors.js";
+import type { JsonObject } from "../../../core/json.js";
 import { LIMITS } from "../../../core/limits.js";
+import { jsonReply } from "../../../core/reply.js";
+import type { Handler, HandlerContext } from "../../protocol.js";
 
 /** Roughly what the smallest object takes, so that the bound on bytes bounds their number too. */
 const OBJECT_BYTES = 8192;
@@ -25,4 +29,38 @@ export class Collection<Item extends { readonly id: string }> {
   get all(): Item[] {
     return [...this.items.values()];
   }
+}
+
+type ItemAnswer<Item> = (item: Item, context: HandlerContext) => object | Promise<object>;
+
+/** The item that the path's `{id}` names. `missing` is the provider's 404. */
+export function finderIn<Item extends { readonly id: string }>(
+  kind: new () => Collection<Item>,
+  missing: (id: string) => Refusal,
+): (context: HandlerContext) => Item {
+  return ({ params: { id = "" }, storage }) => {
+    const item = storage.resource(kind).get(id);
+    if (!item) throw missing(id);
+    return item;
+  };
+}
+
+/** A handler that finds an item at once, and answers with JSON about it when its turn comes. */
+export function about<Item>(find: (context: HandlerContext) => Item, answer: ItemAnswer<Item>): Handler {
+  return (context) => {
+    const item = find(context);
+    return async () => jsonReply(await answer(item, context));
+  };
+}
+
+/** A handler that deletes an item, and answers with its id and `fields`. */
+export function deleting<Item extends { readonly id: string }>(
+  kind: new () => Collection<Item>,
+  find: (context: HandlerContext) => Item,
+  fields: JsonObject,
+): Handler {
+  return about(find, ({ id }, { storage }) => {
+    storage.resource(kind).delete(id);
+    return { id, ...fields };
+  });
 }

@@ -1,10 +1,8 @@
-import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { StoredRequest } from "../../../core/request.js";
+import { refuse } from "../validation.js";
 
 export interface Page extends JsonObject {
-  readonly data: readonly JsonObject[];
-  readonly first_id: unknown;
   readonly last_id: unknown;
   readonly has_more: boolean;
 }
@@ -22,9 +20,7 @@ export function pageOf(
   defaultLimit = DEFAULT_LIMIT,
 ): Page {
   const limit = Number(query.limit ?? defaultLimit);
-  if (!Number.isInteger(limit) || limit < 1) {
-    throw new Refusal(400, "Invalid 'limit': expected an integer of 1 or more.", { param: "limit" });
-  }
+  if (!Number.isInteger(limit) || limit < 1) refuse("limit", "expected an integer of 1 or more");
   const items = query.order === "asc" ? newestFirst.toReversed() : newestFirst;
   const cursor = query.after ?? query.after_id ?? query.page ?? query.before_id;
   const at = items.findIndex(({ id }) => id === cursor);

@@ -1,11 +1,10 @@
 import type { Answer, Part } from "../../../core/answer.js";
 import { isObject, type JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
 import type { Decoded } from "../../codec.js";
 import { SLOT } from "../../common/events.js";
 import { asNumber, asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
-import { signatureFor } from "../../common/parts.js";
-import { InputPieces, Pieces, piecesOf, textParts } from "../../common/pieces.js";
+import { readToolPart, signatureFor } from "../../common/parts.js";
+import { InputPieces, jsonPieces, Pieces, piecesOf, textParts } from "../../common/pieces.js";
 import { type Draft, finishNamed, listIn, type Step, scriptedCodec } from "../../common/scripted-codec.js";
 import { isoTime } from "../../common/time.js";
 import { readPrompt, validate } from "./request.js";
@@ -45,20 +44,9 @@ function bodyOf({ id, model, created, choices, usage }: Answer, { agent }: JsonO
   };
 }
 
-const argumentsOf = ({ arguments: given }: JsonObject): Pieces =>
-  given instanceof Pieces ? given : new Pieces([stringifyExact(given ?? {})]);
-
 function partsOf(step: JsonObject): Part[] {
   const { type, id, name, content, summary } = step;
-  if (type === "function_call")
-    return [
-      {
-        type: "tool",
-        id: asString(id) ?? "",
-        name: asString(name) ?? "",
-        pieces: [...argumentsOf(step).list],
-      },
-    ];
+  if (type === "function_call") return [readToolPart(id, name, jsonPieces(step.arguments))];
   return objectsIn(content ?? summary).flatMap(({ text }) => textParts(summary ? "reasoning" : "text", text));
 }
 
@@ -95,7 +83,7 @@ function* steps({ id, object, model, agent, steps: all }: JsonObject): Generator
     const { content, summary, signature, ...step } = whole;
     const isCall = step.type === "function_call";
     yield [{ index, step: isCall ? { ...step, arguments: {} } : step, event_type: "step.start" }];
-    if (isCall) yield [delta({ arguments: SLOT, type: "arguments_delta" }), argumentsOf(whole)];
+    if (isCall) yield [delta({ arguments: SLOT, type: "arguments_delta" }), jsonPieces(whole.arguments)];
     for (const { text } of objectsIn(summary))
       yield [delta({ content: { text: SLOT, type: "text" }, type: "thought_summary" }), text];
     if (signature) yield [delta({ signature, type: "thought_signature" })];

@@ -1,11 +1,10 @@
 import { Refusal } from "../../../core/errors.js";
 import { joinFrames } from "../../../core/frame.js";
 import type { JsonObject } from "../../../core/json.js";
-import { jsonReply } from "../../../core/reply.js";
 import { asString, objectsIn } from "../../common/lenient.js";
-import { Collection } from "../../common/stored/collection.js";
+import { about, Collection, finderIn } from "../../common/stored/collection.js";
 import { KeptReply } from "../../common/stored/kept-reply.js";
-import type { Action, Handler } from "../../protocol.js";
+import type { Action } from "../../protocol.js";
 import type { Recalled, Storage } from "../../state.js";
 import { interactionsCodec } from "./codec.js";
 import { stepsIn } from "./request.js";
@@ -34,17 +33,15 @@ function recall(body: JsonObject, storage: Storage): Recalled {
   };
 }
 
-function stored(answer: (body: JsonObject, forget: () => void) => JsonObject): Handler {
-  return ({ params: { id = "" }, storage }) => {
-    const kept = storage.resource(Interactions);
-    const found = kept.get(id);
-    if (!found) throw notFound(id);
-    return () => jsonReply(answer(found.body(), () => kept.delete(id)));
-  };
-}
+const interactionIn = finderIn(Interactions, notFound);
+
+const remove = about(interactionIn, ({ id }, { storage }) => {
+  storage.resource(Interactions).delete(id);
+  return {};
+});
 
 export const INTERACTIONS: readonly Action[] = [
   { method: "POST", codec: interactionsCodec, recall },
-  { method: "GET", suffix: "/{id}", handle: stored((body) => body) },
-  { method: "DELETE", suffix: "/{id}", handle: stored((_body, forget) => forget() ?? {}) },
+  { method: "GET", suffix: "/{id}", handle: about(interactionIn, ({ body }) => body()) },
+  { method: "DELETE", suffix: "/{id}", handle: remove },
 ];

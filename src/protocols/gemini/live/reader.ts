@@ -23,6 +23,7 @@ export function readLivePrompt(request: JsonObject): Prompt {
 
 /** Follows one turn of the model, up to its end or its tool calls. */
 export class LiveReader extends BaseReader {
+  protected override readonly lacking = "neither turnComplete nor a toolCall came";
   private readonly parts: (Part & { pieces: string[] })[] = [];
   private finish: Finish | undefined;
   private finishReason: string | undefined;
@@ -38,7 +39,6 @@ export class LiveReader extends BaseReader {
   decoded(): Decoded {
     const { parts, finish, finishReason, usage, error } = this;
     return {
-      id: undefined,
       model: asString(this.context.request.model),
       choices: [{ parts, finish, finishReason }],
       usage,
@@ -94,10 +94,6 @@ export class LiveReader extends BaseReader {
 
   protected finishEvents(finish: EarlyFinish): StreamEvent[] {
     return turnEnd(finish, this.estimatedUsage(), isSpoken(this.context.request), this.service);
-  }
-
-  protected missingEnd(): string | undefined {
-    return this.hasEnded ? undefined : "neither turnComplete nor a toolCall came";
   }
 
   private add(type: "text" | "reasoning" | "audio", piece: string): void {

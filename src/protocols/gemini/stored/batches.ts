@@ -4,6 +4,7 @@ import { decodeText } from "../../../core/json-text.js";
 import { jsonReply } from "../../../core/reply.js";
 import { asObject, asString, parseObject } from "../../common/lenient.js";
 import { Batch, jsonLines } from "../../common/stored/batch.js";
+import { about } from "../../common/stored/collection.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 import { fieldsOf, listOf } from "../fields.js";
 import { addFile, type GoogleFile } from "./files.js";
@@ -74,13 +75,10 @@ export const createBatch: Handler = (context) => {
   };
 };
 
-const cancel: Handler = (context) => {
-  const { batch } = resourceIn<Resource & { batch: Batch }>(context);
-  return () => {
-    batch.job.cancel();
-    return jsonReply({});
-  };
-};
+const cancel = about(resourceIn<Resource & { batch: Batch }>, ({ batch }) => {
+  batch.job.cancel();
+  return {};
+});
 
 export const BATCHES: readonly Action[] = [
   { method: "POST", suffix: "/{id}:cancel", handle: cancel, takesAnyBody: true },

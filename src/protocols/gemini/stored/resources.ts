@@ -3,7 +3,7 @@
 import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
 import { jsonReply } from "../../../core/reply.js";
-import { Collection } from "../../common/stored/collection.js";
+import { about, Collection } from "../../common/stored/collection.js";
 import { timeAfter } from "../../common/time.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 
@@ -48,24 +48,16 @@ function list(field: string): Handler {
   };
 }
 
-const get: Handler = (context) => {
-  const resource = resourceIn(context);
-  return async () => jsonReply(await resource.describe());
-};
-
-const remove: Handler = (context) => {
-  const { id } = resourceIn(context);
-  return () => {
-    context.storage.resource(Resources).delete(id);
-    return jsonReply({});
-  };
-};
-
 /** `field` holds the items in a list. */
 export function collectionAt(path: string, field: string): Action[] {
   return [
     { method: "GET", suffix: path, handle: list(field) },
-    { method: "GET", suffix: `${path}/{id}`, handle: get },
-    { method: "DELETE", suffix: `${path}/{id}`, handle: remove },
+    { method: "GET", suffix: `${path}/{id}`, handle: about(resourceIn, (resource) => resource.describe()) },
+    { method: "DELETE", suffix: `${path}/{id}`, handle: about(resourceIn, forget) },
   ];
+}
+
+function forget({ id }: Resource, { storage }: HandlerContext): JsonObject {
+  storage.resource(Resources).delete(id);
+  return {};
 }

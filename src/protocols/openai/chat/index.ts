@@ -1,4 +1,3 @@
-import type { Codec } from "../../codec.js";
 import { cachePrefixes } from "../cache.js";
 import { chunkCodec } from "../chunks/codec.js";
 import { chatLayout } from "./conversation-layout.js";
@@ -8,23 +7,21 @@ import { partsOf, trim } from "./plain.js";
 import { readPrompt } from "./prompt.js";
 import { validate } from "./request.js";
 
-export const chatCodec: Codec = {
+export const chatCodec = chunkCodec({
   cachePrefixes,
-  ...chunkCodec({
-    format: "chat",
-    conversation: chatLayout,
-    usualFirstOutput: 2,
-    callIdPrefix: "call_",
-    carriesReasoning: (dialect) => dialect.chatReasoning,
-    plainObject: "chat.completion",
-    chunkObject: "chat.completion.chunk",
-    validate,
-    readPrompt,
-    bodyOf,
-    choiceEvents,
-    finishingChoices,
-    draft: (index) => new ChatDraft(index),
-    partsOf,
-    trim,
-  }),
-};
+  format: "chat",
+  conversation: chatLayout,
+  usualFirstOutput: 2,
+  callIdPrefix: "call_",
+  carriesReasoning: (dialect) => dialect.chatReasoning,
+  plainObject: "chat.completion",
+  chunkObject: "chat.completion.chunk",
+  validate,
+  readPrompt,
+  bodyOf,
+  choiceEvents,
+  finishingChoices,
+  draft: (index) => new ChatDraft(index),
+  partsOf,
+  trim,
+});

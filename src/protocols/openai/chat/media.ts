@@ -9,9 +9,9 @@ import { mediaTypeOf } from "../../../media/media-type.js";
 import { asArray, asObject, asString, objectsIn } from "../../common/lenient.js";
 import { audioSlices, base64File } from "../../common/parts.js";
 import { deltasOf, Pieces, piecesOf } from "../../common/pieces.js";
-import { refuseMissing, reject } from "../../common/validation.js";
+import { oneOf, refuseMissing, reject } from "../../common/validation.js";
 import { lacks, type ModelFacts } from "../../models/facts.js";
-import { oneOf, readImageOptions } from "../media/image-spec.js";
+import { readImageOptions } from "../media/image-spec.js";
 
 const OUTPUTS = ["text", "image", "audio"] as const;
 const FORMATS = AUDIO_FORMATS.map((name) => (name === "pcm" ? "pcm16" : name));

@@ -1,8 +1,9 @@
 import type { Part } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { Allowance } from "../../common/allowance.js";
-import { asObject, asString, objectsIn } from "../../common/lenient.js";
-import { piecesOf, textParts, wholeText } from "../../common/pieces.js";
+import { asObject, objectsIn } from "../../common/lenient.js";
+import { readToolPart } from "../../common/parts.js";
+import { textParts, wholeText } from "../../common/pieces.js";
 import { citationsIn } from "../annotations.js";
 import { mediaParts } from "./media.js";
 import { listedSources } from "./search.js";
@@ -41,12 +42,7 @@ export function partsOf(choice: JsonObject, body: JsonObject = {}): Part[] {
     ...calls.map((call): Part => {
       const [holder, field] = callFields(call);
       const target = asObject(call[holder]);
-      const part = {
-        id: asString(call.id) ?? "",
-        name: asString(target.name) ?? "",
-        pieces: [...piecesOf(target[field])],
-      };
-      return call.custom ? { type: "tool", ...part, kind: "freeform" } : { type: "tool", ...part };
+      return readToolPart(call.id, target.name, target[field], Boolean(call.custom));
     }),
   ];
 }

@@ -12,6 +12,7 @@ import {
   readJsonFormat,
   readStop,
   roleOf,
+  textCallOf,
 } from "../../common/prompt.js";
 import { readChoices } from "../chunks/request.js";
 import { readOutputs } from "./media.js";
@@ -28,11 +29,7 @@ function readTurn(message: JsonObject): Turn {
   }
   const toolCalls = objectsIn(message.tool_calls).map((call) => {
     const { name, arguments: json, input } = asObject(call.function ?? call.custom);
-    return {
-      id: asString(call.id) ?? "",
-      name: asString(name) ?? "",
-      arguments: asString(json ?? input) ?? "",
-    };
+    return textCallOf(call.id, name, json ?? input);
   });
   const reasoning = asString(message.reasoning_content ?? message.reasoning);
   return { role, text, attachments, reasoning, toolCalls: toolCalls.length > 0 ? toolCalls : undefined };

@@ -6,13 +6,7 @@ import { ChunkReader } from "./reader.js";
 
 export function chunkCodec(format: ChunkFormat): Codec {
   return {
-    format: format.format,
-    conversation: format.conversation,
-    usualFirstOutput: format.usualFirstOutput,
-    callIdPrefix: format.callIdPrefix,
-    carriesReasoning: format.carriesReasoning,
-    validate: format.validate,
-    readPrompt: format.readPrompt,
+    ...format,
     encodeStream: (answer, context) => streamChunks(format, format.bodyOf(answer, context), context),
     encodePlain: (answer, context) => JSON.stringify(format.bodyOf(answer, context)),
     reader: (context) => new ChunkReader(format, context),

@@ -1,8 +1,6 @@
 import type { Answer, Finish, Part } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
-import type { Prompt } from "../../../core/prompt.js";
-import type { Checks } from "../../admission.js";
-import type { CodecContext, EncodedEvent, FormatTraits } from "../../codec.js";
+import type { Codec, CodecContext, EncodedEvent, FormatTraits } from "../../codec.js";
 import type { Allowance } from "../../common/allowance.js";
 import type { DeltaWriter } from "../../common/events.js";
 import type { Dialect } from "../../dialect.js";
@@ -27,11 +25,11 @@ export interface ChoiceDraft {
 }
 
 /** Chat and Completions both stream chunks of `choices`, then `[DONE]`. This is what sets them apart. */
-export interface ChunkFormat extends FormatTraits {
+export interface ChunkFormat
+  extends FormatTraits,
+    Pick<Codec, "validate" | "readPrompt" | "cachePrefixes" | "liftsContext"> {
   readonly plainObject: string;
   readonly chunkObject: string;
-  validate(request: JsonObject, checks?: Checks): void;
-  readPrompt(request: JsonObject): Prompt;
   bodyOf(answer: Answer, context: CodecContext): JsonObject;
   /** A choice of a plain body as chunks. */
   choiceEvents(choice: JsonObject, writer: ChoiceWriter, dialect: Dialect): Iterable<EncodedEvent>;

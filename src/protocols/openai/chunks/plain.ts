@@ -1,8 +1,9 @@
-import type { Finish, Usage } from "../../../core/answer.js";
-import { isObject, type JsonObject } from "../../../core/json.js";
+import type { Finish } from "../../../core/answer.js";
+import type { JsonObject } from "../../../core/json.js";
 import type { Decoded } from "../../codec.js";
 import { Allowance, scaledUsage } from "../../common/allowance.js";
-import { asNumber, asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
+import { asString, errorMessage, objectsIn } from "../../common/lenient.js";
+import { readUsage } from "../../common/usage.js";
 import type { ChunkFormat } from "./format.js";
 
 function finishOf(reason: unknown): Finish | undefined {
@@ -11,15 +12,6 @@ function finishOf(reason: unknown): Finish | undefined {
   if (reason === "tool_calls" || reason === "function_call") return "tool_calls";
   // Other providers have their own words for a natural end, such as "eos".
   return reason === "content_filter" ? reason : "stop";
-}
-
-function usageOf(usage: unknown): Usage | undefined {
-  if (!isObject(usage)) return undefined;
-  return {
-    input: asNumber(usage.prompt_tokens) ?? 0,
-    output: asNumber(usage.completion_tokens) ?? 0,
-    reasoning: asNumber(asObject(usage.completion_tokens_details).reasoning_tokens) ?? 0,
-  };
 }
 
 export function decodeChoices(format: ChunkFormat, body: JsonObject): Decoded {
@@ -31,7 +23,7 @@ export function decodeChoices(format: ChunkFormat, body: JsonObject): Decoded {
       finish: finishOf(choice.finish_reason),
       finishReason: asString(choice.finish_reason),
     })),
-    usage: usageOf(body.usage),
+    usage: readUsage(body.usage, "prompt", "completion"),
     error: errorMessage(body.error),
   };
 }

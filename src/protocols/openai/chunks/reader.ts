@@ -56,7 +56,7 @@ export class ChunkReader extends BaseReader {
     this.hasEnded = true;
   }
 
-  protected missingEnd(): string | undefined {
+  protected override missingEnd(): string | undefined {
     const isComplete = this.drafts.size > 0 && this.finished.size === this.drafts.size;
     return isComplete ? undefined : "a choice has no finish_reason";
   }

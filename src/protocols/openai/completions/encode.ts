@@ -1,4 +1,5 @@
 import type { Answer, Usage } from "../../../core/answer.js";
+import { piecesOfType } from "../../../core/answer.js";
 import type { JsonObject } from "../../../core/json.js";
 import { estimateTokens } from "../../../core/tokens.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
@@ -36,10 +37,7 @@ export function bodyOf(answer: Answer, { request }: CodecContext): JsonObject {
     created: answer.created,
     model: answer.model,
     choices: answer.choices.map(({ parts, finish }, index) => {
-      let pieces: readonly string[] = [];
-      for (const part of parts) {
-        if (part.type === "text" || part.type === "refusal") pieces = pieces.concat(part.pieces);
-      }
+      const pieces = piecesOfType(parts, "text", "refusal");
       const reason = finish === "tool_calls" ? "stop" : finish;
       const logprobs = typeof request.logprobs === "number" ? legacyLogprobs(pieces, request.logprobs) : null;
       return { text: new Pieces(pieces), index, logprobs, finish_reason: reason };

@@ -1,5 +1,4 @@
 import type { JsonObject } from "../../../core/json.js";
-import type { Codec } from "../../codec.js";
 import { emptyRecord } from "../../common/lenient.js";
 import { textParts, wholeText } from "../../common/pieces.js";
 import { chunkCodec } from "../chunks/codec.js";
@@ -21,24 +20,22 @@ function draft(index: number): ChoiceDraft {
   };
 }
 
-export const completionsCodec: Codec = {
+export const completionsCodec = chunkCodec({
   // Each prompt of a batch has the context to itself.
   liftsContext: ({ prompt }) => Array.isArray(prompt),
-  ...chunkCodec({
-    format: "completions",
-    conversation: completionsLayout,
-    usualFirstOutput: 1,
-    callIdPrefix: undefined,
-    carriesReasoning: () => false,
-    plainObject: "text_completion",
-    chunkObject: "text_completion",
-    validate,
-    readPrompt,
-    bodyOf,
-    choiceEvents,
-    finishingChoices: (index, finish) => [{ text: "", index, logprobs: null, finish_reason: finish }],
-    draft,
-    partsOf: (choice) => textParts("text", choice.text),
-    trim: (choice, allowance) => ({ ...choice, text: allowance.take(wholeText(choice.text)) }),
-  }),
-};
+  format: "completions",
+  conversation: completionsLayout,
+  usualFirstOutput: 1,
+  callIdPrefix: undefined,
+  carriesReasoning: () => false,
+  plainObject: "text_completion",
+  chunkObject: "text_completion",
+  validate,
+  readPrompt,
+  bodyOf,
+  choiceEvents,
+  finishingChoices: (index, finish) => [{ text: "", index, logprobs: null, finish_reason: finish }],
+  draft,
+  partsOf: (choice) => textParts("text", choice.text),
+  trim: (choice, allowance) => ({ ...choice, text: allowance.take(wholeText(choice.text)) }),
+});

@@ -7,17 +7,10 @@ import {
   sidesFor,
 } from "../../../media/image.js";
 import { quotable } from "../../common/shape-wording.js";
-import { refuse, reject } from "../../common/validation.js";
+import { oneOf, refuse } from "../../common/validation.js";
 
 const USUAL_SIDE = 1024;
 export const MOST_PARTIAL_IMAGES = 3;
-
-/** Refuses a value that is not one of these, as OpenAI words that. */
-export function oneOf<Value extends string>(given: unknown, values: readonly Value[], param: string): Value {
-  if (values.includes(given as Value)) return given as Value;
-  const listed = values.map((value) => `'${value}'`).join(", ");
-  reject(`Invalid value: '${quotable(given)}'. Supported values are: ${listed}.`, param, "invalid_value");
-}
 
 /** A whole number, which a form gives as text. */
 export function countWithin(given: unknown, least: number, most: number, param: string): number {
@@ -36,7 +29,6 @@ function sizeOf({ size, width, height, aspect_ratio }: JsonObject): string {
 }
 
 export interface ImageOptions extends ImageSpec {
-  readonly partialImages: number;
   /** The settings as a response shows them. */
   readonly shown: { background: string; output_format: ImageFormat; quality: unknown; size: string };
 }
@@ -59,13 +51,13 @@ export function readImageOptions(fields: JsonObject, within = ""): ImageOptions 
       "a transparent background needs the output format 'png' or 'webp'",
       "invalid_value",
     );
+  countWithin(fields.partial_images, 0, MOST_PARTIAL_IMAGES, `${within}partial_images`);
   const quality = (fields.quality ?? "auto") === "auto" ? "medium" : fields.quality;
   return {
     format,
     width,
     height,
     isTransparent,
-    partialImages: countWithin(fields.partial_images, 0, MOST_PARTIAL_IMAGES, `${within}partial_images`),
     shown: { background: isTransparent ? "transparent" : "opaque", output_format: format, quality, size },
   };
 }

@@ -7,13 +7,14 @@ import type { Checks } from "../../admission.js";
 import type { Codec, CodecContext, EncodedEvent } from "../../codec.js";
 import { namedEvent } from "../../common/events.js";
 import { FormFile, readForm } from "../../common/form.js";
-import { asString, objectsIn } from "../../common/lenient.js";
-import { isBlocked, mediaCodec, partOfType, tokenUsage, userTurn } from "../../common/media-codec.js";
+import { asString, nonEmpty, objectsIn } from "../../common/lenient.js";
+import { isBlocked, mediaCodec, partOfType, userTurn } from "../../common/media-codec.js";
 import { base64File, base64In, resultEvent } from "../../common/parts.js";
 import { quotable } from "../../common/shape-wording.js";
-import { refuseMissing, reject, shapeCheck } from "../../common/validation.js";
+import { tokenUsage } from "../../common/usage.js";
+import { oneOf, refuseMissing, reject, shapeCheck } from "../../common/validation.js";
 import type { Action } from "../../protocol.js";
-import { countWithin, MOST_PARTIAL_IMAGES, oneOf, readImageOptions } from "./image-spec.js";
+import { countWithin, MOST_PARTIAL_IMAGES, readImageOptions } from "./image-spec.js";
 
 const MOST_IMAGES = 10;
 const SIZES = new Map<unknown, readonly string[]>([
@@ -128,8 +129,7 @@ function codecFor(task: Task): Codec {
       const labels = inputsOf(request).map((input) =>
         input instanceof FormFile ? input.filename : undefined,
       );
-      const attachments =
-        labels.length > 0 ? labels.map((label) => ({ type: "image" as const, label })) : undefined;
+      const attachments = nonEmpty(labels.map((label) => ({ type: "image" as const, label })));
       return {
         turns: [userTurn(request.prompt ?? labels[0], { attachments })],
         outputs: ["image"],

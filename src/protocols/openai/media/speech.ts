@@ -5,19 +5,13 @@ import { AUDIO_FORMATS, type AudioFormat, audioOf } from "../../../media/audio.j
 import type { Checks } from "../../admission.js";
 import type { Codec, EncodedEvent } from "../../codec.js";
 import { asNumber, asObject } from "../../common/lenient.js";
-import {
-  mediaCodec,
-  partOfType,
-  systemTurns,
-  tokenUsage,
-  userTurn,
-  wholeAnswer,
-} from "../../common/media-codec.js";
+import { mediaCodec, partOfType, userTurn, wholeAnswer } from "../../common/media-codec.js";
 import { audioSlices, base64File } from "../../common/parts.js";
 import { appendPiece, Pieces, piecesOf } from "../../common/pieces.js";
-import { anyObject, between, shapeCheck } from "../../common/validation.js";
+import { systemTurns } from "../../common/prompt.js";
+import { tokenUsage } from "../../common/usage.js";
+import { anyObject, between, oneOf, shapeCheck } from "../../common/validation.js";
 import type { Action } from "../../protocol.js";
-import { oneOf } from "./image-spec.js";
 
 const MOST_CHARS = 4096;
 const TOKENS_PER_DELTA = 4;

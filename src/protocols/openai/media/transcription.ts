@@ -6,13 +6,14 @@ import type { Codec, CodecContext, EncodedEvent } from "../../codec.js";
 import { deltaWriter } from "../../common/events.js";
 import { FormFile, readForm } from "../../common/form.js";
 import { asArray, asString, objectsIn } from "../../common/lenient.js";
-import { mediaCodec, systemTurns, tokenUsage, userTurn, wholeAnswer } from "../../common/media-codec.js";
+import { mediaCodec, userTurn, wholeAnswer } from "../../common/media-codec.js";
 import { appendPiece, deltasOf, Pieces, textParts } from "../../common/pieces.js";
+import { systemTurns } from "../../common/prompt.js";
 import { quotable } from "../../common/shape-wording.js";
-import { refuseMissing, reject } from "../../common/validation.js";
+import { tokenUsage } from "../../common/usage.js";
+import { oneOf, refuseMissing, reject } from "../../common/validation.js";
 import type { Action } from "../../protocol.js";
 import { logprobsOf } from "../logprobs.js";
-import { oneOf } from "./image-spec.js";
 import { speakerSegments, subtitles, verboseFields } from "./transcript-forms.js";
 
 const FORMATS = ["json", "text", "srt", "verbose_json", "vtt", "diarized_json"] as const;

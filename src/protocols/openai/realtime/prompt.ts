@@ -8,25 +8,21 @@ import {
   functionTool,
   readCount,
   roleOf,
+  systemTurns,
+  textCallOf,
 } from "../../common/prompt.js";
 
 /** As OpenAI's guide to costs gives them. */
 export const MS_PER_TOKEN = { input: 100, output: 50 } as const;
 
 export function turnsOf(item: JsonObject): Turn[] {
-  const [id = "", name = "", text = ""] = [item.call_id, item.name, item.arguments ?? item.output].map(
-    asString,
-  );
-  if (item.type === "function_call")
-    return [{ role: "assistant", text: "", toolCalls: [{ id, name, arguments: text }] }];
-  if (item.type === "function_call_output") return [{ role: "tool", text, callId: id }];
+  const call = textCallOf(item.call_id, item.name, item.arguments ?? item.output);
+  if (item.type === "function_call") return [{ role: "assistant", text: "", toolCalls: [call] }];
+  if (item.type === "function_call_output") return [{ role: "tool", text: call.arguments, callId: call.id }];
   if (item.type !== "message") return [];
   const words = objectsIn(item.content).flatMap((part) => asString(part.text ?? part.transcript) || []);
   return [{ role: roleOf(item.role), text: words.join("\n"), attachments: attachmentsIn(item.content) }];
 }
-
-export const instructionsOf = ({ instructions }: JsonObject): Turn[] =>
-  asString(instructions) ? [{ role: "system", text: instructions as string }] : [];
 
 export function spokenMs({ input }: JsonObject): number {
   const parts = objectsIn(input).flatMap(({ content }) => objectsIn(content));
@@ -42,7 +38,10 @@ export function readPrompt(request: JsonObject): Prompt {
     tool.type === "function" ? functionTool(tool, `tools[${index}].parameters`) : [],
   );
   return {
-    ...barePrompt(request, [...instructionsOf(request), ...objectsIn(request.input).flatMap(turnsOf)]),
+    ...barePrompt(request, [
+      ...systemTurns(request.instructions),
+      ...objectsIn(request.input).flatMap(turnsOf),
+    ]),
     stream: true,
     addedTokens: spokenTokens(request),
     ...applyToolChoice(tools, request.tool_choice, ({ name }) => name),

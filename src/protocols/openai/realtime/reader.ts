@@ -3,9 +3,11 @@ import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
 import { bytesPerMs } from "../../../media/voice.js";
 import type { CodecContext, Decoded } from "../../codec.js";
-import { asNumber, asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
+import { asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
+import { readToolPart } from "../../common/parts.js";
 import { appendPiece, piecesOf, settle } from "../../common/pieces.js";
 import { BaseReader, type EarlyFinish, type Failure } from "../../common/reader.js";
+import { readUsage } from "../../common/usage.js";
 import { MS_PER_TOKEN, readPrompt } from "./prompt.js";
 import { audioSettings, formatOf } from "./settings.js";
 import { outcomeOf, ResponseWriter, type StatusDetails, usageOf } from "./writer.js";
@@ -16,8 +18,7 @@ const FINISHES = new Map<unknown, Finish>([
 ]);
 
 function partOf(item: JsonObject): Part | [] {
-  const [id = "", name = ""] = [item.call_id, item.name].map(asString);
-  if (item.type === "function_call") return { type: "tool", id, name, pieces: piecesOf(item.arguments) };
+  if (item.type === "function_call") return readToolPart(item.call_id, item.name, item.arguments);
   const [content] = objectsIn(item.content);
   if (!content) return [];
   return {
@@ -28,6 +29,7 @@ function partOf(item: JsonObject): Part | [] {
 
 /** Follows one response, from `response.created` to `response.done`. */
 export class RealtimeReader extends BaseReader {
+  protected override readonly lacking = "response.done never came";
   private response: JsonObject | undefined;
   private readonly items = new Map<unknown, JsonObject>();
   private audioBytes = 0;
@@ -43,16 +45,13 @@ export class RealtimeReader extends BaseReader {
     const natural = parts.some(({ type }) => type === "tool") ? "tool_calls" : "stop";
     const { reason } = asObject(details);
     const finish = status === "completed" ? natural : FINISHES.get(reason);
-    const [input = 0, output = 0] = [asObject(usage).input_tokens, asObject(usage).output_tokens].map(
-      asNumber,
-    );
     return {
       id: asString(id),
       model: asString(this.context.request.model),
       choices: this.response
         ? [{ parts, finish, finishReason: this.hasEnded ? asString(reason ?? status) : undefined }]
         : [],
-      usage: usage ? { input, output, reasoning: 0 } : undefined,
+      usage: readUsage(usage),
       error: this.error,
     };
   }
@@ -115,9 +114,5 @@ export class RealtimeReader extends BaseReader {
 
   protected finishEvents(finish: EarlyFinish): StreamEvent[] {
     return this.endWith(outcomeOf(finish));
-  }
-
-  protected missingEnd(): string | undefined {
-    return this.hasEnded ? undefined : "response.done never came";
   }
 }

@@ -1,3 +1,4 @@
+import { readGoDuration } from "../../../core/clock.js";
 import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
 import { bytesPerMs } from "../../../media/voice.js";
@@ -16,17 +17,13 @@ export interface ResponseOwner {
   ended(response: RealtimeResponse): void;
 }
 
-const SECONDS_IN = { ms: 0.001, s: 1, m: 60 } as const;
-
 /** What HTTP would say in headers. */
 function rateLimitsIn(headers: Readonly<Record<string, string>>): JsonObject[] {
   return ["requests", "tokens"].flatMap((name) => {
     const [limit, remaining, reset = ""] = ["limit", "remaining", "reset"].map(
       (fact) => headers[`x-ratelimit-${fact}-${name}`],
     );
-    let seconds = 0;
-    for (const [, count, unit] of reset.matchAll(/([\d.]+)(ms|s|m)/g))
-      seconds += Number(count) * SECONDS_IN[unit as keyof typeof SECONDS_IN];
+    const seconds = readGoDuration(reset) / 1000;
     return limit ? { name, limit: Number(limit), remaining: Number(remaining), reset_seconds: seconds } : [];
   });
 }

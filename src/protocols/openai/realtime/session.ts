@@ -5,7 +5,7 @@ import { stringifyExact } from "../../../core/json-text.js";
 import { bytesPerMs } from "../../../media/voice.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";
 import { deltasOf } from "../../common/pieces.js";
-import { refuse, refuseMissing, reject, shapeCheck } from "../../common/validation.js";
+import { oneOf, refuse, refuseMissing, reject, shapeCheck } from "../../common/validation.js";
 import { audioIn, letAnswerBegin } from "../../common/voice.js";
 import type { SocketPeer } from "../../socket.js";
 import { InputBuffer } from "./input-buffer.js";
@@ -67,15 +67,7 @@ export class RealtimeSession implements ResponseOwner {
     try {
       if (message instanceof Refusal) reject(message.message, undefined, "invalid_json");
       const type = asString(message.type) ?? refuseMissing("type");
-      if (!Object.hasOwn(this.handlers, type)) {
-        const known = Object.keys(this.handlers).map((name) => `'${name}'`);
-        reject(
-          `Invalid value: '${type.slice(0, 100)}'. Supported values are: ${known.join(", ")}.`,
-          "type",
-          "invalid_value",
-        );
-      }
-      await this.handlers[type]?.(message);
+      await this.handlers[oneOf(type, Object.keys(this.handlers), "type")]?.(message);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const { code = null, param = null } = error.details;

@@ -1,5 +1,6 @@
 // In a session that only transcribes, each of the user's turns is a request, and the answer is what was heard.
 import type { Answer } from "../../../core/answer.js";
+import { piecesOfType } from "../../../core/answer.js";
 import type { StreamEvent } from "../../../core/framing.js";
 import type { JsonObject } from "../../../core/json.js";
 import { estimateTokens } from "../../../core/tokens.js";
@@ -43,11 +44,11 @@ export function transcriptFailure(error: unknown, id: string, request: JsonObjec
 }
 
 export function encodeTranscript({ id, choices }: Answer, { request }: CodecContext): EncodedEvent[] {
-  const pieces = choices[0]?.parts.flatMap((part) => (part.type === "text" ? part.pieces : []));
-  return transcriptEvents(pieces ?? [], id, request);
+  return transcriptEvents(piecesOfType(choices[0]?.parts ?? [], "text"), id, request);
 }
 
 export class TranscriptReader extends BaseReader {
+  protected override readonly lacking = "the transcription never completed";
   private readonly pieces: string[] = [];
 
   constructor(context: CodecContext) {
@@ -59,7 +60,7 @@ export class TranscriptReader extends BaseReader {
       parts: [{ type: "text", pieces: this.pieces }],
       finish: this.hasEnded ? "stop" : undefined,
     } as const;
-    return { id: undefined, model: undefined, choices: [choice], usage: undefined, error: this.error };
+    return { choices: [choice], error: this.error };
   }
 
   toPlain(): JsonObject {
@@ -79,9 +80,5 @@ export class TranscriptReader extends BaseReader {
 
   protected finishEvents(): StreamEvent[] {
     return transcriptEvents(this.pieces, this.blankAnswer().id, this.context.request).slice(-1);
-  }
-
-  protected missingEnd(): string | undefined {
-    return this.hasEnded ? undefined : "the transcription never completed";
   }
 }

@@ -4,6 +4,7 @@ import type { JsonObject } from "../../../core/json.js";
 import type { Prompt, Tool } from "../../../core/prompt.js";
 import { asArray, asObject, asString, objectsIn } from "../../common/lenient.js";
 import { hostedTool } from "../../common/parts.js";
+import { textCallOf } from "../../common/prompt.js";
 import { quotable } from "../../common/shape-wording.js";
 
 const KINDS = new Map<unknown, Tool["hosted"]>([
@@ -47,10 +48,8 @@ export function readApprovals(input: unknown): Prompt["resumed"] {
   const approved = items
     .filter(({ type, id }) => type === "mcp_approval_request" && approvedIds.has(id))
     .map(({ id, name, server_label, arguments: json }) => ({
-      id: quotable(id),
-      name: asString(name) ?? "",
+      ...textCallOf(quotable(id), name, asString(json) ?? "{}"),
       server: asString(server_label) ?? "",
-      arguments: asString(json) ?? "{}",
     }));
   return { approved };
 }

@@ -2,7 +2,7 @@ import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
 import { asString, objectsIn } from "../../common/lenient.js";
 import { quotable } from "../../common/shape-wording.js";
-import { refuse, reject } from "../../common/validation.js";
+import { refuse, refuseChoice, reject } from "../../common/validation.js";
 import { lacks, type ModelFacts } from "../../models/facts.js";
 import { isImageUrl } from "../checks/shared.js";
 import { AFTER_REASONING } from "./body.js";
@@ -55,20 +55,9 @@ function checkParts(
   for (const [position, { type, image_url }] of objectsIn(content ?? output).entries()) {
     const param = `input[${index}].${content ? "content" : "output"}[${position}]`;
     const isInput = type === "input_text" || type === "input_image" || type === "input_file";
-    if (role === "assistant" && isInput) {
-      reject(
-        `Invalid value: '${type}'. Supported values are: 'output_text' and 'refusal'.`,
-        param,
-        "invalid_value",
-      );
-    }
-    if (role !== "assistant" && type === "output_text") {
-      reject(
-        `Invalid value: '${type}'. Supported values are: 'input_text', 'input_image', and 'input_file'.`,
-        param,
-        "invalid_value",
-      );
-    }
+    if (role === "assistant" && isInput) refuseChoice(type, "'output_text' and 'refusal'", param);
+    if (role !== "assistant" && type === "output_text")
+      refuseChoice(type, "'input_text', 'input_image', and 'input_file'", param);
     if (type !== "input_image") continue;
     if (lacks(model, "images")) reject("This model does not support image inputs.", "input");
     if (!isImageUrl(image_url)) {

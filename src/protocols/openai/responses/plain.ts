@@ -1,9 +1,11 @@
-import type { Finish, Part, Usage } from "../../../core/answer.js";
-import { isObject, type JsonObject } from "../../../core/json.js";
+import type { Finish, Part } from "../../../core/answer.js";
+import type { JsonObject } from "../../../core/json.js";
 import type { Decoded } from "../../codec.js";
 import { Allowance, scaledUsage } from "../../common/allowance.js";
-import { asNumber, asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
-import { piecesOf, textParts, wholeText } from "../../common/pieces.js";
+import { asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
+import { readToolPart } from "../../common/parts.js";
+import { textParts, wholeText } from "../../common/pieces.js";
+import { readUsage } from "../../common/usage.js";
 import { citationsIn } from "../annotations.js";
 import { incompleteDetails } from "./body.js";
 import { readHostedItem } from "./hosted-items.js";
@@ -13,16 +15,7 @@ export function partsOf(item: JsonObject): Part[] {
   const hosted = readHostedItem(item);
   if (hosted) return [hosted];
   const call = CALL_KINDS.get(item.type);
-  if (call) {
-    const part = {
-      id: asString(item.call_id) ?? "",
-      name: asString(item.name) ?? "",
-      pieces: [...piecesOf(item[call.field])],
-    };
-    return [
-      item.type === "function_call" ? { type: "tool", ...part } : { type: "tool", ...part, kind: "freeform" },
-    ];
-  }
+  if (call) return [readToolPart(item.call_id, item.name, item[call.field], item.type !== "function_call")];
   return PART_LISTS.flatMap((list) => objectsIn(item[list])).flatMap((part) => {
     const kind = PART_KINDS.get(part.type);
     return kind ? textParts(kind.answerType, part[kind.field], citationsIn(part.annotations, part.text)) : [];
@@ -35,15 +28,6 @@ function finishOf(body: JsonObject, parts: readonly Part[]): Finish | undefined 
   return asObject(body.incomplete_details).reason === "content_filter" ? "content_filter" : "length";
 }
 
-function usageOf(usage: unknown): Usage | undefined {
-  if (!isObject(usage)) return undefined;
-  return {
-    input: asNumber(usage.input_tokens) ?? 0,
-    output: asNumber(usage.output_tokens) ?? 0,
-    reasoning: asNumber(asObject(usage.output_tokens_details).reasoning_tokens) ?? 0,
-  };
-}
-
 export function decodePlain(body: JsonObject): Decoded {
   const parts = objectsIn(body.output).flatMap(partsOf);
   const finish = finishOf(body, parts);
@@ -52,7 +36,7 @@ export function decodePlain(body: JsonObject): Decoded {
     id: asString(body.id),
     model: asString(body.model),
     choices: Array.isArray(body.output) ? [{ parts, finish, finishReason }] : [],
-    usage: usageOf(body.usage),
+    usage: readUsage(body.usage),
     error: errorMessage(body.error),
   };
 }

@@ -11,6 +11,8 @@ import {
   readCount,
   readJsonFormat,
   roleOf,
+  systemTurns,
+  textCallOf,
 } from "../../common/prompt.js";
 import { readClientItem } from "./client-items.js";
 import { hostedName, readApprovals, readHostedTool } from "./hosted-tools.js";
@@ -38,14 +40,12 @@ function readTurn(item: JsonObject): Turn | undefined {
         reasoning: contentText(item.summary) || contentText(item.content),
       };
     case "function_call":
-    case "custom_tool_call": {
-      const call = {
-        id,
-        name: asString(item.name) ?? "",
-        arguments: asString(item.arguments ?? item.input) ?? "",
+    case "custom_tool_call":
+      return {
+        role: "assistant",
+        text: "",
+        toolCalls: [textCallOf(id, item.name, item.arguments ?? item.input)],
       };
-      return { role: "assistant", text: "", toolCalls: [call] };
-    }
     case "function_call_output":
     case "custom_tool_call_output":
       return {
@@ -63,8 +63,7 @@ function readTurn(item: JsonObject): Turn | undefined {
 }
 
 function readTurns({ instructions, input }: JsonObject): Turn[] {
-  const turns: Turn[] = [];
-  if (typeof instructions === "string" && instructions) turns.push({ role: "system", text: instructions });
+  const turns = systemTurns(instructions);
   if (typeof input === "string") turns.push({ role: "user", text: input });
   for (const item of objectsIn(input)) {
     const turn = readTurn(item);
@@ -122,8 +121,11 @@ export function readPrompt(request: JsonObject): Prompt {
     maxTokens: readCount(request.max_output_tokens),
     stop: [],
     choices: 1,
-    conversation: asString(request.conversation) ?? asString(asObject(request.conversation).id),
+    conversation: conversationIdOf(request),
     effort: asString(reasoning.effort),
     hidesReasoning: !(reasoning.summary ?? reasoning.generate_summary),
   };
 }
+
+export const conversationIdOf = ({ conversation }: JsonObject): string | undefined =>
+  asString(conversation) ?? asString(asObject(conversation).id);

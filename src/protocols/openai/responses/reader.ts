@@ -24,6 +24,8 @@ function isSame(a: Part, b: Part | undefined): b is Part {
 }
 
 export class ResponsesReader extends BaseReader {
+  protected override readonly lacking =
+    "response.completed, response.incomplete or response.failed is missing";
   private response: JsonObject | undefined;
   private readonly drafts = new Map<number, ItemDraft>();
   private nextSequence = 0;
@@ -72,12 +74,6 @@ export class ResponsesReader extends BaseReader {
 
   protected override isAside({ type, response, output_index, delta }: JsonObject): boolean {
     return typeof type === "string" && type !== "error" && (response ?? output_index ?? delta) === undefined;
-  }
-
-  protected missingEnd(): string | undefined {
-    return this.hasEnded
-      ? undefined
-      : "response.completed, response.incomplete or response.failed is missing";
   }
 
   protected failureEvents({ message, errorType = "server_error", code = errorType }: Failure): StreamEvent[] {

@@ -5,7 +5,7 @@ import type { JsonObject } from "../../../core/json.js";
 import { Random } from "../../../core/random.js";
 import { jsonReply } from "../../../core/reply.js";
 import { BATCH_SECONDS, Batch, type BatchResult, jsonLines } from "../../common/stored/batch.js";
-import { Collection } from "../../common/stored/collection.js";
+import { about, Collection, finderIn } from "../../common/stored/collection.js";
 import { pageOf } from "../../common/stored/page.js";
 import { refuse, shapeCheck } from "../../common/validation.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
@@ -35,11 +35,7 @@ interface StoredBatch {
 
 class Batches extends Collection<StoredBatch> {}
 
-function batchIn({ params: { id }, storage }: HandlerContext): StoredBatch {
-  const stored = storage.resource(Batches).get(id);
-  if (!stored) throw new Refusal(404, `No batch found with id '${id}'.`);
-  return stored;
-}
+const batchIn = finderIn(Batches, (id) => new Refusal(404, `No batch found with id '${id}'.`));
 
 /** Writes the successes into one file, and the failures into another. */
 function complete(id: string, results: readonly BatchResult[], files: Files): JsonObject {
@@ -122,23 +118,15 @@ const create: Handler = (context) => {
   };
 };
 
-const retrieve: Handler = (context) => {
-  const stored = batchIn(context);
-  return async () => jsonReply(await describe(stored, context));
-};
-
-const cancel: Handler = (context) => {
-  const stored = batchIn(context);
-  return async () => {
-    if (stored.errors.length === 0) stored.batch.job.cancel();
-    const shown = await describe(stored, context);
-    if (shown.status !== "cancelled")
-      throw new Refusal(409, `Cannot cancel a batch with status '${shown.status}'.`, {
-        headers: { "x-should-retry": "false" },
-      });
-    return jsonReply({ ...shown, status: "cancelling", cancelled_at: null });
-  };
-};
+const cancel = about(batchIn, async (stored, context) => {
+  if (stored.errors.length === 0) stored.batch.job.cancel();
+  const shown = await describe(stored, context);
+  if (shown.status !== "cancelled")
+    throw new Refusal(409, `Cannot cancel a batch with status '${shown.status}'.`, {
+      headers: { "x-should-retry": "false" },
+    });
+  return { ...shown, status: "cancelling", cancelled_at: null };
+});
 
 const list: Handler = (context) => async () => {
   const shown = await Promise.all(
@@ -150,6 +138,6 @@ const list: Handler = (context) => async () => {
 export const BATCHES: readonly Action[] = [
   { method: "POST", handle: create },
   { method: "GET", handle: list },
-  { method: "GET", suffix: "/{id}", handle: retrieve },
+  { method: "GET", suffix: "/{id}", handle: about(batchIn, describe) },
   { method: "POST", suffix: "/{id}/cancel", handle: cancel, takesAnyBody: true },
 ];

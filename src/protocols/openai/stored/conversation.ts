@@ -1,3 +1,4 @@
+import { CREATED_BASE } from "../../../core/answer.js";
 import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
 import { Collection } from "../../common/stored/collection.js";
@@ -46,4 +47,8 @@ export class Conversations extends Collection<Conversation> {
 
 export function conversationNotFound(id: string): Refusal {
   return new Refusal(404, `Conversation with id '${id}' not found.`);
+}
+
+export function conversationBody(id: string, metadata?: unknown): JsonObject {
+  return { id, object: "conversation", created_at: CREATED_BASE, metadata: metadata ?? {} };
 }

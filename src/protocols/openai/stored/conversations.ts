@@ -1,15 +1,15 @@
-import { CREATED_BASE } from "../../../core/answer.js";
 import { Refusal } from "../../../core/errors.js";
 import { joinFrames } from "../../../core/frame.js";
 import type { JsonObject } from "../../../core/json.js";
 import { decodeText } from "../../../core/json-text.js";
 import { jsonReply } from "../../../core/reply.js";
 import { asString, objectsIn, parseObject } from "../../common/lenient.js";
+import { about, deleting, finderIn } from "../../common/stored/collection.js";
 import { pageOf, wholePage } from "../../common/stored/page.js";
 import { refuse, refuseMissing } from "../../common/validation.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 import type { Recalled, Storage } from "../../state.js";
-import { Conversation, Conversations, conversationNotFound } from "./conversation.js";
+import { Conversation, Conversations, conversationBody, conversationNotFound } from "./conversation.js";
 import { listedItems } from "./items.js";
 
 const MOST_ITEMS_AT_ONCE = 20;
@@ -20,11 +20,7 @@ function checkItems({ items }: JsonObject): void {
     refuse("items", `at most ${MOST_ITEMS_AT_ONCE} may be added at a time`);
 }
 
-function conversationIn({ params: { id = "" }, storage }: HandlerContext): Conversation {
-  const conversation = storage.resource(Conversations).get(id);
-  if (!conversation) throw conversationNotFound(id);
-  return conversation;
-}
+const conversationIn = finderIn(Conversations, conversationNotFound);
 
 function itemIn(context: HandlerContext): JsonObject {
   const { item: id } = context.params;
@@ -35,13 +31,7 @@ function itemIn(context: HandlerContext): JsonObject {
 
 const create: Handler = ({ body, newId }) => {
   checkItems(body);
-  return () =>
-    jsonReply({
-      id: `conv_${newId()}`,
-      object: "conversation",
-      created_at: CREATED_BASE,
-      metadata: body.metadata ?? {},
-    });
+  return () => jsonReply(conversationBody(`conv_${newId()}`, body.metadata));
 };
 
 /** A new conversation is stored from its reply, so that one from a cassette is known too. */
@@ -56,11 +46,6 @@ function recallCreation(body: JsonObject, storage: Storage): Recalled {
   return { body, history: [], remember };
 }
 
-const retrieve: Handler = (context) => {
-  const { body } = conversationIn(context);
-  return () => jsonReply(body);
-};
-
 const update: Handler = (context) => {
   const conversation = conversationIn(context);
   const { metadata } = context.body;
@@ -71,13 +56,7 @@ const update: Handler = (context) => {
   };
 };
 
-const remove: Handler = (context) => {
-  const { id } = conversationIn(context);
-  return () => {
-    context.storage.resource(Conversations).delete(id);
-    return jsonReply({ id, object: "conversation.deleted", deleted: true });
-  };
-};
+const remove = deleting(Conversations, conversationIn, { object: "conversation.deleted", deleted: true });
 
 const listItems: Handler = (context) => {
   const page = pageOf(conversationIn(context).history.items.toReversed(), context.request);
@@ -96,27 +75,19 @@ const addItems: Handler = (context) => {
   };
 };
 
-const retrieveItem: Handler = (context) => {
-  const item = itemIn(context);
-  return () => jsonReply(item);
-};
-
-const removeItem: Handler = (context) => {
+const removeItem = about(itemIn, ({ id }, context) => {
   const conversation = conversationIn(context);
-  const { id } = itemIn(context);
-  return () => {
-    conversation.deleteItem(id);
-    return jsonReply(conversation.body);
-  };
-};
+  conversation.deleteItem(id);
+  return conversation.body;
+});
 
 export const CONVERSATIONS: readonly Action[] = [
   { method: "POST", handle: create, recall: recallCreation, takesAnyBody: true },
-  { method: "GET", suffix: "/{id}", handle: retrieve },
+  { method: "GET", suffix: "/{id}", handle: about(conversationIn, ({ body }) => body) },
   { method: "POST", suffix: "/{id}", handle: update },
   { method: "DELETE", suffix: "/{id}", handle: remove },
   { method: "GET", suffix: "/{id}/items", handle: listItems },
   { method: "POST", suffix: "/{id}/items", handle: addItems },
-  { method: "GET", suffix: "/{id}/items/{item}", handle: retrieveItem },
+  { method: "GET", suffix: "/{id}/items/{item}", handle: about(itemIn, (item) => item) },
   { method: "DELETE", suffix: "/{id}/items/{item}", handle: removeItem },
 ];

@@ -3,7 +3,7 @@ import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
 import { jsonReply, plainReply } from "../../../core/reply.js";
 import { withExtraFields } from "../../common/extra-fields.js";
-import { Collection } from "../../common/stored/collection.js";
+import { about, Collection, deleting, finderIn } from "../../common/stored/collection.js";
 import { pageOf } from "../../common/stored/page.js";
 import { readUpload } from "../../common/stored/upload.js";
 import { refuse, refuseMissing } from "../../common/validation.js";
@@ -29,11 +29,7 @@ function describe({ id, filename, purpose, content }: StoredFile, { provider }: 
   return withExtraFields(file, provider.dialect.fileFields);
 }
 
-function fileIn({ params: { id }, storage }: HandlerContext): StoredFile {
-  const file = storage.resource(Files).get(id);
-  if (!file) throw new Refusal(404, `No such File object: ${id}`, { param: "id" });
-  return file;
-}
+const fileIn = finderIn(Files, (id) => new Refusal(404, `No such File object: ${id}`, { param: "id" }));
 
 const upload: Handler = (context) => async () => {
   const { filename, content, form } = await readUpload(context);
@@ -49,17 +45,9 @@ const list: Handler = (context) => {
   const { request, storage } = context;
   const wanted = request.query?.purpose;
   const files = storage.resource(Files).all.filter(({ purpose }) => !wanted || purpose === wanted);
-  const page = pageOf(
-    files.map((file) => describe(file, context)),
-    request,
-    DEFAULT_PAGE,
-  );
+  const shown = files.map((file) => describe(file, context));
+  const page = pageOf(shown, request, DEFAULT_PAGE);
   return () => jsonReply({ object: "list", ...page });
-};
-
-const retrieve: Handler = (context) => {
-  const file = fileIn(context);
-  return () => jsonReply(describe(file, context));
 };
 
 const download: Handler = (context) => {
@@ -67,18 +55,10 @@ const download: Handler = (context) => {
   return () => plainReply(200, content, { "content-type": "application/octet-stream" });
 };
 
-const remove: Handler = (context) => {
-  const { id } = fileIn(context);
-  return () => {
-    context.storage.resource(Files).delete(id);
-    return jsonReply({ object: "file", deleted: true, id });
-  };
-};
-
 export const FILES: readonly Action[] = [
   { method: "POST", handle: upload, takesAnyBody: true },
   { method: "GET", handle: list },
-  { method: "GET", suffix: "/{id}", handle: retrieve },
+  { method: "GET", suffix: "/{id}", handle: about(fileIn, describe) },
   { method: "GET", suffix: "/{id}/content", handle: download },
-  { method: "DELETE", suffix: "/{id}", handle: remove },
+  { method: "DELETE", suffix: "/{id}", handle: deleting(Files, fileIn, { object: "file", deleted: true }) },
 ];

@@ -1,20 +1,16 @@
-import { CREATED_BASE } from "../../../core/answer.js";
 import { Refusal } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
-import { asObject, asString } from "../../common/lenient.js";
+import { asString } from "../../common/lenient.js";
 import type { Recalled, Storage } from "../../state.js";
-import { itemType } from "../responses/prompt.js";
+import { conversationIdOf, itemType } from "../responses/prompt.js";
 import { runInBackground } from "./background.js";
-import { Conversation, Conversations, conversationNotFound } from "./conversation.js";
+import { Conversation, Conversations, conversationBody, conversationNotFound } from "./conversation.js";
 import { itemsIn } from "./items.js";
 import { ResponseStore } from "./response-store.js";
 import type { History } from "./stored-response.js";
 
 const NO_HISTORY: History = { items: [], isWhole: true };
 const UNKNOWN_HISTORY: History = { items: [], isWhole: false };
-
-const conversationIdOf = ({ conversation }: JsonObject): string | undefined =>
-  asString(conversation) ?? asString(asObject(conversation).id);
 
 /** What comes before a request's own input, or why that is not known. */
 function historyBefore(body: JsonObject, storage: Storage): History | Refusal {
@@ -61,8 +57,7 @@ function itemNotFound({ id }: JsonObject, { store }: JsonObject): Refusal {
 
 /** A conversation that only a cassette or the live provider knows counts as known from its first use on. */
 function conversationFor(id: string, conversations: Conversations): Conversation {
-  const body = { id, object: "conversation", created_at: CREATED_BASE, metadata: {} };
-  return conversations.get(id) ?? new Conversation(id, body, false);
+  return conversations.get(id) ?? new Conversation(id, conversationBody(id), false);
 }
 
 /** A Responses request, with its previous response, conversation and item references filled in. */

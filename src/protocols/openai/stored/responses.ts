@@ -2,7 +2,9 @@ import { Refusal } from "../../../core/errors.js";
 import { jsonReply } from "../../../core/reply.js";
 import { inputTokens } from "../../../core/tokens.js";
 import { checkModel } from "../../admission.js";
+import { about } from "../../common/stored/collection.js";
 import { pageOf } from "../../common/stored/page.js";
+import { refuse, reject } from "../../common/validation.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 import { responsesCodec } from "../responses/index.js";
 import { readPrompt } from "../responses/prompt.js";
@@ -35,28 +37,20 @@ const retrieve: Handler = (context) => {
     throw new Refusal(400, message, { param: "stream" });
   }
   const startingAfter = Number(context.request.query?.starting_after ?? -1);
-  if (!Number.isInteger(startingAfter)) {
-    throw new Refusal(400, "Invalid 'starting_after': expected an integer.", { param: "starting_after" });
-  }
+  if (!Number.isInteger(startingAfter)) refuse("starting_after", "expected an integer");
   return () => resume(response, job, startingAfter);
 };
 
-const cancel: Handler = (context) => {
-  const response = responseIn(context);
-  return () => {
-    const state = response.job?.cancel();
-    if (state === "cancelled") return jsonReply(unfinished(response, state));
-    throw new Refusal(400, `Cannot cancel a ${state ? "completed" : "synchronous"} response.`);
-  };
-};
+const cancel = about(responseIn, (response) => {
+  const state = response.job?.cancel();
+  if (state !== "cancelled") reject(`Cannot cancel a ${state ? "completed" : "synchronous"} response.`);
+  return unfinished(response, state);
+});
 
-const remove: Handler = (context) => {
-  const response = responseIn(context);
-  return () => {
-    context.storage.resource(ResponseStore).delete(response);
-    return jsonReply({ id: response.id, object: "response.deleted", deleted: true });
-  };
-};
+const remove = about(responseIn, (response, { storage }) => {
+  storage.resource(ResponseStore).delete(response);
+  return { id: response.id, object: "response.deleted", deleted: true };
+});
 
 const listInput: Handler = (context) => {
   const page = pageOf(responseIn(context).inputItems.toReversed(), context.request);
