@@ -89,10 +89,10 @@ export class FolderDraft {
   }
 
   /**
-   * Stores a turn in the file that is named for its conversation, or else in `beside`. If that has the request
+   * Stores a turn in the file that is named for its conversation. If that has the request
    * already, it gets the takes that it lacks.
    */
-  add(content: TurnContent, beside?: string): Turn {
+  add(content: TurnContent): Turn {
     const known = this.find(content.request);
     if (known) {
       const takes = known.takes();
@@ -100,7 +100,7 @@ export class FolderDraft {
       const note = known.stored.note ?? content.note;
       return this.replace(known, { note, takes: [...takes, ...content.takes.filter(isNew)] });
     }
-    const path = beside && this.hasRoom(beside, content.request) ? beside : this.placeFor(content.request);
+    const path = this.placeFor(content.request);
     const turns = this.turnsOf(path);
     const request = sharingWith(content.request, turns.at(-1)?.request);
     const stored = this.packed({ ...content, request });

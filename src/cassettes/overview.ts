@@ -1,13 +1,12 @@
-import type { HostedPart, Part, TextPart, Usage } from "../core/answer.js";
+import type { HostedPart, Part, TextPart } from "../core/answer.js";
 import type { Prompt } from "../core/prompt.js";
 import { estimateTokens } from "../core/tokens.js";
-import type { Decoded } from "../protocols/codec.js";
+import type { Decoded, DecodedChoice } from "../protocols/codec.js";
 import { asString, errorMessage, parseObject } from "../protocols/common/lenient.js";
 import type { Format } from "../protocols/index.js";
 import type { Operation } from "../protocols/operation.js";
 import { decodeBody } from "../protocols/plain-answer.js";
 import type { Resolved } from "../providers/registry.js";
-
 import { transientFailureOf } from "./failures.js";
 import { promptOf } from "./names.js";
 import type { Take } from "./schema.js";
@@ -27,15 +26,8 @@ export type AnswerPart =
   | { readonly type: "tool"; readonly id: string; readonly name: string; readonly arguments: string };
 
 /** What a client would have in hand at the end. It has no choices on a path of no known format. */
-export interface AssembledAnswer {
-  readonly id: string | undefined;
-  readonly model: string | undefined;
-  readonly choices: readonly (Omit<Decoded["choices"][number], "parts"> & {
-    readonly parts: readonly AnswerPart[];
-  })[];
-  readonly usage: Usage | undefined;
-  /** The provider's message, from an HTTP error or one in the stream. */
-  readonly error: string | undefined;
+export interface AssembledAnswer extends Omit<Decoded, "choices"> {
+  readonly choices: readonly (Omit<DecodedChoice, "parts"> & { readonly parts: readonly AnswerPart[] })[];
 }
 
 export interface TakeTimings {
@@ -78,8 +70,6 @@ export interface CassetteOverview extends TakeTimings {
   readonly synthetic: boolean;
 }
 
-const NOTHING: Decoded = { id: undefined, model: undefined, choices: [], usage: undefined, error: undefined };
-
 /** What a generation request asks for. */
 export function conversationOf({ codec, body }: Operation): Prompt | undefined {
   return codec?.readPrompt(body);
@@ -93,9 +83,10 @@ function joined({ pieces, ...part }: Part): AnswerPart {
 }
 
 function decodePlain(operation: Operation, take: Take): Decoded {
-  if (take.status < 400) return operation.codec ? decodeBody(operation.codec, take, takeBody(take)) : NOTHING;
+  if (take.status < 400)
+    return operation.codec ? decodeBody(operation.codec, take, takeBody(take)) : { choices: [] };
   const { error, message } = parseObject(takeBody(take).toString()) ?? {};
-  return { ...NOTHING, error: errorMessage(error) ?? asString(message) };
+  return { choices: [], error: errorMessage(error) ?? asString(message) };
 }
 
 /** The answer in a take, and how long it took. It never throws, whatever the take holds. */
@@ -105,7 +96,7 @@ export function readTake(operation: Operation, take: Take): TakeReading {
   const events = stream?.frames.filter(({ isEvent }) => isEvent) ?? [];
   const reader = events.length > 0 || take.status < 400 ? stream?.follower.reader : undefined;
   const decoded = reader?.decoded() ?? decodePlain(operation, take);
-  const { id, model, choices, usage, error } = decoded;
+  const { choices, usage } = decoded;
   const output = choices.flatMap(({ parts }) => parts.flatMap(({ pieces }) => pieces)).join("");
   const messages = take.socket?.messages ?? [];
   const totalMs = Math.max(
@@ -117,11 +108,8 @@ export function readTake(operation: Operation, take: Take): TakeReading {
     isStream,
     decoded,
     answer: {
-      id,
-      model,
+      ...decoded,
       choices: choices.map((choice) => ({ ...choice, parts: choice.parts.map(joined) })),
-      usage,
-      error,
     },
     timings: {
       headersMs: take.headersAt,

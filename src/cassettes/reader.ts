@@ -129,14 +129,10 @@ export class CassetteReader {
   }
 }
 
-/** One cassette, from the disk unless a source is given. Throws a `TapeError` that names it. */
-export function readCassette(path: string, profiles: Resolver, source?: CassetteSource): Cassette {
-  const read = (): Cassette | TapeError => {
-    if (source) return new CassetteReader(source, profiles).tryRead(path);
-    const file = folderSource("").stampOf(path) ? realpathSync(path) : path;
-    return new CassetteReader(folderSource(dirname(file)), profiles).tryRead(basename(file));
-  };
-  const cassette = read();
+/** One cassette, from the disk. Throws a `TapeError` that names it. */
+export function readCassette(path: string, profiles: Resolver): Cassette {
+  const file = folderSource("").stampOf(path) ? realpathSync(path) : path;
+  const cassette = new CassetteReader(folderSource(dirname(file)), profiles).tryRead(basename(file));
   if (cassette instanceof TapeError) throw new TapeError(`${path}: ${cassette.message}`, { cause: cassette });
   return cassette;
 }

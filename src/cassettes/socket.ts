@@ -44,9 +44,7 @@ export function promptOfMessages(
   messages: readonly SocketMessage[],
   { action }: Operation,
 ): Prompt | undefined {
-  return action?.socket?.readSession(
-    messages.map(({ from, data }) => ({ from, json: asObject(tryParse(data.toString())) })),
-  );
+  return action?.socket?.readSession(messages.map(({ data }) => asObject(tryParse(data.toString()))));
 }
 
 /** A whole session as one conversation. `operation` is that of its handshake. */

@@ -76,7 +76,6 @@ export interface ToolResult {
 /** What a generation request asks for, in no particular wire format. */
 export interface Prompt {
   readonly model: string;
-  readonly stream: boolean;
   /** System prompt and instructions included. */
   readonly turns: readonly Turn[];
   /** The size of its inline text files. They count as input, but are in no turn's text. */

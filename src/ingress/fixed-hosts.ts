@@ -4,7 +4,7 @@ import type { Profile } from "../providers/profile.js";
 import type { Scope } from "../scopes/scope.js";
 import { type HostRules, type ProviderHost, providersAt } from "./hosts.js";
 
-export function hostsOf({ name: provider, upstream, hosts = [], basePath }: Profile): ProviderHost[] {
+function hostsOf({ name: provider, upstream, hosts = [], basePath }: Profile): ProviderHost[] {
   const listed = hosts.map((host) => ({ provider, host, path: "" }));
   if (!upstream) return listed;
   const { host, pathname } = new URL(upstream);
@@ -26,14 +26,7 @@ export class FixedHosts {
     private readonly recordedProviders: () => Iterable<string>,
     private readonly notify: (message: string) => void,
   ) {
-    this.providers = lazy(() => {
-      const distinct = new Map(
-        profiles()
-          .flatMap(hostsOf)
-          .map((host) => [JSON.stringify(host), host]),
-      );
-      return [...distinct.values()].sort((one, other) => other.path.length - one.path.length);
-    });
+    this.providers = lazy(() => hostsOfAll(profiles()));
   }
 
   rulesFor(scope: Scope): HostRules {
@@ -65,4 +58,10 @@ export class FixedHosts {
     const name = hostless.find((one) => one.split("-").every((word) => host.includes(word))) ?? hostless[0];
     return `${cause} No host is known for the cassettes of ${hostless.join(", ")}. If this is theirs, say so in the config, as in providers: { ${name}: { upstream: "${url?.origin}" } }.`;
   }
+}
+
+/** Each once, with the longest paths first. */
+export function hostsOfAll(profiles: Iterable<Profile>): ProviderHost[] {
+  const distinct = new Map([...profiles].flatMap(hostsOf).map((host) => [JSON.stringify(host), host]));
+  return [...distinct.values()].sort((one, other) => other.path.length - one.path.length);
 }

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Groups } from "../core/groups.js";
 import { inSlices } from "../core/slices.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { Digest, Digester } from "./conversation/digest.js";
@@ -71,18 +72,14 @@ export class RequestFeed {
   }
 
   private async update(entries: readonly LogEntry[]): Promise<ListedRequest[]> {
-    const scopes = new Map<string, Known[]>();
-    await inSlices(entries, (entry) => {
-      const group = scopes.get(entry.scope) ?? [];
-      group.push(this.knownOf(entry));
-      scopes.set(entry.scope, group);
-    });
+    const scopes = new Groups<string, Known>();
+    await inSlices(entries, (entry) => scopes.add(entry.scope, this.knownOf(entry)));
     const all = entries.map((entry) => this.knownOf(entry));
     const ended = all.filter(({ entry, reading }) => !reading && entry.outcome !== "streaming");
     for (const known of ended.reverse()) this.readAnswer(known);
     if (ended.length > 0)
       await Promise.race([this.lastReading, sleep(PATIENCE_MS, undefined, { ref: false })]);
-    for (const group of scopes.values()) await this.updateScope(group);
+    for (const group of scopes.values()) await this.updateScope([...group]);
     return all as ListedRequest[];
   }
 

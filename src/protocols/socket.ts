@@ -4,7 +4,6 @@ import type { StreamEvent } from "../core/framing.js";
 import type { JsonObject } from "../core/json.js";
 import type { Prompt } from "../core/prompt.js";
 import type { StoredRequest } from "../core/request.js";
-import type { Side } from "../core/socket.js";
 import type { Policy } from "./admission.js";
 import type { Storage } from "./state.js";
 
@@ -58,17 +57,12 @@ export interface SocketEmulation {
   isLast(event: StreamEvent): boolean;
 }
 
-export interface JsonMessage {
-  readonly from: Side;
-  readonly json: JsonObject;
-}
-
 /** What is known of the messages on a WebSocket. */
 export interface SocketProtocol {
   /** Whether a server's message only tells of the session, and answers nothing. */
   isGreeting?(message: JsonObject): boolean;
   /** What both sides have said, as one conversation. It never throws, whatever it is given. */
-  readSession(messages: readonly JsonMessage[]): Prompt;
+  readSession(messages: readonly JsonObject[]): Prompt;
   readonly emulation?: SocketEmulation;
 }
 

@@ -6,7 +6,7 @@ import { lazy } from "../core/lazy.js";
 import { validate } from "../core/validate.js";
 import { ContentCache } from "../exchange/content-cache.js";
 import type { Services } from "../exchange/services.js";
-import { hostsOf } from "../ingress/fixed-hosts.js";
+import { hostsOfAll } from "../ingress/fixed-hosts.js";
 import { providerOf } from "../ingress/hosts.js";
 import { RequestLog } from "../log/request-log.js";
 import { Totals } from "../log/totals.js";
@@ -75,9 +75,7 @@ export async function assemble(options: ServerOptions): Promise<Services> {
   const given = Object.entries(options).filter(([name]) => name in COMMON_SETTINGS || name === "match");
   const settings = mergeSettings(DEFAULT_SETTINGS, Object.fromEntries(given));
   const matcher = new Matcher(settings.match);
-  const hosts = lazy(() =>
-    [...profiles.values()].flatMap(hostsOf).sort((one, other) => other.path.length - one.path.length),
-  );
+  const hosts = lazy(() => hostsOfAll(profiles.values()));
   const ownUrls = new OwnUrls((url) => providerOf(hosts(), url));
   const store = options.cassettes ? new CassetteStore(options.cassettes, profiles, notify) : undefined;
   const recordedProviders = (): Iterable<string> => store?.providers() ?? [];

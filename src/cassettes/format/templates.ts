@@ -1,4 +1,5 @@
 import { LIMITS, megabytes } from "../../core/limits.js";
+import { unicodeEscape } from "../../core/printable.js";
 import { numbersIn, seriesLength } from "./series.js";
 
 /** A frame or a socket's message: its time, for a message its sender, and its content. */
@@ -37,9 +38,7 @@ export function textOfValue(value: Value): string {
 export function spelled(text: string, escapes: string | undefined): string {
   const json = NEEDS_ESCAPE.test(text) ? JSON.stringify(text).slice(1, -1) : text;
   if (!escapes) return json;
-  return json.replace(/[^\w "\\]/g, (unit) =>
-    escapes.includes(unit) ? `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}` : unit,
-  );
+  return json.replace(/[^\w "\\]/g, (unit) => (escapes.includes(unit) ? unicodeEscape(unit) : unit));
 }
 
 /** The last piece takes what is left, so a text can be edited without its cuts. */

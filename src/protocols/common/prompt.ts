@@ -57,10 +57,9 @@ export function toolCallOf(id: unknown, name: unknown, input: unknown): ToolCall
 }
 
 /** A prompt that offers no tools and sets no limits. */
-export function barePrompt({ model, stream }: JsonObject, turns: readonly Turn[]): Prompt {
+export function barePrompt({ model }: JsonObject, turns: readonly Turn[]): Prompt {
   return {
     model: asString(model) ?? "",
-    stream: stream === true,
     turns,
     fileBytes: 0,
     tools: [],

@@ -127,7 +127,6 @@ export function readPrompt(body: JsonObject): Prompt {
   const { tools, toolChoice } = applyToolConfig(readTools(request.tools), request.toolConfig);
   return {
     model: asString(request.model) ?? "",
-    stream: request.stream === true,
     turns: system ? [{ role: "system", text: system }, ...turns] : turns,
     fileBytes: textFileBytes(contents),
     tools: tools.concat(hostedTools(request.tools)),

@@ -1,6 +1,6 @@
 import { hashOf } from "../../cassettes/request.js";
 import { TapeError } from "../../core/errors.js";
-import { hostsOf } from "../../ingress/fixed-hosts.js";
+import { hostsOfAll } from "../../ingress/fixed-hosts.js";
 import { type ProviderHost, providerOf } from "../../ingress/hosts.js";
 import { BASE_PATH } from "../../protocols/field-names.js";
 import { PROVIDER_NAME } from "../../providers/index.js";
@@ -42,9 +42,7 @@ export class Hosts {
   private readonly taken = new Set<string>();
 
   constructor(private readonly profiles: Registry) {
-    this.known = [...profiles.values()]
-      .flatMap(hostsOf)
-      .sort((one, other) => other.path.length - one.path.length);
+    this.known = hostsOfAll(profiles.values());
   }
 
   placeOf(url: string): Place {

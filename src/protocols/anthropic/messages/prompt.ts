@@ -69,7 +69,6 @@ export function readPrompt(request: JsonObject): Prompt {
   const hasTools = objectsIn(request.tools).length > 0;
   return {
     model: asString(request.model) ?? "",
-    stream: request.stream === true,
     turns,
     fileBytes: textFileBytes(request.messages),
     addedTokens: (hasTools ? TOOL_INSTRUCTION_TOKENS : 0) + (format.schema ? FORMAT_INSTRUCTION_TOKENS : 0),

@@ -109,7 +109,6 @@ export function readPrompt(request: JsonObject): Prompt {
   const last = turns.at(-1);
   return {
     model: asString(request.model) ?? "",
-    stream: request.stream === true,
     turns,
     prefill: last?.role === "assistant" ? last.text : undefined,
     fileBytes: blocks.reduce((sum, block) => sum + textFileBytes(block), 0),

@@ -2,13 +2,12 @@ import type { JsonObject } from "../../../core/json.js";
 import type { Prompt } from "../../../core/prompt.js";
 import { asObject, asString } from "../../common/lenient.js";
 import { STANDARD_DIALECT } from "../../dialect.js";
-import type { JsonMessage } from "../../socket.js";
 import { fieldsOf, listOf } from "../fields.js";
 import { LiveReader, readLivePrompt } from "./reader.js";
 import { requestIn, SPEECH } from "./session.js";
 
 /** All that was said in a session. Speech has words only where they were asked for. */
-export function readSession(messages: readonly JsonMessage[]): Prompt {
+export function readSession(messages: readonly JsonObject[]): Prompt {
   let request: JsonObject = {};
   const contents: JsonObject[] = [];
   let answer: LiveReader | undefined;
@@ -29,7 +28,7 @@ export function readSession(messages: readonly JsonMessage[]): Prompt {
     answer = undefined;
     speech = undefined;
   };
-  for (const { json } of messages) {
+  for (const json of messages) {
     const { setup, clientContent, realtimeInput, toolResponse, serverContent, toolCall } = fieldsOf(json);
     const { text } = fieldsOf(realtimeInput);
     const { inputTranscription, modelTurn, outputTranscription, turnComplete } = asObject(serverContent);

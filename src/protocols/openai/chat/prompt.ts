@@ -48,7 +48,6 @@ export function readPrompt(request: JsonObject): Prompt {
   const format = asObject(request.response_format);
   return {
     model: asString(request.model) ?? "",
-    stream: request.stream === true,
     turns: withToolNames(objectsIn(request.messages).map(readTurn)),
     fileBytes: textFileBytes(request.messages),
     tools: tools.concat(searchTools(request)),

@@ -1,7 +1,6 @@
 import type { JsonObject } from "../../../core/json.js";
 import type { Prompt } from "../../../core/prompt.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
-import type { JsonMessage } from "../../socket.js";
 import { withContent } from "./items.js";
 import { readPrompt } from "./prompt.js";
 
@@ -11,7 +10,7 @@ const kindOf = ({ type, role, content }: JsonObject): string =>
   `${type} ${role} ${objectsIn(content)[0]?.type}`;
 
 /** All that was said in a session, also what was later truncated or deleted. It reads the beta's events too. */
-export function readSession(messages: readonly JsonMessage[]): Prompt {
+export function readSession(messages: readonly JsonObject[]): Prompt {
   const settings: JsonObject = {};
   const input: JsonObject[] = [];
   const places = new Map<unknown, number>();
@@ -27,7 +26,7 @@ export function readSession(messages: readonly JsonMessage[]): Prompt {
     input[place] = item;
   };
   const heard = new Map<unknown, unknown>();
-  for (const { json } of messages) {
+  for (const json of messages) {
     const { type, session, response } = json;
     const item = asObject(json.item);
     if (session) Object.assign(settings, asObject(session));

@@ -42,7 +42,6 @@ export function readPrompt(request: JsonObject): Prompt {
       ...systemTurns(request.instructions),
       ...objectsIn(request.input).flatMap(turnsOf),
     ]),
-    stream: true,
     addedTokens: spokenTokens(request),
     ...applyToolChoice(tools, request.tool_choice, ({ name }) => name),
     parallelToolCalls: request.parallel_tool_calls !== false,

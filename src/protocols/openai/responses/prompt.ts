@@ -110,7 +110,6 @@ export function readPrompt(request: JsonObject): Prompt {
   const format = asObject(asObject(request.text).format);
   return {
     model: asString(request.model) ?? "",
-    stream: request.stream === true,
     turns: readTurns(request),
     fileBytes: textFileBytes(request.input),
     tools,

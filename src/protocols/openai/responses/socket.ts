@@ -8,7 +8,7 @@ import type { Prompt } from "../../../core/prompt.js";
 import { plainReply } from "../../../core/reply.js";
 import { sse } from "../../../framing/sse.js";
 import { asArray, asObject, asString, parseObject } from "../../common/lenient.js";
-import type { JsonMessage, Receiver, ResponseListener, SocketPeer, SocketProtocol } from "../../socket.js";
+import type { Receiver, ResponseListener, SocketPeer, SocketProtocol } from "../../socket.js";
 import { recall } from "../stored/recall.js";
 import { readPrompt } from "./prompt.js";
 
@@ -84,9 +84,9 @@ function open(peer: SocketPeer): Receiver {
 }
 
 /** The requests and their outputs, in the order in which they came. */
-function readSession(messages: readonly JsonMessage[]): Prompt {
+function readSession(messages: readonly JsonObject[]): Prompt {
   let setup: JsonObject = {};
-  const input = messages.flatMap(({ json }) => {
+  const input = messages.flatMap((json) => {
     if (json.type !== CREATE)
       return LAST_EVENT.test(`${json.type}`) ? asArray(asObject(json.response).output) : [];
     setup = json;
