@@ -1,5 +1,6 @@
 import { cpSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import OpenAI from "openai";
 import { describe, expect, test } from "vitest";
 import { CassetteWriter } from "../../src/cassettes/writer.js";
 import { Registry } from "../../src/providers/registry.js";
@@ -7,6 +8,7 @@ import { project } from "../commands/support.js";
 import { cassetteFiles } from "../support/folders.js";
 import { answerOf, ask, chat, tapeFor } from "../support/http.js";
 import { answering, recording } from "../support/recording.js";
+import { AUDIO, converse, urlOf } from "../websocket/support.js";
 
 // Releases 0.1.0 and 0.2.0 recorded these cassettes from made-up upstreams, and gave the answers in answers.json. Never rewrite them.
 const exchangesOf = (format) =>
@@ -102,5 +104,50 @@ describe("a conversation of format 2", () => {
     );
     const [gone, ...rest] = await replayed(2, cassettes);
     expect([gone.response.status >= 400, rest]).toEqual([true, exchangesOf(2).slice(1)]);
+  });
+});
+
+describe.each(["as 0.2.0 wrote them", "once check --fix has rewritten them"])("cassettes, %s,", (state) => {
+  async function serving(folder) {
+    const { cassettes, json } = project();
+    cpSync(`test/fixtures/format-2/${folder}`, cassettes, { recursive: true });
+    if (state.includes("--fix")) {
+      await json(["check", "--fix"]);
+      expect(new Set(versionsIn(cassettes))).toEqual(new Set([3]));
+    }
+    return tapeFor({ cassettes });
+  }
+
+  test("keep their variables and placeholders", async () => {
+    const tape = await serving("variables");
+    const client = new OpenAI({ baseURL: tape.baseURL("openai"), apiKey: "test", maxRetries: 0 });
+    const say = (text) => client.chat.completions.stream(ask(text)).finalContent();
+    // The upstream repeated these prompts, as they were worded then.
+    for (const prompt of [
+      "cwd: /Users/bo/store, config in /Users/bo/.config",
+      "Write /tmp/run-Qw7Rt2/out.txt",
+      "Log in with PGPASSWORD=marlin42 now",
+      "Who is user_2aB3cD4eF5gH6iJ7kL8mN9oP0q?",
+    ])
+      expect(await say(prompt)).toBe(prompt);
+    expect(await say(`Today is ${new Date().toLocaleDateString("sv")}.`)).toBe("Noted.");
+    await expect(say("Who is user_9zY8xW7vU6tS5rQ4pO3nM2lK1j?")).rejects.toThrow("no cassette");
+  });
+
+  test("keep every message of their WebSocket sessions", async () => {
+    const tape = await serving("sessions");
+    for (const [index, said] of ["hello", "a second conversation"].entries()) {
+      const deltas = ["You said ", said.slice(0, 12), said.slice(12)];
+      expect(await converse(urlOf(tape), said)).toMatchObject({
+        got: [
+          `{ "type": "session.created",  "session": {"id": "sess_${index + 1}"} }`,
+          ...deltas.map((delta) => JSON.stringify({ type: "response.delta", delta })),
+          JSON.stringify({ type: "response.done", id: `resp_${index + 1}` }),
+          Buffer.concat([AUDIO, AUDIO]),
+        ],
+        closure: { code: 4001, reason: "done ✓" },
+      });
+    }
+    tape.verify();
   });
 });
