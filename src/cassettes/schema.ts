@@ -113,7 +113,7 @@ export const takeSchema = z.strictObject({
   imported: z
     .literal(true)
     .optional()
-    .describe("From a tool that compared no bodies. The first update pairs it with a request by its order."),
+    .describe("From a tool that compared no bodies. An update with new wording pairs it by its order."),
   timing: z.literal("estimated").optional().describe("The frames' times were made up on import."),
   baseUrl: z.string().optional().describe("The provider's own URL, where the response leads back to it."),
   saidWith: z

@@ -49,7 +49,7 @@ export const NOTES: Readonly<Record<string, readonly string[]>> = {
     "A file's content tells its format, and it may be gzipped. Bodies are decompressed (zstd needs Node 22.15) and redacted. These formats keep no time for each frame, so the times are estimated. YAML is read as data, and runs no code.",
     "It also reads Playwright's and Polly's HAR, bodies in files beside a HAR or in WireMock's `__files`, and binary bodies. cassetter's `[FILTERED]` matches any value. A web page's scripts, styles, images and preflights are ignored.",
     "Each file gets a folder of its own, so that no test has another's answer: `tests/cassettes/test_chat/test_hello.yaml` goes to `tests/test_chat/test_hello/`. Repeats within a file become takes. An unknown host becomes a provider that is named after it, unless the config has one with that `upstream`.",
-    "A WireMock stub with an exact request becomes a cassette, and one with patterns becomes a rule. Tools that compare no bodies may have kept an old request, so the first `update` pairs their recordings by order.",
+    "A WireMock stub with an exact request becomes a cassette, and one with patterns becomes a rule. Tools that compare no bodies may have kept an old request, so `update --wording` pairs their recordings by order, and shows each pair.",
     "What cannot be taken is named with the reason, and the rest is imported, with exit status 1. That includes an entry with no saved response, or with the status 0, 206, 304 or 416. If a path holds a filter's placeholder, such as `<PROJECT_ID>`, put in the value that your tests send and import the file again.",
     "The JSON has `imported`, `existing`, `failures`, `ignored`, `baseURLs`, `next` and `config`.",
   ],
