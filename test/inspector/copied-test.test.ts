@@ -142,7 +142,7 @@ from tokentape.tape import Tape
 
 for url, lines in json.load(sys.stdin.buffer):
     control = Control(url, None)
-    exec(lines, {"tape": Tape(control, control.call(url, "GET", "scope"))})
+    exec(lines, {"tape": Tape.described(control, control.call(url, "GET", "scope"))})
 `;
 
 describe("for random conversations and faults, the copied lines give the same responses", () => {
