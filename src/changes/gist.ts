@@ -4,7 +4,7 @@ import { canonicalJson } from "../core/json.js";
 import { parseJson } from "../core/json-text.js";
 import type { Prompt, Turn } from "../core/prompt.js";
 import type { StoredRequest } from "../core/request.js";
-import { stringsIn } from "../core/strings-in.js";
+import { inlineFilesIn } from "../core/strings-in.js";
 import { asArray } from "../protocols/common/lenient.js";
 import type { Operation } from "../protocols/operation.js";
 
@@ -32,8 +32,6 @@ export interface Gist {
   /** Equal for two requests with the very same messages. */
   readonly conversationKey: number;
 }
-
-const INLINE_DATA = /^(?:data:[^,]{0,200},)?([\w+/=-]{64,})$/;
 
 /** Clients and formats differ in how they space JSON, and order its keys. */
 export function oneSpelling(text: string): string {
@@ -100,7 +98,7 @@ function attachedTo(
   if (!codec || attachments.length === 0) return "";
   const layout = codec.conversation;
   const own = asArray(body[layout.messages]).filter((message) => authorOf(message, layout) !== "model");
-  const data = [...stringsIn(own)].flatMap((text) => INLINE_DATA.exec(text)?.[1] ?? []);
+  const data = inlineFilesIn(own);
   for (const { filename, text, base64 } of parts) if (filename !== undefined) data.push(base64 ?? text ?? "");
   // Not every format gives the media type of inline data.
   const names = attachments.map(({ type, label = "" }) => (/^\w+\/[\w.+-]+$|^$/.test(label) ? type : label));

@@ -8,3 +8,10 @@ export function* stringsIn(value: unknown): Generator<string> {
       for (const item of Object.values(next).reverse()) left.push(item);
   }
 }
+
+/** The files that a JSON value holds, as base64: bare, or in a data URL. */
+export function inlineFilesIn(value: unknown): string[] {
+  return Array.from(stringsIn(value), (text) => text.replace(/^data:[^,]{0,200},/, "")).filter(
+    (data) => data.length >= 64 && !/[^\w+/=-]/.test(data),
+  );
+}

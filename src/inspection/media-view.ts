@@ -1,12 +1,11 @@
 import type { MediaFile } from "../core/answer.js";
-import { stringsIn } from "../core/strings-in.js";
+import { inlineFilesIn } from "../core/strings-in.js";
 import { mediaTypeOf } from "../media/media-type.js";
 import { wav } from "../media/wav.js";
 import { audioMessageOf, samplesOf } from "../protocols/audio-message.js";
 import type { DecodedChoice } from "../protocols/codec.js";
 import type { AnswerView, FrameView } from "./views.js";
 
-const INLINE_DATA = /^(?:data:[^,]{0,200},)?([\w+/=-]{64,})$/;
 const BARE_SAMPLES = /^audio\/(?:pcm(?:16)?|l16)(?:;|$)/i;
 const TELEPHONE_FORMAT = /"(?:audio\/pcm[ua]|g711\w+)"/;
 
@@ -22,10 +21,7 @@ function playable({ bytes, mediaType = mediaTypeOf(bytes) ?? "audio/pcm" }: Medi
 
 /** The images and sounds that a request holds as base64. */
 export function mediaIn(body: unknown): string[] {
-  return [...stringsIn(body)].flatMap((text) => {
-    const [, data] = INLINE_DATA.exec(text) ?? [];
-    return (data && dataUrl(Buffer.from(data, "base64"))) || [];
-  });
+  return inlineFilesIn(body).flatMap((data) => dataUrl(Buffer.from(data, "base64")) ?? []);
 }
 
 /** `decoded` is what the view was made of. */

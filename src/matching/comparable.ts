@@ -25,7 +25,8 @@ export interface Comparable {
   readonly bytes: string | undefined;
 }
 
-const URL_ENCODED = /^[^\s=&]+=\S*$/;
+/** A pattern that spanned the whole text would overflow the stack on megabytes of it. */
+const isUrlEncoded = (text: string): boolean => /^[^\s=&]{1,1000}=/.test(text) && !/\s/.test(text);
 const latin1 = (base64: string | undefined): string | undefined =>
   base64 && Buffer.from(base64, "base64").toString("latin1");
 
@@ -70,7 +71,7 @@ export function comparableOf(
     format && !codec?.isMedia && action?.suffix && path.endsWith(action.suffix) ? action.suffix : undefined;
   const counts = ([name]: [string, unknown]): boolean =>
     !isSecretParameter(name) && !style.uncountedParameters?.includes(name);
-  const isForm = text !== undefined && URL_ENCODED.test(text);
+  const isForm = text !== undefined && isUrlEncoded(text);
   const fields = parts?.map(partField) ?? (isForm ? text.split("&").map(formField) : undefined);
   return {
     provider,

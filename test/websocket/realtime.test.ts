@@ -80,7 +80,7 @@ describe("turns", () => {
 
   test("a rule's WAV file is sent as bare samples, and an MP3 is refused", async () => {
     const tape = await tapeFor();
-    const samples = tone(1700).reverse();
+    const samples = Buffer.from(tone(1700)).reverse();
     tape.script([{ audio: wav(samples), text: "Hello" }, { audio: Buffer.from("ID3 and so on") }]);
     const client = await realtimeClient(tape);
     client.say("Hi");

@@ -84,8 +84,8 @@ export function decodeStrictly(text: string, encoding: "base64" | "hex"): Buffer
   const compact = text.replace(/\s/g, "");
   const isValid =
     encoding === "hex"
-      ? /^[0-9a-f]*$/i.test(compact) && compact.length % 2 === 0
-      : /^[\w+/-]*={0,2}$/.test(compact) && compact.length % 4 !== 1;
+      ? !/[^0-9a-f]/i.test(compact) && compact.length % 2 === 0
+      : !/[^\w+/=-]|=[^=]|===/.test(compact) && compact.length % 4 !== 1;
   if (!isValid) throw new TapeError(`a body is marked as ${encoding}, but is not valid ${encoding}`);
   return Buffer.from(compact, encoding);
 }

@@ -71,7 +71,7 @@ function pollyChunks(
 ): Buffer | undefined {
   const chunks = /^\s*\[\s*"/.test(body ?? "") ? tryParse(body as string) : undefined;
   if (!Array.isArray(chunks) || !chunks.every((chunk) => typeof chunk === "string")) return undefined;
-  const isHex = encoding !== "base64" && chunks.every((chunk) => /^[0-9a-f]*$/.test(chunk));
+  const isHex = encoding !== "base64" && chunks.every((chunk) => !/[^0-9a-f]/.test(chunk));
   const isMarked = Boolean(encoding || _isBinary);
   if (!isMarked && !(isCompressed && (isHex || chunks[0]?.startsWith("H4sI")))) return undefined;
   return Buffer.concat(chunks.map((chunk) => decodeStrictly(chunk, isHex ? "hex" : "base64")));
