@@ -32,6 +32,8 @@ const OPENING_AS_TEXT = [Buffer.from(PLACEHOLDER_OPENING.slice(1))];
 const ANY_OPENING = [...OPENING_AS_TEXT, "W1JFREFDVEVE", "tSRURBQ1RFRD", "bUkVEQUNURUQ"];
 /** How many characters before a value tell whether it is only the end of a longer word. */
 const LOOKBEHIND = 2;
+/** One of these could end the string or the command that a value is put into. */
+const NEEDS_QUOTING = /["'`\\$;&|<>\n]/;
 
 /** A short or plain value could stand in an answer by chance. What the model made of a day would not fit another. */
 function isDistinctive(text: string): boolean {
@@ -66,6 +68,7 @@ export class Substitution {
   private readonly paths: readonly Pair[];
   private readonly shortest: number;
   private readonly editedTexts: string[] = [];
+  private hasUnsafeValue = false;
 
   private constructor(
     /** From each recorded text to the client's. */
@@ -134,6 +137,8 @@ export class Substitution {
 
   /** Why what it has been put into is not fit to be sent, if it is not. */
   get problem(): string | undefined {
+    if (this.hasUnsafeValue)
+      return "its answer names a masked or ignored value, and this request's would need quoting there";
     const own = this.paths.map(([, sent]) => sent);
     // A folder with one name is told from the same word by the text around it.
     const [twofold] =
@@ -166,6 +171,8 @@ export class Substitution {
       ...[...this.texts.keys()].flatMap((text) => spansOf(text, body)),
     ];
     if (spans.length === 0) return undefined;
+    // Whether a folder is meant depends on the words around it, which other frames may hold.
+    if (this.paths.some(([folder]) => spansOf(folder, body).length > 0)) return [0, body.length];
     return spans.reduce(([from, to], [start, end]) => [Math.min(from, start), Math.max(to, end)]);
   }
 
@@ -235,7 +242,9 @@ export class Substitution {
     if (folders.length > 0) this.editedTexts.push(unsigned);
     const others = (this.pattern ? matchesIn(unsigned, this.pattern) : []).map(
       ({ 0: recorded, index: start }) => {
-        return { start, end: start + recorded.length, text: this.texts.get(recorded) as string };
+        const sent = this.texts.get(recorded) as string;
+        if (NEEDS_QUOTING.test(sent) && !NEEDS_QUOTING.test(recorded)) this.hasUnsafeValue = true;
+        return { start, end: start + recorded.length, text: sent };
       },
     );
     let position = 0;
@@ -289,7 +298,9 @@ export class Substitution {
 function patternFor(texts: string[]): RegExp {
   const bounded = (text: string): string => {
     const before = /^[A-Za-z0-9]/.test(text) ? String.raw`(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))` : "";
-    return `${before}${escaped(text)}${/[A-Za-z0-9]$/.test(text) ? "(?![A-Za-z0-9])" : ""}`;
+    const after = /[A-Za-z0-9]$/.test(text) ? "(?![A-Za-z0-9])" : "";
+    // A dot between digits joins them into one number or version.
+    return String.raw`${before}(?!(?<=\d\.)\d)${escaped(text)}(?!(?<=\d)\.\d)${after}`;
   };
   const longestFirst = texts.sort((one, other) => other.length - one.length);
   return new RegExp(longestFirst.map(bounded).join("|"), "g");

@@ -10,7 +10,7 @@ import {
   folderPattern,
   mayMention,
   unescapedPath,
-  withForwardSlashes,
+  folderKey,
 } from "../surroundings/folders.js";
 import { type AgentDetail, agentDetails, todayPattern } from "../surroundings/patterns.js";
 
@@ -55,7 +55,7 @@ export class Templates {
   /** The turns of a conversation hold the same texts. */
   private readonly known = new Map<string, Template>();
   private readonly moved = new Map<string, { readonly sent: string; readonly moves: string }>();
-  /** By their paths with forward slashes. */
+  /** By their keys. */
   private readonly folders = new Map<string, { text: string; kinds: FolderKind[] }>();
   private readonly folderPattern = lazy(() => folderPattern(this.folders.keys()));
 
@@ -65,8 +65,8 @@ export class Templates {
   ) {
     for (const kind of FOLDER_KINDS) {
       for (const path of recordedIn[kind] ?? []) {
-        const { text = unescapedPath(path), kinds = [] } = this.folders.get(withForwardSlashes(path)) ?? {};
-        this.folders.set(withForwardSlashes(path), { text, kinds: [...kinds, kind] });
+        const { text = unescapedPath(path), kinds = [] } = this.folders.get(folderKey(path)) ?? {};
+        this.folders.set(folderKey(path), { text, kinds: [...kinds, kind] });
       }
     }
   }
@@ -102,7 +102,7 @@ export class Templates {
     const hasFolders = [...this.folders.keys()].some((folder) => mayMention(text, folder));
     const folders = (hasFolders ? matchesIn(text, this.folderPattern()) : []).flatMap(
       ({ 0: found, index }): Variable[] => {
-        const folder = this.folders.get(withForwardSlashes(found));
+        const folder = this.folders.get(folderKey(found));
         return folder ? [{ type: "folder", index, length: found.length, ...folder }] : [];
       },
     );

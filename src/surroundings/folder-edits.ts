@@ -2,12 +2,13 @@ import { tryParse } from "../core/json.js";
 import { stringEnd } from "../core/json-text.js";
 import { matchesIn } from "../core/matches.js";
 import type { Replacement } from "../redaction/segments.js";
-import { folderPattern, isWindowsPath, mayMention, withForwardSlashes } from "./folders.js";
+import { folderKey, folderPattern, isWindowsPath, mayMention } from "./folders.js";
 import {
   isFolderMeant,
   lineAfter,
   lineBefore,
   type Mention,
+  mayBeAnotherPath,
   type PathPlace,
   placeOf,
 } from "./path-places.js";
@@ -19,12 +20,14 @@ const QUOTABLE = /^(?:[A-Za-z]:)?[\p{L}\p{N}_./\\@+ (),~=-]+$/u;
 /** A command with one of these may read its words a second time, when our quotes are gone. */
 const READS_AGAIN =
   /[$`#]|<<|(?<![\w./-])(?:eval|ssh|xargs|alias|watch|su|make|cmd|powershell|pwsh|\w{0,2}sh)\b|\/sh\b|\/bash\b/;
+/** A script with one of these may hand a quoted path to a shell without its quotes. */
+const USES_A_SHELL = /\$\{?\w|\b(?:system|popen|exec|execSync)\(|shell ?[=:] ?true/i;
 /** The rest of a path after its folder, as far as it surely goes. */
 function tailAfter(folder: string, rest: string): string {
   // Where separators are doubled, a single backslash is an escape.
   const separator = `/${isWindowsPath(folder) ? `|${/\\*/.exec(folder.slice(2))?.[0].replaceAll("\\", "\\\\") || "/"}` : ""}`;
   const letter = String.raw`[^\s"'\x60<>|;,:()\\/]`;
-  const name = `${letter}+(?: ${letter}+(?=\\\\))?`;
+  const name = `${letter}+(?:(?: ${letter}+){1,3}(?=\\\\))?`;
   return new RegExp(`^(?:(?:${separator})(?:${name}|(?= |$)))*`).exec(rest)?.[0] as string;
 }
 
@@ -39,7 +42,8 @@ export function shellQuoted(path: string): string {
 function spelled(folder: string, mention: Mention, place: PathPlace): string | undefined {
   if (place.kind === "url") return isWindowsPath(folder) ? undefined : encodeURI(folder);
   if (PLAIN.test(folder) || place.kind === "value" || place.kind === "sentence") return folder;
-  if (place.kind === "quoted") return QUOTABLE.test(folder) ? folder : undefined;
+  if (place.kind === "quoted")
+    return QUOTABLE.test(folder) && !USES_A_SHELL.test(mention.text) ? folder : undefined;
   if (place.kind !== "shell" || READS_AGAIN.test(place.command)) return undefined;
   // Windows has three shells, and they share only the double quote.
   if (!place.quote) return isWindowsPath(folder) ? undefined : shellQuoted(folder);
@@ -66,11 +70,11 @@ export class FolderEdits {
   /** Why a folder was left as it was recorded, if one was. The answer is then not fit to be sent. */
   problem: string | undefined;
   private readonly pattern: RegExp;
-  /** By the recorded folder, with forward slashes. */
+  /** By the recorded folder's key. */
   private readonly folders: Map<string, string>;
 
   constructor(folders: readonly (readonly [recorded: string, sent: string])[]) {
-    this.folders = new Map(folders.map(([recorded, sent]) => [withForwardSlashes(recorded), sent]));
+    this.folders = new Map(folders.map(([recorded, sent]) => [folderKey(recorded), sent]));
     this.pattern = folderPattern(this.folders.keys());
   }
 
@@ -85,18 +89,17 @@ export class FolderEdits {
   /** In order. `field` is the name of the JSON field that holds the text. */
   in(text: string, field: string): Replacement[] {
     if (![...this.folders.keys()].some((folder) => mayMention(text, folder))) return [];
-    if (this.isPlain) {
-      return matchesIn(text, this.pattern).flatMap(({ 0: found, index: start }) =>
-        this.isPartOfAnother(text, start)
-          ? []
-          : { start, end: start + found.length, text: this.folders.get(found) as string },
-      );
-    }
-    if (/^\s*[[{]/.test(text) && tryParse(text) !== undefined) return this.inJson(text);
+    const { isPlain } = this;
+    if (!isPlain && /^\s*[[{]/.test(text) && tryParse(text) !== undefined) return this.inJson(text);
     const edits: Replacement[] = [];
     for (const { 0: found, index: start } of matchesIn(text, this.pattern)) {
       if (start < (edits.at(-1)?.end ?? 0) || this.isPartOfAnother(text, start)) continue;
-      const edit = this.editOf({ text, field, start, end: start + found.length }, found);
+      const end = start + found.length;
+      const mention = { text, field, start, end };
+      const edit =
+        isPlain && !mayBeAnotherPath(mention)
+          ? { start, end, text: this.folders.get(found) as string }
+          : this.editOf(mention, found);
       if (edit) edits.push(edit);
     }
     return edits;
@@ -105,7 +108,8 @@ export class FolderEdits {
   /** As in `$(pwd)/srv/shop`, `${BACKUP}/srv/shop` or `~/srv/shop`. */
   private isPartOfAnother(text: string, start: number): boolean {
     return (
-      text[start] === "/" && /[)}~*]$|\$\w+"$|\b[A-Z]:$/.test(text.slice(Math.max(0, start - 40), start))
+      text[start] === "/" &&
+      /[)}~*\u00c0-\u024f]$|\$\w+"$|\b[A-Z]:$/.test(text.slice(Math.max(0, start - 40), start))
     );
   }
 
@@ -137,10 +141,11 @@ export class FolderEdits {
 
   private editOf(mention: Mention, found: string): Replacement | undefined {
     const { text, start, end } = mention;
-    const folder = this.folders.get(withForwardSlashes(found)) as string;
+    const folder = this.folders.get(folderKey(found)) as string;
     const place = placeOf(mention);
-    const isMeant = !isLikeARoute(found) || isWindowsPath(found) || isFolderMeant(mention, place);
-    if (isMeant === false) return undefined;
+    const byName = !isLikeARoute(found) || isWindowsPath(found) || isFolderMeant(mention, place);
+    if (byName === false) return undefined;
+    const isMeant = byName && !mayBeAnotherPath(mention);
     const written =
       isMeant && !(place.kind === "url" && isWindowsPath(found))
         ? spelled(folder, mention, place)

@@ -38,6 +38,11 @@ export function withForwardSlashes(text: string): string {
   return text.replace(/\\+/g, "/");
 }
 
+/** One spelling for a path. Windows programs differ in their separators, and in the case of a drive. */
+export function folderKey(path: string): string {
+  return withForwardSlashes(path).replace(/^[a-z](?=:)/, (drive) => drive.toUpperCase());
+}
+
 export function isInside(path: string, folder: string): boolean {
   return path.startsWith(folder) && /[\\/]/.test(path.charAt(folder.length));
 }
@@ -45,7 +50,7 @@ export function isInside(path: string, folder: string): boolean {
 /** Quick, and errs towards yes. */
 export function mayMention(text: string, folder: string): boolean {
   if (!isWindowsPath(folder)) return text.includes(folder);
-  return text.includes(folder.slice(0, 2)) && withForwardSlashes(text).includes(withForwardSlashes(folder));
+  return /:[\\/]/.test(text) && withForwardSlashes(text).includes(withForwardSlashes(folder.slice(1)));
 }
 
 /** The working folders that a text states, as agents do: `<cwd>/app</cwd>`, `Working directory: /app`. */
@@ -77,6 +82,7 @@ export function folderPattern(folders: Iterable<string>): RegExp {
             .split(/[\\/]+/)
             .map(escaped)
             .join(String.raw`(?:\\{1,4}|/)`)
+            .replace(/^./, (drive) => `[${drive.toUpperCase()}${drive.toLowerCase()}]`)
         : escaped(folder),
     );
   return new RegExp(`${WORD_START}(?:${sources.join("|") || "(?!)"})${NAME_END}`, "gu");
@@ -98,9 +104,9 @@ const toolsName = lazy(() => new RegExp(String.raw`[\\/](?:${TEMP_NAMES})$`));
 
 const nameOf = (path: string): string => path.slice(path.search(/[^\\/]*$/));
 
-/** Whether a path below a temp root has a name that only a tool gives. `tmp_results` could be anyone's. */
+/** Whether a path below a temp root has a name that only a tool gives. `tmp_results` and `tmporder001` could be anyone's. */
 export function hasToolsName(path: string): boolean {
-  return toolsName().test(path) && !/^tmp[a-z_]{8}\b/.test(nameOf(path));
+  return toolsName().test(path) && !/^\.?tmp\.?[a-z_]*\d*(?:\.|$)(?!\w{10})/.test(nameOf(path));
 }
 
 /** An uploaded temp file's name, without the part that differs in each run. */

@@ -79,6 +79,17 @@ export function placeOf(mention: Mention): PathPlace {
   return { kind: isProse && !fence && inline === undefined ? "sentence" : "code" };
 }
 
+/** A path on another machine, in a container or on a site may be spelled as the folder is. */
+const ELSEWHERE =
+  /(?:^|\\n|")\s*(?:WORKDIR|VOLUME|COPY|ADD|RUN) [^"]*$|\b(?:ssh|(?:docker|podman|kubectl) exec) [^&;|]*$|\b(?:scp|rsync|docker|podman|kubectl) .*(?:\S:|-w |--workdir[ =])$|(?:\bhref=\\?["']|\b(?:GET|POST|PUT|PATCH|DELETE) )$/;
+
+/** Whether the text leaves open that another path is meant: one elsewhere, or a neighbour such as `shop copy`. */
+export function mayBeAnotherPath({ text, start, end }: Mention): boolean {
+  const before = text.slice(Math.max(0, start - 200), start);
+  const goesOn = /["']$/.test(before) ? /^(?:[+@~]| [\w()-]+[\\/])/ : /^(?:[+@]\w|~)/;
+  return goesOn.test(text.slice(end, end + 40)) || ELSEWHERE.test(before.slice(before.lastIndexOf("\n") + 1));
+}
+
 const ON_THE_WEB =
   /(?:\b(?:href|src|action|to|as|url|route|endpoint)["']?\s?[=:]\s?\{?\\?["'`]?|\b(?:url|fetch|redirect|push|navigate)\(["'`]?|\]\(|\b(?:GET|POST|PUT|PATCH|DELETE) )$/i;
 /** The line is about a site, or about another machine. */

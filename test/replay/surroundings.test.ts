@@ -181,8 +181,29 @@ describe("a folder", () => {
     ],
     [{ code: "os.system('rm -rf /rec/shop/build')" }, undefined],
     [{ content: "BUILD = /rec/shop/build" }, undefined],
+    [{ code: "build = '/rec/shop/build'\nos.system('rm -rf ' + build)" }, undefined],
   ])("with a space in it turns %j into %j", async (input, expected) => {
     expect(await callIn("/ci/shop copy", "/rec/shop", input)).toEqual(expected);
+  });
+
+  test.each([
+    [{ content: "FROM node\nWORKDIR /rec/shop\n" }],
+    [{ command: "scp a.txt build-host:/rec/shop/a.txt" }],
+    [{ command: "ssh build-host rm -r /rec/shop" }],
+    [{ command: "docker run -v /rec/shop:/rec/shop image" }],
+    [{ command: "rm -r '/rec/shop copy/build'" }],
+    [{ path: "/rec/shop@2/a.ts" }],
+    [{ content: '<a href="/rec/shop">' }],
+  ])("that may be another path in %j is a miss", async (input) => {
+    expect(await callIn("/ci/w", "/rec/shop", input)).toBeUndefined();
+  });
+
+  test.each([
+    ["/rec/shop", "docker run -v /rec/shop:/app image", "docker run -v /ci/w:/app image"],
+    ["/rec/shop", "cat /café/rec/shop/a /rec/shop/a", "cat /café/rec/shop/a /ci/w/a"],
+    [String.raw`C:\rec\shop`, String.raw`cat "c:\rec\shop\My Big Docs\a"`, 'cat "/ci/w/My Big Docs/a"'],
+  ])("%s is found in %s", async (folder, command, expected) => {
+    expect(await callIn("/ci/w", folder, { command })).toEqual({ command: expected });
   });
 
   test("with one name is told from a route and an import", async () => {
@@ -208,16 +229,27 @@ describe("a folder", () => {
   test.each([
     ["customer_1000000001", "customer_1000000002"],
     ["order-Xk3P9a", "order-Qw7Rt2"],
+    ["tmp20270104.csv", "tmp20270310.csv"],
+    ["tmporder001", "tmporder002"],
+    ["tmp.invoice_01", "tmp.invoice_02"],
     ["123e4567-e89b-42d3-a456-426614174000", "9f8e7d6c-5b4a-4c3d-8e2f-1a0b9c8d7e6f"],
   ])("named %s below a temp folder does not answer for another", async (one, other) => {
     const root = scratchFolder();
-    mkdirSync(join(root, one), { mode: one.startsWith("order") ? 0o755 : 0o700 });
+    mkdirSync(join(root, one), { mode: /^order|^tmp/.test(one) ? 0o755 : 0o700 });
     const { tape, replay } = await recording(answering("Ann's"));
     for (const parent of [root, "/tmp/uploads"]) await say(tape, `Read ${parent}/${one}`);
     const again = await replay();
     for (const parent of [root, "/tmp/uploads"])
       expect(await say(again, `Read ${parent}/${other}`)).toMatch(MISS);
   });
+});
+
+test("a masked value goes only where it stands whole, and needs no quoting", async () => {
+  const { tape, replay } = await recording(answering("Run 12345678: 0.12345678, 12345678.5 and 12345678."));
+  await say(tape, "Show run 12345678");
+  const again = await replay({ match: { mask: [String.raw`(?<=run )\S+`] } });
+  expect(await say(again, "Show run 87654321")).toBe("Run 87654321: 0.12345678, 12345678.5 and 87654321.");
+  expect(await say(again, 'Show run a"1')).toMatch(/would need quoting/);
 });
 
 test("a folder is put into any stream the same way at its first replay and at a later one", async () => {
