@@ -12,10 +12,10 @@ const VALUE_FIELD = String.raw`(?:,|${BREAK}| )(?:\s|${BREAK}){0,40}(?:${QUOTE})
 const ASIDE = String.raw`: ?\w{1,20}(?= = )| provided| \([\w -]{1,30}\)(?=:)| (?:for|of|to)(?: [\w.@-]{1,30}){1,3}?(?=:| is | was )`;
 /** A value may stand alone on the line after its name, unless that line is a name too. */
 const NEXT_LINE = String.raw`(?: [>|]-?)?${BREAK}{1,2}(?=\w{16}|[ \t]{1,40}[^\s:\\]{4,200}(?:$|${BREAK}|\\*"))`;
-const SIGN = String.raw`=>|:=|:-|={1,3}|:(?!:)(?:${NEXT_LINE})?|\uff1a|>|\|\|?|\?\?|,|\((?=${QUOTE})|(?:(?<= )-|'s|\b(?:is:?|was|or|to))(?= )`;
+const SIGN = String.raw`[=-]>|(?:[:?+]|\|\||\?\?)=|:-|={1,3}|:(?!:)(?:${NEXT_LINE})?|\uff1a|>|\|\|?|\?\?|,|\((?=${QUOTE})|(?:(?<= )-|'s|\b(?:is(?: now| set to|:)?|was|or|to))(?= )`;
 /** The rest of a name, what closes it, a sign or only a space, and perhaps the value's opening quote. */
 const ASSIGNMENT = new RegExp(
-  String.raw`((?:${NAME_PART})[\w-]{0,40}(?![\w-]))(${QUOTE}[\])]?|\]|%5D|\*\*)?(?:${VALUE_FIELD}|${ASIDE})?([ \t]{0,40}(?:${SIGN})\*{0,2}[ \t]{0,40}|[ \t]{1,40})(${QUOTE})?`,
+  String.raw`((?:${NAME_PART})[\w-]{0,40}(?![\w-]))(${QUOTE}[\])]?|\]|%5D|\*\*)?(?:${VALUE_FIELD}|${ASIDE})?([ \t]{0,40}(?:${SIGN})\*{0,2}[ \t]{0,40}|[ \t]{1,40})(?:[NEbru](?=${QUOTE})|base64:)?(${QUOTE})?`,
   "gi",
 );
 /** In JSON that is held in a string, a name may follow an escape. In prose it may be two words. */
@@ -91,7 +91,7 @@ function findingAt(text: string, match: RegExpExecArray): { found?: Finding | un
   const { length } = value;
   const isSetting =
     isParameter || (spacedSign === "=" && isVariableName(name)) || (!sign && SETTING.test(before));
-  const isAssigned = /^(?:[:=>|(\uff1a]|is|was|'s)/.test(sign);
+  const isAssigned = /^(?:[:=>|(\uff1a]|->|\?+=|is|was|'s)/.test(sign);
   const isTelling =
     hasDigitAndLetter(value) ||
     isRandom(value) ||
@@ -124,13 +124,21 @@ function findingAt(text: string, match: RegExpExecArray): { found?: Finding | un
   return { found: found && !isSure && !isRandom(value) ? { ...found, isDoubtful: true } : found, length };
 }
 
+/** Each has a placeholder of its own, so that it can go back into an answer that names only it. */
+function valuesOfCookies(line: Finding, text: string): Finding[] {
+  return Array.from(text.slice(line.start, line.end).matchAll(/(?<==)[^\s;]{6,}/g), ({ 0: value, index }) => {
+    const start = line.start + index;
+    return { start, end: start + value.length, value, kind: "cookie", origin: "client" };
+  });
+}
+
 /** Secrets that a name gives away, in any text: `DB_PASSWORD=…`, `"api_key": "…"`, `WITH PASSWORD '…'`. */
 export function findAssignments(text: string): Finding[] {
   const findings: Finding[] = [];
   ASSIGNMENT.lastIndex = 0;
   for (let match = ASSIGNMENT.exec(text); match; match = ASSIGNMENT.exec(text)) {
     const { found, length } = findingAt(text, match);
-    if (found) findings.push(found);
+    if (found) findings.push(...(found.kind === "cookie" ? valuesOfCookies(found, text) : [found]));
     // Passing over a long value keeps the search linear.
     if (found || length > 200) ASSIGNMENT.lastIndex += length;
   }

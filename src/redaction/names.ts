@@ -13,7 +13,7 @@ export interface Label {
 }
 
 /** Every name with a label has one of these in it. */
-export const NAME_PART = "pass|pwd?|pin|secret|token|key|auth|cookie|credential|sig|jwt|assertion";
+export const NAME_PART = "pass|pwd?|psk|pin|secret|token|key|auth|cookie|credential|sig|jwt|assertion";
 const HAS_PART = new RegExp(NAME_PART, "i");
 /** What comes before the credential in an `authorization` header. */
 export const SCHEME = /^(?:bearer|basic|token|key|api-?key)\s+/i;
@@ -57,7 +57,7 @@ const NO_SECRET: Labels = [
 /** A name is compared in lower case, with `_` between its words. The first row that fits decides. */
 const ANYWHERE: Labels = [
   ...NO_SECRET,
-  [/pass_?(?:w(?:or)?d|phrase|code)s?$|(?:^|_)pwd?$/, PASSWORD],
+  [/pass_?(?:w(?:or)?d|phrase|code)s?$|(?:^|_)(?:pwd?|psk)$|(?:bind|root)pw$/, PASSWORD],
   [
     /(?:^|_|db|sql|smtp|mail|redis|admin|user|ftp|auth|require)(?:pass|pwd)$/,
     { ...PASSWORD, holds: isOneSecret },
@@ -102,7 +102,10 @@ const AS_FIELD: Labels = [...ANYWHERE, [/(?:^|_)key$/, { ...PERHAPS_KEY, holds: 
 
 /** After a secret's name, these words make it the name of something else: `TOKEN_URL`, `password_length`. */
 const ABOUT_IT =
-  /^(?:ur[li]|endpoint|host|file|path|dir|sock|name|ids?|arn|type|kind|mode|method|header|prefix|field|label|hint|prompt|message|error|policy|pattern|regex|format|min|max|len|length|size|count|limit|usage|budget|ttl|timeout|expir\w+|at|in|date|time|version|scopes?|algorithm|provider|model|env|var|enabled|required)$/;
+  /^(?:ur[li]|endpoint|host|file|path|dir|sock|name|ids?|arn|type|kind|mode|method|header|prefix|field|label|hint|prompt|message|error|policy|pattern|regex|format|min|max|len|length|size|count|limit|usage|budget|ttl|timeout|expir\w+|at|in|date|time|version|region|issuer|audience|user|username|account|scopes?|algorithm|provider|model|env|var|enabled|required)$/;
+
+/** A number or a slug, as in `TOKEN_ZONE=eu-west-1`. */
+const SETTING = /^(?:\d+|[a-z]+(?:-[a-z]+)+(?:-?\d)?)$/;
 
 export const isVariableName = (name: string): boolean => /^[A-Z_][A-Z\d_]*$/.test(name);
 
@@ -124,7 +127,7 @@ export function labelOf(name: string, isParameter = false): Label | undefined {
     if (label && count < words.length) {
       if (!label.isCertain && !isVariable) return undefined;
       return isVariable && label.isCertain
-        ? { ...label, isCertain: false, holds: (value) => isOneSecret(value) && !/^\d+$/.test(value) }
+        ? { ...label, isCertain: false, holds: (value) => isOneSecret(value) && !SETTING.test(value) }
         : perhaps(label.kind, isOneSecret);
     }
     if (row || ABOUT_IT.test(words[count - 1] as string)) return label;

@@ -79,5 +79,5 @@ export function findByRuleSet(text: string): Finding[] {
       });
     }
   }
-  return findings;
+  return findings.filter(({ value }) => !/[_-]x{16,}$/i.test(value));
 }

@@ -45,7 +45,7 @@ const COMMON: readonly Shape[] = [
   ["token", /:\/\/([\w-]{16,400})@/dg, isRandom],
   [
     "password",
-    /(?:mysql\w{0,9} [^\n]{0,200}?(?<= )-p|sshpass -p ?|(?:redis-cli [^\n]{0,200}?-a|docker login [^\n]{0,200}?-p|IDENTIFIED (?:WITH \w{1,40} )?BY) |curl [^\n]{0,200}?(?:-u|--user) \\*["']?[\w.@-]{1,99}:|(?:auth ?= ?|(?:Basic|Digest)Auth|\.login)\(\\*["'][\w.@-]{1,99}\\*["'], ?(?=\\*["']))\\*["']?([^\s"'\\]{4,400})/dgi,
+    /(?:mysql\w{0,9} [^\n]{0,200}?(?<= )-p|sshpass -p ?|(?:redis-cli [^\n]{0,200}?-a|docker login [^\n]{0,200}?-p|IDENTIFIED (?:WITH \w{1,40} )?BY|ConvertTo-SecureString(?: -String)?|htpasswd -\w{0,4}b\w{0,4} \S{1,200} \S{1,99}|ssh-keygen [^\n]{0,200}?-N|echo(?= \S{4,400} \| sudo -S)) |curl [^\n]{0,200}?(?:-u|--user) \\*["']?[\w.@-]{1,99}:|(?:auth ?= ?|(?:Basic|Digest)Auth|\.login)\(\\*["'][\w.@-]{1,99}\\*["'], ?(?=\\*["']))\\*["']?([^\s"'\\]{4,400})/dgi,
     (value) => !isExample(value) && !/^\d+$|^-|=/.test(value),
   ],
   [

@@ -32,6 +32,7 @@ describe("what the model wrote first", () => {
     'await login({ password: "Test1234!" })',
     `SECRET_KEY=${HEX}\nDATABASE_URL=postgres://app:s3cr3t-pw@db/shop`,
     `Authorization: Bearer ${KEY}`,
+    `GITHUB_TOKEN=ghp_${"x".repeat(36)}`,
   ])("%s is stored and replayed as it was said, and so is the next turn", async (answer) => {
     const { tape, cassettes, replay } = await recording(answering(answer, `Yes: ${answer}`));
     const converse = async (server) => {
@@ -54,6 +55,15 @@ describe("what the model wrote first", () => {
     },
   );
 
+  test("a setting beside a secret's name in the environment stays in an answer", async () => {
+    const env = { SECRET_REGION: "us-east-1", API_KEY_ZONE: "europe-west4" };
+    const { tape, replay } = await recording(answering("Use us-east-1 or europe-west4"), { env });
+    await answerOf(chat(tape, ask("Where?")));
+    expect(await answerOf(chat(await replay({ env: {} }), ask("Where?")))).toBe(
+      "Use us-east-1 or europe-west4",
+    );
+  });
+
   test("the log has the answer as it was said", async () => {
     const tape = await tapeFor({ rules: [{ reply: { text: 'password: "Test1234!"' } }] });
     await answerOf(chat(tape, ask("Write it")));
@@ -66,6 +76,18 @@ describe("what the client wrote", () => {
     ["DATABASE_PASS=«»", "k8Hw2pLq"],
     ["DB_PASSWORD_PROD=«»", "Wint3r!sHere"],
     ["API key: «»", HEX],
+    ['ENV["API_TOKEN"] ||= "«»"', HEX],
+    ["APP_KEY=base64:«»", HEX],
+    ["CREATE LOGIN app WITH PASSWORD = N'«»'", "Summer.Rain24"],
+    ["The admin password is now «».", "Summer.Rain24"],
+    ["password -> «»", "Summer.Rain24"],
+    ['psk="«»"', "Summer.Rain24"],
+    ["bindpw «»", "Summer.Rain24"],
+    ["echo «» | sudo -S ls", "Summer.Rain24"],
+    ["ConvertTo-SecureString '«»' -AsPlainText", "Summer.Rain24"],
+    ["htpasswd -b users ann «»", "Summer.Rain24"],
+    ["ssh-keygen -t ed25519 -N '«»'", "Summer.Rain24"],
+    ["Cookie: theme=dark; sessionid=«»", HEX],
     ['pass: "«»"', "hunter2x"],
     ["password: «»", "Summer.Rain24"],
     ["CREATE USER app WITH PASSWORD '«»';", "tiger lily 9"],
