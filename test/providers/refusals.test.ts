@@ -274,6 +274,11 @@ test("output that is sent back needs the reasoning item that came with it", asyn
   );
 });
 
+test("a moderation of too many inputs is refused, with the limit", async () => {
+  const response = await post(`${shared.tape.url}/openai/v1/moderations`, { input: Array(2049).fill("a") });
+  expect([response.status, await response.text()]).toEqual([400, expect.stringContaining("2048")]);
+});
+
 test.each([
   "chat",
   "responses",

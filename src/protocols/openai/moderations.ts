@@ -9,13 +9,15 @@ import type { Handler } from "../protocol.js";
 const CATEGORIES = `harassment harassment/threatening sexual hate hate/threatening illicit illicit/violent
   self-harm/intent self-harm/instructions self-harm sexual/minors violence violence/graphic`.split(/\s+/);
 const HIGHEST_SCORE = 0.001;
+/** OpenAI documents no limit. This is the one that it has for embeddings. */
+const MOST_INPUTS = 2048;
 
 const checkShape = shapeCheck(() => {
   const part = byType({
     text: { text: z.string() },
     image_url: { image_url: z.object({ url: z.string() }) },
   });
-  const input = z.union([z.string(), z.array(z.string()), z.array(part)], "expected a string or an array");
+  const input = z.union([z.string(), z.array(z.string()).max(MOST_INPUTS), z.array(part)], "expected a string or an array");
   return z.object({ input, model: z.string().nullish() });
 });
 
