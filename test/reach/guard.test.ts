@@ -1,7 +1,9 @@
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import http from "node:http";
 import net from "node:net";
 import tls from "node:tls";
+import { promisify } from "node:util";
 import { Worker } from "node:worker_threads";
 import * as undici from "undici";
 import { expect, onTestFinished, test } from "vitest";
@@ -110,6 +112,21 @@ test.for([{}, { env: {} }, { execArgv: [] }])("a worker thread with %j is its te
     worker.postMessage([url, JSON.stringify(ask("Hi"))]);
     expect((await once(worker, "message"))[0]).toContain(text);
   }
+  expect(() => scope.verify()).toThrow("other.test");
+});
+
+test("a Node child is its test's, whatever its environment", async () => {
+  const { outside, acme, other, tape } = await setUp();
+  await using scope = tape.scope().reply("Mine");
+  scope.intercept();
+  const script = `const [url, body] = process.argv.slice(1);
+    const options = { method: "POST", headers: { authorization: "Bearer test" }, lookup: ${lookup} };
+    require("node:http").request(url, options, (response) => response.pipe(process.stdout)).end(body);`;
+  const child = async (url, env) =>
+    (await promisify(execFile)(process.execPath, ["-e", script, url, JSON.stringify(ask("Hi"))], { env })).stdout;
+  expect(await child(`${acme}v1/chat/completions`, process.env)).toContain("Mine");
+  expect(await child(other.href, { NODE_OPTIONS: "--max-old-space-size=200" })).toContain("was refused");
+  expect(outside.requests).toEqual([]);
   expect(() => scope.verify()).toThrow("other.test");
 });
 

@@ -4,6 +4,7 @@ import { syncBuiltinESMExports } from "node:module";
 import { TapeError } from "../../core/errors.js";
 import { processWide } from "../../core/process-wide.js";
 import { type Claim, claims, currentCaller, enter, enterHandler, RANKS } from "./callers.js";
+import { guardChildren } from "./children.js";
 import { redirectFetch } from "./fetch.js";
 import { redirectHttp, redirectHttp2 } from "./http.js";
 import { followQueues } from "./queues.js";
@@ -45,6 +46,7 @@ export function installHooks(): void {
     redirectHttp2(routeRequest),
     ...guardSockets(routeConnection, isOurServer),
     guardWorkers(),
+    guardChildren(),
     () => unsubscribe(REQUEST_ARRIVES, enterHandler),
   );
   syncBuiltinESMExports();

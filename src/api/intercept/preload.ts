@@ -1,4 +1,4 @@
-// Loaded ahead of a worker thread's own code, and under --proxy of every Node child's.
+// Loaded ahead of a worker thread's own code, and of a Node child's.
 import { RANKS } from "./callers.js";
 import { installHooks, intercept } from "./intercept.js";
 import { type Heritage, joinParent } from "./workers.js";
