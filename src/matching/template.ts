@@ -7,10 +7,10 @@ import { MODEL_FIELD } from "../protocols/field-names.js";
 import {
   FOLDER_KINDS,
   type FolderKind,
+  folderKey,
   folderPattern,
   mayMention,
   unescapedPath,
-  folderKey,
 } from "../surroundings/folders.js";
 import { type AgentDetail, agentDetails, todayPattern } from "../surroundings/patterns.js";
 

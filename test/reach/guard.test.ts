@@ -123,7 +123,8 @@ test("a Node child is its test's, whatever its environment", async () => {
     const options = { method: "POST", headers: { authorization: "Bearer test" }, lookup: ${lookup} };
     require("node:http").request(url, options, (response) => response.pipe(process.stdout)).end(body);`;
   const child = async (url, env) =>
-    (await promisify(execFile)(process.execPath, ["-e", script, url, JSON.stringify(ask("Hi"))], { env })).stdout;
+    (await promisify(execFile)(process.execPath, ["-e", script, url, JSON.stringify(ask("Hi"))], { env }))
+      .stdout;
   expect(await child(`${acme}v1/chat/completions`, process.env)).toContain("Mine");
   expect(await child(other.href, { NODE_OPTIONS: "--max-old-space-size=200" })).toContain("was refused");
   expect(outside.requests).toEqual([]);

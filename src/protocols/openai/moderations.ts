@@ -17,7 +17,10 @@ const checkShape = shapeCheck(() => {
     text: { text: z.string() },
     image_url: { image_url: z.object({ url: z.string() }) },
   });
-  const input = z.union([z.string(), z.array(z.string()).max(MOST_INPUTS), z.array(part)], "expected a string or an array");
+  const input = z.union(
+    [z.string(), z.array(z.string()).max(MOST_INPUTS), z.array(part)],
+    "expected a string or an array",
+  );
   return z.object({ input, model: z.string().nullish() });
 });
 
