@@ -34,13 +34,9 @@ const converse = (text: string): object => ({ messages: [{ role: "user", content
 const GEMINI = "models/gemini-2.5-flash:streamGenerateContent?alt=sse";
 
 /** `ending` is in the last events of a whole answer. */
-const PROTOCOLS: [
-  name: string,
-  provider: string,
-  path: string,
-  bodyOf: (text: string) => object,
-  ending: string,
-][] = [
+type Protocol = [name: string, provider: string, path: string, bodyOf: (text: string) => object, ending: string];
+
+const PROTOCOLS: Protocol[] = [
   ["Chat", "openai", PATH, chat, "[DONE]"],
   ["Responses", "openai", "/v1/responses", responses, "response.completed"],
   ["Messages", "anthropic", "/v1/messages", messages, "message_stop"],
@@ -49,6 +45,12 @@ const PROTOCOLS: [
   ["Vertex", "vertex", `/v1/projects/p/locations/global/publishers/google/${GEMINI}`, gemini, "STOP"],
   ["Bedrock Converse", "bedrock", "/model/amazon.nova-pro-v1:0/converse-stream", converse, "messageStop"],
   ["Ollama", "ollama", "/api/chat", (text) => ({ ...chat(text), model: "llama3.2" }), '"done":true'],
+];
+
+const HOSTS: Protocol[] = [
+  ["OpenRouter", "openrouter", "/api/v1/chat/completions", (text) => ({ ...chat(text), model: "openai/gpt-4o" }), "[DONE]"],
+  ["Cohere", "cohere", "/v2/chat", (text) => ({ ...chat(text), model: "command-a-03-2025" }), "message-end"],
+  ["Gemini's interactions", "gemini", "/v1beta/interactions", (input) => ({ ...responses(input), model: "gemini-2.5-flash" }), "interaction.complete"],
 ];
 
 const HEADERS: Record<string, object> = {
@@ -169,21 +171,31 @@ async function webSockets(ours: Contender, theirs: Contender): Promise<void> {
   });
 }
 
-export async function protocols(): Promise<void> {
+async function compareEach(list: readonly Protocol[], withBaseline: boolean): Promise<[Contender, Contender]> {
   table(
     "A rule's reply of 151 deltas, no request sent twice: requests a second (server CPU a request)",
     ...["Protocol", "tokentape", "baseline", "aimock", "× aimock"],
   );
   const ours = tokentape(newFolder(), { rules });
   const theirs = aimockWith(stubsIn(WORKLOAD));
-  for (const [name, provider, path, bodyOf, ending] of PROTOCOLS) {
+  for (const [name, provider, path, bodyOf, ending] of list) {
     const entrant = (contender: Contender, prefix: string): Entrant => {
       const request = (turn: number): Buffer =>
         postBytes(prefix + path, bodyOf(askedIn(turn)), HEADERS[provider]);
       return { contender, traffic: { request, check: checker(ending) } };
     };
-    await compare(name, entrant(ours, `/${provider}`), entrant(theirs, ""), BASELINE !== undefined);
+    await compare(name, entrant(ours, `/${provider}`), entrant(theirs, ""), withBaseline);
   }
+  return [ours, theirs];
+}
+
+export async function protocols(): Promise<void> {
+  await compareEach(PROTOCOLS, BASELINE !== undefined);
+}
+
+/** Further hosts, and the other ways in which a request can come. */
+export async function hosts(): Promise<void> {
+  const [ours, theirs] = await compareEach(HOSTS, false);
   await scripts();
   await proxy();
   await webSockets(ours, theirs);

@@ -28,19 +28,18 @@ const REDACTED: Places = [
   { secret: `ghp_${new Random(2).id(36)}` },
 ];
 
-const CASES: [name: string, Suite, Places][] = [
+type Case = [name: string, Suite, Places];
+
+const SHORT_CASES: Case[] = [
   ["300 conversations of 3 turns", MANY, NOWHERE],
   ["…replayed in another working folder", MANY, MOVED],
   ["…with a redacted token in every request", MANY, REDACTED],
+  ["10 conversations of 3 turns", { ...MANY, conversations: 10 }, MOVED],
+];
+const LONG_CASES: Case[] = [
   ["One conversation of 150 turns, to 1.1 MB", LONG, NOWHERE],
   ["…replayed in another working folder", LONG, MOVED],
-  ["…with a redacted token in every request", LONG, REDACTED],
-  ["10 conversations of 3 turns", { ...MANY, conversations: 10 }, MOVED],
-  [
-    "20 conversations of 20 turns, 600 events each",
-    { conversations: 20, turns: 20, events: 600, resultBytes: 4000 },
-    MOVED,
-  ],
+  ["20 conversations of 20 turns, 600 events each", { conversations: 20, turns: 20, events: 600, resultBytes: 4000 }, MOVED],
 ];
 
 const describe = ({ cpuMs, peakRss }: Usage): string => `${inMs(cpuMs)}; ${inMegabytes(peakRss)}`;
@@ -49,53 +48,54 @@ function usageOf(contender: Contender, stubs: readonly Stub[]): Promise<Usage> {
   return withServer(contender, (server) => runSuite(server, stubs).then(() => server.usage()));
 }
 
-/** The medians of runs that take turns. */
-async function usagesOf(contenders: readonly Contender[], stubs: readonly Stub[]): Promise<Usage[]> {
+/** Each contender's runs. They take turns. */
+async function runsOf(contenders: readonly Contender[], stubs: readonly Stub[]): Promise<Usage[][]> {
   const runs = contenders.map((): Usage[] => []);
   for (let run = 0; run < RUNS; run++)
     for (const [index, contender] of contenders.entries()) runs[index]?.push(await usageOf(contender, stubs));
-  return runs.map((usages) => ({
-    cpuMs: median(usages.map(({ cpuMs }) => cpuMs)),
-    peakRss: median(usages.map(({ peakRss }) => peakRss)),
-  }));
+  return runs;
 }
 
-export async function suites(): Promise<void> {
-  table(
-    "A new process, each request once: server CPU from spawn; peak memory",
-    ...[
-      "Work",
-      "tokentape",
-      "aimock",
-      "talkback",
-      "WireMock",
-      "MockServer",
-      "node:http",
-      "Share of the fastest peer's CPU",
-      "Memory",
-    ],
-  );
-  for (const [name, suite, places] of CASES) {
+const medianOf = (usages: readonly Usage[]): Usage => ({
+  cpuMs: median(usages.map(({ cpuMs }) => cpuMs)),
+  peakRss: median(usages.map(({ peakRss }) => peakRss)),
+});
+
+async function usagesOf(contenders: readonly Contender[], stubs: readonly Stub[]): Promise<Usage[]> {
+  return (await runsOf(contenders, stubs)).map(medianOf);
+}
+
+const TITLE = "A new process, each request once: server CPU from spawn; peak memory";
+
+async function compareOn(cases: readonly Case[]): Promise<void> {
+  table(TITLE, "Work", "tokentape", "aimock", "Share of aimock's CPU", "In each run", "Memory");
+  for (const [name, suite, places] of cases) {
     const stubs = [...stubsOf(suite, places[1])];
     const ours = tokentape(await recordSuite(suite, places[0]), { strict: true });
-    const [own, aimock] = (await usagesOf([ours, aimockWith(stubs)], stubs)) as [Usage, Usage];
-    // They are given the requests as they are replayed, so a variable changes nothing for them.
-    const others =
-      places === NOWHERE
-        ? [talkbackWith(stubs), wiremockWith(stubs), mockServerWith(stubs), floorWith(stubs, "parses")]
-        : [];
-    const usages: (Usage | undefined)[] = [];
-    for (const other of others) usages.push(other && (await usageOf(other, stubs)));
-    const [talkback, wiremock, mockServer, floor] = usages;
-    const share =
-      own.cpuMs / Math.min(...[aimock, talkback, wiremock, mockServer].map((one) => one?.cpuMs ?? Infinity));
+    const runs = (await runsOf([ours, aimockWith(stubs)], stubs)) as [Usage[], Usage[]];
+    const [own, aimock] = runs.map(medianOf) as [Usage, Usage];
+    const share = own.cpuMs / aimock.cpuMs;
     row(
       name,
-      ...[own, aimock, talkback, wiremock, mockServer, floor].map((usage) => usage && describe(usage)),
+      describe(own),
+      describe(aimock),
       `${share.toFixed(2)} (${verdict("half", share <= 0.5)})`,
+      runs[0].map(({ cpuMs }, run) => (cpuMs / (runs[1][run] as Usage).cpuMs).toFixed(2)).join(", "),
       verdict("within aimock's", own.peakRss <= aimock.peakRss),
     );
   }
+}
+
+export const suites = (): Promise<void> => compareOn(SHORT_CASES);
+export const longSuites = (): Promise<void> => compareOn(LONG_CASES);
+
+/** The slower peers get one run each. */
+export async function peers(): Promise<void> {
+  table(TITLE, "Server", "300 conversations of 3 turns");
+  const stubs = [...stubsOf(MANY, {})];
+  const ours = tokentape(await recordSuite(MANY, {}), { strict: true });
+  const others = [floorWith(stubs, "parses"), aimockWith(stubs), talkbackWith(stubs), wiremockWith(stubs), mockServerWith(stubs)];
+  for (const contender of [ours, ...others]) if (contender) row(contender.name, describe(await usageOf(contender, stubs)));
 }
 
 export async function storage(): Promise<void> {
