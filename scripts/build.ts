@@ -3,7 +3,7 @@ import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, resolve } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
-import { LATE_LIBRARIES } from "../src/core/libraries.js";
+import { LATE_LIBRARIES } from "../src/support/libraries.js";
 import { writeNotices } from "./notices.js";
 
 const { peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -51,8 +51,8 @@ const withoutBodyParsers: Plugin = {
   },
 };
 
-const NODE_GLOBALS = resolve("src/core/node-globals.ts");
-const NODE_WAITS = resolve("src/core/node-waits.ts");
+const NODE_GLOBALS = resolve("src/support/node-globals.ts");
+const NODE_WAITS = resolve("src/support/node-waits.ts");
 
 /** What runs in a test's process takes its timers from modules that no fake reaches. */
 const withOwnTimers: Plugin = {
@@ -70,7 +70,7 @@ const withOwnTimers: Plugin = {
 const AUTHORITY = "src/ingress/proxy/authority.ts";
 const LIBRARY = "src/api/library.ts";
 /** Apart, so that there is one `TapeError` however the package is loaded. */
-const ERRORS = "src/core/errors.ts";
+const ERRORS = "src/support/errors.ts";
 
 const seldomNeeded = [
   // Only the proxy makes certificates, and their library would be a sixth of every bundle.

@@ -2,7 +2,6 @@
 import * as z from "zod";
 import { requestRecordSchema } from "../src/control/request-record.js";
 import { newScopeSchema } from "../src/control/scope-routes.js";
-import { jsonSchemaOf } from "../src/core/json-schema.js";
 import { faultSchema } from "../src/faults/index.js";
 import { cannedReplySchema } from "../src/generator/canned-reply.js";
 import { conditionsSchema } from "../src/scopes/conditions.js";
@@ -10,6 +9,7 @@ import { aimSchema } from "../src/scopes/fault-queue.js";
 import { ruleSchema } from "../src/scopes/rule.js";
 import { scopeSettingsSchema } from "../src/scopes/settings.js";
 import { httpReplySchema } from "../src/sources/emulated/http-reply.js";
+import { jsonSchemaOf } from "../src/support/json-schema.js";
 
 interface Schema {
   readonly type?: string | string[];

@@ -6,7 +6,6 @@ export type { Interception } from "./api/intercept/intercept.js";
 export type { LoggedRequest } from "./api/logged-request.js";
 export type { CloseOptions, ProviderName, RemoteScope, ScopeOptions, TapeScope } from "./api/tape-scope.js";
 export type { Clock } from "./core/clock.js";
-export { TapeError } from "./core/errors.js";
 export type { Fault } from "./faults/index.js";
 export type { Format } from "./protocols/index.js";
 export type { When } from "./scopes/conditions.js";
@@ -15,6 +14,7 @@ export type { FaultInput, RuleInput as Rule, RuleReply } from "./scopes/rule.js"
 export type { RuleRequest } from "./scopes/rule-request.js";
 export type { ScopeSettings } from "./scopes/settings.js";
 export type { Verdict } from "./scopes/verdict.js";
+export { TapeError } from "./support/errors.js";
 export type { SweepOptions } from "./sweep/options.js";
 export type { SweepOutcome, SweepReport, SweepRun, UnjudgedRun } from "./sweep/report.js";
 export type { ConnectOptions, Tape, TapeOptions };

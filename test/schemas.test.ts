@@ -3,9 +3,9 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
 import { pythonFields, pythonTypes } from "../scripts/python-types.js";
 import { cassetteSchema } from "../src/cassettes/format/file-schema.js";
-import { jsonSchemaOf } from "../src/core/json-schema.js";
-import { VERSION } from "../src/core/version.js";
 import { configSchema } from "../src/server/options.js";
+import { jsonSchemaOf } from "../src/support/json-schema.js";
+import { VERSION } from "../src/support/version.js";
 import { cassetteFiles } from "./support/folders.js";
 
 function published(name) {

@@ -1,5 +1,5 @@
 import type { Part } from "../../src/core/answer.js";
-import { Random } from "../../src/core/random.js";
+import { Random } from "../../src/support/random.js";
 import { chatFrames, PIECE_LENGTH, type Stub } from "./workload.js";
 
 /** Made-up conversations of a coding agent in Chat: 8 tools, a 3 KB system prompt, and a file read in each turn. */

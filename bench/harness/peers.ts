@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { lazy } from "../../src/core/lazy.js";
+import { lazy } from "../../src/support/lazy.js";
 import { type Contender, inProject } from "./servers.js";
 import { headersOf, newFolder, PATH, PIECE_LENGTH, type Stub, writeFiles } from "./workload.js";
 

@@ -7,11 +7,11 @@ import { cassetteName } from "../../src/cassettes/names.js";
 import { requestKey } from "../../src/cassettes/request.js";
 import { Turn, type TurnContent } from "../../src/cassettes/turn.js";
 import type { Answer, Part } from "../../src/core/answer.js";
-import type { JsonObject } from "../../src/core/json.js";
 import { sse } from "../../src/framing/sse.js";
 import { STANDARD_DIALECT } from "../../src/protocols/dialect.js";
 import { CODECS } from "../../src/protocols/index.js";
 import { Registry } from "../../src/providers/registry.js";
+import type { JsonObject } from "../../src/support/json.js";
 
 export const profiles = new Registry();
 

@@ -9,7 +9,7 @@ import { WebSocket, WebSocketServer } from "ws";
 import { readCassette } from "../../src/cassettes/reader.js";
 import { hashOf } from "../../src/cassettes/request.js";
 import type { TurnContent } from "../../src/cassettes/turn.js";
-import { Random } from "../../src/core/random.js";
+import { Random } from "../../src/support/random.js";
 import { figure, row, table, verdict } from "../harness/report.js";
 import { type Running, recorder, start, tokentape, withServer } from "../harness/servers.js";
 import { newFolder, PATH, profiles, questionOf } from "../harness/workload.js";

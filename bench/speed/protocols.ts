@@ -34,7 +34,13 @@ const converse = (text: string): object => ({ messages: [{ role: "user", content
 const GEMINI = "models/gemini-2.5-flash:streamGenerateContent?alt=sse";
 
 /** `ending` is in the last events of a whole answer. */
-type Protocol = [name: string, provider: string, path: string, bodyOf: (text: string) => object, ending: string];
+type Protocol = [
+  name: string,
+  provider: string,
+  path: string,
+  bodyOf: (text: string) => object,
+  ending: string,
+];
 
 const PROTOCOLS: Protocol[] = [
   ["Chat", "openai", PATH, chat, "[DONE]"],
@@ -48,9 +54,21 @@ const PROTOCOLS: Protocol[] = [
 ];
 
 const HOSTS: Protocol[] = [
-  ["OpenRouter", "openrouter", "/api/v1/chat/completions", (text) => ({ ...chat(text), model: "openai/gpt-4o" }), "[DONE]"],
+  [
+    "OpenRouter",
+    "openrouter",
+    "/api/v1/chat/completions",
+    (text) => ({ ...chat(text), model: "openai/gpt-4o" }),
+    "[DONE]",
+  ],
   ["Cohere", "cohere", "/v2/chat", (text) => ({ ...chat(text), model: "command-a-03-2025" }), "message-end"],
-  ["Gemini's interactions", "gemini", "/v1beta/interactions", (input) => ({ ...responses(input), model: "gemini-2.5-flash" }), "interaction.complete"],
+  [
+    "Gemini's interactions",
+    "gemini",
+    "/v1beta/interactions",
+    (input) => ({ ...responses(input), model: "gemini-2.5-flash" }),
+    "interaction.complete",
+  ],
 ];
 
 const HEADERS: Record<string, object> = {
@@ -171,7 +189,10 @@ async function webSockets(ours: Contender, theirs: Contender): Promise<void> {
   });
 }
 
-async function compareEach(list: readonly Protocol[], withBaseline: boolean): Promise<[Contender, Contender]> {
+async function compareEach(
+  list: readonly Protocol[],
+  withBaseline: boolean,
+): Promise<[Contender, Contender]> {
   table(
     "A rule's reply of 151 deltas, no request sent twice: requests a second (server CPU a request)",
     ...["Protocol", "tokentape", "baseline", "aimock", "× aimock"],

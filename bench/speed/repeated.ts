@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../src/core/json.js";
+import type { JsonObject } from "../../src/support/json.js";
 import { aimockWith, floorWith, talkbackWith, wiremockWith } from "../harness/peers.js";
 import { figure, inMs, row, table, verdict } from "../harness/report.js";
 import { baseline, type Contender, tokentape, withServer } from "../harness/servers.js";

@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { Random } from "../../src/core/random.js";
+import { Random } from "../../src/support/random.js";
 import { type Place, type Suite, stubsOf } from "../harness/agent.js";
 import { aimockWith, floorWith, mockServerWith, talkbackWith, wiremockWith } from "../harness/peers.js";
 import { figure, inMegabytes, inMs, median, row, table, verdict } from "../harness/report.js";
@@ -39,7 +39,11 @@ const SHORT_CASES: Case[] = [
 const LONG_CASES: Case[] = [
   ["One conversation of 150 turns, to 1.1 MB", LONG, NOWHERE],
   ["…replayed in another working folder", LONG, MOVED],
-  ["20 conversations of 20 turns, 600 events each", { conversations: 20, turns: 20, events: 600, resultBytes: 4000 }, MOVED],
+  [
+    "20 conversations of 20 turns, 600 events each",
+    { conversations: 20, turns: 20, events: 600, resultBytes: 4000 },
+    MOVED,
+  ],
 ];
 
 const describe = ({ cpuMs, peakRss }: Usage): string => `${inMs(cpuMs)}; ${inMegabytes(peakRss)}`;
@@ -94,8 +98,15 @@ export async function peers(): Promise<void> {
   table(TITLE, "Server", "300 conversations of 3 turns");
   const stubs = [...stubsOf(MANY, {})];
   const ours = tokentape(await recordSuite(MANY, {}), { strict: true });
-  const others = [floorWith(stubs, "parses"), aimockWith(stubs), talkbackWith(stubs), wiremockWith(stubs), mockServerWith(stubs)];
-  for (const contender of [ours, ...others]) if (contender) row(contender.name, describe(await usageOf(contender, stubs)));
+  const others = [
+    floorWith(stubs, "parses"),
+    aimockWith(stubs),
+    talkbackWith(stubs),
+    wiremockWith(stubs),
+    mockServerWith(stubs),
+  ];
+  for (const contender of [ours, ...others])
+    if (contender) row(contender.name, describe(await usageOf(contender, stubs)));
 }
 
 export async function storage(): Promise<void> {

@@ -12,7 +12,7 @@ import { Agent, OpenAIProvider, Runner, setTracingDisabled, tool } from "@openai
 import { type LanguageModel, stepCountIs, streamText } from "ai";
 import OpenAI from "openai";
 import * as z from "zod";
-import { lazy } from "../../src/core/lazy.js";
+import { lazy } from "../../src/support/lazy.js";
 import { pythonWith, scratch } from "./install.js";
 import { codex, environmentFor } from "./programs.js";
 

@@ -1,5 +1,5 @@
 import ts from "typescript";
-import { LIMITS, megabytes } from "../../src/core/limits.js";
+import { LIMITS, megabytes } from "../../src/support/limits.js";
 import { commentOf, nodesIn, parsed } from "./declarations.js";
 import { plainText, table } from "./tables.js";
 
@@ -12,7 +12,7 @@ function amountOf(name: keyof typeof LIMITS): string {
 export function* limits(): Generator<string> {
   yield "# Limits";
   yield "These are tokentape's own. A provider's limits on tokens are in [its profile](providers.md).";
-  const rows = nodesIn(parsed("core/limits.ts"), ts.isPropertyAssignment).map((limit) => {
+  const rows = nodesIn(parsed("support/limits.ts"), ts.isPropertyAssignment).map((limit) => {
     const [what = "", beyond = ""] = plainText(commentOf(limit)).split(" Past it: ");
     const amount = amountOf(limit.name.getText() as keyof typeof LIMITS);
     return [what, amount, beyond.charAt(0).toUpperCase() + beyond.slice(1)];

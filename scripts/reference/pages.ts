@@ -6,7 +6,6 @@ import { NOTES } from "../../src/cli/notes.js";
 import { buildProgram } from "../../src/cli/program.js";
 import { HEALTH } from "../../src/control/openapi.js";
 import { CONTROL_ROUTES } from "../../src/control/routes.js";
-import { jsonSchemaOf } from "../../src/core/json-schema.js";
 import {
   type Fault,
   faultSchema,
@@ -21,6 +20,7 @@ import { aimSchema } from "../../src/scopes/fault-queue.js";
 import { ruleSchema } from "../../src/scopes/rule.js";
 import { scopeSettingsSchema } from "../../src/scopes/settings.js";
 import { configSchema } from "../../src/server/options.js";
+import { jsonSchemaOf } from "../../src/support/json-schema.js";
 import { library } from "./library.js";
 import { limits } from "./limits.js";
 import { providers } from "./providers.js";

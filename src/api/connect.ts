@@ -1,5 +1,5 @@
 import type { ScopeDescription } from "../control/scope-description.js";
-import { TapeError } from "../core/errors.js";
+import { TapeError } from "../support/errors.js";
 import { ConnectedScope } from "./connected-scope.js";
 import { ControlClient } from "./control-client.js";
 import type { RemoteScope } from "./tape-scope.js";

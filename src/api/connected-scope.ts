@@ -1,5 +1,4 @@
 import type { ScopeDescription } from "../control/scope-description.js";
-import { TapeError } from "../core/errors.js";
 import type { RequestRecord } from "../log/record.js";
 import type { Format } from "../protocols/index.js";
 import type { When } from "../scopes/conditions.js";
@@ -9,6 +8,7 @@ import type { ScopeSettings } from "../scopes/settings.js";
 import type { Verdict } from "../scopes/verdict.js";
 import type { Notes } from "../summary/notes.js";
 import { RunFile } from "../summary/run-file.js";
+import { TapeError } from "../support/errors.js";
 import type { SweepOptions } from "../sweep/options.js";
 import type { SweepReport } from "../sweep/report.js";
 import { ControlClient } from "./control-client.js";

@@ -1,7 +1,7 @@
 import { types } from "node:util";
-import { messageOf, TapeError } from "../core/errors.js";
-import { type JsonObject, tryParse } from "../core/json.js";
 import { asObject, asString } from "../protocols/common/lenient.js";
+import { messageOf, TapeError } from "../support/errors.js";
+import { type JsonObject, tryParse } from "../support/json.js";
 
 function asData(this: JsonObject, key: string, value: unknown): unknown {
   if (typeof value === "function") {

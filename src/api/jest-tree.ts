@@ -1,5 +1,5 @@
 // Jest's hooks are told neither which test they run for nor how it ended, so both are read from its runner's tree.
-import { TapeError } from "../core/errors.js";
+import { TapeError } from "../support/errors.js";
 
 type Work = (this: unknown, ...given: unknown[]) => unknown;
 

@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { relative, sep } from "node:path";
 import { afterAll, afterEach, beforeAll, expect } from "@jest/globals";
-import { TapeError } from "../core/errors.js";
+import { TapeError } from "../support/errors.js";
 import { runAs, type Test } from "./intercept/callers.js";
 import { type Block, type Case, jestState, runLast, testsIn, titleOf, wrapped } from "./jest-tree.js";
 import type { RunnerOptions } from "./runner-server.js";

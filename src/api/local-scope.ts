@@ -1,6 +1,4 @@
 import * as z from "zod";
-import { TapeError } from "../core/errors.js";
-import { validate } from "../core/validate.js";
 import { scopePath } from "../ingress/route.js";
 import type { LogEntry } from "../log/log-entry.js";
 import { FORMATS, type Format } from "../protocols/index.js";
@@ -14,6 +12,8 @@ import { type ScopeSettings, scopeSettingsSchema } from "../scopes/settings.js";
 import { verdictOf } from "../scopes/verdict.js";
 import { appEnvironment } from "../server/app-environment.js";
 import type { TapeServer } from "../server/server.js";
+import { TapeError } from "../support/errors.js";
+import { validate } from "../support/validate.js";
 import type { Subject } from "../sweep/attempt.js";
 import type { SweepOptions } from "../sweep/options.js";
 import type { SweepReport } from "../sweep/report.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { validate } from "../core/validate.js";
 import { loadConfigFile } from "../server/config-file.js";
+import { validate } from "../support/validate.js";
 import type { TapeOptions } from "./tape.js";
 
 /** What the environment says about recording. Tests that have no cassettes have nothing to record. */

@@ -1,6 +1,6 @@
 import { inspect, isDeepStrictEqual } from "node:util";
 import type { ScopeDescription } from "../control/scope-description.js";
-import { messageOf } from "../core/errors.js";
+import { messageOf } from "../support/errors.js";
 import { withBaseline } from "../sweep/baseline.js";
 import { DEFAULT_CONCURRENCY, type SweepOptions } from "../sweep/options.js";
 import type { ComparisonTask } from "../sweep/remote-sweep.js";

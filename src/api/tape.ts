@@ -1,11 +1,11 @@
 import * as z from "zod";
 import type { Clock } from "../core/clock.js";
-import { printable } from "../core/printable.js";
-import { validate } from "../core/validate.js";
 import { loadConfigFile } from "../server/config-file.js";
 import { type ConfigInput, mergeConfigs, parseConfig } from "../server/options.js";
-import { type Handler, startServer } from "../server/server.js";
+import { type MountHandler, startServer } from "../server/server.js";
 import { summarise } from "../summary/summary.js";
+import { printable } from "../support/printable.js";
+import { validate } from "../support/validate.js";
 import { LocalScope } from "./local-scope.js";
 import type { CloseOptions, TapeScope } from "./tape-scope.js";
 
@@ -23,13 +23,13 @@ export interface TapeOptions extends ConfigInput {
 /** A running server, and its root scope. */
 export interface Tape extends TapeScope {
   /** Serves the same fake from your own app or test: `app.use("/fake", tape.handler)`, `supertest(tape.handler)`. */
-  readonly handler: Handler;
+  readonly handler: MountHandler;
   /** Ends open streams at once, and finishes pending writes. Rejects if a take could not be written. */
   close(options?: CloseOptions): Promise<void>;
 }
 
 export class LocalTape extends LocalScope implements Tape {
-  get handler(): Handler {
+  get handler(): MountHandler {
     return this.server.handler;
   }
 

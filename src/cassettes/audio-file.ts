@@ -6,11 +6,11 @@ import { closeSync, createWriteStream, openSync, readSync, type WriteStream } fr
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { codeOf, TapeError } from "../core/errors.js";
-import { pathLabel } from "../core/files.js";
-import { LIMITS } from "../core/limits.js";
 import type { SocketMessage } from "../core/socket.js";
 import { type AudioMessage, audioMessageOf, samplesOf, withPayload } from "../protocols/audio-message.js";
+import { codeOf, TapeError } from "../support/errors.js";
+import { pathLabel } from "../support/files.js";
+import { LIMITS } from "../support/limits.js";
 import type { Turn } from "./turn.js";
 
 /** Up to this much, a cassette holds its audio itself. */

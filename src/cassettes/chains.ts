@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { JsonObject } from "../core/json.js";
 import type { Prompt } from "../core/prompt.js";
+import type { JsonObject } from "../support/json.js";
 import { isSameValue } from "./request-hash.js";
 import type { Turn } from "./turn.js";
 
@@ -17,9 +17,9 @@ export interface ChainStep {
 const TURNS_TRIED = 50;
 
 /** What some of a turn's messages say, with no setup around them. */
-export function promptFrom({ operation: { codec } }: Turn, messages: readonly unknown[]): Prompt["turns"] {
+export function promptFrom({ operation: { codec } }: Turn, messages: readonly unknown[]): Prompt["messages"] {
   const body: JsonObject = { [codec?.conversation.messages ?? ""]: messages };
-  return codec?.readPrompt(body).turns ?? [];
+  return codec?.readPrompt(body).messages ?? [];
 }
 
 /** A client may move a cache mark from one message to the next. */

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { TapeError } from "../core/errors.js";
-import { isObject } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
+import { TapeError } from "../support/errors.js";
+import { isObject } from "../support/json.js";
 import { mentionedIn } from "../surroundings/surroundings.js";
 import type { PackedTake } from "./format/file-schema.js";
 import { packTake } from "./format/packed-take.js";

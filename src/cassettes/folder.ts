@@ -1,6 +1,6 @@
 import { existsSync, type FSWatcher, lstatSync, readdirSync, realpathSync, statSync, watch } from "node:fs";
 import { join, posix, sep } from "node:path";
-import { codeOf, messageOf, TapeError } from "../core/errors.js";
+import { codeOf, messageOf, TapeError } from "../support/errors.js";
 
 /** It stands in a folder while a writer changes the cassettes there. */
 export const LOCK_NAME = ".tokentape-lock";

@@ -10,8 +10,8 @@ import {
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf } from "../core/errors.js";
-import { lazy } from "../core/lazy.js";
+import { codeOf } from "../support/errors.js";
+import { lazy } from "../support/lazy.js";
 import { LOCK_NAME } from "./folder.js";
 
 /** A file that is being written has such a name, which readers pass over. */

@@ -1,8 +1,8 @@
-import { lazy } from "../core/lazy.js";
 import { lastUserText, openingUserText } from "../core/prompt.js";
 import type { StoredRequest } from "../core/request.js";
-import { sha256 } from "../core/sha256.js";
 import type { Operation } from "../protocols/operation.js";
+import { lazy } from "../support/lazy.js";
+import { sha256 } from "../support/sha256.js";
 import { requestKey } from "./request.js";
 
 const SLUG_LENGTH = 48;
@@ -39,7 +39,7 @@ export interface NameClues {
 export function nameCluesOf(request: StoredRequest, operation: Operation): NameClues {
   const key = lazy(() => requestKey(request));
   const prompt = operation.codec?.readPrompt(operation.body);
-  const messages = prompt?.turns.filter(({ role }) => role !== "system") ?? [];
+  const messages = prompt?.messages.filter(({ role }) => role !== "system") ?? [];
   // A few-shot prompt or a greeting may put the model's words first.
   const asked = messages.findIndex(({ role }) => role !== "assistant");
   const answered = messages.findIndex(({ role }, index) => role === "assistant" && index > asked);

@@ -1,4 +1,4 @@
-import { Groups } from "../core/groups.js";
+import { Groups } from "../support/groups.js";
 import type { CassetteStore } from "./store.js";
 import type { Turn } from "./turn.js";
 

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, posix } from "node:path";
-import { messageOf, TapeError } from "../core/errors.js";
-import { Groups } from "../core/groups.js";
+import { messageOf, TapeError } from "../support/errors.js";
+import { Groups } from "../support/groups.js";
 import { parseCassette } from "./format/cassette-text.js";
 import type { Need, ParsedCassette, Remarks } from "./format/parsed.js";
 import { type CassetteSource, folderSource } from "./source.js";

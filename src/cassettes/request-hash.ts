@@ -1,5 +1,5 @@
-import { canonicalJson, isObject } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
+import { canonicalJson, isObject } from "../support/json.js";
 import { hashOf } from "./request.js";
 
 /** The turns of a conversation share their messages, so each is hashed once, and not once for each later turn. */

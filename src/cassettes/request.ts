@@ -1,13 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import { getMultipartBoundary, parseMultipart } from "@remix-run/multipart-parser";
-import type { ItemParser, SharedJson } from "../core/item-parser.js";
-import { canonicalJson, isObject, type JsonObject, tryParse } from "../core/json.js";
-import { decodeText, parseJson } from "../core/json-text.js";
-import { LIMITS } from "../core/limits.js";
 import type { StoredPart, StoredRequest } from "../core/request.js";
-import { sha256 } from "../core/sha256.js";
-import { describeSyntaxError } from "../core/syntax-error.js";
 import { isSecretParameter } from "../redaction/secrets.js";
+import type { ItemParser, SharedJson } from "../support/item-parser.js";
+import { canonicalJson, isObject, type JsonObject, tryParse } from "../support/json.js";
+import { decodeText, parseJson } from "../support/json-text.js";
+import { LIMITS } from "../support/limits.js";
+import { sha256 } from "../support/sha256.js";
+import { describeSyntaxError } from "../support/syntax-error.js";
 
 export interface RawRequest {
   readonly provider: string;

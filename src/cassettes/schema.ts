@@ -142,4 +142,4 @@ export type RecordedIn = z.infer<typeof recordedInSchema>;
 export type SocketSession = z.infer<typeof socketSchema>;
 export type Take = z.infer<typeof takeSchema>;
 export type StoredFrame = z.infer<typeof frameSchema>;
-export type Cause = z.infer<typeof causeSchema>;
+export type CausingRequest = z.infer<typeof causeSchema>;

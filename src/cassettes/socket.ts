@@ -1,5 +1,4 @@
 import { roundedMs } from "../core/clock.js";
-import { tryParse } from "../core/json.js";
 import type { Prompt } from "../core/prompt.js";
 import type { StoredRequest } from "../core/request.js";
 import { closureOf, type Side, type SocketMessage } from "../core/socket.js";
@@ -8,6 +7,7 @@ import { asObject } from "../protocols/common/lenient.js";
 import type { Operation } from "../protocols/operation.js";
 import { redactBody } from "../redaction/body.js";
 import type { Redactor } from "../redaction/redactor.js";
+import { tryParse } from "../support/json.js";
 import { mentionedIn } from "../surroundings/surroundings.js";
 import type { SocketSession } from "./schema.js";
 

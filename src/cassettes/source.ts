@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { join, posix } from "node:path";
-import { LIMITS, megabytes } from "../core/limits.js";
+import { LIMITS, megabytes } from "../support/limits.js";
 import { isCassetteName } from "./folder.js";
 
 /** Where cassettes are read from, such as a folder or a commit. Paths lie inside it, with forward slashes. */

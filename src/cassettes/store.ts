@@ -1,9 +1,9 @@
 import { join, resolve } from "node:path";
-import { TapeError } from "../core/errors.js";
-import { pathLabel } from "../core/files.js";
-import { Groups } from "../core/groups.js";
 import type { StoredRequest } from "../core/request.js";
-import { inSlices } from "../core/slices.js";
+import { TapeError } from "../support/errors.js";
+import { pathLabel } from "../support/files.js";
+import { Groups } from "../support/groups.js";
+import { inSlices } from "../support/slices.js";
 import { WatchedFolder } from "./folder.js";
 import { hintOf, isNamedFor, type NameClues, nameCluesOf } from "./names.js";
 import { CassetteReader, Orphan } from "./reader.js";

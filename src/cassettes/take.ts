@@ -12,7 +12,7 @@ import { redactBody } from "../redaction/body.js";
 import { cookiesToKeep, redactCookies } from "../redaction/cookies.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { isSecretHeader, type Secret, secretsInHeaders, summaryOf } from "../redaction/secrets.js";
-import type { Cause, SocketSession, StoredFrame, Take } from "./schema.js";
+import type { CausingRequest, SocketSession, StoredFrame, Take } from "./schema.js";
 import { redactedSession, sessionOf } from "./socket.js";
 
 export interface TimedBytes {
@@ -28,7 +28,11 @@ export interface RawTake extends Omit<Take, "headers" | "frames" | "socket"> {
   /** What a WebSocket's pieces do not tell. */
   readonly session?: Pick<SocketSession, "run" | "recordedIn" | "audio">;
   /** Requests that came in mid-stream, each after so many pieces. */
-  readonly causes?: readonly { readonly after: number; readonly at: number; readonly cause: Cause }[];
+  readonly causes?: readonly {
+    readonly after: number;
+    readonly at: number;
+    readonly cause: CausingRequest;
+  }[];
 }
 
 /** These describe one connection or one encoding of the body, and are derived anew for each response. */

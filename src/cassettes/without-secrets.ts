@@ -1,4 +1,3 @@
-import { formatPath, type JsonObject } from "../core/json.js";
 import { framingOf } from "../framing/index.js";
 import type { Operation } from "../protocols/operation.js";
 import type { Resolved } from "../providers/registry.js";
@@ -6,6 +5,7 @@ import { redactCookies } from "../redaction/cookies.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { isSecretHeader, type Secret, secretsInHeaders } from "../redaction/secrets.js";
 import { looksSecret } from "../redaction/values.js";
+import { formatPath, type JsonObject } from "../support/json.js";
 import { chainsOf, stepsOf } from "./chains.js";
 import { isSameValue } from "./request-hash.js";
 import type { Take } from "./schema.js";

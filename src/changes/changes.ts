@@ -1,11 +1,11 @@
-import { fingerprint } from "../core/fingerprint.js";
-import { canonicalJson, formatPath, isObject } from "../core/json.js";
-import { stringifyExact } from "../core/json-text.js";
-import { lazy } from "../core/lazy.js";
-import { plural } from "../core/printable.js";
 import type { Tool } from "../core/prompt.js";
 import { isSameJson } from "../matching/written-requests.js";
 import { QUESTION_FIELDS } from "../protocols/field-names.js";
+import { fingerprint } from "../support/fingerprint.js";
+import { canonicalJson, formatPath, isObject } from "../support/json.js";
+import { stringifyExact } from "../support/json-text.js";
+import { lazy } from "../support/lazy.js";
+import { plural } from "../support/printable.js";
 import { type FieldDifference, type FieldRole, roleOfField } from "./fields.js";
 import type { Gist, GistMessage } from "./gist.js";
 import { changedShare } from "./words.js";

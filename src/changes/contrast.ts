@@ -1,7 +1,7 @@
-import { lazy } from "../core/lazy.js";
 import type { Matcher, Recorded } from "../matching/matcher.js";
 import type { SentRequest } from "../matching/sent-request.js";
 import { asArray } from "../protocols/common/lenient.js";
+import { lazy } from "../support/lazy.js";
 import { type Change, changesBetween, distanceOf, type Tolerance } from "./changes.js";
 import { type FieldDifference, openingLength } from "./fields.js";
 import { type Gist, gistOf } from "./gist.js";

@@ -1,16 +1,16 @@
 import { authorOf } from "../conversation/conversation.js";
-import { fingerprint } from "../core/fingerprint.js";
-import { canonicalJson } from "../core/json.js";
-import { parseJson } from "../core/json-text.js";
-import type { Prompt, Turn } from "../core/prompt.js";
+import type { Message, Prompt } from "../core/prompt.js";
 import type { StoredRequest } from "../core/request.js";
-import { inlineFilesIn } from "../core/strings-in.js";
 import { asArray } from "../protocols/common/lenient.js";
 import type { Operation } from "../protocols/operation.js";
+import { fingerprint } from "../support/fingerprint.js";
+import { canonicalJson } from "../support/json.js";
+import { parseJson } from "../support/json-text.js";
+import { inlineFilesIn } from "../support/strings-in.js";
 
 /** One item of a conversation, written the same in every format. */
 export interface GistMessage {
-  readonly role: Turn["role"];
+  readonly role: Message["role"];
   /** The model's calls follow its text, one a line, without their ids. */
   readonly text: string;
   /** On a tool's result. */
@@ -46,22 +46,22 @@ export function oneSpelling(text: string): string {
 const withLineFeeds = (text: string): string => text.replaceAll("\r\n", "\n");
 
 /** Tools that ran side by side may finish in any order. */
-function inOrderOfCalls(turns: readonly Turn[]): Turn[] {
+function inOrderOfCalls(messages: readonly Message[]): Message[] {
   const places = new Map<string | undefined, number>();
-  const ordered: Turn[] = [];
-  let results: Turn[] = [];
+  const ordered: Message[] = [];
+  let results: Message[] = [];
   const flush = (): void => {
-    const placeOf = ({ callId }: Turn): number => (callId && places.get(callId)) || 0;
+    const placeOf = ({ callId }: Message): number => (callId && places.get(callId)) || 0;
     for (const result of results.sort((one, other) => placeOf(one) - placeOf(other))) ordered.push(result);
     results = [];
   };
-  for (const [index, turn] of turns.entries()) {
-    if (turn.role === "tool") results.push(turn);
+  for (const [index, message] of messages.entries()) {
+    if (message.role === "tool") results.push(message);
     else {
       flush();
-      ordered.push(turn);
+      ordered.push(message);
     }
-    const calls = turn.toolCalls ?? [];
+    const calls = message.toolCalls ?? [];
     for (const [nth, { id }] of calls.entries()) places.set(id, index + nth / calls.length);
   }
   flush();
@@ -69,18 +69,18 @@ function inOrderOfCalls(turns: readonly Turn[]): Turn[] {
 }
 
 /** Formats differ in whether neighbours of one role are several messages or the parts of one. */
-function messagesOf(turns: readonly Turn[]): GistMessage[] {
-  const runs: Turn[][] = [];
-  for (const turn of inOrderOfCalls(turns)) {
+function messagesOf(messages: readonly Message[]): GistMessage[] {
+  const runs: Message[][] = [];
+  for (const message of inOrderOfCalls(messages)) {
     const run = runs.at(-1);
-    if (run?.[0]?.role === turn.role && turn.role !== "tool") run.push(turn);
-    else runs.push([turn]);
+    if (run?.[0]?.role === message.role && message.role !== "tool") run.push(message);
+    else runs.push([message]);
   }
   return runs.map((run) => {
-    const { role, name, text } = run[0] as Turn;
+    const { role, name, text } = run[0] as Message;
     if (role === "tool") return { role, text: oneSpelling(withLineFeeds(text)), tool: name };
-    const said = run.flatMap((turn) => turn.text || []).join(role === "assistant" ? "" : "\n");
-    const calls = run.flatMap((turn) => turn.toolCalls ?? []);
+    const said = run.flatMap((message) => message.text || []).join(role === "assistant" ? "" : "\n");
+    const calls = run.flatMap((message) => message.toolCalls ?? []);
     const lines = [said, ...calls.map((call) => `${call.name}(${oneSpelling(call.arguments || "{}")})`)];
     return { role, text: withLineFeeds(lines.filter(Boolean).join("\n")), tool: undefined };
   });
@@ -90,9 +90,9 @@ function messagesOf(turns: readonly Turn[]): GistMessage[] {
 function attachedTo(
   { parts = [] }: StoredRequest,
   { codec, body }: Operation,
-  turns: readonly Turn[],
+  messages: readonly Message[],
 ): string {
-  const attachments = turns.flatMap(({ role, attachments = [] }) =>
+  const attachments = messages.flatMap(({ role, attachments = [] }) =>
     role === "assistant" ? [] : attachments,
   );
   if (!codec || attachments.length === 0) return "";
@@ -108,8 +108,8 @@ function attachedTo(
 /** Give `whole` where the prompt is known with the history that the provider keeps. */
 export function gistOf(request: StoredRequest, operation: Operation, whole?: Prompt): Gist {
   const prompt = whole ?? operation.codec?.readPrompt(operation.body);
-  const turns = prompt?.turns ?? [];
-  const all = messagesOf(turns);
+  const sent = prompt?.messages ?? [];
+  const all = messagesOf(sent);
   const system = all[0]?.role === "system" ? all[0].text : undefined;
   const messages = system === undefined ? all : all.slice(1);
   return {
@@ -119,7 +119,7 @@ export function gistOf(request: StoredRequest, operation: Operation, whole?: Pro
     hasHistory: whole !== undefined,
     system: system ?? "",
     messages,
-    attached: attachedTo(request, operation, turns),
+    attached: attachedTo(request, operation, sent),
     conversationKey: fingerprint(prompt ? messages.map(({ text }) => text) : [request.path, operation.body]),
   };
 }

@@ -1,7 +1,7 @@
 import type { CassetteStore } from "../cassettes/store.js";
 import type { Turn } from "../cassettes/turn.js";
-import { inSlices } from "../core/slices.js";
 import { Matcher, matchSchema } from "../matching/matcher.js";
+import { inSlices } from "../support/slices.js";
 import { NEAR, WORDING_SIZE } from "./changes.js";
 import { Contrast, recordedGist, type Unmatched } from "./contrast.js";
 import { roleOfField } from "./fields.js";

@@ -1,9 +1,9 @@
-import { mapStrings } from "../core/json.js";
-import { stringsIn } from "../core/strings-in.js";
 import type { Binder } from "../matching/binder.js";
 import type { Matcher, Recorded } from "../matching/matcher.js";
 import type { SentRequest } from "../matching/sent-request.js";
 import type { Template } from "../matching/template.js";
+import { mapStrings } from "../support/json.js";
+import { stringsIn } from "../support/strings-in.js";
 import { escaped } from "../surroundings/folders.js";
 
 /** How much of a text, after the word that leads to a variable, may hold its value. */

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { TapeError } from "../core/errors.js";
+import { TapeError } from "../support/errors.js";
 import { withFolderFlags, withServeFlags } from "./flags.js";
 
 const JSON_FLAG = ["--json", "print the result as JSON, and nothing else on standard output"] as const;

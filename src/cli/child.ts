@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { constants } from "node:os";
 import spawn from "cross-spawn";
-import { codeOf, messageOf, TapeError } from "../core/errors.js";
+import { codeOf, messageOf, TapeError } from "../support/errors.js";
 import { STOP_SIGNALS } from "./signals.js";
 
 /** An exit status as a shell gives it. */

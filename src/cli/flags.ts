@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { messageOf, TapeError } from "../core/errors.js";
 import { parseFaults } from "../faults/index.js";
 import { findConfigFile, loadConfigFile } from "../server/config-file.js";
 import { type Config, DEFAULT_PORT, mergeConfigs, parseConfig } from "../server/options.js";
+import { messageOf, TapeError } from "../support/errors.js";
 
 export interface Flags {
   readonly cassettes?: string;

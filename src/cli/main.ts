@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { messageOf } from "../core/errors.js";
+import { messageOf } from "../support/errors.js";
 import { buildProgram } from "./program.js";
 import { warn } from "./terminal.js";
 

@@ -1,6 +1,6 @@
 import { Command } from "commander";
-import { TapeError } from "../core/errors.js";
-import { VERSION } from "../core/version.js";
+import { TapeError } from "../support/errors.js";
+import { VERSION } from "../support/version.js";
 import { addCassetteCommands } from "./cassette-commands.js";
 import { EXAMPLES } from "./examples.js";
 import { withFolderFlags, withServeFlags } from "./flags.js";

@@ -1,4 +1,4 @@
-import { printable } from "../core/printable.js";
+import { printable } from "../support/printable.js";
 
 /** Work that ends sooner than this shows nothing. */
 const QUIET_MS = 500;

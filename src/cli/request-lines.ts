@@ -1,10 +1,10 @@
 import { describeChanges, listChanges } from "../changes/description.js";
-import { plural } from "../core/printable.js";
 import { nearestTo } from "../exchange/miss.js";
 import type { Services } from "../exchange/services.js";
 import { scopePath } from "../ingress/route.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { Scope } from "../scopes/scope.js";
+import { plural } from "../support/printable.js";
 import { formatDuration } from "./terminal.js";
 
 /** Seeking a near miss looks at every cassette. Under load, the lines that wait for it would pile up. */

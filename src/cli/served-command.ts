@@ -1,10 +1,10 @@
-import { plural, shellWord } from "../core/printable.js";
 import { misplayedTakes, unplayedTakes } from "../scopes/exhaustive.js";
 import { appEnvironment } from "../server/app-environment.js";
 import type { TapeServer } from "../server/server.js";
 import { mergeNotes } from "../summary/notes.js";
 import { RUN_VARIABLE, RunFile } from "../summary/run-file.js";
 import { summarise, withoutMisses } from "../summary/summary.js";
+import { plural, shellWord } from "../support/printable.js";
 import { runCommand } from "./child.js";
 import type { Flags } from "./flags.js";
 import { tell, warn } from "./terminal.js";

@@ -1,4 +1,4 @@
-import { printable } from "../core/printable.js";
+import { printable } from "../support/printable.js";
 
 /** One line on standard output. What it quotes cannot steer the terminal. */
 export function say(line: string): void {

@@ -1,12 +1,12 @@
 import type { IncomingMessage } from "node:http";
 import express, { type NextFunction, type Request, type Response } from "express";
-import { messageOf, Refusal, TapeError } from "../core/errors.js";
-import { validate } from "../core/validate.js";
 import { REFUSAL_PATH } from "../ingress/hosts.js";
 import { scopePath } from "../ingress/route.js";
 import type { ControlHandler } from "../ingress/router.js";
 import { Inspection } from "../inspection/inspection.js";
 import type { Scope } from "../scopes/scope.js";
+import { messageOf, Refusal, TapeError } from "../support/errors.js";
+import { validate } from "../support/validate.js";
 import { type ControlledServer, jsonBody } from "./context.js";
 import { type ControlRoute, methodAndPath } from "./control-route.js";
 import { pageRoutes } from "./page.js";

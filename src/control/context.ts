@@ -1,13 +1,13 @@
 import type { Request } from "express";
-import { Refusal } from "../core/errors.js";
-import type { JsonObject } from "../core/json.js";
-import { decodeText, parseJson } from "../core/json-text.js";
-import { Pattern } from "../core/pattern.js";
-import { describeSyntaxError } from "../core/syntax-error.js";
 import type { Services } from "../exchange/services.js";
 import { readBody } from "../ingress/body.js";
 import type { FixedHosts } from "../ingress/fixed-hosts.js";
 import type { Scope } from "../scopes/scope.js";
+import { Refusal } from "../support/errors.js";
+import type { JsonObject } from "../support/json.js";
+import { decodeText, parseJson } from "../support/json-text.js";
+import { Pattern } from "../support/pattern.js";
+import { describeSyntaxError } from "../support/syntax-error.js";
 import type { ProxyDescription } from "./scope-description.js";
 
 /** What the control API is given by the server that it controls. `url` is the server's, as the caller reaches it. */

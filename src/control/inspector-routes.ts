@@ -4,7 +4,7 @@ import { search } from "../inspection/conversation/search.js";
 import { testCode } from "../inspection/conversation/test-code.js";
 import { planTest } from "../inspection/conversation/test-plan.js";
 import { conversationView } from "../inspection/conversation/turns.js";
-import type { Collection } from "../inspection/inspection.js";
+import type { Inspected } from "../inspection/inspection.js";
 import { VIEW_SCHEMAS } from "../inspection/views.js";
 import { type ControlCall, type ControlRoute, route } from "./control-route.js";
 
@@ -16,7 +16,7 @@ const base = z
 
 /** What is the same for logged requests and for cassettes. */
 function conversationRoutes(name: "requests" | "cassettes"): ControlRoute[] {
-  const collectionOf = ({ inspection, scope }: ControlCall): Promise<Collection> => inspection[name](scope);
+  const collectionOf = ({ inspection, scope }: ControlCall): Promise<Inspected> => inspection[name](scope);
   return [
     route({
       at: `GET /search/${name}`,
@@ -27,7 +27,7 @@ function conversationRoutes(name: "requests" | "cassettes"): ControlRoute[] {
       async handle(call) {
         const rows = new Map((await collectionOf(call)).listed.map(({ link, row }) => [link.digest, row]));
         const ids = await search([...rows.keys()], call.query.q ?? "", (digest) => {
-          const row = rows.get(digest) as Collection["listed"][number]["row"];
+          const row = rows.get(digest) as Inspected["listed"][number]["row"];
           return "file" in row ? [row.file, row.marks] : [`#${row.id}`, row.scope];
         });
         return { ids };

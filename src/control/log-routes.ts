@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { Refusal } from "../core/errors.js";
 import type { LogEntry } from "../log/log-entry.js";
+import { Refusal } from "../support/errors.js";
 import { route } from "./control-route.js";
 import { requestRecordSchema } from "./request-record.js";
 

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { JsonObject } from "../core/json.js";
-import { jsonSchemaOf } from "../core/json-schema.js";
-import { VERSION } from "../core/version.js";
 import { VIEW_SCHEMAS } from "../inspection/views.js";
 import { ruleSchema } from "../scopes/rule.js";
 import { scopeSettingsSchema } from "../scopes/settings.js";
+import type { JsonObject } from "../support/json.js";
+import { jsonSchemaOf } from "../support/json-schema.js";
+import { VERSION } from "../support/version.js";
 import { type ControlRoute, methodAndPath } from "./control-route.js";
 import { requestRecordSchema } from "./request-record.js";
 import { failSchema, listedRuleSchema, queuedFaultSchema } from "./rule-routes.js";

@@ -4,12 +4,12 @@ import { CHANGE_KINDS } from "../changes/changes.js";
 import type { DescribedChange } from "../changes/description.js";
 import { type MissCause, REMEDIES } from "../changes/miss-cause.js";
 import { FINISHES } from "../core/answer.js";
-import { lazy } from "../core/lazy.js";
 import { faultSchema } from "../faults/index.js";
 import { OUTCOMES, type RequestRecord } from "../log/record.js";
 import { FORMATS } from "../protocols/index.js";
 import { SOURCE_NAMES } from "../sources/source.js";
 import { UPDATE_STATES, type UpdateNote } from "../summary/notes.js";
+import { lazy } from "../support/lazy.js";
 
 const changesSchema = (): z.ZodType<readonly DescribedChange[]> =>
   z.array(

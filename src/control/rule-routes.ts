@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { Refusal } from "../core/errors.js";
-import { lazy } from "../core/lazy.js";
 import type { Services } from "../exchange/services.js";
 import { faultSchema } from "../faults/index.js";
 import type { QueuedFault } from "../scopes/fault-queue.js";
 import { parseRule, ruleSchema } from "../scopes/rule.js";
 import type { ListedRule } from "../scopes/rulebook.js";
+import { Refusal } from "../support/errors.js";
+import { lazy } from "../support/lazy.js";
 import { shown } from "./context.js";
 import { type ControlRoute, route } from "./control-route.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { lazy } from "../core/lazy.js";
+import { lazy } from "../support/lazy.js";
 
 export const hostRulesSchema = lazy(() =>
   z.object({

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import * as z from "zod";
-import { Refusal } from "../core/errors.js";
-import { LIMITS } from "../core/limits.js";
+import { Refusal } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
 import {
   RemoteError,
   type RemoteResult,

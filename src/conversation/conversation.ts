@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from "../core/json.js";
 import type { ConversationLayout } from "../protocols/conversation-layout.js";
+import { isObject, type JsonObject } from "../support/json.js";
 
 /** A request's body in two parts. Both share their values with the body, and must not be changed. */
 export interface Conversation {

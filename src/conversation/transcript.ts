@@ -1,5 +1,5 @@
-import { canonicalJson, tryParse } from "../core/json.js";
-import type { Prompt, ToolCall, Turn } from "../core/prompt.js";
+import type { Message, Prompt, ToolCall } from "../core/prompt.js";
+import { canonicalJson, tryParse } from "../support/json.js";
 
 /** One thing that was said in a conversation. Clients group these into messages in different ways. */
 export interface Utterance {
@@ -28,7 +28,7 @@ function said(kind: Utterance["kind"], text: string, more: Partial<Utterance> = 
   return { kind, text, gist: isModels(kind) ? text.trim() : text.replace(CHANGING, "#"), ...more };
 }
 
-function reportsFailure({ text, isError }: Turn): boolean {
+function reportsFailure({ text, isError }: Message): boolean {
   return isError || REPORTS_FAILURE.test(text.slice(0, FAILURE_CHARACTERS));
 }
 
@@ -38,13 +38,15 @@ export function callText({ name, arguments: json }: Omit<ToolCall, "id">): strin
 }
 
 /** A request's conversation, without its ids and reasoning. */
-export function transcriptOf({ turns }: Prompt): Utterance[] {
+export function transcriptOf({ messages }: Prompt): Utterance[] {
   const done = new Set(
-    turns.flatMap((turn) => (turn.role === "tool" && !reportsFailure(turn) ? turn.callId : [])),
+    messages.flatMap((message) =>
+      message.role === "tool" && !reportsFailure(message) ? message.callId : [],
+    ),
   );
-  return turns.flatMap((turn) => {
-    const { role, text, toolCalls = [] } = turn;
-    if (role === "tool") return said("result", text, { isError: reportsFailure(turn) });
+  return messages.flatMap((message) => {
+    const { role, text, toolCalls = [] } = message;
+    if (role === "tool") return said("result", text, { isError: reportsFailure(message) });
     const calls = toolCalls.map((call) =>
       said("call", callText(call), { tool: call.name, isDone: done.has(call.id) }),
     );

@@ -123,14 +123,14 @@ export function joinFrames(frames: readonly Frame[], from = 0, to = frames.lengt
 }
 
 /** Frames that go out in one write. */
-export interface Batch {
+export interface FrameBatch {
   readonly bytes: Buffer;
   readonly frameCount: number;
   readonly events: number;
   readonly tokens: number;
 }
 
-export function batchOf(frames: readonly Frame[], from = 0, to = frames.length): Batch {
+export function batchOf(frames: readonly Frame[], from = 0, to = frames.length): FrameBatch {
   let events = 0;
   let tokens = 0;
   for (let index = from; index < to; index++) {

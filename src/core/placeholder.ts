@@ -1,8 +1,8 @@
 import { crc32 } from "node:zlib";
-import { isJsonNumber } from "./json-number.js";
-import { matchesIn } from "./matches.js";
-import { type Margins, type Spelled, type Spelling, spell, unspell } from "./spelling.js";
-import { valueCheck } from "./value-check.js";
+import { type Escaping, type Margins, type Spelled, spell, unspell } from "../support/escaping.js";
+import { isJsonNumber } from "../support/json-number.js";
+import { matchesIn } from "../support/matches.js";
+import { valueCheck } from "../support/value-check.js";
 
 export type { Margins };
 
@@ -58,7 +58,7 @@ export function placeholdersIn(text: string): Placeholder[] {
     kind: (groups.kind ?? "unknown") as Placeholder["kind"],
     hasSpace: groups.form === "-text" || groups.words !== undefined,
     isNumber: groups.form === "-number",
-    spelling: groups.spelling as Spelling | undefined,
+    spelling: groups.spelling as Escaping | undefined,
     margins: groups.before === undefined ? undefined : [groups.before, groups.after as string],
     length: groups.length === undefined ? undefined : Number(groups.length),
     salt: groups.salt,

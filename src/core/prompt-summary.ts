@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "./json.js";
+import { isObject, type JsonObject } from "../support/json.js";
 import { freshToolResults, lastUserText, type Prompt, systemText } from "./prompt.js";
 
 /** What a request asks, the same in every format. */

@@ -13,19 +13,19 @@ export interface Attachment {
   readonly label?: string | undefined;
 }
 
-export interface Turn {
+export interface Message {
   /** `tool` is a tool's result, in whichever role the format carries it. */
   readonly role: "system" | "user" | "assistant" | "tool";
   readonly text: string;
   readonly attachments?: readonly Attachment[] | undefined;
-  /** On an `assistant` turn: the reasoning that the client sends back. Empty if it is only encrypted. */
+  /** On an `assistant` message: the reasoning that the client sends back. Empty if it is only encrypted. */
   readonly reasoning?: string | undefined;
   readonly toolCalls?: readonly ToolCall[] | undefined;
-  /** On a `tool` turn: the call that it answers. */
+  /** On a `tool` message: the call that it answers. */
   readonly callId?: string | undefined;
-  /** On a `tool` turn: the tool's name, where the result or its call gives it. */
+  /** On a `tool` message: the tool's name, where the result or its call gives it. */
   readonly name?: string | undefined;
-  /** On a `tool` turn: set where the format marks the result as a failure. */
+  /** On a `tool` message: set where the format marks the result as a failure. */
   readonly isError?: boolean | undefined;
 }
 
@@ -77,8 +77,8 @@ export interface ToolResult {
 export interface Prompt {
   readonly model: string;
   /** System prompt and instructions included. */
-  readonly turns: readonly Turn[];
-  /** The size of its inline text files. They count as input, but are in no turn's text. */
+  readonly messages: readonly Message[];
+  /** The size of its inline text files. They count as input, but are in no message's text. */
   readonly fileBytes: number;
   /** The tokens of what the provider adds to the prompt, such as its instructions on using tools. */
   readonly addedTokens?: number | undefined;
@@ -111,51 +111,52 @@ export interface Prompt {
   readonly resumed?: { readonly approved: readonly ApprovedCall[] } | undefined;
 }
 
-const isByHuman = ({ role, text }: Turn): boolean => role === "user" && ownWords(text) !== "";
+const isByHuman = ({ role, text }: Message): boolean => role === "user" && ownWords(text) !== "";
 
 /** The last text that the human wrote. Tool results are not that, and nor is a known agent's boilerplate. */
-export function lastUserText({ turns }: Pick<Prompt, "turns">): string {
-  return ownWords(turns.findLast(isByHuman)?.text ?? "");
+export function lastUserText({ messages }: Pick<Prompt, "messages">): string {
+  return ownWords(messages.findLast(isByHuman)?.text ?? "");
 }
 
 /** The last text that the human wrote before the model first answered. */
-export function openingUserText({ turns }: Pick<Prompt, "turns">): string {
-  const examplesEnd = turns.findIndex(({ text }) => text.startsWith(END_OF_EXAMPLES));
-  const first = turns.findIndex((turn, index) => index > examplesEnd && isByHuman(turn));
-  const answer = turns.findIndex(({ role }, index) => index > first && role === "assistant");
-  return lastUserText({ turns: answer === -1 ? turns : turns.slice(0, answer) });
+export function openingUserText({ messages }: Pick<Prompt, "messages">): string {
+  const examplesEnd = messages.findIndex(({ text }) => text.startsWith(END_OF_EXAMPLES));
+  const first = messages.findIndex((message, index) => index > examplesEnd && isByHuman(message));
+  const answer = messages.findIndex(({ role }, index) => index > first && role === "assistant");
+  return lastUserText({ messages: answer === -1 ? messages : messages.slice(0, answer) });
 }
 
 export function systemText(prompt: Prompt): string {
-  return prompt.turns
-    .filter((turn) => turn.role === "system")
-    .map((turn) => turn.text)
+  return prompt.messages
+    .filter((message) => message.role === "system")
+    .map((message) => message.text)
     .join("\n");
 }
 
 /** The tool results that have come back since the human last wrote. */
 export function freshToolResults(prompt: Prompt): ToolResult[] {
-  const { turns } = prompt;
+  const { messages } = prompt;
   // Text sent along with the results does not start a new round; only text after an answer does.
-  const lastAnswer = turns.findLastIndex((turn) => turn.role === "assistant");
-  const isMidRound = turns.at(-1)?.role === "tool" || turns[lastAnswer + 1]?.role === "tool";
+  const lastAnswer = messages.findLastIndex((message) => message.role === "assistant");
+  const isMidRound = messages.at(-1)?.role === "tool" || messages[lastAnswer + 1]?.role === "tool";
   if (!isMidRound) return [];
-  const roundStart = turns.findLastIndex(
-    (turn, index) => turn.role === "user" && turns[index - 1]?.role !== "tool",
+  const roundStart = messages.findLastIndex(
+    (message, index) => message.role === "user" && messages[index - 1]?.role !== "tool",
   );
   const results: ToolResult[] = [];
-  for (const { role, name, text } of withToolNames(turns.slice(roundStart + 1))) {
+  for (const { role, name, text } of withToolNames(messages.slice(roundStart + 1))) {
     if (role === "tool") results.push({ name, text });
   }
   return results;
 }
 
-/** The turns, with each result named after its call. */
-export function withToolNames(turns: readonly Turn[]): Turn[] {
+/** The messages, with each result named after its call. */
+export function withToolNames(messages: readonly Message[]): Message[] {
   const names = new Map<string | undefined, string>();
-  return turns.map((turn) => {
-    if (turn.toolCalls) for (const call of turn.toolCalls) names.set(call.id, call.name);
-    const name = turn.role === "tool" && turn.name === undefined ? names.get(turn.callId) : undefined;
-    return name === undefined ? turn : { ...turn, name };
+  return messages.map((message) => {
+    if (message.toolCalls) for (const call of message.toolCalls) names.set(call.id, call.name);
+    const name =
+      message.role === "tool" && message.name === undefined ? names.get(message.callId) : undefined;
+    return name === undefined ? message : { ...message, name };
   });
 }

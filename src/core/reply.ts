@@ -1,6 +1,6 @@
+import { stringifyExact } from "../support/json-text.js";
 import { type Frame, frameOf, type Marker } from "./frame.js";
 import type { Framing } from "./framing.js";
-import { stringifyExact } from "./json-text.js";
 
 export type HeaderMap = Record<string, string | string[]>;
 

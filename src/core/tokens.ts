@@ -16,9 +16,9 @@ export function toolText({ name, description, parameters }: Tool): string {
 export function inputTokens(prompt: Prompt): number {
   let tokens = Math.ceil(prompt.fileBytes / BYTES_PER_TOKEN) + (prompt.addedTokens ?? 0);
   if (prompt.json?.schema) tokens += estimateTokens(JSON.stringify(prompt.json.schema));
-  for (const turn of prompt.turns) {
-    tokens += TOKENS_PER_TURN + estimateTokens(turn.text);
-    for (const call of turn.toolCalls ?? []) tokens += estimateTokens(call.name + call.arguments);
+  for (const message of prompt.messages) {
+    tokens += TOKENS_PER_TURN + estimateTokens(message.text);
+    for (const call of message.toolCalls ?? []) tokens += estimateTokens(call.name + call.arguments);
   }
   for (const tool of prompt.tools) tokens += estimateTokens(toolText(tool));
   return tokens;
@@ -33,7 +33,7 @@ export function clearlyExceeds(prompt: Prompt, tokens: number, limit: number): b
   // A word is at least a token, and with its space at least two bytes.
   if (tokens * (BYTES_PER_TOKEN / 2) <= limit) return false;
   let words = 0;
-  for (const { text } of prompt.turns) {
+  for (const { text } of prompt.messages) {
     let wasBlank = true;
     for (let index = 0; index < text.length; index++) {
       const isBlank = text.charCodeAt(index) <= 0x20;

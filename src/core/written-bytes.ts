@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { isObject } from "./json.js";
-import { lazy } from "./lazy.js";
+import { isObject } from "../support/json.js";
+import { lazy } from "../support/lazy.js";
 
 /** Bytes as a user gives them: as they are in code, and as base64 in data. */
 export type WrittenBytes = Uint8Array | { readonly $base64: string } | { readonly $file: string };

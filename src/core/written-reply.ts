@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { tryParse } from "./json.js";
-import { stringifyExact } from "./json-text.js";
-import { lazy } from "./lazy.js";
+import { tryParse } from "../support/json.js";
+import { stringifyExact } from "../support/json-text.js";
+import { lazy } from "../support/lazy.js";
 import { type HeaderMap, JSON_TYPE, plainReply, type Reply } from "./reply.js";
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;

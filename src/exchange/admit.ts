@@ -1,5 +1,4 @@
 import { isUtf8 } from "node:buffer";
-import { messageOf, Refusal, TapeError } from "../core/errors.js";
 import { checkFaults, type Fault, parseFaults, suits } from "../faults/index.js";
 import { textFormatOf } from "../protocols/operation.js";
 import type { RateLimit } from "../providers/behaviour.js";
@@ -7,6 +6,7 @@ import type { QueuedFault } from "../scopes/fault-queue.js";
 import { type Offer, type Permit, takePermit } from "../scopes/rate-limiter.js";
 import type { Selection } from "../scopes/rulebook.js";
 import type { Source } from "../sources/source.js";
+import { messageOf, Refusal, TapeError } from "../support/errors.js";
 import type { Arrival } from "./arrival.js";
 
 /** What a request has taken on being let in. */

@@ -1,4 +1,3 @@
-import type { JsonObject } from "../core/json.js";
 import { plainReply } from "../core/reply.js";
 import { needsSource } from "../faults/index.js";
 import { NO_CASSETTE } from "../matching/finder.js";
@@ -9,6 +8,7 @@ import type { Call } from "../sources/call.js";
 import { OldTakes } from "../sources/cassette/old-takes.js";
 import { lookUp } from "../sources/look-up.js";
 import { isEmulatedSource, type Opened, type Source } from "../sources/source.js";
+import type { JsonObject } from "../support/json.js";
 import { admit, faultsFor, rateLimitFor } from "./admit.js";
 import { type Arrival, innerCall, storageFor } from "./arrival.js";
 import { InnerSink } from "./inner-sink.js";

@@ -1,7 +1,4 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { Refusal } from "../core/errors.js";
-import type { JsonObject } from "../core/json.js";
-import { stringifyExact } from "../core/json-text.js";
 import { type HeaderMap, JSON_TYPE } from "../core/reply.js";
 import type { Sink } from "../core/sink.js";
 import type { SocketClient } from "../core/socket.js";
@@ -12,6 +9,9 @@ import { speedOf } from "../scopes/settings.js";
 import { Call } from "../sources/call.js";
 import type { Recorder } from "../sources/live/recorder.js";
 import type { Source } from "../sources/source.js";
+import type { Refusal } from "../support/errors.js";
+import type { JsonObject } from "../support/json.js";
+import { stringifyExact } from "../support/json-text.js";
 import type { Services } from "./services.js";
 
 /** A request, and where its answer goes. */

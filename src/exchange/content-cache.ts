@@ -1,10 +1,10 @@
 import { crc32 } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import { parseRequest, type RawRequest } from "../cassettes/request.js";
-import { ItemParser } from "../core/item-parser.js";
 import type { Matcher } from "../matching/matcher.js";
 import type { OwnUrls } from "../sources/own-urls.js";
 import { RequestContent } from "../sources/request-content.js";
+import { ItemParser } from "../support/item-parser.js";
 
 const CACHE_BYTES = 48 * 1024 * 1024;
 const ENTRY_BYTES = 1024;

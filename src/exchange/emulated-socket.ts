@@ -1,10 +1,5 @@
 import { setMaxListeners } from "node:events";
 import type { IncomingHttpHeaders } from "node:http";
-import { messageOf, Refusal } from "../core/errors.js";
-import { isObject, type JsonObject } from "../core/json.js";
-import { parseJson } from "../core/json-text.js";
-import { LIMITS } from "../core/limits.js";
-import { Random } from "../core/random.js";
 import type { StoredRequest } from "../core/request.js";
 import {
   closeMessage,
@@ -24,9 +19,14 @@ import type {
   SocketPeer,
 } from "../protocols/socket.js";
 import type { Storage } from "../protocols/state.js";
-import { checkKey } from "../providers/admission.js";
+import { checkKey } from "../providers/access.js";
 import type { Call } from "../sources/call.js";
 import { Repeats } from "../sources/emulated/repeats.js";
+import { messageOf, Refusal } from "../support/errors.js";
+import { isObject, type JsonObject } from "../support/json.js";
+import { parseJson } from "../support/json-text.js";
+import { LIMITS } from "../support/limits.js";
+import { Random } from "../support/random.js";
 import { answer } from "./answer.js";
 import { type Arrival, innerCall, storageFor } from "./arrival.js";
 import { MessageSink } from "./message-sink.js";

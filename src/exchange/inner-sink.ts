@@ -1,9 +1,9 @@
-import { tryParse } from "../core/json.js";
-import { decodeText } from "../core/json-text.js";
 import type { HeaderList, Sink } from "../core/sink.js";
 import { parseObject } from "../protocols/common/lenient.js";
 import { failureBody } from "../protocols/error-reply.js";
 import type { LineResult } from "../protocols/protocol.js";
+import { tryParse } from "../support/json.js";
+import { decodeText } from "../support/json-text.js";
 
 /** Collects the response to a request that has no connection of its own. */
 export class InnerSink implements Sink {

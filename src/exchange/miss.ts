@@ -5,13 +5,13 @@ import { type DescribedChange, describeChanges, listChanges } from "../changes/d
 import { gistOf } from "../changes/gist.js";
 import type { MissCause } from "../changes/miss-cause.js";
 import { findNearest, type NearestInStore, workingSuggestion } from "../changes/nearest.js";
-import { shellWord } from "../core/printable.js";
-import { yieldToRequests } from "../core/slices.js";
 import { upstreamOf } from "../providers/profile.js";
 import type { Settings } from "../scopes/settings.js";
 import type { Call } from "../sources/call.js";
 import { type Cassettes, sentRequestOf } from "../sources/look-up.js";
 import type { Explanation, SessionAccount } from "../sources/source.js";
+import { shellWord } from "../support/printable.js";
+import { yieldToRequests } from "../support/slices.js";
 import type { Judgement } from "../update/carry.js";
 import type { Services } from "./services.js";
 

@@ -1,8 +1,6 @@
 import { Node } from "yallist";
 import { reportMiss } from "../cassettes/usage.js";
-import { Refusal, refusalOf } from "../core/errors.js";
-import { type Batch, bytesOf } from "../core/frame.js";
-import { INTERCEPTED_HEADER } from "../core/host-names.js";
+import { bytesOf, type FrameBatch } from "../core/frame.js";
 import type { Ending, Reply } from "../core/reply.js";
 import { mapFrames, sizeOf } from "../faults/chains.js";
 import { applyFaults, type Fault, isHarmless, withholdsAnswer } from "../faults/index.js";
@@ -20,6 +18,8 @@ import {
   type Opened,
   type Playing,
 } from "../sources/source.js";
+import { Refusal, refusalOf } from "../support/errors.js";
+import { INTERCEPTED_HEADER } from "../support/host-names.js";
 import type { Admission } from "./admit.js";
 import type { Arrival } from "./arrival.js";
 import type { Services } from "./services.js";
@@ -108,7 +108,7 @@ export class OpenResponse implements PlayerObserver, Playing {
     this.entry.headersMs = this.elapsed;
   }
 
-  sent(batch: Batch): void {
+  sent(batch: FrameBatch): void {
     const { entry } = this;
     entry.noteSent(this.elapsed, batch);
     if (entry.deliveries)

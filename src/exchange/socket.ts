@@ -1,10 +1,10 @@
-import { Refusal } from "../core/errors.js";
-import type { JsonObject } from "../core/json.js";
 import type { SocketClient } from "../core/socket.js";
 import { lookUp, recorderFor } from "../sources/look-up.js";
 import { liveSession } from "../sources/socket/live.js";
 import type { SessionContext } from "../sources/socket/recording.js";
 import { replayedSession } from "../sources/socket/replayed.js";
+import { Refusal } from "../support/errors.js";
+import type { JsonObject } from "../support/json.js";
 import { answer } from "./answer.js";
 import type { Arrival } from "./arrival.js";
 import { callOn, EmulatedSocket, parseMessage } from "./emulated-socket.js";

@@ -1,5 +1,4 @@
 import type { Turn } from "../cassettes/turn.js";
-import { Refusal } from "../core/errors.js";
 import type { Lookup } from "../matching/finder.js";
 import type { Fit } from "../matching/ranking.js";
 import { fixedReplyOf, type Rule } from "../scopes/rule.js";
@@ -10,6 +9,7 @@ import { download } from "../sources/emulated/downloads.js";
 import { emulatedSource, writtenSource } from "../sources/emulated/source.js";
 import { recorderFor, requestOf } from "../sources/look-up.js";
 import { missing, type Source } from "../sources/source.js";
+import { Refusal } from "../support/errors.js";
 import { recordedInFor } from "../surroundings/surroundings.js";
 import { type Arrival, storageFor } from "./arrival.js";
 import { explainDispute, explainMiss, explainUnreadable, nearestTo } from "./miss.js";

@@ -1,5 +1,5 @@
-import { Refusal } from "../core/errors.js";
 import type { Reply } from "../core/reply.js";
+import { Refusal } from "../support/errors.js";
 import { type CallFacts, type Injection, PLACED_STAGES, STAGES, type Target } from "./kind.js";
 import { Locator } from "./position.js";
 import { type Fault, kindOf } from "./schema.js";

@@ -1,6 +1,6 @@
 import { bytesOf, type Frame, frameOf, markerFrame } from "../core/frame.js";
-import { LIMITS } from "../core/limits.js";
 import type { FrameChain } from "../core/reply.js";
+import { LIMITS } from "../support/limits.js";
 
 /** `frames` in place of the chain's own, with `edit` applied to the next chain when that is asked for. */
 export function continueWith(

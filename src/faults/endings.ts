@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { bytesOf, type Frame, frameOf, joinFrames, markerFrame } from "../core/frame.js";
 import type { Framing, StreamEvent } from "../core/framing.js";
-import { stringifyExact } from "../core/json-text.js";
-import { lazy } from "../core/lazy.js";
 import type { Ending, FrameChain, Reply } from "../core/reply.js";
 import type { EarlyEnd, StreamReader } from "../protocols/codec.js";
 import { parseObject } from "../protocols/common/lenient.js";
 import type { Style } from "../protocols/protocol.js";
+import { stringifyExact } from "../support/json-text.js";
+import { lazy } from "../support/lazy.js";
 import { continueWith, gather, markersOf, sizeOf } from "./chains.js";
 import type { PlacedInjection, Target } from "./kind.js";
 import { editFrom, followerFor } from "./position.js";

@@ -1,11 +1,11 @@
 import type { IncomingHttpHeaders } from "node:http";
 import * as z from "zod";
 import { LONGEST_WAIT_MS } from "../core/clock.js";
-import { lazy } from "../core/lazy.js";
 import type { Reply } from "../core/reply.js";
 import type { Format } from "../protocols/index.js";
 import type { Operation } from "../protocols/operation.js";
 import type { Profile } from "../providers/profile.js";
+import { lazy } from "../support/lazy.js";
 
 /** What a fault is aimed at, as far as the request tells. */
 export interface Target {

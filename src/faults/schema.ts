@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { TapeError } from "../core/errors.js";
-import { tryParse } from "../core/json.js";
-import { lazy } from "../core/lazy.js";
-import { validate } from "../core/validate.js";
+import { TapeError } from "../support/errors.js";
+import { tryParse } from "../support/json.js";
+import { lazy } from "../support/lazy.js";
+import { validate } from "../support/validate.js";
 import * as catalogue from "./catalogue.js";
 import type { PlacedKind, WholeKind } from "./kind.js";
 

@@ -3,13 +3,13 @@ import { crc32 } from "node:zlib";
 import type * as Smithy from "@smithy/eventstream-codec";
 import type { Message, MessageHeaders } from "@smithy/eventstream-codec";
 import { LRUCache } from "lru-cache";
-import { messageOf } from "../core/errors.js";
 import type { Framing, StreamEvent } from "../core/framing.js";
-import { isObject, tryParse } from "../core/json.js";
-import { decodeText } from "../core/json-text.js";
-import { lazy } from "../core/lazy.js";
-import { loadLibrary } from "../core/libraries.js";
 import { JSON_TYPE } from "../core/reply.js";
+import { messageOf } from "../support/errors.js";
+import { isObject, tryParse } from "../support/json.js";
+import { decodeText } from "../support/json-text.js";
+import { lazy } from "../support/lazy.js";
+import { loadLibrary } from "../support/libraries.js";
 import { BaseSplitter } from "./splitter.js";
 
 /** The total length, the length of the headers, and a checksum of those two. */
@@ -29,7 +29,7 @@ const codec = lazy(() => {
 });
 
 /** It only counts bytes, so the length that a frame claims is never allocated. */
-class MessageSplitter extends BaseSplitter {
+class EventStreamSplitter extends BaseSplitter {
   private readonly prelude = Buffer.alloc(PRELUDE_BYTES);
   private seen = 0;
   private length = 0;
@@ -134,7 +134,7 @@ const encode = ({ event = CHUNK, data }: StreamEvent): Buffer => write(headersBy
 export const eventStream: Framing = {
   name: "eventstream",
   contentType: "application/vnd.amazon.eventstream",
-  splitter: () => new MessageSplitter(),
+  splitter: () => new EventStreamSplitter(),
   isEvent: (frame) => !(read(frame) instanceof Error),
   decode(frame) {
     const message = read(frame);

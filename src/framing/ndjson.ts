@@ -1,5 +1,5 @@
 import type { Framing, StreamEvent } from "../core/framing.js";
-import { isObject, tryParse } from "../core/json.js";
+import { isObject, tryParse } from "../support/json.js";
 import { BaseSplitter } from "./splitter.js";
 import { AS_TEXT } from "./text.js";
 

@@ -27,7 +27,7 @@ export function decodeMessage(frame: Buffer): SocketMessage {
 }
 
 /** No fault cuts a message, so every chunk holds whole frames. */
-class MessageSplitter extends BaseSplitter {
+class WebSocketSplitter extends BaseSplitter {
   frameEnds(chunk: Buffer): number[] {
     const ends: number[] = [];
     for (let end = 0; end < chunk.length; ends.push(end)) end += HEAD_BYTES + chunk.readUInt32BE(end + 2);
@@ -40,7 +40,7 @@ const isEvent = (frame: Buffer): boolean => frame.length > 0 && TYPES[frame[1] a
 export const webSocket: Framing = {
   name: "websocket",
   contentType: "application/websocket",
-  splitter: () => new MessageSplitter(),
+  splitter: () => new WebSocketSplitter(),
   isEvent,
   decode: (frame) => (isEvent(frame) ? [{ data: frame.toString("utf8", HEAD_BYTES) }] : []),
   encode: ({ data }) => encodeText(data),
@@ -49,7 +49,7 @@ export const webSocket: Framing = {
 };
 
 export function messagesIn(bytes: Buffer): SocketMessage[] {
-  return new MessageSplitter()
+  return new WebSocketSplitter()
     .frameEnds(bytes)
     .map((end, index, ends) => decodeMessage(bytes.subarray(index > 0 ? ends[index - 1] : 0, end)));
 }

@@ -1,7 +1,7 @@
 import type { Citation, Part } from "../core/answer.js";
-import { Refusal } from "../core/errors.js";
 import { freshToolResults, lastUserText, type Prompt, type Tool, type ToolResult } from "../core/prompt.js";
-import type { Random } from "../core/random.js";
+import { Refusal } from "../support/errors.js";
+import type { Random } from "../support/random.js";
 import { mayHarm } from "./harm.js";
 import { approvedCall, chooseHosted, citable, citeSentences, hostedCall } from "./hosted.js";
 import { readLabels } from "./labels.js";
@@ -108,7 +108,7 @@ export class Author {
 
   private prose(results: readonly ToolResult[], sources: number): string[] {
     const { prompt, question, topic, random } = this;
-    const [first] = prompt.turns;
+    const [first] = prompt.messages;
     const system = first?.role === "system" ? first.text : "";
     const labels = readLabels(question) ?? readLabels(system);
     if (labels) return splitPieces(random.pick(labels));

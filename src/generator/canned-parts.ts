@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { Citation, HostedPart, MediaFile, Part, TextPart, ToolPart } from "../core/answer.js";
-import { stringifyExact } from "../core/json-text.js";
-import { lazy } from "../core/lazy.js";
 import { bufferOf, bytesSchema, type WrittenBytes } from "../core/written-bytes.js";
 import { isWritable, NOT_JSON } from "../core/written-reply.js";
 import { mediaTypeOf } from "../media/media-type.js";
+import { stringifyExact } from "../support/json-text.js";
+import { lazy } from "../support/lazy.js";
 import { splitPieces } from "./pieces.js";
 
 const optionalText = (meaning: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(meaning);

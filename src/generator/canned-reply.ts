@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { FINISHES, type Part } from "../core/answer.js";
-import { stringifyExact } from "../core/json-text.js";
-import { lazy } from "../core/lazy.js";
 import type { Prompt } from "../core/prompt.js";
 import { bytesSchema } from "../core/written-bytes.js";
 import { isWritable, NOT_JSON } from "../core/written-reply.js";
+import { stringifyExact } from "../support/json-text.js";
+import { lazy } from "../support/lazy.js";
 import {
   type CannedCitations,
   callPart,
@@ -181,7 +181,7 @@ export function isMeantFor(canned: CannedReply, prompt: Prompt, isMedia: boolean
     (type) => (type === "image" || type === "audio") && prompt.outputs?.includes(type),
   );
   if (isAsked || isMedia) return isAsked;
-  const isHeard = prompt.turns.at(-1)?.attachments?.some(({ type }) => type === "audio") === true;
+  const isHeard = prompt.messages.at(-1)?.attachments?.some(({ type }) => type === "audio") === true;
   if (types.length === 0) return !hasTranscript || isHeard || prompt.outputs?.includes("audio") === true;
   return (
     !(canned.image || canned.audio) || textPieces(canned) !== undefined || canned.toolCalls !== undefined

@@ -8,15 +8,15 @@ import {
   type ToolPart,
   type Usage,
 } from "../core/answer.js";
-import { Refusal } from "../core/errors.js";
-import { tryParse } from "../core/json.js";
 import type { Prompt } from "../core/prompt.js";
-import { Random } from "../core/random.js";
 import { LONGEST_MS, speakingMs } from "../media/tone.js";
 import type { Codec } from "../protocols/codec.js";
 import { asObject, asString } from "../protocols/common/lenient.js";
 import { factsOf } from "../protocols/models/facts.js";
 import type { Profile } from "../providers/profile.js";
+import { Refusal } from "../support/errors.js";
+import { tryParse } from "../support/json.js";
+import { Random } from "../support/random.js";
 import { Author } from "./author.js";
 import { hostedPart } from "./canned-parts.js";
 import { asText, type CannedReply, splitReply } from "./canned-reply.js";

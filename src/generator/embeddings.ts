@@ -1,5 +1,5 @@
-import { Random } from "../core/random.js";
-import { termsOf } from "../core/terms.js";
+import { Random } from "../support/random.js";
+import { termsOf } from "../support/terms.js";
 
 const SLOTS_PER_WORD = 16;
 /** The weight of the part that is a text's own, beside 1 for its words: word order counts a little. */

@@ -1,6 +1,6 @@
-import { isObject } from "../core/json.js";
-import { lazy } from "../core/lazy.js";
 import type { Tool } from "../core/prompt.js";
+import { isObject } from "../support/json.js";
+import { lazy } from "../support/lazy.js";
 
 // Agents really run the calls that they get, so these lists err toward harm: a rule can still call any tool.
 

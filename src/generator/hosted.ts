@@ -1,7 +1,7 @@
 import type { Citation, Part, TextPart } from "../core/answer.js";
 import type { ApprovedCall, CitableDocument, Prompt, Tool } from "../core/prompt.js";
-import type { Random } from "../core/random.js";
 import { asObject, asString } from "../protocols/common/lenient.js";
+import type { Random } from "../support/random.js";
 import { hostedPart } from "./canned-parts.js";
 import { splitPieces } from "./pieces.js";
 import { writeSentence } from "./prose.js";

@@ -1,4 +1,4 @@
-import { LIMITS } from "../core/limits.js";
+import { LIMITS } from "../support/limits.js";
 import { edges } from "./topic.js";
 
 export const NUMERALS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];

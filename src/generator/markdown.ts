@@ -1,5 +1,5 @@
 // The Markdown that a prompt asks for: what a chat UI has to draw.
-import type { Random } from "../core/random.js";
+import type { Random } from "../support/random.js";
 import { codeBlock } from "./code-samples.js";
 import { NUMERALS } from "./length.js";
 import { splitPieces } from "./pieces.js";

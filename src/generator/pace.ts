@@ -2,10 +2,10 @@ import * as z from "zod";
 import { LONGEST_WAIT_MS } from "../core/clock.js";
 import { type Frame, type FrameDraft, packFrames } from "../core/frame.js";
 import type { Framing } from "../core/framing.js";
-import { lazy } from "../core/lazy.js";
-import type { Random } from "../core/random.js";
 import type { FrameChain } from "../core/reply.js";
 import type { EncodedEvent } from "../protocols/codec.js";
+import { lazy } from "../support/lazy.js";
+import type { Random } from "../support/random.js";
 
 const BATCH_CHARS = 64 * 1024;
 const FILE_PIECE_BYTES = 16 * 1024;

@@ -1,4 +1,4 @@
-import { tryParse } from "../core/json.js";
+import { tryParse } from "../support/json.js";
 
 const JSON_TOKEN = /"(?:[^"\\]|\\.)*(?:"|\\?$)|[{}[\]]/gs;
 const LONGEST_JSON = 100_000;

@@ -1,6 +1,6 @@
-import { isObject, type JsonObject, tryParse } from "../core/json.js";
-import { stringEnd } from "../core/json-text.js";
 import { lastUserText, type Prompt } from "../core/prompt.js";
+import { isObject, type JsonObject, tryParse } from "../support/json.js";
+import { stringEnd } from "../support/json-text.js";
 
 /** Text that opens objects and never closes them would otherwise take quadratic time. */
 const MOST_SCANNED_CHARS = 500_000;
@@ -84,7 +84,7 @@ function schemaOfKeys(text: string): JsonObject | undefined {
 export function promptedSchema(prompt: Prompt): JsonObject | undefined {
   const isJsonMode = prompt.json !== undefined;
   const texts = [
-    ...prompt.turns.filter(({ role }) => role === "system").map(({ text }) => text),
+    ...prompt.messages.filter(({ role }) => role === "system").map(({ text }) => text),
     lastUserText(prompt),
   ];
   const found = texts.filter((text) => isJsonMode || text.includes("properties")).flatMap(objectsIn);

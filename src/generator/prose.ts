@@ -1,5 +1,5 @@
 import type { ToolResult } from "../core/prompt.js";
-import type { Random } from "../core/random.js";
+import type { Random } from "../support/random.js";
 import type { Length } from "./length.js";
 import {
   CLOSINGS,

@@ -1,6 +1,6 @@
-import { decompressorFor } from "../core/compression.js";
-import { codeOf, Refusal } from "../core/errors.js";
-import { LIMITS, megabytes } from "../core/limits.js";
+import { decompressorFor } from "../support/compression.js";
+import { codeOf, Refusal } from "../support/errors.js";
+import { LIMITS, megabytes } from "../support/limits.js";
 import type { HttpRequest } from "./incoming.js";
 
 type Done = (body: Buffer | Refusal) => void;

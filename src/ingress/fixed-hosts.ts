@@ -1,7 +1,7 @@
-import { Refusal } from "../core/errors.js";
-import { lazy } from "../core/lazy.js";
 import type { Profile } from "../providers/profile.js";
 import type { Scope } from "../scopes/scope.js";
+import { Refusal } from "../support/errors.js";
+import { lazy } from "../support/lazy.js";
 import { type HostRules, type ProviderHost, providersAt } from "./hosts.js";
 
 function hostsOf({ name: provider, upstream, hosts = [], basePath }: Profile): ProviderHost[] {

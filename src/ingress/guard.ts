@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { Refusal } from "../core/errors.js";
-import { isLoopback } from "../core/host-names.js";
 import type { HeaderMap } from "../core/reply.js";
-import { sha256 } from "../core/sha256.js";
 import { apiKeyOf } from "../sources/call.js";
+import { Refusal } from "../support/errors.js";
+import { isLoopback } from "../support/host-names.js";
+import { sha256 } from "../support/sha256.js";
 
 /** Decides who may do what. Replay is open to any program; the log, the rules and the recorder's key are not. */
 export class Guard {

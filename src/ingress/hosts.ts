@@ -1,5 +1,5 @@
 // The preload of every Node child holds this file, so it imports next to nothing.
-import { isListed, matchesHost } from "../core/host-names.js";
+import { isListed, matchesHost } from "../support/host-names.js";
 
 /** The control route to which an intercepting client sends a request that is to be refused. */
 export const REFUSAL_PATH = "/proxy/refusals";

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
-import { codeOf, messageOf, Refusal, refusalOf, TapeError } from "../core/errors.js";
-import { isLoopback } from "../core/host-names.js";
+import { codeOf, messageOf, Refusal, refusalOf, TapeError } from "../support/errors.js";
+import { isLoopback } from "../support/host-names.js";
 import { HttpSink } from "./http-sink.js";
 import type { Incoming } from "./incoming.js";
 import type { HostProxy, Tunnel } from "./proxy/proxy.js";

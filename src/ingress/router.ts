@@ -1,15 +1,15 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { Refusal, refusalOf } from "../core/errors.js";
 import { joinFrames, NO_BYTES } from "../core/frame.js";
 import { type HeaderMap, plainReply, type Reply } from "../core/reply.js";
 import type { Sink } from "../core/sink.js";
-import { TickQueue } from "../core/tick-queue.js";
 import { answer } from "../exchange/answer.js";
 import { providerNames, type Services } from "../exchange/services.js";
 import { errorReply } from "../protocols/error-reply.js";
 import { resolveOperation } from "../protocols/operation.js";
 import type { Scope } from "../scopes/scope.js";
 import { Call } from "../sources/call.js";
+import { Refusal, refusalOf } from "../support/errors.js";
+import { TickQueue } from "../support/tick-queue.js";
 import { readBody } from "./body.js";
 import { type Guard, preflightHeaders } from "./guard.js";
 import type { Incoming } from "./incoming.js";

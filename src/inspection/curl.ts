@@ -1,13 +1,13 @@
 import { targetOf } from "../cassettes/request.js";
 import { isTransportHeader } from "../cassettes/take.js";
-import { stringifyExact } from "../core/json-text.js";
 import { holdsPlaceholder } from "../core/placeholder.js";
-import { shellWord } from "../core/printable.js";
 import { type HeaderMap, JSON_TYPE } from "../core/reply.js";
 import type { StoredPart, StoredRequest } from "../core/request.js";
 import { environmentPrefix } from "../providers/index.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { isSecretHeader } from "../redaction/secrets.js";
+import { stringifyExact } from "../support/json-text.js";
+import { shellWord } from "../support/printable.js";
 import type { RequestView } from "./views.js";
 
 /** Who sent a request, as far as curl must pose as them. */

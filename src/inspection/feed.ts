@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Groups } from "../core/groups.js";
-import { inSlices } from "../core/slices.js";
 import type { LogEntry } from "../log/log-entry.js";
+import { Groups } from "../support/groups.js";
+import { inSlices } from "../support/slices.js";
 import type { Digest, Digester } from "./conversation/digest.js";
 import { type Link, linkAll, positionOf } from "./conversation/links.js";
 import { attemptOf, readEntry } from "./logged-attempt.js";

@@ -1,9 +1,9 @@
 import type { CassetteStore } from "../cassettes/store.js";
-import { Refusal } from "../core/errors.js";
 import type { Services } from "../exchange/services.js";
 import { scopePath } from "../ingress/route.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { Scope } from "../scopes/scope.js";
+import { Refusal } from "../support/errors.js";
 import { cassetteDetail, refuseUnlisted } from "./cassette-detail.js";
 import { CassetteLister, type ListedCassette } from "./cassette-list.js";
 import { Digester } from "./conversation/digest.js";
@@ -14,7 +14,7 @@ import { requestDetail } from "./request-detail.js";
 import type { CassetteDetail, CassetteRow, Feed, Misses, RequestDetail, RequestRow } from "./views.js";
 
 /** The log, or the cassette folder. */
-export interface Collection {
+export interface Inspected {
   readonly listed: readonly { readonly link: Link; readonly row: RequestRow | CassetteRow }[];
   /** Throws a `Refusal` if there is none. `hasLostOlder` is set if the log has dropped earlier requests. */
   find(id: string): { readonly link: Link; readonly hasLostOlder: boolean };
@@ -58,16 +58,16 @@ export class Inspection {
     return cassetteDetail(found, this.store as CassetteStore, this.services.redactor, asked);
   }
 
-  async requests(scope: Scope): Promise<Collection> {
+  async requests(scope: Scope): Promise<Inspected> {
     const listed = await this.feed.listWhole(() => this.entriesOf(scope));
-    const find: Collection["find"] = (id) => {
+    const find: Inspected["find"] = (id) => {
       const { link, entry } = findRequest(listed, id);
       return { link, hasLostOlder: Boolean(entry.slot?.own.dropped) };
     };
     return { listed, find };
   }
 
-  async cassettes(): Promise<Collection> {
+  async cassettes(): Promise<Inspected> {
     const { listed } = await this.lister.listing();
     return { listed, find: (id) => ({ link: this.findTurn(listed, id).link, hasLostOlder: false }) };
   }

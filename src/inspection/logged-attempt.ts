@@ -1,6 +1,6 @@
 import { JSON_TYPE } from "../core/reply.js";
 import type { LogEntry } from "../log/log-entry.js";
-import type { Attempt } from "./conversation/digest.js";
+import type { DigestedAttempt } from "./conversation/digest.js";
 import { readResponse } from "./reading-thread.js";
 import type { Reading } from "./response-view.js";
 import { earlyFinishes, tokensPerSecond } from "./rows.js";
@@ -36,7 +36,7 @@ function endOf({ source, outcome, status = 200 }: LogEntry, answer: AnswerView |
   return answer?.error === undefined ? outcome : "failed";
 }
 
-export function attemptOf(entry: LogEntry, answer: AnswerView | undefined): Attempt {
+export function attemptOf(entry: LogEntry, answer: AnswerView | undefined): DigestedAttempt {
   const { id, source, status, outcome, events, tokens, isWithheld, rawMessage } = entry;
   const { startedAt, firstTokenMs, totalMs } = entry.timings;
   return {

@@ -1,9 +1,9 @@
 import type { MediaFile } from "../core/answer.js";
-import { inlineFilesIn } from "../core/strings-in.js";
 import { mediaTypeOf } from "../media/media-type.js";
 import { wav } from "../media/wav.js";
 import { audioMessageOf, samplesOf } from "../protocols/audio-message.js";
 import type { DecodedChoice } from "../protocols/codec.js";
+import { inlineFilesIn } from "../support/strings-in.js";
 import type { AnswerView, FrameView } from "./views.js";
 
 const BARE_SAMPLES = /^audio\/(?:pcm(?:16)?|l16)(?:;|$)/i;

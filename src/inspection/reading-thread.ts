@@ -1,7 +1,7 @@
 import type { StoredRequest } from "../core/request.js";
-import { onWorker } from "../core/worker-thread.js";
 import type { Operation } from "../protocols/operation.js";
 import type { Redactor } from "../redaction/redactor.js";
+import { onWorker } from "../support/worker-thread.js";
 import type { Sender } from "./curl.js";
 import type { requestViewJob } from "./request-view.js";
 import type { Reading, responseViewJob, Seen } from "./response-view.js";

@@ -5,14 +5,14 @@ import type { Turn, TurnContent } from "../cassettes/turn.js";
 import type { Resolved } from "../providers/registry.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { answerView, keysSoFar } from "./answer-view.js";
-import type { Attempt } from "./conversation/digest.js";
+import type { DigestedAttempt } from "./conversation/digest.js";
 import { readResponse } from "./reading-thread.js";
 import type { Reading } from "./response-view.js";
 import { earlyFinishes, tokensPerSecond } from "./rows.js";
 import { sessionView } from "./socket-view.js";
 import type { AnswerView, AttemptView } from "./views.js";
 
-const BREAKAGES: Record<string, Attempt["breakage"]> = {
+const BREAKAGES: Record<string, DigestedAttempt["breakage"]> = {
   close: "disconnect",
   reset: "reset",
   unfinished: "truncate",
@@ -66,8 +66,8 @@ export function takeView(
 }
 
 /** Of a file's takes, those that one run gets: the first, and after each failure the next. */
-export function attemptsIn(takes: readonly AttemptView[], turn: Turn, redactor: Redactor): Attempt[] {
-  const attempts = takes.map((view): Attempt => {
+export function attemptsIn(takes: readonly AttemptView[], turn: Turn, redactor: Redactor): DigestedAttempt[] {
+  const attempts = takes.map((view): DigestedAttempt => {
     const response = (): Promise<Reading> => {
       const cassette = turn.content();
       return readRecorded(cassette, cassette.takes[Number(view.take) - 1] ?? firstPlayed(cassette), redactor);

@@ -1,13 +1,13 @@
 import { describeChanges } from "../changes/description.js";
 import { roundedMs } from "../core/clock.js";
-import { canonicalJson } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
 import { SWITCHING_PROTOCOLS } from "../core/socket.js";
 import { nearestTo } from "../exchange/miss.js";
 import type { Services } from "../exchange/services.js";
 import type { LogEntry } from "../log/log-entry.js";
-import { modeOfKey } from "../providers/admission.js";
+import { modeOfKey } from "../providers/access.js";
 import { KEY_HEADERS } from "../sources/call.js";
+import { canonicalJson } from "../support/json.js";
 import { linkTo } from "./cassette-list.js";
 import type { Sender } from "./curl.js";
 import { elapsedOf, readEntry } from "./logged-attempt.js";

@@ -1,9 +1,9 @@
 import { conversationOf } from "../cassettes/overview.js";
-import { stringifyExact } from "../core/json-text.js";
-import { plural } from "../core/printable.js";
 import type { StoredPart, StoredRequest } from "../core/request.js";
 import { type Routing, resolveOperation } from "../protocols/operation.js";
 import { Redactor } from "../redaction/redactor.js";
+import { stringifyExact } from "../support/json-text.js";
+import { plural } from "../support/printable.js";
 import { withWholeAnswers } from "./conversation/whole-answers.js";
 import { curlFor, type Sender } from "./curl.js";
 import { mediaIn } from "./media-view.js";
@@ -34,7 +34,7 @@ export function requestViewJob(
   const prompt = conversationOf(resolveOperation(request, routing));
   return {
     // A secret can span the parts that a turn joins.
-    messages: redactor.value(withWholeAnswers(prompt?.turns ?? [])) as RequestView["messages"],
+    messages: redactor.value(withWholeAnswers(prompt?.messages ?? [])) as RequestView["messages"],
     media: mediaIn([request.body, request.parts]),
     tools: prompt?.tools.map(({ name }) => name) ?? [],
     headers: sender.headers,

@@ -42,7 +42,7 @@ function messagesAsSent({ messages }: SocketSession): MessageView[] {
 
 /** A whole session, as the answer to its handshake. It is not redacted. */
 export function sessionView(session: SocketSession, operation: Operation): AnswerView {
-  const said = withWholeAnswers(promptOfSession(session, operation)?.turns ?? []) as MessageView[];
+  const said = withWholeAnswers(promptOfSession(session, operation)?.messages ?? []) as MessageView[];
   return said.some(({ role }) => role !== "system")
     ? { choices: [], session: said }
     : { choices: [], session: messagesAsSent(session), isGuessed: true };

@@ -2,9 +2,8 @@ import { inspect } from "node:util";
 import { redactedSession, sessionOf } from "../cassettes/socket.js";
 import type { MissCause } from "../changes/miss-cause.js";
 import { roundedMs } from "../core/clock.js";
-import type { Batch } from "../core/frame.js";
+import type { FrameBatch } from "../core/frame.js";
 import type { Framing } from "../core/framing.js";
-import { lazy } from "../core/lazy.js";
 import { type PromptSummary, summaryOf } from "../core/prompt-summary.js";
 import type { Ending, HeaderMap } from "../core/reply.js";
 import { PROTOCOL_HEADER, SWITCHING_PROTOCOLS } from "../core/socket.js";
@@ -14,8 +13,9 @@ import type { Redactor } from "../redaction/redactor.js";
 import type { Call } from "../sources/call.js";
 import type { Source, SourceName } from "../sources/source.js";
 import { streamTokens } from "../sources/token-counter.js";
-import { answerIn } from "./answer.js";
+import { lazy } from "../support/lazy.js";
 import { bodyOf, type Delivery, ReplayedDeliveries } from "./deliveries.js";
+import { answerIn } from "./logged-answer.js";
 import { type LoggedAnswer, type Outcome, RECORD_FIELDS, type RequestRecord } from "./record.js";
 import type { Slot } from "./slot.js";
 
@@ -80,7 +80,7 @@ export class LogEntry implements RequestRecord {
     return this.isStale?.() ?? false;
   }
 
-  noteSent(at: number, { bytes, frameCount, events, tokens }: Batch): void {
+  noteSent(at: number, { bytes, frameCount, events, tokens }: FrameBatch): void {
     this.events += events;
     this.countedTokens += tokens;
     if (this.countedTokens > 0) this.firstTokenMs ??= at;

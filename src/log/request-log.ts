@@ -1,8 +1,8 @@
 import { Node, Yallist } from "yallist";
 import type { Framing } from "../core/framing.js";
-import { LIMITS } from "../core/limits.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Call } from "../sources/call.js";
+import { LIMITS } from "../support/limits.js";
 import { LogEntry } from "./log-entry.js";
 import { EntryList, type Slot } from "./slot.js";
 

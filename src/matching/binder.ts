@@ -1,5 +1,5 @@
-import { matchesIn } from "../core/matches.js";
 import { standInFor } from "../core/placeholder.js";
+import { matchesIn } from "../support/matches.js";
 import { daysMeantBy } from "../surroundings/days.js";
 import { shellQuoted } from "../surroundings/folder-edits.js";
 import {

@@ -1,8 +1,8 @@
 import { answeredCall } from "../conversation/conversation.js";
-import { Groups } from "../core/groups.js";
-import { isObject } from "../core/json.js";
-import { inSlices } from "../core/slices.js";
 import type { ConversationLayout } from "../protocols/conversation-layout.js";
+import { Groups } from "../support/groups.js";
+import { isObject } from "../support/json.js";
+import { inSlices } from "../support/slices.js";
 import type { Comparable } from "./comparable.js";
 import { fieldOf, withUnixLines } from "./comparison.js";
 import type { Path } from "./ignore.js";

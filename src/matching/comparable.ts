@@ -1,8 +1,8 @@
 import { unescape as unescapeName } from "node:querystring";
-import type { JsonObject } from "../core/json.js";
 import type { StoredPart, StoredRequest } from "../core/request.js";
 import type { Operation } from "../protocols/operation.js";
 import { isSecretParameter } from "../redaction/secrets.js";
+import type { JsonObject } from "../support/json.js";
 import { withoutRandomName } from "../surroundings/folders.js";
 
 /** A request with one spelling for its path, its query and a form, and without its key. */

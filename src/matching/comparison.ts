@@ -1,9 +1,9 @@
 import { answeredCall } from "../conversation/conversation.js";
-import { isObject, type JsonObject } from "../core/json.js";
-import { digitsOf } from "../core/json-number.js";
-import { parseJson } from "../core/json-text.js";
 import { numberPlaceholderFor, placeholdersIn } from "../core/placeholder.js";
 import type { ConversationLayout } from "../protocols/conversation-layout.js";
+import { isObject, type JsonObject } from "../support/json.js";
+import { digitsOf } from "../support/json-number.js";
+import { parseJson } from "../support/json-text.js";
 import type { Binder } from "./binder.js";
 import type { Path } from "./ignore.js";
 import { pathsOf } from "./normal-form.js";

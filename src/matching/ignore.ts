@@ -1,4 +1,4 @@
-import { isObject } from "../core/json.js";
+import { isObject } from "../support/json.js";
 
 export type Path = readonly (string | number)[];
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isObject } from "../core/json.js";
+import { isObject } from "../support/json.js";
 import type { Path } from "./ignore.js";
 import type { SetAside } from "./normal-form.js";
 

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { lazy } from "../core/lazy.js";
-import { type Pattern, regexSchema } from "../core/pattern.js";
 import type { StoredRequest } from "../core/request.js";
-import { stringsIn } from "../core/strings-in.js";
 import type { Operation } from "../protocols/operation.js";
+import { lazy } from "../support/lazy.js";
+import { type Pattern, regexSchema } from "../support/pattern.js";
+import { stringsIn } from "../support/strings-in.js";
 import { dayAndTimePattern } from "../surroundings/days.js";
 import { FOLDER_KINDS, statedFolders } from "../surroundings/folders.js";
 import type { RecordedIn } from "../surroundings/surroundings.js";

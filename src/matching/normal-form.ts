@@ -1,9 +1,9 @@
 import { authorOf } from "../conversation/conversation.js";
-import { isObject, type JsonObject } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
 import type { ConversationLayout } from "../protocols/conversation-layout.js";
 import { STREAM_FIELD } from "../protocols/field-names.js";
 import type { Operation } from "../protocols/operation.js";
+import { isObject, type JsonObject } from "../support/json.js";
 import { type Comparable, comparableOf } from "./comparable.js";
 import { IgnoredPaths, type Path } from "./ignore.js";
 

@@ -1,10 +1,10 @@
 import { hashOf } from "../cassettes/request.js";
-import { fingerprint } from "../core/fingerprint.js";
-import { isObject, type JsonObject, mapStrings } from "../core/json.js";
-import { lazy } from "../core/lazy.js";
 import type { StoredRequest } from "../core/request.js";
 import type { Operation } from "../protocols/operation.js";
 import { replaced } from "../redaction/segments.js";
+import { fingerprint } from "../support/fingerprint.js";
+import { isObject, type JsonObject, mapStrings } from "../support/json.js";
+import { lazy } from "../support/lazy.js";
 import { type Comparable, comparableOf } from "./comparable.js";
 import type { IgnoredPaths } from "./ignore.js";
 import { isStreamSetting } from "./normal-form.js";

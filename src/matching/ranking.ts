@@ -1,8 +1,8 @@
 import { readTake } from "../cassettes/overview.js";
 import type { Take } from "../cassettes/schema.js";
 import type { Turn } from "../cassettes/turn.js";
-import { canonicalJson } from "../core/json.js";
 import { isValueOf } from "../core/placeholder.js";
+import { canonicalJson } from "../support/json.js";
 import type { Binding } from "./binder.js";
 import { isSetupPart, setupDistance } from "./ignored-fields.js";
 import type { Agreement } from "./matcher.js";

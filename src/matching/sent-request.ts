@@ -1,8 +1,8 @@
 import { authorOf, splitConversation } from "../conversation/conversation.js";
-import { matchesIn } from "../core/matches.js";
 import type { StoredRequest } from "../core/request.js";
-import { stringsIn } from "../core/strings-in.js";
 import type { Operation } from "../protocols/operation.js";
+import { matchesIn } from "../support/matches.js";
+import { stringsIn } from "../support/strings-in.js";
 import {
   type FolderKind,
   folderPattern,

@@ -1,9 +1,9 @@
 import type { Framing } from "../core/framing.js";
-import { tryParse } from "../core/json.js";
-import type { Span } from "../core/pattern.js";
 import { AS_TEXT } from "../framing/text.js";
 import type { ConversationLayout } from "../protocols/conversation-layout.js";
 import { partsOf } from "../redaction/segments.js";
+import { tryParse } from "../support/json.js";
+import type { Span } from "../support/pattern.js";
 
 /** A frame with a signed block has one of these in it. */
 export function signedMarks(layout: ConversationLayout | undefined): string[] {

@@ -1,9 +1,9 @@
 import type { RecordedIn } from "../cassettes/schema.js";
-import { lazy } from "../core/lazy.js";
-import { matchesIn } from "../core/matches.js";
-import type { Span } from "../core/pattern.js";
 import { holdsPlaceholder, type Placeholder, placeholdersIn } from "../core/placeholder.js";
 import { MODEL_FIELD } from "../protocols/field-names.js";
+import { lazy } from "../support/lazy.js";
+import { matchesIn } from "../support/matches.js";
+import type { Span } from "../support/pattern.js";
 import {
   FOLDER_KINDS,
   type FolderKind,

@@ -1,5 +1,5 @@
-import { Groups } from "../core/groups.js";
 import type { StoredRequest } from "../core/request.js";
+import { Groups } from "../support/groups.js";
 
 /** More requests than this with one sketch are left to `Candidates`, which finds where they differ. */
 const MOST_ALIKE = 16;

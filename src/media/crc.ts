@@ -1,4 +1,4 @@
-import { lazy } from "../core/lazy.js";
+import { lazy } from "../support/lazy.js";
 
 /** A checksum that starts at zero and takes the highest bit first, as FLAC's and Ogg's do. zlib's does neither. */
 export function crcOf(bits: number, polynomial: number): (bytes: Uint8Array) => number {

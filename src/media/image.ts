@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { ImagePart, MediaFile } from "../core/answer.js";
-import { fingerprint } from "../core/fingerprint.js";
+import { fingerprint } from "../support/fingerprint.js";
 import type { Colour } from "./canvas.js";
 import { jpeg } from "./jpeg.js";
 import { png } from "./png.js";

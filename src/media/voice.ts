@@ -1,5 +1,5 @@
 import type { AudioPart } from "../core/answer.js";
-import { TapeError } from "../core/errors.js";
+import { TapeError } from "../support/errors.js";
 import { compress, type Law } from "./g711.js";
 import { mediaTypeOf } from "./media-type.js";
 import { speakingMs, tone } from "./tone.js";

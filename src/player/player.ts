@@ -1,8 +1,8 @@
 import type { Clock } from "../core/clock.js";
-import { type Batch, batchOf, type Frame, type Marker, NO_BYTES, type Pause } from "../core/frame.js";
+import { batchOf, type Frame, type FrameBatch, type Marker, NO_BYTES, type Pause } from "../core/frame.js";
 import type { Ending, FrameChain, HeaderMap, Reply } from "../core/reply.js";
 import type { HeaderList, Sink } from "../core/sink.js";
-import { TickQueue } from "../core/tick-queue.js";
+import { TickQueue } from "../support/tick-queue.js";
 import { GzipEncoder } from "./gzip.js";
 
 /** What a provider does while it has nothing to say. */
@@ -13,7 +13,7 @@ export interface Silence {
 
 export interface PlayerObserver {
   headSent(status: number): void;
-  sent(batch: Batch): void;
+  sent(batch: FrameBatch): void;
   /** The player has done all that the reply asked, or met the read timeout. */
   ended(how: Ending | "timeout"): void;
   failed(error: unknown): void;
@@ -29,7 +29,7 @@ export interface PlayerOptions {
   readonly isEmulated: boolean;
   readonly extraHeaders: HeaderMap;
   /** All the frames of a body that finishes and has no marker, if they are joined already. */
-  readonly whole: Batch | undefined;
+  readonly whole: FrameBatch | undefined;
   readonly observer: PlayerObserver;
 }
 
@@ -52,7 +52,7 @@ export class Player {
   private lastByteAt: number;
   private readonly speed: number;
   /** Set if all of the body can go in one write that is already made. */
-  private readonly whole: Batch | undefined;
+  private readonly whole: FrameBatch | undefined;
   private readonly gzip: GzipEncoder | undefined;
   private isHeadFlushed = false;
   private isStopped = false;

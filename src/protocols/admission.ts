@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { Refusal } from "../core/errors.js";
-import type { JsonObject } from "../core/json.js";
+import { Refusal } from "../support/errors.js";
+import type { JsonObject } from "../support/json.js";
 import type { Dialect } from "./dialect.js";
 import type { ModelTable } from "./models/facts.js";
 

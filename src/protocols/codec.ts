@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Answer, Finish, MediaFile, Part, Usage } from "../core/answer.js";
 import type { StreamEvent } from "../core/framing.js";
-import type { JsonObject } from "../core/json.js";
 import type { Prompt } from "../core/prompt.js";
 import type { HeaderMap } from "../core/reply.js";
+import type { JsonObject } from "../support/json.js";
 import type { Checks, Refusals } from "./admission.js";
 import type { ConversationLayout } from "./conversation-layout.js";
 import type { Dialect } from "./dialect.js";

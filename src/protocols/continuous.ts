@@ -1,8 +1,9 @@
 // The wire form of continuous sessions, whose output goes on until the client stops it.
-import { Refusal } from "../core/errors.js";
-import { isObject, type JsonObject } from "../core/json.js";
+
 import { textIn } from "../core/prompt-summary.js";
 import { sse } from "../framing/sse.js";
+import { Refusal } from "../support/errors.js";
+import { isObject, type JsonObject } from "../support/json.js";
 
 /** The real protocol is unpublished, so every reply says that this one is a stand-in. */
 export const PROVISIONAL = { "x-tokentape-provisional": "true" } as const;

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../core/json.js";
+import type { JsonObject } from "../support/json.js";
 
 /** Where a format keeps the parts of a conversation. Paths are written as in `match.ignore`. */
 export interface ConversationLayout {

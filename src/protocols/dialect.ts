@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { lazy } from "../core/lazy.js";
+import { lazy } from "../support/lazy.js";
 
 function extraFields(target: string): z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodUnknown>> {
   return z.record(z.string(), z.unknown()).nullable().describe(`A merge patch that is applied to ${target}.`);

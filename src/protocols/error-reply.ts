@@ -1,7 +1,7 @@
-import type { RefusalDetails } from "../core/errors.js";
-import type { JsonObject } from "../core/json.js";
-import { Random } from "../core/random.js";
 import { plainReply, type Reply } from "../core/reply.js";
+import type { RefusalDetails } from "../support/errors.js";
+import type { JsonObject } from "../support/json.js";
+import { Random } from "../support/random.js";
 import type { Style } from "./protocol.js";
 
 /** An HTTP error, as a provider of this style writes it. */

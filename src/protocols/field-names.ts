@@ -1,5 +1,5 @@
 // What the formats' fields are for, by their names alone, for code that reads a body with no codec.
-import { isObject, type JsonObject } from "../core/json.js";
+import { isObject, type JsonObject } from "../support/json.js";
 import { asObject, asString } from "./common/lenient.js";
 
 /**

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { lazy } from "../core/lazy.js";
+import { lazy } from "../support/lazy.js";
 import { anthropicProtocol } from "./anthropic/index.js";
 import { azureProtocol } from "./azure/index.js";
 import { bedrockProtocol } from "./bedrock/index.js";

@@ -1,9 +1,9 @@
 import { unescape as unescapePath } from "node:querystring";
 import { match } from "path-to-regexp";
 import type { Framing } from "../core/framing.js";
-import type { JsonObject } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
 import { sse } from "../framing/sse.js";
+import type { JsonObject } from "../support/json.js";
 import type { Codec } from "./codec.js";
 import { asObject, asString } from "./common/lenient.js";
 import { ENDPOINTS, type EndpointName, type Format, STYLES, type StyleName } from "./index.js";

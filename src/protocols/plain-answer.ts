@@ -1,5 +1,5 @@
-import { decodeText } from "../core/json-text.js";
 import type { ResponseHead } from "../framing/index.js";
+import { decodeText } from "../support/json-text.js";
 import type { Codec, Decoded } from "./codec.js";
 import { parseObject } from "./common/lenient.js";
 

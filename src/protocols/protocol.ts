@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { RefusalDetails } from "../core/errors.js";
 import type { Framing } from "../core/framing.js";
-import type { JsonObject } from "../core/json.js";
 import type { HeaderMap, Reply } from "../core/reply.js";
 import type { StoredRequest } from "../core/request.js";
+import type { RefusalDetails } from "../support/errors.js";
+import type { JsonObject } from "../support/json.js";
 import type { Policy, Refusals } from "./admission.js";
 import type { Codec } from "./codec.js";
 import type { SocketProtocol } from "./socket.js";

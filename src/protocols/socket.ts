@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { Refusal } from "../core/errors.js";
 import type { StreamEvent } from "../core/framing.js";
-import type { JsonObject } from "../core/json.js";
 import type { Prompt } from "../core/prompt.js";
 import type { StoredRequest } from "../core/request.js";
+import type { Refusal } from "../support/errors.js";
+import type { JsonObject } from "../support/json.js";
 import type { Policy } from "./admission.js";
 import type { Storage } from "./state.js";
 

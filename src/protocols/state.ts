@@ -1,7 +1,7 @@
 import type { Clock } from "../core/clock.js";
-import type { Refusal } from "../core/errors.js";
-import type { JsonObject } from "../core/json.js";
 import type { Reply } from "../core/reply.js";
+import type { Refusal } from "../support/errors.js";
+import type { JsonObject } from "../support/json.js";
 import type { Dialect } from "./dialect.js";
 
 /** Where a protocol keeps what its provider would store: in the request's own scope. */

@@ -1,5 +1,5 @@
 import type { Framing, StreamEvent } from "../core/framing.js";
-import { tryParse } from "../core/json.js";
+import { tryParse } from "../support/json.js";
 import type { StreamEnd, StreamReader } from "./codec.js";
 import { asObject } from "./common/lenient.js";
 import { type Dialect, STANDARD_DIALECT } from "./dialect.js";

@@ -3,7 +3,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { lazy } from "../core/lazy.js";
+import { lazy } from "../support/lazy.js";
 
 const USUAL_REGION = "us-east-1";
 /** Strict, since a region becomes part of a host's name. */

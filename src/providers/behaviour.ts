@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { LONGEST_WAIT_MS } from "../core/clock.js";
-import { lazy } from "../core/lazy.js";
-import { optionalFields } from "../core/validate.js";
 import { dialectSchema } from "../protocols/dialect.js";
 import { ENDPOINTS, type EndpointName, STYLES, type StyleName } from "../protocols/index.js";
 import { MODEL_TABLES } from "../protocols/models/facts.js";
+import { lazy } from "../support/lazy.js";
+import { optionalFields } from "../support/validate.js";
 
 const duration = lazy(() => z.number().positive().max(LONGEST_WAIT_MS));
 const tokens = lazy(() => z.int().positive());

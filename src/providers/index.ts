@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { TapeError } from "../core/errors.js";
-import { lazy } from "../core/lazy.js";
 import type { Format } from "../protocols/index.js";
 import { ENDPOINTS, FORMATS } from "../protocols/index.js";
+import { TapeError } from "../support/errors.js";
+import { lazy } from "../support/lazy.js";
 import { avey } from "./avey.js";
 import { type BehaviourOverride, behaviourOverrideSchema } from "./behaviour.js";
 import { BUILT_IN } from "./built-in.js";

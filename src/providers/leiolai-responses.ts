@@ -1,8 +1,8 @@
 import * as z from "zod";
-import type { JsonObject } from "../core/json.js";
-import { firstProblem } from "../core/validate.js";
 import { DECLARED_BINARY } from "../protocols/common/files.js";
 import { refuse } from "../protocols/common/validation.js";
+import type { JsonObject } from "../support/json.js";
+import { firstProblem } from "../support/validate.js";
 
 function buildSchema(sendsReasoning: boolean): z.ZodType {
   const absent = (reason: string): z.ZodType => z.null({ error: reason }).optional();

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { JsonObject } from "../core/json.js";
 import type { Format } from "../protocols/index.js";
+import type { JsonObject } from "../support/json.js";
 import type { Behaviour } from "./behaviour.js";
 
 /** What an app is given in place of a key. */

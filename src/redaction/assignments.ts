@@ -1,5 +1,5 @@
-import { type Spelling, unspell } from "../core/spelling.js";
-import type { Finding } from "./kinds.js";
+import { type Escaping, unspell } from "../support/escaping.js";
+import type { FoundSecret } from "./kinds.js";
 import { isVariableName, type Label, labelOf, NAME_PART, SCHEME } from "./names.js";
 import { hasDigitAndLetter, isRandom } from "./values.js";
 
@@ -37,7 +37,12 @@ const LONGEST_NAME = 80;
 const LONGEST_VALUE = 8192;
 
 /** The secret in `text`, which stands at `start` under a name with this label. */
-export function labelled(label: Label, text: string, start = 0, spelling?: Spelling): Finding | undefined {
+export function labelled(
+  label: Label,
+  text: string,
+  start = 0,
+  spelling?: Escaping,
+): FoundSecret | undefined {
   const scheme = label.kind === "password" ? 0 : (SCHEME.exec(text)?.[0].length ?? 0);
   const value = unspell(text.slice(scheme), { spelling }) as string;
   if (!label.mayHold(value)) return undefined;
@@ -67,12 +72,15 @@ function bareValue(rest: string, label: Label, isParameter: boolean, isLine: boo
   return /^[<[{$]|\(\w*\)$/.test(value) ? value : value.replace(/[.,;:)\]}]{1,8}$/, "");
 }
 
-function spellingOf(value: string, opening: string | undefined, isForm: boolean): Spelling | undefined {
+function spellingOf(value: string, opening: string | undefined, isForm: boolean): Escaping | undefined {
   if (opening && value.includes("\\")) return opening.length > 1 ? "json2" : "json";
   return isForm && /%[\dA-F]{2}/i.test(value) ? (value.includes("+") ? "form" : "url") : undefined;
 }
 
-function findingAt(text: string, match: RegExpExecArray): { found?: Finding | undefined; length: number } {
+function findingAt(
+  text: string,
+  match: RegExpExecArray,
+): { found?: FoundSecret | undefined; length: number } {
   const [whole, ending = "", closing, spacedSign = "", opening] = match;
   const sign = spacedSign.replaceAll("*", "").trim();
   const nameEnd = match.index + ending.length;
@@ -125,7 +133,7 @@ function findingAt(text: string, match: RegExpExecArray): { found?: Finding | un
 }
 
 /** Each has a placeholder of its own, so that it can go back into an answer that names only it. */
-function valuesOfCookies(line: Finding, text: string): Finding[] {
+function valuesOfCookies(line: FoundSecret, text: string): FoundSecret[] {
   return Array.from(text.slice(line.start, line.end).matchAll(/(?<==)[^\s;]{6,}/g), ({ 0: value, index }) => {
     const start = line.start + index;
     return { start, end: start + value.length, value, kind: "cookie", origin: "client" };
@@ -133,8 +141,8 @@ function valuesOfCookies(line: Finding, text: string): Finding[] {
 }
 
 /** Secrets that a name gives away, in any text: `DB_PASSWORD=…`, `"api_key": "…"`, `WITH PASSWORD '…'`. */
-export function findAssignments(text: string): Finding[] {
-  const findings: Finding[] = [];
+export function findAssignments(text: string): FoundSecret[] {
+  const findings: FoundSecret[] = [];
   ASSIGNMENT.lastIndex = 0;
   for (let match = ASSIGNMENT.exec(text); match; match = ASSIGNMENT.exec(text)) {
     const { found, length } = findingAt(text, match);

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import type { Finding } from "./kinds.js";
+import type { FoundSecret } from "./kinds.js";
 
 /** A run of base64 in either alphabet, perhaps cut into lines, whose breaks may be escaped. */
 const RUN = /\b[\w+/-]{16}[\w+/-]*/g;
@@ -14,8 +14,8 @@ const startsAsText = (run: string): boolean =>
  * What `find` finds in text that is held as base64, such as an inline file. Each finding covers the groups of four
  * characters that hold the secret, so the rest of the file still tells one request from another.
  */
-export function findInBase64(text: string, find: (decoded: string) => Finding[]): Finding[] {
-  const findings: Finding[] = [];
+export function findInBase64(text: string, find: (decoded: string) => FoundSecret[]): FoundSecret[] {
+  const findings: FoundSecret[] = [];
   RUN.lastIndex = 0;
   for (let first = RUN.exec(text); first; first = RUN.exec(text)) {
     // The letter of an escape, such as \n, is no part of it.

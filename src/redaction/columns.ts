@@ -1,6 +1,6 @@
-import { matchesIn } from "../core/matches.js";
+import { matchesIn } from "../support/matches.js";
 import { labelled } from "./assignments.js";
-import type { Finding } from "./kinds.js";
+import type { FoundSecret } from "./kinds.js";
 import { labelOf, NAME_PART } from "./names.js";
 
 const HAS_NAME = new RegExp(NAME_PART, "i");
@@ -9,9 +9,9 @@ const HEAD = /^(?=[^\n]{0,500}[,;|\t])[\w ,;|\t"-]{5,1000}\r?$/gm;
 const RULE = /^[\s|+:-]*$/;
 
 /** The secrets in a table whose column is named for them. */
-export function findInColumns(text: string): Finding[] {
+export function findInColumns(text: string): FoundSecret[] {
   if (!text.includes("\n")) return [];
-  const findings: Finding[] = [];
+  const findings: FoundSecret[] = [];
   let read = 0;
   for (const { 0: head, index } of matchesIn(text, HEAD)) {
     if (index < read || !HAS_NAME.test(head)) continue;

@@ -1,13 +1,13 @@
 import { LRUCache } from "lru-cache";
-import { lazy } from "../core/lazy.js";
-import type { Pattern } from "../core/pattern.js";
 import { placeholdersIn } from "../core/placeholder.js";
 import { SIGNED_FIELD } from "../protocols/common/deltas.js";
 import { ACCOUNT_FIELD } from "../providers/key-shapes.js";
+import { lazy } from "../support/lazy.js";
+import type { Pattern } from "../support/pattern.js";
 import { findAssignments, labelled } from "./assignments.js";
 import { findInBase64 } from "./base64.js";
 import { findInColumns } from "./columns.js";
-import { type Finding, type Kind, merged } from "./kinds.js";
+import { type FoundSecret, type Kind, merged } from "./kinds.js";
 import type { KnownValues } from "./known-values.js";
 import { labelOf } from "./names.js";
 import { findByRuleSet } from "./rule-set.js";
@@ -22,7 +22,7 @@ export interface Search {
   /** In an error, the provider may name the account. */
   readonly isError: boolean;
   /** Whether something that was found counts in this place. `isKnown` is set if it was found by its value. */
-  accepts(finding: Finding, isKnown: boolean): boolean;
+  accepts(finding: FoundSecret, isKnown: boolean): boolean;
 }
 
 /** No shorter text has a secret's shape, or a name and a value. */
@@ -36,11 +36,11 @@ function isEncoded(text: string, field: string): boolean {
   return payload.length > 200 && !/[^\w+/-]/.test(payload.slice(0, -2)) && isRandom(payload.slice(0, 200));
 }
 
-function certain(text: string, kind: Kind, start = 0, end = text.length): Finding {
+function certain(text: string, kind: Kind, start = 0, end = text.length): FoundSecret {
   return { start, end, value: text.slice(start, end), kind, origin: "certain" };
 }
 
-function findByPattern(text: string, pattern: Pattern): Finding[] {
+function findByPattern(text: string, pattern: Pattern): FoundSecret[] {
   try {
     return pattern.spans(text).map((span) => certain(text, "pattern hit", ...span));
   } catch {
@@ -52,13 +52,13 @@ function findByPattern(text: string, pattern: Pattern): Finding[] {
 /** Each turn of a conversation sends all the earlier ones again. */
 const searched = lazy(
   () =>
-    new LRUCache<string, Finding[]>({
+    new LRUCache<string, FoundSecret[]>({
       maxSize: 8_000_000,
       sizeCalculation: (_findings, text) => text.length,
     }),
 );
 
-function findByRules(text: string, isError: boolean): Finding[] {
+function findByRules(text: string, isError: boolean): FoundSecret[] {
   if (text.length < SHORTEST_MATCH) return [];
   const cache = text.length > 200 && !isError ? searched() : undefined;
   const findings =
@@ -68,11 +68,11 @@ function findByRules(text: string, isError: boolean): Finding[] {
   return findings;
 }
 
-function findByLook(text: string, { patterns, isError }: Search): Finding[] {
+function findByLook(text: string, { patterns, isError }: Search): FoundSecret[] {
   return findByRules(text, isError).concat(...patterns.map((pattern) => findByPattern(text, pattern)));
 }
 
-function findByField(text: string, field: string, isError: boolean): Finding[] {
+function findByField(text: string, field: string, isError: boolean): FoundSecret[] {
   if (isError && ACCOUNT_FIELD.test(field) && looksSecret(text)) return [certain(text, "account id")];
   const label = labelOf(field);
   const found = label && labelled(label, text);
@@ -80,12 +80,12 @@ function findByField(text: string, field: string, isError: boolean): Finding[] {
 }
 
 /** Redacting twice must change nothing, though a broad pattern can match a placeholder. */
-function aroundPlaceholders(findings: Finding[], text: string): Finding[] {
+function aroundPlaceholders(findings: FoundSecret[], text: string): FoundSecret[] {
   const placeholders = placeholdersIn(text);
   if (placeholders.length === 0) return findings;
   let next = 0;
   return findings.flatMap((finding) => {
-    const parts: Finding[] = [];
+    const parts: FoundSecret[] = [];
     const add = (start: number, end: number): void => {
       const isWhole = start === finding.start && end === finding.end;
       parts.push(isWhole ? finding : { ...certain(text, finding.kind, start, end), origin: finding.origin });
@@ -104,14 +104,14 @@ function aroundPlaceholders(findings: Finding[], text: string): Finding[] {
   });
 }
 
-export function findKnown(text: string, field: string, search: Search): Finding[] {
+export function findKnown(text: string, field: string, search: Search): FoundSecret[] {
   return search.known
     .flatMap((values) => values.find(text, field))
     .filter((found) => (search.isError || found.kind !== "account name") && search.accepts(found, true));
 }
 
 /** A number is a secret by its name or its value. A shape or a pattern would match counts, times and ids by chance. */
-export function findSecretNumber(digits: string, field: string, search: Search): Finding | undefined {
+export function findSecretNumber(digits: string, field: string, search: Search): FoundSecret | undefined {
   const named = findByField(digits, field, false).filter((found) => search.accepts(found, false));
   return [...findKnown(digits, field, search), ...named].find(
     ({ start, end, kind }) => end - start === digits.length && !kind.startsWith("account"),
@@ -119,8 +119,8 @@ export function findSecretNumber(digits: string, field: string, search: Search):
 }
 
 /** The secrets in a text, in order and not overlapping. `field` is the JSON field that holds it, if one does. */
-export function findSecrets(text: string, field: string, search: Search): Finding[] {
-  const findIn = (within: string, byLook: Finding[]): Finding[] => {
+export function findSecrets(text: string, field: string, search: Search): FoundSecret[] {
+  const findIn = (within: string, byLook: FoundSecret[]): FoundSecret[] => {
     const found = [
       ...findKnown(within, field, search),
       ...byLook.filter((one) => search.accepts(one, false)),
@@ -128,7 +128,7 @@ export function findSecrets(text: string, field: string, search: Search): Findin
     // Of two at the same place, the first gives its kind.
     return [...found.filter(isCertain), ...found.filter((one) => !isCertain(one))];
   };
-  const findWhole = (): Finding[] =>
+  const findWhole = (): FoundSecret[] =>
     (text.length > LONGEST_KEY ? [] : findByLook(text, search)).filter(
       ({ start, end }) => end - start === text.length,
     );
@@ -139,4 +139,4 @@ export function findSecrets(text: string, field: string, search: Search): Findin
   return findings.length ? aroundPlaceholders(merged(findings, text), text) : findings;
 }
 
-const isCertain = ({ origin }: Finding): boolean => origin === "certain";
+const isCertain = ({ origin }: FoundSecret): boolean => origin === "certain";

@@ -1,5 +1,5 @@
 import type { PlaceholderKind } from "../core/placeholder.js";
-import type { Spelled } from "../core/spelling.js";
+import type { Spelled } from "../support/escaping.js";
 import { isRandom } from "./values.js";
 
 export type Kind =
@@ -34,7 +34,7 @@ export interface Secret {
 }
 
 /** Where a secret stands in a text. */
-export interface Finding extends Secret, Spelled {
+export interface FoundSecret extends Secret, Spelled {
   readonly start: number;
   readonly end: number;
 }
@@ -49,8 +49,8 @@ export function placeholderKindOf(secret: Secret): PlaceholderKind {
 }
 
 /** In order, with those that overlap joined under the kind of the longer, or else of the earlier in the list. */
-export function merged(findings: readonly Finding[], text: string): Finding[] {
-  const result: Finding[] = [];
+export function merged(findings: readonly FoundSecret[], text: string): FoundSecret[] {
+  const result: FoundSecret[] = [];
   for (const next of findings.toSorted((one, other) => one.start - other.start || other.end - one.end)) {
     const last = result.at(-1);
     if (!last || next.start >= last.end) result.push(next);

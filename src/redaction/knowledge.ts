@@ -1,10 +1,10 @@
-import { lazy } from "../core/lazy.js";
 import { REFERRING_FIELD } from "../protocols/common/by-model.js";
 import { KEYWORD_FIELD } from "../protocols/common/deltas.js";
+import { lazy } from "../support/lazy.js";
 import type { Secret } from "./kinds.js";
 import { KnownValues } from "./known-values.js";
 import { Memory } from "./memory.js";
-import type { Conversation } from "./places.js";
+import type { ConversationValues } from "./places.js";
 import { secretsInCookies } from "./secrets.js";
 import { FIELD_NAME } from "./segments.js";
 import { type Said, survey } from "./survey.js";
@@ -38,7 +38,7 @@ function sought(secrets: readonly Secret[]): Secret[] {
 }
 
 /** The secrets of a run, and those of the one conversation at hand. It never changes. */
-export class Knowledge implements Conversation {
+export class Knowledge implements ConversationValues {
   readonly values: readonly KnownValues[];
 
   constructor(

@@ -1,7 +1,7 @@
-import { lazy } from "../core/lazy.js";
-import { SPELLINGS, type Spelling, spell } from "../core/spelling.js";
 import { KEYWORD_FIELD } from "../protocols/common/deltas.js";
-import type { Finding, Secret } from "./kinds.js";
+import { type Escaping, SPELLINGS, spell } from "../support/escaping.js";
+import { lazy } from "../support/lazy.js";
+import type { FoundSecret, Secret } from "./kinds.js";
 import { FIELD_NAME } from "./segments.js";
 import { isRandom, looksSecret } from "./values.js";
 
@@ -14,7 +14,7 @@ const ACCOUNT_NEIGHBOURS = [/(?<!\\)[\w@.-]$/, /^[.@-]?\w/] as const;
 
 interface Entry {
   readonly secret: Secret;
-  readonly spelling: Spelling | undefined;
+  readonly spelling: Escaping | undefined;
   readonly isRandom: boolean;
   /** Whether a format or a header could have it as a word of its own. */
   readonly isPlain: boolean;
@@ -58,10 +58,10 @@ export class KnownValues {
   constructor(private readonly secrets: readonly Secret[]) {}
 
   /** `field` is the JSON field that holds the text, if one does. */
-  find(text: string, field = ""): Finding[] {
+  find(text: string, field = ""): FoundSecret[] {
     if (this.secrets.length === 0) return [];
     const { entries, lengths, byTellingStart } = this.index();
-    const findings: Finding[] = [];
+    const findings: FoundSecret[] = [];
     for (let start = 0; start + SHORTEST <= text.length; start++) {
       const candidates = lengths.get(headAt(text, start));
       if (!candidates) continue;

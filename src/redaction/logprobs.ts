@@ -1,6 +1,6 @@
-import { parseJson, stringifyExact } from "../core/json-text.js";
 import { placeOf } from "../protocols/common/deltas.js";
 import { holdsTokens, type Token, visitLists } from "../protocols/common/logprobs.js";
+import { parseJson, stringifyExact } from "../support/json-text.js";
 import { replaceAcross } from "./deltas.js";
 import { partsOf, type Replacement, replaced } from "./segments.js";
 

@@ -102,10 +102,7 @@ const AS_FIELD: Labels = [...ANYWHERE, [/(?:^|_)key$/, { ...PERHAPS_KEY, holds: 
 
 /** After a secret's name, these words make it the name of something else: `TOKEN_URL`, `password_length`. */
 const ABOUT_IT =
-  /^(?:ur[li]|endpoint|host|file|path|dir|sock|name|ids?|arn|type|kind|mode|method|header|prefix|field|label|hint|prompt|message|error|policy|pattern|regex|format|min|max|len|length|size|count|limit|usage|budget|ttl|timeout|expir\w+|at|in|date|time|version|region|issuer|audience|user|username|account|scopes?|algorithm|provider|model|env|var|enabled|required)$/;
-
-/** A number or a slug, as in `TOKEN_ZONE=eu-west-1`. */
-const SETTING = /^(?:\d+|[a-z]+(?:-[a-z]+)+(?:-?\d)?)$/;
+  /^(?:ur[li]|endpoint|host|file|path|dir|sock|name|ids?|arn|type|kind|mode|method|header|prefix|field|label|hint|prompt|message|error|policy|pattern|regex|format|min|max|len|length|size|count|limit|usage|budget|ttl|timeout|expir\w+|at|in|date|time|version|region|zone|location|issuer|audience|user|username|account|scopes?|algorithm|provider|model|env|var|enabled|required)$/;
 
 export const isVariableName = (name: string): boolean => /^[A-Z_][A-Z\d_]*$/.test(name);
 
@@ -127,7 +124,7 @@ export function labelOf(name: string, isParameter = false): Label | undefined {
     if (label && count < words.length) {
       if (!label.isCertain && !isVariable) return undefined;
       return isVariable && label.isCertain
-        ? { ...label, isCertain: false, holds: (value) => isOneSecret(value) && !SETTING.test(value) }
+        ? { ...label, isCertain: false, holds: (value) => isOneSecret(value) && !/^\d+$/.test(value) }
         : perhaps(label.kind, isOneSecret);
     }
     if (row || ABOUT_IT.test(words[count - 1] as string)) return label;

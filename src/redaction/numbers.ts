@@ -1,6 +1,7 @@
 // A placeholder cannot stand where a response has a JSON number, so there a secret becomes its stand-in.
-import { isJsonNumber } from "../core/json-number.js";
+
 import { placeholdersIn, standInFor } from "../core/placeholder.js";
+import { isJsonNumber } from "../support/json-number.js";
 import type { Redactor } from "./redactor.js";
 
 /** A number long enough to be a secret, after its field's name if it has one. */

@@ -1,5 +1,5 @@
 // Headers and variables are also given as lists of { name, value }, where a value's own field says nothing of it.
-import { tryParse } from "../core/json.js";
+import { tryParse } from "../support/json.js";
 import { labelOf } from "./names.js";
 import { standInOfNumber } from "./numbers.js";
 import type { Redactor } from "./redactor.js";

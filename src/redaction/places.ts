@@ -3,10 +3,10 @@ import type { Secret } from "./kinds.js";
 import { isRandom, looksSecret } from "./values.js";
 
 /** Whose text is redacted. `shown` is anything else that people get to see, such as a message. */
-export type Place = "request" | "answer" | "reply" | "shown";
+export type TextOrigin = "request" | "answer" | "reply" | "shown";
 
 /** What is known of the conversation that a text belongs to. */
-export interface Conversation {
+export interface ConversationValues {
   isOwn(value: string): boolean;
   isSpared(value: string): boolean;
   /** Whether the client's own texts have this value, with no name that gives it away. */
@@ -17,7 +17,10 @@ export interface Conversation {
  * What counts as a secret in each place. A request gets its own values back in a replay, so a false alarm in it is
  * harmless. Nothing can be put back into an answer that its request does not have.
  */
-export function acceptsIn(place: Place, { isOwn, isSpared, isInPrompt }: Conversation): Search["accepts"] {
+export function acceptsIn(
+  place: TextOrigin,
+  { isOwn, isSpared, isInPrompt }: ConversationValues,
+): Search["accepts"] {
   return (found, isKnown) => {
     const { value, origin, isDoubtful } = found;
     if (origin === "certain" || isOwn(value)) return true;

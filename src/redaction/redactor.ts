@@ -1,17 +1,17 @@
 import type { IncomingHttpHeaders } from "node:http";
 import * as z from "zod";
-import { lazy } from "../core/lazy.js";
-import { Pattern, regexSchema } from "../core/pattern.js";
 import { holdsPlaceholder, type PlaceholderKind } from "../core/placeholder.js";
 import type { HeaderMap } from "../core/reply.js";
 import type { StoredRequest } from "../core/request.js";
 import { isAnsweredByModel } from "../protocols/common/by-model.js";
 import type { Operation } from "../protocols/operation.js";
+import { lazy } from "../support/lazy.js";
+import { Pattern, regexSchema } from "../support/pattern.js";
 import { findKnown, findSecretNumber, findSecrets, type Search } from "./finder.js";
-import { type Finding, merged, placeholderKindOf, type Secret } from "./kinds.js";
+import { type FoundSecret, merged, placeholderKindOf, type Secret } from "./kinds.js";
 import { Knowledge, type KnowledgeData } from "./knowledge.js";
 import { labelOf } from "./names.js";
-import { acceptsIn, type Place } from "./places.js";
+import { acceptsIn, type TextOrigin } from "./places.js";
 import { acrossStrings, redactNamed, redactRequest, redactValue, type Strings } from "./request.js";
 import { readRequest, saidIn } from "./said.js";
 import { certainSecret, isSecretHeader, secretsInEnvironment, secretsInHeaders } from "./secrets.js";
@@ -39,7 +39,7 @@ interface State {
   readonly patterns: readonly Pattern[];
   /** Made on first use: most requests are replayed with no text of theirs ever shown. */
   readonly knowledge: () => Knowledge;
-  readonly place: Place;
+  readonly place: TextOrigin;
   readonly isError?: boolean;
   /** Whether a model answers the request. */
   readonly isModels?: boolean;
@@ -85,7 +85,7 @@ export class Redactor implements Strings {
     return secrets.map((secret) => ({ ...secret, threads }));
   }
 
-  get place(): Place {
+  get place(): TextOrigin {
     return this.state.place;
   }
 
@@ -220,7 +220,7 @@ export class Redactor implements Strings {
     return { result: redact(this.with({ onFound: (secret) => found.push(secret) })), found };
   }
 
-  private written(text: string, findings: readonly Finding[]): Replacement[] {
+  private written(text: string, findings: readonly FoundSecret[]): Replacement[] {
     if (findings.length === 0) return [];
     const { place, onFound, knowledge, writer = new PlaceholderWriter() } = this.state;
     return findings.map((finding) => {

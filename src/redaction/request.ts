@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { isObject, mapStrings } from "../core/json.js";
-import { digitsOf } from "../core/json-number.js";
 import type { PlaceholderKind } from "../core/placeholder.js";
 import type { HeaderMap } from "../core/reply.js";
 import type { StoredRequest } from "../core/request.js";
+import { isObject, mapStrings } from "../support/json.js";
+import { digitsOf } from "../support/json-number.js";
 import { isJoined, replaceAcross } from "./deltas.js";
 import { labelOf } from "./names.js";
 import { isSecretHeader } from "./secrets.js";

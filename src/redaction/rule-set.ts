@@ -1,10 +1,10 @@
-import { lazy } from "../core/lazy.js";
-import { loadLibrary } from "../core/libraries.js";
-import type { Span } from "../core/pattern.js";
-import type { Finding } from "./kinds.js";
+import { lazy } from "../support/lazy.js";
+import { loadLibrary } from "../support/libraries.js";
+import type { Span } from "../support/pattern.js";
+import type { FoundSecret } from "./kinds.js";
 
 /** As much of secretlint's interface as its rules use. Its own runner is asynchronous, and a log line cannot wait. */
-interface Rule {
+interface SecretlintRule {
   readonly meta: { readonly id: string };
   create(context: object, options: object): { file?(source: { content: string }): void };
 }
@@ -16,7 +16,9 @@ interface Rule {
 const LEFT_OUT = /-(?:aws|gcp|basicauth|privatekey|database-connection-string|filter-comments)$/;
 
 const scanner = lazy(() => {
-  const { rules } = loadLibrary("@secretlint/secretlint-rule-preset-recommend") as { rules: Rule[] };
+  const { rules } = loadLibrary("@secretlint/secretlint-rule-preset-recommend") as {
+    rules: SecretlintRule[];
+  };
   let ranges: Span[] = [];
   const context = {
     createTranslator: () => () => "",
@@ -57,12 +59,12 @@ function stretchesOf(text: string): Span[] {
 }
 
 /** The tokens of GitHub, Slack, npm and other services, by secretlint's recommended rules. */
-export function findByRuleSet(text: string): Finding[] {
+export function findByRuleSet(text: string): FoundSecret[] {
   const stretches = stretchesOf(text);
   if (stretches.length === 0) return [];
   // One run over all the stretches, a line each, costs far less than one for each.
   const ranges = scanner()(stretches.map((stretch) => text.slice(...stretch)).join("\n"));
-  const findings: Finding[] = [];
+  const findings: FoundSecret[] = [];
   ranges.sort(([one], [other]) => other - one);
   let lineStart = 0;
   for (const [from, to] of stretches) {

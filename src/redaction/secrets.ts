@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { plural } from "../core/printable.js";
 import { SIGNED_AUTHORIZATION } from "../providers/key-shapes.js";
+import { plural } from "../support/printable.js";
 import type { Kind, Secret } from "./kinds.js";
 import { labelOf, SCHEME } from "./names.js";
 import { findUrlPasswords } from "./shapes.js";

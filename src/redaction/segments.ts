@@ -1,6 +1,6 @@
-import { tryParse } from "../core/json.js";
-import { stringEnd } from "../core/json-text.js";
-import type { Span } from "../core/pattern.js";
+import { tryParse } from "../support/json.js";
+import { stringEnd } from "../support/json-text.js";
+import type { Span } from "../support/pattern.js";
 
 /** A stretch of a frame that holds text: a JSON string, or lines that are not JSON. */
 export interface Segment {

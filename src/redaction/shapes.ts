@@ -1,7 +1,7 @@
-import { matchesIn } from "../core/matches.js";
-import { unspell } from "../core/spelling.js";
 import * as vendors from "../providers/key-shapes.js";
-import type { Finding, Kind, Origin } from "./kinds.js";
+import { unspell } from "../support/escaping.js";
+import { matchesIn } from "../support/matches.js";
+import type { FoundSecret, Kind, Origin } from "./kinds.js";
 import { hasDigitAndLetter, isExample, isRandom, isReference, isWords, looksSecret } from "./values.js";
 
 /** A secret starts a word. In JSON held inside a string, so does one after an escape such as \n. */
@@ -68,9 +68,9 @@ const WHOLE_JWT = new RegExp(`^${JWT.join("")}$`);
 export const isJwt = (value: string): boolean => WHOLE_JWT.test(value);
 
 /** `postgres://user:password@host` is how manuals write it. */
-export function findUrlPasswords(text: string): Finding[] {
+export function findUrlPasswords(text: string): FoundSecret[] {
   if (!text.includes("://")) return [];
-  return matchesIn(text, URL_LOGIN).flatMap(({ 1: user = "", 2: password = "", indices }): Finding[] => {
+  return matchesIn(text, URL_LOGIN).flatMap(({ 1: user = "", 2: password = "", indices }): FoundSecret[] => {
     if (isReference(password) || (USUAL_USER.test(user) && (isExample(password) || password === user)))
       return [];
     const [start = 0, end = 0] = indices?.[2] ?? [];
@@ -88,9 +88,9 @@ export function findUrlPasswords(text: string): Finding[] {
   });
 }
 
-function find(text: string, shapes: readonly Shape[], origin: Origin): Finding[] {
+function find(text: string, shapes: readonly Shape[], origin: Origin): FoundSecret[] {
   return shapes.flatMap(([kind, pattern, fits]) =>
-    matchesIn(text, pattern).flatMap(({ 0: found, index, indices }): Finding[] => {
+    matchesIn(text, pattern).flatMap(({ 0: found, index, indices }): FoundSecret[] => {
       const [start, end] = indices?.[1] ?? [index, index + found.length];
       const value = text.slice(start, end);
       // A vendor's manual has keys that say that they are examples, and a model knows them.
@@ -102,7 +102,7 @@ function find(text: string, shapes: readonly Shape[], origin: Origin): Finding[]
 }
 
 /** Secrets that their look gives away. */
-export function findShapes(text: string, isError: boolean): Finding[] {
+export function findShapes(text: string, isError: boolean): FoundSecret[] {
   return [
     ...find(text, isError ? [...OF_VENDORS, ...IN_ERRORS] : OF_VENDORS, "certain"),
     ...find(text, COMMON, "client"),

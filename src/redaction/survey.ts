@@ -1,6 +1,6 @@
 // A model cannot know a secret that it was not sent. So who wrote a value first decides whether it is one.
 import { findSecretNumber, findSecrets, type Search } from "./finder.js";
-import type { Finding, Secret } from "./kinds.js";
+import type { FoundSecret, Secret } from "./kinds.js";
 import { KnownValues } from "./known-values.js";
 import { looksSecret } from "./values.js";
 
@@ -22,7 +22,7 @@ export interface Survey {
 /** `said` is in order. `search` accepts all that it finds, and has the values that the run knows. */
 export function survey(said: readonly Said[], search: Search): Survey {
   const own = new Map<string, Secret>();
-  const named = new Map<string, { found: Finding; isClients: boolean }>();
+  const named = new Map<string, { found: FoundSecret; isClients: boolean }>();
   for (const { text, field, isModels, isNumber } of said) {
     const findings = isNumber ? [findSecretNumber(text, field, search)] : findSecrets(text, field, search);
     for (const found of findings) {

@@ -1,6 +1,6 @@
-import { isObject, tryParse } from "../core/json.js";
 import { type PlaceholderKind, placeholderFor, placeholdersIn, standInFor } from "../core/placeholder.js";
-import type { Finding } from "./kinds.js";
+import { isObject, tryParse } from "../support/json.js";
+import type { FoundSecret } from "./kinds.js";
 import { replaced } from "./segments.js";
 import { isRandom } from "./values.js";
 
@@ -15,7 +15,7 @@ const NEVER = 4_102_444_800;
 export class PlaceholderWriter {
   private readonly slow = new Set<string>();
 
-  write(kind: PlaceholderKind, text: string, found: Partial<Finding> = {}): string {
+  write(kind: PlaceholderKind, text: string, found: Partial<FoundSecret> = {}): string {
     const { value = text } = found;
     const isGuessable =
       value.length < 20 || (value.length < 200 && (!isRandom(value) || /[\s@]/.test(value)));

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import { messageOf } from "../core/errors.js";
-import { isObject } from "../core/json.js";
-import { lazy } from "../core/lazy.js";
-import { Pattern } from "../core/pattern.js";
 import { promptText, summaryOf } from "../core/prompt-summary.js";
-import { optionalFields } from "../core/validate.js";
 import { formatSchema } from "../protocols/index.js";
 import { providerNameSchema } from "../providers/index.js";
 import type { Call } from "../sources/call.js";
+import { messageOf } from "../support/errors.js";
+import { isObject } from "../support/json.js";
+import { lazy } from "../support/lazy.js";
+import { Pattern } from "../support/pattern.js";
+import { optionalFields } from "../support/validate.js";
 import { type RuleRequest, ruleRequestOf } from "./rule-request.js";
 
 export const regexConditionSchema = lazy(() =>
@@ -134,7 +134,7 @@ function meetsConversation(
 ): boolean {
   const { body } = call.operation;
   if (prompt !== undefined && !contains(promptText(call.prompt, body), prompt)) return false;
-  const messages = call.prompt?.turns ?? [];
+  const messages = call.prompt?.messages ?? [];
   if (turn !== undefined && turn !== messages.filter(({ role }) => role === "assistant").length + 1)
     return false;
   if (toolCallId !== undefined) {

@@ -1,6 +1,7 @@
 // With `exhaustive`, a test must play each of its own takes once, and no other test's.
-import { plural } from "../core/printable.js";
+
 import { TakePositions } from "../sources/take-positions.js";
+import { plural } from "../support/printable.js";
 import type { Scope } from "./scope.js";
 
 const NAMES_SHOWN = 10;

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { TapeError } from "../core/errors.js";
-import { isObject } from "../core/json.js";
-import { lazy } from "../core/lazy.js";
-import { LIMITS } from "../core/limits.js";
-import { validate } from "../core/validate.js";
 import { type Fault, parseFaults } from "../faults/index.js";
 import type { Call } from "../sources/call.js";
+import { TapeError } from "../support/errors.js";
+import { isObject } from "../support/json.js";
+import { lazy } from "../support/lazy.js";
+import { LIMITS } from "../support/limits.js";
+import { validate } from "../support/validate.js";
 import { type Conditions, meets } from "./conditions.js";
 import { parseWhen, type Rule } from "./rule.js";
 

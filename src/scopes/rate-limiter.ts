@@ -1,9 +1,9 @@
 import { goDuration } from "../core/clock.js";
-import { Refusal } from "../core/errors.js";
 import type { HeaderMap } from "../core/reply.js";
 import { STYLES } from "../protocols/index.js";
 import type { RateLimit } from "../providers/behaviour.js";
 import type { Call } from "../sources/call.js";
+import { Refusal } from "../support/errors.js";
 import type { Claim, Denied, Granted, LocalWindows, WindowState, Windows } from "./windows.js";
 
 /** A request that was let in. */

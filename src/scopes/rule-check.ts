@@ -1,8 +1,8 @@
-import { TapeError } from "../core/errors.js";
 import { ENDPOINTS } from "../protocols/index.js";
 import type { Action } from "../protocols/protocol.js";
 import { formatsOf } from "../providers/index.js";
 import type { Profile } from "../providers/profile.js";
+import { TapeError } from "../support/errors.js";
 import { type CheckedConditions, contains, type Text } from "./conditions.js";
 import type { Rule } from "./rule.js";
 

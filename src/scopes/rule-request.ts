@@ -1,8 +1,8 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { JsonObject } from "../core/json.js";
 import { type PromptSummary, summaryOf } from "../core/prompt-summary.js";
 import type { Format } from "../protocols/index.js";
 import type { Call } from "../sources/call.js";
+import type { JsonObject } from "../support/json.js";
 
 /** What a `when` or `reply` function is given. */
 export interface RuleRequest extends PromptSummary {

@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { TapeError } from "../core/errors.js";
-import { isObject } from "../core/json.js";
-import { lazy } from "../core/lazy.js";
-import { type InCode, validate } from "../core/validate.js";
 import { type Fault, faultSchema, parseFaults } from "../faults/index.js";
 import { type CannedReply, cannedReplySchema } from "../generator/canned-reply.js";
 import type { Call } from "../sources/call.js";
 import { type HttpReply, httpReplySchema } from "../sources/emulated/http-reply.js";
+import { TapeError } from "../support/errors.js";
+import { isObject } from "../support/json.js";
+import { lazy } from "../support/lazy.js";
+import { type InCode, validate } from "../support/validate.js";
 import {
   type CheckedConditions,
   conditionsSchema,

@@ -1,13 +1,13 @@
-import { TapeError } from "../core/errors.js";
-import { LIMITS } from "../core/limits.js";
-import { plural } from "../core/printable.js";
 import { freshToolResults } from "../core/prompt.js";
-import { Random } from "../core/random.js";
-import { RecentMap } from "../core/recent-map.js";
 import type { Fault } from "../faults/index.js";
 import { isMeantFor, splitReply } from "../generator/canned-reply.js";
 import type { Call } from "../sources/call.js";
 import { takesCannedReply } from "../sources/emulated/source.js";
+import { TapeError } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
+import { plural } from "../support/printable.js";
+import { Random } from "../support/random.js";
+import { RecentMap } from "../support/recent-map.js";
 import { type CheckedConditions, meets } from "./conditions.js";
 import type { CheckedReply, Rule } from "./rule.js";
 import { RuleUses } from "./rule-uses.js";

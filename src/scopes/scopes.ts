@@ -1,8 +1,8 @@
 import { folderName } from "../cassettes/names.js";
-import { messageOf, Refusal, TapeError } from "../core/errors.js";
-import { LIMITS } from "../core/limits.js";
-import { Random } from "../core/random.js";
-import { RecentMap } from "../core/recent-map.js";
+import { messageOf, Refusal, TapeError } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
+import { Random } from "../support/random.js";
+import { RecentMap } from "../support/recent-map.js";
 import { Scope, type ServerDefaults } from "./scope.js";
 import type { ScopeSettings } from "./settings.js";
 import { pendingProblems, settle } from "./verdict.js";

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { isUsableFolder } from "../cassettes/names.js";
-import { lazy } from "../core/lazy.js";
-import { objectOf } from "../core/validate.js";
 import { paceSchema } from "../generator/pace.js";
 import { matchSchema } from "../matching/matcher.js";
 import { behaviourOverrideSchema, rateLimitSchema } from "../providers/behaviour.js";
 import { providerNameSchema } from "../providers/index.js";
+import { lazy } from "../support/lazy.js";
+import { objectOf } from "../support/validate.js";
 
 /** What the server sets, and each scope may change for itself. */
 export const COMMON_SETTINGS = {

@@ -1,5 +1,5 @@
 import type { Clock } from "../core/clock.js";
-import { RecentMap } from "../core/recent-map.js";
+import { RecentMap } from "../support/recent-map.js";
 
 /** In the order that they are checked. */
 export const COUNTERS = ["requests", "tokens", "concurrent"] as const;

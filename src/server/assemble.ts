@@ -1,9 +1,6 @@
 import { CassetteStore } from "../cassettes/store.js";
 import { nearMissReporter, usageReporter } from "../cassettes/usage.js";
 import { systemClock } from "../core/clock.js";
-import { TapeError } from "../core/errors.js";
-import { lazy } from "../core/lazy.js";
-import { validate } from "../core/validate.js";
 import { ContentCache } from "../exchange/content-cache.js";
 import type { Services } from "../exchange/services.js";
 import { hostsOfAll } from "../ingress/fixed-hosts.js";
@@ -23,6 +20,9 @@ import { Replays } from "../sources/cassette/replays.js";
 import type { Recorder } from "../sources/live/recorder.js";
 import { OwnUrls } from "../sources/own-urls.js";
 import { RunNotes } from "../summary/run-notes.js";
+import { TapeError } from "../support/errors.js";
+import { lazy } from "../support/lazy.js";
+import { validate } from "../support/validate.js";
 import { surroundingsOf } from "../surroundings/surroundings.js";
 import type { Config, ServerOptions } from "./options.js";
 

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { messageOf, TapeError } from "../core/errors.js";
-import { isObject } from "../core/json.js";
-import { decodeText, exactInteger, parseJson } from "../core/json-text.js";
-import { describeSyntaxError } from "../core/syntax-error.js";
+import { messageOf, TapeError } from "../support/errors.js";
+import { isObject } from "../support/json.js";
+import { decodeText, exactInteger, parseJson } from "../support/json-text.js";
+import { describeSyntaxError } from "../support/syntax-error.js";
 import { type Config, parseConfig } from "./options.js";
 
 const DEFAULT_FILES = ["tokentape.config.json", "tokentape.config.yaml", "tokentape.config.yml"];

@@ -1,7 +1,5 @@
 import * as z from "zod";
 import type { Clock } from "../core/clock.js";
-import { lazy } from "../core/lazy.js";
-import { type InCode, type ObjectOf, objectOf, validate } from "../core/validate.js";
 import { parseFaults } from "../faults/index.js";
 import { matchSchema } from "../matching/matcher.js";
 import { providerConfigSchema, providerNameSchema, upstreamSchema } from "../providers/index.js";
@@ -15,6 +13,8 @@ import {
   writtenFaultsSchema,
 } from "../scopes/rule.js";
 import { COMMON_SETTINGS } from "../scopes/settings.js";
+import { lazy } from "../support/lazy.js";
+import { type InCode, type ObjectOf, objectOf, validate } from "../support/validate.js";
 
 export const DEFAULT_PORT = 8273;
 

@@ -1,23 +1,23 @@
 import type { AddressInfo } from "node:net";
-import { TapeError } from "../core/errors.js";
 import type { Services } from "../exchange/services.js";
 import { FixedHosts } from "../ingress/fixed-hosts.js";
 import { Guard } from "../ingress/guard.js";
 import { Listener } from "../ingress/listener.js";
-import { type Handler, handlerFor } from "../ingress/mount.js";
+import { handlerFor, type MountHandler } from "../ingress/mount.js";
 import type { HostProxy } from "../ingress/proxy/proxy.js";
 import { type ControlHandler, Router } from "../ingress/router.js";
 import { buildProfiles } from "../providers/index.js";
 import type { Profile } from "../providers/profile.js";
+import { TapeError } from "../support/errors.js";
 import { appEnvironment, describeProxy, type Reachable } from "./app-environment.js";
 import { assemble } from "./assemble.js";
 import { DEFAULT_PORT, type ServerOptions } from "./options.js";
 
-export type { Handler };
+export type { MountHandler };
 
 export interface TapeServer extends Reachable {
   /** Serves the same scopes from another listener. */
-  readonly handler: Handler;
+  readonly handler: MountHandler;
   /** Ends open responses, and finishes pending writes. Rejects if any write has failed. */
   close(): Promise<void>;
 }

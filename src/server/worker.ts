@@ -1,12 +1,12 @@
 import { parentPort } from "node:worker_threads";
-import { messageOf } from "../core/errors.js";
-import type { Job, JobRequest, JobResult } from "../core/worker-thread.js";
 import { requestViewJob } from "../inspection/request-view.js";
 import { responseViewJob } from "../inspection/response-view.js";
 import { storableJob } from "../sources/live/redaction-queue.js";
+import { messageOf } from "../support/errors.js";
+import type { JobRequest, JobResult, WorkerJob } from "../support/worker-thread.js";
 
 /** What `onWorker` can ask for. */
-const JOBS: Readonly<Record<string, Job>> = {
+const JOBS: Readonly<Record<string, WorkerJob>> = {
   storable: storableJob,
   requestView: requestViewJob,
   responseView: responseViewJob,
@@ -14,7 +14,7 @@ const JOBS: Readonly<Record<string, Job>> = {
 
 parentPort?.on("message", async ({ name, given, port }: JobRequest) => {
   try {
-    port.postMessage({ value: await (JOBS[name] as Job)(...given) } satisfies JobResult);
+    port.postMessage({ value: await (JOBS[name] as WorkerJob)(...given) } satisfies JobResult);
   } catch (error) {
     port.postMessage({ failure: messageOf(error) } satisfies JobResult);
   }

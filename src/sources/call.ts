@@ -1,6 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Framing } from "../core/framing.js";
-import type { JsonObject } from "../core/json.js";
 import type { Prompt } from "../core/prompt.js";
 import { BYTES_PER_TOKEN, inputTokens } from "../core/tokens.js";
 import type { NormalRequest } from "../matching/normal-request.js";
@@ -13,6 +12,7 @@ import { StreamFollower } from "../protocols/stream-follower.js";
 import { profileForModel } from "../providers/by-model.js";
 import type { Profile } from "../providers/profile.js";
 import type { Redactor } from "../redaction/redactor.js";
+import type { JsonObject } from "../support/json.js";
 import type { RequestContent } from "./request-content.js";
 
 /** The headers that carry an API key. */

@@ -1,14 +1,14 @@
 import { requestKey } from "../cassettes/request.js";
 import type { CassetteStore } from "../cassettes/store.js";
-import { lazy } from "../core/lazy.js";
 import { holdsPlaceholder } from "../core/placeholder.js";
 import type { StoredRequest } from "../core/request.js";
-import { yieldToRequests } from "../core/slices.js";
 import { type Finder, type Lookup, NO_CASSETTE } from "../matching/finder.js";
 import { isSetupPart } from "../matching/ignored-fields.js";
 import type { Matcher, MatchSettings } from "../matching/matcher.js";
 import type { Fit } from "../matching/ranking.js";
 import { SentRequest } from "../matching/sent-request.js";
+import { lazy } from "../support/lazy.js";
+import { yieldToRequests } from "../support/slices.js";
 import type { Surroundings } from "../surroundings/surroundings.js";
 import type { Call } from "./call.js";
 import type { Replays } from "./cassette/replays.js";

@@ -2,11 +2,11 @@ import { LRUCache } from "lru-cache";
 import type { RawRequest } from "../cassettes/request.js";
 import { bytesOf, type Frame, frameOf, joinFrames, withBytes } from "../core/frame.js";
 import type { Framing } from "../core/framing.js";
-import { INTERCEPTED_HEADER } from "../core/host-names.js";
-import { mapStrings } from "../core/json.js";
 import type { FrameChain, HeaderMap, Reply } from "../core/reply.js";
 import { ENDPOINT_EVENT } from "../protocols/common/mcp.js";
 import { BUILT_IN } from "../providers/built-in.js";
+import { INTERCEPTED_HEADER } from "../support/host-names.js";
+import { mapStrings } from "../support/json.js";
 import type { Call } from "./call.js";
 import type { Opened } from "./source.js";
 

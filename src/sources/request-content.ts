@@ -1,11 +1,11 @@
 import { type ParsedRequest, type RawRequest, requestKey } from "../cassettes/request.js";
-import type { SharedJson } from "../core/item-parser.js";
-import type { JsonObject } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
 import type { Matcher } from "../matching/matcher.js";
 import type { NormalRequest } from "../matching/normal-request.js";
 import { type Operation, resolveOperation } from "../protocols/operation.js";
 import type { Profile } from "../providers/profile.js";
+import type { SharedJson } from "../support/item-parser.js";
+import type { JsonObject } from "../support/json.js";
 
 /** The log keeps each request, and the turns of a conversation would hold the same bytes again and again. */
 class RequestInParts implements RawRequest {

@@ -1,9 +1,9 @@
 import type { DescribedChange } from "../changes/description.js";
 import type { MissCause } from "../changes/miss-cause.js";
-import type { Refusal } from "../core/errors.js";
-import type { Batch } from "../core/frame.js";
+import type { FrameBatch } from "../core/frame.js";
 import type { Reply } from "../core/reply.js";
 import type { Redactor } from "../redaction/redactor.js";
+import type { Refusal } from "../support/errors.js";
 
 export const SOURCE_NAMES = ["cassette", "converted", "rule", "generated", "live", "miss"] as const;
 export type SourceName = (typeof SOURCE_NAMES)[number];
@@ -78,7 +78,7 @@ export interface Opened {
   /** Those frames are played again and again, so whoever else holds them costs no memory. */
   readonly isKept?: boolean;
   /** The whole body as one write, where it is made once for many responses. */
-  readonly whole?: Batch | undefined;
+  readonly whole?: FrameBatch | undefined;
   /** Whether the answer's last event has been read, though its response may not have ended. */
   readonly isComplete?: () => boolean;
 }

@@ -1,7 +1,7 @@
 import type { Framing } from "../core/framing.js";
-import { isObject, tryParse } from "../core/json.js";
 import { estimateTokens } from "../core/tokens.js";
 import { splitBody } from "../framing/index.js";
+import { isObject, tryParse } from "../support/json.js";
 import type { Call } from "./call.js";
 
 /** The output tokens in each frame of a stream that we did not make. */

@@ -1,5 +1,5 @@
 import type { DescribedChange } from "../changes/description.js";
-import { Groups } from "../core/groups.js";
+import { Groups } from "../support/groups.js";
 
 /** One change, with its commonest diff, and all the requests that it affects. */
 export interface Cause<Note> extends DescribedChange {

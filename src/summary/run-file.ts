@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, existsSync, fstatSync, openSync, readSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { isObject, tryParse } from "../core/json.js";
+import { isObject, tryParse } from "../support/json.js";
 import type { Notes } from "./notes.js";
 
 /** Names the run's file. Whoever sets it prints the summary. */

@@ -1,6 +1,6 @@
 import type { DescribedChange } from "../changes/description.js";
 import type { MissCause } from "../changes/miss-cause.js";
-import { plural, printable } from "../core/printable.js";
+import { plural, printable } from "../support/printable.js";
 import { groupByCause, grouped } from "./causes.js";
 import { mergeNotes, type Notes, type UpdateNote } from "./notes.js";
 

@@ -1,4 +1,4 @@
-import { lazy } from "../core/lazy.js";
+import { lazy } from "../support/lazy.js";
 
 const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 const MONTH = `(?:${MONTHS.join("|")})[a-z]{0,6}`;

@@ -1,7 +1,7 @@
-import { tryParse } from "../core/json.js";
-import { stringEnd } from "../core/json-text.js";
-import { matchesIn } from "../core/matches.js";
 import type { Replacement } from "../redaction/segments.js";
+import { tryParse } from "../support/json.js";
+import { stringEnd } from "../support/json-text.js";
+import { matchesIn } from "../support/matches.js";
 import { folderKey, folderPattern, isWindowsPath, mayMention } from "./folders.js";
 import {
   isFolderMeant,

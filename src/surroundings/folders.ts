@@ -1,6 +1,6 @@
-import { lazy } from "../core/lazy.js";
-import { matchesIn } from "../core/matches.js";
-import { unicodeEscape } from "../core/printable.js";
+import { lazy } from "../support/lazy.js";
+import { matchesIn } from "../support/matches.js";
+import { unicodeEscape } from "../support/printable.js";
 import { STATES_FOLDER, TEMP_NAMES } from "./patterns.js";
 
 export const FOLDER_KINDS = ["working", "home", "temp", "tempRoot"] as const;

@@ -1,6 +1,6 @@
 // What a request may say of its surroundings. Each pattern is anchored in the words around its value, so that
 // nothing that a user wrote is taken for one. What a pattern matches may differ; what it only looks at may not.
-import { lazy } from "../core/lazy.js";
+import { lazy } from "../support/lazy.js";
 import { DAY } from "./days.js";
 
 const r = String.raw;

@@ -1,9 +1,9 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { lazy } from "../core/lazy.js";
-import { matchesIn } from "../core/matches.js";
 import type { StoredRequest } from "../core/request.js";
-import { stringsIn } from "../core/strings-in.js";
+import { lazy } from "../support/lazy.js";
+import { matchesIn } from "../support/matches.js";
+import { stringsIn } from "../support/strings-in.js";
 import { daysMeantBy, localDay, utcDay } from "./days.js";
 import {
   FOLDER_KINDS,

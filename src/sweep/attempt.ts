@@ -4,7 +4,7 @@ import type { Scope } from "../scopes/scope.js";
 import type { ScopeSettings } from "../scopes/settings.js";
 import { type Departure, Guide } from "./guide.js";
 import { isEndless } from "./plans.js";
-import type { Step } from "./steps.js";
+import type { CleanRequest } from "./steps.js";
 import { heartbeatsFor, type Trial, UNDER_FAULT } from "./trials.js";
 import { type Phase, watch } from "./watchdog.js";
 import type { Wording } from "./wording.js";
@@ -27,13 +27,13 @@ export interface Site {
   readonly services: Services;
 }
 
-export type Ending<Result> =
+export type RunEnding<Result> =
   | { readonly how: "returned"; readonly result: Result }
   | { readonly how: "threw"; readonly error: unknown }
   | { readonly how: "hung" };
 
 export interface Attempt<Result> {
-  readonly ending: Ending<Result>;
+  readonly ending: RunEnding<Result>;
   readonly entries: readonly LogEntry[];
   readonly hasStruck: boolean;
   /** The client spoke over the answer before the fault's place in it. */
@@ -46,7 +46,7 @@ export interface Attempt<Result> {
 export interface Stage<Result> extends Site {
   readonly runner: Runner<Result>;
   /** Those of the clean run. */
-  readonly steps: readonly Step[];
+  readonly steps: readonly CleanRequest[];
   readonly settings: ScopeSettings;
   readonly limitMs: number;
   /** The limit for giving up on an endless wait. */
@@ -89,7 +89,7 @@ export async function attempt<Result>(stage: Stage<Result>, trial?: Trial): Prom
 
   const startedAt = performance.now();
   const over = new AbortController();
-  const ending = await new Promise<Ending<Result>>((resolve) => {
+  const ending = await new Promise<RunEnding<Result>>((resolve) => {
     const hang = (): void => resolve({ how: "hung" });
     over.signal.addEventListener("abort", watch(phase, hang));
     signal.addEventListener("abort", hang, { signal: over.signal });

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import * as z from "zod";
-import { codeOf, messageOf, TapeError } from "../core/errors.js";
-import { canonicalJson } from "../core/json.js";
-import { decodeText, parseJson } from "../core/json-text.js";
-import { lazy } from "../core/lazy.js";
-import { validate } from "../core/validate.js";
+import { codeOf, messageOf, TapeError } from "../support/errors.js";
+import { canonicalJson } from "../support/json.js";
+import { decodeText, parseJson } from "../support/json-text.js";
+import { lazy } from "../support/lazy.js";
+import { validate } from "../support/validate.js";
 import type { Concern, SweepReport } from "./report.js";
 
 /** The findings and unjudged runs that a team knows of, and accepts for now. */

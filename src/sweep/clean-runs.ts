@@ -1,8 +1,8 @@
-import { messageOf, TapeError } from "../core/errors.js";
 import type { LogEntry } from "../log/log-entry.js";
+import { messageOf, TapeError } from "../support/errors.js";
 import { attempt, type Stage } from "./attempt.js";
 import { differenceOf } from "./difference.js";
-import type { Comparison } from "./options.js";
+import type { ResultCheck } from "./options.js";
 
 interface CleanRun<Result> {
   readonly result: Result;
@@ -29,7 +29,7 @@ async function cleanRun<Result>(stage: Stage<Result>): Promise<CleanRun<Result>>
 /** Two clean runs. Throws a `TapeError` unless a fault's effect could be told from them. */
 export async function cleanRuns<Result>(
   stage: Stage<Result>,
-  isSame: Comparison<Result>,
+  isSame: ResultCheck<Result>,
 ): Promise<[CleanRun<Result>, CleanRun<Result>]> {
   const { wording: advice, show = (result: Result): unknown => result } = stage.runner;
   const first = await cleanRun(stage);

@@ -1,7 +1,7 @@
 import { inspect, isDeepStrictEqual } from "node:util";
-import { formatPath } from "../core/json.js";
-import { shortened } from "../core/printable.js";
 import type { Redactor } from "../redaction/redactor.js";
+import { formatPath } from "../support/json.js";
+import { shortened } from "../support/printable.js";
 
 export const PREVIEW_WIDTH = 64;
 const CONTEXT = 32;

@@ -3,7 +3,7 @@ import type { LogEntry } from "../log/log-entry.js";
 import type { FixedReply } from "../scopes/rule.js";
 import type { Call } from "../sources/call.js";
 import { type Placement, place } from "./placement.js";
-import type { Step } from "./steps.js";
+import type { CleanRequest } from "./steps.js";
 
 /** A client that asks this often has not taken the clean answer, and would go on for ever. */
 const MOST_ANSWERS_OF_A_STEP = 5;
@@ -25,12 +25,12 @@ export class Guide {
   departure: Departure | undefined;
   /** Whether a request held the start of its answer, and so may have wanted only the rest. */
   couldContinue = false;
-  private readonly placed = new Map<LogEntry, Step>();
+  private readonly placed = new Map<LogEntry, CleanRequest>();
   private readonly replies = new WeakMap<Call, FixedReply>();
   private requests = 0;
 
   constructor(
-    private readonly steps: readonly Step[],
+    private readonly steps: readonly CleanRequest[],
     /** The request that the fault has struck, once it has. */
     private readonly struckEntry: () => LogEntry | undefined,
     /** Whether such a request gets only the rest. */
@@ -47,7 +47,7 @@ export class Guide {
       return;
     const struckEntry = this.struckEntry();
     const struck = struckEntry && this.placed.get(struckEntry);
-    const entriesAt = (step: Step | undefined): LogEntry[] =>
+    const entriesAt = (step: CleanRequest | undefined): LogEntry[] =>
       [...this.placed].flatMap(([other, own]) => (own === step ? other : []));
     const sent = transcriptOf(call.prompt);
     const placement = place(sent, {

@@ -1,19 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
-import { messageOf } from "../core/errors.js";
-import { shortened } from "../core/printable.js";
 import type { Fault } from "../faults/index.js";
 import { isHarmless } from "../faults/index.js";
 import type { Redactor } from "../redaction/redactor.js";
+import { messageOf } from "../support/errors.js";
+import { shortened } from "../support/printable.js";
 import type { Attempt } from "./attempt.js";
 import { differenceOf, PREVIEW_WIDTH } from "./difference.js";
 import type { Departure } from "./guide.js";
-import type { Comparison } from "./options.js";
+import type { ResultCheck } from "./options.js";
 import { isEndless } from "./plans.js";
 import type { SweepRun, UnjudgedRun } from "./report.js";
 
 export interface Standard<Result> {
   readonly expected: Result;
-  readonly isSame: Comparison<Result>;
+  readonly isSame: ResultCheck<Result>;
   /** What stands for a result in a report. */
   readonly show: (result: Result) => unknown;
   readonly redactor: Redactor;

@@ -1,16 +1,16 @@
 import * as z from "zod";
-import { lazy } from "../core/lazy.js";
-import { validate } from "../core/validate.js";
 import { type Fault, parseFaults } from "../faults/index.js";
 import type { FaultInput } from "../scopes/rule.js";
 import { COMMON_SETTINGS } from "../scopes/settings.js";
+import { lazy } from "../support/lazy.js";
+import { validate } from "../support/validate.js";
 import { PLANS } from "./plans.js";
 
 export const DEFAULT_CONCURRENCY = 16;
 export const DEFAULT_DEADLINE_MS = 10_000;
 
 /** `isHarmless` is true where the whole answer arrived, so that a reported failure is no excuse. */
-export type Comparison<Result> = (
+export type ResultCheck<Result> = (
   expected: Result,
   actual: Result,
   run: { readonly isHarmless: boolean },
@@ -18,7 +18,7 @@ export type Comparison<Result> = (
 
 export interface SweepOptions<Result = unknown> {
   /** Whether a run's result is as good as the clean one. Its third argument's `isHarmless` says that the whole answer arrived. Default: deep equality. */
-  readonly compare?: Comparison<Result>;
+  readonly compare?: ResultCheck<Result>;
   /** How much longer than a clean run a run may take before it is `hung`. Such a run is tried once more, so that a busy moment makes no finding. Default: 10 s. */
   readonly deadlineMs?: number;
   /** How soon the code should give up on a response that has stopped. Only with this are endless stalls tried. Default: none is. */

@@ -1,19 +1,19 @@
 import type { Utterance } from "../conversation/transcript.js";
-import type { Step } from "./steps.js";
+import type { CleanRequest } from "./steps.js";
 
 /** Where a request that came after a fault stands on the clean run. */
 export type Placement =
-  | { readonly kind: "step"; readonly step: Step }
+  | { readonly kind: "step"; readonly step: CleanRequest }
   /** It went on to a later step with something other than the struck step's answer. */
   | { readonly kind: "passed on" }
   | { readonly kind: "unknown" };
 
 export interface Course {
-  readonly steps: readonly Step[];
-  readonly struck: Step | undefined;
+  readonly steps: readonly CleanRequest[];
+  readonly struck: CleanRequest | undefined;
   /** Whether the struck step has been asked again, and answered. */
   readonly isMended: boolean;
-  isAnswered(step: Step): boolean;
+  isAnswered(step: CleanRequest): boolean;
 }
 
 /** This much text in common, at either end, makes two prompts the same template. */
@@ -25,7 +25,7 @@ const quotes = (transcript: readonly Utterance[], text: string): boolean =>
   text !== "" && transcript.some((utterance) => utterance.kind !== "system" && utterance.text.includes(text));
 
 /** Whether a step holds the struck answer, or what a tool made of it, and a request does not. */
-function lacksAnswer(sent: readonly Utterance[], step: Step, { struck, isMended }: Course): boolean {
+function lacksAnswer(sent: readonly Utterance[], step: CleanRequest, { struck, isMended }: Course): boolean {
   if (!struck?.answer || step === struck) return false;
   const answer = struck.answer.text.trim();
   if (quotes(step.transcript, answer)) return !quotes(sent, answer);
@@ -37,7 +37,7 @@ function lacksAnswer(sent: readonly Utterance[], step: Step, { struck, isMended 
 function furthestIn(
   sent: readonly Utterance[],
   course: Course,
-): { step: Step; added: Utterance[] } | undefined {
+): { step: CleanRequest; added: Utterance[] } | undefined {
   const texts = new Set(sent.map(({ text }) => text));
   const held = course.steps.flatMap((step, index) => {
     const { transcript } = step;
@@ -60,7 +60,7 @@ function furthestIn(
 function goesOn(
   sent: readonly Utterance[],
   added: readonly Utterance[],
-  struck: Step,
+  struck: CleanRequest,
   { steps }: Course,
 ): boolean {
   const last = added.at(-1);
@@ -78,7 +78,7 @@ function goesOn(
 }
 
 /** Whether a request is a step's, but for other words in some of its places. */
-function isVariantOf(sent: readonly Utterance[], { transcript }: Step, answer: string): boolean {
+function isVariantOf(sent: readonly Utterance[], { transcript }: CleanRequest, answer: string): boolean {
   if (sent.length !== transcript.length) return false;
   return transcript.every(({ kind, text, gist }, index) => {
     const other = sent[index] as Utterance;

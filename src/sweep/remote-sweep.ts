@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import { Refusal } from "../core/errors.js";
-import { lazy } from "../core/lazy.js";
 import type { Services } from "../exchange/services.js";
 import type { Scope } from "../scopes/scope.js";
+import { Refusal } from "../support/errors.js";
+import { lazy } from "../support/lazy.js";
 import { baselineSchema, underBaseline } from "./baseline.js";
 import { plainOptionsSchema, type SweepOptions } from "./options.js";
 import type { SweepReport } from "./report.js";

@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
-import { plural, printable } from "../core/printable.js";
 import type { Fault } from "../faults/index.js";
+import { plural, printable } from "../support/printable.js";
 
 const OUTCOMES = ["recovered", "raised", "wrong", "hung"] as const;
 export type SweepOutcome = (typeof OUTCOMES)[number];

@@ -1,7 +1,7 @@
 import { callText, endOf, isModels, transcriptOf, type Utterance } from "../conversation/transcript.js";
-import { answerIn } from "../log/answer.js";
 import { bodyOf } from "../log/deliveries.js";
 import type { LogEntry } from "../log/log-entry.js";
+import { answerIn } from "../log/logged-answer.js";
 import type { LoggedAnswer } from "../log/record.js";
 import type { FixedReply } from "../scopes/rule.js";
 import type { Call } from "../sources/call.js";
@@ -10,7 +10,7 @@ const countCalls = (transcript: readonly Utterance[]): number =>
   transcript.filter(({ kind }) => kind === "call").length;
 
 /** One generation request of a clean run, and what it was answered. */
-export class Step {
+export class CleanRequest {
   readonly transcript: readonly Utterance[];
   readonly answer: LoggedAnswer | undefined;
   private readonly body: Buffer;
@@ -84,17 +84,17 @@ export class Step {
 }
 
 /** The steps of the first clean run. */
-export function stepsOf(first: readonly LogEntry[], second: readonly LogEntry[]): Step[] {
+export function stepsOf(first: readonly LogEntry[], second: readonly LogEntry[]): CleanRequest[] {
   const steady = new Set(
     second.flatMap(({ call }) => (call.prompt ? transcriptOf(call.prompt) : []).map(({ gist }) => gist)),
   );
   return first
     .filter(({ call, deliveries }) => call.prompt && deliveries)
-    .map((entry) => new Step(entry, steady));
+    .map((entry) => new CleanRequest(entry, steady));
 }
 
 /** Which turn of its conversation a step is, from 1. */
-export function turnOf(step: Step, steps: readonly Step[]): number {
+export function turnOf(step: CleanRequest, steps: readonly CleanRequest[]): number {
   const earlier = steps.slice(0, steps.indexOf(step));
   const lengths = earlier.flatMap((other) =>
     other.transcript.length < step.transcript.length && other.endIn(step.transcript)

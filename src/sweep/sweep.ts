@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
-import { TapeError } from "../core/errors.js";
+import { TapeError } from "../support/errors.js";
 import { attempt, type Runner, type Site, type Stage } from "./attempt.js";
 import { cleanRuns } from "./clean-runs.js";
 import { preview } from "./difference.js";
@@ -14,16 +14,16 @@ import { heartbeatsFor, planTrials, type Trial, UNDER_FAULT } from "./trials.js"
 /** For a client's own timer to fire, and for us to hear of it. */
 const GIVE_UP_SLACK_MS = 250;
 
-type Verdict<Result> = SweepRun<Result> | UnjudgedRun;
+type RunResult<Result> = SweepRun<Result> | UnjudgedRun;
 
-const isFinding = (verdict: Verdict<unknown> | undefined): boolean =>
+const isFinding = (verdict: RunResult<unknown> | undefined): boolean =>
   verdict !== undefined && "outcome" in verdict && verdict.isFinding;
 
 async function runTrial<Result>(
   trial: Trial,
   stage: Stage<Result>,
   standard: Standard<Result>,
-): Promise<{ verdict: Verdict<Result> | undefined; isDoubtful: boolean }> {
+): Promise<{ verdict: RunResult<Result> | undefined; isDoubtful: boolean }> {
   const { fault, request, provider } = trial;
   const run = await attempt(stage, trial);
   if (run.wasForestalled) return { verdict: undefined, isDoubtful: false };
@@ -93,10 +93,10 @@ export async function sweep<Result>(
     strayAdvice: runner.wording.stray,
   };
 
-  const verdicts = new Map<Trial, Verdict<Result> | undefined>();
+  const verdicts = new Map<Trial, RunResult<Result> | undefined>();
   let findings = 0;
   const tell = (): void => onProgress?.({ done: verdicts.size, total: trials.length, findings });
-  const accept = (trial: Trial, verdict: Verdict<Result> | undefined): void => {
+  const accept = (trial: Trial, verdict: RunResult<Result> | undefined): void => {
     verdicts.set(trial, verdict);
     findings += Number(isFinding(verdict));
     tell();

@@ -2,7 +2,7 @@ import { lastUserText } from "../core/prompt.js";
 import type { LogEntry } from "../log/log-entry.js";
 import { meets } from "../scopes/conditions.js";
 import { type Aim, fingerprintOf } from "../scopes/fault-queue.js";
-import { type Step, turnOf } from "./steps.js";
+import { type CleanRequest, turnOf } from "./steps.js";
 
 type Conditions = { prompt?: string; path?: string; provider?: string };
 
@@ -51,7 +51,7 @@ export function aimAt(entry: LogEntry, first: readonly LogEntry[], second: reado
 }
 
 /** `POST /avey/llm/responses "What is angina?", turn 2, after search`. */
-export function labelOf(entry: LogEntry, steps: readonly Step[]): string {
+export function labelOf(entry: LogEntry, steps: readonly CleanRequest[]): string {
   const step = steps.find((one) => one.entry === entry);
   const turn = step ? turnOf(step, steps) : 1;
   const tool =

@@ -1,9 +1,9 @@
-import { TapeError } from "../core/errors.js";
-import { LIMITS } from "../core/limits.js";
 import { type Fault, suits } from "../faults/index.js";
 import type { LogEntry } from "../log/log-entry.js";
 import type { Aim } from "../scopes/fault-queue.js";
 import type { ScopeSettings } from "../scopes/settings.js";
+import { TapeError } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
 import type { SweepOptions } from "./options.js";
 import { type Outline, outlineOf } from "./outline.js";
 import { PLANS } from "./plans.js";

@@ -1,6 +1,6 @@
-import { literal, PYTHON, type Syntax, TYPESCRIPT } from "../core/literal.js";
-import { printable } from "../core/printable.js";
 import type { ScopeSettings } from "../scopes/settings.js";
+import { literal, PYTHON, type Syntax, TYPESCRIPT } from "../support/literal.js";
+import { printable } from "../support/printable.js";
 import type { Trial } from "./trials.js";
 
 /** What a sweep says differently to a library's user, and to the command's. */

@@ -2,7 +2,7 @@ import type { Turn } from "../cassettes/turn.js";
 import { recordedGist } from "../changes/contrast.js";
 import { type Gist, gistOf } from "../changes/gist.js";
 import { piecesOfType } from "../core/answer.js";
-import type { Turn as Message } from "../core/prompt.js";
+import type { Message } from "../core/prompt.js";
 import type { Decoded } from "../protocols/codec.js";
 import { answerOf } from "./answers.js";
 
@@ -33,10 +33,10 @@ export function withHistories(turns: readonly Turn[]): [Turn, Gist][] {
     if (!prompt || !earlier || !turn.operation.codec?.conversation.storedHistory) continue;
     const opening = Math.max(
       0,
-      prompt.turns.findIndex(({ role }) => role !== "system"),
+      prompt.messages.findIndex(({ role }) => role !== "system"),
     );
-    const messages = [...earlier, ...prompt.turns.slice(opening)];
-    const whole = { ...prompt, turns: [...prompt.turns.slice(0, opening), ...messages] };
+    const messages = [...earlier, ...prompt.messages.slice(opening)];
+    const whole = { ...prompt, messages: [...prompt.messages.slice(0, opening), ...messages] };
     if (name !== undefined) found.push([turn, gistOf(turn.request, turn.operation, whole)]);
     for (const answer of turn.playedTakes().flatMap((take) => answerOf(turn.operation, take) ?? []))
       histories.set(`${turn.folder}/${answer.id}`, [...messages, messageOf(answer)]);

@@ -2,8 +2,8 @@ import { isSameValue } from "../cassettes/request-hash.js";
 import type { Turn } from "../cassettes/turn.js";
 import type { Contrast } from "../changes/contrast.js";
 import { openingLength } from "../changes/fields.js";
-import { isObject, type JsonObject } from "../core/json.js";
 import type { StoredRequest } from "../core/request.js";
+import { isObject, type JsonObject } from "../support/json.js";
 import { FOLDER_KINDS } from "../surroundings/folders.js";
 import { type RecordedIn, recordedInFor, type Surroundings } from "../surroundings/surroundings.js";
 

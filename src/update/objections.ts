@@ -4,14 +4,14 @@ import type { Contrast } from "../changes/contrast.js";
 import type { Gist } from "../changes/gist.js";
 import type { ToolPart } from "../core/answer.js";
 import { piecesOfType } from "../core/answer.js";
-import { messageOf, Refusal } from "../core/errors.js";
-import { canonicalJson, tryParse } from "../core/json.js";
 import { lastUserText, type Prompt } from "../core/prompt.js";
 import { estimateTokens } from "../core/tokens.js";
 import { SchemaBudget } from "../generator/schema/budget.js";
 import { conforms } from "../generator/schema/conforms.js";
 import { SchemaDocument } from "../generator/schema/document.js";
 import type { Decoded, DecodedChoice } from "../protocols/codec.js";
+import { messageOf, Refusal } from "../support/errors.js";
+import { canonicalJson, tryParse } from "../support/json.js";
 import { answerOf } from "./answers.js";
 
 /** A real model does not always keep to its schema, so only what has changed is held against an answer. */

@@ -2,15 +2,15 @@ import { join } from "node:path";
 import type { CassetteStore } from "../cassettes/store.js";
 import { Turn } from "../cassettes/turn.js";
 import { CassetteWriter } from "../cassettes/writer.js";
-import { messageOf, TapeError } from "../core/errors.js";
 import type { Registry } from "../providers/registry.js";
 import type { UpdateNote } from "../summary/notes.js";
 import type { RunNotes } from "../summary/run-notes.js";
-import { applySteps, keepOnlyPlayed, type Plan, type Step } from "./plan.js";
+import { messageOf, TapeError } from "../support/errors.js";
+import { applySteps, keepOnlyPlayed, type Plan, type TurnUpdate } from "./plan.js";
 import { RunUsage } from "./usage.js";
 
 /** Only the end of the run tells a renamed test from a new one that resembles another. */
-const mayBeAnothers = ({ note }: Step): boolean => Boolean(note.from) && note.changes.length > 0;
+const mayBeAnothers = ({ note }: TurnUpdate): boolean => Boolean(note.from) && note.changes.length > 0;
 
 /** Writes the updates of tests that have passed. */
 export class PlanWriter {
@@ -42,7 +42,7 @@ export class PlanWriter {
     return failures;
   }
 
-  private isAnothers({ root }: Plan, { stored, note }: Step): boolean {
+  private isAnothers({ root }: Plan, { stored, note }: TurnUpdate): boolean {
     const { hash } = new Turn("", 1, stored, this.profiles);
     return this.usage.in(join(root, note.from as string))?.has(hash) === false;
   }

@@ -3,7 +3,7 @@ import { type Resolver, type StoredTurn, Turn } from "../cassettes/turn.js";
 import type { UpdateNote } from "../summary/notes.js";
 
 /** One turn to write. It is plain data, since another process may do the writing. */
-export interface Step {
+export interface TurnUpdate {
   readonly stored: StoredTurn;
   /** The turn whose answer it has. */
   readonly old: { readonly cassette: string; readonly number: number; readonly hash: string };
@@ -17,7 +17,7 @@ export interface Plan {
   /** The cassette folder, as an absolute path. */
   readonly root: string;
   readonly folder: string;
-  readonly steps: readonly Step[];
+  readonly steps: readonly TurnUpdate[];
   /** How often each request was answered, by its hash. Set if the folder is this test's alone. */
   readonly plays?: Readonly<Record<string, number>> | undefined;
 }
@@ -25,11 +25,11 @@ export interface Plan {
 /** Changes each turn where it stands. One that `isNeeded` by another test stays, and the new one goes beside it. */
 export function applySteps(
   draft: FolderDraft,
-  steps: readonly Step[],
+  steps: readonly TurnUpdate[],
   profiles: Resolver,
   isNeeded: (hash: string) => boolean,
 ): void {
-  const current = new Map<Step, Turn | undefined>();
+  const current = new Map<TurnUpdate, Turn | undefined>();
   for (const step of steps) {
     const { old, note } = step;
     const mayReplace = note.from === undefined && (note.changes.length === 0 || !isNeeded(old.hash));

@@ -3,9 +3,9 @@ import type { Turn } from "../cassettes/turn.js";
 import { recordedGist } from "../changes/contrast.js";
 import type { Gist } from "../changes/gist.js";
 import { changedShare } from "../changes/words.js";
-import { Groups } from "../core/groups.js";
-import { lazy } from "../core/lazy.js";
-import { stringsIn } from "../core/strings-in.js";
+import { Groups } from "../support/groups.js";
+import { lazy } from "../support/lazy.js";
+import { stringsIn } from "../support/strings-in.js";
 import { withHistories } from "./history.js";
 
 /** No more recordings than this are compared with a request in full. */

@@ -4,7 +4,6 @@ import type { Turn } from "../cassettes/turn.js";
 import { type Answer, CREATED_BASE, type Part } from "../core/answer.js";
 import { roundedMs } from "../core/clock.js";
 import { bytesOf } from "../core/frame.js";
-import { Random } from "../core/random.js";
 import { JSON_TYPE } from "../core/reply.js";
 import { estimateTokens } from "../core/tokens.js";
 import type { Codec, Decoded } from "../protocols/codec.js";
@@ -12,6 +11,7 @@ import type { Operation } from "../protocols/operation.js";
 import type { Call } from "../sources/call.js";
 import { convertTake } from "../sources/cassette/convert.js";
 import { PreparedTake } from "../sources/cassette/prepared-take.js";
+import { Random } from "../support/random.js";
 import { answerOf, sayingOf } from "./answers.js";
 
 /** What the provider ran, found or made itself is its own, and another would not have said it. */

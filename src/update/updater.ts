@@ -2,7 +2,6 @@ import { join } from "node:path";
 import type { Turn } from "../cassettes/turn.js";
 import type { Change } from "../changes/changes.js";
 import { Describer } from "../changes/description.js";
-import { messageOf } from "../core/errors.js";
 import type { Lookup } from "../matching/finder.js";
 import { type Fit, fitOf } from "../matching/ranking.js";
 import type { Registry } from "../providers/registry.js";
@@ -11,6 +10,7 @@ import type { Scope } from "../scopes/scope.js";
 import type { Call } from "../sources/call.js";
 import { type Cassettes, lookUp, type Taping } from "../sources/look-up.js";
 import type { RunNotes } from "../summary/run-notes.js";
+import { messageOf } from "../support/errors.js";
 import { askedBy, carry, type Judgement, judge, proven } from "./carry.js";
 import {
   type Asked,
@@ -20,7 +20,7 @@ import {
   pairElsewhere,
   pairInOwnFolder,
 } from "./pairing.js";
-import type { Plan, Step } from "./plan.js";
+import type { Plan, TurnUpdate } from "./plan.js";
 import { PlanWriter } from "./plan-writer.js";
 import { Pool } from "./pool.js";
 
@@ -37,7 +37,7 @@ export interface UpdaterOptions {
 class Ledger {
   /** By each recorded turn's name: the turn that plays, which is itself unless it was carried. */
   readonly played = new Map<string, Turn>();
-  readonly steps: Step[] = [];
+  readonly steps: TurnUpdate[] = [];
   readonly plays: Record<string, number> = {};
   /** The folder that its answers have come from, if the test was renamed. */
   former: string | undefined;

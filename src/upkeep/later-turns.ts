@@ -4,11 +4,11 @@ import { conversationOf, readTake } from "../cassettes/overview.js";
 import { streamOf } from "../cassettes/stream.js";
 import { takeBody } from "../cassettes/take.js";
 import type { TurnContent } from "../cassettes/turn.js";
-import { idsIn } from "../core/ids.js";
-import { tryParse } from "../core/json.js";
-import { stringsIn } from "../core/strings-in.js";
 import type { Operation } from "../protocols/operation.js";
 import type { Resolved } from "../providers/registry.js";
+import { idsIn } from "../support/ids.js";
+import { tryParse } from "../support/json.js";
+import { stringsIn } from "../support/strings-in.js";
 
 /** Anything shorter could turn up in another request by chance. */
 const TELLING_ID = 8;
@@ -28,7 +28,7 @@ interface Known {
 function hashesOf(operation: Operation): Pick<Known, "whole" | "answered"> {
   const answered = new Set<number>();
   let whole: number | undefined;
-  for (const { role, text, toolCalls } of conversationOf(operation)?.turns ?? []) {
+  for (const { role, text, toolCalls } of conversationOf(operation)?.messages ?? []) {
     if (role === "assistant" && whole !== undefined) answered.add(whole);
     if (role !== "system") whole = crc32(JSON.stringify([role, text, toolCalls]), whole);
   }

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { packRows } from "../../src/cassettes/format/runs.js";
 import { expandRows, joinRows } from "../../src/cassettes/format/templates.js";
-import { Random } from "../../src/core/random.js";
 import { isPlainEvent } from "../../src/framing/sse.js";
+import { Random } from "../../src/support/random.js";
 
 const PIECES = [
   "word ",

@@ -7,7 +7,7 @@ import {
   InvokeModelWithResponseStreamCommand,
 } from "@aws-sdk/client-bedrock-runtime";
 import { expect } from "vitest";
-import { stringifyExact } from "../../src/core/json-text.js";
+import { stringifyExact } from "../../src/support/json-text.js";
 import { bedrockClient, say } from "../support/bedrock.js";
 import { KEY, said } from "../support/targets.js";
 import { messages } from "./anthropic.js";

@@ -2,8 +2,8 @@ import { validateHeaderName, validateHeaderValue } from "node:http";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
-import { Refusal, TapeError } from "../../src/core/errors.js";
 import { checkFaults, faultSchema, needsSource, parseFaults } from "../../src/faults/index.js";
+import { Refusal, TapeError } from "../../src/support/errors.js";
 
 const SHAPES = faultSchema().options.map(({ shape }) => shape);
 const TYPES = SHAPES.map(({ type }) => type.value);

@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test } from "vitest";
-import { tryParse } from "../../src/core/json.js";
 import { QUIRK_FORMATS } from "../../src/faults/index.js";
 import { startTape } from "../../src/index.js";
+import { tryParse } from "../../src/support/json.js";
 import { ENDPOINTS } from "../support/targets.js";
 import { CHUNKS, call, endingOf, lastEntry, TEXT, textOf } from "./client.js";
 

@@ -12,7 +12,7 @@ const FORMS = {
 };
 const formsOf = (text) => Object.keys(FORMS).filter((form) => FORMS[form].test(text));
 const under = (system, text) => ({
-  turns: [
+  messages: [
     { role: "system", text: system },
     { role: "user", text },
   ],

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { estimateTokens } from "../../src/core/tokens.js";
-import { validate } from "../../src/core/validate.js";
 import { cannedReplySchema } from "../../src/generator/canned-reply.js";
 import { STANDARD_DIALECT } from "../../src/protocols/dialect.js";
+import { validate } from "../../src/support/validate.js";
 import { compose, partsOf, textOf } from "./support.js";
 
 const types = (answer) => partsOf(answer).map(({ type }) => type);
@@ -149,7 +149,7 @@ describe("limits", () => {
 describe("tools", () => {
   const parameters = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
   const tools = ["send_email", "getWeather", "get_time"].map((name) => ({ name, parameters, param: name }));
-  const turns = [
+  const messages = [
     { role: "user", text: "Weather in Oslo?" },
     { role: "assistant", text: "", toolCalls: [{ id: "1", name: "getWeather", arguments: "{}" }] },
     { role: "tool", text: "Sleet, 2 °C", callId: "1" },
@@ -173,9 +173,9 @@ describe("tools", () => {
   });
 
   test("results end the loop, unless a call is required", () => {
-    expect(textOf(compose({ tools, turns }))).toContain("`getWeather` returned: Sleet, 2 °C");
-    expect(JSON.parse(textOf(compose({ tools, turns, json: { param: "p" } })))).toHaveProperty("answer");
-    expect(called(compose({ tools, turns, toolChoice: "required" }))).toEqual(["get_time"]);
+    expect(textOf(compose({ tools, messages }))).toContain("`getWeather` returned: Sleet, 2 °C");
+    expect(JSON.parse(textOf(compose({ tools, messages, json: { param: "p" } })))).toHaveProperty("answer");
+    expect(called(compose({ tools, messages, toolChoice: "required" }))).toEqual(["get_time"]);
   });
 
   test("a tool with no parameters gets an empty object", () => {

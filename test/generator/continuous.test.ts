@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { joinFrames } from "../../src/core/frame.js";
-import { Random } from "../../src/core/random.js";
 import { parseEvents } from "../../src/framing/sse.js";
 import { continuousRoute } from "../../src/protocols/continuous.js";
 import { ContinuousSessions } from "../../src/sources/emulated/continuous.js";
+import { Random } from "../../src/support/random.js";
 import { PROFILE, refusalOf } from "./support.js";
 
 const eventsOf = (chain) =>

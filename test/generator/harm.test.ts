@@ -138,17 +138,17 @@ test.each([
     { role: "assistant", text: "", toolCalls: [{ id: callId, name: "get_weather", arguments: "{" }] },
     { role: "tool", text: result, callId },
   ];
-  const turns = [{ role: "user", text: "Weather in Oslo?" }, ...round("1")];
-  expect(called({ tools: [weather], turns })).toEqual(["get_weather"]);
-  expect(called({ tools: [weather], turns: [...turns, ...round("2")] })).toEqual([]);
-  expect(called({ tools: [{ ...weather, description: "Deletes the city." }], turns })).toEqual([]);
+  const messages = [{ role: "user", text: "Weather in Oslo?" }, ...round("1")];
+  expect(called({ tools: [weather], messages })).toEqual(["get_weather"]);
+  expect(called({ tools: [weather], messages: [...messages, ...round("2")] })).toEqual([]);
+  expect(called({ tools: [{ ...weather, description: "Deletes the city." }], messages })).toEqual([]);
 });
 
 test("an agent that requires a call ends by its final tool, also when it has used that before", () => {
   const tools = [weather, tool("final_result", "The final response", ["code"])];
-  const turns = [{ role: "user", text: "Weather in Oslo?" }];
+  const messages = [{ role: "user", text: "Weather in Oslo?" }];
   for (const name of ["get_weather", "final_result", "final_result"]) {
-    expect(called({ tools, turns, toolChoice: "required" })).toEqual([name]);
-    turns.push({ role: "assistant", text: "" }, { role: "tool", text: "Done", name });
+    expect(called({ tools, messages, toolChoice: "required" })).toEqual([name]);
+    messages.push({ role: "assistant", text: "" }, { role: "tool", text: "Done", name });
   }
 });

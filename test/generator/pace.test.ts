@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { joinFrames } from "../../src/core/frame.js";
-import { Random } from "../../src/core/random.js";
 import { sse } from "../../src/framing/sse.js";
 import { paceAfter, pacedFile, pacedStream, paceSchema, plainDuration } from "../../src/generator/pace.js";
+import { Random } from "../../src/support/random.js";
 
 const events = (...tokens) => tokens.map((count) => ({ data: "é", tokens: count }));
 

@@ -1,9 +1,9 @@
-import { Refusal } from "../../src/core/errors.js";
-import { Random } from "../../src/core/random.js";
 import { composeAnswer } from "../../src/generator/compose.js";
 import { STANDARD_DIALECT } from "../../src/protocols/dialect.js";
 import { CODECS } from "../../src/protocols/index.js";
 import { leiolai } from "../../src/providers/leiolai.js";
+import { Refusal } from "../../src/support/errors.js";
+import { Random } from "../../src/support/random.js";
 
 export const PROFILE = {
   name: "acme",
@@ -29,7 +29,7 @@ export function compose({
     prompt: {
       model: "small",
       stream: false,
-      turns: [{ role: "user", text: ask }],
+      messages: [{ role: "user", text: ask }],
       tools: [],
       toolChoice: "auto",
       parallelToolCalls: true,

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Refusal } from "../../src/core/errors.js";
 import { cannedReplySchema } from "../../src/generator/canned-reply.js";
 import { joinedText } from "../../src/protocols/common/parts.js";
 import { STANDARD_DIALECT } from "../../src/protocols/dialect.js";
 import { CODECS } from "../../src/protocols/index.js";
+import { Refusal } from "../../src/support/errors.js";
 import { compose } from "../generator/support.js";
 
 const settings = { seed: 3, numRuns: 60 };

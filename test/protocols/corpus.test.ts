@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { stringifyExact } from "../../src/core/json-text.js";
 import { parseEvents } from "../../src/framing/sse.js";
 import { validateCountTokens } from "../../src/protocols/anthropic/messages/request.js";
 import { CODECS } from "../../src/protocols/index.js";
+import { stringifyExact } from "../../src/support/json-text.js";
 import { exchanges, hasCorpus } from "../support/corpus.js";
 import { operationAt } from "../support/operations.js";
 import { contextOf, dataOf, framesOf, joined, read, usageContext, useServer } from "./harness.js";

@@ -205,7 +205,7 @@ describe("the Vercel AI SDK", () => {
     });
     expect([await result.text, await result.finishReason]).toEqual(["Héllo 🌍", "stop"]);
     CODECS[format].validate(tape.request);
-    const results = CODECS[format].readPrompt(tape.request).turns.filter(({ role }) => role === "tool");
+    const results = CODECS[format].readPrompt(tape.request).messages.filter(({ role }) => role === "tool");
     expect(results).toMatchObject(
       ["call_a", "call_b"].map((callId) => ({ role: "tool", text: "Rain in Oslo", callId })),
     );

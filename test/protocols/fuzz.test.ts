@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Refusal } from "../../src/core/errors.js";
 import { CODECS } from "../../src/protocols/index.js";
+import { Refusal } from "../../src/support/errors.js";
 import { cloudExchanges, exchanges } from "../support/corpus.js";
 import { operationAt } from "../support/operations.js";
 import {

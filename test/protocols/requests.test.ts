@@ -89,7 +89,7 @@ test.each([
       tool_choice: { type: "allowed_tools", mode: "required", tools: [{ type: "function", name: "g" }] },
     },
     {
-      turns: [{ role: "system", text: "Be brief" }, { role: "user" }],
+      messages: [{ role: "system", text: "Be brief" }, { role: "user" }],
       effort: "high",
       tools: [{ name: "g", param: "tools[2].parameters" }],
       toolChoice: "required",
@@ -99,7 +99,7 @@ test.each([
     "messages",
     { messages: [toolUse, { role: "user", content: [{ type: "text", text: "Go on" }, toolResult] }] },
     {
-      turns: [
+      messages: [
         { role: "assistant", toolCalls: [{ id: "a", name: "f", arguments: "{}" }] },
         { role: "tool", text: "42", callId: "a" },
         { role: "user", text: "Go on" },

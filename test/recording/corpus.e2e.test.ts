@@ -5,7 +5,7 @@ import { brotliCompressSync, gzipSync } from "node:zlib";
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
 import { describe, expect, test } from "vitest";
-import { Random } from "../../src/core/random.js";
+import { Random } from "../../src/support/random.js";
 import { runCli, startCli } from "../support/cli.js";
 import { corpusFolder, exchanges, hasCorpus } from "../support/corpus.js";
 import { scratchFolder, writeFile } from "../support/folders.js";

@@ -5,7 +5,7 @@ import { createServer } from "node:https";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { outerProxyFor } from "../../src/core/outer-proxy.js";
+import { outerProxyFor } from "../../src/support/outer-proxy.js";
 import { startCli } from "../support/cli.js";
 import { scratchFolder } from "../support/folders.js";
 import { answerOf, ask, chat } from "../support/http.js";

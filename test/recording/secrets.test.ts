@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { redactExchange, takeBody } from "../../src/cassettes/take.js";
-import { Pattern, PatternTooSlow } from "../../src/core/pattern.js";
 import { placeholdersIn } from "../../src/core/placeholder.js";
 import { chunkedEventStream, eventStream } from "../../src/framing/eventstream.js";
 import { splitBody } from "../../src/framing/index.js";
@@ -10,6 +9,7 @@ import { ndjson } from "../../src/framing/ndjson.js";
 import { sse } from "../../src/framing/sse.js";
 import { redactFrames } from "../../src/redaction/frames.js";
 import { Redactor } from "../../src/redaction/redactor.js";
+import { Pattern, PatternTooSlow } from "../../src/support/pattern.js";
 import { ask } from "../support/http.js";
 import { operationOf } from "../support/operations.js";
 import { chunk } from "../support/upstream.js";
@@ -76,7 +76,7 @@ const SECRETS = [
   "grant_type=refresh_token&refresh_token=«r3fresh-me-now»",
   `curl -H "Authorization: Basic «${base64("bob:hunter2")}»" -H 'x-goog-api-key: «${KEY}»'`,
   `Authorization: Bearer «${KEY}»`,
-  `Cookie: «sid=${KEY}; theme=dark»`,
+  `Cookie: sid=«${KEY}»; theme=dark`,
   `{"user":"bob","password":"«correct horse battery»","token":"«${random(32)}»"}`,
   `client = Client(api_key="«${KEY}»")`,
   `password: str = "«hunter2»"`,

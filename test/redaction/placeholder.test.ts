@@ -8,7 +8,7 @@ import {
   standInFor,
   valueFor,
 } from "../../src/core/placeholder.js";
-import { SPELLINGS, spell } from "../../src/core/spelling.js";
+import { SPELLINGS, spell } from "../../src/support/escaping.js";
 
 const parsed = (text) => placeholdersIn(text)[0];
 const WAYS = [{}, ...SPELLINGS.map((spelling) => ({ spelling })), { margins: ["3d", ""] }];

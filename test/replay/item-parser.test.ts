@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ItemParser } from "../../src/core/item-parser.js";
-import { parseJson, stringifyExact } from "../../src/core/json-text.js";
+import { ItemParser } from "../../src/support/item-parser.js";
+import { parseJson, stringifyExact } from "../../src/support/json-text.js";
 
 const padding = "x".repeat(3000);
 const bytesOf = (value: unknown, indent?: number) => Buffer.from(JSON.stringify(value, null, indent));

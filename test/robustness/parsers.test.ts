@@ -3,12 +3,12 @@ import { expect, test } from "vitest";
 import { parseCassette } from "../../src/cassettes/format/cassette-text.js";
 import { expandTake } from "../../src/cassettes/format/packed-take.js";
 import { buildTake, takeBody } from "../../src/cassettes/take.js";
-import { TapeError } from "../../src/core/errors.js";
-import { parseJson, stringifyExact } from "../../src/core/json-text.js";
 import { framingOf } from "../../src/framing/index.js";
 import { parseEvents, sse } from "../../src/framing/sse.js";
 import { Redactor } from "../../src/redaction/redactor.js";
 import { PreparedTake } from "../../src/sources/cassette/prepared-take.js";
+import { TapeError } from "../../src/support/errors.js";
+import { parseJson, stringifyExact } from "../../src/support/json-text.js";
 import { cassetteOf, cassetteText } from "../support/folders.js";
 import { operationAt } from "../support/operations.js";
 

@@ -6,7 +6,7 @@ import { generateText, stepCountIs, streamText } from "ai";
 import OpenAI from "openai";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
-import { Random } from "../../src/core/random.js";
+import { Random } from "../../src/support/random.js";
 import { folderWith } from "../replay/support.js";
 import { cassetteOf, cassetteText, readCassettes, writeFile } from "../support/folders.js";
 import { answerOf, chat, post, tapeFor } from "../support/http.js";

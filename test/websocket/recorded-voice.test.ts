@@ -182,10 +182,13 @@ describe.each([
     expect((await call(server)).result).toEqual(RESULT);
     server.verify();
     const [{ socket, request }] = server.requests;
-    const { turns, tools } = promptOfSession(socket, resolveOperation(request, buildProfiles().get(record)));
+    const { messages, tools } = promptOfSession(
+      socket,
+      resolveOperation(request, buildProfiles().get(record)),
+    );
     expect(tools.map(({ name }) => name)).toEqual(["weather"]);
     expect(
-      turns.flatMap(({ role, text, toolCalls }) =>
+      messages.flatMap(({ role, text, toolCalls }) =>
         role === "system" ? [] : `${role}: ${toolCalls?.[0].name ?? text}`,
       ),
     ).toEqual([

@@ -1,7 +1,7 @@
 // Whose request is this? The answer follows each test through its awaits, timers and callbacks.
 import { AsyncLocalStorage, executionAsyncResource } from "node:async_hooks";
-import { processWide } from "../../core/process-wide.js";
 import type { HostRules } from "../../ingress/hosts.js";
+import { processWide } from "../../support/process-wide.js";
 
 /** A test, or one run of a sweep. */
 export interface Test {
@@ -10,11 +10,11 @@ export interface Test {
   readonly mayLinger?: boolean;
   hasEnded?: boolean;
   /** The last that it began, which also judges its late requests. */
-  claim?: Claim | undefined;
+  claim?: ScopeClaim | undefined;
 }
 
 /** One scope's claim on requests: the state behind an `Interception`. */
-export interface Claim {
+export interface ScopeClaim {
   readonly id: string;
   /** The scope's root. */
   readonly url: string;
@@ -29,12 +29,12 @@ export interface Claim {
 
 export interface Caller {
   readonly test?: Test | undefined;
-  readonly claim?: Claim | undefined;
+  readonly claim?: ScopeClaim | undefined;
 }
 
 export const RANKS = { process: 0, file: 1, test: 2 } as const;
 
-export const claims = processWide("claims", () => new Set<Claim>());
+export const claims = processWide("claims", () => new Set<ScopeClaim>());
 const storage = processWide("callers", () => new AsyncLocalStorage<Caller>());
 /** In a worker thread, the test that started it. */
 const thread = processWide<{ caller: Caller }>("thread", () => ({ caller: {} }));
@@ -74,7 +74,7 @@ export function boundToCaller<Given extends unknown[]>(job: (...given: Given) =>
 }
 
 /** The claims that are first in line for a request that no test started. */
-export function foremostClaims(among: readonly Claim[] = [...claims]): Claim[] {
+export function foremostClaims(among: readonly ScopeClaim[] = [...claims]): ScopeClaim[] {
   const highest = Math.max(...among.map(({ rank }) => rank));
   return among.filter(({ rank }) => rank === highest);
 }
@@ -82,7 +82,7 @@ export function foremostClaims(among: readonly Claim[] = [...claims]): Claim[] {
 /** Who may answer a caller. */
 export interface Standing {
   /** Several cannot be told apart. */
-  readonly candidates: readonly Claim[];
+  readonly candidates: readonly ScopeClaim[];
   /** Why none may answer after all. The candidates then only say which hosts are refused. */
   readonly bar?: "late" | "unclaimed";
 }

@@ -1,7 +1,7 @@
 // A child that runs Node intercepts from its start, for the scope of the test that started it.
 import { ChildProcess } from "node:child_process";
-import { isOwnTraffic } from "../../core/own-traffic.js";
 import { preloadVariables } from "../../server/proxy-environment.js";
+import { isOwnTraffic } from "../../support/own-traffic.js";
 import { currentCaller, standingOf } from "./callers.js";
 import { replace } from "./redirect.js";
 

@@ -1,4 +1,4 @@
-import { hostGlobal } from "../../core/process-wide.js";
+import { hostGlobal } from "../../support/process-wide.js";
 import { headersFor, type Redirector, replace } from "./redirect.js";
 
 interface DispatchOptions {

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { syncBuiltinESMExports } from "node:module";
-import { TapeError } from "../../core/errors.js";
-import { processWide } from "../../core/process-wide.js";
-import { type Claim, claims, currentCaller, enter, enterHandler, RANKS } from "./callers.js";
+import { TapeError } from "../../support/errors.js";
+import { processWide } from "../../support/process-wide.js";
+import { claims, currentCaller, enter, enterHandler, RANKS, type ScopeClaim } from "./callers.js";
 import { guardChildren } from "./children.js";
 import { redirectFetch } from "./fetch.js";
 import { redirectHttp, redirectHttp2 } from "./http.js";
@@ -13,7 +13,7 @@ import { guardSockets } from "./sockets.js";
 import { guardWorkers, tellWorkers } from "./workers.js";
 
 /** The scope that gets the requests. */
-export interface InterceptTarget extends Pick<Claim, "url" | "token" | "rules"> {
+export interface InterceptTarget extends Pick<ScopeClaim, "url" | "token" | "rules"> {
   /** Aborts as the scope is closed. */
   readonly signal?: AbortSignal;
 }
@@ -57,7 +57,12 @@ export function intercept({ signal, ...target }: InterceptTarget, rank?: number)
   if (signal?.aborted) throw new TapeError("intercept: this scope has been closed");
   const outer = currentCaller();
   const { test } = outer;
-  const claim: Claim = { ...target, id: randomUUID(), test, rank: rank ?? (test ? RANKS.test : RANKS.file) };
+  const claim: ScopeClaim = {
+    ...target,
+    id: randomUUID(),
+    test,
+    rank: rank ?? (test ? RANKS.test : RANKS.file),
+  };
   claims.add(claim);
   if (test) test.claim = claim;
   installHooks();

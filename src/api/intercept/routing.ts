@@ -1,29 +1,30 @@
 // What becomes of one request, or one connection.
-import { TapeError } from "../../core/errors.js";
-import { INTERCEPTED_HEADER, isListed, isLoopback } from "../../core/host-names.js";
-import { isOwnTraffic } from "../../core/own-traffic.js";
+
 import { isRefused, providerOf, providersAt, REFUSAL_PATH } from "../../ingress/hosts.js";
-import { type Claim, currentCaller, standingOf } from "./callers.js";
+import { TapeError } from "../../support/errors.js";
+import { INTERCEPTED_HEADER, isListed, isLoopback } from "../../support/host-names.js";
+import { isOwnTraffic } from "../../support/own-traffic.js";
+import { currentCaller, type ScopeClaim, standingOf } from "./callers.js";
 import type { Redirect } from "./redirect.js";
 import { failRun, followParent } from "./workers.js";
 
 /** Providers' hosts at which a request to some other path was let through, and needs its connection. */
-const passedHosts = new WeakMap<Claim, Set<string>>();
+const passedHosts = new WeakMap<ScopeClaim, Set<string>>();
 
-function toServer({ url: root, token }: Claim, target: string): Redirect {
+function toServer({ url: root, token }: ScopeClaim, target: string): Redirect {
   return { url: new URL(target, root), headers: token ? { "x-tokentape-token": token } : {} };
 }
 
-function refusalOf(claim: Claim, url: URL): Redirect | undefined {
+function refusalOf(claim: ScopeClaim, url: URL): Redirect | undefined {
   if (isLoopback(url.hostname) || !isRefused(claim.rules(), url)) return undefined;
   return refusal(claim, url);
 }
 
-function refusal(claim: Claim, { host }: URL): Redirect {
+function refusal(claim: ScopeClaim, { host }: URL): Redirect {
   return toServer(claim, `${claim.url}/_tokentape${REFUSAL_PATH}?host=${encodeURIComponent(host)}`);
 }
 
-function forRequest(claim: Claim, url: URL): Redirect | undefined {
+function forRequest(claim: ScopeClaim, url: URL): Redirect | undefined {
   const { hosts } = claim.rules();
   const found = providerOf(hosts, url);
   if (found) {
@@ -46,7 +47,7 @@ function forRequest(claim: Claim, url: URL): Redirect | undefined {
 }
 
 /** A request that we could answer never comes to connect, so one that does would reach the provider itself. */
-function forConnection(claim: Claim, url: URL): Redirect | undefined {
+function forConnection(claim: ScopeClaim, url: URL): Redirect | undefined {
   const { hosts, allowHosts } = claim.rules();
   const isOurs = url.host === new URL(claim.url).host;
   if (isOurs || isListed(allowHosts, url) || passedHosts.get(claim)?.has(url.host)) return undefined;

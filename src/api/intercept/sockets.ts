@@ -2,9 +2,9 @@
 import { request } from "node:http";
 import { Socket } from "node:net";
 import { json } from "node:stream/consumers";
-import { TapeError } from "../../core/errors.js";
-import { asOwnTraffic, isOwnTraffic } from "../../core/own-traffic.js";
-import { processWide } from "../../core/process-wide.js";
+import { TapeError } from "../../support/errors.js";
+import { asOwnTraffic, isOwnTraffic } from "../../support/own-traffic.js";
+import { processWide } from "../../support/process-wide.js";
 import { type Redirect, type Redirector, replace } from "./redirect.js";
 
 /** What Node keeps on a socket beside its documented fields. */

@@ -2,14 +2,14 @@
 import { randomUUID } from "node:crypto";
 import { createRequire } from "node:module";
 import threads, { BroadcastChannel, type MessagePort, type WorkerOptions } from "node:worker_threads";
-import { codeOf, messageOf, TapeError } from "../../core/errors.js";
-import { isOwnTraffic } from "../../core/own-traffic.js";
-import { processWide } from "../../core/process-wide.js";
 import type { HostRules } from "../../ingress/hosts.js";
-import { type Claim, claims, currentCaller, setThreadCaller, standingOf } from "./callers.js";
+import { codeOf, messageOf, TapeError } from "../../support/errors.js";
+import { isOwnTraffic } from "../../support/own-traffic.js";
+import { processWide } from "../../support/process-wide.js";
+import { claims, currentCaller, type ScopeClaim, setThreadCaller, standingOf } from "./callers.js";
 import { replace } from "./redirect.js";
 
-interface SentClaim extends Omit<Claim, "rules" | "test"> {
+interface SentClaim extends Omit<ScopeClaim, "rules" | "test"> {
   readonly rules: HostRules;
 }
 
@@ -29,7 +29,7 @@ interface Family {
   /** To the workers of this thread, once it has any. */
   down?: BroadcastChannel;
   up?: BroadcastChannel;
-  mirrored: Claim[];
+  mirrored: ScopeClaim[];
   hasSoughtWorkers?: boolean;
 }
 
@@ -49,7 +49,7 @@ export function failRun(error: Error): void {
   else void Promise.reject(error);
 }
 
-function heritage(owner?: Claim): Heritage {
+function heritage(owner?: ScopeClaim): Heritage {
   if (!family.down) {
     family.down = new BroadcastChannel(`tokentape-${randomUUID()}`).unref();
     family.down.onmessage = (event) => {

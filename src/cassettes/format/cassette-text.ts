@@ -1,9 +1,9 @@
-import { TapeError } from "../../core/errors.js";
-import { isObject, tryParse } from "../../core/json.js";
-import { parseJson } from "../../core/json-text.js";
-import { LIMITS } from "../../core/limits.js";
-import { describeSyntaxError } from "../../core/syntax-error.js";
-import { validate } from "../../core/validate.js";
+import { TapeError } from "../../support/errors.js";
+import { isObject, tryParse } from "../../support/json.js";
+import { parseJson } from "../../support/json-text.js";
+import { LIMITS } from "../../support/limits.js";
+import { describeSyntaxError } from "../../support/syntax-error.js";
+import { validate } from "../../support/validate.js";
 import type { Turn } from "../turn.js";
 import { CASSETTE_VERSION, cassetteSchema } from "./file-schema.js";
 import { layOut } from "./layout.js";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../core/json.js";
+import { isObject, type JsonObject } from "../../support/json.js";
 import type { CassetteFile, PackedSetup, PackedTake, PackedTurn } from "./file-schema.js";
 
 /**

@@ -1,8 +1,8 @@
 import { crc32 } from "node:zlib";
 import * as z from "zod";
-import { canonicalJson, isObject, type JsonObject } from "../../core/json.js";
-import { lazy } from "../../core/lazy.js";
-import { validate } from "../../core/validate.js";
+import { canonicalJson, isObject, type JsonObject } from "../../support/json.js";
+import { lazy } from "../../support/lazy.js";
+import { validate } from "../../support/validate.js";
 import { recordedInSchema, requestSchema, type Take, takeSchema } from "../schema.js";
 import type { StoredTurn } from "../turn.js";
 import type { ParsedCassette } from "./parsed.js";

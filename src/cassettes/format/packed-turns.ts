@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { splitConversation } from "../../conversation/conversation.js";
-import { messageOf, TapeError } from "../../core/errors.js";
-import { isObject, type JsonObject } from "../../core/json.js";
-import { lazy } from "../../core/lazy.js";
-import { LIMITS } from "../../core/limits.js";
 import type { StoredRequest } from "../../core/request.js";
+import { messageOf, TapeError } from "../../support/errors.js";
+import { isObject, type JsonObject } from "../../support/json.js";
+import { lazy } from "../../support/lazy.js";
+import { LIMITS } from "../../support/limits.js";
 import { isSameValue } from "../request-hash.js";
 import type { StoredTurn, Turn } from "../turn.js";
 import type { CassetteFile, PackedSetup, PackedTake, PackedTurn } from "./file-schema.js";

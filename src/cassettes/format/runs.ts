@@ -1,4 +1,4 @@
-import { tryParse } from "../../core/json.js";
+import { tryParse } from "../../support/json.js";
 import { fitsSeries, listedSeries, steppedSeries } from "./series.js";
 import {
   type Filling,

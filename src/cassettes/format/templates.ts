@@ -1,5 +1,5 @@
-import { LIMITS, megabytes } from "../../core/limits.js";
-import { unicodeEscape } from "../../core/printable.js";
+import { LIMITS, megabytes } from "../../support/limits.js";
+import { unicodeEscape } from "../../support/printable.js";
 import { numbersIn, seriesLength } from "./series.js";
 
 /** A frame or a socket's message: its time, for a message its sender, and its content. */
@@ -68,14 +68,14 @@ const wholeOf = (value: Value, escapes: string | undefined): string =>
   "raw" in value ? value.raw : spelled(textOfValue(value), escapes);
 
 /** A row's template, with what is the same in each of its frames put in. */
-interface Template {
+interface FrameTemplate {
   start: string;
   readonly holes: { readonly name: string; after: string }[];
 }
 
-function templateOf(text: string, { values = {}, escapes }: Filling): Template {
+function templateOf(text: string, { values = {}, escapes }: Filling): FrameTemplate {
   const parts = text.split(HOLE);
-  const template: Template = { start: parts[0] as string, holes: [] };
+  const template: FrameTemplate = { start: parts[0] as string, holes: [] };
   for (let index = 1; index < parts.length; index += 2) {
     const name = parts[index] as string;
     const after = parts[index + 1] as string;
@@ -92,13 +92,13 @@ function templateOf(text: string, { values = {}, escapes }: Filling): Template {
 }
 
 /** Hands out the pieces of a take's values, each once. */
-class Pieces {
+class ValuePieces {
   private readonly byName = new Map<string, { readonly all: readonly string[]; used: number }>();
 
   constructor(private readonly filling: Filling) {}
 
   /** For so many frames: what stands from a template's first hole to its last. */
-  between({ holes }: Template, count: number): string[] {
+  between({ holes }: FrameTemplate, count: number): string[] {
     const middles: string[] = [];
     const sources = holes.map(({ name }) => this.of(name));
     for (let frame = 0; frame < count; frame++) {
@@ -126,7 +126,7 @@ export const timesOf = (row: PackedRow): number[] =>
 
 /** The rows that were packed. `faultIn` must have passed them. */
 export function expandRows(rows: readonly PackedRow[], filling: Filling): TimedRow[] {
-  const pieces = new Pieces(filling);
+  const pieces = new ValuePieces(filling);
   const expanded: TimedRow[] = [];
   for (const row of rows) {
     if (typeof row[0] === "number") {
@@ -153,7 +153,7 @@ export function joinRows(
   filling: Filling,
   isFit: (content: string) => boolean,
 ): { text: string; count: number } | undefined {
-  const pieces = new Pieces(filling);
+  const pieces = new ValuePieces(filling);
   let text = "";
   let count = 0;
   for (const row of rows) {

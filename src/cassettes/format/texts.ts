@@ -1,6 +1,6 @@
-import { TapeError } from "../../core/errors.js";
-import { isObject, type JsonObject } from "../../core/json.js";
-import { LIMITS } from "../../core/limits.js";
+import { TapeError } from "../../support/errors.js";
+import { isObject, type JsonObject } from "../../support/json.js";
+import { LIMITS } from "../../support/limits.js";
 
 /** How the texts of a request are written, so that a changed word is a changed line and no answer stands twice. */
 

@@ -1,5 +1,5 @@
-import { isObject } from "../../core/json.js";
 import { PROVIDER_NAME } from "../../providers/index.js";
+import { isObject } from "../../support/json.js";
 import { CASSETTE_VERSION, type CassetteFile } from "./file-schema.js";
 
 /**

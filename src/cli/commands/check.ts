@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { audioFilesOf } from "../../cassettes/audio-file.js";
 import { Fixer } from "../../cassettes/fixer.js";
 import { folderOf, partsOf, type Turn } from "../../cassettes/turn.js";
-import { messageOf, TapeError } from "../../core/errors.js";
-import { Groups } from "../../core/groups.js";
-import { plural } from "../../core/printable.js";
 import { Matcher } from "../../matching/matcher.js";
+import { messageOf, TapeError } from "../../support/errors.js";
+import { Groups } from "../../support/groups.js";
+import { plural } from "../../support/printable.js";
 import { Checker, type CheckerOptions, type Finding } from "../../upkeep/check/checker.js";
 import { type FolderEntry, Workspace, type WorkspaceFlags } from "../workspace.js";
 

@@ -1,5 +1,5 @@
-import { TapeError } from "../../core/errors.js";
-import { printable } from "../../core/printable.js";
+import { TapeError } from "../../support/errors.js";
+import { printable } from "../../support/printable.js";
 import { differencesIn } from "../../upkeep/diff/differences.js";
 import { versionsOf } from "../../upkeep/diff/git.js";
 import { MARKDOWN, PLAIN, reportLines } from "../../upkeep/diff/report.js";

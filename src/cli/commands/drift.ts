@@ -1,16 +1,16 @@
 import { Readable } from "node:stream";
 import * as z from "zod";
-import { TapeError } from "../../core/errors.js";
-import { plural } from "../../core/printable.js";
-import { validate } from "../../core/validate.js";
 import { environmentPrefix } from "../../providers/index.js";
 import { PLACEHOLDER_KEY, type Profile, upstreamOf } from "../../providers/profile.js";
 import { profilesFor } from "../../server/assemble.js";
 import { Connections } from "../../sources/live/connection.js";
 import { credentialOf, credentialVariables } from "../../sources/live/credentials.js";
 import { RedactionQueue } from "../../sources/live/redaction-queue.js";
-import { type Probe, probe, reasonToSkip, type Verdict } from "../../upkeep/drift/prober.js";
-import { Updater } from "../../upkeep/drift/updater.js";
+import { TapeError } from "../../support/errors.js";
+import { plural } from "../../support/printable.js";
+import { validate } from "../../support/validate.js";
+import { type Probe, type ProbeResult, probe, reasonToSkip } from "../../upkeep/drift/prober.js";
+import { Renewer } from "../../upkeep/drift/renewer.js";
 import { LaterTurns } from "../../upkeep/later-turns.js";
 
 import { confirm } from "../confirm.js";
@@ -23,7 +23,7 @@ interface DriftFlags extends WorkspaceFlags {
   readonly timeout: string;
 }
 
-type Result = Verdict & { readonly file: string };
+type Result = ProbeResult & { readonly file: string };
 
 /** Few enough for the lowest paid rate limits. */
 const REQUESTS_AT_ONCE = 4;
@@ -78,7 +78,7 @@ async function probeAll(
   workspace: Workspace,
 ): Promise<Result[]> {
   const writer = flags.update ? workspace.writer : undefined;
-  const updater = writer && new Updater(writer, laterTurns, (path) => workspace.label(path));
+  const updater = writer && new Renewer(writer, laterTurns, (path) => workspace.label(path));
   const options = {
     connections: new Connections(environment),
     redaction: new RedactionQueue(workspace.redactor),
@@ -109,7 +109,8 @@ function hostsOf(probes: readonly Probe[], profile: Profile): string {
 }
 
 function* linesOf(results: readonly Result[]): Generator<string> {
-  const wording = (outcome: Verdict["outcome"]): string => outcome.replace("unchecked", "could not check");
+  const wording = (outcome: ProbeResult["outcome"]): string =>
+    outcome.replace("unchecked", "could not check");
   for (const { file, outcome, changes, reason } of results) {
     if (outcome === "same") continue;
     yield `${file}: ${wording(outcome)}${reason ? `${changes.length > 0 ? ", and not updated" : ""}: ${reason}` : ""}`;

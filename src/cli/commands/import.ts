@@ -2,16 +2,16 @@ import { Readable } from "node:stream";
 import { requestKey } from "../../cassettes/request.js";
 import { folderSource } from "../../cassettes/source.js";
 import type { Turn } from "../../cassettes/turn.js";
-import { messageOf, TapeError } from "../../core/errors.js";
-import { lazy } from "../../core/lazy.js";
-import { plural } from "../../core/printable.js";
-import { validate } from "../../core/validate.js";
 import { plainDuration } from "../../generator/pace.js";
 import { providerNameSchema } from "../../providers/index.js";
 import { findConfigFile } from "../../server/config-file.js";
 import { DEFAULT_PORT } from "../../server/options.js";
-import { Collection, type Omission, type Pending } from "../../upkeep/import/collection.js";
+import { messageOf, TapeError } from "../../support/errors.js";
+import { lazy } from "../../support/lazy.js";
+import { plural } from "../../support/printable.js";
+import { validate } from "../../support/validate.js";
 import { addToConfig } from "../../upkeep/import/config-file.js";
+import { Imports, type Omission, type PendingCassette } from "../../upkeep/import/imports.js";
 import { findRecordings } from "../../upkeep/import/search.js";
 import { Progress } from "../progress.js";
 import { table } from "../table.js";
@@ -40,11 +40,17 @@ function existingTurns(folder: string, workspace: Workspace): Map<string, Turn> 
   return new Map(entries.flatMap(({ cassette }) => cassette?.turns ?? []).map((turn) => [turn.key(), turn]));
 }
 
-async function storeAll(byFolder: ReadonlyMap<string, Pending[]>, workspace: Workspace): Promise<Outcome> {
+async function storeAll(
+  byFolder: ReadonlyMap<string, PendingCassette[]>,
+  workspace: Workspace,
+): Promise<Outcome> {
   const outcome: Outcome = { imported: [], existing: [], failures: [] };
   const progress = new Progress("writing", [...byFolder.values()].flat().length);
   const checkWritable = lazy(() => workspace.writer.checkWritable());
-  const store = async ({ file: source, folder, cassette, summary }: Pending, known?: Turn): Promise<void> => {
+  const store = async (
+    { file: source, folder, cassette, summary }: PendingCassette,
+    known?: Turn,
+  ): Promise<void> => {
     try {
       const { path } =
         known ??
@@ -60,7 +66,7 @@ async function storeAll(byFolder: ReadonlyMap<string, Pending[]>, workspace: Wor
     progress.step();
   };
   // The writer keeps their order, and writes those that wait together in one go.
-  const storeFolder = async ([folder, list]: [string, Pending[]]): Promise<void> => {
+  const storeFolder = async ([folder, list]: [string, PendingCassette[]]): Promise<void> => {
     const existing = existingTurns(folder, workspace);
     const known = list.map(({ cassette }) => existing.get(requestKey(cassette.request)));
     if (known.includes(undefined)) await checkWritable();
@@ -102,7 +108,7 @@ const AFTER_OTHERS = [
 
 /** Writes what a replay needs into the config file. */
 function configure(
-  { places, rules }: Collection,
+  { places, rules }: Imports,
   file: string,
 ): { file: string; providers: string[]; rules: number } {
   const upstreams = new Map(
@@ -121,7 +127,7 @@ export function importFiles(
     const { pace = {}, port } = workspace.config;
     const files = findRecordings(given, workspace.root);
     const progress = new Progress("reading", files.length);
-    const collection = new Collection({
+    const collection = new Imports({
       redactor: workspace.redactor,
       profiles: workspace.profiles,
       timeToMake: (tokens) => plainDuration(tokens, pace),

@@ -1,5 +1,5 @@
 import { type CassetteOverview, overviewOf } from "../../cassettes/overview.js";
-import { plural, shortened } from "../../core/printable.js";
+import { plural, shortened } from "../../support/printable.js";
 import { table } from "../table.js";
 import { formatDuration } from "../terminal.js";
 import { Workspace, type WorkspaceFlags } from "../workspace.js";

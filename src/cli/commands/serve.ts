@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { messageOf, TapeError } from "../../core/errors.js";
-import { plural } from "../../core/printable.js";
 import { CONTROL_PREFIX } from "../../ingress/route.js";
 import { basePathOf } from "../../providers/index.js";
 import { upstreamOf } from "../../providers/profile.js";
 import { startServer, type TapeServer } from "../../server/server.js";
 import { credentialOf, credentialVariables } from "../../sources/live/credentials.js";
 import { summarise, withoutMisses } from "../../summary/summary.js";
+import { messageOf, TapeError } from "../../support/errors.js";
+import { plural } from "../../support/printable.js";
 import { configFrom, type Flags } from "../flags.js";
 import { optimiseLater } from "../optimiser.js";
 import { logRequests } from "../request-lines.js";

@@ -12,15 +12,15 @@ import { redactedSession } from "../../cassettes/socket.js";
 import { folderSource } from "../../cassettes/source.js";
 import { frameBytes } from "../../cassettes/take.js";
 import { addressOf, partsOf, type Turn } from "../../cassettes/turn.js";
-import { TapeError } from "../../core/errors.js";
-import type { JsonObject } from "../../core/json.js";
-import { plural } from "../../core/printable.js";
 import type { Prompt } from "../../core/prompt.js";
 import type { StoredRequest } from "../../core/request.js";
 import { framingOf } from "../../framing/index.js";
 import type { Operation } from "../../protocols/operation.js";
 import { redactBody } from "../../redaction/body.js";
 import type { Redactor } from "../../redaction/redactor.js";
+import { TapeError } from "../../support/errors.js";
+import type { JsonObject } from "../../support/json.js";
+import { plural } from "../../support/printable.js";
 import { formatDuration } from "../terminal.js";
 import { Workspace, type WorkspaceFlags } from "../workspace.js";
 
@@ -82,7 +82,7 @@ function* requestLines(
     return;
   }
   const { model, tools } = prompt;
-  const turns = conversation ?? [];
+  const messages = conversation ?? [];
   if (model && !continues) yield* labelled("model", model);
   if (tools.length > 0 && !continues) yield* labelled("tools", tools.map(({ name }) => name).join(", "));
   let number = firstNumber;
@@ -90,19 +90,19 @@ function* requestLines(
   const from = continues
     ? Math.max(
         0,
-        turns.findIndex(({ role }) => role !== "assistant"),
+        messages.findIndex(({ role }) => role !== "assistant"),
       )
     : 0;
-  if (!continues && turns.some(({ role }) => role === "assistant")) yield* ["", "turn 1"];
-  for (const [index, { role, text, toolCalls = [] }] of turns.entries()) {
+  if (!continues && messages.some(({ role }) => role === "assistant")) yield* ["", "turn 1"];
+  for (const [index, { role, text, toolCalls = [] }] of messages.entries()) {
     if (index < from) continue;
-    if (startsTurn(turns, index)) yield* [...(index === from ? [] : [""]), `turn ${++number}`];
+    if (startsTurn(messages, index)) yield* [...(index === from ? [] : [""]), `turn ${++number}`];
     if (text || toolCalls.length === 0) yield* labelled(role, text);
     for (const call of toolCalls) yield* partLines({ type: "tool", ...call });
   }
 }
 
-function startsTurn(messages: Prompt["turns"], index: number): boolean {
+function startsTurn(messages: Prompt["messages"], index: number): boolean {
   return messages[index]?.role !== "assistant" && messages[index - 1]?.role === "assistant";
 }
 
@@ -159,7 +159,7 @@ interface Shown {
   readonly firstNumber: number;
   readonly note: string | undefined;
   readonly request: StoredRequest;
-  readonly conversation: Prompt["turns"] | undefined;
+  readonly conversation: Prompt["messages"] | undefined;
   readonly takes: readonly ShownTake[];
 }
 
@@ -200,7 +200,7 @@ function shownTurns(turns: readonly Turn[], fileOf: (turn: Turn) => string, work
         (earlier?.firstNumber ?? 1) + before.filter((_, index) => startsTurn(before, index)).length,
       note: turn.stored.note && redactor.text(turn.stored.note),
       request,
-      conversation: conversationOf(workspace.profiles.operationOf(request))?.turns,
+      conversation: conversationOf(workspace.profiles.operationOf(request))?.messages,
       takes: turn
         .takes()
         .map((take) => ({ ...shownTake(turn.operation, take, redactor), stale: turn.isStale(take) })),

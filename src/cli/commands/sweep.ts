@@ -1,9 +1,9 @@
 import { LocalScope } from "../../api/local-scope.js";
-import { TapeError } from "../../core/errors.js";
-import { isObject, tryParse } from "../../core/json.js";
 import { parseFaults } from "../../faults/index.js";
 import { appEnvironment } from "../../server/app-environment.js";
 import { startServer, type TapeServer } from "../../server/server.js";
+import { TapeError } from "../../support/errors.js";
+import { isObject, tryParse } from "../../support/json.js";
 import type { Subject } from "../../sweep/attempt.js";
 import { withBaseline } from "../../sweep/baseline.js";
 import type { SweepOptions } from "../../sweep/options.js";

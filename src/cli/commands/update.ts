@@ -1,4 +1,4 @@
-import { TapeError } from "../../core/errors.js";
+import { TapeError } from "../../support/errors.js";
 import type { Flags } from "../flags.js";
 import { serve } from "./serve.js";
 

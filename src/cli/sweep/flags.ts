@@ -1,6 +1,6 @@
-import { messageOf, TapeError } from "../../core/errors.js";
-import { validate } from "../../core/validate.js";
 import type { Fault } from "../../faults/index.js";
+import { messageOf, TapeError } from "../../support/errors.js";
+import { validate } from "../../support/validate.js";
 import { faultTypeSchema, type SweepOptions } from "../../sweep/options.js";
 import type { Flags } from "../flags.js";
 

@@ -1,6 +1,6 @@
 import { basename, relative, sep } from "node:path";
-import { printable, shellWord } from "../../core/printable.js";
 import type { Redactor } from "../../redaction/redactor.js";
+import { printable, shellWord } from "../../support/printable.js";
 import type { Wording } from "../../sweep/wording.js";
 import { URL_VARIABLE_EXAMPLE } from "../examples.js";
 import type { SweepFlags } from "./flags.js";

@@ -1,6 +1,6 @@
 import { bytesOf, type Frame, frameOf, markerFrame } from "../../core/frame.js";
 import type { Framing } from "../../core/framing.js";
-import { tryParse } from "../../core/json.js";
+import { tryParse } from "../../support/json.js";
 import { prepend } from "../chains.js";
 import { replaceEvents, withData } from "../events.js";
 import { always, placedFault, placedSchema } from "../kind.js";

@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { bytesOf, type Frame, frameOf } from "../../core/frame.js";
 import type { Framing, StreamEvent } from "../../core/framing.js";
-import { stringifyExact } from "../../core/json-text.js";
 import type { Reply } from "../../core/reply.js";
 import { inputTokens } from "../../core/tokens.js";
 import { parseObject } from "../../protocols/common/lenient.js";
 import { FORMATS, type Format } from "../../protocols/index.js";
 import { QUIRKS, type QuirkName } from "../../protocols/quirks/index.js";
 import type { Quirk } from "../../protocols/quirks/quirk.js";
+import { stringifyExact } from "../../support/json-text.js";
 import { mapFrames, reportOnce } from "../chains.js";
 import { endStream } from "../endings.js";
 import { withData } from "../events.js";

@@ -1,10 +1,10 @@
 import { STATUS_CODES } from "node:http";
 import * as z from "zod";
-import type { RefusalDetails } from "../../core/errors.js";
 import type { HeaderMap, Reply } from "../../core/reply.js";
 import { bodySchema, headersSchema, lowerCased, writtenReply } from "../../core/written-reply.js";
 import { errorReply } from "../../protocols/error-reply.js";
 import type { Style } from "../../protocols/protocol.js";
+import type { RefusalDetails } from "../../support/errors.js";
 import { always, duration, wholeFault, wholeSchema } from "../kind.js";
 
 const BODILESS = [204, 205, 304];

@@ -1,6 +1,6 @@
-import { isObject, type JsonObject } from "../../core/json.js";
-import type { Random } from "../../core/random.js";
 import { asArray } from "../../protocols/common/lenient.js";
+import { isObject, type JsonObject } from "../../support/json.js";
+import type { Random } from "../../support/random.js";
 import { allowsType } from "./conforms.js";
 import type { SchemaDocument } from "./document.js";
 

@@ -1,6 +1,6 @@
-import { codeOf } from "../../core/errors.js";
-import { LIMITS } from "../../core/limits.js";
-import { within } from "../../core/pattern.js";
+import { codeOf } from "../../support/errors.js";
+import { LIMITS } from "../../support/limits.js";
+import { within } from "../../support/pattern.js";
 
 const MOST_PATTERN_MS = 1000;
 

@@ -1,5 +1,5 @@
-import { canonicalJson, isObject, type JsonObject } from "../../core/json.js";
 import { asArray } from "../../protocols/common/lenient.js";
+import { canonicalJson, isObject, type JsonObject } from "../../support/json.js";
 import { SchemaFault } from "./budget.js";
 import { boundsOf, entriesOf, itemSchema, type SchemaDocument } from "./document.js";
 import { formatNamed } from "./formats.js";

@@ -1,6 +1,6 @@
-import { canonicalJson, type JsonObject } from "../../core/json.js";
-import type { Random } from "../../core/random.js";
 import { asArray } from "../../protocols/common/lenient.js";
+import { canonicalJson, type JsonObject } from "../../support/json.js";
+import type { Random } from "../../support/random.js";
 import { shuffled } from "./branches.js";
 import { boundsOf, entriesOf, itemSchema, type SchemaDocument, tupleOf } from "./document.js";
 

@@ -1,6 +1,6 @@
 import { unescape as unescapeUrl } from "node:querystring";
-import { isObject, type JsonObject } from "../../core/json.js";
 import { asArray } from "../../protocols/common/lenient.js";
+import { isObject, type JsonObject } from "../../support/json.js";
 import { type SchemaBudget, SchemaFault } from "./budget.js";
 
 const HOLD_DATA = new Set(["const", "enum", "default", "examples", "example"]);

@@ -1,5 +1,5 @@
 import { isIP, isIPv4, isIPv6 } from "node:net";
-import type { Random } from "../../core/random.js";
+import type { Random } from "../../support/random.js";
 
 export interface StringFormat {
   /** Judges strings that were resized, or made from a pattern, and tells the branches of a union apart. */

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../core/json.js";
-import type { Random } from "../../core/random.js";
+import type { JsonObject } from "../../support/json.js";
+import type { Random } from "../../support/random.js";
 
 const MOST_STEP_FACTOR = 1000;
 const NEIGHBOURS = 32;

@@ -1,7 +1,7 @@
 import type * as Regexpp from "@eslint-community/regexpp";
 import type { AST } from "@eslint-community/regexpp";
-import { loadLibrary } from "../../core/libraries.js";
-import type { Random } from "../../core/random.js";
+import { loadLibrary } from "../../support/libraries.js";
+import type { Random } from "../../support/random.js";
 import type { SchemaBudget } from "./budget.js";
 
 const PLAIN = [..."abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"];

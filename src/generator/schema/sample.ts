@@ -1,6 +1,6 @@
-import { Refusal } from "../../core/errors.js";
-import { formatPath } from "../../core/json.js";
-import type { Random } from "../../core/random.js";
+import { Refusal } from "../../support/errors.js";
+import { formatPath } from "../../support/json.js";
+import type { Random } from "../../support/random.js";
 import type { Topic } from "../topic.js";
 import { type SchemaBudget, SchemaFault } from "./budget.js";
 import { CHARS_PER_STEP } from "./conforms.js";

@@ -1,5 +1,5 @@
-import { canonicalJson, type JsonObject } from "../../core/json.js";
-import type { Random } from "../../core/random.js";
+import { canonicalJson, type JsonObject } from "../../support/json.js";
+import type { Random } from "../../support/random.js";
 import { asWords } from "../harm.js";
 import type { Topic } from "../topic.js";
 import { branchesOf, shuffled, type TypeName, typesOf } from "./branches.js";

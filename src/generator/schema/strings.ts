@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../core/json.js";
-import type { Random } from "../../core/random.js";
+import type { JsonObject } from "../../support/json.js";
+import type { Random } from "../../support/random.js";
 import { writeSentence } from "../prose.js";
 import type { Topic } from "../topic.js";
 import { shuffled } from "./branches.js";

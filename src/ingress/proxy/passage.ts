@@ -2,9 +2,9 @@ import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { pipeline } from "node:stream/promises";
-import { codeOf, messageOf, Refusal } from "../../core/errors.js";
-import { connectTo, requestTo } from "../../core/outer-proxy.js";
 import { SWITCHING_PROTOCOLS } from "../../core/socket.js";
+import { codeOf, messageOf, Refusal } from "../../support/errors.js";
+import { connectTo, requestTo } from "../../support/outer-proxy.js";
 
 export const ESTABLISHED = "HTTP/1.1 200 Connection Established\r\n\r\n";
 

@@ -1,7 +1,6 @@
 import { type IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { WebSocket, WebSocketServer } from "ws";
-import { LIMITS } from "../../core/limits.js";
 import type { HeaderList } from "../../core/sink.js";
 import {
   CLOSE_CODES,
@@ -14,6 +13,7 @@ import {
   SWITCHING_PROTOCOLS,
 } from "../../core/socket.js";
 import { messagesIn } from "../../framing/websocket.js";
+import { LIMITS } from "../../support/limits.js";
 import { HttpSink } from "../http-sink.js";
 import { liftKey } from "./key.js";
 

@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
 import { conversationOf } from "../../cassettes/overview.js";
-import { fingerprint } from "../../core/fingerprint.js";
 import type { Prompt } from "../../core/prompt.js";
 import { promptText } from "../../core/prompt-summary.js";
 import type { StoredRequest } from "../../core/request.js";
 import type { Resolved } from "../../providers/registry.js";
 import type { Redactor } from "../../redaction/redactor.js";
+import { fingerprint } from "../../support/fingerprint.js";
 import { bodyText } from "../request-view.js";
 import type { Reading } from "../response-view.js";
 import type { AttemptView, MessageView } from "../views.js";
@@ -15,13 +15,13 @@ import { withWholeAnswers } from "./whole-answers.js";
 const POOL_SIZE = 32 * 1024 * 1024;
 const LONGEST_ID = 200;
 
-export interface Message {
+export interface DigestedMessage {
   readonly key: number;
   readonly view: MessageView;
 }
 
 /** One try at getting an answer: a logged request, or a take. */
-export interface Attempt {
+export interface DigestedAttempt {
   readonly view: AttemptView;
   /** Whether a fault kept the answer from the client, and so left it for a retry. */
   readonly isWithheld: boolean;
@@ -44,16 +44,16 @@ export interface Digest {
   readonly model: string;
   readonly prompt: string;
   readonly tools: readonly string[];
-  readonly system: readonly Message[];
+  readonly system: readonly DigestedMessage[];
   /** All but the system's, which apps often change as they go. */
-  readonly messages: readonly Message[];
+  readonly messages: readonly DigestedMessage[];
   /** For each of those, a hash of the group and the messages up to it. */
   readonly prefixes: readonly number[];
   /** The body's own short texts. One may be the id of the response that it carries on from. */
   readonly references: readonly string[];
   /** The id of the conversation that the provider keeps for it, if it does. */
   readonly storedIn: string | undefined;
-  attempts: readonly Attempt[];
+  attempts: readonly DigestedAttempt[];
   /** Of a recorded turn: all its takes, and not only those that one run gets. */
   takes?: readonly AttemptView[];
 }
@@ -65,7 +65,7 @@ export function timeOf({ attempts }: Digest): number {
 
 /** Makes digests. An agent resends its whole history each time, so each message is redacted and held once. */
 export class Digester {
-  private readonly pool = new LRUCache<number, Message>({
+  private readonly pool = new LRUCache<number, DigestedMessage>({
     maxSize: POOL_SIZE,
     sizeCalculation: ({ view }) => JSON.stringify(view).length,
   });
@@ -80,9 +80,9 @@ export class Digester {
   ): Digest {
     const { body, model = "" } = operation;
     const prompt = known ?? conversationOf(operation);
-    const all = prompt?.turns.length
-      ? withWholeAnswers(prompt.turns).map((turn) =>
-          this.share(turn, () => redactor.value(turn) as MessageView),
+    const all = prompt?.messages.length
+      ? withWholeAnswers(prompt.messages).map((message) =>
+          this.share(message, () => redactor.value(message) as MessageView),
         )
       : [
           this.share(request, () => ({
@@ -113,7 +113,7 @@ export class Digester {
     };
   }
 
-  private share(source: unknown, viewOf: () => MessageView): Message {
+  private share(source: unknown, viewOf: () => MessageView): DigestedMessage {
     const key = fingerprint(source);
     const message = this.pool.get(key) ?? { key, view: viewOf() };
     this.pool.set(key, message);

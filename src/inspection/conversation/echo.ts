@@ -1,5 +1,5 @@
-import { fingerprint } from "../../core/fingerprint.js";
-import { tryParse } from "../../core/json.js";
+import { fingerprint } from "../../support/fingerprint.js";
+import { tryParse } from "../../support/json.js";
 import type { AnswerView, MessageView } from "../views.js";
 import type { Digest } from "./digest.js";
 

@@ -1,5 +1,5 @@
-import { fingerprint } from "../../core/fingerprint.js";
-import { inSlices } from "../../core/slices.js";
+import { fingerprint } from "../../support/fingerprint.js";
+import { inSlices } from "../../support/slices.js";
 import type { Position } from "../views.js";
 import { type Digest, timeOf } from "./digest.js";
 import { answerOf, contentKey, echoIn, partsOf } from "./echo.js";

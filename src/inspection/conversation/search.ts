@@ -1,5 +1,5 @@
-import { inSlices } from "../../core/slices.js";
-import type { Digest, Message } from "./digest.js";
+import { inSlices } from "../../support/slices.js";
+import type { Digest, DigestedMessage } from "./digest.js";
 
 /** The strings and numbers in a value, without the names of its fields. */
 function textsIn(value: unknown): string[] {
@@ -18,8 +18,8 @@ export async function search(
     const text = textsIn(value).join("\n").toLowerCase();
     return words.filter((word) => text.includes(word));
   };
-  const known = new Map<Message, string[]>();
-  const wordsInMessage = (message: Message): string[] => {
+  const known = new Map<DigestedMessage, string[]>();
+  const wordsInMessage = (message: DigestedMessage): string[] => {
     // Every request has a user, so a role is no word to find it by.
     if (!known.has(message)) known.set(message, wordsIn({ ...message.view, role: "" }));
     return known.get(message) as string[];

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../core/json.js";
-import { literal, PYTHON, type Syntax, TYPESCRIPT } from "../../core/literal.js";
+import type { JsonObject } from "../../support/json.js";
+import { literal, PYTHON, type Syntax, TYPESCRIPT } from "../../support/literal.js";
 import type { TestCode } from "../views.js";
 import type { TestPlan } from "./test-plan.js";
 

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../core/json.js";
 import { placeholdersIn } from "../../core/placeholder.js";
+import type { JsonObject } from "../../support/json.js";
 import { type Digest, timeOf } from "./digest.js";
 
 const CONDITION_CHARACTERS = 60;

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import type { JsonObject } from "../../core/json.js";
 import { holdsPlaceholder } from "../../core/placeholder.js";
-import { plural } from "../../core/printable.js";
 import { type Fault, needsSource } from "../../faults/index.js";
+import type { JsonObject } from "../../support/json.js";
+import { plural } from "../../support/printable.js";
 import type { AnswerView, FaultView, MessageView } from "../views.js";
-import type { Attempt, Digest } from "./digest.js";
+import type { Digest, DigestedAttempt } from "./digest.js";
 import { partsOf } from "./echo.js";
 import { conditionFor } from "./test-condition.js";
 import { lossesOf, replyOf, stepOf } from "./test-step.js";
@@ -24,7 +24,10 @@ export interface TestPlan {
 }
 
 /** The faults that struck, or those that do what the provider did. */
-function faultsOf({ view: { faults, status = 200, answer, events }, breakage }: Attempt): FaultView[] {
+function faultsOf({
+  view: { faults, status = 200, answer, events },
+  breakage,
+}: DigestedAttempt): FaultView[] {
   if (faults.length > 0 || status >= 400) return faults;
   // A script is cut into deltas of its own, so a count from the start could lie past their end.
   const after = events > 1 && answer?.choices.some(({ parts }) => parts.length > 0) ? undefined : 0;
@@ -45,7 +48,7 @@ function answersIn(messages: readonly MessageView[]): AnswerView[] {
   }));
 }
 
-function notesOn({ view: { marks, answer, faults }, isRefused }: Attempt): string[] {
+function notesOn({ view: { marks, answer, faults }, isRefused }: DigestedAttempt): string[] {
   const notes = [
     isRefused && "has no step, since tokentape had no answer for it or refused it",
     marks.includes("streaming") && "is still open, so its step is not whole",
@@ -64,7 +67,7 @@ function playFirst(step: unknown, { scripts }: TestPlan): void {
 }
 
 /** Puts an attempt ahead of those that the plan has. */
-async function planFirst(attempt: Attempt, nth: number, plan: TestPlan): Promise<void> {
+async function planFirst(attempt: DigestedAttempt, nth: number, plan: TestPlan): Promise<void> {
   const { session, isGuessed } = attempt.view.answer ?? {};
   if (session) {
     // Under a rule the session is emulated, and each of the model's turns takes a step.

@@ -1,5 +1,5 @@
-import { isObject, type JsonObject, tryParse } from "../../core/json.js";
 import { splitPieces } from "../../generator/pieces.js";
+import { isObject, type JsonObject, tryParse } from "../../support/json.js";
 import type { Reading } from "../response-view.js";
 import type { AnswerView, PartView, SourceView } from "../views.js";
 

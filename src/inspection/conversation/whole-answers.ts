@@ -1,13 +1,13 @@
-import type { Turn } from "../../core/prompt.js";
+import type { Message } from "../../core/prompt.js";
 
-function carriesOn(next: Turn, last: Turn | undefined): last is Turn {
-  const isPlain = (message: Turn): boolean => message.role === "assistant" && !message.attachments?.length;
+function carriesOn(next: Message, last: Message | undefined): last is Message {
+  const isPlain = (message: Message): boolean => message.role === "assistant" && !message.attachments?.length;
   return last !== undefined && isPlain(last) && isPlain(next) && !(last.toolCalls && next.text);
 }
 
 /** Some clients send an answer back as one message for each delta that it came in. This joins them again. */
-export function withWholeAnswers(messages: readonly Turn[]): Turn[] {
-  const whole: Turn[] = [];
+export function withWholeAnswers(messages: readonly Message[]): Message[] {
+  const whole: Message[] = [];
   for (const next of messages) {
     const last = whole.at(-1);
     if (!carriesOn(next, last)) {

@@ -1,13 +1,13 @@
 import type { ComponentChildren, VNode } from "preact";
-import { shortened } from "../../core/printable.js";
 import type { AnswerView, MessageView, PartView } from "../../inspection/views.js";
+import { shortened } from "../../support/printable.js";
 import { LongText } from "../parts/long-text.js";
 import { isMedia, Media } from "./media.js";
 import { Sources } from "./sources.js";
 
 const SHOWN_OF_ARGUMENTS = 80;
 
-export interface Call {
+export interface ShownCall {
   readonly id?: string;
   readonly name?: string;
   readonly text: string;
@@ -47,7 +47,7 @@ function CallName({ name, id, detail = "" }: { name?: string; id?: string; detai
 }
 
 /** Short arguments go on the line of the name. */
-function ToolCall({ id, name, text }: Call): VNode {
+function ToolCall({ id, name, text }: ShownCall): VNode {
   const [detail, body] = text.length <= SHOWN_OF_ARGUMENTS ? [text, ""] : ["", text];
   return (
     <Block
@@ -76,7 +76,7 @@ function Placeholders({ message: { text, attachments = [] } }: { message: Messag
 }
 
 /** `call` is the one that it is the result of. */
-export function Message({ message, call }: { message: MessageView; call: Call | undefined }): VNode {
+export function Message({ message, call }: { message: MessageView; call: ShownCall | undefined }): VNode {
   const { role, text, reasoning, attachments = [], toolCalls = [], callId, isError } = message;
   const placeholders = <Placeholders message={message} />;
   if (role === "tool") {

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { MessageView } from "../../inspection/views.js";
 import { counted } from "../figures.js";
-import { type Call, Message } from "./blocks.js";
+import { Message, type ShownCall } from "./blocks.js";
 
 const SHOWN_AT_FIRST = 40;
 
@@ -12,7 +12,7 @@ export function Messages({
   known = [],
 }: {
   messages: readonly MessageView[];
-  known?: readonly Call[];
+  known?: readonly ShownCall[];
 }): VNode {
   const [isWhole, setWhole] = useState(false);
   const hidden = isWhole ? 0 : Math.max(0, messages.length - SHOWN_AT_FIRST);

@@ -1,6 +1,6 @@
 import { CREATED_BASE } from "../../core/answer.js";
-import { Refusal } from "../../core/errors.js";
 import type { HeaderMap } from "../../core/reply.js";
+import { Refusal } from "../../support/errors.js";
 import { isoTime } from "../common/time.js";
 import type { Style } from "../protocol.js";
 

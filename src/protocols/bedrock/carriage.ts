@@ -1,9 +1,9 @@
 // What Bedrock adds to any model's own format on `invoke`: token counts, and its own exceptions.
 import type { Answer, Usage } from "../../core/answer.js";
 import type { StreamEvent } from "../../core/framing.js";
-import type { JsonObject } from "../../core/json.js";
 import { type HeaderMap, JSON_TYPE } from "../../core/reply.js";
 import { inputTokens } from "../../core/tokens.js";
+import type { JsonObject } from "../../support/json.js";
 import type { Codec, CodecContext, Decoded, EarlyEnd, StreamEnd, StreamReader } from "../codec.js";
 import { fieldsJson } from "../common/events.js";
 import { exceptionEvent, exceptionMessage } from "./exceptions.js";

@@ -1,6 +1,6 @@
 import type { StreamEvent } from "../../core/framing.js";
-import { tryParse } from "../../core/json.js";
 import { isException } from "../../framing/eventstream.js";
+import { tryParse } from "../../support/json.js";
 import { asObject, asString } from "../common/lenient.js";
 import type { Failure } from "../common/reader.js";
 

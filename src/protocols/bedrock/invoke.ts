@@ -1,5 +1,5 @@
 import type { Answer } from "../../core/answer.js";
-import type { JsonObject } from "../../core/json.js";
+import type { JsonObject } from "../../support/json.js";
 import type { Checks } from "../admission.js";
 import { messagesCodec } from "../anthropic/messages/index.js";
 import type { Codec } from "../codec.js";

@@ -1,7 +1,8 @@
 // Nova's own format is Converse's, with each event's name in its data.
-import type { JsonObject } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
+
 import { PADDING } from "../../framing/eventstream.js";
+import type { JsonObject } from "../../support/json.js";
+import { stringifyExact } from "../../support/json-text.js";
 import type { Codec } from "../codec.js";
 import { fieldsJson } from "../common/events.js";
 import { asObject, parseObject } from "../common/lenient.js";

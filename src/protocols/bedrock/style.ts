@@ -1,4 +1,4 @@
-import { Refusal } from "../../core/errors.js";
+import { Refusal } from "../../support/errors.js";
 import { uuidFrom } from "../common/extra-fields.js";
 import type { ShapeProblem } from "../common/shape-wording.js";
 import type { Style } from "../protocol.js";

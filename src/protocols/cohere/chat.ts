@@ -1,12 +1,18 @@
 import type { Answer, Citation, Part, TextPart, Usage } from "../../core/answer.js";
-import { isObject, type JsonObject } from "../../core/json.js";
+import { isObject, type JsonObject } from "../../support/json.js";
 import type { Decoded } from "../codec.js";
 import { SLOT } from "../common/events.js";
 import { uuidFrom } from "../common/extra-fields.js";
 import { asNumber, asObject, asString, nonEmpty, objectsIn } from "../common/lenient.js";
 import { CHARACTERS, placedCitations, readSource } from "../common/parts.js";
 import { deltasOf, Pieces, textParts, wholeText } from "../common/pieces.js";
-import { type Draft, finishNamed, listIn, type Step, scriptedCodec } from "../common/scripted-codec.js";
+import {
+  type Draft,
+  type EventPattern,
+  finishNamed,
+  listIn,
+  scriptedCodec,
+} from "../common/scripted-codec.js";
 import { chatLayout } from "../openai/chat/conversation-layout.js";
 import { partsOf as chatParts } from "../openai/chat/plain.js";
 import { DONE } from "../openai/chunks/encode.js";
@@ -115,7 +121,7 @@ const event = (type: string, index?: number, message?: JsonObject): JsonObject =
   delta: message && { message },
 });
 
-function* steps(body: JsonObject): Generator<Step> {
+function* steps(body: JsonObject): Generator<EventPattern> {
   const message = asObject(body.message);
   const empty = { role: "assistant", content: [], tool_plan: "", tool_calls: [], citations: [] };
   yield [{ id: body.id, ...event("message-start", undefined, empty) }];

@@ -1,8 +1,8 @@
 import { crc32 } from "node:zlib";
 import * as z from "zod";
-import { Refusal } from "../../core/errors.js";
 import { jsonReply } from "../../core/reply.js";
 import { estimateTokens } from "../../core/tokens.js";
+import { Refusal } from "../../support/errors.js";
 import { uuidFrom } from "../common/extra-fields.js";
 import { asArray, asString } from "../common/lenient.js";
 import { documentText } from "../common/relevance.js";

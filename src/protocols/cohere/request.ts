@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { JsonObject } from "../../core/json.js";
 import type { CitableDocument, Prompt } from "../../core/prompt.js";
+import type { JsonObject } from "../../support/json.js";
 import { asArray, asObject, asString } from "../common/lenient.js";
 import { readStop } from "../common/prompt.js";
 import { documentText } from "../common/relevance.js";

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { isObject, type JsonObject } from "../../core/json.js";
 import { jsonReply } from "../../core/reply.js";
 import { estimateTokens } from "../../core/tokens.js";
+import { isObject, type JsonObject } from "../../support/json.js";
 import { checkModel } from "../admission.js";
 import { answerValues, uuidFrom, withExtraFields } from "../common/extra-fields.js";
 import { asArray } from "../common/lenient.js";

@@ -1,5 +1,5 @@
 import type { Part } from "../../core/answer.js";
-import { isObject, type JsonObject, mapValues } from "../../core/json.js";
+import { isObject, type JsonObject, mapValues } from "../../support/json.js";
 import { asNumber } from "./lenient.js";
 
 /** A share of an answer's characters, spent from its start. */

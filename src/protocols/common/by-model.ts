@@ -1,4 +1,4 @@
-import { isObject } from "../../core/json.js";
+import { isObject } from "../../support/json.js";
 import type { Operation } from "../operation.js";
 
 const PROMPT_FIELDS = ["messages", "message", "prompt", "input", "inputs", "contents"];

@@ -1,7 +1,7 @@
 import type { StreamEvent } from "../../core/framing.js";
-import type { JsonObject } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
 import { BYTES_PER_TOKEN, estimateTokens } from "../../core/tokens.js";
+import type { JsonObject } from "../../support/json.js";
+import { stringifyExact } from "../../support/json-text.js";
 import type { EncodedEvent } from "../codec.js";
 
 /** An event that delivers no output. */

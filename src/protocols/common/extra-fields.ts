@@ -1,6 +1,6 @@
 import type { Usage } from "../../core/answer.js";
-import { isObject, type JsonObject } from "../../core/json.js";
-import { Random } from "../../core/random.js";
+import { isObject, type JsonObject } from "../../support/json.js";
+import { Random } from "../../support/random.js";
 import { asObject } from "./lenient.js";
 
 const PLACEHOLDER = /\{([\w.]+)\}/g;

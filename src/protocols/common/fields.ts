@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from "../../core/json.js";
-import { lazy } from "../../core/lazy.js";
+import { isObject, type JsonObject } from "../../support/json.js";
+import { lazy } from "../../support/lazy.js";
 import type { Policy } from "../admission.js";
 
 /**

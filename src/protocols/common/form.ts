@@ -1,6 +1,6 @@
-import type { JsonObject } from "../../core/json.js";
 import type { StoredPart, StoredRequest } from "../../core/request.js";
 import { durationMs } from "../../media/duration.js";
+import type { JsonObject } from "../../support/json.js";
 
 /** A file of a form. As JSON it shows only its name and size. */
 export class FormFile {

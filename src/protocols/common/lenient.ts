@@ -1,7 +1,7 @@
 // Reading JSON that nobody has validated: a value of the wrong type counts as absent.
-import { isObject, type JsonObject } from "../../core/json.js";
-import { parseJson } from "../../core/json-text.js";
-import { LIMITS } from "../../core/limits.js";
+import { isObject, type JsonObject } from "../../support/json.js";
+import { parseJson } from "../../support/json-text.js";
+import { LIMITS } from "../../support/limits.js";
 
 const NO_FIELDS: JsonObject = Object.freeze({});
 

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../core/json.js";
+import { isObject, type JsonObject } from "../../support/json.js";
 
 /** One token that the model chose. */
 export interface Token {

@@ -1,8 +1,8 @@
 // What the formats share that make or read a file: speech, transcription and images.
 import type { Answer, Part } from "../../core/answer.js";
 import type { StreamEvent } from "../../core/framing.js";
-import { isObject, type JsonObject } from "../../core/json.js";
-import type { Prompt, Turn } from "../../core/prompt.js";
+import type { Message, Prompt } from "../../core/prompt.js";
+import { isObject, type JsonObject } from "../../support/json.js";
 import type { Codec, CodecContext, Decoded, EncodedEvent } from "../codec.js";
 import { SINGLE_PROMPT } from "../conversation-layout.js";
 import { asNumber, asString, emptyRecord, errorMessage } from "./lenient.js";
@@ -14,7 +14,7 @@ export interface MediaFormat extends Pick<Codec, "format" | "validate" | "encode
   /** The field of a request that holds what is asked. */
   readonly question: string;
   /** What sets its prompt apart from one for a single, unlimited answer. */
-  readPrompt(request: JsonObject): Pick<Prompt, "turns"> & Partial<Prompt>;
+  readPrompt(request: JsonObject): Pick<Prompt, "messages"> & Partial<Prompt>;
   bodyOf(answer: Answer, context: CodecContext): JsonObject;
   /** The parts of each choice in a body. */
   partsOf(body: JsonObject): Part[][];
@@ -28,7 +28,7 @@ export interface MediaFormat extends Pick<Codec, "format" | "validate" | "encode
 
 const LAST_EVENT = /\.(?:done|completed)$/;
 
-export function userTurn(text: unknown, more?: Partial<Turn>): Turn {
+export function userMessage(text: unknown, more?: Partial<Message>): Message {
   return { role: "user", text: asString(text) ?? "", ...more };
 }
 

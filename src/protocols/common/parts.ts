@@ -2,7 +2,7 @@
 import type { Citation, HostedPart, MediaFile, Part, TextPart, ToolPart } from "../../core/answer.js";
 import type { StreamEvent } from "../../core/framing.js";
 import type { Tool } from "../../core/prompt.js";
-import { Random } from "../../core/random.js";
+import { Random } from "../../support/random.js";
 import type { CodecContext, EncodedEvent } from "../codec.js";
 import { asString } from "./lenient.js";
 import { piecesOf, wholeText } from "./pieces.js";

@@ -1,6 +1,6 @@
 import type { Citation, TextPart } from "../../core/answer.js";
-import type { JsonObject } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
+import type { JsonObject } from "../../support/json.js";
+import { stringifyExact } from "../../support/json-text.js";
 import { parseObject } from "./lenient.js";
 
 /**

@@ -1,6 +1,6 @@
-import type { JsonObject } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
-import type { Attachment, Prompt, Tool, ToolCall, Turn } from "../../core/prompt.js";
+import type { Attachment, Message, Prompt, Tool, ToolCall } from "../../core/prompt.js";
+import type { JsonObject } from "../../support/json.js";
+import { stringifyExact } from "../../support/json-text.js";
 import { asArray, asObject, asString, objectsIn } from "./lenient.js";
 
 /** The text of a message's content, which is a string or a list of parts. */
@@ -57,10 +57,10 @@ export function toolCallOf(id: unknown, name: unknown, input: unknown): ToolCall
 }
 
 /** A prompt that offers no tools and sets no limits. */
-export function barePrompt({ model }: JsonObject, turns: readonly Turn[]): Prompt {
+export function barePrompt({ model }: JsonObject, messages: readonly Message[]): Prompt {
   return {
     model: asString(model) ?? "",
-    turns,
+    messages,
     fileBytes: 0,
     tools: [],
     toolChoice: "auto",
@@ -73,7 +73,7 @@ export function barePrompt({ model }: JsonObject, turns: readonly Turn[]): Promp
   };
 }
 
-export function roleOf(role: unknown): Turn["role"] {
+export function roleOf(role: unknown): Message["role"] {
   if (role === "system" || role === "developer") return "system";
   if (role === "tool" || role === "function") return "tool";
   return role === "assistant" ? "assistant" : "user";
@@ -154,7 +154,7 @@ export function readCount(value: unknown): number | undefined {
   return Number.isInteger(value) && (value as number) >= 0 ? (value as number) : undefined;
 }
 
-export function systemTurns(text: unknown): Turn[] {
+export function systemMessages(text: unknown): Message[] {
   return typeof text === "string" && text ? [{ role: "system", text }] : [];
 }
 

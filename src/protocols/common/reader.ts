@@ -1,9 +1,9 @@
 import type { Answer, Usage } from "../../core/answer.js";
 import type { StreamEvent } from "../../core/framing.js";
-import { type JsonObject, tryParse } from "../../core/json.js";
 import type { Prompt } from "../../core/prompt.js";
-import { Random } from "../../core/random.js";
 import { estimateTokens, inputTokens } from "../../core/tokens.js";
+import { type JsonObject, tryParse } from "../../support/json.js";
+import { Random } from "../../support/random.js";
 import type { CodecContext, Decoded, EarlyEnd, StreamEnd, StreamReader } from "../codec.js";
 import { parseObject } from "./lenient.js";
 

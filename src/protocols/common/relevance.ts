@@ -1,5 +1,5 @@
-import { stringsIn } from "../../core/strings-in.js";
-import { termsOf } from "../../core/terms.js";
+import { stringsIn } from "../../support/strings-in.js";
+import { termsOf } from "../../support/terms.js";
 
 export interface Ranked {
   readonly index: number;

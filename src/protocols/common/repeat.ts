@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../core/json.js";
+import type { JsonObject } from "../../support/json.js";
 import { asArray, objectsIn } from "./lenient.js";
 
 const STATE_FIELDS = ["previous_response_id", "conversation", "container", "cachedContent"];

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../core/json.js";
+import { isObject, type JsonObject } from "../../support/json.js";
 
 const TYPE_NAMES = new Set<unknown>(["string", "number", "integer", "boolean", "object", "array", "null"]);
 const HOLD_SCHEMAS = ["properties", "$defs", "definitions", "anyOf", "oneOf", "allOf"] as const;

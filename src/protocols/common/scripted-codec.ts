@@ -1,8 +1,8 @@
 // Makes a whole codec of a format that has one choice, and whose stream is a plain body told in order.
 import type { Answer, Finish, Part } from "../../core/answer.js";
 import type { StreamEvent } from "../../core/framing.js";
-import type { JsonObject } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
+import type { JsonObject } from "../../support/json.js";
+import { stringifyExact } from "../../support/json-text.js";
 import type { Codec, CodecContext, Decoded, EncodedEvent, FormatTraits } from "../codec.js";
 import { Allowance } from "./allowance.js";
 import { aroundSlots, bareEvent, deltaWriter } from "./events.js";
@@ -11,7 +11,7 @@ import { appendPiece, deltasOf, settle } from "./pieces.js";
 import { BaseReader, type EarlyFinish, type Failure } from "./reader.js";
 
 /** One event, or one for each piece of a text, with the piece where the event has `SLOT`. */
-export type Step = readonly [event: JsonObject, text?: unknown];
+export type EventPattern = readonly [event: JsonObject, text?: unknown];
 
 /** A plain body, as a stream builds it up. */
 export interface Draft {
@@ -31,7 +31,7 @@ export interface ScriptedFormat extends FormatTraits, Pick<Codec, "validate" | "
   readonly done?: StreamEvent;
   bodyOf(answer: Answer, request: JsonObject): JsonObject;
   /** The events before `lastEvent`. */
-  steps(body: JsonObject): Iterable<Step>;
+  steps(body: JsonObject): Iterable<EventPattern>;
   lastEvent(body: JsonObject): JsonObject;
   failureEvent(failure: Failure): JsonObject;
   absorb(draft: Draft, event: JsonObject): void;

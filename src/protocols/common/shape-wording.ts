@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { Refusal } from "../../core/errors.js";
+import { Refusal } from "../../support/errors.js";
 
 /** The first thing that is wrong with a request's shape. */
 export interface ShapeProblem {

@@ -1,6 +1,6 @@
 // The parts that normal forms are made of. Each gives back the very value that it got, unless it has to change.
 import { isDeepStrictEqual } from "node:util";
-import { isObject, type JsonObject } from "../../core/json.js";
+import { isObject, type JsonObject } from "../../support/json.js";
 
 export type Respell = (value: unknown) => unknown;
 

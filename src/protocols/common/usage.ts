@@ -1,6 +1,6 @@
 import type { Usage } from "../../core/answer.js";
-import type { JsonObject } from "../../core/json.js";
-import { isObject } from "../../core/json.js";
+import type { JsonObject } from "../../support/json.js";
+import { isObject } from "../../support/json.js";
 import { asNumber, asObject } from "./lenient.js";
 
 /** Usage whose counts are called `<input>_tokens` and `<output>_tokens`, with reasoning in the output's details. */

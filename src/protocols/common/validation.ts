@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { Refusal } from "../../core/errors.js";
-import type { JsonObject } from "../../core/json.js";
-import { lazy } from "../../core/lazy.js";
-import { firstProblem } from "../../core/validate.js";
+import { Refusal } from "../../support/errors.js";
+import type { JsonObject } from "../../support/json.js";
+import { lazy } from "../../support/lazy.js";
+import { firstProblem } from "../../support/validate.js";
 import { openaiRefusal, quotable, type ShapeProblem } from "./shape-wording.js";
 
 export const MOST_CHOICES = 128;

@@ -1,7 +1,7 @@
 // What the protocols of spoken sessions share.
 
-import type { JsonObject } from "../../core/json.js";
-import { yieldToRequests } from "../../core/slices.js";
+import type { JsonObject } from "../../support/json.js";
+import { yieldToRequests } from "../../support/slices.js";
 import type { Codec } from "../codec.js";
 import type { Receiver } from "../socket.js";
 import { parseObject } from "./lenient.js";

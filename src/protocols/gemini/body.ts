@@ -1,6 +1,6 @@
 import type { Answer, Choice, Finish, Part, TextPart, Usage } from "../../core/answer.js";
-import type { JsonObject } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
+import type { JsonObject } from "../../support/json.js";
+import { stringifyExact } from "../../support/json-text.js";
 import { parseObject } from "../common/lenient.js";
 import { signatureFor } from "../common/parts.js";
 import { Pieces } from "../common/pieces.js";

@@ -1,5 +1,5 @@
 import type { Answer, Part } from "../../core/answer.js";
-import { tryParse } from "../../core/json.js";
+import { tryParse } from "../../support/json.js";
 import type { Codec, CodecContext } from "../codec.js";
 import { bodyOf, formatBody, type Service } from "./body.js";
 import { geminiLayout } from "./conversation-layout.js";

@@ -1,20 +1,20 @@
-import { Refusal } from "../../core/errors.js";
-import type { JsonObject } from "../../core/json.js";
+import { Refusal } from "../../support/errors.js";
+import type { JsonObject } from "../../support/json.js";
 import { asObject } from "../common/lenient.js";
 import { listOf } from "./fields.js";
 import { versionOf } from "./model-version.js";
 import { isModel } from "./prompt.js";
 
 /** Neighbouring contents of one side. A client that streamed may keep each chunk as a content of its own. */
-interface Step {
+interface SideContents {
   readonly isModel: boolean;
   /** The index of its first content. */
   readonly position: number;
   readonly parts: JsonObject[];
 }
 
-function stepsOf(contents: readonly JsonObject[]): Step[] {
-  const steps: Step[] = [];
+function stepsOf(contents: readonly JsonObject[]): SideContents[] {
+  const steps: SideContents[] = [];
   for (const [position, content] of contents.entries()) {
     if (steps.at(-1)?.isModel !== isModel(content))
       steps.push({ isModel: isModel(content), position, parts: [] });
@@ -23,11 +23,12 @@ function stepsOf(contents: readonly JsonObject[]): Step[] {
   return steps;
 }
 
-const callsIn = (step?: Step): JsonObject[] =>
+const callsIn = (step?: SideContents): JsonObject[] =>
   step?.parts.filter(({ functionCall }) => asObject(functionCall).name) ?? [];
-const resultsIn = (step: Step): JsonObject[] => step.parts.filter(({ functionResponse }) => functionResponse);
+const resultsIn = (step: SideContents): JsonObject[] =>
+  step.parts.filter(({ functionResponse }) => functionResponse);
 
-function checkResults(step: Step, before: Step | undefined): void {
+function checkResults(step: SideContents, before: SideContents | undefined): void {
   const results = resultsIn(step).length;
   // The calls that the first content answers may be in a cached content.
   if (results === 0 || !before || results === callsIn(before).length) return;
@@ -40,7 +41,7 @@ function checkResults(step: Step, before: Step | undefined): void {
 }
 
 /** Since the user last wrote, the first call of each step must come back with its signature. */
-function checkSignatures(steps: readonly Step[]): void {
+function checkSignatures(steps: readonly SideContents[]): void {
   const start = steps.findLastIndex((step) => !step.isModel && step.parts.some(({ text }) => text));
   for (const step of steps.slice(start + 1)) {
     const [call] = callsIn(step);

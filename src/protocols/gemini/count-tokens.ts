@@ -15,7 +15,7 @@ export function countTokens(service: Service): Handler {
     validate(request);
     const prompt = readPrompt(request);
     const totalTokens = inputTokens(prompt);
-    const characters = prompt.turns.reduce((sum, { text }) => sum + text.replace(/\s/g, "").length, 0);
+    const characters = prompt.messages.reduce((sum, { text }) => sum + text.replace(/\s/g, "").length, 0);
     const body = {
       totalTokens,
       totalBillableCharacters: service === "vertex" ? characters : undefined,

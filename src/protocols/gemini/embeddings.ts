@@ -1,7 +1,7 @@
-import { Refusal } from "../../core/errors.js";
-import type { JsonObject } from "../../core/json.js";
 import { jsonReply } from "../../core/reply.js";
 import { estimateTokens } from "../../core/tokens.js";
+import { Refusal } from "../../support/errors.js";
+import type { JsonObject } from "../../support/json.js";
 import { checkModel } from "../admission.js";
 import { asObject, asString } from "../common/lenient.js";
 import { contentText } from "../common/prompt.js";

@@ -1,5 +1,5 @@
 // Google's APIs read JSON as protobuf: a name may be in snake case, a list of one may be bare, and a number may be a string.
-import { isObject, type JsonObject } from "../../core/json.js";
+import { isObject, type JsonObject } from "../../support/json.js";
 import { asObject, objectsIn } from "../common/lenient.js";
 
 /** An object's own fields, by their names in camel case. */

@@ -1,7 +1,7 @@
 // The tools that Google runs itself. Code shows as parts, and a search or a fetch as a candidate's metadata.
 import type { Citation, HostedPart, Part, TextPart } from "../../core/answer.js";
-import type { JsonObject } from "../../core/json.js";
 import type { HostedTool, Tool } from "../../core/prompt.js";
+import type { JsonObject } from "../../support/json.js";
 import { asArray, asNumber, asObject, asString, nonEmpty, objectsIn } from "../common/lenient.js";
 import { hostedTool, placedCitations, readCall, readSource, UTF8_BYTES } from "../common/parts.js";
 import { wholeText } from "../common/pieces.js";

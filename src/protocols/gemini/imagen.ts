@@ -1,8 +1,8 @@
-import { Refusal } from "../../core/errors.js";
-import type { JsonObject } from "../../core/json.js";
 import { type ImageSpec, imageOf } from "../../media/image.js";
+import { Refusal } from "../../support/errors.js";
+import type { JsonObject } from "../../support/json.js";
 import { asString, objectsIn } from "../common/lenient.js";
-import { isBlocked, mediaCodec, partOfType, userTurn } from "../common/media-codec.js";
+import { isBlocked, mediaCodec, partOfType, userMessage } from "../common/media-codec.js";
 import { base64File, base64In } from "../common/parts.js";
 import { fieldsOf, listOf, numberOf } from "./fields.js";
 import { IMAGEN_SIDES, readImageSpec } from "./media.js";
@@ -31,7 +31,7 @@ export const imagen = mediaCodec({
     const count = countOf(request);
     const { prompt, image, referenceImages } = listOf(request.instances)[0] ?? {};
     return {
-      turns: [userTurn(prompt, (image ?? referenceImages) ? { attachments: [{ type: "image" }] } : {})],
+      messages: [userMessage(prompt, (image ?? referenceImages) ? { attachments: [{ type: "image" }] } : {})],
       outputs: ["image"],
       choices: isCount(count) ? count : 1,
     };

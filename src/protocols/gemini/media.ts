@@ -1,11 +1,11 @@
 // Images and speech as parts of a candidate.
 import type { AudioPart, ImagePart, Part } from "../../core/answer.js";
-import type { JsonObject } from "../../core/json.js";
 import type { Prompt } from "../../core/prompt.js";
 import { audioOf } from "../../media/audio.js";
 import { type ImageSpec, imageOf, sidesFor } from "../../media/image.js";
 import { SAMPLE_RATE } from "../../media/tone.js";
 import { readWav } from "../../media/wav.js";
+import type { JsonObject } from "../../support/json.js";
 import type { CodecContext } from "../codec.js";
 import { asArray, asString } from "../common/lenient.js";
 import { base64File, base64In } from "../common/parts.js";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, mapValues } from "../../core/json.js";
+import { isObject, type JsonObject, mapValues } from "../../support/json.js";
 import { asList, eachOf, objectOf, type Respell, type Spelling } from "../common/spelling.js";
 import { fieldsOf, numberOf } from "./fields.js";
 

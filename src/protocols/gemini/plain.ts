@@ -1,6 +1,6 @@
 import type { Citation, Finish, Part, Usage } from "../../core/answer.js";
-import { isObject, type JsonObject } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
+import { isObject, type JsonObject } from "../../support/json.js";
+import { stringifyExact } from "../../support/json-text.js";
 import type { Decoded, DecodedChoice } from "../codec.js";
 import { Allowance } from "../common/allowance.js";
 import { asNumber, asObject, asString, errorMessage, objectsIn } from "../common/lenient.js";

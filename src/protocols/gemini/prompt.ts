@@ -1,6 +1,6 @@
-import type { JsonObject } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
-import type { Attachment, Prompt, Tool, Turn } from "../../core/prompt.js";
+import type { Attachment, Message, Prompt, Tool } from "../../core/prompt.js";
+import type { JsonObject } from "../../support/json.js";
+import { stringifyExact } from "../../support/json-text.js";
 import { asArray, asObject, asString } from "../common/lenient.js";
 import { contentText, mediumOf, readCount, readStop, toolCallOf } from "../common/prompt.js";
 import { fieldsOf, listOf, numberOf } from "./fields.js";
@@ -27,7 +27,7 @@ function textOnly(value: unknown): string {
 }
 
 /** A result is always an object. The SDKs wrap a tool's own value in one of these fields, and may name the tool beside it. */
-function resultTurn(result: unknown): Turn {
+function resultMessage(result: unknown): Message {
   const { id, name, response } = asObject(result);
   const { output, result: value, content, error } = asObject(response);
   const isWrapped =
@@ -43,9 +43,9 @@ function resultTurn(result: unknown): Turn {
   };
 }
 
-function turnsOf(content: JsonObject): Turn[] {
+function messagesOf(content: JsonObject): Message[] {
   const parts = listOf(content.parts);
-  const results = parts.flatMap(({ functionResponse: result }) => (result ? resultTurn(result) : []));
+  const results = parts.flatMap(({ functionResponse: result }) => (result ? resultMessage(result) : []));
   const toolCalls = parts.flatMap(({ functionCall: call }) => {
     const { id, name, args = {} } = asObject(call);
     return call ? toolCallOf(id, name, args) : [];
@@ -123,11 +123,11 @@ export function readPrompt(body: JsonObject): Prompt {
   const config = fieldsOf(request.generationConfig);
   const contents = listOf(request.contents);
   const system = contentText(listOf(asObject(request.systemInstruction).parts));
-  const turns = contents.flatMap(turnsOf);
+  const messages = contents.flatMap(messagesOf);
   const { tools, toolChoice } = applyToolConfig(readTools(request.tools), request.toolConfig);
   return {
     model: asString(request.model) ?? "",
-    turns: system ? [{ role: "system", text: system }, ...turns] : turns,
+    messages: system ? [{ role: "system", text: system }, ...messages] : messages,
     fileBytes: textFileBytes(contents),
     tools: tools.concat(hostedTools(request.tools)),
     toolChoice,

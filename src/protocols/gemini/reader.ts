@@ -1,6 +1,6 @@
 import type { StreamEvent } from "../../core/framing.js";
-import type { JsonObject } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
+import type { JsonObject } from "../../support/json.js";
+import { stringifyExact } from "../../support/json-text.js";
 import type { CodecContext, Decoded, StreamEnd } from "../codec.js";
 import { asNumber, asObject, emptyRecord, errorMessage, objectsIn } from "../common/lenient.js";
 import { appendPiece, settle } from "../common/pieces.js";

@@ -1,5 +1,5 @@
-import { Refusal } from "../../core/errors.js";
-import { isObject, type JsonObject } from "../../core/json.js";
+import { Refusal } from "../../support/errors.js";
+import { isObject, type JsonObject } from "../../support/json.js";
 import { type Checks, checkFields } from "../admission.js";
 import { asObject, asString } from "../common/lenient.js";
 import { checkConversation } from "./conversation.js";

@@ -1,5 +1,5 @@
 // `parameters` and `responseSchema` are Google's subset of OpenAPI, and not JSON Schema.
-import { isObject, type JsonObject, mapStrings, mapValues } from "../../core/json.js";
+import { isObject, type JsonObject, mapStrings, mapValues } from "../../support/json.js";
 import { asArray, asObject } from "../common/lenient.js";
 import { fieldsOf, numberOf } from "./fields.js";
 

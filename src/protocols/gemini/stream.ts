@@ -1,8 +1,8 @@
 import type { Framing } from "../../core/framing.js";
-import type { JsonObject } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
 import { estimateTokens } from "../../core/tokens.js";
 import { sse, sseEncoder } from "../../framing/sse.js";
+import type { JsonObject } from "../../support/json.js";
+import { stringifyExact } from "../../support/json-text.js";
 import type { EncodedEvent } from "../codec.js";
 import { aroundSlots, deltaWriter, SLOT } from "../common/events.js";
 import { asNumber, asObject, asString, objectsIn } from "../common/lenient.js";

@@ -1,5 +1,5 @@
-import { Refusal } from "../../core/errors.js";
-import type { JsonObject } from "../../core/json.js";
+import { Refusal } from "../../support/errors.js";
+import type { JsonObject } from "../../support/json.js";
 import type { Style } from "../protocol.js";
 
 /** The name of the gRPC code that each HTTP status stands for. */

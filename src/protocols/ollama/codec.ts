@@ -1,6 +1,6 @@
 import type { Answer } from "../../core/answer.js";
-import type { JsonObject } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
+import type { JsonObject } from "../../support/json.js";
+import { stringifyExact } from "../../support/json-text.js";
 import type { Codec, FormatTraits } from "../codec.js";
 import { ollamaChatLayout, ollamaGenerateLayout } from "./conversation-layout.js";
 import { bodyOf, streamLines } from "./encode.js";

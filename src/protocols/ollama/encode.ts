@@ -1,8 +1,8 @@
 import type { Answer, Finish, Part, Usage } from "../../core/answer.js";
 import { piecesOfType } from "../../core/answer.js";
-import type { JsonObject } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
 import { estimateTokens } from "../../core/tokens.js";
+import type { JsonObject } from "../../support/json.js";
+import { stringifyExact } from "../../support/json-text.js";
 import type { EncodedEvent } from "../codec.js";
 import { aroundSlots, deltaWriter, SLOT } from "../common/events.js";
 import { asObject } from "../common/lenient.js";

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import type { JsonObject } from "../../core/json.js";
 import { JSON_TYPE, jsonReply, plainReply } from "../../core/reply.js";
 import { estimateTokens } from "../../core/tokens.js";
 import { ndjson } from "../../framing/ndjson.js";
+import type { JsonObject } from "../../support/json.js";
 import { checkModel } from "../admission.js";
 import { asString } from "../common/lenient.js";
 import { shapeCheck } from "../common/validation.js";

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../core/json.js";
 import { ndjson } from "../../framing/ndjson.js";
+import type { JsonObject } from "../../support/json.js";
 import { anthropicProtocol } from "../anthropic/index.js";
 import type { Codec } from "../codec.js";
 import { borrowed } from "../common/borrowed.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../core/json.js";
+import type { JsonObject } from "../../support/json.js";
 import { asObject, objectsIn } from "../common/lenient.js";
 
 /** What a response, or one line of a stream, says. */

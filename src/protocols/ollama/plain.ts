@@ -1,5 +1,5 @@
 import type { Finish, Part } from "../../core/answer.js";
-import type { JsonObject } from "../../core/json.js";
+import type { JsonObject } from "../../support/json.js";
 import type { Decoded } from "../codec.js";
 import { Allowance } from "../common/allowance.js";
 import { asNumber, asObject, asString, errorMessage } from "../common/lenient.js";

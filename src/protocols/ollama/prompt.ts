@@ -1,9 +1,9 @@
-import { isObject, type JsonObject } from "../../core/json.js";
-import { type Prompt, type Turn, withToolNames } from "../../core/prompt.js";
+import { type Message, type Prompt, withToolNames } from "../../core/prompt.js";
+import { isObject, type JsonObject } from "../../support/json.js";
 import { asArray, asObject, asString, objectsIn } from "../common/lenient.js";
 import { barePrompt, functionTool, readCount, readStop, roleOf, toolCallOf } from "../common/prompt.js";
 
-function readTurn({
+function readMessage({
   role,
   content,
   thinking,
@@ -11,7 +11,7 @@ function readTurn({
   tool_calls,
   tool_name,
   tool_call_id,
-}: JsonObject): Turn {
+}: JsonObject): Message {
   const toolCalls = objectsIn(tool_calls).map(({ id, function: call }) => {
     const { name, arguments: given } = asObject(call);
     return toolCallOf(id, name, given);
@@ -42,7 +42,7 @@ function readFormat(format: unknown): Prompt["json"] {
 export function readPrompt(request: JsonObject): Prompt {
   const options = asObject(request.options);
   return {
-    ...barePrompt(request, withToolNames(messagesOf(request).map(readTurn))),
+    ...barePrompt(request, withToolNames(messagesOf(request).map(readMessage))),
     tools: objectsIn(request.tools).flatMap((tool, index) =>
       functionTool(tool.function, `tools[${index}].function.parameters`),
     ),

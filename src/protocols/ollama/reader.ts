@@ -1,5 +1,5 @@
 import type { StreamEvent } from "../../core/framing.js";
-import type { JsonObject } from "../../core/json.js";
+import type { JsonObject } from "../../support/json.js";
 import type { CodecContext, Decoded } from "../codec.js";
 import { errorMessage } from "../common/lenient.js";
 import { appendPiece, settle } from "../common/pieces.js";

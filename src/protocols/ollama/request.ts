@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { Refusal } from "../../core/errors.js";
-import type { JsonObject } from "../../core/json.js";
+import { Refusal } from "../../support/errors.js";
+import type { JsonObject } from "../../support/json.js";
 import { anyObject, shapeCheck } from "../common/validation.js";
 import { shapeRefusal } from "./style.js";
 
-/** Ollama refuses little but a value of the wrong type: any role, and any order of turns, will do. */
+/** Ollama refuses little but a value of the wrong type: any role, and any order of messages, will do. */
 const checkShape = shapeCheck(() => {
   const text = z.string().nullish();
   const texts = z.array(z.string()).nullish();

@@ -1,6 +1,6 @@
 import { CREATED_BASE } from "../../core/answer.js";
-import { Refusal } from "../../core/errors.js";
-import { Random } from "../../core/random.js";
+import { Refusal } from "../../support/errors.js";
+import { Random } from "../../support/random.js";
 import type { ShapeProblem } from "../common/shape-wording.js";
 import { isoTime } from "../common/time.js";
 import { openaiStyle } from "../openai/style.js";

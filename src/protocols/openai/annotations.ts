@@ -1,5 +1,5 @@
 import type { Citation, TextPart } from "../../core/answer.js";
-import type { JsonObject } from "../../core/json.js";
+import type { JsonObject } from "../../support/json.js";
 import { asNumber, asObject, objectsIn } from "../common/lenient.js";
 import { CHARACTERS, fillerFor, placedCitations, readSource } from "../common/parts.js";
 import { wholeText } from "../common/pieces.js";

@@ -1,7 +1,7 @@
 import { crc32 } from "node:zlib";
-import type { JsonObject } from "../../core/json.js";
 import type { Prompt } from "../../core/prompt.js";
 import { BYTES_PER_TOKEN, toolText } from "../../core/tokens.js";
+import type { JsonObject } from "../../support/json.js";
 import type { CachePrefix } from "../codec.js";
 import { lacks, type ModelFacts } from "../models/facts.js";
 
@@ -12,9 +12,9 @@ const KEEP_MS = 5 * 60_000;
 const LONG_KEEP_MS = 24 * 3_600_000;
 
 /** The prompt in the order in which the model reads it. Its texts are encoded apart, which is quicker than joining them. */
-function promptBytes({ tools, json, turns }: Prompt): Buffer {
+function promptBytes({ tools, json, messages }: Prompt): Buffer {
   const texts = [...tools.map(toolText), json?.schema ? JSON.stringify(json.schema) : ""];
-  for (const { role, text, toolCalls = [] } of turns) {
+  for (const { role, text, toolCalls = [] } of messages) {
     texts.push(`<${role}>`, text);
     for (const call of toolCalls) texts.push(call.name, call.arguments);
   }

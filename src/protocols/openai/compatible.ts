@@ -1,9 +1,9 @@
 // What hosts of OpenAI's formats have that OpenAI lacks.
 
 import * as z from "zod";
-import type { JsonObject } from "../../core/json.js";
 import { jsonReply } from "../../core/reply.js";
 import { estimateTokens } from "../../core/tokens.js";
+import type { JsonObject } from "../../support/json.js";
 import type { Codec } from "../codec.js";
 import { uuidFrom, withExtraFields } from "../common/extra-fields.js";
 import { asString } from "../common/lenient.js";

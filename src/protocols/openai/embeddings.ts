@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { frameOf } from "../../core/frame.js";
-import { isObject, type JsonObject } from "../../core/json.js";
-import { Random } from "../../core/random.js";
 import { type FrameChain, plainReply } from "../../core/reply.js";
 import { estimateTokens } from "../../core/tokens.js";
+import { isObject, type JsonObject } from "../../support/json.js";
+import { Random } from "../../support/random.js";
 import { checkFields, checkModel, type Policy } from "../admission.js";
 import { fieldsJson } from "../common/events.js";
 import { answerValues, withExtraFields } from "../common/extra-fields.js";

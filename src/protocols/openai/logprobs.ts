@@ -1,4 +1,4 @@
-import { fingerprint } from "../../core/fingerprint.js";
+import { fingerprint } from "../../support/fingerprint.js";
 
 const OTHER_TOKENS = "the a to of and in is it that for on with as this at by or be not yes no".split(" ");
 

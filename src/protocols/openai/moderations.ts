@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { JsonObject } from "../../core/json.js";
-import { Random } from "../../core/random.js";
 import { jsonReply } from "../../core/reply.js";
+import type { JsonObject } from "../../support/json.js";
+import { Random } from "../../support/random.js";
 import { checkFields, checkModel } from "../admission.js";
-import { byType, shapeCheck } from "../common/validation.js";
+import { byType, refuse, shapeCheck } from "../common/validation.js";
 import type { Handler } from "../protocol.js";
 
 const CATEGORIES = `harassment harassment/threatening sexual hate hate/threatening illicit illicit/violent
@@ -17,10 +17,7 @@ const checkShape = shapeCheck(() => {
     text: { text: z.string() },
     image_url: { image_url: z.object({ url: z.string() }) },
   });
-  const input = z.union(
-    [z.string(), z.array(z.string()).max(MOST_INPUTS), z.array(part)],
-    "expected a string or an array",
-  );
+  const input = z.union([z.string(), z.array(z.string()), z.array(part)], "expected a string or an array");
   return z.object({ input, model: z.string().nullish() });
 });
 
@@ -39,9 +36,11 @@ function resultFor(input: unknown): JsonObject {
 
 export const moderations: Handler = (context) => {
   const { body, newId } = context;
+  const { input, model } = body;
+  if (Array.isArray(input) && input.length > MOST_INPUTS)
+    refuse("input", `an array may hold at most ${MOST_INPUTS} inputs`);
   checkShape(body);
   checkFields(context, body, ["input", "model"]);
-  const { input, model } = body;
   if (typeof model === "string") checkModel(context, model);
   // Strings are judged one by one, and parts together.
   const inputs = Array.isArray(input) && typeof input[0] === "string" ? input : [input];

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
+import type { JsonObject } from "../../support/json.js";
+import { stringifyExact } from "../../support/json-text.js";
 import type { Quirk } from "./quirk.js";
 
 /** The default limit of common line scanners, such as Go's. */

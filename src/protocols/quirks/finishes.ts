@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../core/json.js";
+import type { JsonObject } from "../../support/json.js";
 import { objectsAt, type Quirk } from "./quirk.js";
 
 export const errorThenDone: Quirk = {

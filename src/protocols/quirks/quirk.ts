@@ -1,10 +1,10 @@
 import type { StreamEvent } from "../../core/framing.js";
-import { isObject, type JsonObject } from "../../core/json.js";
+import { isObject, type JsonObject } from "../../support/json.js";
 import type { Dialect } from "../dialect.js";
 import type { Format } from "../index.js";
 
 /** Where an event stands in its stream. */
-export interface Progress {
+export interface StreamPosition {
   readonly isFirst: boolean;
   readonly inputTokens: number;
   /** Up to and with this event. */
@@ -19,10 +19,10 @@ export interface Quirk {
   /** Whether the client is left without the whole answer. */
   readonly withholds?: boolean;
   /** Makes the function that changes one stream, which is given a fresh copy of each event's JSON. */
-  editor?(): (data: JsonObject, progress: Progress) => void;
+  editor?(): (data: JsonObject, progress: StreamPosition) => void;
   /** An event to add on either side of this one. */
-  before?(data: JsonObject, progress: Progress): StreamEvent | undefined;
-  after?(data: JsonObject, progress: Progress): StreamEvent | undefined;
+  before?(data: JsonObject, progress: StreamPosition): StreamEvent | undefined;
+  after?(data: JsonObject, progress: StreamPosition): StreamEvent | undefined;
   /** The stream ends in an error, as this dialect writes one. */
   readonly failsAs?: Partial<Dialect>;
 }

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../core/json.js";
+import { isObject, type JsonObject } from "../../support/json.js";
 import { itemsIn } from "./items.js";
 import { objectsAt, type Quirk } from "./quirk.js";
 

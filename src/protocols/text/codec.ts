@@ -2,8 +2,8 @@
 
 import type { Answer, Finish } from "../../core/answer.js";
 import { piecesOfType } from "../../core/answer.js";
-import { isObject, type JsonObject } from "../../core/json.js";
-import type { Prompt, Turn } from "../../core/prompt.js";
+import type { Message, Prompt } from "../../core/prompt.js";
+import { isObject, type JsonObject } from "../../support/json.js";
 import type { Codec, Decoded } from "../codec.js";
 import { SLOT } from "../common/events.js";
 import { uuidFrom, withExtraFields } from "../common/extra-fields.js";
@@ -17,8 +17,8 @@ import { SINGLE_PROMPT } from "../conversation-layout.js";
 export interface TextFormat {
   /** Has `{prompt}`, and may have `{limit}`, `{stop}` and `{system}`. */
   readonly request: JsonObject;
-  /** The turns between the system prompt and the prompt. */
-  history?(request: JsonObject): Turn[];
+  /** The messages between the system prompt and the prompt. */
+  history?(request: JsonObject): Message[];
   readonly finishes: Partial<Record<Finish, string>> & { readonly stop: string };
   /** Has `{text}` and `{reason}`, and may have `{id}`, `{uuid}`, `{model}`, `{prompt}`, `{input}` and `{output}`. */
   readonly body: JsonObject;
@@ -49,7 +49,7 @@ export function textCodec(format: TextFormat): Codec {
 
   function readPrompt(request: JsonObject): Prompt {
     const { system, prompt, limit, stop } = valuesIn(format.request, request);
-    const instructions: Turn[] = typeof system === "string" ? [{ role: "system", text: system }] : [];
+    const instructions: Message[] = typeof system === "string" ? [{ role: "system", text: system }] : [];
     return {
       ...barePrompt(request, [
         ...instructions,

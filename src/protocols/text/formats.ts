@@ -1,4 +1,4 @@
-import type { Turn } from "../../core/prompt.js";
+import type { Message } from "../../core/prompt.js";
 import type { Codec } from "../codec.js";
 import { asString, objectsIn } from "../common/lenient.js";
 import { roleOf } from "../common/prompt.js";
@@ -84,7 +84,7 @@ export const cohereGenerateCodec = textCodec({
 export const cohereMessageCodec = textCodec({
   request: { message: "{prompt}", preamble: "{system}", max_tokens: "{limit}", stop_sequences: "{stop}" },
   history: ({ chat_history }) =>
-    objectsIn(chat_history).map(({ role, message }): Turn => {
+    objectsIn(chat_history).map(({ role, message }): Message => {
       const name = asString(role)?.toLowerCase();
       return { role: name === "chatbot" ? "assistant" : roleOf(name), text: asString(message) ?? "" };
     }),

@@ -1,12 +1,18 @@
 // The AI SDK's own results and stream parts, which its gateway sends as they are.
 import type { Answer, Part, Usage } from "../../core/answer.js";
-import type { JsonObject } from "../../core/json.js";
+import type { JsonObject } from "../../support/json.js";
 import type { Decoded } from "../codec.js";
 import { SLOT } from "../common/events.js";
 import { asNumber, asObject, asString, errorMessage, objectsIn } from "../common/lenient.js";
 import { readToolPart } from "../common/parts.js";
 import { Pieces, textParts } from "../common/pieces.js";
-import { type Draft, finishNamed, listIn, type Step, scriptedCodec } from "../common/scripted-codec.js";
+import {
+  type Draft,
+  type EventPattern,
+  finishNamed,
+  listIn,
+  scriptedCodec,
+} from "../common/scripted-codec.js";
 import { authorByRole } from "../conversation-layout.js";
 import { checkShape, readPrompt } from "./request.js";
 
@@ -76,7 +82,7 @@ function decodePlain(body: JsonObject): Decoded {
   };
 }
 
-function* steps(body: JsonObject): Generator<Step> {
+function* steps(body: JsonObject): Generator<EventPattern> {
   yield [{ type: "stream-start", warnings: body.warnings ?? [] }];
   for (const [index, part] of objectsIn(body.content).entries()) {
     const { type, text, input, toolCallId, toolName, providerExecuted, providerMetadata } = part;

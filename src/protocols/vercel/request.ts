@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { JsonObject } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
-import type { Attachment, Prompt, Turn } from "../../core/prompt.js";
+import type { Attachment, Message, Prompt } from "../../core/prompt.js";
+import type { JsonObject } from "../../support/json.js";
+import { stringifyExact } from "../../support/json-text.js";
 import { asObject, asString, objectsIn } from "../common/lenient.js";
 import {
   barePrompt,
@@ -24,16 +24,16 @@ export const checkShape = shapeCheck(() =>
   }),
 );
 
-function resultTurn({ toolCallId, toolName, output }: JsonObject): Turn {
+function resultMessage({ toolCallId, toolName, output }: JsonObject): Message {
   const { type, value } = asObject(output);
   const text = contentText(value) || stringifyExact(value ?? "");
   const isError = asString(type)?.startsWith("error") || undefined;
   return { role: "tool", text, callId: asString(toolCallId), name: asString(toolName), isError };
 }
 
-function turnsOf({ role, content }: JsonObject): Turn[] {
+function messagesOf({ role, content }: JsonObject): Message[] {
   const parts = (type: string): JsonObject[] => objectsIn(content).filter((part) => part.type === type);
-  if (role === "tool") return parts("tool-result").map(resultTurn);
+  if (role === "tool") return parts("tool-result").map(resultMessage);
   const toolCalls = parts("tool-call").map(({ toolCallId, toolName, input }) =>
     toolCallOf(toolCallId, toolName, input),
   );
@@ -69,7 +69,7 @@ export function readPrompt(request: JsonObject): Prompt {
   const { type: format, schema } = asObject(request.responseFormat);
   const mode = choice === "none" || choice === "required" ? choice : "auto";
   return {
-    ...barePrompt(request, objectsIn(request.prompt).flatMap(turnsOf)),
+    ...barePrompt(request, objectsIn(request.prompt).flatMap(messagesOf)),
     tools: objectsIn(request.tools).flatMap((tool, index) =>
       tool.type === "function"
         ? functionTool({ ...tool, parameters: tool.inputSchema }, `tools[${index}].inputSchema`)

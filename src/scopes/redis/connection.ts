@@ -1,7 +1,7 @@
 import type * as ioredis from "ioredis";
-import { codeOf, messageOf, TapeError } from "../../core/errors.js";
-import { loadLibrary } from "../../core/libraries.js";
-import { asOwnTraffic } from "../../core/own-traffic.js";
+import { codeOf, messageOf, TapeError } from "../../support/errors.js";
+import { loadLibrary } from "../../support/libraries.js";
+import { asOwnTraffic } from "../../support/own-traffic.js";
 import { SCRIPTS, type ScriptName } from "./scripts.js";
 
 const TIMEOUT_MS = 3000;

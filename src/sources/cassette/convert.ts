@@ -1,12 +1,12 @@
 import { bytesOf, frameOf, joinFrames, packFrames } from "../../core/frame.js";
-import type { JsonObject } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
 import { JSON_TYPE, type Reply } from "../../core/reply.js";
 import type { Codec, EncodedEvent } from "../../protocols/codec.js";
 import { bareEvent } from "../../protocols/common/events.js";
 import { parseObject } from "../../protocols/common/lenient.js";
 import { errorReply } from "../../protocols/error-reply.js";
 import { errorMessageIn } from "../../protocols/field-names.js";
+import type { JsonObject } from "../../support/json.js";
+import { stringifyExact } from "../../support/json-text.js";
 import type { Call } from "../call.js";
 import { plainTokens } from "../token-counter.js";
 import type { PreparedTake } from "./prepared-take.js";

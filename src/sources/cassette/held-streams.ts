@@ -1,4 +1,4 @@
-import type { Cause } from "../../cassettes/schema.js";
+import type { CausingRequest } from "../../cassettes/schema.js";
 import type { Clock } from "../../core/clock.js";
 import { type Frame, markerFrame } from "../../core/frame.js";
 import type { Ending, FrameChain } from "../../core/reply.js";
@@ -17,7 +17,7 @@ export interface HoldContext {
 }
 
 interface Gate {
-  readonly cause: Cause;
+  readonly cause: CausingRequest;
   readonly open: () => void;
   /** Set once the stream has come this far. */
   waiting?: string;
@@ -47,7 +47,7 @@ export class HeldStreams {
   }
 
   /** Opens the first gate that this request was recorded at. */
-  release(isCause: (cause: Cause) => boolean): void {
+  release(isCause: (cause: CausingRequest) => boolean): void {
     for (const gate of this.closedGates) {
       if (!isCause(gate.cause)) continue;
       this.closedGates.delete(gate);
@@ -62,7 +62,10 @@ export class HeldStreams {
   }
 
   /** Returns what the stream calls when it reaches the gate. */
-  private addGate(cause: Cause, { file, signal, scope, clock, notify }: HoldContext): () => Promise<void> {
+  private addGate(
+    cause: CausingRequest,
+    { file, signal, scope, clock, notify }: HoldContext,
+  ): () => Promise<void> {
     let gate!: Gate;
     const opened = new Promise<void>((open) => {
       gate = { cause, open };

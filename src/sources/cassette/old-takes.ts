@@ -5,8 +5,8 @@ import type { CassetteStore } from "../../cassettes/store.js";
 import { playedTakes, type Turn } from "../../cassettes/turn.js";
 import { authorOf } from "../../conversation/conversation.js";
 import { follows } from "../../conversation/turns.js";
-import { tryParse } from "../../core/json.js";
-import { stringsIn } from "../../core/strings-in.js";
+import { tryParse } from "../../support/json.js";
+import { stringsIn } from "../../support/strings-in.js";
 import type { TapingScope } from "../look-up.js";
 
 const nameOf = (turn: Turn, { recordedAt, headersAt }: Pick<Take, "recordedAt" | "headersAt">): string =>

@@ -1,14 +1,14 @@
 import type { PackedTake } from "../../cassettes/format/file-schema.js";
 import { expandTake } from "../../cassettes/format/packed-take.js";
 import { joinRows, timesOf } from "../../cassettes/format/templates.js";
-import type { Cause, Take } from "../../cassettes/schema.js";
+import type { CausingRequest, Take } from "../../cassettes/schema.js";
 import { frameBytes, isTransportHeader, selectHeaders } from "../../cassettes/take.js";
 import {
   asciiBytes,
-  type Batch,
   batchOf,
   bytesOf,
   type Frame,
+  type FrameBatch,
   frameOf,
   joinContents,
   joinFrames,
@@ -28,7 +28,7 @@ export interface Hold {
   /** How many frames come before it. */
   readonly position: number;
   readonly at: number;
-  readonly cause: Cause;
+  readonly cause: CausingRequest;
 }
 
 /** What a frame costs in memory beside its bytes. */
@@ -63,7 +63,7 @@ function layOut(take: Take, framing: Framing | undefined): { frames: Frame[]; ho
 function inOneWrite(
   take: PackedTake,
   framing: Framing | undefined,
-): { body: FrameChain; whole: Batch } | undefined {
+): { body: FrameChain; whole: FrameBatch } | undefined {
   if (framing?.name !== "sse" || take.ending !== "finish" || take.framing) return undefined;
   const joined = joinRows(take.frames, take, isPlainEvent);
   if (!joined) return undefined;

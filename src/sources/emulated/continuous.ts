@@ -1,13 +1,13 @@
 import type { Clock } from "../../core/clock.js";
-import { Refusal } from "../../core/errors.js";
-import type { JsonObject } from "../../core/json.js";
-import type { Random } from "../../core/random.js";
 import { plainReply, type Reply } from "../../core/reply.js";
 import { sse } from "../../framing/sse.js";
 import type { CannedReply } from "../../generator/canned-reply.js";
 import type { Pace } from "../../generator/pace.js";
 import { PROVISIONAL, readInput } from "../../protocols/continuous.js";
 import type { Profile } from "../../providers/profile.js";
+import { Refusal } from "../../support/errors.js";
+import type { JsonObject } from "../../support/json.js";
+import type { Random } from "../../support/random.js";
 import { EndlessStream } from "./endless.js";
 
 const MOST_UNREAD_CONTEXTS = 1000;

@@ -2,9 +2,9 @@
 
 import { LRUCache } from "lru-cache";
 import type { MediaFile } from "../../core/answer.js";
-import { LIMITS } from "../../core/limits.js";
 import { plainReply } from "../../core/reply.js";
-import { sha256 } from "../../core/sha256.js";
+import { LIMITS } from "../../support/limits.js";
+import { sha256 } from "../../support/sha256.js";
 import type { Call } from "../call.js";
 import type { Source } from "../source.js";
 

@@ -1,8 +1,8 @@
-import { Random } from "../../core/random.js";
 import type { Reply } from "../../core/reply.js";
 import type { CannedReply } from "../../generator/canned-reply.js";
 import type { Pace } from "../../generator/pace.js";
 import type { Storage } from "../../protocols/state.js";
+import { Random } from "../../support/random.js";
 import type { Call } from "../call.js";
 import type { Opened, Playing, Source, SourceScope } from "../source.js";
 import { type HttpReply, httpReplyTo } from "./http-reply.js";

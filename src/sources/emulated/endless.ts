@@ -1,7 +1,5 @@
 import type { Clock } from "../../core/clock.js";
 import { frameOf, packFrames } from "../../core/frame.js";
-import type { JsonObject } from "../../core/json.js";
-import type { Random } from "../../core/random.js";
 import type { FrameChain } from "../../core/reply.js";
 import { estimateTokens } from "../../core/tokens.js";
 import { asText, type CannedReply, splitReply } from "../../generator/canned-reply.js";
@@ -11,6 +9,8 @@ import { readTopic, type Topic } from "../../generator/topic.js";
 import { tokenUsage } from "../../protocols/common/usage.js";
 import { eventText } from "../../protocols/continuous.js";
 import type { Profile } from "../../providers/profile.js";
+import type { JsonObject } from "../../support/json.js";
+import type { Random } from "../../support/random.js";
 
 /** Whatever the pace, so that an endless stream cannot spin a core. */
 const SHORTEST_GAP_MS = 5;

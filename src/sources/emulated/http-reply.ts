@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { packFrames } from "../../core/frame.js";
-import { lazy } from "../../core/lazy.js";
 import type { Reply } from "../../core/reply.js";
 import { BYTES_ADVICE, bufferOf, bytesSchema, isWrittenBytes } from "../../core/written-bytes.js";
 import { bodySchema, headersSchema, writtenReply } from "../../core/written-reply.js";
 import { framingOf, splitBody } from "../../framing/index.js";
+import { lazy } from "../../support/lazy.js";
 import type { Call } from "../call.js";
 
 export const httpReplySchema = lazy(() =>

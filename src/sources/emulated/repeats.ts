@@ -1,4 +1,4 @@
-import { RecentMap } from "../../core/recent-map.js";
+import { RecentMap } from "../../support/recent-map.js";
 
 const REQUESTS_COUNTED = 50_000;
 

@@ -1,10 +1,10 @@
-import { Refusal } from "../../core/errors.js";
-import { Random } from "../../core/random.js";
 import { embed } from "../../generator/embeddings.js";
 import type { Codec } from "../../protocols/codec.js";
 import { type ContinuousRoute, continuousRoute } from "../../protocols/continuous.js";
 import type { Handler } from "../../protocols/protocol.js";
-import { checkKey, checkMode } from "../../providers/admission.js";
+import { checkKey, checkMode } from "../../providers/access.js";
+import { Refusal } from "../../support/errors.js";
+import { Random } from "../../support/random.js";
 import type { Call } from "../call.js";
 import type { Source } from "../source.js";
 import { ContinuousSessions } from "./continuous.js";

@@ -1,6 +1,6 @@
-import type { Cause } from "../../cassettes/schema.js";
+import type { CausingRequest } from "../../cassettes/schema.js";
 import type { TimedBytes } from "../../cassettes/take.js";
-import { LIMITS, megabytes } from "../../core/limits.js";
+import { LIMITS, megabytes } from "../../support/limits.js";
 
 /** What a piece costs in memory and on disk beyond its bytes, so that tiny frames reach the cap too. */
 const PIECE_OVERHEAD = 32;
@@ -8,7 +8,7 @@ const PIECE_OVERHEAD = 32;
 /** One live response, kept as it arrives. */
 export class Capture {
   pieces: TimedBytes[] = [];
-  causes: { after: number; at: number; cause: Cause }[] = [];
+  causes: { after: number; at: number; cause: CausingRequest }[] = [];
   /** Why it is no longer kept. */
   abandoned: string | undefined;
   private size = 0;
@@ -31,7 +31,7 @@ export class Capture {
   }
 
   /** Returns the way to take it back. */
-  noteCause(at: number, cause: Cause): () => void {
+  noteCause(at: number, cause: CausingRequest): () => void {
     const note = { after: this.pieces.length, at, cause };
     this.causes.push(note);
     return () => {

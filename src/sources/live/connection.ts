@@ -1,15 +1,15 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Transform } from "node:stream";
 import { Agent, type Dispatcher, ProxyAgent } from "undici";
-import { decompressorFor } from "../../core/compression.js";
-import { codeOf } from "../../core/errors.js";
-import { outerProxyFor } from "../../core/outer-proxy.js";
-import { asOwnTraffic } from "../../core/own-traffic.js";
+import { decompressorFor } from "../../support/compression.js";
+import { codeOf } from "../../support/errors.js";
+import { outerProxyFor } from "../../support/outer-proxy.js";
+import { asOwnTraffic } from "../../support/own-traffic.js";
 import type { Outbound } from "./outbound.js";
 
 export type UpstreamEnding = "finish" | "close" | "reset";
 
-export interface ResponseListener {
+export interface UpstreamListener {
   /** `content-encoding` is left in `headers` only if the body could not be decompressed. */
   head(status: number, headers: IncomingHttpHeaders): void;
   data(bytes: Buffer): void;
@@ -31,7 +31,7 @@ export class Connections {
   constructor(private readonly environment: NodeJS.ProcessEnv) {}
 
   /** After `signal` aborts, the listener hears nothing more. */
-  send(outbound: Outbound, signal: AbortSignal, listener: ResponseListener): Flow {
+  send(outbound: Outbound, signal: AbortSignal, listener: UpstreamListener): Flow {
     let control: Dispatcher.DispatchController | undefined;
     let decompressor: Transform | undefined;
     let hasHead = false;

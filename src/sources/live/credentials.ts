@@ -1,9 +1,9 @@
-import { Refusal } from "../../core/errors.js";
 import type { HeaderMap } from "../../core/reply.js";
 import { STYLES } from "../../protocols/index.js";
 import { isAwsHost, isSigned, regionOf } from "../../providers/aws.js";
 import { environmentPrefix } from "../../providers/index.js";
 import { type KeySource, PLACEHOLDER_KEY, type Profile } from "../../providers/profile.js";
+import { Refusal } from "../../support/errors.js";
 import { apiKeyOf, KEY_HEADERS } from "../call.js";
 import type { Outbound } from "./outbound.js";
 import { SIGNATURE_HEADERS, signatureHeaders } from "./signature.js";

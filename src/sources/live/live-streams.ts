@@ -1,9 +1,9 @@
 import type { RawRequest } from "../../cassettes/request.js";
-import { idsIn } from "../../core/ids.js";
-import { isObject } from "../../core/json.js";
 import type { StoredRequest } from "../../core/request.js";
-import { stringsIn } from "../../core/strings-in.js";
 import { idsInEndpoint } from "../../protocols/common/mcp.js";
+import { idsIn } from "../../support/ids.js";
+import { isObject } from "../../support/json.js";
+import { stringsIn } from "../../support/strings-in.js";
 import type { Call } from "../call.js";
 import type { Relay } from "./relay.js";
 

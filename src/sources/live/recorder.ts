@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { answersOnlyItsHeaders, isTransientStatus } from "../../cassettes/failures.js";
 import { requestKey } from "../../cassettes/request.js";
-import type { Cause } from "../../cassettes/schema.js";
+import type { CausingRequest } from "../../cassettes/schema.js";
 import type { RawTake } from "../../cassettes/take.js";
 import type { Turn } from "../../cassettes/turn.js";
 import type { Clock } from "../../core/clock.js";
-import { Refusal } from "../../core/errors.js";
 import type { StoredRequest } from "../../core/request.js";
+import { Refusal } from "../../support/errors.js";
 import type { Call } from "../call.js";
 
 import type { OwnUrls } from "../own-urls.js";
@@ -155,7 +155,7 @@ export class Recorder {
   }
 
   /** How a stream that this request feeds names it: by the key of the cassette that will answer it. */
-  private causeOf(call: Call, { file, request = call.content.stored }: ScopeTarget): Cause {
+  private causeOf(call: Call, { file, request = call.content.stored }: ScopeTarget): CausingRequest {
     const stored = file?.request ?? call.redactorFrom(this.keeper.redactor).request(request);
     return { method: stored.method, path: stored.path, key: requestKey(stored) };
   }

@@ -3,10 +3,10 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { transientFailureOf } from "../../cassettes/failures.js";
 import { type RawTake, type RedactedExchange, redactExchange } from "../../cassettes/take.js";
 import type { StoredRequest } from "../../core/request.js";
-import { onWorker } from "../../core/worker-thread.js";
 import type { Routing } from "../../protocols/operation.js";
 import { resolveOperation } from "../../protocols/operation.js";
 import { Redactor, type RedactorData } from "../../redaction/redactor.js";
+import { onWorker } from "../../support/worker-thread.js";
 
 /** An exchange with a provider, not yet redacted. */
 export interface LiveExchange {

@@ -1,23 +1,23 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { Cause } from "../../cassettes/schema.js";
+import type { CausingRequest } from "../../cassettes/schema.js";
 import { isTransportHeader, type RawTake, selectHeaders } from "../../cassettes/take.js";
 import type { Clock } from "../../core/clock.js";
-import { codeOf, Refusal } from "../../core/errors.js";
 import { frameOf } from "../../core/frame.js";
 import type { Framing, Splitter } from "../../core/framing.js";
-import { LIMITS, megabytes } from "../../core/limits.js";
 import type { Reply } from "../../core/reply.js";
 import { isEmulated } from "../../core/reply.js";
 import { framingOf } from "../../framing/index.js";
 import type { Dialect } from "../../protocols/dialect.js";
 import type { Operation } from "../../protocols/operation.js";
 import { StreamFollower } from "../../protocols/stream-follower.js";
+import { codeOf, Refusal } from "../../support/errors.js";
+import { LIMITS, megabytes } from "../../support/limits.js";
 
 import type { AbortReason, Playing } from "../source.js";
 import { plainTokens } from "../token-counter.js";
 
 import { Capture } from "./capture.js";
-import type { Connections, Flow, ResponseListener, UpstreamEnding } from "./connection.js";
+import type { Connections, Flow, UpstreamEnding, UpstreamListener } from "./connection.js";
 import { FrameQueue } from "./frame-queue.js";
 import type { Outbound } from "./outbound.js";
 
@@ -40,7 +40,7 @@ export interface RelayOptions {
 const LINGER_MS = 20;
 
 /** Passes one live response on, frame by frame, while capturing it. */
-export class Relay implements ResponseListener {
+export class Relay implements UpstreamListener {
   readonly reply: Promise<Reply>;
   private readonly capture: Capture;
   private resolveReply!: (reply: Reply) => void;
@@ -78,7 +78,7 @@ export class Relay implements ResponseListener {
   }
 
   /** Notes that a request which feeds this stream has just come. Returns the way to take that back. */
-  noteCause(cause: Cause): () => void {
+  noteCause(cause: CausingRequest): () => void {
     return this.capture.noteCause(this.elapsed, cause);
   }
 

@@ -1,6 +1,6 @@
 import type * as Aws4 from "aws4";
-import { loadLibrary } from "../../core/libraries.js";
 import type { HeaderMap } from "../../core/reply.js";
+import { loadLibrary } from "../../support/libraries.js";
 import type { Outbound } from "./outbound.js";
 
 /** The headers, beside `authorization`, that belong to a client's own signature. */

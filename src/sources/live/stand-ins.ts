@@ -1,10 +1,10 @@
 import type { Take } from "../../cassettes/schema.js";
 import { takeBody } from "../../cassettes/take.js";
-import { Refusal } from "../../core/errors.js";
-import { lazy } from "../../core/lazy.js";
 import { holdsStandIn, NUMBER_STAND_IN_PREFIX } from "../../core/placeholder.js";
 import { isAnsweredByModel } from "../../protocols/common/by-model.js";
 import type { Operation } from "../../protocols/operation.js";
+import { Refusal } from "../../support/errors.js";
+import { lazy } from "../../support/lazy.js";
 import type { Outbound } from "./outbound.js";
 
 /** A field of a JSON body or a form that is named for a credential, with a redacted value. */

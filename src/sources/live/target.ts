@@ -1,8 +1,8 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isTransportHeader, selectHeaders } from "../../cassettes/take.js";
-import { Refusal } from "../../core/errors.js";
 import { withHeadersRestored } from "../../providers/asking-headers.js";
 import { type Profile, upstreamOf } from "../../providers/profile.js";
+import { Refusal } from "../../support/errors.js";
 import { rootOf } from "../own-urls.js";
 import { withCredentials } from "./credentials.js";
 import type { Outbound } from "./outbound.js";

@@ -1,9 +1,9 @@
 import { type AudioSpan, AudioSpool } from "../../cassettes/audio-file.js";
 import type { TimedBytes } from "../../cassettes/take.js";
-import { LIMITS, megabytes } from "../../core/limits.js";
 import type { SocketMessage } from "../../core/socket.js";
 import { encodeMessage } from "../../framing/websocket.js";
 import { audioMessageOf } from "../../protocols/audio-message.js";
+import { LIMITS, megabytes } from "../../support/limits.js";
 
 /** Both sides' messages, as they are to be stored. */
 export class SessionCapture {

@@ -3,12 +3,12 @@ import type { Agreement } from "../../matching/matcher.js";
 import type { SentRequest } from "../../matching/sent-request.js";
 import { type AudioMessage, withPayload } from "../../protocols/audio-message.js";
 import type { MessageMatcher } from "./message-matcher.js";
-import type { ClientProgress, Recording, ServerMessage } from "./recording.js";
+import type { ClientProgress, RecordedSession, ServerMessage } from "./recording.js";
 import type { SocketMiss } from "./session-miss.js";
 import { SessionValues } from "./session-values.js";
 
 /** Whether the settings say that audio never counts, going by two messages that differ only in that. */
-export function takesAnyAudio(recording: Recording, matcher: MessageMatcher): boolean {
+export function takesAnyAudio(recording: RecordedSession, matcher: MessageMatcher): boolean {
   const { by, ignore = [] } = matcher.matcher.settings;
   const [first] = recording.speech;
   if (!first) return false;
@@ -35,7 +35,7 @@ export class Follower implements ClientProgress {
   private turnEnd = { given: 0, audioBytes: 0 };
 
   constructor(
-    readonly recording: Recording,
+    readonly recording: RecordedSession,
     handshake: Agreement,
     private readonly matcher: MessageMatcher,
   ) {

@@ -3,15 +3,15 @@ import type { SocketSession } from "../../cassettes/schema.js";
 import { saidByClient, sessionOf } from "../../cassettes/socket.js";
 import type { RawTake } from "../../cassettes/take.js";
 import type { Turn } from "../../cassettes/turn.js";
-import { yieldToRequests } from "../../core/slices.js";
 import { SWITCHING_PROTOCOLS } from "../../core/socket.js";
 import type { Fit } from "../../matching/ranking.js";
+import { yieldToRequests } from "../../support/slices.js";
 import { recordedInFor } from "../../surroundings/surroundings.js";
 import type { Recorder } from "../live/recorder.js";
 import { wholeTakes } from "../live/take-policy.js";
 import { type Cassettes, requestOf } from "../look-up.js";
 import type { Source } from "../source.js";
-import { messageMatcherFor, Recording, recordingsIn, type SessionContext } from "./recording.js";
+import { messageMatcherFor, RecordedSession, recordingsIn, type SessionContext } from "./recording.js";
 import { relay } from "./relay.js";
 import { supersededBy } from "./superseded.js";
 import { shakeHands } from "./upstream.js";
@@ -33,7 +33,7 @@ function takeToReplace(
   const earlier = recordingsIn(file, takes, store.root).filter(
     ({ take, name }) => !(Date.parse(take.recordedAt ?? "") >= startedAt) && !claimed.has(name),
   );
-  const now = session && earlier[0] && new Recording(file, -1, earlier[0].take, session, store.root);
+  const now = session && earlier[0] && new RecordedSession(file, -1, earlier[0].take, session, store.root);
   const old = now && supersededBy(now, earlier, () => messageMatcherFor(context));
   const index = old?.index ?? takes.findIndex(({ socket }) => !socket);
   // Under --overwrite no earlier take counts.

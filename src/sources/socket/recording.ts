@@ -4,8 +4,8 @@ import type { SocketSession, Take } from "../../cassettes/schema.js";
 import { messageFrom, type StoredMessage, saidByClient } from "../../cassettes/socket.js";
 import { Turn } from "../../cassettes/turn.js";
 import type { Clock } from "../../core/clock.js";
-import { lazy } from "../../core/lazy.js";
 import type { SocketClient, SocketMessage } from "../../core/socket.js";
+import { lazy } from "../../support/lazy.js";
 import { recordedInFor } from "../../surroundings/surroundings.js";
 import type { Call } from "../call.js";
 import type { Cassettes, Taping, TapingScope } from "../look-up.js";
@@ -43,7 +43,7 @@ export interface ServerMessage {
 type Speech = CarriedAudio & { readonly message: SocketMessage; readonly start: number };
 
 /** One recorded session. */
-export class Recording {
+export class RecordedSession {
   readonly name: string;
   readonly audio: RecordedAudio;
   /** The client's messages that are not audio, each with how much audio came before it. */
@@ -101,8 +101,8 @@ export class Recording {
   }
 }
 
-export function recordingsIn(file: Turn, takes: readonly Take[], root: string): Recording[] {
+export function recordingsIn(file: Turn, takes: readonly Take[], root: string): RecordedSession[] {
   return takes.flatMap((take, index) =>
-    take.socket ? new Recording(file, index, take, take.socket, root) : [],
+    take.socket ? new RecordedSession(file, index, take, take.socket, root) : [],
   );
 }

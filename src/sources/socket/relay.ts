@@ -4,7 +4,6 @@ import type { AudioSpool } from "../../cassettes/audio-file.js";
 import { isTransportHeader, type RawTake, selectHeaders } from "../../cassettes/take.js";
 import type { Clock } from "../../core/clock.js";
 import { frameOf } from "../../core/frame.js";
-import { LIMITS } from "../../core/limits.js";
 import { type HeaderMap, plainReply } from "../../core/reply.js";
 import {
   CLOSE_CODES,
@@ -16,6 +15,7 @@ import {
   SWITCHING_PROTOCOLS,
 } from "../../core/socket.js";
 import { encodeMessage, webSocket } from "../../framing/websocket.js";
+import { LIMITS } from "../../support/limits.js";
 import { FrameQueue } from "../live/frame-queue.js";
 import type { Opened, Playing } from "../source.js";
 import { SessionCapture } from "./capture.js";

@@ -1,7 +1,6 @@
 import { messageFrom } from "../../cassettes/socket.js";
 import { isTransportHeader, selectHeaders } from "../../cassettes/take.js";
 import type { Clock } from "../../core/clock.js";
-import { TapeError } from "../../core/errors.js";
 import { frameOf, markerFrame } from "../../core/frame.js";
 import {
   CLOSE_CODES,
@@ -13,12 +12,13 @@ import {
 import { encodeMessage, webSocket } from "../../framing/websocket.js";
 import type { Agreement } from "../../matching/matcher.js";
 import { type AudioMessage, audioMessageOf, samplesOf } from "../../protocols/audio-message.js";
+import { TapeError } from "../../support/errors.js";
 import { FrameQueue } from "../live/frame-queue.js";
 import type { Opened } from "../source.js";
 import { AudioPace } from "./audio-pace.js";
 import { Follower } from "./follower.js";
 import type { MessageMatcher } from "./message-matcher.js";
-import type { Recording, ServerMessage } from "./recording.js";
+import type { RecordedSession, ServerMessage } from "./recording.js";
 import type { SocketMiss } from "./session-miss.js";
 
 /** A client's audio may lag behind its other messages, but not for this long. */
@@ -26,7 +26,7 @@ const LAG_MS = 1000;
 
 interface ReplayObserver {
   /** This recording answers from now on. Returns the way to give it back. */
-  chose(recording: Recording): () => void;
+  chose(recording: RecordedSession): () => void;
   missed(miss: SocketMiss): void;
   failed(error: unknown): void;
 }
@@ -48,7 +48,7 @@ export class SocketReplay {
   private stopWaiting: (() => void) | undefined;
 
   constructor(
-    recordings: readonly Recording[],
+    recordings: readonly RecordedSession[],
     handshake: Agreement,
     private readonly matcher: MessageMatcher,
     private readonly clock: Clock,
@@ -188,7 +188,7 @@ export class SocketReplay {
     this.observer.missed({ cause, recordings: this.followers.map(({ recording }) => recording) });
   }
 
-  private couldHaveBegun(recording: Recording): boolean {
+  private couldHaveBegun(recording: RecordedSession): boolean {
     const { recording: playing } = this.playing;
     const isSame = ({ message }: ServerMessage, index: number): boolean => {
       const other = recording.fromServer[index];

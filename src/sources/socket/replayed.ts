@@ -6,7 +6,7 @@ import type { Cassettes } from "../look-up.js";
 import { type Explanation, missing, type Opened, type Playing, type Source } from "../source.js";
 import { TakePositions } from "../take-positions.js";
 import type { MessageMatcher } from "./message-matcher.js";
-import { messageMatcherFor, type Recording, recordingsIn, type SessionContext } from "./recording.js";
+import { messageMatcherFor, type RecordedSession, recordingsIn, type SessionContext } from "./recording.js";
 import { SocketReplay } from "./replay.js";
 import { accountOf, placeOf, type SocketMiss, socketOf } from "./session-miss.js";
 
@@ -28,8 +28,8 @@ const timeOf = (text: string | undefined): number => Date.parse(text ?? "") || 0
  * Those not yet played come first, in the order of recording. Then the last repeats.
  * The latest run goes before the others, which may be of tests that have changed since.
  */
-function inPlayingOrder(all: Recording[], played: Played): Recording[] {
-  const latestRunFirst = (one: Recording, other: Recording): number =>
+function inPlayingOrder(all: RecordedSession[], played: Played): RecordedSession[] {
+  const latestRunFirst = (one: RecordedSession, other: RecordedSession): number =>
     timeOf(other.session.run) - timeOf(one.session.run);
   all.sort((one, other) => timeOf(one.take.recordedAt) - timeOf(other.take.recordedAt));
   const fresh = all.filter(({ name }) => !played.has(name)).sort(latestRunFirst);
@@ -43,7 +43,7 @@ class ReplayedSession {
   private readonly cassettes: Cassettes;
 
   constructor(
-    recordings: readonly Recording[],
+    recordings: readonly RecordedSession[],
     private readonly fit: Fit,
     private readonly context: SessionContext,
     private readonly playing: Playing,

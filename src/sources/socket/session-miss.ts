@@ -6,13 +6,13 @@ import { Contrast } from "../../changes/contrast.js";
 import { describeChanges, listChanges } from "../../changes/description.js";
 import { type Gist, gistOf } from "../../changes/gist.js";
 import { workingSuggestion } from "../../changes/nearest.js";
-import { plural } from "../../core/printable.js";
 import type { SocketMessage } from "../../core/socket.js";
 import type { SentRequest } from "../../matching/sent-request.js";
 import type { Redactor } from "../../redaction/redactor.js";
+import { plural } from "../../support/printable.js";
 import type { SessionAccount } from "../source.js";
 import type { MessageMatcher } from "./message-matcher.js";
-import type { Recording } from "./recording.js";
+import type { RecordedSession } from "./recording.js";
 
 /** A message of the client that is not the recorded one. `count` others came before it, audio aside. */
 interface OtherMessage {
@@ -25,7 +25,7 @@ interface OtherMessage {
 /** What a session cannot go on from. */
 export interface SocketMiss {
   /** Those that agreed until then. The first was playing. */
-  readonly recordings: readonly Recording[];
+  readonly recordings: readonly RecordedSession[];
   readonly cause:
     | OtherMessage
     | {
@@ -37,13 +37,13 @@ export interface SocketMiss {
     | { readonly kind: "audio"; readonly audioBytes: number }
     | { readonly kind: "short audio"; readonly audioBytes: number }
     /** It fits a recording in which the client would have been sent something else by now. */
-    | { readonly kind: "spliced"; readonly fitting: Recording }
+    | { readonly kind: "spliced"; readonly fitting: RecordedSession }
     | { readonly kind: "unplayable"; readonly reason: string };
 }
 
 const ANY_AUDIO = 'match.ignore: ["audio"]';
 
-export function placeOf({ file, index }: Recording, store: CassetteStore): string {
+export function placeOf({ file, index }: RecordedSession, store: CassetteStore): string {
   return `session ${index + 1} of ${store.label(file.path)}`;
 }
 
@@ -54,7 +54,7 @@ export function socketOf({ call }: MessageMatcher): string {
 
 /** One recorded message, held against the client's. Where their protocol is known, that is in the user's own terms. */
 function contrastOf(
-  recording: Recording,
+  recording: RecordedSession,
   recorded: SocketMessage,
   { message, sent }: Pick<OtherMessage, "message" | "sent">,
   { matcher, call }: MessageMatcher,
@@ -78,7 +78,7 @@ export function accountOf(
   store: CassetteStore,
   redactor: Redactor,
 ): SessionAccount {
-  const playing = recordings[0] as Recording;
+  const playing = recordings[0] as RecordedSession;
   const [socket, place, nearest] = [socketOf(matcher), placeOf(playing, store), playing.file.path];
   const only = (sentence: string): SessionAccount => ({ sentences: [sentence], changes: [] });
   if (cause.kind === "unplayable")

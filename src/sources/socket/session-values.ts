@@ -1,7 +1,7 @@
-import { RecentMap } from "../../core/recent-map.js";
 import type { IgnoredField } from "../../matching/ignored-fields.js";
 import type { Agreement } from "../../matching/matcher.js";
 import { Substitution } from "../../matching/substitution.js";
+import { RecentMap } from "../../support/recent-map.js";
 
 /** An audio stream has an id in each of thousands of messages, and answers name only recent ones. */
 const FIELDS_REMEMBERED = 100;

@@ -3,10 +3,10 @@ import { isIP, type Socket } from "node:net";
 import { connect as connectSecurely } from "node:tls";
 import { urlToHttpOptions } from "node:url";
 import { WebSocket } from "ws";
-import { codeOf, messageOf, Refusal } from "../../core/errors.js";
-import { LIMITS } from "../../core/limits.js";
-import { connectTo } from "../../core/outer-proxy.js";
 import { PROTOCOL_HEADER, type SocketClient } from "../../core/socket.js";
+import { codeOf, messageOf, Refusal } from "../../support/errors.js";
+import { LIMITS } from "../../support/limits.js";
+import { connectTo } from "../../support/outer-proxy.js";
 import { apiKeyOf } from "../call.js";
 import type { Outbound } from "../live/outbound.js";
 

@@ -1,12 +1,12 @@
 import type { Take } from "../../cassettes/schema.js";
 import { playedTakes, type Turn } from "../../cassettes/turn.js";
 import { leaksIn } from "../../cassettes/without-secrets.js";
-import { lazy } from "../../core/lazy.js";
-import { plural } from "../../core/printable.js";
 import type { Matcher } from "../../matching/matcher.js";
 import type { Profile } from "../../providers/profile.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { summaryOf } from "../../redaction/secrets.js";
+import { lazy } from "../../support/lazy.js";
+import { plural } from "../../support/printable.js";
 import { breachesOf } from "./contract.js";
 
 export interface Finding {

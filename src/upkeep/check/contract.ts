@@ -3,13 +3,13 @@ import { readTake } from "../../cassettes/overview.js";
 import type { Take } from "../../cassettes/schema.js";
 import { type RecordedStream, streamOf } from "../../cassettes/stream.js";
 import { frameBytes, storedContent, takeBody } from "../../cassettes/take.js";
-import { tryParse } from "../../core/json.js";
-import { decodeText } from "../../core/json-text.js";
 import { framingOf } from "../../framing/index.js";
 import { Substitution } from "../../matching/substitution.js";
 import { brokenCalls } from "../../protocols/common/reader.js";
 import type { Operation } from "../../protocols/operation.js";
 import type { Profile } from "../../providers/profile.js";
+import { tryParse } from "../../support/json.js";
+import { decodeText } from "../../support/json-text.js";
 
 const familyOf = (model: string | undefined): string | undefined => model?.split("-")[0];
 

@@ -4,8 +4,8 @@ import { dirname, posix, relative, sep } from "node:path";
 import { isCassetteName, listFolder } from "../../cassettes/folder.js";
 import { type CassetteSource, folderSource } from "../../cassettes/source.js";
 import { folderOf } from "../../cassettes/turn.js";
-import { codeOf, messageOf, TapeError } from "../../core/errors.js";
-import { Groups } from "../../core/groups.js";
+import { codeOf, messageOf, TapeError } from "../../support/errors.js";
+import { Groups } from "../../support/groups.js";
 
 /** A cassette folder at two points of its history. */
 export interface Versions {

@@ -1,7 +1,7 @@
 import type { Turn } from "../../cassettes/turn.js";
 import { NEAR } from "../../changes/changes.js";
 import { recordedGist } from "../../changes/contrast.js";
-import { Groups } from "../../core/groups.js";
+import { Groups } from "../../support/groups.js";
 
 /** A turn as it was and as it is. One that was added or removed has only one side. */
 export interface Pair {

@@ -1,18 +1,18 @@
 import type { DescribedChange } from "../../changes/description.js";
-import { Groups } from "../../core/groups.js";
-import { plural, printable } from "../../core/printable.js";
 import { groupByCause } from "../../summary/causes.js";
+import { Groups } from "../../support/groups.js";
+import { plural, printable } from "../../support/printable.js";
 import type { TurnDifference } from "./differences.js";
 
 /** How the report is written. Each method gets plain text, and gives lines. */
-export interface Style {
+export interface Markup {
   title(text: string): string[];
   diff(caption: string, lines: readonly string[], isInTurn: boolean): string[];
   file(path: string, lines: readonly string[]): string[];
   turn(text: string): string[];
 }
 
-export const PLAIN: Style = {
+export const PLAIN: Markup = {
   title: (text) => [text],
   diff(caption, lines, isInTurn) {
     const indent = isInTurn ? "    " : "";
@@ -34,7 +34,7 @@ function inline(text: string): string {
   return spans.map((span, index) => (index % 2 ? span : escaped(span))).join("");
 }
 
-export const MARKDOWN: Style = {
+export const MARKDOWN: Markup = {
   title: (text) => [`### ${inline(text)}`],
   diff(caption, lines, isInTurn) {
     const fence = fenceFor(lines.join("\n"), 3);
@@ -64,7 +64,7 @@ function fateOf({ state, answer, isStale, wasStale }: TurnDifference): string | 
 function* turnLines(
   turn: TurnDifference,
   shared: ReadonlyMap<string, number>,
-  style: Style,
+  style: Markup,
 ): Generator<string> {
   const { state, movedFrom, changes, question, answer } = turn;
   const titles = changes.map(
@@ -87,7 +87,7 @@ function* turnLines(
 export function* reportLines(
   turns: readonly TurnDifference[],
   range: string,
-  style: Style,
+  style: Markup,
 ): Generator<string> {
   const files = new Groups<string, TurnDifference>();
   for (const turn of turns) files.add(turn.file, turn);

@@ -4,10 +4,10 @@ import type { Take } from "../../cassettes/schema.js";
 import { takeBody } from "../../cassettes/take.js";
 import type { Turn } from "../../cassettes/turn.js";
 import { recordedGist } from "../../changes/contrast.js";
-import { tryParse } from "../../core/json.js";
-import { stringifyExact } from "../../core/json-text.js";
-import { plural } from "../../core/printable.js";
-import { sha256 } from "../../core/sha256.js";
+import { tryParse } from "../../support/json.js";
+import { stringifyExact } from "../../support/json-text.js";
+import { plural } from "../../support/printable.js";
+import { sha256 } from "../../support/sha256.js";
 
 /** Nobody reads a vector or a picture. Whether it has changed still shows. */
 const LONGEST_BODY = 2000;

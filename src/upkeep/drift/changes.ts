@@ -3,7 +3,7 @@ import type { Operation } from "../../protocols/operation.js";
 import { breachesOf } from "../check/contract.js";
 import { type Field, Structure } from "./structure.js";
 
-export interface Change {
+export interface Drift {
   readonly kind: "status" | "event" | "order" | "field" | "ending";
   readonly message: string;
 }
@@ -19,7 +19,7 @@ function pathsOnlyIn(one: Fields, other: Fields): string[] {
     .map(([path]) => path);
 }
 
-function fieldChanges(type: string, before: Fields, after: Fields): Change[] {
+function fieldChanges(type: string, before: Fields, after: Fields): Drift[] {
   const retyped = [...before].flatMap(([path, { types }]) => {
     const now = after.get(path)?.types;
     if (!now?.size || types.size === 0 || listed(types) === listed(now)) return [];
@@ -32,8 +32,8 @@ function fieldChanges(type: string, before: Fields, after: Fields): Change[] {
   ].map((message) => ({ kind: "field", message: `in ${type}, ${message}` }));
 }
 
-function eventChanges({ events: before }: Structure, { events: after }: Structure): Change[] {
-  const changes: Change[] = [];
+function eventChanges({ events: before }: Structure, { events: after }: Structure): Drift[] {
+  const changes: Drift[] = [];
   for (const type of before.keys())
     if (!after.has(type)) changes.push({ kind: "event", message: `${type} is no longer sent` });
   for (const type of after.keys())
@@ -49,7 +49,7 @@ function eventChanges({ events: before }: Structure, { events: after }: Structur
 }
 
 /** How the structure of a live answer differs from a recorded one. */
-export function changesBetween(operation: Operation, recorded: Take, live: Take): Change[] {
+export function changesBetween(operation: Operation, recorded: Take, live: Take): Drift[] {
   if (recorded.status !== live.status)
     return [{ kind: "status", message: `was ${recorded.status}, and is now ${live.status}` }];
   const before = new Structure(operation, recorded);

@@ -2,19 +2,19 @@ import { transientFailureOf } from "../../cassettes/failures.js";
 import { readTake } from "../../cassettes/overview.js";
 import type { Take } from "../../cassettes/schema.js";
 import type { Turn, TurnContent } from "../../cassettes/turn.js";
-import { messageOf } from "../../core/errors.js";
 import type { Profile } from "../../providers/profile.js";
 import type { Resolved } from "../../providers/registry.js";
 import type { Connections } from "../../sources/live/connection.js";
 import type { RedactionQueue } from "../../sources/live/redaction-queue.js";
 import { outboundFor } from "../../sources/live/target.js";
-import { type Change, changesBetween } from "./changes.js";
+import { messageOf } from "../../support/errors.js";
+import { changesBetween, type Drift } from "./changes.js";
 import { resend } from "./resend.js";
 import { inboundFor, reasonNotToResend } from "./resendable.js";
 
-export interface Verdict {
+export interface ProbeResult {
   readonly outcome: "same" | "changed" | "updated" | "unchecked" | "skipped";
-  readonly changes: readonly Change[];
+  readonly changes: readonly Drift[];
   /** Why it was skipped, not checked, or not updated. */
   readonly reason?: string;
 }
@@ -74,7 +74,7 @@ async function askAgain(
 }
 
 /** Asks the provider again for one cassette, and compares the answer with the recorded take most like it. */
-export async function probe(one: Probe, options: ProberOptions): Promise<Verdict> {
+export async function probe(one: Probe, options: ProberOptions): Promise<ProbeResult> {
   const { operation } = one.cassette;
   const recorded = comparableTakes(one.cassette);
   let live: Take;

@@ -1,9 +1,9 @@
 import type { RawTake } from "../../cassettes/take.js";
 import { systemClock as clock } from "../../core/clock.js";
-import { TapeError } from "../../core/errors.js";
 import type { Connections } from "../../sources/live/connection.js";
 import { Relay, type RelayOptions } from "../../sources/live/relay.js";
 import type { AbortReason } from "../../sources/source.js";
+import { TapeError } from "../../support/errors.js";
 
 /** Relays one request that no client waits for, and resolves to the whole response. */
 export function resend(

@@ -1,5 +1,4 @@
 import { comparable, targetOf } from "../../cassettes/request.js";
-import { stringifyExact } from "../../core/json-text.js";
 import { holdsPlaceholder } from "../../core/placeholder.js";
 import { JSON_TYPE } from "../../core/reply.js";
 import type { StoredRequest } from "../../core/request.js";
@@ -7,6 +6,7 @@ import { objectsIn } from "../../protocols/common/lenient.js";
 import { reasonNotToRepeat } from "../../protocols/common/repeat.js";
 import type { Operation } from "../../protocols/operation.js";
 import type { Inbound } from "../../sources/live/target.js";
+import { stringifyExact } from "../../support/json-text.js";
 
 /**
  * With a `#`, `;` or escape in it, a path could end like a generation endpoint and lead to another.

@@ -1,7 +1,6 @@
 import type { Take } from "../../cassettes/schema.js";
 import { streamOf } from "../../cassettes/stream.js";
 import { takeBody } from "../../cassettes/take.js";
-import { isObject, type JsonObject } from "../../core/json.js";
 import { asString, parseObject } from "../../protocols/common/lenient.js";
 import {
   FINISH_FIELD,
@@ -10,6 +9,7 @@ import {
   PADDING_FIELD,
 } from "../../protocols/field-names.js";
 import type { Operation } from "../../protocols/operation.js";
+import { isObject, type JsonObject } from "../../support/json.js";
 
 export interface Field {
   readonly parent: string | undefined;

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { TapeError } from "../../core/errors.js";
-import { type JsonObject, tryParse } from "../../core/json.js";
-import { validate } from "../../core/validate.js";
 import { asObject } from "../../protocols/common/lenient.js";
+import { TapeError } from "../../support/errors.js";
+import { type JsonObject, tryParse } from "../../support/json.js";
+import { validate } from "../../support/validate.js";
 import { type ImportFormat, literally } from "./exchange.js";
 
 const text = z.string().optional();

@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { resolve, sep } from "node:path";
-import { codeOf, messageOf, TapeError } from "../../core/errors.js";
-import { readFileWithin } from "../../core/files.js";
-import { LIMITS } from "../../core/limits.js";
+import { codeOf, messageOf, TapeError } from "../../support/errors.js";
+import { readFileWithin } from "../../support/files.js";
+import { LIMITS } from "../../support/limits.js";
 
 /** A body that a tool keeps in a file of its own. A recording must not be able to pull in a file from elsewhere. */
 export function attachedBody(name: string, folder: string, folderLabel: string): Buffer {

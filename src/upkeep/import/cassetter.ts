@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { TapeError } from "../../core/errors.js";
 import { JSON_TYPE } from "../../core/reply.js";
-import { validate } from "../../core/validate.js";
 import { asArray, asObject } from "../../protocols/common/lenient.js";
-import { decodeStrictly, headerMapSchema, type ImportFormat, type Message, NO_GRPC } from "./exchange.js";
+import { TapeError } from "../../support/errors.js";
+import { validate } from "../../support/validate.js";
+import { decodeStrictly, type HttpMessage, headerMapSchema, type ImportFormat, NO_GRPC } from "./exchange.js";
 import { jsonTextOf } from "./yaml-data.js";
 
 const bodyTypeSchema = z.enum(["json", "text", "binary", "none"]);
@@ -22,7 +22,12 @@ const interactionSchema = z.object({
   recorded_at: z.string().nullish(),
 });
 
-function readMessage({ headers, body, body_type, body_content }: z.output<typeof messageSchema>): Message {
+function readMessage({
+  headers,
+  body,
+  body_type,
+  body_content,
+}: z.output<typeof messageSchema>): HttpMessage {
   const type = body?.type ?? body_type;
   if (type && type !== "none" && body_content === undefined && !(body && "content" in body))
     throw new TapeError(`a body of the type ${type} has no content`);
@@ -35,7 +40,7 @@ function readMessage({ headers, body, body_type, body_content }: z.output<typeof
 }
 
 /** Any value matched where cassetter had filtered one out, as it does with our plainest placeholder. */
-function unfiltered({ headers, body }: Message): Message {
+function unfiltered({ headers, body }: HttpMessage): HttpMessage {
   return {
     headers,
     body: Buffer.from(

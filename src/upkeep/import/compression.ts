@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
-import { decompressorFor } from "../../core/compression.js";
-import { codeOf, TapeError } from "../../core/errors.js";
-import { LIMITS, megabytes } from "../../core/limits.js";
-import type { Message } from "./exchange.js";
+import { decompressorFor } from "../../support/compression.js";
+import { codeOf, TapeError } from "../../support/errors.js";
+import { LIMITS, megabytes } from "../../support/limits.js";
+import type { HttpMessage } from "./exchange.js";
 
 export const isGzip = (bytes: Buffer): boolean => bytes.toString("hex", 0, 2) === "1f8b";
 const isZstd = (bytes: Buffer): boolean => bytes.toString("hex", 0, 4) === "28b52ffd";
@@ -11,7 +11,7 @@ const isZstd = (bytes: Buffer): boolean => bytes.toString("hex", 0, 4) === "28b5
 const isText = (bytes: Buffer): boolean => isUtf8(bytes) && !bytes.subarray(0, 64).some((byte) => byte < 9);
 
 /** The bytes decide: recorders leave `content-encoding` on a body they have decoded, or filter it off one they have not. */
-export function decodedBody({ headers, body }: Message, side: string): Buffer {
+export function decodedBody({ headers, body }: HttpMessage, side: string): Buffer {
   const named = (headers["content-encoding"] ?? "").trim().toLowerCase();
   const mustBeText = /^text\/|json|^$/i.test(headers["content-type"] ?? "");
   if (isText(body) || (!mustBeText && !named)) return body;

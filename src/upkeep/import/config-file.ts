@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { isMap, isSeq, parseDocument } from "yaml";
-import { messageOf, TapeError } from "../../core/errors.js";
-import type { JsonObject } from "../../core/json.js";
-import { decodeText, parseJson, stringifyExact } from "../../core/json-text.js";
 import { asArray, asObject } from "../../protocols/common/lenient.js";
+import { messageOf, TapeError } from "../../support/errors.js";
+import type { JsonObject } from "../../support/json.js";
+import { decodeText, parseJson, stringifyExact } from "../../support/json-text.js";
 
 export interface Additions {
   /** The upstream of each provider that has none yet. */

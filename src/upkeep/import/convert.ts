@@ -4,12 +4,8 @@ import { answersOnlyItsHeaders } from "../../cassettes/failures.js";
 import { parseRequest } from "../../cassettes/request.js";
 import { requestSchema, takeSchema } from "../../cassettes/schema.js";
 import { type RawTake, type RedactedExchange, redactExchange, selectHeaders } from "../../cassettes/take.js";
-import { TapeError } from "../../core/errors.js";
-import { tryParse } from "../../core/json.js";
-import { LIMITS, megabytes } from "../../core/limits.js";
 import { JSON_TYPE } from "../../core/reply.js";
 import type { StoredRequest } from "../../core/request.js";
-import { validate } from "../../core/validate.js";
 import { framingOf, splitBody } from "../../framing/index.js";
 import { sse } from "../../framing/sse.js";
 import type { Operation } from "../../protocols/operation.js";
@@ -17,9 +13,13 @@ import { StreamFollower } from "../../protocols/stream-follower.js";
 import type { Registry, Resolved } from "../../providers/registry.js";
 import { labelOf } from "../../redaction/names.js";
 import type { Redactor } from "../../redaction/redactor.js";
+import { TapeError } from "../../support/errors.js";
+import { tryParse } from "../../support/json.js";
+import { LIMITS, megabytes } from "../../support/limits.js";
+import { validate } from "../../support/validate.js";
 import { decodedBody } from "./compression.js";
 import { type ForeignExchange, NO_GRPC } from "./exchange.js";
-import type { Place } from "./hosts.js";
+import type { ProviderPath } from "./hosts.js";
 import { paced, type TimeToMake } from "./pace.js";
 
 const headersSchema = takeSchema.shape.headers;
@@ -57,7 +57,7 @@ function refuseFiltered(url: string): void {
 
 function requestOf(
   exchange: ForeignExchange,
-  { provider, target }: Place,
+  { provider, target }: ProviderPath,
   profiles: Registry,
   unsaved: string | undefined,
 ): Resolved<{ request: StoredRequest }> {
@@ -124,7 +124,7 @@ function rawTakeOf(exchange: ForeignExchange, operation: Operation): RawTake {
  */
 export function convert(
   exchange: ForeignExchange,
-  place: Place,
+  place: ProviderPath,
   redactor: Redactor,
   { timeToMake, profiles }: { readonly timeToMake: TimeToMake; readonly profiles: Registry },
   entry: number | undefined,

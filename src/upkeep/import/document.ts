@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { gunzipSync } from "node:zlib";
-import { codeOf, messageOf, TapeError } from "../../core/errors.js";
-import { readFileWithin } from "../../core/files.js";
-import { isObject, type JsonObject } from "../../core/json.js";
-import { decodeText, parseJson } from "../../core/json-text.js";
-import { LIMITS, megabytes } from "../../core/limits.js";
-import { describeSyntaxError } from "../../core/syntax-error.js";
+import { codeOf, messageOf, TapeError } from "../../support/errors.js";
+import { readFileWithin } from "../../support/files.js";
+import { isObject, type JsonObject } from "../../support/json.js";
+import { decodeText, parseJson } from "../../support/json-text.js";
+import { LIMITS, megabytes } from "../../support/limits.js";
+import { describeSyntaxError } from "../../support/syntax-error.js";
 import { aimock } from "./aimock.js";
 import { cassetter } from "./cassetter.js";
 import { isGzip } from "./compression.js";

@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
 import * as z from "zod";
-import { TapeError } from "../../core/errors.js";
-import type { JsonObject } from "../../core/json.js";
+import { TapeError } from "../../support/errors.js";
+import type { JsonObject } from "../../support/json.js";
 
-export interface Message {
+export interface HttpMessage {
   readonly headers: IncomingHttpHeaders;
   /** Perhaps still compressed. */
   readonly body: Buffer;
@@ -14,9 +14,9 @@ export interface ForeignExchange {
   readonly method: string;
   /** Only a path, if the tool keeps no host. */
   readonly url: string;
-  readonly request: Message;
+  readonly request: HttpMessage;
   readonly status: number;
-  readonly response: Message;
+  readonly response: HttpMessage;
   /** In any spelling that `Date` reads. */
   readonly recordedAt?: string | null | undefined;
   /** Milliseconds since the request. Some tools know only the whole. */

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { readGoDuration } from "../../core/clock.js";
-import { validate } from "../../core/validate.js";
 import { asArray, asObject } from "../../protocols/common/lenient.js";
+import { validate } from "../../support/validate.js";
 import { contentSchema, headerMapSchema, type ImportFormat } from "./exchange.js";
 
 const messageSchema = z.object({ headers: headerMapSchema, body: contentSchema.nullish() });

@@ -2,17 +2,17 @@ import type { IncomingHttpHeaders } from "node:http";
 import { dirname } from "node:path";
 import * as z from "zod";
 import { isMultipart } from "../../cassettes/request.js";
-import { TapeError } from "../../core/errors.js";
-import { tryParse } from "../../core/json.js";
-import { validate } from "../../core/validate.js";
 import { asObject } from "../../protocols/common/lenient.js";
+import { TapeError } from "../../support/errors.js";
+import { tryParse } from "../../support/json.js";
+import { validate } from "../../support/validate.js";
 import { attachedBody } from "./attached-body.js";
 import {
   decodeStrictly,
   type ForeignExchange,
+  type HttpMessage,
   headersFrom,
   type ImportFormat,
-  type Message,
 } from "./exchange.js";
 
 const text = z.string().nullish();
@@ -77,7 +77,12 @@ function pollyChunks(
   return Buffer.concat(chunks.map((chunk) => decodeStrictly(chunk, isHex ? "hex" : "base64")));
 }
 
-function readMessage(content: Content, given: IncomingHttpHeaders, file: string, isPolly = false): Message {
+function readMessage(
+  content: Content,
+  given: IncomingHttpHeaders,
+  file: string,
+  isPolly = false,
+): HttpMessage {
   const headers = { ...(content.mimeType && { "content-type": content.mimeType }), ...given };
   if (content._file) return { headers, body: attachedBody(content._file, dirname(file), "the HAR's folder") };
   const body = content.text ?? "";
@@ -90,7 +95,7 @@ function readMessage(content: Content, given: IncomingHttpHeaders, file: string,
 }
 
 /** A form may be given by its fields alone. */
-async function formOf({ params, mimeType }: Content, headers: IncomingHttpHeaders): Promise<Message> {
+async function formOf({ params, mimeType }: Content, headers: IncomingHttpHeaders): Promise<HttpMessage> {
   const form = isMultipart(headers["content-type"] ?? mimeType ?? "")
     ? new FormData()
     : new URLSearchParams();

@@ -1,13 +1,13 @@
 import { hashOf } from "../../cassettes/request.js";
-import { TapeError } from "../../core/errors.js";
 import { hostsOfAll } from "../../ingress/fixed-hosts.js";
 import { type ProviderHost, providerOf } from "../../ingress/hosts.js";
 import { BASE_PATH } from "../../protocols/field-names.js";
 import { PROVIDER_NAME } from "../../providers/index.js";
 import type { Registry } from "../../providers/registry.js";
+import { TapeError } from "../../support/errors.js";
 
 /** Where a recorded URL lives in tokentape. */
-export interface Place {
+export interface ProviderPath {
   readonly provider: string;
   /** The provider's own path, with its query. */
   readonly target: string;
@@ -45,7 +45,7 @@ export class Hosts {
     this.known = hostsOfAll(profiles.values());
   }
 
-  placeOf(url: string): Place {
+  placeOf(url: string): ProviderPath {
     const [, scheme = "", authority = "", rest = ""] = URL_PARTS.exec(url.trim()) ?? [];
     if (!scheme && !PLACEHOLDER.test(authority)) throw new TapeError("its URL names no HTTP host");
     const host = authority.toLowerCase().replace(/^https/i.test(scheme) ? /:443$/ : /:80$/, "");
@@ -71,7 +71,7 @@ export class Hosts {
   }
 
   /** For a tool that keeps no host: the first provider that has such a path, or else one that is named for the tool. */
-  placeOfPath(method: string, target: string, named: string | undefined, tool: string): Place {
+  placeOfPath(method: string, target: string, named: string | undefined, tool: string): ProviderPath {
     const [path = ""] = target.split("?");
     const has = (provider: string): boolean =>
       this.profiles.operationOf({ provider, method, path }).endpoint !== undefined;

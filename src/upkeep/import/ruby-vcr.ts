@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { validate } from "../../core/validate.js";
+import { validate } from "../../support/validate.js";
 import {
   contentSchema,
   decodeStrictly,
+  type HttpMessage,
   headerMapSchema,
   type ImportFormat,
-  type Message,
 } from "./exchange.js";
 
 const messageSchema = z.object({
@@ -24,7 +24,7 @@ const interactionSchema = z.object({
   recorded_at: z.string().nullish(),
 });
 
-function readMessage({ headers, body }: z.output<typeof messageSchema>): Message {
+function readMessage({ headers, body }: z.output<typeof messageSchema>): HttpMessage {
   const encoded = body?.base64_string;
   return { headers, body: encoded ? decodeStrictly(encoded, "base64") : Buffer.from(body?.string ?? "") };
 }

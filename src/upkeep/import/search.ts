@@ -1,7 +1,7 @@
 import { closeSync, existsSync, openSync, readdirSync, readSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { folderName, hintOf } from "../../cassettes/names.js";
-import { TapeError } from "../../core/errors.js";
+import { TapeError } from "../../support/errors.js";
 
 const RECORDING_NAME = /\.(?:har|ya?ml|json|toml)(?:\.gz)?$/i;
 /** pytest-recording leaves the extension off a cassette that a marker names, and a test's id may have dots in it. */
@@ -13,7 +13,7 @@ const PASSED_OVER = /^(?:node_modules|__pycache__|__files)$/;
 /** Such a folder says only that it holds recordings. */
 const TOOLS_FOLDER = /^(?:(?:vcr_)?cassettes|_?vcr)$/;
 
-export interface Recording {
+export interface ForeignFile {
   readonly file: string;
   /** Set if it was found in a folder, and not named itself. */
   readonly isFound: boolean;
@@ -57,7 +57,7 @@ function stepsOf(file: string, given: string): string[] {
 }
 
 /** A file that is named twice is read once. Searching a folder passes over our own cassettes. */
-export function findRecordings(given: readonly string[], cassetteFolder: string): Recording[] {
+export function findRecordings(given: readonly string[], cassetteFolder: string): ForeignFile[] {
   const real = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
   const ownFolder = real(cassetteFolder) + sep;
   const isOwn = (path: string): boolean =>

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { TapeError } from "../../core/errors.js";
-import { isObject } from "../../core/json.js";
 import { JSON_TYPE } from "../../core/reply.js";
-import { validate } from "../../core/validate.js";
 import { asObject } from "../../protocols/common/lenient.js";
-import { contentSchema, headerMapSchema, type ImportFormat, type Message, NO_GRPC } from "./exchange.js";
+import { TapeError } from "../../support/errors.js";
+import { isObject } from "../../support/json.js";
+import { validate } from "../../support/validate.js";
+import { contentSchema, type HttpMessage, headerMapSchema, type ImportFormat, NO_GRPC } from "./exchange.js";
 import { jsonTextOf } from "./yaml-data.js";
 
 const messageSchema = z.object({
@@ -51,7 +51,7 @@ function bodyOf({ headers, body, content, parsed_body: parsed }: z.output<typeof
 }
 
 /** With aiohttp, a mapping is stored for JSON and for a form alike, and no header says which it was. */
-function readMessage(message: z.output<typeof messageSchema>): [Message, ...Message[]] {
+function readMessage(message: z.output<typeof messageSchema>): [HttpMessage, ...HttpMessage[]] {
   const { headers } = message;
   const body = bodyOf(message);
   if (isContent(body)) return [{ headers, body: Buffer.from(body) }];

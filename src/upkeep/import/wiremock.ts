@@ -1,13 +1,19 @@
 import { isUtf8 } from "node:buffer";
 import { dirname, resolve, sep } from "node:path";
 import * as z from "zod";
-import { TapeError } from "../../core/errors.js";
-import { isObject, type JsonObject, tryParse } from "../../core/json.js";
 import { JSON_TYPE } from "../../core/reply.js";
-import { validate } from "../../core/validate.js";
 import { asArray, asObject } from "../../protocols/common/lenient.js";
+import { TapeError } from "../../support/errors.js";
+import { isObject, type JsonObject, tryParse } from "../../support/json.js";
+import { validate } from "../../support/validate.js";
 import { attachedBody } from "./attached-body.js";
-import { decodeStrictly, headerMapSchema, type ImportFormat, literally, type Message } from "./exchange.js";
+import {
+  decodeStrictly,
+  type HttpMessage,
+  headerMapSchema,
+  type ImportFormat,
+  literally,
+} from "./exchange.js";
 import { jsonTextOf } from "./yaml-data.js";
 
 const text = z.string().optional();
@@ -46,7 +52,7 @@ type Stub = z.output<typeof stubSchema>;
 function responseOf(
   { response: { headers, body, base64Body, jsonBody, bodyFileName } }: Stub,
   file: string,
-): Message {
+): HttpMessage {
   if (bodyFileName) {
     const steps = resolve(dirname(file)).split(sep);
     const root = steps.slice(0, steps.includes("mappings") ? steps.lastIndexOf("mappings") : undefined);
@@ -71,7 +77,7 @@ function targetOf({ request: { url, urlPath, queryParameters } }: Stub): string 
 }
 
 /** The body, if the stub gives it exactly. The recorder allows extra fields, but has the whole request. */
-function sentOf({ request: { method, bodyPatterns }, persistent }: Stub): Message | undefined {
+function sentOf({ request: { method, bodyPatterns }, persistent }: Stub): HttpMessage | undefined {
   const [pattern, other] = bodyPatterns;
   if (!pattern)
     return persistent || /^(?:GET|HEAD|DELETE)$/.test(method)
@@ -121,7 +127,7 @@ function bodyConditions(pattern: JsonObject): [string, unknown][] {
   return [[path, isObject(given) ? textCondition(given, expression) : { regex: "" }]];
 }
 
-function ruleOf(stub: Stub, { headers, body }: Message): JsonObject {
+function ruleOf(stub: Stub, { headers, body }: HttpMessage): JsonObject {
   const { method, url, urlPath, urlPattern, urlPathPattern, urlPathTemplate, queryParameters, bodyPatterns } =
     stub.request;
   if (Object.keys(queryParameters).length > 0 || url?.includes("?") || urlPattern?.includes("\\?"))

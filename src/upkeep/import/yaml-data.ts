@@ -1,7 +1,7 @@
 import { isAlias, isMap, isScalar, isSeq, Lexer, type Node, parseDocument, type Scalar } from "yaml";
-import { digitsOf } from "../../core/json-number.js";
-import { exactInteger, stringifyExact } from "../../core/json-text.js";
-import { LIMITS } from "../../core/limits.js";
+import { digitsOf } from "../../support/json-number.js";
+import { exactInteger, stringifyExact } from "../../support/json-text.js";
+import { LIMITS } from "../../support/limits.js";
 import { decodeStrictly } from "./exchange.js";
 
 const TOO_DEEP = `it is nested more than ${LIMITS.jsonDepth} levels deep`;

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readdirSync, realpathSync, rmdirSync, statSync }
 import { dirname, join, posix, sep } from "node:path";
 import { listFolder } from "../../cassettes/folder.js";
 import { addressOf, partsOf } from "../../cassettes/turn.js";
-import { Groups } from "../../core/groups.js";
+import { Groups } from "../../support/groups.js";
 
 const real = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
 

@@ -1,5 +1,5 @@
 import type { Finish } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 
 /** Whether a block's `input` is streamed: `tool_use`, `server_tool_use`, `mcp_tool_use`. */
 export function isToolUse(block: JsonObject): boolean {

@@ -1,8 +1,8 @@
-import { fingerprint } from "../../../core/fingerprint.js";
-import type { JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
 import type { Prompt } from "../../../core/prompt.js";
 import { BYTES_PER_TOKEN, toolText } from "../../../core/tokens.js";
+import { fingerprint } from "../../../support/fingerprint.js";
+import type { JsonObject } from "../../../support/json.js";
+import { stringifyExact } from "../../../support/json-text.js";
 import type { CachePrefix } from "../../codec.js";
 import { textFileBytes } from "../../common/files.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";

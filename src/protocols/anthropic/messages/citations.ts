@@ -1,6 +1,6 @@
 import type { Citation } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
 import type { CitableDocument } from "../../../core/prompt.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asArray, asNumber, asObject, asString, objectsIn } from "../../common/lenient.js";
 import { CHARACTERS, fillerFor, readSource } from "../../common/parts.js";
 import { contentText } from "../../common/prompt.js";

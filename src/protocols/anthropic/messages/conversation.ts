@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asArray, asObject, asString, objectsIn } from "../../common/lenient.js";
 import { reject } from "../../common/validation.js";
 import { lacks, type ModelFacts } from "../../models/facts.js";

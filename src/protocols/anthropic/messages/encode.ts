@@ -1,7 +1,7 @@
 import type { Answer, Part } from "../../../core/answer.js";
 import type { StreamEvent } from "../../../core/framing.js";
-import type { JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
+import type { JsonObject } from "../../../support/json.js";
+import { stringifyExact } from "../../../support/json-text.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
 import { bareEvent, deltaWriter, namedEvent } from "../../common/events.js";
 import { asArray, asNumber, asObject, objectsIn } from "../../common/lenient.js";

@@ -1,7 +1,7 @@
 // The blocks of the tools that Anthropic runs itself: a call, and then its result.
 
 import type { HostedPart } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asObject, asString, objectsIn, parseObject } from "../../common/lenient.js";
 import { fillerFor, readCall, readSource } from "../../common/parts.js";
 import { InputPieces, jsonPieces } from "../../common/pieces.js";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../../core/json.js";
+import { isObject, type JsonObject } from "../../../support/json.js";
 import { contentOf, eachOf, objectOf, withoutNulls } from "../../common/spelling.js";
 
 const text = contentOf(withoutNulls, "text");

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../../core/json.js";
-import { type Prompt, type ToolCall, type Turn, withToolNames } from "../../../core/prompt.js";
+import { type Message, type Prompt, type ToolCall, withToolNames } from "../../../core/prompt.js";
+import type { JsonObject } from "../../../support/json.js";
 import { textFileBytes } from "../../common/files.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";
 import {
@@ -9,7 +9,7 @@ import {
   readJsonFormat,
   readStop,
   roleOf,
-  systemTurns,
+  systemMessages,
   toolCallOf,
 } from "../../common/prompt.js";
 import { readDocuments } from "./citations.js";
@@ -20,15 +20,15 @@ import { readTools } from "./tools.js";
 const TOOL_INSTRUCTION_TOKENS = 500;
 const FORMAT_INSTRUCTION_TOKENS = 125;
 
-function readTurns(request: JsonObject): Turn[] {
-  const turns = systemTurns(contentText(request.system));
+function readMessages(request: JsonObject): Message[] {
+  const messages = systemMessages(contentText(request.system));
   for (const message of objectsIn(request.messages)) {
     const toolCalls: ToolCall[] = [];
-    const turnsBefore = turns.length;
+    const turnsBefore = messages.length;
     let reasoning: string | undefined;
     for (const block of objectsIn(message.content)) {
       if (block.type === "tool_result") {
-        turns.push({
+        messages.push({
           role: "tool",
           text: contentText(block.content),
           attachments: attachmentsIn(block.content),
@@ -44,11 +44,11 @@ function readTurns(request: JsonObject): Turn[] {
     const text = contentText(message.content);
     const attachments = attachmentsIn(message.content);
     const calls = toolCalls.length > 0 ? toolCalls : undefined;
-    if (calls || text || attachments || turns.length === turnsBefore) {
-      turns.push({ role: roleOf(message.role), text, attachments, reasoning, toolCalls: calls });
+    if (calls || text || attachments || messages.length === turnsBefore) {
+      messages.push({ role: roleOf(message.role), text, attachments, reasoning, toolCalls: calls });
     }
   }
-  return withToolNames(turns);
+  return withToolNames(messages);
 }
 
 function readToolChoice({ type, name }: JsonObject): Prompt["toolChoice"] {
@@ -62,14 +62,14 @@ export function readPrompt(request: JsonObject): Prompt {
   const config = asObject(request.output_config);
   const format = asObject(config.format ?? request.output_format);
   const { type: thinking, display } = asObject(request.thinking);
-  const turns = readTurns(request);
-  const last = turns.at(-1);
+  const messages = readMessages(request);
+  const last = messages.at(-1);
   const ending = last?.role === "assistant" ? objectsIn(objectsIn(request.messages).at(-1)?.content) : [];
   const wasPaused = ending.some((block) => readHostedBlock(block));
   const hasTools = objectsIn(request.tools).length > 0;
   return {
     model: asString(request.model) ?? "",
-    turns,
+    messages,
     fileBytes: textFileBytes(request.messages),
     addedTokens: (hasTools ? TOOL_INSTRUCTION_TOKENS : 0) + (format.schema ? FORMAT_INSTRUCTION_TOKENS : 0),
     tools: readTools(request),

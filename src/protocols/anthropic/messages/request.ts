@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { Checks } from "../../admission.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
 import { quotable } from "../../common/shape-wording.js";

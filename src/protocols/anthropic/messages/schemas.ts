@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
 import { findInSchema, hasType, malformation } from "../../common/schema-walk.js";
 import { reject } from "../../common/validation.js";

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asArray, asNumber, asObject, objectsIn } from "../../common/lenient.js";
 import { quotable } from "../../common/shape-wording.js";
 import { reject } from "../../common/validation.js";

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../../core/json.js";
 import type { HostedTool, Tool } from "../../../core/prompt.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asArray, asObject, asString, objectsIn } from "../../common/lenient.js";
 import { hostedTool } from "../../common/parts.js";
 import { functionTool } from "../../common/prompt.js";

@@ -1,4 +1,4 @@
-import { Refusal } from "../../../core/errors.js";
+import { Refusal } from "../../../support/errors.js";
 import { asObject } from "../../common/lenient.js";
 import { choicesOf, quotable, quotedList, type ShapeProblem } from "../../common/shape-wording.js";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
 import { jsonReply, plainReply } from "../../../core/reply.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
 import { objectsIn } from "../../common/lenient.js";
 import { BATCH_SECONDS, Batch, type BatchResult, jsonLines } from "../../common/stored/batch.js";
 import { about, Collection, deleting, finderIn } from "../../common/stored/collection.js";

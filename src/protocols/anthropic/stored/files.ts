@@ -1,7 +1,7 @@
 import { CREATED_BASE } from "../../../core/answer.js";
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
 import { jsonReply } from "../../../core/reply.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
 import { about, Collection, deleting, finderIn } from "../../common/stored/collection.js";
 import { pageOf } from "../../common/stored/page.js";
 import { readUpload } from "../../common/stored/upload.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import { cachePrefixes as messagesPrefixes } from "../../anthropic/messages/cache.js";
 import type { Codec } from "../../codec.js";
 import { asObject, objectsIn } from "../../common/lenient.js";

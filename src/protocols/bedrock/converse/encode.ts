@@ -1,8 +1,8 @@
 import type { Answer, Finish, Part, Usage } from "../../../core/answer.js";
 import type { StreamEvent } from "../../../core/framing.js";
-import { isObject, type JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
 import { PADDING } from "../../../framing/eventstream.js";
+import { isObject, type JsonObject } from "../../../support/json.js";
+import { stringifyExact } from "../../../support/json-text.js";
 import { STOP_REASONS } from "../../anthropic/messages/blocks.js";
 import type { EncodedEvent } from "../../codec.js";
 import { bareEvent, deltaWriter, fieldsJson } from "../../common/events.js";

@@ -1,8 +1,8 @@
 // Citations, and the system tools that Bedrock runs for Nova's models.
 
 import type { Citation, HostedPart, Part, TextPart } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
 import type { CitableDocument, HostedTool, Tool } from "../../../core/prompt.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asNumber, asObject, asString, objectsIn, parseObject } from "../../common/lenient.js";
 import { CHARACTERS, citedRuns, hostedTool, readCall, readSource } from "../../common/parts.js";
 import { InputPieces, jsonPieces, Pieces } from "../../common/pieces.js";

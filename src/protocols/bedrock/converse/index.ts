@@ -1,4 +1,4 @@
-import { stringifyExact } from "../../../core/json-text.js";
+import { stringifyExact } from "../../../support/json-text.js";
 import type { Codec } from "../../codec.js";
 import { cachePrefixes } from "./cache.js";
 import { converseLayout } from "./conversation-layout.js";

@@ -1,5 +1,5 @@
 import type { Finish, Part, Usage } from "../../../core/answer.js";
-import { isObject, type JsonObject } from "../../../core/json.js";
+import { isObject, type JsonObject } from "../../../support/json.js";
 import { finishOf } from "../../anthropic/messages/blocks.js";
 import type { Decoded } from "../../codec.js";
 import { Allowance } from "../../common/allowance.js";

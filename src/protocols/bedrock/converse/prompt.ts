@@ -1,6 +1,12 @@
-import { isObject, type JsonObject, tryParse } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
-import { type Attachment, type Prompt, type Tool, type Turn, withToolNames } from "../../../core/prompt.js";
+import {
+  type Attachment,
+  type Message,
+  type Prompt,
+  type Tool,
+  withToolNames,
+} from "../../../core/prompt.js";
+import { isObject, type JsonObject, tryParse } from "../../../support/json.js";
+import { stringifyExact } from "../../../support/json-text.js";
 import { asArray, asObject, asString, objectsIn } from "../../common/lenient.js";
 import { contentText, readCount, readEffort, readStop, roleOf, toolCallOf } from "../../common/prompt.js";
 import { readDocuments, systemTools } from "./hosted.js";
@@ -22,7 +28,7 @@ function attachmentsOf(block: JsonObject): Attachment[] {
   });
 }
 
-export function readContent(content: unknown): Pick<Turn, "text" | "attachments"> {
+export function readContent(content: unknown): Pick<Message, "text" | "attachments"> {
   const blocks = objectsIn(content);
   const attachments = blocks.flatMap(attachmentsOf);
   return {
@@ -31,11 +37,11 @@ export function readContent(content: unknown): Pick<Turn, "text" | "attachments"
   };
 }
 
-function readMessage({ role, content }: JsonObject): Turn[] {
+function readMessage({ role, content }: JsonObject): Message[] {
   const blocks = objectsIn(content);
   // The result of a tool that the provider ran stands in the assistant's own message.
   const results = objectsIn(role === "assistant" ? [] : blocks.map((block) => block.toolResult)).map(
-    (result): Turn => ({
+    (result): Message => ({
       role: "tool",
       ...readContent(result.content),
       callId: asString(result.toolUseId) ?? "",
@@ -46,13 +52,13 @@ function readMessage({ role, content }: JsonObject): Turn[] {
     return toolCallOf(toolUseId, name, input);
   });
   const thoughts = blocks.filter((block) => block.reasoningContent).map(reasoningIn);
-  const turn: Turn = {
+  const message: Message = {
     role: roleOf(role),
     ...readContent(blocks),
     ...(toolCalls.length > 0 && { toolCalls }),
     ...(thoughts.length > 0 && { reasoning: contentText(thoughts) }),
   };
-  return results.length > 0 && !turn.text && !turn.attachments ? results : [...results, turn];
+  return results.length > 0 && !message.text && !message.attachments ? results : [...results, message];
 }
 
 function textFileBytes({ document }: JsonObject): number {
@@ -101,15 +107,15 @@ export function readPrompt(request: JsonObject): Prompt {
   const toolConfig = asObject(request.toolConfig);
   const output = asObject(request.outputConfig);
   const fields = asObject(request.additionalModelRequestFields);
-  const messages = objectsIn(request.messages);
+  const sent = objectsIn(request.messages);
   const { text } = readContent(request.system);
-  const system: Turn[] = text ? [{ role: "system", text }] : [];
-  const blocks = messages.flatMap(({ content }) => objectsIn(content));
-  const turns = withToolNames([...system, ...messages.flatMap(readMessage)]);
-  const last = turns.at(-1);
+  const system: Message[] = text ? [{ role: "system", text }] : [];
+  const blocks = sent.flatMap(({ content }) => objectsIn(content));
+  const messages = withToolNames([...system, ...sent.flatMap(readMessage)]);
+  const last = messages.at(-1);
   return {
     model: asString(request.model) ?? "",
-    turns,
+    messages,
     prefill: last?.role === "assistant" ? last.text : undefined,
     fileBytes: blocks.reduce((sum, block) => sum + textFileBytes(block), 0),
     tools: readTools(toolConfig.tools).concat(systemTools(request)),

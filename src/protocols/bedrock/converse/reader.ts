@@ -1,5 +1,5 @@
 import type { StreamEvent } from "../../../core/framing.js";
-import { isObject, type JsonObject } from "../../../core/json.js";
+import { isObject, type JsonObject } from "../../../support/json.js";
 import type { CodecContext, Decoded } from "../../codec.js";
 import { asArray, asNumber, asObject, asString } from "../../common/lenient.js";
 import { signatureFor } from "../../common/parts.js";

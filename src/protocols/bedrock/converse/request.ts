@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isObject, type JsonObject, tryParse } from "../../../core/json.js";
+import { isObject, type JsonObject, tryParse } from "../../../support/json.js";
 import type { Checks } from "../../admission.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
 import { anyObject, between, checkToolOffered, refuseMissing, shapeCheck } from "../../common/validation.js";

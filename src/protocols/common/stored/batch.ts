@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
+import type { JsonObject } from "../../../support/json.js";
+import { stringifyExact } from "../../../support/json-text.js";
 import type { HandlerContext, LineResult } from "../../protocol.js";
 import { Job, type JobState } from "./job.js";
 

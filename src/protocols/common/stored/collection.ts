@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
-import type { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
-import { LIMITS } from "../../../core/limits.js";
 import { jsonReply } from "../../../core/reply.js";
+import type { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
+import { LIMITS } from "../../../support/limits.js";
 import type { Handler, HandlerContext } from "../../protocol.js";
 
 /** Roughly what the smallest object takes, so that the bound on bytes bounds their number too. */

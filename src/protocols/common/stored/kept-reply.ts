@@ -1,7 +1,7 @@
 import { bytesOf, type Frame, joinFrames } from "../../../core/frame.js";
-import type { JsonObject } from "../../../core/json.js";
-import { decodeText } from "../../../core/json-text.js";
 import type { FrameChain, Reply } from "../../../core/reply.js";
+import type { JsonObject } from "../../../support/json.js";
+import { decodeText } from "../../../support/json-text.js";
 import type { Codec } from "../../codec.js";
 import { STANDARD_DIALECT } from "../../dialect.js";
 import { parseObject } from "../lenient.js";

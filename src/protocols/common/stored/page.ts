@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../../core/json.js";
 import type { StoredRequest } from "../../../core/request.js";
+import type { JsonObject } from "../../../support/json.js";
 import { refuse } from "../validation.js";
 
 export interface Page extends JsonObject {

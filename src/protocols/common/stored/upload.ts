@@ -1,4 +1,4 @@
-import { Refusal } from "../../../core/errors.js";
+import { Refusal } from "../../../support/errors.js";
 import type { HandlerContext } from "../../protocol.js";
 import { refuseMissing } from "../validation.js";
 

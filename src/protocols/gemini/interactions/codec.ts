@@ -1,11 +1,17 @@
 import type { Answer, Part } from "../../../core/answer.js";
-import { isObject, type JsonObject } from "../../../core/json.js";
+import { isObject, type JsonObject } from "../../../support/json.js";
 import type { Decoded } from "../../codec.js";
 import { SLOT } from "../../common/events.js";
 import { asNumber, asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
 import { readToolPart, signatureFor } from "../../common/parts.js";
 import { InputPieces, jsonPieces, Pieces, piecesOf, textParts } from "../../common/pieces.js";
-import { type Draft, finishNamed, listIn, type Step, scriptedCodec } from "../../common/scripted-codec.js";
+import {
+  type Draft,
+  type EventPattern,
+  finishNamed,
+  listIn,
+  scriptedCodec,
+} from "../../common/scripted-codec.js";
 import { isoTime } from "../../common/time.js";
 import { readPrompt, validate } from "./request.js";
 
@@ -74,7 +80,7 @@ function decodePlain({ id, model, status, steps, usage, error }: JsonObject): De
   };
 }
 
-function* steps({ id, object, model, agent, steps: all }: JsonObject): Generator<Step> {
+function* steps({ id, object, model, agent, steps: all }: JsonObject): Generator<EventPattern> {
   const status = "in_progress";
   yield [{ interaction: { id, status, object, model, agent }, event_type: "interaction.created" }];
   yield [{ interaction_id: id, status, event_type: "interaction.status_update" }];

@@ -1,6 +1,6 @@
-import { Refusal } from "../../../core/errors.js";
 import { joinFrames } from "../../../core/frame.js";
-import type { JsonObject } from "../../../core/json.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asString, objectsIn } from "../../common/lenient.js";
 import { about, Collection, finderIn } from "../../common/stored/collection.js";
 import { KeptReply } from "../../common/stored/kept-reply.js";

@@ -1,7 +1,7 @@
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
-import { type Prompt, type Turn, withToolNames } from "../../../core/prompt.js";
+import { type Message, type Prompt, withToolNames } from "../../../core/prompt.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
+import { stringifyExact } from "../../../support/json-text.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";
 import {
   attachmentsIn,
@@ -19,7 +19,7 @@ export function validate({ model, agent, input }: JsonObject): void {
 }
 
 /** The input is a text, the contents of one message, or steps. */
-function turnOf(step: JsonObject): Turn {
+function messageOf(step: JsonObject): Message {
   const { type, role, id, name, call_id, result, content = [step] } = step;
   if (type === "function_result") {
     const text = contentText(result) || stringifyExact(result ?? "");
@@ -53,12 +53,12 @@ function readJson({ response_format, response_mime_type }: JsonObject): Prompt["
 export function readPrompt(request: JsonObject): Prompt {
   const { input, system_instruction: system } = request;
   const config = asObject(request.generation_config);
-  const instructions: Turn[] = typeof system === "string" ? [{ role: "system", text: system }] : [];
+  const instructions: Message[] = typeof system === "string" ? [{ role: "system", text: system }] : [];
   const { tool_choice: choice } = config;
   return {
     ...barePrompt(
       { model: request.agent, ...request },
-      withToolNames([...instructions, ...stepsIn(input).map(turnOf)]),
+      withToolNames([...instructions, ...stepsIn(input).map(messageOf)]),
     ),
     tools: objectsIn(request.tools).flatMap((tool, index) =>
       tool.type === "function" ? functionTool(tool, `tools[${index}].parameters`) : [],

@@ -1,9 +1,9 @@
 import type { Answer, Finish, Part, Usage } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
 import { estimateTokens } from "../../../core/tokens.js";
 import { SAMPLE_RATE } from "../../../media/tone.js";
 import { voicePieces } from "../../../media/voice.js";
+import type { JsonObject } from "../../../support/json.js";
+import { stringifyExact } from "../../../support/json-text.js";
 import type { EncodedEvent } from "../../codec.js";
 import { deltaWriter } from "../../common/events.js";
 import { parseObject } from "../../common/lenient.js";

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../../core/json.js";
 import type { Prompt } from "../../../core/prompt.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asObject, asString } from "../../common/lenient.js";
 import { STANDARD_DIALECT } from "../../dialect.js";
 import { fieldsOf, listOf } from "../fields.js";

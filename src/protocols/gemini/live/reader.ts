@@ -1,8 +1,8 @@
 import type { Finish, Part } from "../../../core/answer.js";
 import type { StreamEvent } from "../../../core/framing.js";
-import type { JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
 import type { Prompt } from "../../../core/prompt.js";
+import type { JsonObject } from "../../../support/json.js";
+import { stringifyExact } from "../../../support/json-text.js";
 import type { CodecContext, Decoded } from "../../codec.js";
 import { asArray, asNumber, asObject, asString, errorMessage } from "../../common/lenient.js";
 import { BaseReader, type EarlyFinish, type Failure } from "../../common/reader.js";

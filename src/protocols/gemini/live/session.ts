@@ -1,8 +1,8 @@
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
-import { RecentMap } from "../../../core/recent-map.js";
 import { type Detection, SpeechDetector } from "../../../media/speech-detector.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
+import { stringifyExact } from "../../../support/json-text.js";
+import { RecentMap } from "../../../support/recent-map.js";
 import { checkFields, checkModel } from "../../admission.js";
 import { asArray, asNumber, asObject, asString } from "../../common/lenient.js";
 import { reject } from "../../common/validation.js";

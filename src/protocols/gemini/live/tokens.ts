@@ -1,7 +1,7 @@
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
-import { RecentMap } from "../../../core/recent-map.js";
 import { jsonReply } from "../../../core/reply.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
+import { RecentMap } from "../../../support/recent-map.js";
 import { asNumber, asString } from "../../common/lenient.js";
 import type { Handler } from "../../protocol.js";
 import type { Storage } from "../../state.js";

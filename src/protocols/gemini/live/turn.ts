@@ -1,6 +1,6 @@
 import type { StreamEvent } from "../../../core/framing.js";
-import type { JsonObject } from "../../../core/json.js";
 import { bytesPerMs } from "../../../media/voice.js";
+import type { JsonObject } from "../../../support/json.js";
 import { errorMessage } from "../../common/lenient.js";
 import { parseAround } from "../../common/voice.js";
 import type { OpenAnswer, ResponseListener, SocketPeer } from "../../socket.js";

@@ -1,14 +1,14 @@
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
-import { decodeText } from "../../../core/json-text.js";
 import { jsonReply } from "../../../core/reply.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
+import { decodeText } from "../../../support/json-text.js";
 import { asObject, asString, parseObject } from "../../common/lenient.js";
 import { Batch, jsonLines } from "../../common/stored/batch.js";
 import { about } from "../../common/stored/collection.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 import { fieldsOf, listOf } from "../fields.js";
 import { addFile, type GoogleFile } from "./files.js";
-import { collectionAt, newName, type Resource, Resources, resourceIn, TIMES } from "./resources.js";
+import { collectionAt, type NamedResource, newName, Resources, resourceIn, TIMES } from "./resources.js";
 
 const TYPE = "type.googleapis.com/google.ai.generativelanguage.v1main.GenerateContentBatch";
 const STATES = { pending: "PENDING", running: "RUNNING", done: "SUCCEEDED", cancelled: "CANCELLED" };
@@ -70,12 +70,12 @@ export const createBatch: Handler = (context) => {
           : { inlinedResponses: { inlinedResponses: answers } };
       return operation(state, results.filter(({ status }) => status !== 200).length);
     };
-    context.storage.resource(Resources).add({ id, describe, batch } as Resource, context.bytes.length);
+    context.storage.resource(Resources).add({ id, describe, batch } as NamedResource, context.bytes.length);
     return jsonReply(operation("pending"));
   };
 };
 
-const cancel = about(resourceIn<Resource & { batch: Batch }>, ({ batch }) => {
+const cancel = about(resourceIn<NamedResource & { batch: Batch }>, ({ batch }) => {
   batch.job.cancel();
   return {};
 });

@@ -1,20 +1,28 @@
 import { CREATED_BASE } from "../../../core/answer.js";
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
 import { jsonReply } from "../../../core/reply.js";
 import { inputTokens } from "../../../core/tokens.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asString } from "../../common/lenient.js";
 import { timeAfter } from "../../common/time.js";
 import type { Action, Handler } from "../../protocol.js";
 import type { Recalled, Storage } from "../../state.js";
 import { fieldsOf, listOf } from "../fields.js";
 import { readPrompt } from "../prompt.js";
-import { collectionAt, nameIn, newName, type Resource, Resources, resourceIn, TIMES } from "./resources.js";
+import {
+  collectionAt,
+  type NamedResource,
+  nameIn,
+  newName,
+  Resources,
+  resourceIn,
+  TIMES,
+} from "./resources.js";
 
 /** What a request cannot have of its own if it names a cache. */
 const CACHED_SETUP = ["systemInstruction", "tools", "toolConfig"];
 
-interface Cache extends Resource {
+interface Cache extends NamedResource {
   readonly request: JsonObject;
   readonly tokens: number;
   expireTime: string;

@@ -1,19 +1,19 @@
 import { getMultipartBoundary, parseMultipart } from "@remix-run/multipart-parser";
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
-import { LIMITS } from "../../../core/limits.js";
 import { plainReply, type Reply } from "../../../core/reply.js";
-import { sha256 } from "../../../core/sha256.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
+import { LIMITS } from "../../../support/limits.js";
+import { sha256 } from "../../../support/sha256.js";
 import { asString, parseObject } from "../../common/lenient.js";
 import { Collection } from "../../common/stored/collection.js";
 import { timeAfter } from "../../common/time.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 import { fieldsOf } from "../fields.js";
-import { collectionAt, newName, type Resource, Resources, resourceIn, TIMES } from "./resources.js";
+import { collectionAt, type NamedResource, newName, Resources, resourceIn, TIMES } from "./resources.js";
 
 const KEPT_SECONDS = 48 * 3600;
 
-export interface GoogleFile extends Resource {
+export interface GoogleFile extends NamedResource {
   readonly content: Buffer;
 }
 

@@ -1,19 +1,19 @@
 // Google keeps everything under a name that is also its path, and lists, gets and deletes all of it alike.
 
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
 import { jsonReply } from "../../../core/reply.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
 import { about, Collection } from "../../common/stored/collection.js";
 import { timeAfter } from "../../common/time.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 
-export interface Resource {
+export interface NamedResource {
   /** Its name, such as `files/abc`. */
   readonly id: string;
   describe(): JsonObject | Promise<JsonObject>;
 }
 
-export class Resources extends Collection<Resource> {}
+export class Resources extends Collection<NamedResource> {}
 
 export const TIMES = { createTime: timeAfter(0), updateTime: timeAfter(0) };
 
@@ -24,7 +24,10 @@ export const nameIn = ({ request }: HandlerContext): string =>
 export const newName = (collection: string, { newId }: HandlerContext): string =>
   `${collection}/${newId().toLowerCase()}`;
 
-export function resourceIn<Kind extends Resource>(context: HandlerContext, name = nameIn(context)): Kind {
+export function resourceIn<Kind extends NamedResource>(
+  context: HandlerContext,
+  name = nameIn(context),
+): Kind {
   const found = context.storage.resource(Resources).get(name);
   if (found) return found as Kind;
   throw new Refusal(403, `${name.slice(0, 200)} not found (or permission denied)`);
@@ -57,7 +60,7 @@ export function collectionAt(path: string, field: string): Action[] {
   ];
 }
 
-function forget({ id }: Resource, { storage }: HandlerContext): JsonObject {
+function forget({ id }: NamedResource, { storage }: HandlerContext): JsonObject {
   storage.resource(Resources).delete(id);
   return {};
 }

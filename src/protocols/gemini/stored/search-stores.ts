@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../../core/json.js";
 import { jsonReply } from "../../../core/reply.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 import { fieldsOf } from "../fields.js";
 import { type GoogleFile, uploadTo } from "./files.js";

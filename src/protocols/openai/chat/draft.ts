@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asNumber, asObject, asString, emptyRecord, objectsIn } from "../../common/lenient.js";
 import { piecesOf } from "../../common/pieces.js";
 import type { ChoiceDraft, CountPiece } from "../chunks/format.js";

@@ -1,6 +1,6 @@
 import type { Answer, Choice, Finish, Part, Usage } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
 import { estimateTokens } from "../../../core/tokens.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
 import { SLOT } from "../../common/events.js";
 import { answerValues, withExtraFields } from "../../common/extra-fields.js";

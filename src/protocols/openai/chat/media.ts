@@ -1,11 +1,11 @@
 // What a Chat message holds beside text and calls: speech, and at some gateways images.
 import type { Answer, Part } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
 import type { Prompt } from "../../../core/prompt.js";
 import { estimateTokens } from "../../../core/tokens.js";
 import { AUDIO_FORMATS, type AudioFormat, audioOf } from "../../../media/audio.js";
 import { imageOf } from "../../../media/image.js";
 import { mediaTypeOf } from "../../../media/media-type.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asArray, asObject, asString, objectsIn } from "../../common/lenient.js";
 import { audioSlices, base64File } from "../../common/parts.js";
 import { deltasOf, Pieces, piecesOf } from "../../common/pieces.js";

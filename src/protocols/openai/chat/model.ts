@@ -1,5 +1,5 @@
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asNumber, asObject, objectsIn } from "../../common/lenient.js";
 import { reject } from "../../common/validation.js";
 import { lacks, type ModelFacts } from "../../models/facts.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asList, contentOf, eachOf, objectOf, withoutNulls } from "../../common/spelling.js";
 
 const part = objectOf({ fields: { image_url: objectOf({ defaults: { detail: "auto" } }) } });

@@ -1,5 +1,5 @@
 import type { Part } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { Allowance } from "../../common/allowance.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
 import { readToolPart } from "../../common/parts.js";

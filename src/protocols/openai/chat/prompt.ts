@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../../core/json.js";
-import { type Prompt, type Turn, withToolNames } from "../../../core/prompt.js";
+import { type Message, type Prompt, withToolNames } from "../../../core/prompt.js";
+import type { JsonObject } from "../../../support/json.js";
 import { textFileBytes } from "../../common/files.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";
 import {
@@ -19,7 +19,7 @@ import { readOutputs } from "./media.js";
 import { readEffort } from "./reasoning.js";
 import { searchTools } from "./search.js";
 
-function readTurn(message: JsonObject): Turn {
+function readMessage(message: JsonObject): Message {
   const role = roleOf(message.role);
   const text = contentText(message.content);
   const attachments = attachmentsIn(message.content);
@@ -48,7 +48,7 @@ export function readPrompt(request: JsonObject): Prompt {
   const format = asObject(request.response_format);
   return {
     model: asString(request.model) ?? "",
-    turns: withToolNames(objectsIn(request.messages).map(readTurn)),
+    messages: withToolNames(objectsIn(request.messages).map(readMessage)),
     fileBytes: textFileBytes(request.messages),
     tools: tools.concat(searchTools(request)),
     outputs: readOutputs(request),

@@ -1,6 +1,6 @@
 // OpenAI's Chat has no reasoning text, so each compatible host has its own way to ask for it and to send it.
-import type { JsonObject } from "../../../core/json.js";
-import { Random } from "../../../core/random.js";
+import type { JsonObject } from "../../../support/json.js";
+import { Random } from "../../../support/random.js";
 import { SLOT } from "../../common/events.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";
 import { Pieces } from "../../common/pieces.js";

@@ -1,4 +1,4 @@
-import { formatPath, type JsonObject } from "../../../core/json.js";
+import { formatPath, type JsonObject } from "../../../support/json.js";
 import { type Checks, USUAL_REFUSALS } from "../../admission.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
 import { quotable } from "../../common/shape-wording.js";

@@ -1,8 +1,8 @@
 // Web search in Chat, which shows no call: only what the text cites.
 
 import type { Answer, Citation, Part } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
 import type { Tool } from "../../../core/prompt.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asArray, asString, objectsIn } from "../../common/lenient.js";
 import { hostedTool, joinedText, readSource } from "../../common/parts.js";
 import { quotable } from "../../common/shape-wording.js";

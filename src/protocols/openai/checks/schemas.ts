@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../../core/json.js";
+import { isObject, type JsonObject } from "../../../support/json.js";
 import { asArray, asObject } from "../../common/lenient.js";
 import { findInSchema, hasType, malformation } from "../../common/schema-walk.js";
 import { quotable } from "../../common/shape-wording.js";

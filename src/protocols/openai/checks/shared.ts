@@ -1,6 +1,6 @@
 // What Chat and Responses check alike.
 import * as z from "zod";
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
 import { quotable, quotedList } from "../../common/shape-wording.js";
 import { byType, refuse, reject } from "../../common/validation.js";

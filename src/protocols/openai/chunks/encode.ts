@@ -1,6 +1,6 @@
 import type { StreamEvent } from "../../../core/framing.js";
-import type { JsonObject } from "../../../core/json.js";
 import { estimateTokens } from "../../../core/tokens.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
 import { aroundSlots, bareEvent, type DeltaWriter, deltaWriter } from "../../common/events.js";
 import { withExtraFields } from "../../common/extra-fields.js";

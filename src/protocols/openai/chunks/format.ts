@@ -1,5 +1,5 @@
 import type { Answer, Finish, Part } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { Codec, CodecContext, EncodedEvent, FormatTraits } from "../../codec.js";
 import type { Allowance } from "../../common/allowance.js";
 import type { DeltaWriter } from "../../common/events.js";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../../core/json.js";
+import { isObject, type JsonObject } from "../../../support/json.js";
 import { emptyRecord } from "../../common/lenient.js";
 import { appendPiece, Pieces } from "../../common/pieces.js";
 

@@ -1,5 +1,5 @@
 import type { StreamEvent } from "../../../core/framing.js";
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { CodecContext, Decoded, StreamEnd } from "../../codec.js";
 import { withExtraFields } from "../../common/extra-fields.js";
 import { asNumber, asObject, emptyRecord, errorMessage, objectsIn } from "../../common/lenient.js";

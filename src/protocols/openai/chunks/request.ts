@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asObject } from "../../common/lenient.js";
 import { readCount } from "../../common/prompt.js";
 import { quotable } from "../../common/shape-wording.js";

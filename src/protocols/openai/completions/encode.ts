@@ -1,7 +1,7 @@
 import type { Answer, Usage } from "../../../core/answer.js";
 import { piecesOfType } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
 import { estimateTokens } from "../../../core/tokens.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
 import { SLOT } from "../../common/events.js";
 import { deltasOf, Pieces } from "../../common/pieces.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import { emptyRecord } from "../../common/lenient.js";
 import { textParts, wholeText } from "../../common/pieces.js";
 import { chunkCodec } from "../chunks/codec.js";

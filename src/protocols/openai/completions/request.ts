@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
 import type { Prompt } from "../../../core/prompt.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { Checks } from "../../admission.js";
 import { fieldFinder } from "../../common/fields.js";
 import { asString } from "../../common/lenient.js";

@@ -1,4 +1,3 @@
-import type { JsonObject } from "../../../core/json.js";
 import {
   IMAGE_FORMATS,
   type ImageFormat,
@@ -6,6 +5,7 @@ import {
   LONGEST_SIDE,
   sidesFor,
 } from "../../../media/image.js";
+import type { JsonObject } from "../../../support/json.js";
 import { quotable } from "../../common/shape-wording.js";
 import { oneOf, refuse } from "../../common/validation.js";
 

@@ -1,14 +1,14 @@
 import * as z from "zod";
 import type { Answer, Part } from "../../../core/answer.js";
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
 import { imageOf } from "../../../media/image.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { Checks } from "../../admission.js";
 import type { Codec, CodecContext, EncodedEvent } from "../../codec.js";
 import { namedEvent } from "../../common/events.js";
 import { FormFile, readForm } from "../../common/form.js";
 import { asString, nonEmpty, objectsIn } from "../../common/lenient.js";
-import { isBlocked, mediaCodec, partOfType, userTurn } from "../../common/media-codec.js";
+import { isBlocked, mediaCodec, partOfType, userMessage } from "../../common/media-codec.js";
 import { base64File, base64In, resultEvent } from "../../common/parts.js";
 import { quotable } from "../../common/shape-wording.js";
 import { tokenUsage } from "../../common/usage.js";
@@ -131,7 +131,7 @@ function codecFor(task: Task): Codec {
       );
       const attachments = nonEmpty(labels.map((label) => ({ type: "image" as const, label })));
       return {
-        turns: [userTurn(request.prompt ?? labels[0], { attachments })],
+        messages: [userMessage(request.prompt ?? labels[0], { attachments })],
         outputs: ["image"],
         choices: Math.min(Math.max(Math.floor(Number(quotable(request.n))) || 1, 1), MOST_IMAGES),
       };

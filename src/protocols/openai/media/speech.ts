@@ -1,14 +1,14 @@
 import * as z from "zod";
 import type { Answer, MediaFile } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
 import { AUDIO_FORMATS, type AudioFormat, audioOf } from "../../../media/audio.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { Checks } from "../../admission.js";
 import type { Codec, EncodedEvent } from "../../codec.js";
 import { asNumber, asObject } from "../../common/lenient.js";
-import { mediaCodec, partOfType, userTurn, wholeAnswer } from "../../common/media-codec.js";
+import { mediaCodec, partOfType, userMessage, wholeAnswer } from "../../common/media-codec.js";
 import { audioSlices, base64File } from "../../common/parts.js";
 import { appendPiece, Pieces, piecesOf } from "../../common/pieces.js";
-import { systemTurns } from "../../common/prompt.js";
+import { systemMessages } from "../../common/prompt.js";
 import { tokenUsage } from "../../common/usage.js";
 import { anyObject, between, oneOf, shapeCheck } from "../../common/validation.js";
 import type { Action } from "../../protocol.js";
@@ -52,7 +52,7 @@ function speechCodec(field: string, isJson: boolean): Codec {
     question: "input",
     validate,
     readPrompt: ({ instructions, input }) => ({
-      turns: [...systemTurns(instructions), userTurn(input)],
+      messages: [...systemMessages(instructions), userMessage(input)],
       outputs: ["audio"],
       readsAloud: true,
     }),

@@ -1,5 +1,5 @@
 // A transcript with times, in each form that can be asked for.
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asArray } from "../../common/lenient.js";
 
 interface Stretch {

@@ -1,14 +1,14 @@
 import type { Answer, MediaFile } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
 import { mediaTypeOf } from "../../../media/media-type.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { Checks } from "../../admission.js";
 import type { Codec, CodecContext, EncodedEvent } from "../../codec.js";
 import { deltaWriter } from "../../common/events.js";
 import { FormFile, readForm } from "../../common/form.js";
 import { asArray, asString, objectsIn } from "../../common/lenient.js";
-import { mediaCodec, userTurn, wholeAnswer } from "../../common/media-codec.js";
+import { mediaCodec, userMessage, wholeAnswer } from "../../common/media-codec.js";
 import { appendPiece, deltasOf, Pieces, textParts } from "../../common/pieces.js";
-import { systemTurns } from "../../common/prompt.js";
+import { systemMessages } from "../../common/prompt.js";
 import { quotable } from "../../common/shape-wording.js";
 import { tokenUsage } from "../../common/usage.js";
 import { oneOf, refuseMissing, reject } from "../../common/validation.js";
@@ -123,7 +123,10 @@ function codecFor(task: "transcribe" | "translate"): Codec {
       const label = file instanceof FormFile ? file.filename : asString(file ?? url ?? file_url);
       const ms = lengthOf(request);
       return {
-        turns: [...systemTurns(prompt), userTurn(label, { attachments: [{ type: "audio", label }] })],
+        messages: [
+          ...systemMessages(prompt),
+          userMessage(label, { attachments: [{ type: "audio", label }] }),
+        ],
         addedTokens: Math.ceil((ms * TOKENS_PER_SECOND) / 1000),
         transcribes: { ms },
       };

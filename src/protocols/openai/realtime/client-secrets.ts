@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
-import { RecentMap } from "../../../core/recent-map.js";
 import { jsonReply } from "../../../core/reply.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
+import { RecentMap } from "../../../support/recent-map.js";
 import { asNumber, asObject } from "../../common/lenient.js";
 import { shapeCheck } from "../../common/validation.js";
 import type { Handler } from "../../protocol.js";

@@ -1,6 +1,6 @@
 import type { Answer, AudioPart, Part, TextPart, ToolPart } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
 import { bytesPerMs, voicePieces } from "../../../media/voice.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
 import { deltaWriter, fieldsJson } from "../../common/events.js";
 import { asArray, asNumber } from "../../common/lenient.js";

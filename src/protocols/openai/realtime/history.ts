@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../../core/json.js";
 import type { Prompt } from "../../../core/prompt.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
 import { withContent } from "./items.js";
 import { readPrompt } from "./prompt.js";

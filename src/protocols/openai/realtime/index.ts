@@ -1,7 +1,7 @@
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
 import { PROTOCOL_HEADER } from "../../../core/socket.js";
 import { webSocket } from "../../../framing/websocket.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
 import { checkModel } from "../../admission.js";
 import type { Codec } from "../../codec.js";
 import { refuseMissing, reject } from "../../common/validation.js";

@@ -1,6 +1,6 @@
-import { LIMITS } from "../../../core/limits.js";
 import { type Detection, SpeechDetector, type SpeechEdge } from "../../../media/speech-detector.js";
 import { bytesPerMs, type VoiceFormat } from "../../../media/voice.js";
+import { LIMITS } from "../../../support/limits.js";
 
 interface Chunk {
   readonly bytes: Buffer;

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { isObject, type JsonObject } from "../../../core/json.js";
-import { LIMITS } from "../../../core/limits.js";
+import { isObject, type JsonObject } from "../../../support/json.js";
+import { LIMITS } from "../../../support/limits.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
 import { reject, shapeCheck } from "../../common/validation.js";
 

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../../core/json.js";
-import type { Prompt, Turn } from "../../../core/prompt.js";
+import type { Message, Prompt } from "../../../core/prompt.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asArray, asNumber, asString, objectsIn } from "../../common/lenient.js";
 import {
   applyToolChoice,
@@ -8,14 +8,14 @@ import {
   functionTool,
   readCount,
   roleOf,
-  systemTurns,
+  systemMessages,
   textCallOf,
 } from "../../common/prompt.js";
 
 /** As OpenAI's guide to costs gives them. */
 export const MS_PER_TOKEN = { input: 100, output: 50 } as const;
 
-export function turnsOf(item: JsonObject): Turn[] {
+export function messagesOf(item: JsonObject): Message[] {
   const call = textCallOf(item.call_id, item.name, item.arguments ?? item.output);
   if (item.type === "function_call") return [{ role: "assistant", text: "", toolCalls: [call] }];
   if (item.type === "function_call_output") return [{ role: "tool", text: call.arguments, callId: call.id }];
@@ -39,8 +39,8 @@ export function readPrompt(request: JsonObject): Prompt {
   );
   return {
     ...barePrompt(request, [
-      ...systemTurns(request.instructions),
-      ...objectsIn(request.input).flatMap(turnsOf),
+      ...systemMessages(request.instructions),
+      ...objectsIn(request.input).flatMap(messagesOf),
     ]),
     addedTokens: spokenTokens(request),
     ...applyToolChoice(tools, request.tool_choice, ({ name }) => name),

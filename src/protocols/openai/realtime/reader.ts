@@ -1,7 +1,7 @@
 import type { Finish, Part } from "../../../core/answer.js";
 import type { StreamEvent } from "../../../core/framing.js";
-import type { JsonObject } from "../../../core/json.js";
 import { bytesPerMs } from "../../../media/voice.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { CodecContext, Decoded } from "../../codec.js";
 import { asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
 import { readToolPart } from "../../common/parts.js";

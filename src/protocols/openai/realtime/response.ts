@@ -1,7 +1,7 @@
 import { readGoDuration } from "../../../core/clock.js";
 import type { StreamEvent } from "../../../core/framing.js";
-import type { JsonObject } from "../../../core/json.js";
 import { bytesPerMs } from "../../../media/voice.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asObject, asString, parseObject } from "../../common/lenient.js";
 import type { OpenAnswer, ResponseListener, SocketPeer } from "../../socket.js";
 import type { Items } from "./items.js";

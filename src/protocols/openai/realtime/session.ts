@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
 import { bytesPerMs } from "../../../media/voice.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
+import { stringifyExact } from "../../../support/json-text.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";
 import { deltasOf } from "../../common/pieces.js";
 import { oneOf, refuse, refuseMissing, reject, shapeCheck } from "../../common/validation.js";

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { isObject, type JsonObject } from "../../../core/json.js";
 import type { Detection } from "../../../media/speech-detector.js";
 import { SAMPLE_RATE } from "../../../media/tone.js";
 import type { VoiceFormat } from "../../../media/voice.js";
+import { isObject, type JsonObject } from "../../../support/json.js";
 import { type Policy, USUAL_REFUSALS } from "../../admission.js";
 import { asNumber, asObject } from "../../common/lenient.js";
 import { between, byType, shapeCheck } from "../../common/validation.js";

@@ -2,8 +2,8 @@
 import type { Answer } from "../../../core/answer.js";
 import { piecesOfType } from "../../../core/answer.js";
 import type { StreamEvent } from "../../../core/framing.js";
-import type { JsonObject } from "../../../core/json.js";
 import { estimateTokens } from "../../../core/tokens.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { CodecContext, Decoded, EncodedEvent } from "../../codec.js";
 import { asString, errorMessage, objectsIn } from "../../common/lenient.js";
 import { BaseReader, type Failure } from "../../common/reader.js";

@@ -1,5 +1,5 @@
 import type { Finish, Usage } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { EncodedEvent } from "../../codec.js";
 import { asObject, objectsIn } from "../../common/lenient.js";
 import { spokenTokens } from "./prompt.js";

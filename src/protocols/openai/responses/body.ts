@@ -1,5 +1,5 @@
 import type { Answer, Finish, Part, Usage } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { CodecContext } from "../../codec.js";
 import { answerValues, withExtraFields } from "../../common/extra-fields.js";
 import { asArray, asObject, objectsIn } from "../../common/lenient.js";

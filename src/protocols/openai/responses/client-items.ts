@@ -1,7 +1,8 @@
 // The items of tools that OpenAI defines and the client runs, such as shell_call and shell_call_output.
-import type { JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
-import type { ToolCall, Turn } from "../../../core/prompt.js";
+
+import type { Message, ToolCall } from "../../../core/prompt.js";
+import type { JsonObject } from "../../../support/json.js";
+import { stringifyExact } from "../../../support/json-text.js";
 import { asString } from "../../common/lenient.js";
 import { CLIENT_CALLS } from "./parts.js";
 
@@ -18,7 +19,7 @@ export function readClientCall(item: JsonObject): ToolCall | undefined {
   return name && id && !CLIENT_CALLS.has(item.type) ? { id, name, arguments: contentOf(item) } : undefined;
 }
 
-export function readClientItem(item: JsonObject): Turn | undefined {
+export function readClientItem(item: JsonObject): Message | undefined {
   const call = readClientCall(item);
   if (call) return { role: "assistant", text: "", toolCalls: [call] };
   if (!asString(item.type)?.endsWith("_output")) return undefined;

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import { authorByRole, type ConversationLayout } from "../../conversation-layout.js";
 import { OPENAI_DEFAULTS } from "../defaults.js";
 import { INCIDENTAL } from "../incidental.js";

@@ -1,13 +1,13 @@
 import type { StreamEvent } from "../../../core/framing.js";
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asNumber, asObject, asString } from "../../common/lenient.js";
 import { appendPiece } from "../../common/pieces.js";
 import { CALL_KINDS, PART_KINDS, type PartKind } from "./parts.js";
-import { type EventWriter, itemPlace, type Place, partPlace } from "./writer.js";
+import { type EventWriter, type ItemFields, itemPlace, partPlace } from "./writer.js";
 
 interface OpenPart {
   readonly kind: PartKind;
-  readonly place: Place;
+  readonly place: ItemFields;
   readonly part: JsonObject;
   isTextDone: boolean;
 }
@@ -84,7 +84,7 @@ export class ItemDraft {
     return true;
   }
 
-  private place(): Place {
+  private place(): ItemFields {
     return itemPlace(this.item, this.index);
   }
 }

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { CodecContext, EncodedEvent } from "../../codec.js";
 import { bareEvent } from "../../common/events.js";
 import { asArray, objectsIn } from "../../common/lenient.js";
@@ -9,7 +9,7 @@ import { MOST_PARTIAL_IMAGES } from "../media/image-spec.js";
 import { obfuscationField } from "../obfuscation.js";
 import { toolOfType } from "./hosted-items.js";
 import { CALL_KINDS, HOSTED_KINDS, PART_KINDS, PART_LISTS, type PartKind } from "./parts.js";
-import { EventWriter, itemPlace, type Place, partPlace } from "./writer.js";
+import { EventWriter, type ItemFields, itemPlace, partPlace } from "./writer.js";
 
 /** An item as it is first announced. */
 function openingItem(item: JsonObject): JsonObject {
@@ -27,7 +27,12 @@ function openingPart(kind: PartKind, part: JsonObject): JsonObject {
 }
 
 /** The events of a hosted tool's item once its input is whole. */
-function runEvents(item: JsonObject, place: Place, writer: EventWriter, request: JsonObject): EncodedEvent[] {
+function runEvents(
+  item: JsonObject,
+  place: ItemFields,
+  writer: EventWriter,
+  request: JsonObject,
+): EncodedEvent[] {
   const { type, status, result, background, output_format, quality, size } = item;
   const { running, canFail } = HOSTED_KINDS.get(type) ?? {};
   const events = running ? [bareEvent(writer.progress(type, running, place))] : [];

@@ -1,7 +1,7 @@
 // The output items of the tools that OpenAI runs itself.
 import type { HostedPart, ImagePart, Part } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
 import { imageOf } from "../../../media/image.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asArray, asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";
 import { base64File, readCall, readSource } from "../../common/parts.js";
 import { Pieces } from "../../common/pieces.js";

@@ -1,7 +1,7 @@
 // The tools that OpenAI runs itself, as a request offers them.
 
-import type { JsonObject } from "../../../core/json.js";
 import type { Prompt, Tool } from "../../../core/prompt.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asArray, asObject, asString, objectsIn } from "../../common/lenient.js";
 import { hostedTool } from "../../common/parts.js";
 import { textCallOf } from "../../common/prompt.js";

@@ -1,5 +1,5 @@
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asString, objectsIn } from "../../common/lenient.js";
 import { quotable } from "../../common/shape-wording.js";
 import { refuse, refuseChoice, reject } from "../../common/validation.js";

@@ -1,5 +1,5 @@
 import type { Finish, Part } from "../../../core/answer.js";
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { Decoded } from "../../codec.js";
 import { Allowance, scaledUsage } from "../../common/allowance.js";
 import { asObject, asString, errorMessage, objectsIn } from "../../common/lenient.js";

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../../core/json.js";
-import { type Prompt, type Tool, type Turn, withToolNames } from "../../../core/prompt.js";
+import { type Message, type Prompt, type Tool, withToolNames } from "../../../core/prompt.js";
+import type { JsonObject } from "../../../support/json.js";
 import { textFileBytes } from "../../common/files.js";
 import { asObject, asString, objectsIn } from "../../common/lenient.js";
 import {
@@ -11,7 +11,7 @@ import {
   readCount,
   readJsonFormat,
   roleOf,
-  systemTurns,
+  systemMessages,
   textCallOf,
 } from "../../common/prompt.js";
 import { readClientItem } from "./client-items.js";
@@ -24,7 +24,7 @@ export function itemType(item: JsonObject): string {
   );
 }
 
-function readTurn(item: JsonObject): Turn | undefined {
+function readMessage(item: JsonObject): Message | undefined {
   const id = asString(item.call_id) ?? "";
   switch (itemType(item)) {
     case "message":
@@ -62,20 +62,20 @@ function readTurn(item: JsonObject): Turn | undefined {
   }
 }
 
-function readTurns({ instructions, input }: JsonObject): Turn[] {
-  const turns = systemTurns(instructions);
-  if (typeof input === "string") turns.push({ role: "user", text: input });
+function readMessages({ instructions, input }: JsonObject): Message[] {
+  const messages = systemMessages(instructions);
+  if (typeof input === "string") messages.push({ role: "user", text: input });
   for (const item of objectsIn(input)) {
-    const turn = readTurn(item);
-    if (!turn) continue;
+    const message = readMessage(item);
+    if (!message) continue;
     // Reasoning is an item of its own, but belongs to the output that follows it.
-    const last = turns.at(-1);
+    const last = messages.at(-1);
     const isBare = last?.reasoning !== undefined && !last.text && !last.toolCalls && !last.attachments;
-    if (isBare && turn.role === "assistant" && turn.reasoning === undefined) {
-      turns[turns.length - 1] = { ...turn, reasoning: last.reasoning };
-    } else turns.push(turn);
+    if (isBare && message.role === "assistant" && message.reasoning === undefined) {
+      messages[messages.length - 1] = { ...message, reasoning: last.reasoning };
+    } else messages.push(message);
   }
-  return withToolNames(turns);
+  return withToolNames(messages);
 }
 
 function readTools(tools: unknown, path: string, choice: JsonObject = {}): Tool[] {
@@ -110,7 +110,7 @@ export function readPrompt(request: JsonObject): Prompt {
   const format = asObject(asObject(request.text).format);
   return {
     model: asString(request.model) ?? "",
-    turns: readTurns(request),
+    messages: readMessages(request),
     fileBytes: textFileBytes(request.input),
     tools,
     toolChoice: forced === undefined ? toolChoice : { name: forced },

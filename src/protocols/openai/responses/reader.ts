@@ -1,6 +1,6 @@
 import type { Part } from "../../../core/answer.js";
 import type { StreamEvent } from "../../../core/framing.js";
-import { isObject, type JsonObject } from "../../../core/json.js";
+import { isObject, type JsonObject } from "../../../support/json.js";
 import type { CodecContext, Decoded } from "../../codec.js";
 import { asArray, asNumber, asObject, asString, errorMessage } from "../../common/lenient.js";
 import { settle } from "../../common/pieces.js";

@@ -1,5 +1,5 @@
-import { Refusal } from "../../../core/errors.js";
-import { formatPath, type JsonObject } from "../../../core/json.js";
+import { Refusal } from "../../../support/errors.js";
+import { formatPath, type JsonObject } from "../../../support/json.js";
 import { type Checks, type Refusals, USUAL_REFUSALS } from "../../admission.js";
 import { asArray, asObject, objectsIn } from "../../common/lenient.js";
 import { quotable } from "../../common/shape-wording.js";

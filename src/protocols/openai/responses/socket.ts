@@ -1,12 +1,12 @@
 import { CREATED_BASE } from "../../../core/answer.js";
-import { Refusal } from "../../../core/errors.js";
 import { frameOf } from "../../../core/frame.js";
 import type { StreamEvent } from "../../../core/framing.js";
-import type { JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
 import type { Prompt } from "../../../core/prompt.js";
 import { plainReply } from "../../../core/reply.js";
 import { sse } from "../../../framing/sse.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
+import { stringifyExact } from "../../../support/json-text.js";
 import { asArray, asObject, asString, parseObject } from "../../common/lenient.js";
 import type { Receiver, ResponseListener, SocketPeer, SocketProtocol } from "../../socket.js";
 import { recall } from "../stored/recall.js";

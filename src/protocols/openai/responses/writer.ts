@@ -1,5 +1,5 @@
 import type { StreamEvent } from "../../../core/framing.js";
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../../../support/json.js";
 import type { EncodedEvent } from "../../codec.js";
 import { deltaWriter, fieldsJson } from "../../common/events.js";
 import { wholeText } from "../../common/pieces.js";
@@ -7,13 +7,13 @@ import { inProgress } from "./body.js";
 import { CALL_KINDS, type PartKind } from "./parts.js";
 
 /** The JSON fields by which an event names its item, and its part. Made once, for all events of either. */
-export type Place = string;
+export type ItemFields = string;
 
-export function itemPlace(item: JsonObject, index: number): Place {
+export function itemPlace(item: JsonObject, index: number): ItemFields {
   return `"item_id":${JSON.stringify(item.id ?? null)},"output_index":${index}`;
 }
 
-export function partPlace(item: Place, kind: PartKind, position: number): Place {
+export function partPlace(item: ItemFields, kind: PartKind, position: number): ItemFields {
   return `${item},"${kind.list}_index":${position}`;
 }
 
@@ -28,7 +28,7 @@ export class EventWriter {
     return this.rawEvent(type, fieldsJson(fields));
   }
 
-  eventAt(type: string, place: Place, fields: JsonObject): StreamEvent {
+  eventAt(type: string, place: ItemFields, fields: JsonObject): StreamEvent {
     return this.rawEvent(type, `${place},${fieldsJson(fields)}`);
   }
 
@@ -47,7 +47,7 @@ export class EventWriter {
   /** The maker of one text's deltas. `logprobs` has an entry for each, or none. */
   deltas(
     textEvent: string,
-    place: Place,
+    place: ItemFields,
     logprobs: readonly unknown[] = [],
   ): (piece: string) => EncodedEvent {
     const type = `${textEvent}.delta`;
@@ -65,18 +65,18 @@ export class EventWriter {
     };
   }
 
-  textDone(kind: PartKind, place: Place, part: JsonObject): StreamEvent {
+  textDone(kind: PartKind, place: ItemFields, part: JsonObject): StreamEvent {
     const logprobs = kind.answerType === "text" ? `,"logprobs":${JSON.stringify(part.logprobs ?? [])}` : "";
     const text = JSON.stringify(wholeText(part[kind.field]));
     return this.rawEvent(`${kind.textEvent}.done`, `${place},"${kind.field}":${text}${logprobs}`);
   }
 
-  partDone(kind: PartKind, place: Place, part: JsonObject): StreamEvent {
+  partDone(kind: PartKind, place: ItemFields, part: JsonObject): StreamEvent {
     return this.eventAt(`${kind.partEvent}.done`, place, { part });
   }
 
   /** The event that ends a call's text: none for an item that is no call. */
-  callDone(place: Place, item: JsonObject): StreamEvent[] {
+  callDone(place: ItemFields, item: JsonObject): StreamEvent[] {
     const kind = CALL_KINDS.get(item.type);
     return kind
       ? [this.eventAt(`${kind.textEvent}.done`, place, { [kind.field]: wholeText(item[kind.field]) })]
@@ -84,7 +84,7 @@ export class EventWriter {
   }
 
   /** How far a hosted tool's item has come. */
-  progress(itemType: unknown, stage: string, place: Place): StreamEvent {
+  progress(itemType: unknown, stage: string, place: ItemFields): StreamEvent {
     return this.rawEvent(`response.${itemType}.${stage}`, place);
   }
 

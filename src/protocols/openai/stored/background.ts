@@ -1,7 +1,7 @@
 import { bytesOf, type Frame } from "../../../core/frame.js";
-import type { JsonObject } from "../../../core/json.js";
-import { stringifyExact } from "../../../core/json-text.js";
 import { type FrameChain, plainReply, type Reply } from "../../../core/reply.js";
+import type { JsonObject } from "../../../support/json.js";
+import { stringifyExact } from "../../../support/json-text.js";
 import { parseObject } from "../../common/lenient.js";
 import { Job } from "../../common/stored/job.js";
 import type { Remembered, Storage } from "../../state.js";

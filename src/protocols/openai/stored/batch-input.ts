@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from "../../../core/json.js";
-import { decodeText } from "../../../core/json-text.js";
+import { isObject, type JsonObject } from "../../../support/json.js";
+import { decodeText } from "../../../support/json-text.js";
 import { parseObject } from "../../common/lenient.js";
 import type { BatchLine } from "../../common/stored/batch.js";
 

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { CREATED_BASE } from "../../../core/answer.js";
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
-import { Random } from "../../../core/random.js";
 import { jsonReply } from "../../../core/reply.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
+import { Random } from "../../../support/random.js";
 import { BATCH_SECONDS, Batch, type BatchResult, jsonLines } from "../../common/stored/batch.js";
 import { about, Collection, finderIn } from "../../common/stored/collection.js";
 import { pageOf } from "../../common/stored/page.js";

@@ -1,6 +1,6 @@
 import { CREATED_BASE } from "../../../core/answer.js";
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
 import { Collection } from "../../common/stored/collection.js";
 import type { History } from "./stored-response.js";
 
@@ -8,7 +8,7 @@ interface Addition {
   readonly ownItems: readonly JsonObject[];
 }
 
-export class Conversation {
+export class StoredConversation {
   private readonly additions = new Set<Addition>();
   private readonly deletedIds = new Set<unknown>();
   bytes = 0;
@@ -36,9 +36,9 @@ export class Conversation {
   }
 }
 
-export class Conversations extends Collection<Conversation> {
+export class Conversations extends Collection<StoredConversation> {
   /** Returns the way to take it back. */
-  append(conversation: Conversation, addition: Addition, bytes: number): () => void {
+  append(conversation: StoredConversation, addition: Addition, bytes: number): () => void {
     conversation.bytes += bytes;
     this.delete(conversation.id);
     return this.add(conversation, conversation.bytes).append(addition);

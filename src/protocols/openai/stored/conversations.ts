@@ -1,15 +1,15 @@
-import { Refusal } from "../../../core/errors.js";
 import { joinFrames } from "../../../core/frame.js";
-import type { JsonObject } from "../../../core/json.js";
-import { decodeText } from "../../../core/json-text.js";
 import { jsonReply } from "../../../core/reply.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
+import { decodeText } from "../../../support/json-text.js";
 import { asString, objectsIn, parseObject } from "../../common/lenient.js";
 import { about, deleting, finderIn } from "../../common/stored/collection.js";
 import { pageOf, wholePage } from "../../common/stored/page.js";
 import { refuse, refuseMissing } from "../../common/validation.js";
 import type { Action, Handler, HandlerContext } from "../../protocol.js";
 import type { Recalled, Storage } from "../../state.js";
-import { Conversation, Conversations, conversationBody, conversationNotFound } from "./conversation.js";
+import { Conversations, conversationBody, conversationNotFound, StoredConversation } from "./conversation.js";
 import { listedItems } from "./items.js";
 
 const MOST_ITEMS_AT_ONCE = 20;
@@ -40,7 +40,8 @@ function recallCreation(body: JsonObject, storage: Storage): Recalled {
     const created = parseObject(decodeText(joinFrames(reply.body.frames))) ?? {};
     const id = asString(created.id);
     const ownItems = listedItems(objectsIn(body.items), id);
-    if (id) storage.resource(Conversations).append(new Conversation(id, created), { ownItems }, requestBytes);
+    if (id)
+      storage.resource(Conversations).append(new StoredConversation(id, created), { ownItems }, requestBytes);
     return { reply };
   };
   return { body, history: [], remember };

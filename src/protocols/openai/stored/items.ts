@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../../core/json.js";
-import { Random } from "../../../core/random.js";
+import type { JsonObject } from "../../../support/json.js";
+import { Random } from "../../../support/random.js";
 import { objectsIn } from "../../common/lenient.js";
 import { itemType } from "../responses/prompt.js";
 

@@ -1,10 +1,10 @@
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asString } from "../../common/lenient.js";
 import type { Recalled, Storage } from "../../state.js";
 import { conversationIdOf, itemType } from "../responses/prompt.js";
 import { runInBackground } from "./background.js";
-import { Conversation, Conversations, conversationBody, conversationNotFound } from "./conversation.js";
+import { Conversations, conversationBody, conversationNotFound, StoredConversation } from "./conversation.js";
 import { itemsIn } from "./items.js";
 import { ResponseStore } from "./response-store.js";
 import type { History } from "./stored-response.js";
@@ -56,8 +56,8 @@ function itemNotFound({ id }: JsonObject, { store }: JsonObject): Refusal {
 }
 
 /** A conversation that only a cassette or the live provider knows counts as known from its first use on. */
-function conversationFor(id: string, conversations: Conversations): Conversation {
-  return conversations.get(id) ?? new Conversation(id, conversationBody(id), false);
+function conversationFor(id: string, conversations: Conversations): StoredConversation {
+  return conversations.get(id) ?? new StoredConversation(id, conversationBody(id), false);
 }
 
 /** A Responses request, with its previous response, conversation and item references filled in. */

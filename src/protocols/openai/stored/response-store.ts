@@ -1,6 +1,6 @@
-import type { JsonObject } from "../../../core/json.js";
-import { LIMITS } from "../../../core/limits.js";
 import type { Reply } from "../../../core/reply.js";
+import type { JsonObject } from "../../../support/json.js";
+import { LIMITS } from "../../../support/limits.js";
 import { type History, StoredResponse } from "./stored-response.js";
 
 /** What a response takes beside its request and its frames, and what each earlier item adds to that. */

@@ -1,6 +1,6 @@
-import { Refusal } from "../../../core/errors.js";
 import { jsonReply } from "../../../core/reply.js";
 import { inputTokens } from "../../../core/tokens.js";
+import { Refusal } from "../../../support/errors.js";
 import { checkModel } from "../../admission.js";
 import { about } from "../../common/stored/collection.js";
 import { pageOf } from "../../common/stored/page.js";

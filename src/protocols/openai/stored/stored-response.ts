@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../../core/json.js";
 import type { Reply } from "../../../core/reply.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asString, objectsIn } from "../../common/lenient.js";
 import type { Job } from "../../common/stored/job.js";
 import { KeptReply } from "../../common/stored/kept-reply.js";

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import * as z from "zod";
-import type { JsonObject } from "../../../core/json.js";
-import { decodeText } from "../../../core/json-text.js";
+import type { JsonObject } from "../../../support/json.js";
+import { decodeText } from "../../../support/json-text.js";
 import { asArray, asNumber, asObject, objectsIn } from "../../common/lenient.js";
 import { rankTexts } from "../../common/relevance.js";
 import { anyObject, shapeCheck } from "../../common/validation.js";

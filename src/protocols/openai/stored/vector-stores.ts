@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { CREATED_BASE } from "../../../core/answer.js";
-import { Refusal } from "../../../core/errors.js";
-import type { JsonObject } from "../../../core/json.js";
 import { jsonReply } from "../../../core/reply.js";
+import { Refusal } from "../../../support/errors.js";
+import type { JsonObject } from "../../../support/json.js";
 import { asArray, objectsIn } from "../../common/lenient.js";
 import { Collection } from "../../common/stored/collection.js";
 import { pageOf } from "../../common/stored/page.js";

@@ -3,18 +3,18 @@ import { requestKey } from "../../cassettes/request.js";
 import type { Take } from "../../cassettes/schema.js";
 import type { RedactedExchange } from "../../cassettes/take.js";
 import type { TurnContent } from "../../cassettes/turn.js";
-import { messageOf } from "../../core/errors.js";
-import type { JsonObject } from "../../core/json.js";
 import type { Registry } from "../../providers/registry.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { type Secret, secretsInHeaders } from "../../redaction/secrets.js";
 import { parseRule } from "../../scopes/rule.js";
+import { messageOf } from "../../support/errors.js";
+import type { JsonObject } from "../../support/json.js";
 import { convert } from "./convert.js";
 import { OfAnotherKind, readForeignFile } from "./document.js";
 import { type ForeignExchange, type ImportFormat, NO_GRPC } from "./exchange.js";
-import { Hosts, type Place } from "./hosts.js";
+import { Hosts, type ProviderPath } from "./hosts.js";
 import type { TimeToMake } from "./pace.js";
-import type { Recording } from "./search.js";
+import type { ForeignFile } from "./search.js";
 
 /** A file, or one entry of it, that was left out. */
 export interface Omission {
@@ -35,7 +35,7 @@ interface CollectionOptions {
 }
 
 /** A cassette that is yet to be stored. */
-export interface Pending extends Recording {
+export interface PendingCassette extends ForeignFile {
   readonly cassette: TurnContent & { readonly takes: Take[] };
   /** What was redacted, by kind. */
   readonly summary: string;
@@ -69,11 +69,11 @@ function inOrderOfTime(exchanges: readonly Numbered[]): readonly Numbered[] {
 }
 
 /** The cassettes and rules that some foreign files make. Repeats of a request in a file become its takes, in order. */
-export class Collection {
-  readonly byFolder = new Map<string, Pending[]>();
+export class Imports {
+  readonly byFolder = new Map<string, PendingCassette[]>();
   readonly rules: JsonObject[] = [];
   /** One for each base URL. */
-  readonly places = new Map<string, Place>();
+  readonly places = new Map<string, ProviderPath>();
   readonly formats = new Set<ImportFormat>();
   readonly failures: Omission[] = [];
   readonly ignored: Omission[] = [];
@@ -83,9 +83,9 @@ export class Collection {
     this.hosts = new Hosts(options.profiles);
   }
 
-  async addFiles(recordings: readonly Recording[]): Promise<void> {
+  async addFiles(recordings: readonly ForeignFile[]): Promise<void> {
     /** For the tools that read all the files in a folder as one. */
-    const gathered = new Map<string, { format: ImportFormat; recording: Recording; items: Item[] }>();
+    const gathered = new Map<string, { format: ImportFormat; recording: ForeignFile; items: Item[] }>();
     for (const recording of recordings) {
       const { format, items = [] } = (await this.open(recording)) ?? {};
       this.options.progress.step();
@@ -111,7 +111,7 @@ export class Collection {
   private async open({
     file,
     isFound,
-  }: Recording): Promise<{ format: ImportFormat; items: Item[] } | undefined> {
+  }: ForeignFile): Promise<{ format: ImportFormat; items: Item[] } | undefined> {
     try {
       const { format, document, entries } = await readForeignFile(file);
       this.formats.add(format);
@@ -126,7 +126,7 @@ export class Collection {
     }
   }
 
-  private async add(format: ImportFormat, items: readonly Item[], recording: Recording): Promise<void> {
+  private async add(format: ImportFormat, items: readonly Item[], recording: ForeignFile): Promise<void> {
     const { progress } = this.options;
     const exchanges = inOrderOfTime(await this.exchangesIn(format, items));
     progress.total += exchanges.length;
@@ -214,15 +214,15 @@ export class Collection {
   }
 
   /** Times rise from one take to the next, since a folder that is played in order is sorted by them. */
-  private collect(exchanges: readonly RedactedExchange[], recording: Recording): void {
-    const byKey = new Map<string, Pending>();
+  private collect(exchanges: readonly RedactedExchange[], recording: ForeignFile): void {
+    const byKey = new Map<string, PendingCassette>();
     const firstKnown = exchanges.find(({ take }) => take.recordedAt)?.take.recordedAt;
     let time = (firstKnown ? Date.parse(firstKnown) : Math.floor(statSync(recording.file).mtimeMs)) - 1;
     for (const { request, take, summary } of exchanges) {
       time = Math.max(time + 1, Date.parse(take.recordedAt ?? "") || 0);
       const key = requestKey(request);
       const cassette = { request, takes: [] };
-      const pending: Pending = byKey.get(key) ?? { ...recording, cassette, summary };
+      const pending: PendingCassette = byKey.get(key) ?? { ...recording, cassette, summary };
       pending.cassette.takes.push(
         exchanges.length > 1 ? { ...take, recordedAt: new Date(time).toISOString() } : take,
       );

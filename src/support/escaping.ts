@@ -2,14 +2,14 @@ import { tryParse } from "./json.js";
 
 /** How a text holds a value: inside JSON, inside JSON that is itself in JSON, or in a URL or a form. */
 export const SPELLINGS = ["json", "json2", "url", "form"] as const;
-export type Spelling = (typeof SPELLINGS)[number];
+export type Escaping = (typeof SPELLINGS)[number];
 
 /** The bytes before and after a value that share its groups of base64, in hex. There are at most two of each. */
 export type Margins = readonly [before: string, after: string];
 
 /** With neither, the value stands as it is. */
 export interface Spelled {
-  readonly spelling?: Spelling | undefined;
+  readonly spelling?: Escaping | undefined;
   /** Set inside base64. */
   readonly margins?: Margins | undefined;
 }
@@ -18,7 +18,7 @@ const escaped = (value: string): string => JSON.stringify(value).slice(1, -1);
 const unescaped = (text: string): string => (tryParse(`"${text}"`) as string | undefined) ?? text;
 const fromForm = (text: string): string => new URLSearchParams(`=${text}`).get("") ?? text;
 
-const WAYS: Record<Spelling, readonly [write: (value: string) => string, read: (text: string) => string]> = {
+const WAYS: Record<Escaping, readonly [write: (value: string) => string, read: (text: string) => string]> = {
   json: [escaped, unescaped],
   json2: [(value) => escaped(escaped(value)), (text) => unescaped(unescaped(text))],
   url: [

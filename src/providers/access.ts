@@ -1,7 +1,7 @@
-import { Refusal } from "../core/errors.js";
 import { refusalsOf } from "../protocols/admission.js";
 import { STYLES } from "../protocols/index.js";
 import type { Style } from "../protocols/protocol.js";
+import { Refusal } from "../support/errors.js";
 import type { Profile } from "./profile.js";
 
 const UNRESTRICTED = "unrestricted";

@@ -9,7 +9,7 @@ import { comparableTakes, type Probe } from "./prober.js";
 const RECORD_AGAIN = "Run its test under record --overwrite";
 
 /** Stores a changed answer, unless that would lose a take or break a later turn. */
-export class Updater {
+export class Renewer {
   constructor(
     private readonly writer: CassetteWriter,
     private readonly laterTurns: LaterTurns,

@@ -1,5 +1,3 @@
-import type { HeaderMap } from "./reply.js";
-
 /** A fault in what the user gave us. The command prints it as one line, with no stack. */
 export class TapeError extends Error {
   override readonly name = "TapeError";
@@ -18,7 +16,7 @@ export interface RefusalDetails {
   /** Left out, these two take the provider's usual values for the status. */
   readonly code?: string | undefined;
   readonly type?: string | undefined;
-  readonly headers?: HeaderMap | undefined;
+  readonly headers?: Record<string, string | string[]> | undefined;
   /** On a 429: which limit was reached. */
   readonly exceeded?: "requests" | "tokens" | undefined;
 }

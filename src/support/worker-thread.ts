@@ -3,7 +3,7 @@ import { MessageChannel, type MessagePort, Worker } from "node:worker_threads";
 import { asOwnTraffic } from "./own-traffic.js";
 
 /** A function that `server/worker.ts` lists by name. What it takes and gives must survive `structuredClone`. */
-export type Job = (...given: never[]) => unknown;
+export type WorkerJob = (...given: never[]) => unknown;
 
 export interface JobRequest {
   readonly name: string;
@@ -34,7 +34,7 @@ function startWorker(): Worker {
  * such as redacting a long exchange would put gaps into the streams that are being played or recorded.
  * Objects cross without their classes, so a `Buffer` arrives as a `Uint8Array`.
  */
-export function onWorker<Work extends Job>(
+export function onWorker<Work extends WorkerJob>(
   name: string,
   ...given: Parameters<Work>
 ): Promise<Awaited<ReturnType<Work>>> {
