@@ -119,6 +119,8 @@ export async function start(contender: Contender, nodeFlags?: string[]): Promise
   const flags = isProbed ? ["--require", inProject("bench/harness/probe.cjs"), ...(nodeFlags ?? [])] : [];
   const child = track(
     spawn(program, [...flags, ...contender.words(String(port))], {
+      // MockServer writes a certificate into its working folder.
+      cwd: contender.program ? newFolder() : undefined,
       stdio: ["ignore", "ignore", "ignore", isProbed ? "ipc" : "ignore"],
     }),
   );
