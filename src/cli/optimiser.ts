@@ -7,16 +7,20 @@ const BUDGET = { usual: 67_584, patient: 1_000_000 };
 const SHORT_RUN_REQUESTS = 1500;
 
 /**
- * Most servers answer a few hundred requests and end, before most of V8's optimising has paid for itself. This puts
- * it off until a run proves long. Only Node 20's V8 has the flag. Call it once started: after a flag has changed,
- * Node's own modules load without their compiled form.
+ * A replayed suite ends after a few hundred requests, before most of V8's optimising has paid for itself. This puts it
+ * off from the first replay until the run proves long. A function keeps the budget that it was given, so a load test
+ * on rules would be slow for seconds if this began sooner. Only Node 20's V8 has the flag.
  */
 export function optimiseLater({ listeners }: Services): void {
   if (!process.versions.v8.startsWith("11.3.")) return;
-  setFlagsFromString(`--interrupt-budget=${BUDGET.patient}`);
-  let left = SHORT_RUN_REQUESTS;
-  listeners.add(function count() {
-    if (--left > 0) return;
+  let requests = 0;
+  let isPatient = false;
+  listeners.add(function count({ source }) {
+    if (!isPatient && source === "cassette") {
+      isPatient = true;
+      setFlagsFromString(`--interrupt-budget=${BUDGET.patient}`);
+    }
+    if (++requests < SHORT_RUN_REQUESTS) return;
     listeners.delete(count);
     setFlagsFromString(`--interrupt-budget=${BUDGET.usual}`);
   });
