@@ -6,6 +6,9 @@ import { createAuxiliaryTypeStore, printNode, zodToTs } from "zod-to-ts";
 /** `z.infer<ReturnType<typeof paceSchema>>`, and its like. An interface can extend only a type that has a name. */
 const DERIVED_TYPE = /(?<!extends )z\.(?:infer|input|output)<(?:ReturnType<typeof (\w+)>|typeof (\w+))>/g;
 
+/** How zod-to-ts writes a strict object. TypeScript applies it to the named fields too, so no value would fit. */
+const NO_OTHER_FIELDS = /^ *\[x: string\]: never;\n/gm;
+
 /** A check by `instanceof` knows its class, and any other custom check gives the name as its title. */
 function classOf(schema: z.core.$ZodType): ts.TypeNode | undefined {
   if (schema._zod.def.type !== "custom") return undefined;
@@ -29,8 +32,6 @@ export async function withOptionTypes(declarations: string, source: string): Pro
     const options = { auxiliaryTypeStore, io: "input", overrideFunction: classOf } as const;
     return printNode(zodToTs(schema, options).node);
   });
-  return [
-    written,
-    ...Array.from(auxiliaryTypeStore.definitions.values(), ({ node }) => printNode(node)),
-  ].join("\n");
+  const auxiliary = Array.from(auxiliaryTypeStore.definitions.values(), ({ node }) => printNode(node));
+  return [written, ...auxiliary].join("\n").replace(NO_OTHER_FIELDS, "");
 }
