@@ -49,6 +49,7 @@ test("the script makes the same requests again", async () => {
   const fresh = scratchFolder();
   const words = ["--import", "tsx", "scripts/make-cassettes.ts", fresh];
   await promisify(execFile)(process.execPath, words, { cwd: root });
-  const requestsOf = (all) => all.map(({ request }) => request);
+  // The script sends at once some requests that share a file, so either may come first there.
+  const requestsOf = (all) => all.map(({ request }) => JSON.stringify(request)).sort();
   expect(requestsOf(readCassettes(fresh))).toEqual(requestsOf(cassettes));
 });
