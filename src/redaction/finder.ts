@@ -54,7 +54,8 @@ const searched = lazy(
   () =>
     new LRUCache<string, FoundSecret[]>({
       maxSize: 8_000_000,
-      sizeCalculation: (_findings, text) => text.length,
+      // A huge text and its decoded form must fit too, or one miss would search them many times over.
+      sizeCalculation: (_findings, text) => Math.min(text.length, 3_000_000),
     }),
 );
 

@@ -50,6 +50,6 @@ test("the script makes the same requests again", async () => {
   const words = ["--import", "tsx", "scripts/make-cassettes.ts", fresh];
   await promisify(execFile)(process.execPath, words, { cwd: root });
   // The script sends at once some requests that share a file, so either may come first there.
-  const requestsOf = (all) => all.map(({ request }) => JSON.stringify(request)).sort();
+  const requestsOf = (all) => new Set(all.map(({ request }) => request));
   expect(requestsOf(readCassettes(fresh))).toEqual(requestsOf(cassettes));
 });
