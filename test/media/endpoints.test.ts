@@ -277,12 +277,11 @@ describe("the AI SDK", () => {
       baseURL: `${shared.tape.baseURL("vertex")}/v1/publishers/google`,
       apiKey: KEY,
     });
-    for (const model of [
-      google().image("imagen-4.0-generate-001"),
-      vertex.image("imagen-4.0-generate-001"),
-      google().image("gemini-2.5-flash-image"),
-    ])
-      expect((await generateImage({ model, prompt: "A cat" })).images).toHaveLength(1);
+    // The SDK's next major refuses Imagen's models before it sends anything.
+    const imagen = google().specificationVersion === "v3" ? ["imagen-4.0-generate-001"] : [];
+    for (const name of [...imagen, "gemini-2.5-flash-image"])
+      for (const model of [google().image(name), vertex.image(name)])
+        expect((await generateImage({ model, prompt: "A cat" })).images).toHaveLength(1);
     const request = { model: google()("gemini-2.5-flash-image"), prompt: "A cat" };
     for (const result of [await generateText(request), streamText(request)])
       expect(await result.files).toMatchObject([{ mediaType: "image/png" }]);
