@@ -25,3 +25,9 @@ test("every link between pages leads to a file and a heading", () => {
   );
   expect(broken).toEqual([]);
 });
+
+test("the written pages stay short enough to read", () => {
+  const texts = pages.map((page) => readFileSync(page, "utf8"));
+  const written = texts.filter((text) => !text.startsWith("<!-- Generated"));
+  expect(written.join("\n").split(/\s+/).length).toBeLessThan(18_000);
+});
