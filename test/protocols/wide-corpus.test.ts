@@ -1,21 +1,12 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { gunzipSync } from "node:zlib";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { splitBody } from "../../src/framing/index.js";
 import { Registry } from "../../src/providers/registry.js";
-import { corpusFolder, hasCorpus } from "../support/corpus.js";
+import { hasCorpus, wideExchanges } from "../support/corpus.js";
 
 const registry = new Registry();
-const lines = hasCorpus
-  ? String(gunzipSync(readFileSync(join(corpusFolder, "wide.jsonl.gz"))))
-      .trim()
-      .split("\n")
-  : [];
 
 /** The real answers in the formats that the smaller corpus lacks. */
-const answers = lines
-  .map((line) => JSON.parse(line))
+const answers = wideExchanges()
   .filter(({ request: { path } }) =>
     /\/v2\/chat|\/interactions|\/complete$|(?<!anthropic.*)\/invoke/.test(path),
   )
@@ -33,9 +24,8 @@ const saidIn = ({ choices: [{ parts, finish }] }) => [
   ),
 ];
 
-test.skipIf(!hasCorpus).each(answers)(
-  "$path is read whole, and converts without loss",
-  ({ operation, response }) => {
+describe.skipIf(!hasCorpus)("a real answer", () => {
+  test.each(answers)("$path is read whole, and converts without loss", ({ operation, response }) => {
     const { codec, body: request } = operation;
     const context = { request, dialect: registry.get("bedrock").dialect };
     const read = (events) => {
@@ -54,5 +44,5 @@ test.skipIf(!hasCorpus).each(answers)(
     const again = read(codec.plainToStream(plain, context)).toPlain();
     expect(saidIn(codec.decodePlain(again))).toEqual(said);
     expect(again.message).toEqual(plain.message);
-  },
-);
+  });
+});
