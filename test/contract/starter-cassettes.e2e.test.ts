@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
+import { requestKey } from "../../src/cassettes/request.js";
 import { readCassettes, scratchFolder } from "../support/folders.js";
 import { post, readerOf, tapeFor } from "../support/http.js";
 
@@ -50,6 +51,7 @@ test("the script makes the same requests again", async () => {
   const words = ["--import", "tsx", "scripts/make-cassettes.ts", fresh];
   await promisify(execFile)(process.execPath, words, { cwd: root });
   // The script sends at once some requests that share a file, so either may come first there.
-  const requestsOf = (all) => new Set(all.map(({ request }) => request));
+  const requestsOf = (all) =>
+    all.map(({ request }) => request).sort((a, b) => requestKey(a).localeCompare(requestKey(b)));
   expect(requestsOf(readCassettes(fresh))).toEqual(requestsOf(cassettes));
 });
